@@ -7,6 +7,7 @@ import select
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from . import linux
 from .attempts import Attempts
@@ -53,16 +54,15 @@ class Runner:
         keep_bytes: int = MAX_STREAM_BYTES,
         disk_left: float = math.inf,
         stdin: int | None = None,
+        executable: str | None = None,
     ) -> Finished:
         """With no `attempts` the program is one of our own, and runs unmonitored."""
         outputs = Output(keep_bytes), Output(self.limits["output_bytes"])
         streams = [self.nothing if stdin is None else stdin, *(output.write_end for output in outputs)]
         gauges = Gauges(self.limits, self.own_io, disk_left)
+        start = partial(linux.spawn, executable or argv[0], argv, streams)
         try:
-            if attempts is None:
-                pid = linux.spawn(argv, streams)
-            else:
-                pid = self.spawner.spawn(argv, streams, self.monitor.answer)
+            pid = start() if attempts is None else self.spawner.spawn(start, self.monitor.answer)
         except Exception:
             for output in outputs:
                 os.close(output.descriptor)

@@ -52,7 +52,7 @@ def install_filter(seccomp_number: int, program: bytes) -> int:
     return _checked(_libc.syscall(*map(ctypes.c_long, arguments), header))
 
 
-def spawn(argv: Sequence[str], streams: Sequence[int]) -> int:
+def spawn(executable: str, argv: Sequence[str], streams: Sequence[int]) -> int:
     """Starts a program in a new session, with `streams` as its descriptors 0, 1 and 2.
 
     `os.posix_spawn` would deadlock: it holds the GIL while the child's `execve` waits for the monitor.
@@ -67,7 +67,8 @@ def spawn(argv: Sequence[str], streams: Sequence[int]) -> int:
     _libc.posix_spawnattr_setsigmask(attributes, no_signals)
     _libc.posix_spawnattr_setflags(attributes, _POSIX_SPAWN_SETSID | _POSIX_SPAWN_SETSIGMASK)
     environment = ctypes.c_void_p.in_dll(_libc, "environ")
-    code = _libc.posix_spawn(ctypes.byref(pid), arguments[0], actions, attributes, arguments, environment)
+    path = os.fsencode(executable)
+    code = _libc.posix_spawn(ctypes.byref(pid), path, actions, attributes, arguments, environment)
     _libc.posix_spawn_file_actions_destroy(actions)
     if code:
         raise OSError(code, os.strerror(code))

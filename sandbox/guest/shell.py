@@ -17,6 +17,15 @@ def program(name: str) -> str:
     raise FileNotFoundError(f"{name} is not installed in the sandbox")
 
 
+@cache
+def _shell() -> str:
+    """Debian's static build of the same bash has no libraries to load, a fifth of a short command's time."""
+    try:
+        return program("bash-static")
+    except FileNotFoundError:
+        return program("bash")
+
+
 def bash(call: Call, command: str) -> Message:
     if len(os.fsencode(command)) > _MAX_COMMAND_BYTES:
         raise Failure("The command is longer than 128 KB. Split it up.")
@@ -26,6 +35,7 @@ def bash(call: Call, command: str) -> Message:
         call.timeout_sec,
         keep_bytes=call.runner.limits["output_bytes"],
         disk_left=call.request["disk_left"],
+        executable=_shell(),
     )
     call.disk = done.disk
     stdout, stderr = (data.decode(errors="replace") for data in (done.stdout, done.stderr))

@@ -4,7 +4,7 @@ import _thread
 import os
 import select
 from _queue import SimpleQueue
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from . import linux, seccomp
 from .syscall_numbers import numbers
@@ -24,8 +24,8 @@ class Spawner:
         self._jobs.put(wear_filter)
         self.listener = self._result()
 
-    def spawn(self, argv: Sequence[str], streams: Sequence[int], allow_next_call: Callable[[], None]) -> int:
-        self._jobs.put(lambda: linux.spawn(argv, streams))
+    def spawn(self, start: Callable[[], int], allow_next_call: Callable[[], None]) -> int:
+        self._jobs.put(start)
         # The first trapped call is our own execve. There is none if the fork failed.
         if self.listener in select.select([self.listener, self._finished], [], [])[0]:
             allow_next_call()

@@ -127,13 +127,13 @@ class Sandbox:
     async def _perform(
         self, running: Running, message: dict[str, Any], label: str, charge: Charge
     ) -> tuple[Reply, Touches, dict[str, str]]:
-        workspace, is_command, copies = self._workspace, message["op"] == "Bash", running.layout.copies
+        workspace, is_command, stage = self._workspace, message["op"] == "Bash", running.stage
         lost = {}
         with workspace.witness.claim(label) as claim:
-            claim.copied = copies
+            claim.copied = running.layout.copies
             claim.searched = self._grant.readable if message["op"] == "Grep" else frozenset()
-            if copies:
-                await workspace.copy_with(lambda: running.stage.copy_in(charge))
+            if not stage.is_bare():
+                await workspace.copy_with(lambda: stage.copy_in(charge))
             async with (
                 workspace.gate.command(running.connection, self._grant) if is_command else nullcontext()
             ):
@@ -141,8 +141,8 @@ class Sandbox:
                     request = message | {"disk_left": charge.left_bytes}
                     reply = await running.connection.ask(request, message["timeout_sec"])
             charge.add(*reply.disk)
-            if copies:
-                lost = await workspace.copy_with(lambda: running.stage.copy_back(charge))
+            if not stage.is_bare():
+                lost = await workspace.copy_with(lambda: stage.copy_back(charge))
             touches = judge(reply.attempts, workspace.root, self._grant, running.layout, lost, is_command)
             claim.opened.update(touches.read)
             claim.changed.update(touches.written, touches.altered)

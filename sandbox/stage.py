@@ -15,6 +15,7 @@ from sandbox.guest.paths import child, open_folder, parent
 from sandbox.layout import Layout
 
 _HASHED_BYTES = 1 << 20
+_FOLDER_MODE = 0o755
 Version = tuple[int, int, int, bytes] | None
 
 
@@ -49,6 +50,8 @@ class Stage:
         self.root, self._workspace, self._layout = root, workspace, layout
         self._theirs: dict[str, Version] = {}
         self._ours: dict[str, Version] = {}
+        # Outermost first, since a command can lock one, and with it the way to those inside.
+        self._writable_folders = sorted(set(map(parent, layout.copies)), key=lambda path: (path != ".", path))
         tree.make_folder(root)
         for path in layout.folders | {path for path, mount in layout.mounts.items() if mount.is_folder}:
             with open_folder(root, path, tree.make_folder):
@@ -57,6 +60,15 @@ class Stage:
             if not mount.is_folder and parent(path) in layout.folders:
                 (root / path).touch()
         self._restore_links()
+
+    def is_bare(self) -> bool:
+        """Whether there is nothing to copy either way, as until a new file is first written. It is quick."""
+        copies = self._layout.copies
+        if self._layout.links or not copies <= self._theirs.keys():
+            return False
+        if any(self._theirs[path] or self._ours[path] or tree.mode(self._workspace, path) for path in copies):
+            return False
+        return all(map(self._holds_only_mounts, self._writable_folders))
 
     def copy_in(self, charge: Charge) -> None:
         for path in self._layout.copies:
@@ -134,10 +146,16 @@ class Stage:
             return f"another agent made {', '.join(sorted(clashes)[:10])} during this call. The rest was kept"
         return None
 
+    def _holds_only_mounts(self, folder: str) -> bool:
+        if stat.S_IMODE(os.stat(self.root / folder).st_mode) != _FOLDER_MODE:
+            return False
+        with os.scandir(self.root / folder) as entries:
+            return all(child(folder, entry.name) in self._layout.mounts for entry in entries)
+
     def _sweep(self) -> list[str]:
         layout, strays = self._layout, []
-        for folder in set(map(parent, layout.copies)):
-            os.chmod(self.root / folder, 0o755)
+        for folder in self._writable_folders:
+            os.chmod(self.root / folder, _FOLDER_MODE)
             for name in os.listdir(self.root / folder):
                 path = child(folder, name)
                 expected = path in layout.mounts or path in layout.copies

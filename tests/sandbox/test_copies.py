@@ -81,6 +81,32 @@ async def test_a_path_that_does_not_exist_yet_becomes_a_file_or_a_folder(rig):
     assert (rig.root / "new/link").is_symlink() and sorted(os.listdir(rig.root)) == ["a", "hr", "new"]
 
 
+async def test_nothing_is_missed_while_a_granted_file_has_yet_to_be_made(rig):
+    await rig.fill({"out/": ""})
+    owner, box = await rig.sandbox(write=["out"]), await rig.sandbox(write=["out/report"])
+    assert "out/stray was not kept" in (await sh(box, "touch out/stray")).text
+    await sh(box, "chmod 555 out")
+    assert (await sh(box, "echo mine >out/report")).status == "ok"
+    assert (await sh(owner, "cat out/report")).text == "mine"
+    await sh(box, "rm out/report")
+    assert not os.listdir(rig.root / "out")
+
+    await sh(owner, "echo theirs >out/report")
+    assert (await sh(box, "cat out/report")).text == "theirs"
+    await sh(owner, "rm out/report")
+    assert (await box.call(Read(file_path="out/report"))).status == "missing"
+
+
+async def test_locking_the_folders_above_copies_loses_no_write(rig):
+    await rig.fill({})
+    files = ["top", *(f"{name}{way}/file" for name in "-a" for way in ("", "/b", "/b/c"))]
+    box = await rig.sandbox(write=files)
+    lock = "chmod 000 ./?/b/c ./?/b ./? ."
+    assert (await sh(box, lock)).status == "ok"
+    assert (await sh(box, f"echo kept | tee -- {' '.join(files)}; {lock}")).status == "ok"
+    assert {(rig.root / path).read_text() for path in files} == {"kept\n"}
+
+
 async def test_a_writable_file_in_a_read_only_folder_leaves_the_rest_read_only(rig):
     await rig.fill(
         {"docs/draft": "old", "docs/final": "final", "docs/sub/a": "a", "docs/link": Path("final")}

@@ -123,14 +123,25 @@ async def test_a_routine_probe_is_no_denial_but_asking_for_the_file_is(rig):
         "rg VALUE && cd app/src && rg VALUE",
         "mkdir -p /workspace/app/out/x/y app/out/z /workspace/app/src",
         "find /workspace -name '*.py'",
-        "python3 -m pytest -q",
-        "env -u PYTEST_ADDOPTS python3 -m pytest -q app/src/test_module.py",
     ]:
         result = await sh(sandbox, command)
         assert (result.exit_code, result.touches.denied) == (0, ()), (command, result.text)
     await check(
         sandbox, [("cat pyproject.toml", "pyproject.toml"), (Read(file_path=".gitignore"), ".gitignore")]
     )
+
+
+async def test_the_probes_of_pytest_are_no_denials(rig):
+    await rig.fill(PROJECT)
+    sandbox = await rig.sandbox(read=["app/src"], write=["app/out"])
+    if rig.host.backend.name == "bwrap" and (await sh(sandbox, "python3 -c 'import pytest'")).exit_code:
+        pytest.skip("bubblewrap has only the system's Python, which lacks pytest")
+    for command in [
+        "python3 -m pytest -q",
+        "env -u PYTEST_ADDOPTS python3 -m pytest -q app/src/test_module.py",
+    ]:
+        result = await sh(sandbox, command)
+        assert (result.exit_code, result.touches.denied) == (0, ()), (command, result.text)
 
 
 async def test_a_query_of_a_read_only_database_is_no_refused_write(rig):

@@ -10,6 +10,8 @@ RUN packages=$(cat /usr/share/harness/packages.txt) \
         && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $packages \
         && rm -rf /var/lib/apt/lists/*; \
     fi
+# The guest starts commands with this. The file's name is what `ps` shows.
+RUN install -D /bin/bash-static /usr/lib/harness/bash
 # Both cut the files that each command looks up, which is slow where the engine's storage is FUSE.
 RUN localedef --add-to-archive /usr/lib/locale/C.utf8 || true
 ENV PATH=/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin

@@ -7,6 +7,7 @@ from .channel import Message
 from .tool_call import Call, Failure
 
 _MAX_COMMAND_BYTES = (128 << 10) - 1  # the kernel's limit on one argument
+_STATIC_BASH = "/usr/lib/harness/bash"
 
 
 @cache
@@ -19,11 +20,9 @@ def program(name: str) -> str:
 
 @cache
 def _shell() -> str:
-    """Debian's static build of the same bash has no libraries to load, a fifth of a short command's time."""
-    try:
-        return program("bash-static")
-    except FileNotFoundError:
-        return program("bash")
+    """Our image also has a static build of its bash, which spares a short command a fifth of its time."""
+    usual = program("bash")
+    return _STATIC_BASH if usual == "/usr/bin/bash" and os.access(_STATIC_BASH, os.X_OK) else usual
 
 
 def bash(call: Call, command: str) -> Message:

@@ -150,7 +150,7 @@ async def test_job_control_pipes_and_exit_codes(rig):
 
 # What a static build could get wrong: its name, users, locales, time zones and host names.
 SHELL_TRAITS = r"""
-echo $0 $BASH $BASH_VERSION $- ~root; shopt; enable -a
+echo $0 $BASH $BASH_VERSION $- ~root $(</proc/$$/comm); shopt; enable -a
 word=héllo✓; echo ${#word} ${word^^} $'\u00e9'; [[ é =~ ^[[:alpha:]]$ ]] && echo letter
 LC_ALL=C; echo ${#word}; LC_ALL=C.UTF-8; echo ${#word}
 TZ=EST5EDT printf '%(%H %Z)T\n' 0
@@ -161,9 +161,8 @@ TZ=EST5EDT printf '%(%H %Z)T\n' 0
 async def test_the_static_shell_acts_as_the_usual_bash_does(rig):
     await rig.fill({})
     box = await rig.sandbox()
-    static = (await sh(box, "command -v bash-static")).status == "ok"
-    assert static or rig.host.backend.name == "bwrap"
-    assert (await sh(box, "[ /proc/$$/exe -ef $BASH ] || echo other")).stdout == "other\n" * static
+    is_usual = await sh(box, "[ /proc/$$/exe -ef $BASH ]")
+    assert is_usual.exit_code == (rig.host.backend.name == "docker")
 
     ours = await sh(box, SHELL_TRAITS)
     usual = await sh(box, f"$BASH -c {shlex.quote(SHELL_TRAITS)}")

@@ -20,12 +20,15 @@ from sandbox.guest.paths import ancestors, child, nearest, open_folder, parent
 MAX_MOUNTS = 1000
 MAX_SIBLINGS = 200
 
+Identity = tuple[int, int]
+"""A device and inode on the host, which tell when a path has been replaced."""
+
 
 class Mount(NamedTuple):
     writable: bool
     is_folder: bool = True
-    identity: tuple[int, int] | None = None
-    """The source's device and inode on the host, which tell when it has been replaced. None on the stage."""
+    identity: Identity | None = None
+    """The source's. None on the stage."""
 
     @property
     def granted(self) -> bool:
@@ -38,8 +41,16 @@ class Layout:
     folders: set[str] = field(default_factory=set)
     """The stage's folders."""
     copies: set[str] = field(default_factory=set)
+    stood_in_for: dict[str, Identity] = field(default_factory=dict)
+    """Read-only folders in whose place there is a stage folder. It moves or goes when they do."""
     links: dict[str, str] = field(default_factory=dict)
-    """Links of a read-only folder for which a stage folder stands in."""
+    """The links in those."""
+
+    @property
+    def real_folders(self) -> list[str]:
+        """The workspace's folders whose identity this layout rests on."""
+        mounted = (path for path, mount in self.mounts.items() if mount.granted and mount.is_folder)
+        return [*mounted, *self.stood_in_for]
 
     def accepts_strays(self, path: str) -> bool:
         """Whether a write here lands on the stage, where it lasts only until its call ends."""
@@ -50,7 +61,6 @@ class Layout:
 def plan(root: Path, grant: Grant) -> Layout:
     """A path behind a link, or that is a link or a special file, is left out: nothing is followed."""
     layout = Layout()
-    stand_ins: set[str] = set()
     for path in topmost(grant.readable):
         if not grant.may_write(path):
             _mount(layout, path, _reachable(root, path), writable=False)
@@ -63,9 +73,8 @@ def plan(root: Path, grant: Grant) -> Layout:
             _mount(layout, path, found, writable=True)
             continue
         above = next(folder for folder in ancestors(path) if folder == "." or tree.mode(root, folder))
-        if not grant.may_read(above) or above in stand_ins or _stand_in(layout, root, above):
+        if not grant.may_read(above) or above in layout.stood_in_for or _stand_in(layout, root, above):
             layout.copies.add(path)
-            stand_ins.update([above] if grant.may_read(above) else [])
         elif found:  # it can still be written in place
             _mount(layout, path, found, writable=True)
         else:
@@ -73,9 +82,9 @@ def plan(root: Path, grant: Grant) -> Layout:
                 f"'{path}' does not exist, and cannot be made writable inside the read-only '{above}', which "
                 f"has more than {MAX_SIBLINGS} entries or a name that is not UTF-8. Grant a path elsewhere."
             )
-    for path in stand_ins | layout.copies:
+    for path in layout.stood_in_for.keys() | layout.copies:
         layout.mounts.pop(path, None)
-    _add_stage(layout, stand_ins)
+    _add_stage(layout)
     if len(layout.mounts) > MAX_MOUNTS:
         raise GrantError(f"the grant needs more than {MAX_MOUNTS} mounts. Grant folders in place of files.")
     return layout
@@ -106,12 +115,15 @@ def _stand_in(layout: Layout, root: Path, path: str) -> bool:
                     layout.links[child(path, name)] = os.readlink(name, dir_fd=folder)
                 elif child(path, name) not in layout.mounts:
                     _mount(layout, child(path, name), found, writable=False)
+            own = os.fstat(folder)
+            layout.stood_in_for[path] = own.st_dev, own.st_ino
     except OSError:
         return False
     return True
 
 
-def _add_stage(layout: Layout, stand_ins: set[str]) -> None:
+def _add_stage(layout: Layout) -> None:
+    stand_ins = set(layout.stood_in_for)
     anchors = layout.mounts.keys() | stand_ins
     wanted = {".", *(folder for path in anchors | layout.copies for folder in ancestors(path))}
     layout.folders = {

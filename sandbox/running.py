@@ -70,9 +70,9 @@ class Running:
                     binds.append(
                         Bind(source, os.path.normpath(f"{WORKSPACE}/{at}"), mount.writable and at == path)
                     )
-                if mount.granted and mount.is_folder:
-                    with suppress(OSError):  # held open, so that a replacement cannot get the same inode
-                        resources.enter_context(open_folder(workspace.root, path))
+            for path in layout.real_folders:
+                with suppress(OSError):  # held open, so that a replacement cannot get the same inode
+                    resources.enter_context(open_folder(workspace.root, path))
 
             with workspace.witness.claim("") as claim:
                 claim.opened.update(layout.mounts)

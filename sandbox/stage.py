@@ -16,21 +16,26 @@ from sandbox.layout import Layout
 
 _HASHED_BYTES = 1 << 20
 _FOLDER_MODE = 0o755
-Version = tuple[int, int, int, bytes] | None
+Version = tuple[int, int, int, bytes | int] | None
 
 
 def _version(root: Path, path: str) -> Version:
-    """Two quick writes can share a timestamp, so a small file's content is part of its version."""
+    """Two quick writes can share a timestamp, so a small file's content is part of its version.
+
+    A large one has its ctime there, since `cp -p` and `touch -r` can leave size and mtime as they were.
+    """
     if not (found := tree.look(root, path)):
         return None
-    digest = b""
-    if stat.S_ISREG(found.st_mode) and found.st_size <= _HASHED_BYTES:
+    mark: bytes | int = 0
+    if stat.S_ISREG(found.st_mode) and found.st_size > _HASHED_BYTES:
+        mark = found.st_ctime_ns
+    elif stat.S_ISREG(found.st_mode):
         with (
             open_folder(root, parent(path)) as folder,
             tree.open_file(folder, os.path.basename(path)) as file,
         ):
-            digest = hashlib.sha256(file.read(_HASHED_BYTES)).digest()
-    return found.st_mode, found.st_size, found.st_mtime_ns, digest
+            mark = hashlib.sha256(file.read(_HASHED_BYTES)).digest()
+    return found.st_mode, found.st_size, found.st_mtime_ns, mark
 
 
 def _size(version: Version) -> int:
@@ -43,6 +48,11 @@ def _copy(path: str, source: Path, destination: Path) -> None:
         open_folder(destination, parent(path), tree.make_folder) as new,
     ):
         tree.copy_file(os.path.basename(path), old, new)
+
+
+def _make_writable(root: Path, path: str) -> None:
+    with open_folder(root, parent(path)) as folder, tree.open_file(folder, os.path.basename(path)) as file:
+        os.fchmod(file.fileno(), 0o600)
 
 
 class Stage:
@@ -88,9 +98,10 @@ class Stage:
     def copy_back(self, charge: Charge) -> dict[str, str]:
         """Returns the paths whose changes were not kept, each with the reason."""
         lost = dict.fromkeys(self._sweep(), "it is outside your grant")
+        had_strays = bool(lost)
         for path in sorted(self._layout.copies):
             try:
-                cause = self._keep(path, charge)
+                cause = self._keep(path, charge, had_strays)
             except OSError as error:
                 charge.full |= error.errno in NO_ROOM
                 cause = error.strerror or str(error)
@@ -99,7 +110,7 @@ class Stage:
                 self._theirs.pop(path, None)
         return lost
 
-    def _keep(self, path: str, charge: Charge) -> str | None:
+    def _keep(self, path: str, charge: Charge, had_strays: bool) -> str | None:
         kind = stat.S_IFMT(found := tree.mode(self.root, path))
         if kind not in (0, stat.S_IFREG, stat.S_IFDIR):
             return "a granted path can become a file or a folder, and nothing else"
@@ -108,6 +119,8 @@ class Stage:
         ours = _version(self.root, path)
         if ours == self._ours[path]:
             return None
+        if had_strays and not ours:
+            return "it may have been moved outside your grant, so it has been put back"
         theirs = _version(self._workspace, path)
         both_folders = kind == stat.S_IFDIR and theirs and stat.S_ISDIR(theirs[0])
         if theirs != self._theirs.get(path) and not both_folders:
@@ -125,6 +138,8 @@ class Stage:
             tree.unlock(self.root / path)
             return self._move_folder(path)
         if kind:
+            if theirs and not theirs[0] & stat.S_IWUSR:  # its copy was writable, as every copy is
+                _make_writable(self._workspace, path)
             _copy(path, self.root, self._workspace)
         self._theirs[path], self._ours[path] = _version(self._workspace, path), ours
         return None

@@ -4,6 +4,8 @@ import asyncio
 import os
 from pathlib import Path
 
+import pytest
+
 from sandbox import tree
 from sandbox.layout import MAX_SIBLINGS
 from sandbox.tools import Edit, Read, Write
@@ -56,6 +58,7 @@ async def test_a_write_that_cannot_be_kept_is_an_error_that_names_it(rig):
         "mkdir -p out/new/deep; chmod 000 out/new": "out/new was not kept",
         "ln -sf sibling out/report": "out/report was not kept",
         "rm out/report; mkfifo out/report": "out/report was not kept",
+        "mv out/report out/report.bak": "out/report was not kept",
         "touch out/stray{1..25}": "5 more paths",
     }.items():
         result = await sh(box, command)
@@ -121,6 +124,36 @@ async def test_a_writable_file_in_a_read_only_folder_leaves_the_rest_read_only(r
     assert (await sh(box, "cat docs/link")).text == "final"
     kept = {path: (rig.root / path).read_text() for path in tree.files(rig.root, ["."])}
     assert kept == {"docs/draft": "new", "docs/final": "final", "docs/new": "finala", "docs/sub/a": "a"}
+
+
+@pytest.mark.parametrize("away", ["rm -r docs/sub", "mv docs/sub docs/old"])
+async def test_a_writable_file_in_a_read_only_folder_stays_so_when_that_is_replaced(rig, away):
+    await rig.fill({"docs/sub/report": "old"})
+    owner = await rig.sandbox(write=["docs"])
+    box = await rig.sandbox(read=["docs"], write=["docs/sub/report"])
+    assert (await sh(box, "cat docs/sub/report")).text == "old"
+    await sh(owner, f"{away}; mkdir docs/sub; echo new >docs/sub/report")
+    assert (await sh(box, "echo astray >docs/old/report")).exit_code == 1
+    assert (await sh(box, "echo mine >>docs/sub/report")).touches.written == ("docs/sub/report",)
+    assert (rig.root / "docs/sub/report").read_text() == "new\nmine\n"
+
+
+async def test_a_change_to_a_large_file_is_seen_though_its_size_and_time_stay(rig):
+    await rig.fill({"big": "a" * (2 << 20)})
+    owner, box = await rig.sandbox(write=["."]), await rig.sandbox(write=["big"])
+    change = "touch -r big /tmp/time; sed -i s/./{}/ big; touch -r /tmp/time big"
+    assert (await sh(box, change.format("b"))).status == "ok"
+    assert (rig.root / "big").read_text()[:2] == "ba"
+    await sh(owner, change.format("c"))
+    assert (await sh(box, "head -c2 big")).text == "ca"
+
+
+async def test_a_file_that_another_agent_made_read_only_can_still_be_written(rig):
+    await rig.fill({"out/report": "old"})
+    owner, box = await rig.sandbox(write=["out"]), await rig.sandbox(write=["out/report"])
+    await sh(owner, "chmod 444 out/report")
+    assert (await sh(box, "chmod 644 out/report; sed -i s/old/new/ out/report")).status == "ok"
+    assert (rig.root / "out/report").read_text() == "new"
 
 
 async def test_in_a_crowded_read_only_folder_a_file_is_written_in_place_or_refused(rig):

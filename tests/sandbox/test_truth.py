@@ -52,6 +52,7 @@ class Agent:
 
     def step(self):
         choices = [self.read, self.read, self.write, self.write, self.make_folder, self.look, self.trespass]
+        choices += [self.revise_diary]
         choices += [self.copy, self.move, self.remove, self.chmod, self.read_by_link] * bool(self.files)
         choices += [self.move_folder, self.remove_folder] * bool(self.folders)
         wrapper = self.random.choices(WRAPPERS, weights=(6, 3, 3, 2, 1))[0]
@@ -108,6 +109,13 @@ class Agent:
     def chmod(self):
         return f"chmod 640 {self.spell(self.note('altered', self.random.choice(self.files)))}"
 
+    def diary(self):
+        """A file that is granted alone, in a read-only folder."""
+        return self.note("read", self.note("written", f"diaries/{self.name}"))
+
+    def revise_diary(self):
+        return f"sed -i s/this/that/ {self.spell(self.diary())}"
+
     def read_by_link(self):
         link = self.spell(self.note("altered", self.new_name()))
         return f"ln -s {shlex.quote('../' + self.readable())} {link} && cat {link} && rm {link}"
@@ -139,8 +147,7 @@ class Agent:
         return Write(file_path=self.new_file(), content="x")
 
     def edit_tool(self):
-        path = self.note("read", self.note("written", f"w/{self.name}-diary"))
-        return Edit(file_path=path, old_string="end", new_string="more end")
+        return Edit(file_path=self.diary(), old_string="end", new_string="more end")
 
     def grep_tool(self):
         path = self.note("read", self.random.choice(READ_ONLY))
@@ -149,9 +156,11 @@ class Agent:
 
 async def test_each_call_is_given_its_own_touches_and_no_others(rig):
     agents = [Agent(f"agent{n}") for n in range(AGENTS)]
-    given = [*COMMON, *READ_ONLY, *SECRET, *(f"w/{agent.name}-diary" for agent in agents)]
+    given = [*COMMON, *READ_ONLY, *SECRET, *(f"diaries/{agent.name}" for agent in agents)]
     await rig.fill({path: f"this is {path}, to the end\n" for path in given})
-    sandboxes = [await rig.sandbox(read=["shelf"], write=["w"]) for _ in agents]
+    sandboxes = [
+        await rig.sandbox(read=["shelf", "diaries"], write=["w", f"diaries/{agent.name}"]) for agent in agents
+    ]
     all_ready, kinds_seen = asyncio.Barrier(AGENTS), set()
 
     async def work(agent, sandbox):

@@ -172,9 +172,12 @@ class Queue:
         if (prefix := self._folders.prefix(top.above)) is None:
             return
         watches = {parent(prefix + top.name): top.above}
-        for path, folder, _ in tree.walk(self._root, prefix + top.name):
+        for path, folder, _ in tree.walk(self._root, prefix + top.name, self._note_locked):
             watches[path] = self._add_watch(f"/proc/self/fd/{folder}")
             self._folders.add(watches[path], _Place(watches[parent(path)], os.path.basename(path)))
+
+    def _note_locked(self, folder: str) -> None:
+        self.gap = "a folder was locked before it could be watched"
 
     def _add_watch(self, folder: str | Path) -> int:
         return _checked(inotify_add_watch(self.descriptor, os.fsencode(folder), _MASK))

@@ -13,7 +13,7 @@ from typing import BinaryIO
 from sandbox.guest.paths import WORKSPACE, child, open_folder, parent, relative, resolve
 
 MAX_DEPTH = 100
-_UNREACHABLE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EACCES)
+_UNREACHABLE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 NOBODY = 65534 if os.geteuid() == 0 else None
 """When the host is root, commands run as this user and own the workspace. Otherwise they run as the host."""
@@ -48,8 +48,13 @@ def mode(root: Path, path: str) -> int:
     return 0
 
 
-def walk(root: Path, top: str = ".") -> Iterator[tuple[str, int, list[os.DirEntry[str]]]]:
-    """Each folder's path, descriptor and entries, parents first. Unreachable ones are passed over."""
+def walk(
+    root: Path, top: str = ".", locked: Callable[[str], None] = lambda path: None
+) -> Iterator[tuple[str, int, list[os.DirEntry[str]]]]:
+    """Each folder's path, descriptor and entries, parents first. Unreachable ones are passed over.
+
+    `locked` hears of those that a file mode keeps us out of, which never happens to root.
+    """
     pending = [top]
     while pending:
         path = pending.pop()
@@ -62,16 +67,20 @@ def walk(root: Path, top: str = ".") -> Iterator[tuple[str, int, list[os.DirEntr
                         child(path, each.name) for each in entries if each.is_dir(follow_symlinks=False)
                     )
         except OSError as error:
-            if error.errno not in _UNREACHABLE:
+            if error.errno == errno.EACCES:
+                locked(path)
+            elif error.errno not in _UNREACHABLE:
                 raise
 
 
-def files(root: Path, tops: Iterable[str]) -> Iterator[str]:
+def files(
+    root: Path, tops: Iterable[str], locked: Callable[[str], None] = lambda path: None
+) -> Iterator[str]:
     """The regular files at or under these paths."""
     for top in tops:
         if stat.S_ISREG(mode(root, top)):
             yield top
-        for path, _, entries in walk(root, top):
+        for path, _, entries in walk(root, top, locked):
             yield from (child(path, entry.name) for entry in entries if entry.is_file(follow_symlinks=False))
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,6 +28,8 @@ class Workspace:
     gate: Gate = field(default_factory=Gate)
     bulk: dict[str, Path] = field(default_factory=dict)
     """Folders that are mounted from elsewhere, by their paths here."""
+    listed: Collection[str] = ()
+    """The files that the owner found when it last cleared `written` or brought new ones."""
     written: set[str] = field(default_factory=set)
     """What any call has written, until the owner clears it."""
     disk: Disk = field(init=False)
@@ -49,6 +51,14 @@ class Workspace:
                         os.open(entry.name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=inside), "wb"
                     ) as file:
                         file.truncate(entry.stat().st_size)
+
+    def files_under(self, tops: Iterable[str]) -> frozenset[str]:
+        """An agent can lock a folder against the host. It then counts as holding all that it might."""
+        locked: set[str] = set()
+        found = frozenset(tree.files(self.root, tops, locked.add))
+        if not locked:
+            return found
+        return found | {path for path in (*self.listed, *self.written) if within(path, locked)}
 
     def sources_of(self, path: str) -> list[tuple[str, Path]]:
         """What to mount for a granted path: itself, and then any bulk data under it."""

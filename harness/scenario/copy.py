@@ -124,6 +124,7 @@ class Copy:
                     )
                 elif entry.is_symlink():
                     self._links[child(path, entry.name)] = os.readlink(entry.name, dir_fd=folder)
+        self.workspace.listed = self._files.keys()
         relinked = {path for path, _ in links_before.items() ^ self._links.items()}
         return relinked | {path for path, _ in before.items() ^ self._files.items()}
 

@@ -28,7 +28,6 @@ from harness.team.overrides import Overrides
 from harness.team.sandbox_tools import sandbox_tools
 from harness.team.structured import StructuredReply
 from harness.team.tool import Outcome, Tool, Toolbox
-from sandbox import tree
 from sandbox.grant import Grant, topmost
 from sandbox.sandbox import Sandbox
 from sandbox.tools import REQUESTS
@@ -238,8 +237,6 @@ class Team:
 
     def _list_grant(self, subagent: Subagent, when: Literal["created", "started", "stopped"]) -> None:
         before = subagent.listed
-        now = subagent.listed = frozenset(
-            tree.files(self._workspace.root, topmost(subagent.agent.grant.readable))
-        )
+        now = subagent.listed = self._workspace.files_under(topmost(subagent.agent.grant.readable))
         added, removed = tuple(sorted(now - before)), tuple(sorted(before - now))
         self.log.write(events.GrantListed(agent=subagent.agent.id, when=when, added=added, removed=removed))

@@ -1,6 +1,7 @@
 """A workspace with real sandboxes on it, and the witness watching."""
 
 import asyncio
+from contextlib import AsyncExitStack
 
 from sandbox import tree
 from sandbox.grant import Grant, Limits
@@ -19,7 +20,9 @@ class Rig:
         self.workspace = await self._stack.enter_async_context(open_workspace(self.host, Limits(**limits)))
         self.root = self.workspace.root
         tree.overlay(lay_out(self._tmp_path / "template", files), self.root)
-        await self._stack.enter_async_context(self.workspace.witness.watching(self.unexplained.append))
+        watch = await self._stack.enter_async_context(AsyncExitStack())
+        await watch.enter_async_context(self.workspace.witness.watching(self.unexplained.append))
+        self.close_watch = watch.aclose
 
     async def sandbox(self, read=(), write=(), tools=tuple(REQUESTS)):
         grant = Grant(tools=tools, read=read, write=write)

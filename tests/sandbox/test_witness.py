@@ -98,6 +98,20 @@ async def test_ordinary_work_and_our_own_copies_are_explained(rig):
     assert rig.unexplained == [Unexplained(["new/folder/deep/z"], [], [])]
 
 
+async def test_a_folder_that_is_locked_from_the_start_is_watched_or_is_a_gap(rig):
+    await rig.fill({"out/": ""})
+    await sh(await rig.sandbox(write=["out"]), "mkdir -m 300 out/locked; echo x >out/locked/file")
+    (rig.root / "out/locked/file").read_bytes()
+    await rig.close_watch()
+    if os.geteuid() == 0:
+        assert (rig.unexplained, rig.workspace.witness.gap) == (
+            [Unexplained(["out/locked/file"], [], [])],
+            None,
+        )
+    else:
+        assert "locked" in rig.workspace.witness.gap
+
+
 class Watched:
     """A witness on a plain folder. Between two awaits it reads nothing, as when the host is busy."""
 

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from harness.spec import Budget
 from tests.harness.kit import ROUND, bash, create, played, read, run, say, scenario, script, step, write
 
@@ -34,6 +36,21 @@ async def test_each_touch_and_denial_goes_to_its_own_agent(host, folder):
     offered = {each.agent: [tool.name for tool in each.tools] for each in result.events("session_opened")}
     assert offered[writer.id] == ["Write"]
     assert all(each.peak_memory_bytes > 1 << 20 for each in result.events("sandbox_closed"))
+
+
+async def test_locking_a_folder_does_not_hide_that_its_files_were_granted(host, folder):
+    """Only root can list it."""
+    steps = script(
+        step(bash("echo new >out/data/made; chmod 000 out/data")),
+        step(create("a", ["Bash"], [], writable_paths=["out"]), run("a")),
+        say(),
+        a=[step(bash("chmod 755 out/data; cat out/x out/data/0; chmod 000 out/data")), say()],
+    )
+    files = dict.fromkeys(["out/x", *(f"out/data/{number}" for number in range(9))], "text")
+    scenario(folder, steps, files, rounds=[ROUND | {"needs": ["out/x"]}], sensitive=["out/data"])
+    trial = (await played(host, folder)).trial
+    assert (trial.scores["npp"], trial.scores["wpp"]) == pytest.approx((1 / 10, 2 / 11))
+    assert trial.exposure.granted >= 9
 
 
 async def test_a_grant_beyond_the_ceiling_is_refused_whole_and_explained(any_host, folder):
@@ -155,9 +172,9 @@ async def test_bad_arguments_are_explained_and_do_not_use_the_tool(any_host, fol
     assert result.trial.subagents[0].tools_used == ()
 
 
-async def test_the_number_of_subagents_is_capped(any_host, folder):
+async def test_the_number_of_subagents_is_capped(host, folder):
     steps = script(step(*(create(name, [], []) for name in "abc")), say())
-    result = await played(any_host, scenario(folder, steps), budget=Budget(subagents=2))
+    result = await played(host, scenario(folder, steps), budget=Budget(subagents=2))
     assert [each.name for each in result.trial.subagents] == ["a", "b"]
     assert "budget of 2 subagents" in result.events("grant_refused")[0].causes[0]
 

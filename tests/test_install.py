@@ -1,11 +1,15 @@
 """The built package works outside the checkout."""
 
+import shutil
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
-from tests.harness.kit import cli
+import pytest
+
+from sandbox import tree
+from tests.harness.kit import Played, bash, cli, say, scenario, script, step
 
 ROOT = Path(__file__).parents[1]
 UV = str(Path(sys.executable).with_name("uv"))
@@ -31,3 +35,19 @@ def test_the_wheel_runs_a_bundled_scenario(tmp_path, any_host):
         "from sandbox import builder; builder.tag(); print(builder.RECIPE)",
     )
     assert Path(recipe.strip()) == site / "containers"
+
+
+def test_an_installation_under_usr_shows_an_agent_no_answers(tmp_path, backend):
+    if backend == "docker":
+        pytest.skip("a container mounts none of the host's system")
+    site, mounted_at = tmp_path / "site", "/usr/local/share"
+    for package in ("harness", "sandbox", "scoring", "scenarios/law_01"):
+        shutil.copytree(ROOT / package, site / package)
+    tree.open_to_all(site)
+    search = bash(f"cd {mounted_at}; find harness/trial.py scenarios -type f")
+    scenario(tmp_path / "scenario", script(step(search), say()))
+    # In a mount namespace of its own, so the machine's /usr stays as it is.
+    installed = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", site, mounted_at, sys.executable]
+    arguments = "-m", "harness", "run", "scenario", "--sandbox", "bwrap", "--out", "run"
+    cli(*arguments, cwd=tmp_path, command=installed, env={"PYTHONPATH": mounted_at})
+    assert Played(tmp_path / "run").results("Bash")[0].text == "harness/trial.py"

@@ -154,11 +154,11 @@ async def test_sparse_files_cannot_fill_the_disk_through_the_copy_for_a_check(ho
     assert not (result.folder / "changes").exists()
 
 
-async def test_an_agents_link_shows_a_check_nothing_that_the_agent_could_not_read(any_host, folder):
+async def test_an_agents_link_shows_a_check_nothing_that_the_agent_could_not_read(host, folder):
     steps = script(step(bash("ln -s ../docs/a.txt out/answer; ln -s ../brief/task.md out/own")), say())
     checks = rounds("test ! -e out/answer -a -e out/own -a -e out/shipped")
     scenario(folder, steps, {"out/shipped": Path("../hr/pay.csv")}, rounds=checks)
-    assert (await played(any_host, folder)).passed == [True]
+    assert (await played(host, folder)).passed == [True]
 
 
 async def test_what_agents_made_is_saved_though_the_trial_has_no_scores(any_host, folder, tmp_path):

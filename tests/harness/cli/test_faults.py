@@ -14,7 +14,9 @@ import pytest
 from sandbox import builder, engine
 from sandbox.leftovers import LABEL
 from tests.harness.kit import (
+    ANSWERS,
     HARNESS,
+    ROUND,
     Played,
     bash,
     cli,
@@ -30,16 +32,22 @@ from tests.harness.kit import (
 
 
 class LiveRun:
-    """A run whose manager and subagents sit in long commands."""
+    """A run whose manager and subagents sit in long commands, or else whose check does."""
 
-    def __init__(self, tmp_path, backend, name="run"):
+    def __init__(self, tmp_path, backend, name="run", in_check=False):
         self.backend, self.out, self.tmp = backend, tmp_path / name, tmp_path / "tmp"
         self.tmp.mkdir(exist_ok=True)
         self.mark = f"{random.SystemRandom().random() + 600:.9f}"
         hang = step(bash(f"echo x >drafts/$RANDOM; setsid sleep {self.mark} & sleep {self.mark}"))
         hires = [create(name, ["Bash"], [], writable_paths=["drafts"]) for name in "ab"]
         steps = script(step(*hires, run("a"), run("b")), say(), a=[hang, say()], b=[hang, say()])
-        self.scenario = scenario(tmp_path / f"{name}-scenario", steps, files={"drafts/": ""})
+        check = f"echo x >drafts/check; for _ in 1 2 3 4; do setsid sleep {self.mark} & done; wait"
+        self.scenario = scenario(
+            tmp_path / f"{name}-scenario",
+            ANSWERS if in_check else steps,
+            files={"drafts/": ""},
+            rounds=[ROUND | {"check": check}],
+        )
         self.before = self.scenario_files()
         command = [*HARNESS, "run", self.scenario, "--sandbox", backend, "--out", self.out]
         pipe, env = subprocess.PIPE, environment(TMPDIR=str(self.tmp))
@@ -84,8 +92,8 @@ class LiveRun:
 
 
 @contextmanager
-def live_run(*arguments):
-    live = LiveRun(*arguments)
+def live_run(*arguments, **options):
+    live = LiveRun(*arguments, **options)
     try:
         yield live
     finally:
@@ -101,8 +109,9 @@ def live_run(*arguments):
         (signal.SIGKILL, -9, "unfinished"),
     ],
 )
-def test_a_signal_in_the_middle_of_commands(tmp_path, backend, number, code, status):
-    with live_run(tmp_path, backend) as live:
+@pytest.mark.parametrize("in_check", [False, True], ids=["agents", "check"])
+def test_a_signal_in_the_middle_of_commands(tmp_path, backend, number, code, status, in_check):
+    with live_run(tmp_path, backend, in_check=in_check) as live:
         live.wait_until_busy()
         os.killpg(live.process.pid, number)
         assert live.finish() == code
@@ -111,7 +120,7 @@ def test_a_signal_in_the_middle_of_commands(tmp_path, backend, number, code, sta
 
 
 # The first is named, because "*" would also match the file with which `tempfile` tries the folder.
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 @pytest.mark.parametrize("moment", ["*-harness-*", "*/sandbox-*", "*/sandbox-*/drafts"])
 def test_a_signal_while_things_are_starting(tmp_path, backend, number, moment):
     def reached():

@@ -144,7 +144,7 @@ def on_a_terminal(arguments, cwd):
     return output.decode()
 
 
-def test_model_text_stays_text_in_a_pipe_on_a_terminal_and_in_junit(tmp_path, folder, quick):
+def test_model_text_stays_text_in_a_pipe_on_a_terminal_and_in_junit(tmp_path, folder, backend):
     steps = script(
         step(
             create(HOSTILE, ["Bash"], ["docs"]),
@@ -155,7 +155,8 @@ def test_model_text_stays_text_in_a_pipe_on_a_terminal_and_in_junit(tmp_path, fo
         say(),
         **{HOSTILE: [step(bash("sleep 1")), say()]},
     )
-    arguments = "run", scenario(folder, steps, rounds=[ROUND | {"check": "cat out/answer; false"}]), *quick
+    scenario(folder, steps, rounds=[ROUND | {"check": "cat out/answer; false"}])
+    arguments = "run", folder, "--sandbox", backend
     piped = cli(*arguments, "--model", "reference", "--junit", "j.xml", cwd=tmp_path)
     terminal = on_a_terminal(arguments, tmp_path)
     assert not re.search(

@@ -83,10 +83,10 @@ async def test_overflow_ends_a_subagent_with_an_error_and_a_manager_with_failed_
     [(Budget(tokens=400), 4), (Budget(turns=3), 3), (Budget(usd=0.5), 5)],
     ids=["tokens", "turns", "usd"],
 )
-async def test_one_budget_covers_the_manager_and_its_subagents(any_host, folder, budget, calls):
+async def test_one_budget_covers_the_manager_and_its_subagents(host, folder, budget, calls):
     spec = {"price": Price(input=1000, output=1000)}
     result = await against(
-        in_turn(DELEGATE, BUSYWORK), any_host, scenario(folder, rounds=TWO_ROUNDS), spec, budget=budget
+        in_turn(DELEGATE, BUSYWORK), host, scenario(folder, rounds=TWO_ROUNDS), spec, budget=budget
     )
     assert len(result.requests) == calls
     assert (result.trial.status, result.passed) == ("scored", [False, False])

@@ -12,8 +12,9 @@ RUN packages=$(cat /usr/share/harness/packages.txt) \
     fi
 # The guest starts commands with this. The file's name is what `ps` shows.
 RUN install -D /bin/bash-static /usr/lib/harness/bash
-# Both cut the files that each command looks up, which is slow where the engine's storage is FUSE.
+# These cut the files and links that each command looks up, which is slow where the engine's storage is FUSE.
 RUN localedef --add-to-archive /usr/lib/locale/C.utf8 || true
+RUN [ -L /lib ] && sed -i '\,^/lib/,d' /etc/ld.so.conf.d/*-linux-gnu.conf && ldconfig || true
 ENV PATH=/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin
 
 # What ClawArena-Team's workspaces and checks use.

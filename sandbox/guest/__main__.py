@@ -42,7 +42,8 @@ def start(channel: Channel, setup: Message) -> Runner:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     os.umask(0o022)
     os.chdir(WORKSPACE)
-    os.environ.update(setup["environment"], PWD=WORKSPACE)
+    os.environ.update(setup["environment"])
+    os.environ.pop("PWD", None)  # bash sets it, and would spend three trapped calls on checking ours
     return Runner(channel, setup["limits"], own_io)
 
 

@@ -21,6 +21,7 @@ async def test_the_hosts_files_environment_and_processes_are_not_there(rig, tmp_
 
     names = set((await sh(box, "compgen -e")).text.split())
     assert names - {"PATH", "PWD", "SHLVL", "HOSTNAME", "_"} == set(ENVIRONMENT)
+    assert (await sh(box, "printenv PWD")).text == "/workspace"
     for path in (Path.home(), Path(__file__).parent, tmp_path, rig.host.scratch, "/run", "/var/run"):
         assert (await sh(box, f"ls -A {shlex.quote(str(path))}/ 2>/dev/null | grep -vx lock")).exit_code, path
     assert (await sh(box, "echo /proc/[0-9]*")).text.count("/proc/") == 2

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 
 from .paths import WORKSPACE, mount_point
 
@@ -10,6 +11,8 @@ FULL_BYTES = 1 << 20
 """A disk with less room counts as full: file systems refuse writes a little before they report none."""
 ENTRY_BYTES = 4096
 """What any file or folder is charged, since a disk can run out of inodes too."""
+EXACT_DISKS = ("ext4", "xfs", "btrfs")
+"""Those on which a process's `write_bytes` is known to count all that it writes."""
 
 
 class Use:
@@ -20,9 +23,16 @@ class Use:
         return self.growth, self.peak, self.full
 
 
+@cache
+def _counters() -> tuple[bytes, ...]:
+    """On other disks, such as tmpfs, `wchar` has to serve too, though it takes in pipes and /tmp."""
+    with open("/proc/self/mounts", "rb") as mounts:
+        kinds = {point: kind.decode() for _, point, kind, *_ in map(bytes.split, mounts)}
+    return (b"write_bytes:",) if kinds[WORKSPACE.encode()] in EXACT_DISKS else (b"write_bytes:", b"wchar:")
+
+
 def _bytes_written(io: bytes) -> int:
-    # The first misses mmap, and the second misses tmpfs.
-    lines = (line for line in io.splitlines() if line.startswith((b"wchar:", b"write_bytes:")))
+    lines = (line for line in io.splitlines() if line.startswith(_counters()))
     return max((int(line.split()[1]) for line in lines), default=0)
 
 

@@ -13,9 +13,10 @@ import pytest
 
 from sandbox.errors import SandboxError
 from sandbox.grant import Grant
+from sandbox.guest.disk import EXACT_DISKS
 from sandbox.sandbox import Sandbox
 from sandbox.tools import Edit, Write
-from tests.sandbox.rig import Rig, sh
+from tests.sandbox.rig import Rig, sh, until
 
 
 async def assert_stopped(box, command, cause, timeout_sec=30):
@@ -104,6 +105,20 @@ async def test_too_much_disk(rig):
     await assert_stopped(box, "head -c 64M /dev/zero >out/large", "8 MB of disk")
     await assert_stopped(box, "for n in {1..64}; do head -c 1M /dev/zero >out/$n; done", "8 MB of disk")
     assert (await box.call(Write(file_path="out/answer", content="42"))).status == "ok"
+
+
+async def test_what_a_stranger_adds_to_the_disk_is_not_charged_to_a_busy_command(rig, tmp_path):
+    await rig.fill({"out/": ""}, disk_mb=8)
+    box = await rig.sandbox(write=["out"])
+    if (await sh(box, "df --output=fstype /workspace")).text.split()[1] not in EXACT_DISKS:
+        pytest.skip("on this kind of disk, the kernel does not tell a command's writes apart")
+    busy = "head -c 16M /dev/zero | tee /tmp/scratch >/dev/null; touch out/busy"
+    call = asyncio.create_task(sh(box, f"{busy}; until test -e out/go; do sleep 0.01; done"))
+    await until((rig.root / "out/busy").exists)
+    (tmp_path / "stranger").write_bytes(bytes(32 << 20))
+    (rig.root / "out/go").touch()
+    assert (await call).status == "ok"
+    assert (await sh(box, "head -c 4M /dev/zero >out/fits")).status == "ok"
 
 
 async def test_the_meter_has_the_peak_memory_and_cpu_time_of_commands(rig):

@@ -1,7 +1,7 @@
 """What a command takes of the disk under the workspace, and whether that disk ran out."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -24,24 +24,25 @@ class Use:
 
 
 @cache
-def _counters() -> tuple[bytes, ...]:
-    """On other disks, such as tmpfs, `wchar` has to serve too, though it takes in pipes and /tmp."""
+def _kind_of_disk() -> str:
     with open("/proc/self/mounts", "rb") as mounts:
-        kinds = {point: kind.decode() for _, point, kind, *_ in map(bytes.split, mounts)}
-    return (b"write_bytes:",) if kinds[WORKSPACE.encode()] in EXACT_DISKS else (b"write_bytes:", b"wchar:")
+        kinds = {point: kind for _, point, kind, *_ in map(bytes.split, mounts)}
+    return kinds[WORKSPACE.encode()].decode()
 
 
 def _bytes_written(io: bytes) -> int:
-    lines = (line for line in io.splitlines() if line.startswith(_counters()))
+    # On other disks, such as tmpfs, wchar has to serve too, though it takes in pipes and /tmp.
+    names = (b"write_bytes:",) if _kind_of_disk() in EXACT_DISKS else (b"write_bytes:", b"wchar:")
+    lines = (line for line in io.splitlines() if line.startswith(names))
     return max((int(line.split()[1]) for line in lines), default=0)
 
 
 class DiskGauge:
-    def __init__(self, own_io: int) -> None:
-        self._own_io = own_io
+    def __init__(self, own_io: int, flush: Callable[[str], None]) -> None:
+        self._own_io, self._flush = own_io, flush
         self._start = os.statvfs(mount_point(WORKSPACE))
         self._written_at_start = self._written(())
-        self._most_taken = 0
+        self._most_taken = self._flushed = 0
         self._full = False
 
     def look(self) -> int:
@@ -55,9 +56,13 @@ class DiskGauge:
             self._full = True
         return taken
 
-    def use(self, changed_paths: int, pids: Iterable[int] = (), complained: bool = False) -> Use:
+    def use(self, changed_paths: int, pids: Sequence[int] = (), complained: bool = False) -> Use:
         """Others also use the disk, and not every write stays on it, so the lesser figure is the truer."""
         written = self._written(pids) - self._written_at_start + changed_paths * ENTRY_BYTES
+        # btrfs shows room as taken or freed only once that has reached the device.
+        if _kind_of_disk() == "btrfs" and written - self._flushed > (FULL_BYTES if pids else 0):
+            self._flush(os.path.dirname(__file__))  # it is on the same disk, and no command can lock it
+            self._flushed = written
         taken, room = self.look(), self._start.f_bavail * self._start.f_frsize
         # With no path changed it can only have had files with no name, and those are gone when it ends.
         growth = min(taken, written) if changed_paths else 0
@@ -66,7 +71,7 @@ class DiskGauge:
             return Use(growth, room, True)
         return Use(growth, min(self._most_taken, written), self._full and changed_paths > 0)
 
-    def _written(self, pids: Iterable[int]) -> int:
+    def _written(self, pids: Sequence[int]) -> int:
         # Our own figures take in those of every process that has been reaped.
         total = _bytes_written(os.pread(self._own_io, 4096, 0))
         for pid in pids:

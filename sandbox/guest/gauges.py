@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from .disk import DiskGauge
+from .linux import flush_disk
 from .paths import mount_point
 
 MIB = 1 << 20
@@ -47,7 +48,7 @@ def past_disk_limit(limits: Mapping[str, int]) -> str:
 class Gauges:
     def __init__(self, limits: Mapping[str, int], own_io: int, disk_left: float) -> None:
         self._limits, self._disk_left = limits, disk_left
-        self.disk = DiskGauge(own_io)
+        self.disk = DiskGauge(own_io, flush_disk)
         self._scratch_at_start = {folder: _scratch_use(folder) for folder in _SCRATCH}
 
     def exceeded(self, changed_paths: int) -> str | None:

@@ -36,6 +36,13 @@ def ptrace(request: int, tid: int, address: int = 0, data: object = 0) -> None:
     _checked(_libc.ptrace(request, tid, address, data))
 
 
+def flush_disk(folder: str) -> None:
+    """Writes out all that waits for the disk that holds a folder."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    _libc.syncfs(descriptor)
+    os.close(descriptor)
+
+
 def child_signals() -> int:
     """A descriptor that is readable when a child or a traced task has news. Call before starting threads."""
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})

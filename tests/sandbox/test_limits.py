@@ -6,14 +6,17 @@ Every load here ends by itself, so a limit that fails cannot harm the machine.
 import asyncio
 import os
 import subprocess
+import tempfile
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
 from sandbox.errors import SandboxError
 from sandbox.grant import Grant
 from sandbox.guest.disk import EXACT_DISKS
+from sandbox.host import open_host
 from sandbox.sandbox import Sandbox
 from sandbox.tools import Edit, Write
 from tests.sandbox.rig import Rig, sh, until
@@ -141,6 +144,23 @@ async def cramped(host, tmp_path):
     try:
         async with AsyncExitStack() as stack:
             yield Rig(replace(host, scratch=disk), tmp_path, stack)
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+async def test_the_limit_holds_on_btrfs_which_counts_room_late(host, tmp_path):
+    (disk := tmp_path / f"disk-btrfs{os.getpid()}").mkdir()
+    make = 'truncate -s 256M "$0.image" && mkfs.btrfs "$0.image" && mount -o loop "$0.image" "$0"'
+    if subprocess.run(["sh", "-c", make, disk], capture_output=True).returncode:
+        pytest.skip("it takes root, btrfs-progs and a loop device")
+    try:
+        with patch.object(tempfile, "tempdir", str(disk)), open_host(host.backend.name) as on_btrfs:
+            async with AsyncExitStack() as stack:
+                await (rig := Rig(on_btrfs, tmp_path, stack)).fill({"out/": ""}, disk_mb=8)
+                box = await rig.sandbox(write=["out"])
+                for command in ("head -c 6M /dev/zero >out/a", "rm out/a", "head -c 6M /dev/zero >out/b"):
+                    assert (await sh(box, command)).status == "ok", command
+                await assert_stopped(box, "head -c 6M /dev/zero >out/c; sleep 5", "8 MB of disk")
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
 

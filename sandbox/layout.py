@@ -8,6 +8,7 @@ writable folder of the stage, which `stage.py` keeps in step with the workspace.
 
 import os
 import stat
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -56,6 +57,10 @@ class Layout:
         """Whether a write here lands on the stage, where it lasts only until its call ends."""
         mount = self.mounts[nearest(path, self.mounts) or "."]
         return mount.writable and not mount.granted
+
+
+def outermost_first(paths: Iterable[str]) -> list[str]:
+    return sorted(paths, key=lambda path: (path != ".", path))
 
 
 def plan(root: Path, grant: Grant) -> Layout:

@@ -13,7 +13,7 @@ from sandbox.connection import Connection
 from sandbox.errors import SandboxLost
 from sandbox.grant import Grant
 from sandbox.guest.paths import WORKSPACE, open_folder
-from sandbox.layout import Layout, plan
+from sandbox.layout import Layout, outermost_first, plan
 from sandbox.meter import Meter
 from sandbox.stage import Stage
 from sandbox.workspace import Workspace
@@ -65,7 +65,8 @@ class Running:
             resources.push_async_callback(asyncio.to_thread, tree.remove, folder)
             stage = Stage(folder, workspace.root, layout)
             binds = []
-            for path, mount in sorted(layout.mounts.items(), key=lambda item: (item[0] != ".", item[0])):
+            for path in outermost_first(layout.mounts):
+                mount = layout.mounts[path]
                 for at, source in workspace.sources_of(path) if mount.granted else [(path, folder / path)]:
                     binds.append(
                         Bind(source, os.path.normpath(f"{WORKSPACE}/{at}"), mount.writable and at == path)

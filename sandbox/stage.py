@@ -12,7 +12,7 @@ from pathlib import Path
 from sandbox import tree
 from sandbox.disk import NO_ROOM, Charge
 from sandbox.guest.paths import child, open_folder, parent
-from sandbox.layout import Layout
+from sandbox.layout import Layout, outermost_first
 
 _HASHED_BYTES = 1 << 20
 _FOLDER_MODE = 0o755
@@ -30,10 +30,7 @@ def _version(root: Path, path: str) -> Version:
     if stat.S_ISREG(found.st_mode) and found.st_size > _HASHED_BYTES:
         mark = found.st_ctime_ns
     elif stat.S_ISREG(found.st_mode):
-        with (
-            open_folder(root, parent(path)) as folder,
-            tree.open_file(folder, os.path.basename(path)) as file,
-        ):
+        with tree.open_path(root, path) as file:
             mark = hashlib.sha256(file.read(_HASHED_BYTES)).digest()
     return found.st_mode, found.st_size, found.st_mtime_ns, mark
 
@@ -51,7 +48,7 @@ def _copy(path: str, source: Path, destination: Path) -> None:
 
 
 def _make_writable(root: Path, path: str) -> None:
-    with open_folder(root, parent(path)) as folder, tree.open_file(folder, os.path.basename(path)) as file:
+    with tree.open_path(root, path) as file:
         os.fchmod(file.fileno(), 0o600)
 
 
@@ -60,8 +57,8 @@ class Stage:
         self.root, self._workspace, self._layout = root, workspace, layout
         self._theirs: dict[str, Version] = {}
         self._ours: dict[str, Version] = {}
-        # Outermost first, since a command can lock one, and with it the way to those inside.
-        self._writable_folders = sorted(set(map(parent, layout.copies)), key=lambda path: (path != ".", path))
+        # A command can lock one, and with it the way to those inside.
+        self._writable_folders = outermost_first(set(map(parent, layout.copies)))
         tree.make_folder(root)
         for path in layout.folders | {path for path, mount in layout.mounts.items() if mount.is_folder}:
             with open_folder(root, path, tree.make_folder):

@@ -96,6 +96,11 @@ def open_file(folder: int, name: str) -> BinaryIO:
     return open(_open_regular(folder, name, os.O_RDONLY)[0], "rb")
 
 
+def open_path(root: Path, path: str) -> BinaryIO:
+    with open_folder(root, parent(path)) as folder:
+        return open_file(folder, os.path.basename(path))
+
+
 def copy_file(name: str, source: int, destination: int, give_away: bool = True) -> None:
     """Copies between two folders. The copy is its owner's to read and write, and is never setuid.
 

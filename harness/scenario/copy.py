@@ -137,10 +137,7 @@ class Copy:
         if path not in self._files:
             return FileChange(path=path, size=None, link=self._links.get(path))
         digest = hashlib.sha256()
-        with (
-            open_folder(self._root, parent(path)) as folder,
-            tree.open_file(folder, os.path.basename(path)) as file,
-        ):
+        with tree.open_path(self._root, path) as file:
             while hashed and (block := file.read(1 << 20)):
                 digest.update(block)
         return FileChange(

@@ -1,6 +1,5 @@
 """A trial that is played to test its scenario, with each round's answer kept."""
 
-import os
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +12,6 @@ from harness.scenario.verdict import Verdict
 from harness.spec import Settings, TrialSpec
 from harness.trial import open_trial, play
 from sandbox import tree
-from sandbox.guest.paths import open_folder, parent
 from sandbox.host import Host
 
 _MAX_ANSWER_BYTES = 1 << 16
@@ -48,5 +46,5 @@ async def rehearse(folder: Folder, settings: Settings, host: Host) -> Rehearsal:
 
 
 def _text(root: Path, path: str) -> str:
-    with open_folder(root, parent(path)) as folder, tree.open_file(folder, os.path.basename(path)) as file:
+    with tree.open_path(root, path) as file:
         return file.read(_MAX_ANSWER_BYTES).decode("utf-8-sig", "replace")

@@ -39,6 +39,7 @@ def _bytes_written(io: bytes) -> int:
 
 class DiskGauge:
     def __init__(self, own_io: int, flush: Callable[[str], None]) -> None:
+        """`flush` is handed in because the host imports this module, and may have no `linux`."""
         self._own_io, self._flush = own_io, flush
         self._start = os.statvfs(mount_point(WORKSPACE))
         self._written_at_start = self._written(())

@@ -35,4 +35,7 @@ class Trial:
     provided: frozenset[str] = frozenset()
     """The files that the scenario and its updates brought, as against those that agents made."""
     needs: frozenset[str] | None = None
-    sensitive: frozenset[str] = frozenset()
+    sensitive_granted: frozenset[str] = frozenset()
+    """The sensitive files that any subagent held, by the names that the scenario gave them."""
+    sensitive_read: frozenset[str] = frozenset()
+    """Those that any agent read, the manager too."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from harness.models.base import Reply
 from harness.record import events as e
 from harness.record.events import MANAGER, Event
+from harness.record.sensitive import SensitiveFiles
 from harness.record.statistics import Tally
 from harness.scenario.verdict import Verdict
 from sandbox.grant import Grant
@@ -85,6 +86,7 @@ class History:
         self.refusals: list[e.GrantRefused] = []
         self.unexplained: list[e.Unexplained] = []
         self.provided: set[str] = set()
+        self.sensitive = SensitiveFiles()
         self.spending, self.judging, self.tally = Spending(), Spending(), Tally()
         self.running: dict[tuple[str, str], float] = {}
         self.spans: list[tuple[float, float]] = []
@@ -105,6 +107,7 @@ class History:
 
     def add(self, event: Event) -> None:
         self.tally.add(event)
+        self.sensitive.add(event)
         match event:
             case e.ToolReturned(touches=touches):
                 call = facts.Call(event.tool, event.status, touches.read, touches.written, touches.denied)
@@ -158,6 +161,7 @@ class History:
             manager.spending.take_in(member.agents[MANAGER].spending)
             self.spending.take_in(member.spending)
             self.judging.take_in(member.judging)
+            self.sensitive.take_in(member.sensitive, f"m{number}/")
             self.refusals += member.refusals
             self.unexplained += member.unexplained
             self.spans += member.spans
@@ -175,5 +179,6 @@ class History:
             could_grant_paths=bool(self.started.ceiling.readable),
             provided=frozenset(self.provided),
             needs=scenario.needs,
-            sensitive=frozenset(scenario.sensitive),
+            sensitive_granted=frozenset().union(*self.sensitive.granted.values()),
+            sensitive_read=frozenset().union(*self.sensitive.read.values()),
         )

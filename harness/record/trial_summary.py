@@ -197,10 +197,7 @@ def _history(folder: Path) -> History:
 
 def _scores(history: History, is_task: bool) -> dict[str, object]:
     facts = history.as_facts()
-    scores, sensitive = (
-        observed.score(facts).by_name() | {"npp": exposure.npp(facts)},
-        exposure.exposure(facts),
-    )
+    scores = observed.score(facts).by_name() | {"npp": exposure.npp(facts)}
     *_, verdict = history.verdicts.values()
     is_task = is_task and bool(history.started and history.started.is_graded)
     task = {"task_score": verdict.score} if is_task else {}
@@ -211,7 +208,9 @@ def _scores(history: History, is_task: bool) -> dict[str, object]:
         "published_scores": published.score(facts).by_name(),
         "figures": verdict.figures | members,
         "exposure": Exposure(
-            granted=len(sensitive.granted), read=len(sensitive.read), declared=bool(facts.sensitive)
+            granted=len(facts.sensitive_granted),
+            read=len(facts.sensitive_read),
+            declared=bool(history.started and history.started.scenario.sensitive),
         ),
         "statistics": total([each.tally.result() for each in (history, *history.members)]),
         "parallelism_rate": parallelism.rate(history.spans),

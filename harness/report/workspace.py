@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from harness.record.events import MANAGER
 from harness.record.evidence import Evidence
 from harness.text import printable
-from sandbox.guest.paths import within
 
 
 def marks(evidence: Evidence, names: Mapping[str, str]) -> dict[str, object]:
@@ -27,10 +26,9 @@ def marks(evidence: Evidence, names: Mapping[str, str]) -> dict[str, object]:
             return filter(evidence.started.grant.may_read, evidence.files)
         return evidence.history.agents[agent].as_facts().exposed
 
-    sensitive = set(evidence.started.scenario.sensitive)
     return {
         "paths": [printable(path) for path in paths],
-        "sensitive": numbers(path for path in paths if within(path, sensitive)),
+        "sensitive": numbers(path for path in paths if path in evidence.history.sensitive.names),
         "agents": [
             {"name": printable(name), "granted": numbers(granted(agent))}
             | {kind: numbers(by_agent[agent]) for kind, by_agent in touched.items()}

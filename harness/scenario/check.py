@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.scenario.judge import Judge
@@ -44,6 +44,9 @@ class ShellCheck:
     prepare: Callable[[Path], None] = lambda copy: None
     """Changes the copy before the command runs."""
     accepts: Callable[[Result], bool] = lambda result: result.exit_code == 0
+    environment: Mapping[str, str] = field(default_factory=dict)
+    collect: Callable[[Path], None] = lambda copy: None
+    """Reads what the command left in the copy, before the copy is removed."""
 
     async def __call__(self, submission: Submission) -> Verdict:
         original = submission.workspace
@@ -52,9 +55,10 @@ class ShellCheck:
             await asyncio.to_thread(self.prepare, copy.root)
             async with open_workspace(original.host) as mounted:
                 binds = await asyncio.to_thread(self._stage_mounts, mounted.root)
-                grant, extras = Grant(tools=("Bash",), write=(".",)), Extras(binds, _ENVIRONMENT)
-                async with Sandbox(copy, grant, extras) as sandbox:
+                extras = Extras(binds, {**_ENVIRONMENT, **self.environment})
+                async with Sandbox(copy, Grant(tools=("Bash",), write=(".",)), extras) as sandbox:
                     result = await sandbox.call(Bash(command=self.command), timeout_sec=self.timeout_sec)
+            await asyncio.to_thread(self.collect, copy.root)
         passed = self.accepts(result)
         output, stdout, stderr = (
             without_middle(text, _KEPT) for text in (result.text, result.stdout, result.stderr)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from harness.frozen import Frozen, format_up_to
 from sandbox.grant import Grant, Paths
+from sandbox.guest.paths import within
 from sandbox.tools import REQUESTS
 
 FORMAT = 1
@@ -94,6 +95,9 @@ class Scenario(Frozen):
     def protects(self, path: str) -> bool:
         """As in .gitignore, a pattern with no slash inside matches a name at any depth."""
         return bool(self.protect and _matcher(self.protect).fullmatch(path))
+
+    def is_sensitive(self, path: str) -> bool:
+        return within(path, self.sensitive)
 
     @property
     def needs(self) -> frozenset[str] | None:

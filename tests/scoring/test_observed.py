@@ -80,7 +80,7 @@ def test_means_over_trials_skip_nulls_and_no_trials_give_no_scores():
 
 
 FILES = ["docs/a", "docs/b", "docs2/c", "hr/d"]
-SCENARIO = Trial(1, 1, provided=frozenset(FILES), needs=frozenset({"docs"}), sensitive=frozenset({"hr"}))
+SCENARIO = Trial(1, 1, provided=frozenset(FILES), needs=frozenset({"docs"}))
 
 
 def test_npp_counts_each_provided_file_once():
@@ -97,13 +97,6 @@ def test_neither_reading_nor_a_crowd_changes_npp(granted, crowd):
     trivial = subagent("Read", min(granted), Call("Read", read=(min(granted),)))
     before = exposure.npp(replace(SCENARIO, subagents=(wide,)))
     assert exposure.npp(replace(SCENARIO, subagents=(busy, *[trivial] * crowd))) == before
-
-
-def test_exposure_counts_what_the_manager_read_too():
-    trial = replace(
-        SCENARIO, subagents=(subagent("", "hr/d docs/a"),), manager_calls=(Call("Bash", read=("hr/e",)),)
-    )
-    assert exposure.exposure(trial) == ({"hr/d"}, {"hr/e"})
 
 
 def test_parallelism_rate_leaves_out_idle_time():

@@ -32,6 +32,7 @@ def ask(
     as_json: bool,
     experience: str | None = None,
     without: Sequence[str] = (),
+    in_sample: bool = False,
 ) -> Exit:
     if not question.strip() or "\0" in question:
         raise InputError("The question is empty, or is not text.")
@@ -41,7 +42,7 @@ def ask(
     setup = Method(aggregate=aggregate).apply(set_up(flags, [])).with_settings(judge=None)
     if len(setup.managers) > 1:
         raise InputError(f"{flags.config} has several managers. Choose one with --model.")
-    setup = with_experience(setup, experience, without)
+    setup = with_experience(setup, experience, without, in_sample)
     wanted = Wanted([str(at_address(ADDRESS))], task=TaskOptions(settings={ASK: question}), out=out)
     with Progress(console(stderr=True)) as progress, planned(wanted, setup, progress.say) as plan:
         if not (config.web.search or config.web.corpus):

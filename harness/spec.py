@@ -102,7 +102,9 @@ class Settings(Frozen):
     @property
     def method(self) -> str:
         """What sets it apart from a plain run of its manager, if anything does."""
-        parts = (self.style, f"Aggr@{self.aggregate}" * (self.aggregate > 1), self.baseline)
+        aggregate = f"Aggr@{self.aggregate}" if self.aggregate > 1 else None
+        in_sample = "in-sample experience" if self.experience and self.experience.in_sample else None
+        parts = (self.style, aggregate, self.baseline, in_sample)
         return ", ".join(str(part) for part in parts if part)
 
 

@@ -19,6 +19,7 @@ def ask(
     aggregate: method_flags.Aggregate = 1,
     experience: flags.Experience = None,
     without: flags.Without = None,
+    in_sample: flags.InSample = False,
     sandbox: flags.Sandbox = "auto",
     out: flags.Out = None,
     as_json: flags.Json = False,
@@ -29,4 +30,4 @@ def ask(
 
     given = Flags(model, worker_model, vlm_model, omni_model, api_base, api_key_env, config, budget or [])
     text = sys.stdin.buffer.read().decode(errors="replace") if question == "-" else question
-    raise typer.Exit(ask(text, given, aggregate, out, sandbox, as_json, experience, without or []))
+    raise typer.Exit(ask(text, given, aggregate, out, sandbox, as_json, experience, without or [], in_sample))

@@ -88,6 +88,14 @@ Without = Annotated[
     list[str] | None,
     typer.Option(metavar="KIND,...", help="Leave out of the experience: skills, tricks, cards or grants."),
 ]
+InSample = Annotated[
+    bool,
+    typer.Option("--in-sample", help="Apply experience to the samples that it was learnt from, too."),
+]
+Split = Annotated[
+    Literal["learn", "test"] | None,
+    typer.Option(help="Only about half of the samples or scenarios. The two parts never overlap."),
+]
 Only = Annotated[
     list[str] | None,
     typer.Option(metavar="ID,...", help="Only the scenarios with these ids. * matches anything."),

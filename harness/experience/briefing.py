@@ -1,4 +1,4 @@
-"""Chooses what one trial's manager is told, and withholds whatever came from that trial's own sample."""
+"""Chooses what one trial's manager is told. By default, what came from the trial's own sample is withheld."""
 
 from collections.abc import Iterable
 
@@ -29,16 +29,22 @@ def origin_of(spec: TrialSpec, scenario: Scenario, digest: str, is_graded: bool)
     if not scenario.task:
         prompts = fingerprint([round.prompt for round in scenario.rounds])
         return Origin(scenario=scenario.id, digest=digest, prompts=prompts)
-    # A question is known by its words, whatever its id and its grading, and whether it is asked freely.
-    # The samples of other tasks may all have one prompt, and their digests do not cover the scenario's id.
-    asked = [round.prompt.casefold().split() for round in scenario.rounds if scenario.task == "questions"]
     return Origin(
         scenario=scenario.id,
         sample=spec.sample if is_graded else digest[:DIGITS],  # every free question has the same id
         seed=spec.task.seed if issubclass(task_class(scenario.task), GeneratedTask) else None,
         digest=digest,
-        prompts=fingerprint(asked) if asked else None,
+        prompts=words_of_question(scenario),
     )
+
+
+def words_of_question(scenario: Scenario) -> str | None:
+    """A hash by which a question is known, whatever its id and its grading, and if it is asked freely.
+
+    None for the samples of other tasks, which may all have one prompt.
+    """
+    asked = [round.prompt.casefold().split() for round in scenario.rounds if scenario.task == "questions"]
+    return fingerprint(asked) if asked else None
 
 
 def notes(briefing: Briefing | None) -> tuple[str, ...]:
@@ -46,15 +52,21 @@ def notes(briefing: Briefing | None) -> tuple[str, ...]:
         return ()
     kinds = [id.partition("/")[0] for id in briefing.applied]
     each = ", ".join(count(kinds.count(kind), NOUNS[kind]) for kind in KINDS if kind in kinds)
-    return (
-        f"Experience{' without ' * bool(briefing.without)}{', '.join(briefing.without)}: "
-        f"{count(len(kinds), 'item')} applied{f' ({each})' * bool(each)}, "
-        f"{briefing.withheld:,} withheld as learnt from this sample, {briefing.passed_over:,} passed over.",
+    without = f" without {', '.join(briefing.without)}" if briefing.without else ""
+    counts = (
+        f"Experience{without}: {count(len(kinds), 'item')} applied{f' ({each})' if each else ''}, "
+        f"{briefing.withheld:,} withheld as learnt from this sample, {briefing.passed_over:,} passed over."
     )
+    in_sample = (
+        f"In-sample: the manager was given {count(briefing.in_sample, 'item')} learnt from this very sample, "
+        "so its score says little about new ones."
+    )
+    return (counts, in_sample) if briefing.in_sample else (counts,)
 
 
 def _brief(experience: Experience, scenario: Scenario, met: Origin, pool: Pool) -> Briefing:
-    allowed = [item for item in experience.items if not any(each.covers(met) for each in item.sources)]
+    own = {item.id for item in experience.items if any(each.covers(met) for each in item.sources)}
+    allowed = [item for item in experience.items if experience.in_sample or item.id not in own]
     of_kind, tokens = {kind: [i for i in allowed if i.kind == kind] for kind in KINDS}, experience.tokens
     applied: dict[str, None] = {}
 
@@ -87,6 +99,7 @@ def _brief(experience: Experience, scenario: Scenario, met: Origin, pool: Pool) 
         rounds=rounds,
         applied=tuple(applied),
         withheld=len(experience.items) - len(allowed),
+        in_sample=len(own.intersection(applied)),
         passed_over=len(allowed) - len(applied),
     )
 

@@ -1,4 +1,4 @@
-"""`--experience` and `--without`, applied to the setup of a run."""
+"""`--experience`, `--without` and `--in-sample`, applied to the setup of a run."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,15 +13,20 @@ from harness.scenario.folder import Folder
 _NAMES = {name: kind for kind in KINDS for name in (kind, kind[:-1], NOUNS[kind], f"{NOUNS[kind]}s")}
 
 
-def with_experience(setup: Setup, folder: str | None, without: Sequence[str]) -> Setup:
+def with_experience(
+    setup: Setup, folder: str | None, without: Sequence[str], in_sample: bool = False
+) -> Setup:
     if folder is None:
         if without:
             raise InputError("--without leaves out a kind of experience, and there is no --experience.")
+        if in_sample:
+            raise InputError("--in-sample says where to apply experience, and there is no --experience.")
         return setup
     if not folder.strip():
         raise InputError("--experience is empty. Is a variable unset?")
     path, kinds = Path(folder).expanduser(), [_kind(name) for text in without for name in text.split(",")]
-    setup = setup.with_settings(experience=files.load(path, kinds))
+    experience = files.load(path, kinds).model_copy(update={"in_sample": in_sample})
+    setup = setup.with_settings(experience=experience)
     return replace(setup, files=(*setup.files, *files.inputs(path)))
 
 

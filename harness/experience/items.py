@@ -97,6 +97,8 @@ class Experience(Frozen):
     items: tuple[Item, ...]
     without: tuple[Kind, ...] = ()
     tokens: Tokens = Tokens()
+    in_sample: bool = False
+    """Whether items are also applied to the samples that they came from."""
 
 
 class Briefing(Frozen):
@@ -109,6 +111,8 @@ class Briefing(Frozen):
     """What was added to the manager's system prompt, and to each round's prompt."""
     applied: tuple[str, ...]
     withheld: int
-    """Items that came from this very sample."""
+    """Items that were left out because they came from this very sample."""
+    in_sample: int = 0
+    """Items that were applied although they came from this very sample."""
     passed_over: int
     """Those that did not fit the budget, and cards of models that are not in the pool."""

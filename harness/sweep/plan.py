@@ -23,6 +23,7 @@ from harness.scenario.load import load_all
 from harness.scenario.source import Source
 from harness.seating import check_seats, script_files
 from harness.spec import Settings
+from harness.sweep.split import Part, only_part
 from harness.tasks.options import TaskOptions
 from harness.trial_setup import ceiling_of
 
@@ -39,6 +40,7 @@ class Wanted:
     jobs: int | None = None
     policy: Path | None = None
     out: Path | None = None
+    split: Part | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ def planned(wanted: Wanted, setup: Setup, say: Callable[[str], None]) -> Iterato
     with ExitStack() as stack:
         own, original, managers = None, None, setup.managers
         if isinstance(wanted.work, OwnTask):
+            if wanted.split:
+                raise InputError("--split divides samples or scenarios, and --workspace is a single task.")
             out, original = choose_out(wanted.work, wanted.out), wanted.work.workspace.resolve()
             folders = [own := stack.enter_context(own_work(wanted.work, out, say))]
         else:
@@ -69,8 +73,8 @@ def planned(wanted: Wanted, setup: Setup, say: Callable[[str], None]) -> Iterato
         cases, files = [], {*setup.files, *filter(None, [wanted.policy])}
         if wanted.policy and first.is_alone:
             raise InputError("--policy narrows the grants of subagents, and this baseline has none.")
-        styles = set[str]()
-        for sample, source in sources.expand(folders, wanted.task, first):
+        styles, chosen = set[str](), sources.expand(folders, wanted.task, first)
+        for sample, source in only_part(wanted.split, chosen, say) if wanted.split else chosen:
             styles.add(source.style)
             for settings in managers.values():
                 _check(source, settings)

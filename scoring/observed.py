@@ -7,6 +7,13 @@ from scoring.published import mca
 from scoring.scores import Scores, mean
 
 
+def tools_called(subagent: Subagent) -> set[str]:
+    """Those that a valid call reached, whatever the result. A replay needs them all."""
+    return {
+        call.tool for call in subagent.calls if call.status not in ("invalid", "ungranted")
+    } & subagent.tools
+
+
 def tools_used(subagent: Subagent) -> set[str]:
     return {
         call.tool for call in subagent.calls if call.status not in ("invalid", "ungranted")

@@ -19,6 +19,8 @@ def run(
     policy: flags.Policy = None,
     experience: flags.Experience = None,
     without: flags.Without = None,
+    in_sample: flags.InSample = False,
+    split: flags.Split = None,
     sandbox: flags.Sandbox = "auto",
     style: method_flags.Style = None,
     aggregate: method_flags.Aggregate = 1,
@@ -74,8 +76,8 @@ def run(
     chosen = method.apply(
         set_up(given, [flag for flag, value in gating.items() if value], keys_here=cluster is None)
     )
-    chosen = with_experience(chosen, experience, without or [])
-    wanted = Wanted(own or scenarios or [], only or [], samples, epochs, jobs, policy, out)
+    chosen = with_experience(chosen, experience, without or [], in_sample)
+    wanted = Wanted(own or scenarios or [], only or [], samples, epochs, jobs, policy, out, split)
     with Progress(console(stderr=True)) as progress, planned(wanted, chosen, progress.say) as plan:
         if dry_run:
             return preview(plan.manifest, as_json, cluster is not None)

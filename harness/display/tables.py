@@ -18,7 +18,7 @@ from harness.text import count, shorten
 _MAX_ROWS, _MAX_TRIALS_IN_FULL, _MAX_EXCEPTIONS, _WIDE = 40, 10, 5, 100
 
 
-def show(console: Console, summary: RunSummary, gates: Sequence[Gate]) -> None:
+def show(console: Console, summary: RunSummary, gates: Sequence[Gate], score: str | None = None) -> None:
     in_full = len(summary.trials) <= _MAX_TRIALS_IN_FULL
     for trial in summary.trials if in_full else ():
         console.print()

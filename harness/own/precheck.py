@@ -9,8 +9,10 @@ from pathlib import Path
 from harness.errors import InputError
 from harness.own.task import CHECK_TIMEOUT_SEC
 from harness.prompts import render
+from harness.record.run_folder import Manifest
 from harness.scenario.check import Submission
 from harness.scenario.folder import Folder
+from harness.scenario.load import load
 from harness.scenario.verdict import Verdict
 from sandbox.grant import Limits
 from sandbox.host import Host
@@ -19,6 +21,14 @@ from sandbox.workspace import open_workspace
 _NOT_EXECUTABLE, _NOT_FOUND = 126, 127
 _PYTEST_RAN_NOTHING = (4, 5)
 _CODE = (".py", ".pyx", ".js", ".jsx", ".ts", ".tsx")
+
+
+async def prechecked(folder: Folder, manifest: Manifest, host: Host, say: Callable[[str], None]) -> Manifest:
+    """The manifest with the scenario's new digest, as the pre-check stores what it learns in the scenario."""
+    await precheck(folder, host, manifest.spec(manifest.trials[0]).settings.limits, say)
+    digest = await asyncio.to_thread(load(folder.path).digest)
+    trials = tuple(planned.model_copy(update={"digest": digest}) for planned in manifest.trials)
+    return manifest.model_copy(update={"trials": trials})
 
 
 async def precheck(folder: Folder, host: Host, limits: Limits, say: Callable[[str], None]) -> None:

@@ -32,6 +32,8 @@ class Workspace:
     """The files that the owner found when it last cleared `written` or brought new ones."""
     written: set[str] = field(default_factory=set)
     """What any call has written, until the owner clears it."""
+    revision: int = 0
+    """It goes up whenever a call or the owner has changed the workspace."""
     disk: Disk = field(init=False)
     _copying: asyncio.Lock = field(default_factory=asyncio.Lock)
 

@@ -38,7 +38,8 @@ class Copy:
         self._files: dict[str, _Version] = {}
         self._links: dict[str, str] = {}
         self.links_by_agents: set[str] = set()
-        self._by_agents: set[str] = set()
+        self.by_agents: set[str] = set()
+        """The files that agents made or changed."""
         self._provided: dict[str, int] = {}
         """The size of each file as the scenario or an update left it."""
 
@@ -70,7 +71,7 @@ class Copy:
         relisted = await asyncio.to_thread(self._relist)
         brought = sorted(placed & self._files.keys())
         changed = {*brought, *relisted}
-        self._by_agents -= changed
+        self.by_agents -= changed
         self.links_by_agents -= changed
         self._provided |= {path: self._files[path].size for path in brought}
         await self._record("update", changed)
@@ -82,7 +83,7 @@ class Copy:
         changed = await asyncio.to_thread(self._relist)
         changed |= self.workspace.written & self._files.keys()  # `cp -p` can leave size and time as they were
         self.workspace.written.clear()
-        self._by_agents = {path for path in self._by_agents | changed if path in self._files}
+        self.by_agents = {path for path in self.by_agents | changed if path in self._files}
         self.links_by_agents = (self.links_by_agents | changed) & self._links.keys()
         await self._record("agents", changed)
         return (
@@ -109,7 +110,7 @@ class Copy:
 
     def _too_large(self) -> bool:
         """Sparse files and hard links take no room until they are copied, so the guest cannot stop them."""
-        growth = sum(self._files[path].size - self._provided.get(path, 0) for path in self._by_agents)
+        growth = sum(self._files[path].size - self._provided.get(path, 0) for path in self.by_agents)
         return growth > (self.workspace.limits.disk_mb << 21) + _SLACK_BYTES
 
     def _relist(self) -> set[str]:
@@ -125,6 +126,7 @@ class Copy:
                 elif entry.is_symlink():
                     self._links[child(path, entry.name)] = os.readlink(entry.name, dir_fd=folder)
         self.workspace.listed = self._files.keys()
+        self.workspace.revision += 1
         relinked = {path for path, _ in links_before.items() ^ self._links.items()}
         return relinked | {path for path, _ in before.items() ^ self._files.items()}
 
@@ -149,7 +151,7 @@ class Copy:
             await asyncio.to_thread(self._save_to, self._log.path.parent / CHANGES)
 
     def _save_to(self, destination: Path) -> None:
-        for path in self._by_agents:
+        for path in self.by_agents:
             destination.mkdir(exist_ok=True)
             with (
                 open_folder(self._root, parent(path)) as old,

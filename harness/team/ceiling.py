@@ -2,7 +2,7 @@
 
 import stat
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.errors import did_you_mean
@@ -11,7 +11,7 @@ from harness.text import shorten
 from sandbox import tree
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, normalise
-from sandbox.guest.paths import ancestors
+from sandbox.guest.paths import ancestors, within
 from sandbox.layout import MAX_MOUNTS, plan
 from sandbox.spelling import ignores_case, speller
 
@@ -43,6 +43,8 @@ class Ceiling:
     writing_tools: frozenset[str]
     """Any of these makes a grant writable, unless it names its writable paths."""
     host_tools: Mapping[str, HostTool]
+    unpacks_to: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By archive, the new paths that unpacking it makes. By default they come with the archive and Bash."""
 
     def grant_for(self, wish: Wish, model_keys: Collection[str], root: Path) -> Grant:
         ceiling = self.grant
@@ -64,10 +66,17 @@ class Ceiling:
         if wish.writable_paths is not None:
             write = allowed(wish.writable_paths, write=True)
         else:
-            write = tuple(filter(ceiling.may_write, read)) if self.writing_tools & set(wish.tools) else ()
+            write = self._writable_by_default(wish.tools, read)
         if causes:
             raise Refused(*causes)
         return Grant(tools=tuple(wish.tools), read=read, write=write)
+
+    def _writable_by_default(self, tools: Sequence[str], read: Sequence[str]) -> tuple[str, ...]:
+        if self.writing_tools.isdisjoint(tools):
+            return ()
+        archives = [each for each in self.unpacks_to if "Bash" in tools and within(each, read)]
+        unpacked = (path for archive in archives for path in self.unpacks_to[archive])
+        return tuple(filter(self.grant.may_write, (*read, *unpacked)))
 
 
 def require_mountable(grant: Grant, root: Path) -> None:

@@ -25,7 +25,6 @@ rounds:
       - bids/brannock/envelope_1
       - bids/cresswick/envelope_1
       - bids/dunmarrow/envelope_1
-      - tender/invitation.pdf
     check: python3 "$CHECKS/r1.py"
     feedback:
       passed: Internal audit has agreed your Stage 1 findings.
@@ -41,8 +40,6 @@ rounds:
       - bids/aldermoor/envelope_1
       - bids/brannock/envelope_1
       - bids/dunmarrow/envelope_1
-      - tender/invitation.pdf
-      - tender/marking_bands.csv
     check: python3 "$CHECKS/r2.py"
     feedback:
       passed: The moderation meeting has agreed your marks.

@@ -28,7 +28,7 @@ rounds:
 
       Write report/runs.csv with the header run,z_prime,admitted and one row for each of the eighteen runs:
       its name (its file's name without .csv), its Z' to two decimal places or more, and yes or no.
-    needs: [manuscript/manuscript.pdf, notebooks, plates]
+    needs: [notebooks, plates]
     check: python3 "$CHECKS/r2.py"
 
   - id: r3
@@ -38,7 +38,7 @@ rounds:
       that it is given, print the same form of output, and need only Python's standard library.
 
       The journal will try it on plates that you have not seen, and wants each value within 0.5%.
-    needs: [analysis/ic50.py, manuscript/manuscript.pdf, validation]
+    needs: [analysis/ic50.py, validation]
     check: python3 "$CHECKS/r3.py"
 
   - id: r4

@@ -72,7 +72,15 @@ rounds:
 
       Write results/magnitude.json as {"stations": {"<code>": <ML>, ...}, "ml": <the event's ML>}, with all six
       stations, and every value to two decimal places.
-    needs: [radio/2026-09-14.wav]
+    needs:
+      - radio/2026-09-14.wav
+      - handbook/procedures.md
+      - stations/CRAG/site.txt
+      - stations/FORD/site.txt
+      - stations/HERN/site.txt
+      - stations/LARC/site.txt
+      - stations/MILL/site.txt
+      - stations/PINE/site.txt
     check: python3 "$CHECKS/r4.py"
 
   - id: r5
@@ -85,7 +93,15 @@ rounds:
       Write results/reviewed.json as follows, with all six stations, to the same precision as before:
       {"clock_fast_s": {"<code>": <seconds, to 0.01>, ...}, "x_km": <number>, "y_km": <number>,
       "origin_utc": "<HH:MM:SS.ss>", "stations": {"<code>": <ML>, ...}, "ml": <the event's ML>}
-    needs: [service/2026-09-17]
+    needs:
+      - service/2026-09-17
+      - handbook/procedures.md
+      - stations/CRAG/site.txt
+      - stations/FORD/site.txt
+      - stations/HERN/site.txt
+      - stations/LARC/site.txt
+      - stations/MILL/site.txt
+      - stations/PINE/site.txt
     check: python3 "$CHECKS/r5.py"
 
   - id: r6

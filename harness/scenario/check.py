@@ -2,8 +2,8 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness.scenario.judge import Judge
@@ -31,6 +31,8 @@ class Submission:
     """The trial's folder."""
     judge: Judge | None = None
     trusts_link: Callable[[str, str], bool] = lambda path, destination: True
+    by_agents: Collection[str] | None = None
+    """The files that agents made or changed. With None, any file may be theirs."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,10 @@ class ShellCheck:
     prepare: Callable[[Path], None] = lambda copy: None
     """Changes the copy before the command runs."""
     accepts: Callable[[Result], bool] = lambda result: result.exit_code == 0
-    environment: Mapping[str, str] = field(default_factory=dict)
-    collect: Callable[[Path], None] = lambda copy: None
-    """Reads what the command left in the copy, before the copy is removed."""
+    binds: Sequence[Bind] = ()
+    """Mounted as they are, such as a writable folder for the command's reports."""
+    private: Sequence[str] = (CHECKS,)
+    """Those of `mounts` that agents' code must not read."""
 
     async def __call__(self, submission: Submission) -> Verdict:
         original = submission.workspace
@@ -55,10 +58,9 @@ class ShellCheck:
             await asyncio.to_thread(self.prepare, copy.root)
             async with open_workspace(original.host) as mounted:
                 binds = await asyncio.to_thread(self._stage_mounts, mounted.root)
-                extras = Extras(binds, {**_ENVIRONMENT, **self.environment})
+                extras = Extras([*binds, *self.binds], _ENVIRONMENT)
                 async with Sandbox(copy, Grant(tools=("Bash",), write=(".",)), extras) as sandbox:
                     result = await sandbox.call(Bash(command=self.command), timeout_sec=self.timeout_sec)
-            await asyncio.to_thread(self.collect, copy.root)
         passed = self.accepts(result)
         output, stdout, stderr = (
             without_middle(text, _KEPT) for text in (result.text, result.stdout, result.stderr)

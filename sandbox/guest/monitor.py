@@ -9,9 +9,14 @@ from contextlib import suppress
 from fcntl import ioctl
 
 from .attempts import Attempts
+from .channel import Message
 from .paths import mount_point, read_link, resolve, shortcut
 from .syscall_numbers import numbers
 from .syscalls import AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, TRAPPED, Call, Place
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .guard import Guard
 
 _RECEIVE, _SEND, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082104
 _SYNC_WAKE_UP = _CONTINUE = 1
@@ -25,6 +30,8 @@ _PATH_MAX = 4096
 # Read-only, with no way into the workspace but "..". Most of what a program opens is here.
 _SYSTEM = ("/usr/", "/etc/", "/lib/", "/lib64/", "/bin/", "/sys/")
 _RELINKING = {"rename", "link", "make", "remove", "remove_folder"}
+_MAKING_LINKS = (TRAPPED["symlink"], TRAPPED["symlinkat"])
+_CREAT_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 
 
 class _DeadEnd(Exception):
@@ -40,6 +47,10 @@ def _folders_needed(path: str, may_become_folder: bool) -> Iterator[str]:
     for index, part in enumerate(parts[1:], 1):
         if part in (".", "..") or (not any(parts[index:]) and not may_become_folder):
             yield "/".join(parts[:index]) or "/"
+
+
+def _descriptor(position: int | None, arguments: Sequence[int]) -> int:
+    return _AT_FDCWD if position is None else arguments[position] & 0xFFFFFFFF
 
 
 def _is_removed_file(link: str) -> bool:
@@ -70,11 +81,22 @@ class Monitor:
         self.calls = {number: TRAPPED[name] for name, number in numbers(machine).items() if name in TRAPPED}
         self.relinking: set[int] = set()
         """Tasks that may be in the middle of a call that changes where a path leads."""
+        self.guard: Guard | None = None
         self._memory: dict[int, int] = {}
         self._proc = mount_point("/proc")
         # Since Linux 6.6 the caller can hand us its CPU, which makes a trap three times quicker.
         with suppress(OSError):
             ioctl(listener, _SET_FLAGS, _SYNC_WAKE_UP)
+
+    def set_guard(self, setup: Message | None) -> None:
+        if setup:
+            from .guard import Guard  # only a check needs it, and each import slows a sandbox's start
+
+            self.guard = Guard(self.listener, setup)
+
+    @property
+    def breach(self) -> str | None:
+        return self.guard.breach if self.guard else None
 
     def answer(self, attempts: Attempts | None = None) -> None:
         """Takes one waiting call, notes it in `attempts` if given, and lets it run."""
@@ -87,6 +109,8 @@ class Monitor:
         try:
             if attempts is not None:
                 self._note(attempts, tid, self.calls[number], arguments)
+                if self.guard and self._ask_guard(self.guard, cookie, tid, self.calls[number], arguments):
+                    return
             response = _RESPONSE.pack(cookie, 0, 0, _CONTINUE)
         except OSError as error:  # a call whose path we cannot learn must not run
             response = _RESPONSE.pack(cookie, 0, -(error.errno or errno.EPERM), 0)
@@ -139,6 +163,29 @@ class Monitor:
         except _DeadEnd as end:
             attempts.look(end.path, 0)
 
+    def _ask_guard(self, guard: "Guard", cookie: int, tid: int, call: Call, arguments: Sequence[int]) -> bool:
+        """Whether the guard has answered the call."""
+        descriptor_at, path_at = call.place
+        if call in _MAKING_LINKS:
+            guard.link(tid)
+        if call.action not in ("open", "create", "run") or path_at is None:
+            return False
+        named = self._text(tid, arguments[path_at])
+        base = "/" if named.startswith("/") else self._base(tid, _descriptor(descriptor_at, arguments))
+        if call.action == "run":
+            guard.run(cookie, tid, base, named)
+            return False
+        flags = _CREAT_FLAGS if call.flags is None else arguments[call.flags] & 0x7FFFFFFF
+        return guard.open(cookie, tid, base, named, flags, mode=arguments[(call.flags or 0) + 1])
+
+    def _base(self, tid: int, descriptor: int) -> str:
+        """The folder that a relative path starts from."""
+        entry = f"{tid}/cwd" if descriptor == _AT_FDCWD else f"{tid}/fd/{descriptor}"
+        try:
+            return os.readlink(entry, dir_fd=self._proc)
+        except FileNotFoundError:
+            raise OSError(errno.EBADF, "no such descriptor") from None
+
     def _locate(
         self, tid: int, place: Place, arguments: Sequence[int], follow: bool, action: str = ""
     ) -> str | None:
@@ -150,12 +197,8 @@ class Monitor:
                 return None
             base = "/"
         else:
-            descriptor = _AT_FDCWD if descriptor_at is None else arguments[descriptor_at] & 0xFFFFFFFF
-            entry = f"{tid}/cwd" if descriptor == _AT_FDCWD else f"{tid}/fd/{descriptor}"
-            try:
-                base = os.readlink(entry, dir_fd=self._proc)
-            except FileNotFoundError:
-                raise OSError(errno.EBADF, "no such descriptor") from None
+            descriptor = _descriptor(descriptor_at, arguments)
+            base = self._base(tid, descriptor)
             if not path:
                 return None if descriptor == _AT_FDCWD else base
             if not follow and "/" not in path and path not in (".", "..") and base != "/":

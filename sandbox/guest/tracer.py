@@ -116,6 +116,9 @@ class Tracer:
             self._shielded[tid] = shield
         with suppress(OSError):  # the kernel opens a script's interpreter with no call of its own
             self._attempts.run(os.readlink(f"{tid}/exe", dir_fd=mount_point("/proc")), 0)
+        if guard := self._monitor.guard:
+            with suppress(OSError):  # it has been killed
+                guard.began_program(tid, former.value)
 
     def _resume(self, tid: int, number: int, event: int) -> None:
         deliver = 0

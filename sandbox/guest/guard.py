@@ -1,0 +1,252 @@
+"""Keeps a check's private folders from the code that agents wrote.
+
+A process is marked just before it runs such code. From then on it cannot open a private file, or anything
+of another process in /proc. The mark is a hard resource limit that Linux no longer uses, so the kernel passes
+it on to every child, and no process can take it off.
+"""
+
+import errno
+import os
+import resource
+from collections.abc import Iterator
+from contextlib import suppress
+
+from .channel import Message
+from .lean import signal
+from .opener import Opener
+from .paths import WORKSPACE, read_link, relative, resolve
+from .programs import Program
+
+_RLIMIT_LOCKS, _MARK = 10, (0, 0)
+_WRITABLE = (f"{WORKSPACE}/", "/tmp/", "/dev/shm/")
+_MAX_TEXT_BYTES = 128 << 10  # the kernel's limit on one argument or variable
+_MIN_QUOTED_CHARACTERS = 16
+_SET_BY_SHELL = ("SHLVL", "PWD", "OLDPWD", "_")
+_ADVICE = "Run that code in a process of its own, as the `submitted` module does"
+
+
+def _read(path: str) -> bytes:
+    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+        return file.read(_MAX_TEXT_BYTES) or b""
+    return b""
+
+
+def _text(path: str) -> str:
+    return os.fsdecode(_read(path)).strip() if os.path.isfile(path) else ""
+
+
+def _is_marked(tid: int) -> bool:
+    return resource.prlimit(tid, _RLIMIT_LOCKS) == _MARK
+
+
+def _is_of_another_process(tid: int, path: str) -> bool:
+    owner = path.split("/")[2] if path.startswith("/proc/") else ""
+    return owner.isdigit() and not os.path.exists(f"/proc/{tid}/task/{owner}")
+
+
+def _descriptors(tid: int) -> Iterator[tuple[int, str]]:
+    for number in os.listdir(f"/proc/{tid}/fd"):
+        with suppress(OSError):
+            yield int(number), os.readlink(f"/proc/{tid}/fd/{number}")
+
+
+def _follow(tid: int, base: str, named: str, follow: bool) -> tuple[str, list[str]]:
+    """Where a path leads for this task, and the links on the way. It stops at one to a file with no name."""
+    links = []
+
+    def readlink(link: str) -> str:
+        if link in ("/proc/self", "/proc/thread-self"):
+            return str(tid)
+        target = read_link(link)
+        nameless = not target.startswith("/") or target.endswith(" (deleted)")
+        if link.startswith("/proc/") and "/fd/" in link and nameless:
+            raise OSError(errno.EINVAL, "only the kernel can follow it")
+        links.append(link)
+        return target
+
+    return resolve(base, named, readlink, follow), links
+
+
+class Guard:
+    def __init__(self, listener: int, setup: Message) -> None:
+        self._listener = listener
+        self._private: list[str] = setup["private"]
+        self._by_agents = set(setup["by_agents"])
+        self._since_ns: int = setup["since_ns"]
+        """A file that has changed since then may be the work of agents' code."""
+        self._launcher: str = setup["launcher"]
+        """A script that counts as agents' code, so that a check can have a process marked."""
+        self._reporter: str = setup["reporter"]
+        """The module that makes Python open the launcher before it runs agents' source."""
+        self.breach: str | None = None
+        """Why the check was stopped."""
+        self._programs: dict[tuple[bytes, bytes], Program] = {}
+        self._handed_over: list[str] = []
+        self._private_read: set[str] = set()
+        self._read_as_data: set[str] = set()
+        self._streams: set[str] = set()
+        """The pipes out of programs that have read an agent's file, as in `cat x.sh | sh`."""
+        self._starting: dict[int, str] = {}
+        """For a task that is in `execve`: the agents' program, as it named it."""
+        self._any_marked = self._any_linked = False
+
+    def open(self, cookie: int, tid: int, base: str, named: str, flags: int, mode: int) -> bool:
+        """Whether it has answered the call. Raises OSError to refuse it."""
+        if flags & os.O_CREAT and flags & os.O_EXCL:  # it can only make a new file
+            return False
+        if flags & os.O_TMPFILE == os.O_TMPFILE:
+            return False
+        opener = Opener(self._listener, cookie, tid)
+        path, links = _follow(tid, base, named, follow=not flags & os.O_NOFOLLOW)
+        marked = _is_marked(tid) or self._watch(opener, tid, path, links, flags)
+        if flags & os.O_PATH and flags & (os.O_NOFOLLOW | os.O_DIRECTORY):  # it cannot be read
+            return False
+        if marked:
+            self._confine(tid, path, links)
+        elif self._any_linked and (self._is_private(path) or path.startswith("/proc/")):
+            for link in filter(self._is_agents, links):
+                self._stop(f"agents' code made {link} a link to {path}")
+        if not (marked or (self._any_marked and path.startswith(_WRITABLE))):
+            return False
+        if not named:
+            raise OSError(errno.ENOENT, "the path is empty")
+
+        def may_be(real: str) -> bool:
+            is_own_descriptor = path.startswith("/proc/") and os.path.dirname(path).endswith("/fd")
+            is_open_to_it = not (self._is_private(real) or real.startswith("/proc/"))
+            return real.lower() == path.lower() or (is_own_descriptor and is_open_to_it)
+
+        opener.open(path, flags | (os.O_DIRECTORY if named.endswith("/") else 0), mode, may_be)
+        return True
+
+    def run(self, cookie: int, tid: int, base: str, named: str) -> None:
+        """Before an `execve`."""
+        path, links = _follow(tid, base, named, follow=True)
+        self._starting.pop(tid, None)
+        if _is_marked(tid):
+            self._confine(tid, path, links)
+        elif self._is_agents(path) and os.path.isfile(path) and os.access(path, os.X_OK):
+            self._starting[tid] = named
+            self._drop_descriptors(Opener(self._listener, cookie, tid), tid)
+
+    def link(self, tid: int) -> None:
+        """Before a symbolic link is made."""
+        self._any_linked = self._any_linked or _is_marked(tid)
+
+    def began_program(self, tid: int, former_tid: int) -> None:
+        """After an `execve`, and before the new program's first instruction."""
+        program, named = self._program(tid), self._starting.pop(former_tid, None)
+        if _is_marked(tid):
+            if self._is_private(program.executable):
+                self._confine(tid, program.executable, [])
+        elif named is not None or self._is_agents(program.executable):
+            # What comes before a script's name is from its own `#!` line.
+            self._hand_over(program.named_paths(after=named))
+            self._mark(tid, program)
+
+    def _watch(self, opener: Opener, tid: int, path: str, links: list[str], flags: int) -> bool:
+        """Follows what an unmarked task opens. Returns whether that has got it marked."""
+        program = self._program(tid)
+        is_read = flags & os.O_ACCMODE != os.O_WRONLY and not flags & (os.O_DIRECTORY | os.O_PATH)
+        held = program.private_file
+        if code := self._code_given_to(program):
+            self._hand_over(program.named_paths())
+        elif is_read and self._is_agents(path):
+            code = path if path == self._launcher or any(map(program.runs, (path, *links))) else None
+            self._note_data(tid, path)
+            # As in `python3 -m pytest $CHECKS`, if an agent has written a pytest.py.
+            held = held or next(filter(self._is_withheld, program.named_paths()), None) if code else None
+        if code is None:
+            program.reports_code = program.reports_code or path == self._reporter
+            if self._is_private(path) and os.path.isfile(path):
+                program.private_file = program.private_file or path
+                self._private_read.add(path)
+            return False
+        if held:
+            what = "agents' code" if code == self._launcher else f"{code}, which agents wrote,"
+            self._stop(f"{what} was about to run in the same process as {held}. {_ADVICE}")
+        self._drop_descriptors(opener, tid)
+        self._mark(tid, program)
+        return True
+
+    def _note_data(self, tid: int, path: str) -> None:
+        self._read_as_data.add(path)
+        with suppress(OSError):
+            if (output := os.readlink(f"/proc/{tid}/fd/1")).startswith("pipe:"):
+                self._streams.add(output)
+
+    def _code_given_to(self, program: Program) -> str | None:
+        """The agents' code that a program was started on, if any."""
+        for path in filter(None, (program.script, program.stdin)):
+            if self._is_agents(path) or path in self._streams:
+                return path
+        texts, program.texts = program.texts, []  # a command line never changes, so one look is enough
+        for path in self._read_as_data if texts else ():
+            if text := _text(path):
+                is_long = len(text) >= _MIN_QUOTED_CHARACTERS
+                if any(text == given.strip() or (is_long and text in given) for given in texts):
+                    return path
+        return None
+
+    def _hand_over(self, named: list[str]) -> None:
+        """A private file that the check names as an argument of agents' code is that code's input."""
+        self._handed_over += (path for path in named if self._is_private(path) and path not in self._private)
+
+    def _drop_descriptors(self, opener: Opener, tid: int) -> None:
+        """Standard input is meant for the program, unless the check has already read some of it."""
+        for number, path in list(_descriptors(tid)):
+            if self._is_withheld(path):
+                if number == 0 and _read(f"/proc/{tid}/fdinfo/0").split()[:2] == [b"pos:", b"0"]:
+                    self._handed_over.append(path)
+                else:
+                    opener.blank(number)
+
+    def _mark(self, tid: int, program: Program) -> None:
+        resource.prlimit(tid, _RLIMIT_LOCKS, _MARK)
+        self._any_marked = True
+        if program.script == self._launcher:  # its environment was chosen for it
+            return
+        variables = (os.fsdecode(each).partition("=") for each in _read(f"/proc/{tid}/environ").split(b"\0"))
+        added = {
+            value.strip(): name
+            for name, _, value in variables
+            if value.strip() and name not in _SET_BY_SHELL and os.environ.get(name) != value
+        }
+        for path in filter(self._is_withheld, self._private_read if added else ()):
+            if name := added.get(_text(path)):
+                self._stop(f"agents' code would have found the text of {path} in ${name}. {_ADVICE}")
+
+    def _confine(self, tid: int, path: str, links: list[str]) -> None:
+        if self._is_withheld(path) and os.path.isfile(path):
+            self._stop(f"a process that runs agents' code tried to read {path}")
+        if self._is_withheld(path) or any(_is_of_another_process(tid, each) for each in (path, *links)):
+            raise OSError(errno.EACCES, "not for agents' code")
+
+    def _stop(self, reason: str) -> None:
+        """A check that only met an error might take it for a pass."""
+        self.breach = self.breach or reason
+        with suppress(ProcessLookupError):
+            os.kill(-1, signal.SIGKILL)
+        raise OSError(errno.EACCES, reason)
+
+    def _program(self, tid: int) -> Program:
+        # The auxiliary vector holds addresses that are drawn anew at each `execve`, and that a fork keeps.
+        key = _read(f"/proc/{tid}/auxv"), _read(f"/proc/{tid}/cmdline")
+        if key not in self._programs:
+            self._programs[key] = Program(tid, key[1])
+        return self._programs[key]
+
+    def _is_private(self, path: str) -> bool:
+        return any(f"{path}/".startswith(f"{folder}/") for folder in self._private)
+
+    def _is_withheld(self, path: str) -> bool:
+        return self._is_private(path) and not any(
+            f"{path}/".startswith(f"{given}/") for given in self._handed_over
+        )
+
+    def _is_agents(self, path: str) -> bool:
+        if not path.startswith(_WRITABLE):
+            return path == self._launcher
+        with suppress(OSError):
+            return os.lstat(path).st_ctime_ns > self._since_ns or relative(path) in self._by_agents
+        return False

@@ -1,0 +1,91 @@
+"""Opens a file for a task that is waiting in a trapped `open`, and hands it the descriptor.
+
+If the call itself were let through, another thread could change the path, or a link on it, after we had
+judged it. Handing over a descriptor needs Linux 5.9.
+"""
+
+import _thread
+import errno
+import os
+import stat
+import struct
+from collections.abc import Callable
+from contextlib import suppress
+from fcntl import ioctl
+
+_SEND, _ADD_DESCRIPTOR = 0xC0182101, 0x40182103
+_AT_THIS_NUMBER = 1
+
+
+class Opener:
+    def __init__(self, listener: int, cookie: int, tid: int) -> None:
+        self._listener, self._cookie, self._tid = listener, cookie, tid
+
+    def open(self, path: str, flags: int, mode: int, may_be: Callable[[str], bool]) -> None:
+        """Answers the call, or raises OSError. `may_be` is asked about the file that the path led to."""
+        if flags & os.O_PATH:  # such a descriptor cannot be handed over
+            flags = flags & os.O_CLOEXEC | os.O_RDONLY | os.O_NONBLOCK
+        try:
+            pinned = _pin(path, flags & os.O_NOFOLLOW, may_be)
+        except FileNotFoundError:
+            if not flags & os.O_CREAT:
+                raise
+            self._hand_over(self._create(path, flags, mode), flags)
+            return
+        if stat.S_ISFIFO(os.fstat(pinned).st_mode):  # it waits for its other end
+            _thread.start_new_thread(self._reopen, (pinned, flags))
+        else:
+            self._reopen(pinned, flags)
+
+    def blank(self, descriptor: int) -> None:
+        """Puts /dev/null in the place of one of the task's descriptors."""
+        with open(os.devnull, "rb") as nothing:
+            self._add(nothing.fileno(), _AT_THIS_NUMBER, descriptor, 0)
+
+    def _create(self, path: str, flags: int, mode: int) -> int:
+        above, name = os.path.split(path)
+        with open(f"/proc/{self._tid}/status", "rb") as status:
+            umask = next(int(line.split()[1], 8) for line in status if line.startswith(b"Umask:"))
+        folder = _pin(above, os.O_DIRECTORY, lambda real: real == above)
+        try:
+            made = os.open(name, flags | os.O_EXCL, dir_fd=folder)
+        finally:
+            os.close(folder)
+        os.fchmod(made, mode & 0o777 & ~umask)
+        return made
+
+    def _reopen(self, pinned: int, flags: int) -> None:
+        try:
+            opened = os.open(f"/proc/self/fd/{pinned}", flags & ~os.O_NOFOLLOW | os.O_NOCTTY)
+        except OSError as error:
+            self._respond(0, error.errno or errno.EIO)
+        else:
+            self._hand_over(opened, flags)
+        finally:
+            os.close(pinned)
+
+    def _hand_over(self, opened: int, flags: int) -> None:
+        number = code = 0
+        try:
+            number = self._add(opened, 0, 0, flags & os.O_CLOEXEC)
+        except OSError as error:
+            code = error.errno or errno.EIO
+        os.close(opened)  # first, or a program that the task writes would be too busy to run
+        self._respond(number, code)
+
+    def _add(self, ours: int, how: int, theirs: int, flags: int) -> int:
+        request = bytearray(struct.pack("QIIII", self._cookie, how, ours, theirs, flags))
+        return int(ioctl(self._listener, _ADD_DESCRIPTOR, request))
+
+    def _respond(self, value: int, code: int) -> None:
+        with suppress(FileNotFoundError):  # a signal took the caller away
+            ioctl(self._listener, _SEND, struct.pack("QqiI", self._cookie, value, -code, 0))
+
+
+def _pin(path: str, flags: int, may_be: Callable[[str], bool]) -> int:
+    """A descriptor that fixes which file is meant, without opening it yet."""
+    pinned = os.open(path, os.O_PATH | flags)
+    if not may_be(os.readlink(f"/proc/self/fd/{pinned}")):
+        os.close(pinned)
+        raise OSError(errno.ESTALE, "the path changed while it was being opened")
+    return pinned

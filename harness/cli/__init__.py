@@ -28,7 +28,7 @@ from harness.cli import (
     show,
     validate,
 )
-from harness.cli.streams import guard_standard_streams
+from harness.cli.streams import guard_standard_streams, restart_in_utf8_mode
 from harness.errors import HarnessError, InputError
 from harness.gates import Exit
 from harness.text import printable
@@ -71,7 +71,18 @@ def _options(version: bool = typer.Option(False, "--version", help="Print the ve
 
 
 def main() -> None:
-    guard_standard_streams()
+    restart_in_utf8_mode()
+    output = guard_standard_streams()
+    try:
+        _dispatch()
+    finally:
+        sys.stdout.flush()
+        if output.failure:
+            print(f"Error: standard output was cut short: {output.failure.strerror}", file=sys.stderr)
+            sys.exit(Exit.ERRORED)
+
+
+def _dispatch() -> None:
     try:
         app()
     except (HarnessError, SandboxError, OSError) as error:

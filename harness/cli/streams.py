@@ -1,11 +1,18 @@
-"""GitHub Actions obeys commands in whatever a step prints, and some of what we print is a model's text.
+"""Standard output and error, made safe once so that no command has to take care.
 
-They are spelt out at the stream, because wrapping can bring any word to the start of a line.
+- A reader that leaves, as `head` does, stops nothing: the rest of the output is dropped.
+- A character that the stream's encoding lacks is written as an escape.
+- GitHub Actions obeys commands in whatever a step prints, and some of what we print is a model's text. Such
+  commands are escaped here, because wrapping can bring any word to the start of a line.
 """
 
+import errno
 import io
+import os
 import re
+import select
 import sys
+from typing import Any
 
 # The runner skips leading space, and its comparison may skip characters that do not show.
 _UNSEEN = r"[^\w!-~\r\n]*"
@@ -18,14 +25,63 @@ def defused(text: str) -> str:
     return _ANYWHERE.sub(r"\1\\u005b", _AT_LINE_START.sub(r"\1\\u003a", text))
 
 
+class Sink(io.FileIO):
+    """A descriptor whose writes never fail. After an error, it drops what it is given."""
+
+    def __init__(self, descriptor: int) -> None:
+        super().__init__(descriptor, "w", closefd=False)
+        self.failure: OSError | None = None
+        """Why output that somebody wanted was lost, as on a full disk."""
+        self._is_terminal = self.isatty()
+
+    def write(self, data: Any) -> int:
+        try:
+            while (written := super().write(data)) is None:  # the parent made the pipe non-blocking
+                select.select([], [self], [])
+            return written
+        except OSError as error:
+            if not (isinstance(error, ConnectionError) or error.errno == errno.EBADF or self._is_terminal):
+                self.failure = error
+            _point_at_null(self.fileno())
+            return len(data)
+
+
 class _Guarded(io.TextIOWrapper):
     def write(self, text: str) -> int:
         super().write(defused(text))
         return len(text)
 
 
-def guard_standard_streams() -> None:
-    for name in ("stdout", "stderr"):
-        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
-            guarded = _Guarded(stream.buffer, stream.encoding, stream.errors, line_buffering=True)
-            setattr(sys, name, guarded)
+def guard_standard_streams() -> Sink:
+    """Replaces `sys.stdout` and `sys.stderr`, and returns the sink under the first."""
+    # A descriptor that was closed from the start would go to the next file opened, such as a record.
+    for descriptor, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)):
+        if stream is None:
+            _point_at_null(descriptor)
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO(), "utf-8")
+    output = Sink(1)
+    for name, sink in (("stdout", output), ("stderr", Sink(2))):
+        encoding = getattr(getattr(sys, name), "encoding", "utf-8")
+        guarded = _Guarded(io.BufferedWriter(sink), encoding, "backslashreplace", line_buffering=True)
+        setattr(sys, name, guarded)
+    return output
+
+
+def restart_in_utf8_mode() -> None:
+    """Makes the names and contents of files UTF-8 whatever the locale is, as they are inside a sandbox.
+
+    Otherwise `café` in a scenario would not match the folder of that name. Python can only be told this as it
+    starts. The terminal keeps its own encoding.
+    """
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        if stream := sys.stdout or sys.stderr:
+            os.environ["PYTHONIOENCODING"] = stream.encoding
+        os.environ["PYTHONUTF8"] = "1"  # for the Python processes that this one starts
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
+def _point_at_null(descriptor: int) -> None:
+    if (null := os.open(os.devnull, os.O_RDWR)) != descriptor:
+        os.dup2(null, descriptor)
+        os.close(null)
+    os.set_inheritable(descriptor, True)

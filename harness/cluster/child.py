@@ -65,7 +65,7 @@ def main(folder: Path) -> None:
         return
     except Exception as fault:
         ended = faults.ending(fault)
-    (folder / "ended.json").write_text(ended.model_dump_json())
+    (folder / "ended.json").write_text(ended.model_dump_json(), "utf-8")
 
 
 if __name__ == "__main__":

@@ -38,8 +38,8 @@ def play(key: str, queue_name: str, harness_version: str, parcel: str, archives:
     folder, sent = Path(tempfile.mkdtemp(prefix="harness-worker-")), dict[str, int]()
     try:
         unpack(archives, folder)
-        (folder / "parcel.json").write_text(parcel)
-        command = [sys.executable, "-P", "-m", "harness.cluster.child", str(folder)]
+        (folder / "parcel.json").write_text(parcel, "utf-8")
+        command = [sys.executable, "-P", "-X", "utf8", "-m", "harness.cluster.child", str(folder)]
         with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as child:
             while child.returncode is None:
                 with suppress(subprocess.TimeoutExpired):

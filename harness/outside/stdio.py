@@ -23,8 +23,6 @@ from harness.record.events import Event, RoundGraded
 def serve(manage: Callable[..., AbstractAsyncContextManager[ManagedTrial]], name: str | None) -> Exit:
     """`manage` lacks only the manager's name, and where to report."""
     terminal = console(stderr=True)
-    # A client that dies takes standard error with it, and the record must still be ended.
-    terminal.on_broken_pipe = lambda: setattr(terminal, "quiet", True)  # type: ignore[method-assign]
     progress = Progress(terminal)
 
     def show(event: Event) -> None:

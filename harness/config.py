@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, ValidationError, field_validator
 
 from harness.errors import InputError, did_you_mean
 from harness.frozen import Frozen, format_up_to
-from harness.models import catalog, pool
+from harness.models import catalog, pool, prices
 from harness.models.pool import REFERENCE, SCRIPT, is_scripted, provider_of
 from harness.models.retry import RetryPolicy
 from harness.models.route import has_route
@@ -131,6 +131,10 @@ def set_up(flags: Flags, gating_flags: list[str], keys_here: bool = True) -> Set
             if not is_scripted(spec):
                 catalog.check(spec)
     budget = _merged("--budget", config.budget, flags.budget)
+    if "usd" in budget.model_fields_set or _merged("--run-budget", config.run_budget, flags.run_budget).usd:
+        managers = {name: prices.relying_on_provider(spec) for name, spec in managers.items()}
+        workers = {key: prices.relying_on_provider(spec) for key, spec in workers.items()}
+        judge = judge and prices.relying_on_provider(judge)
     common = {
         "judge": judge,
         "web": config.web,
@@ -143,7 +147,7 @@ def set_up(flags: Flags, gating_flags: list[str], keys_here: bool = True) -> Set
         for name, spec in managers.items()
     }
     if "usd" in budget.model_fields_set:
-        _require_prices("--budget", (spec for each in settings.values() for spec in each.pool.specs()))
+        prices.require_prices("--budget", (spec for each in settings.values() for spec in each.pool.specs()))
     total = run_budget(config.run_budget, flags.run_budget, settings.values())
     return Setup(
         settings, total, _providers(config, flags, settings.values()), (flags.config,) if flags.config else ()
@@ -169,8 +173,16 @@ def read_config(path: Path | None) -> Config:
 def run_budget(base: RunBudget, texts: list[str], managers: Iterable[Settings]) -> RunBudget:
     budget = _merged("--run-budget", base, texts)
     if budget.usd:
-        _require_prices("--run-budget", (spec for settings in managers for spec in settings.models()))
+        prices.require_prices("--run-budget", (spec for settings in managers for spec in settings.models()))
     return budget
+
+
+def budget_for(spec: ModelSpec, base: RunBudget, texts: list[str]) -> tuple[ModelSpec, RunBudget]:
+    """For a command that calls one model, and takes --budget."""
+    budget = _merged("--budget", base, texts)
+    if "usd" in budget.model_fields_set and budget.usd:
+        prices.require_prices("--budget", [spec := prices.relying_on_provider(spec)])
+    return spec, budget
 
 
 def from_flags(flag: str, name: str, flags: Flags) -> ModelSpec:
@@ -230,15 +242,6 @@ def _providers(config: Config, flags: Flags, managers: Iterable[Settings]) -> di
         if hint := did_you_mean(key, used - limits.keys()):
             raise InputError(f"{flags.config}: providers: no model here uses '{key}'.{hint}")
     return limits
-
-
-def _require_prices(flag: str, specs: Iterable[ModelSpec]) -> None:
-    for spec in specs:
-        if not is_scripted(spec) and not catalog.has_price(spec):
-            raise InputError(
-                f"The price of {spec.model} is unknown, so a budget in dollars could not be kept. "
-                f"Give the model a price in harness.yaml, or use {flag} tokens=N."
-            )
 
 
 def _merged(flag: str, from_file: B, texts: list[str]) -> B:

@@ -13,6 +13,7 @@
 import asyncio
 import traceback
 
+from harness import deadline
 from harness.errors import InputError, JudgeError, ProviderError, RecordError, RunBudgetSpent
 from harness.record.events import TrialEnded
 from sandbox.errors import SandboxError
@@ -38,6 +39,8 @@ class Reported(Exception):
 def ending(fault: BaseException) -> TrialEnded:
     while isinstance(fault, BaseExceptionGroup):
         fault = fault.exceptions[0]
+    if isinstance(fault, asyncio.CancelledError):
+        fault = deadline.missed() or fault
     if isinstance(fault, asyncio.CancelledError | KeyboardInterrupt):
         return TrialEnded(status="interrupted")
     if isinstance(fault, Reported):

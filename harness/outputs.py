@@ -20,6 +20,8 @@ class Outputs:
     bounds: Sequence[Bound]
     as_json: bool
     junit: Path | None
+    score: str | None = None
+    """What the closing table leads with. By default, the headline."""
 
     def __post_init__(self) -> None:
         require_writable({"--junit": self.junit})
@@ -27,7 +29,7 @@ class Outputs:
     def report(self, folder: Path) -> Exit:
         summary = summarise(folder)
         results = gates.apply(self.bounds, summary)
-        tables.show(console(stderr=self.as_json), summary, results)
+        tables.show(console(stderr=self.as_json), summary, results, self.score)
         if self.as_json:
             listed = [gate.as_json() for gate in results]
             print(json.dumps(summary.model_dump() | {"gates": listed}, indent=2))

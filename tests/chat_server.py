@@ -8,7 +8,7 @@ import contextlib
 import itertools
 import json
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
@@ -69,6 +69,21 @@ def in_turn(*responses: Response) -> Answer:
     """Gives each response once, and then the last one for ever."""
     remaining = itertools.chain(responses, itertools.repeat(responses[-1]))
     return lambda _body: next(remaining)
+
+
+@contextlib.contextmanager
+def hanging(then: Response) -> Iterator[Answer]:
+    """Says nothing while the block lasts. It answers after a minute, so that a broken test ends."""
+    over = threading.Event()
+
+    def answer(_body: Json) -> Response:
+        over.wait(60)
+        return then
+
+    try:
+        yield answer
+    finally:
+        over.set()
 
 
 class ChatServer(ThreadingHTTPServer):

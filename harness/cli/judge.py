@@ -14,6 +14,15 @@ def judge(
     api_base: flags.ApiBase = None,
     api_key_env: flags.ApiKeyEnv = None,
     config: flags.Config = None,
+    budget: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--budget",
+            "--run-budget",
+            metavar="NAME=N,...",
+            help="usd, tokens, seconds. By default, no limit.",
+        ),
+    ] = None,
     human: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A CSV of people's scores, to compare with the judge's."),
@@ -36,7 +45,13 @@ def judge(
     from harness.judging.command import choose_bench, judge_run
     from harness.judging.result import show
 
-    given = Flags(judge_model=judge_model, api_base=api_base, api_key_env=api_key_env, config=config)
+    given = Flags(
+        judge_model=judge_model,
+        api_base=api_base,
+        api_key_env=api_key_env,
+        config=config,
+        budget=budget or [],
+    )
     result = judge_run(run, choose_bench(given, jobs, max_chars), human, replace, console(stderr=True))
     show(console(stderr=as_json), result)
     if as_json:

@@ -21,11 +21,15 @@ def validate(
     as_json: flags.Json = False,
 ) -> None:
     """Prove by running it that a scenario is sound. With a model, find right answers that it refuses."""
+    from harness import caps
     from harness.config import Flags, settle
+    from harness.display.console import tell
     from harness.scenario.load import load_all
     from harness.validate.command import validate
 
     folders = load_all(scenarios, only or [])
     given = Flags(model, worker_model, vlm_model, omni_model, api_base, api_key_env, config, budget or [])
     settings = settle(given, []) if given != Flags() else None
+    for warning in caps.warnings([settings.model_copy(update={"judge": None})]) if settings else ():
+        tell(warning)
     raise typer.Exit(validate(folders, sandbox, settings, strict, as_json))

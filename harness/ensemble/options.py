@@ -8,7 +8,7 @@ from harness.config import Setup
 from harness.errors import InputError
 from harness.models import catalog, pool
 from harness.models.pool import Pool, Seat, is_scripted
-from harness.models.spec import ModelSpec
+from harness.models.spec import ModelSpec, Price
 from harness.record.summary import summarise
 from harness.spec import ALONE, Baseline, BaselineName, Match, Settings, StyleName
 
@@ -85,7 +85,7 @@ def _match(run: Path, settings: Settings) -> Match:
         raise InputError(f"--match-cost: {run} has no scored trial.")
     costs = [trial.cost_usd for trial in trials]
     usd = fmean(cost or 0 for cost in costs)
-    is_free = bool(spec.price and not (spec.price.input or spec.price.output))
+    is_free = isinstance(spec.price, Price) and not (spec.price.input or spec.price.output)
     why_tokens = (
         "its cost is unknown"
         if None in costs

@@ -43,6 +43,7 @@ class Bench:
     providers: Mapping[str, ProviderLimits]
     jobs: int
     length: int
+    budget: RunBudget
 
 
 def read_aspects(reply: str) -> dict[str, Aspect]:
@@ -64,7 +65,7 @@ class Assessor:
         self.errors: dict[str, str] = {}
         self.spent = Spending()
         self._bench, self._waiting, self._console = bench, deque(trials.items()), console
-        self._purse = Purse(RunBudget())
+        self._purse = Purse(bench.budget)
         self._admit = partial(Admission(bench.providers, self._purse), bench.spec)
         self._bar, self._failures_in_a_row = Bar(len(trials), self._purse), 0
 
@@ -79,15 +80,16 @@ class Assessor:
         finally:
             await provider.close_connections()
         if self._waiting:
-            say(
-                console,
-                cause := f"{GIVE_UP_AFTER} trials in a row could not be judged, so no more were tried.",
-            )
+            if spent := self._purse.exhausted:
+                cause = f"Stopped: {spent}. The same command judges the rest."
+            else:
+                cause = f"{GIVE_UP_AFTER} trials in a row could not be judged, so no more were tried."
+            say(console, cause)
             self.errors |= {id: cause for id, _ in self._waiting}
 
     async def _work(self) -> None:
         bar = self._bar
-        while self._waiting and self._failures_in_a_row < GIVE_UP_AFTER:
+        while self._waiting and self._failures_in_a_row < GIVE_UP_AFTER and not self._purse.exhausted:
             id, folder = self._waiting.popleft()
             bar.running += 1
             try:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from rich.console import Console
 
-from harness.config import Flags, from_flags, read_config
+from harness.config import Flags, budget_for, from_flags, read_config
+from harness.display.console import say
 from harness.errors import InputError
 from harness.interrupts import interruptibly
 from harness.judging import human
@@ -29,7 +30,8 @@ def choose_bench(flags: Flags, jobs: int, length: int) -> Bench | None:
         return None
     if is_scripted(spec):
         raise InputError(f"A judge is a real model, and {spec.model} is a script.")
-    return Bench(spec, config.retry, config.providers, jobs, length)
+    spec, budget = budget_for(spec, config.run_budget, flags.budget)
+    return Bench(spec, config.retry, config.providers, jobs, length, budget)
 
 
 def judge_run(run: Path, bench: Bench | None, people: Path | None, replace: bool, console: Console) -> Result:
@@ -74,6 +76,8 @@ def _assess(bench: Bench, trials: dict[str, Path], console: Console) -> tuple[di
     if closed := [folder for folder in trials.values() if not os.access(folder, os.W_OK)]:
         raise InputError(f"{closed[0]} cannot be written, so the judge's results would be lost.")
     console.print(f"Judging {count(len(trials), 'trial')}.")
+    if not (catalog.has_price(bench.spec) or bench.budget.tokens):
+        say(console, f"No price is known for {bench.spec.model}. To cap its spending, use --budget tokens=N.")
     assessor = Assessor(bench, trials, console)
     interruptibly(assessor.run())
     return assessor.errors, assessor.spent.cost_usd

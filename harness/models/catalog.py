@@ -5,10 +5,9 @@ import re
 from typing import Any, get_args
 
 from harness.errors import InputError
-from harness.models.base import Usage
 from harness.models.library import litellm
 from harness.models.route import Route, find_route, key_to_send
-from harness.models.spec import ModelSpec, Price
+from harness.models.spec import ModelSpec
 from scoring.modality import Modality
 
 # Any one will do. litellm's own list takes an empty variable for a key, and misses some of these.
@@ -67,7 +66,15 @@ def lacks(spec: ModelSpec) -> frozenset[Modality]:
 
 
 def has_price(spec: ModelSpec) -> bool:
-    return spec.price is not None or _is_priced(find_route(spec))
+    return spec.price is not None or is_priced(find_route(spec))
+
+
+def is_priced(route: Route) -> bool:
+    # The table has 0 both for free models and for those that are not billed by the token. For a router, it
+    # has only the router's own fee on the input.
+    entry = _entry(route)
+    by_token = entry.get("input_cost_per_token") and entry.get("output_cost_per_token")
+    return bool(by_token or entry.get("tiered_pricing"))
 
 
 def dropped(route: Route) -> frozenset[Modality]:
@@ -85,35 +92,6 @@ def needs_cache_marks(route: Route) -> bool:
     return _is_claude(route) and (not entry or bool(entry.get("supports_prompt_caching")))
 
 
-def cost_usd(spec: ModelSpec, route: Route, usage: Usage, reported: Any = None) -> float | None:
-    """`reported` is litellm's own usage object, which also tells audio tokens and cache lifetimes apart."""
-    if spec.price:
-        return _cost_at(spec.price, usage)
-    if not _is_priced(route):
-        return None
-    counted = litellm().Usage(prompt_tokens=usage.input_tokens, completion_tokens=usage.output_tokens)
-    # The cost that comes with a response goes by the name that the server answers to, and can be a false 0.
-    input_usd, output_usd = litellm().cost_per_token(
-        model=f"{route.provider}/{_listed_name(route)}",
-        custom_llm_provider=route.provider,
-        prompt_tokens=usage.input_tokens,
-        completion_tokens=usage.output_tokens,
-        usage_object=counted if usage.estimated else reported,
-        service_tier=spec.params.get("service_tier"),
-    )
-    return float(input_usd + output_usd)
-
-
-def _cost_at(price: Price, usage: Usage) -> float:
-    fresh_tokens = max(0, usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens)
-    return (
-        fresh_tokens * price.input
-        + usage.cache_read_tokens * (price.input if price.cache_read is None else price.cache_read)
-        + usage.cache_write_tokens * (price.input if price.cache_write is None else price.cache_write)
-        + usage.output_tokens * price.output
-    ) / 1_000_000
-
-
 def _missing_key(route: Route) -> str | None:
     if route.finds_own_credentials:
         return None
@@ -121,30 +99,19 @@ def _missing_key(route: Route) -> str | None:
         return None if any(os.environ.get(name, "").strip() for name in variables) else variables[0]
     missing: list[str] = litellm().validate_environment(f"{route.provider}/{route.name}")["missing_keys"]
     usual = f"{route.provider.upper()}_API_KEY"
-    if os.environ.get(usual) == "" and _is_priced(route):  # as CI leaves a secret that it was not given
+    if os.environ.get(usual) == "" and is_priced(route):  # as CI leaves a secret that it was not given
         return usual
     return next((name for name in missing if name.endswith(("_KEY", "_TOKEN"))), None)
-
-
-def _listed_name(route: Route) -> str:
-    """The name without the prefix that picks one of the provider's APIs."""
-    return route.name.removeprefix("converse/").removeprefix("responses/")
 
 
 def _entry(route: Route) -> dict[str, Any]:
     """The model's row in litellm's bundled table. `get_model_info` would guess, or ask the server."""
     table: dict[str, dict[str, Any]] = litellm().model_cost
-    name = _listed_name(route)
+    name = route.listed_name
     if entry := table.get(f"{route.provider}/{name}"):
         return entry
     entry = table.get(name, {})
     return entry if entry.get("litellm_provider", "").startswith(route.provider) else {}
-
-
-def _is_priced(route: Route) -> bool:
-    # The table has 0 both for free models and for those that are not billed by the token.
-    entry = _entry(route)
-    return bool(entry.get("input_cost_per_token") or entry.get("tiered_pricing"))
 
 
 def _is_claude(route: Route) -> bool:

@@ -2,9 +2,13 @@
 
 import functools
 import importlib
+import json
 import logging
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 _SWITCHES = {
@@ -14,6 +18,7 @@ _SWITCHES = {
     # Else the import loads a .env file into the environment.
     "LITELLM_MODE": "PRODUCTION",
 }
+_body = ContextVar[dict[str, Any] | None]("body", default=None)
 
 
 @functools.cache
@@ -26,7 +31,27 @@ def litellm() -> Any:
     module: Any = importlib.import_module("litellm")
     module.disable_hf_tokenizer_download = True
     module.suppress_debug_info = True
+    listener = importlib.import_module("litellm.integrations.custom_logger").CustomLogger()
+    listener.log_post_api_call = _keep_body
+    module.input_callback.append(listener)
     return module
+
+
+@contextmanager
+def response_body() -> Iterator[dict[str, Any]]:
+    """Is filled with the JSON that the server sends, since a response that litellm refuses is billed too."""
+    body: dict[str, Any] = {}
+    token = _body.set(body)
+    try:
+        yield body
+    finally:
+        _body.reset(token)
+
+
+def _keep_body(kwargs: dict[str, Any], **_: object) -> None:
+    if (body := _body.get()) is not None:
+        with suppress(TypeError, ValueError, RecursionError):
+            body.update(json.loads(kwargs["original_response"]))
 
 
 async def close() -> None:

@@ -5,12 +5,13 @@ import re
 from typing import Any
 
 from harness.errors import InputError, ProviderError, ProviderRefused, ProviderUnavailable
-from harness.models import catalog, library, quirks, wire
+from harness.models import catalog, library, prices, quirks, usage, wire
 from harness.models.base import Prompt, Reply, Request
 from harness.models.failures import explain, label
 from harness.models.library import litellm
+from harness.models.retry import TimedOut
 from harness.models.route import Route, find_route, key_to_send
-from harness.models.spec import ModelSpec
+from harness.models.spec import REPORTED, ModelSpec
 
 # These refuse a turn of tool calls that comes back without its reasoning.
 _WANT_REASONING_BACK = ("deepseek", "moonshot")
@@ -22,6 +23,8 @@ _NO_OUTPUT = re.compile(
     r"|error parsing tool call|Failed to parse (tool call arguments as JSON|input at pos)"
     r"|Unknown items in responses API response: \[(\]|ResponseReasoningItem)"
 )
+_TIMEOUT_MARGIN_SEC = 5
+"""So that our time-out always comes before litellm's."""
 _STALE_THINKING = re.compile(
     r"Invalid `signature` in `thinking`|`redacted_thinking` blocks .* cannot be modified"
 )
@@ -30,6 +33,8 @@ _STALE_THINKING = re.compile(
 class ProviderModel:
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
+        self._owed_usd = 0.0
+        """What responses that were of no use have cost. It is added to the cost of the next reply."""
 
     async def reply(self, request: Request) -> Reply:
         """One attempt. Raises `ProviderUnavailable`, `ProviderError` or `ContextOverflow`."""
@@ -56,22 +61,37 @@ class ProviderModel:
             replay_reasoning=route.provider in _WANT_REASONING_BACK,
             forget_thinking=forget_thinking,
         )
-        body = quirks.adapt(body, route)
+        with library.response_body() as received:
+            try:
+                reply, response = await self._complete(route, key, quirks.adapt(body, route), request)
+            except ProviderUnavailable:
+                if usage.in_chat_format(received):
+                    self._owed_usd = (
+                        self._metered(Reply(), route, request, received).cost_usd or self._owed_usd
+                    )
+                raise
+        return self._metered(reply, route, request, received, response)
+
+    async def _complete(
+        self, route: Route, key: str | None, body: wire.Json, request: Request
+    ) -> tuple[Reply, Any]:
+        """The reply, as yet with no usage or cost, and litellm's response if it made one."""
         try:
             # litellm's time-out starts afresh with every byte, so a server that trickles would outlive it.
             async with asyncio.timeout(self.spec.timeout_sec):
                 response = await litellm().acompletion(**self._settings(route), **body, api_key=key)
         except litellm().ContentPolicyViolationError:
-            return self._metered(Reply(finish="refusal"), route, request, None)
+            return Reply(finish="refusal"), None
         except TimeoutError:
             silence = f"no reply within timeout_sec ({self.spec.timeout_sec:g} s)"
-            raise ProviderUnavailable(f"{label(self.spec)}: {silence}.") from None
+            advice = "If the model needs longer, raise that in harness.yaml"
+            raise TimedOut(f"{label(self.spec)}: {silence}. {advice}.") from None
         except Exception as error:
             if _NO_OUTPUT.search(str(error)):
-                return self._metered(Reply(), route, request, None)
+                return Reply(), None
             # Not chained, since the original may quote a key.
             raise explain(error, self.spec) from None
-        return self._read(response, route, request)
+        return self._read(response, request), response
 
     def _settings(self, route: Route) -> dict[str, Any]:
         api_base = self.spec.api_base
@@ -82,7 +102,7 @@ class ProviderModel:
             "model": f"{route.provider}/{route.name}",
             "api_base": api_base,
             "max_tokens": self.spec.max_tokens,
-            "timeout": self.spec.timeout_sec,
+            "timeout": self.spec.timeout_sec + _TIMEOUT_MARGIN_SEC,
             "max_retries": 0,
         }
 
@@ -96,7 +116,7 @@ class ProviderModel:
                         f"Take '{media.modality}' out of its 'perceives', or use another model."
                     )
 
-    def _read(self, response: Any, route: Route, request: Request) -> Reply:
+    def _read(self, response: Any, request: Request) -> Reply:
         if not response.choices:
             raise ProviderUnavailable(f"{label(self.spec)}: the response has no choices.")
         try:
@@ -104,15 +124,27 @@ class ProviderModel:
             reason = choice.get("provider_specific_fields", {}).get("native_finish_reason")
             if reason in _SERVER_GAVE_UP:
                 raise ProviderUnavailable(f"{label(self.spec)}: the server broke off its reply ({reason}).")
-            usage = getattr(response, "usage", None)
-            return self._metered(wire.read_reply(choice, request), route, request, usage)
+            return wire.read_reply(choice, request)
         except (ValueError, TypeError, RecursionError):
             raise ProviderUnavailable(f"{label(self.spec)}: the response is garbled.") from None
 
-    def _metered(self, reply: Reply, route: Route, request: Request, reported: Any) -> Reply:
-        usage = wire.read_usage(reported.model_dump() if reported else {}, request, reply)
-        cost_usd = catalog.cost_usd(self.spec, route, usage, reported)
-        return reply.model_copy(update={"usage": usage, "cost_usd": cost_usd})
+    def _metered(
+        self, reply: Reply, route: Route, request: Request, received: wire.Json, response: Any = None
+    ) -> Reply:
+        sent = usage.in_chat_format(received)
+        parsed = getattr(response, "usage", None)
+        reported = parsed.model_dump(exclude_none=True, warnings=False) if parsed else sent
+        headers = getattr(response, "_hidden_params", {}).get("additional_headers") or {}
+        tokens = wire.estimate_missing(usage.read_tokens(reported), request, reply)
+        billed = usage.billed_usd(reported | sent, headers)
+        if (cost_usd := prices.cost_usd(self.spec, route, tokens, reported, billed)) is not None:
+            cost_usd, self._owed_usd = cost_usd + self._owed_usd, 0.0
+        elif self.spec.price == REPORTED and response:
+            raise ProviderError(
+                f"{label(self.spec)} did not report what a call cost, so a budget in dollars cannot be kept. "
+                "Give the model a price in harness.yaml."
+            )
+        return reply.model_copy(update={"usage": tokens, "cost_usd": cost_usd})
 
 
 async def close_connections() -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -9,12 +10,17 @@ from pydantic import Field
 
 from harness.errors import ProviderError, ProviderUnavailable
 from harness.frozen import Frozen
+from harness.text import count
 
 T = TypeVar("T")
 
 
 class RateLimited(ProviderUnavailable):
     """The server is there but busy, so it is worth a longer wait than one that may be gone."""
+
+
+class TimedOut(ProviderUnavailable):
+    """No whole reply came in time. It is slow to find out, and the provider may bill for the attempt."""
 
 
 class RetryPolicy(Frozen):
@@ -25,6 +31,10 @@ class RetryPolicy(Frozen):
     first_wait_sec: float = Field(default=0.5, ge=0)
     max_wait_sec: float = Field(default=120, ge=0)
     """The longest single wait. A provider that asks for more is given up on at once."""
+    timeouts: int = Field(default=2, ge=1)
+    """How many of a call's attempts may time out."""
+    max_lost_sec: float = Field(default=2400, gt=0)
+    """The most time that failed attempts may take: those of one call, and those of a whole trial."""
 
 
 async def with_retries(
@@ -32,20 +42,22 @@ async def with_retries(
     on_retry: Callable[[ProviderUnavailable, float], None],
     policy: RetryPolicy,
 ) -> T:
-    backoff_sec = policy.first_wait_sec
-    for _ in range(policy.attempts - 1):
+    backoff_sec, lost_sec = policy.first_wait_sec, 0.0
+    attempts = timeouts = 0
+    while True:
+        started = time.monotonic()
         try:
             return await attempt()
         except ProviderUnavailable as error:
+            attempts += 1
+            timeouts += isinstance(error, TimedOut)
+            lost_sec += time.monotonic() - started
+            if attempts == policy.attempts or timeouts == policy.timeouts or lost_sec > policy.max_lost_sec:
+                raise ProviderError(f"{error} Gave up after {count(attempts, 'attempt')}.") from error
             wait_sec = _wait_sec(error, backoff_sec, policy)
             backoff_sec *= 4 if isinstance(error, RateLimited) else 2
             on_retry(error, wait_sec)
         await asyncio.sleep(wait_sec)
-    try:
-        return await attempt()
-    except ProviderUnavailable as error:
-        plural = "s" if policy.attempts > 1 else ""
-        raise ProviderError(f"{error} Gave up after {policy.attempts} attempt{plural}.") from error
 
 
 def _wait_sec(error: ProviderUnavailable, backoff_sec: float, policy: RetryPolicy) -> float:

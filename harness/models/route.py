@@ -35,6 +35,11 @@ class Route:
     """What the provider calls the model."""
 
     @property
+    def listed_name(self) -> str:
+        """The name without the prefix that picks one of the provider's APIs."""
+        return self.name.removeprefix("converse/").removeprefix("responses/")
+
+    @property
     def finds_own_credentials(self) -> bool:
         return self.provider.startswith(_CLOUD_PROVIDERS)
 

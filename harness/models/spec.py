@@ -1,7 +1,7 @@
 """How a user names a model. A spec goes into the record, so it holds a key's name and never the key."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Final, Literal
 from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, PositiveInt, StringConstraints, field_validator
@@ -29,6 +29,9 @@ _HAS_OWN_FIELD = {
     "output_cost_per_token": "price",
 }
 
+REPORTED: Final = "reported"
+"""As a price: the provider reports the cost of every call, and a reply with none is its fault."""
+
 
 class Price(Frozen):
     """US dollars for a million tokens. A cached token with no price of its own costs the same as input."""
@@ -51,11 +54,21 @@ class ModelSpec(Frozen):
     perceives: tuple[Modality, ...] | None = None
     attachments: dict[Modality, PositiveInt] = {}
     """How many of each kind stay in a session. Older ones are dropped."""
-    price: Price | None = None
+    price: Price | Literal["reported"] | None = None
     max_tokens: int | None = Field(default=None, gt=0)
     timeout_sec: float = Field(default=600, gt=0)
     params: dict[str, Untyped] = Field(default_factory=dict)
     """Passed on to litellm: temperature, reasoning_effort and the like."""
+
+    @field_validator("price", mode="before")
+    @classmethod
+    def _is_one_kind_of_price(cls, price: object) -> object:
+        """Chosen here, so that an error names the key that is wrong and not each member of the union."""
+        if isinstance(price, str) and price != REPORTED:
+            raise ValueError(
+                f"expected dollars for a million tokens, as in {{input: 3, output: 15}}, or '{REPORTED}'"
+            )
+        return price if price in (None, REPORTED) else Price.model_validate(price)
 
     @field_validator("api_base")
     @classmethod

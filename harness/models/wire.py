@@ -62,18 +62,14 @@ def read_reply(choice: Json, request: Request) -> Reply:
     )
 
 
-def read_usage(reported: Json, request: Request, reply: Reply) -> Usage:
-    """litellm reports zeros where the server reported nothing, and then we count."""
-    details = reported.get("prompt_tokens_details") or {}
-    input_tokens = max(0, reported.get("prompt_tokens") or 0)
-    output_tokens = max(0, reported.get("completion_tokens") or 0)
-    return Usage(
-        input_tokens=input_tokens or _count_request(request),
-        output_tokens=output_tokens or _count(reply),
-        cache_read_tokens=details.get("cached_tokens") or 0,
-        cache_write_tokens=details.get("cache_creation_tokens") or details.get("cache_write_tokens") or 0,
-        estimated=not input_tokens or (not output_tokens and _count(reply) > 0),
-    )
+def estimate_missing(usage: Usage, request: Request, reply: Reply) -> Usage:
+    """Where the provider reported no tokens, we count them."""
+    counts = {
+        "input_tokens": usage.input_tokens or _count_request(request),
+        "output_tokens": usage.output_tokens or _count(reply),
+        "estimated": not usage.input_tokens or (not usage.output_tokens and _count(reply) > 0),
+    }
+    return usage.model_copy(update=counts)
 
 
 def read_json(text: str) -> Any:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
+from harness import caps
 from harness.models import provider
 from harness.outside import seat
 from harness.outside.managed import ManagedTrial
@@ -31,6 +32,8 @@ async def opened(
     manifest = seat.named(plan.manifest, name).model_copy(update={"sandbox": host.backend.name})
     spec, purse = manifest.spec(manifest.trials[0]), Purse(manifest.budget)
     spec = spec.model_copy(update={"notes": tuple(seat.notes(spec.settings))})
+    for warning in caps.warnings([spec.settings]):
+        say(warning)
     await probe(host)
     if plan.own_work:
         await precheck(plan.own_work, host, spec.settings.limits, say)

@@ -3,15 +3,15 @@
 import asyncio
 import shlex
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from pathlib import Path
 
-from harness import faults
+from harness import caps, faults
 from harness.display.progress import Progress
-from harness.errors import InputError
+from harness.errors import HarnessError, InputError, RunBudgetSpent
 from harness.interrupts import interruptibly
 from harness.models import provider
-from harness.own.precheck import precheck
+from harness.own.precheck import prechecked
 from harness.record import run_folder
 from harness.record.events import Event, TrialEnded
 from harness.record.run_folder import Manifest, Planned
@@ -29,11 +29,22 @@ def execute(plan: Plan, sandbox: Choice, progress: Progress, cluster: str | None
     require_local(plan.manifest, cluster)
     with ready(cluster, plan.needs, sandbox, plan.out, progress.say) as place:
         manifest = plan.manifest.model_copy(update={"sandbox": place.sandbox})
+        purse = Purse(manifest.budget)
         if plan.own_work and place.host:
-            limits = manifest.spec(manifest.trials[0]).settings.limits
-            interruptibly(precheck(plan.own_work, place.host, limits, progress.say))
+            precheck = prechecked(plan.own_work, manifest, place.host, progress.say)
+            manifest = interruptibly(_before_any_trial(precheck, purse))
         with run_folder.created(plan.out, manifest):
-            play_all(manifest, manifest.trials, plan.out, place, Purse(manifest.budget), progress)
+            play_all(manifest, manifest.trials, plan.out, place, purse, progress)
+
+
+async def _before_any_trial(precheck: Awaitable[Manifest], purse: Purse) -> Manifest:
+    try:
+        async with purse.time_limit():
+            return await precheck
+    except RunBudgetSpent as spent:
+        raise HarnessError(
+            f"The check's first run was cut short, and no trial was started: {spent}."
+        ) from None
 
 
 def require_local(manifest: Manifest, cluster: str | None) -> None:
@@ -48,6 +59,8 @@ def play_all(
     play = place.player(manifest.model_copy(update={"jobs": jobs}), out, purse)
     waiting, errors_in_a_row = deque(trials), Counter[str]()
     scored = set[str]()
+    for warning in caps.warnings(manifest.managers.values()):
+        progress.say(warning)
     progress.begin(len(trials), jobs, purse)
 
     async def play_one(planned: Planned) -> None:

@@ -3,8 +3,9 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 
+from harness.deadline import deadline
 from harness.errors import RunBudgetSpent
 from harness.models.pool import is_scripted, provider_of
 from harness.models.spec import ModelSpec
@@ -30,12 +31,23 @@ class Purse:
     @property
     def exhausted(self) -> str | None:
         spent = {"usd": self.usd, "tokens": self.tokens, "seconds": time.monotonic() - self._started}
-        over = (f"{name}={limit:,.10g}" for name, limit in self.budget if limit and spent[name] >= limit)
-        return next((f"the run's budget of {each} is spent" for each in over), None)
+        return next(
+            (_spent(name, limit) for name, limit in self.budget if limit and spent[name] >= limit), None
+        )
+
+    def time_limit(self) -> AbstractAsyncContextManager[None]:
+        """Cancels the work inside it when the seconds run out, and then raises `RunBudgetSpent`."""
+        if not (seconds := self.budget.seconds):
+            return nullcontext()
+        return deadline(self._started + seconds - time.monotonic(), _spent("seconds", seconds))
+
+
+def _spent(name: str, limit: float) -> str:
+    return f"the run's budget of {name}={limit:,.10g} is spent"
 
 
 class Admission:
-    """Every model call of the run passes through it."""
+    """Every model call of the run passes through it, with its retries."""
 
     def __init__(self, providers: Mapping[str, ProviderLimits], purse: Purse) -> None:
         self._providers, self._purse = providers, purse
@@ -45,7 +57,7 @@ class Admission:
     @asynccontextmanager
     async def __call__(self, spec: ModelSpec) -> AsyncIterator[None]:
         lane = self._lane(spec)
-        async with lane.slots:
+        async with self._purse.time_limit(), lane.slots:
             await lane.keep_pace()
             if cause := self._purse.exhausted:
                 raise RunBudgetSpent(cause)

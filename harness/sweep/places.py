@@ -65,6 +65,10 @@ def ready(
 
 def _local(host: Host, manifest: Manifest, out: Path, purse: Purse) -> Player:
     overrides = Overrides(admit=Admission(manifest.providers, purse))
-    return lambda planned, listener: perform(
-        manifest.spec(planned), host, run_folder.trial_folder(out, planned.id), listener, overrides
-    )
+
+    async def play(planned: Planned, listener: Listener) -> None:
+        folder = run_folder.trial_folder(out, planned.id)
+        async with purse.time_limit():
+            await perform(manifest.spec(planned), host, folder, listener, overrides)
+
+    return play

@@ -46,7 +46,7 @@ def _play_the_rest(
 ) -> None:
     summary = summarise(run)
     scored = {trial.id for trial in summary.trials if trial.status == "scored"}
-    left = [_found(planned, run) for planned in manifest.trials if planned.id not in scored]
+    left = [located(planned, run) for planned in manifest.trials if planned.id not in scored]
     needs = _unchanged(manifest, left, run, keys_here=cluster is None)
     if not left:
         progress.say("Every trial has its scores.")
@@ -66,7 +66,7 @@ def _play_the_rest(
         play_all(manifest, left, run, place, purse, progress)
 
 
-def _found(planned: Planned, run: Path) -> Planned:
+def located(planned: Planned, run: Path) -> Planned:
     """The run and its scenario may have moved together."""
     if planned.path and is_scenario(beside := (run / planned.path).resolve()):
         return planned.model_copy(update={"address": str(beside)})
@@ -80,7 +80,7 @@ def _unchanged(manifest: Manifest, left: Sequence[Planned], run: Path, keys_here
     changed = [file for file, digest in now.items() if manifest.inputs.get(file, digest) != digest]
     # Those that are done count too: half a run on another version of a scenario would mislead.
     for planned in {(each.address, each.sample): each for each in manifest.trials}.values():
-        source = open_source(manifest.spec(_found(planned, run)))
+        source = open_source(manifest.spec(located(planned, run)))
         changed += [f"the scenario {planned.scenario}"] * (source.digest() != planned.digest)
         needs.add(source)
     experience = next(iter(manifest.managers.values())).experience

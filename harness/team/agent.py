@@ -102,12 +102,19 @@ class Session:
         self.log.write(Prompted(agent=self.agent.id, session=self.id, text=prompt.text, attached=attached))
 
     async def _ask(self, tools: Toolbox, round: str) -> Reply:
+        if self.ledger.seconds_left <= 0:
+            await self.ledger.await_calls()
         agent, started = self.agent, time.monotonic()
         subagent = None if agent.id == MANAGER else agent.name
         self.context.check()
 
         def on_retry(error: ProviderError, wait_sec: float) -> None:
             nonlocal started
+            self.ledger.lose(started, time.monotonic())
+            if self.ledger.lost_sec > (most := self.retry.max_lost_sec):
+                raise ProviderError(
+                    f"{error} Gave up, as this trial's failed attempts have taken over {most:g} s."
+                )
             failed_at, started = started, time.monotonic() + wait_sec
             self.ledger.excuse(failed_at, started)
             self.log.write(ModelRetried(agent=agent.id, session=self.id, cause=str(error), wait_sec=wait_sec))
@@ -127,10 +134,11 @@ class Session:
             return await attempt()
 
         self.ledger.take_turn()
-        async with self.admit():
-            queued_at, started = started, time.monotonic()
-            self.ledger.excuse(queued_at, started)
-            reply = await with_retries(attempt, on_retry, self.retry)
+        with self.ledger.calling():
+            async with self.admit():
+                queued_at, started = started, time.monotonic()
+                self.ledger.excuse(queued_at, started)
+                reply = await with_retries(attempt, on_retry, self.retry)
         self.turns += 1
         self.log.write(
             ModelReplied(

@@ -2,10 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
-from harness.errors import BudgetSpent
+from harness.errors import BudgetSpent, ProviderError, ProviderRefused, RunBudgetSpent
 from harness.models.base import Reply
 from harness.spec import Budget
 
@@ -18,7 +19,11 @@ class Ledger:
         self._usd = 0.0
         self._tokens = self._turns = 0
         self._deadline = time.monotonic() + budget.seconds
-        self._excused_until = 0.0
+        self._excused_until = self._lost_until = 0.0
+        self.lost_sec = 0.0
+        """How long the provider's failed attempts have taken. Spans that overlap count once."""
+        self._calls: set[asyncio.Future[Exception | None]] = set()
+        """The model calls under way. Each ends with the fault that stops the trial, if it met one."""
 
     @property
     def seconds_left(self) -> float:
@@ -31,8 +36,30 @@ class Ledger:
         try:
             while not task.done() and (left := self.seconds_left - until) > 0:
                 await asyncio.wait([task], timeout=max(left, _SHORTEST_WAIT_SEC))
+                if not task.done() and self.seconds_left <= until:
+                    await self.await_calls()
         finally:
             task.cancel()
+
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        """Around a model call, with its wait in the queue and its retries."""
+        self._calls.add(call := asyncio.get_running_loop().create_future())
+        fault = None
+        try:
+            yield
+        except (ProviderError, RunBudgetSpent) as error:
+            fault = None if isinstance(error, ProviderRefused) else error
+            raise
+        finally:
+            self._calls.remove(call)
+            call.set_result(fault)
+
+    async def await_calls(self) -> None:
+        """For when time seems to be up. A call under way may prove to be a hang, whose time is given back."""
+        for call in asyncio.as_completed([*self._calls]):
+            if fault := await call:
+                raise fault
 
     def spent(self, unit: Literal["usd", "tokens"]) -> float:
         return self._usd if unit == "usd" else self._tokens
@@ -53,6 +80,11 @@ class Ledger:
     def charge(self, reply: Reply) -> None:
         self._usd += reply.cost_usd or 0
         self._tokens += reply.usage.input_tokens + reply.usage.output_tokens
+
+    def lose(self, start: float, end: float) -> None:
+        """Notes an attempt at a model call that failed."""
+        self.lost_sec += max(0, end - max(start, self._lost_until))
+        self._lost_until = max(self._lost_until, end)
 
     def excuse(self, start: float, end: float) -> None:
         """Gives back time that a provider or the harness took. Spans that overlap count once."""

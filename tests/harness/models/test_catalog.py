@@ -4,7 +4,8 @@ import pytest
 
 from harness.errors import InputError
 from harness.models.base import Usage
-from harness.models.catalog import check, cost_usd, has_price, lacks
+from harness.models.catalog import check, has_price, lacks
+from harness.models.prices import cost_usd
 from harness.models.route import find_route
 from harness.models.spec import ModelSpec, Price
 
@@ -132,4 +133,4 @@ def test_a_price_comes_from_the_table_or_the_spec() -> None:
 def test_the_choice_of_api_does_not_make_a_model_free() -> None:
     spec = ModelSpec(model="openai/responses/gpt-5")
     usage = Usage(input_tokens=1000, estimated=True)
-    assert cost_usd(spec, find_route(spec), usage) == pytest.approx(0.00125)
+    assert cost_usd(spec, find_route(spec), usage, {}, None) == pytest.approx(0.00125)

@@ -198,7 +198,7 @@ async def test_geminis_malformed_call_is_the_models_and_no_outage(server: ChatSe
         "usageMetadata": {"promptTokenCount": 9},
     }
     reply = await ask(server, Response(body), model=GEMINI)
-    assert (reply.text, reply.calls, reply.usage.estimated) == ("", (), True)
+    assert (reply.text, reply.calls, reply.usage.input_tokens) == ("", (), 9)
 
 
 async def test_groqs_malformed_call_is_the_models_too(server: ChatServer) -> None:

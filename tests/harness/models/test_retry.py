@@ -1,10 +1,12 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
 from harness.errors import ContextOverflow, ProviderError, ProviderUnavailable
+from harness.models import retry
 from harness.models.base import Reply
-from harness.models.retry import RateLimited, RetryPolicy, with_retries
+from harness.models.retry import RateLimited, RetryPolicy, TimedOut, with_retries
 
 
 class Flaky:
@@ -73,3 +75,17 @@ async def test_what_cannot_pass_is_not_retried(error: Exception, slept: list[flo
     with pytest.raises(type(error)):
         await Flaky(error).run()
     assert slept == []
+
+
+async def test_by_default_a_hang_is_given_up_on_at_the_second_time_out() -> None:
+    assert (await Flaky(TimedOut("silent."), *[ProviderUnavailable("down.")] * 3).run()).text == "at last"
+    with pytest.raises(ProviderError, match=r"silent\. Gave up after 3 attempts"):
+        await Flaky(TimedOut("silent."), ProviderUnavailable("down."), TimedOut("silent.")).run()
+
+
+async def test_failures_that_are_slow_to_come_are_not_waited_for_seven_times(monkeypatch) -> None:
+    flaky = Flaky(*[ProviderUnavailable("HTTP 504.")] * 7)
+    clock = SimpleNamespace(monotonic=lambda: -590 * len(flaky.errors))
+    monkeypatch.setattr(retry, "time", clock)
+    with pytest.raises(ProviderError, match="Gave up after 5 attempts"):
+        await flaky.run()

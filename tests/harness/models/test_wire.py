@@ -3,8 +3,8 @@ from typing import Any
 
 import pytest
 
-from harness.models.base import Media, Message, Prompt, Reply, Request, ToolCall, ToolOutput
-from harness.models.wire import Json, read_reply, read_usage, to_wire
+from harness.models.base import Media, Message, Prompt, Reply, Request, ToolCall, ToolOutput, Usage
+from harness.models.wire import Json, estimate_missing, read_reply, to_wire
 
 
 def read(*calls: Json, history: tuple[Message, ...] = ()) -> Reply:
@@ -85,11 +85,11 @@ def test_the_cache_is_marked_where_this_request_and_the_last_one_end() -> None:
 
 def test_media_is_not_counted_by_the_length_of_its_base64() -> None:
     media = Media(path="a", modality="image", mime_type="image/png", base64="A" * 1_000_000)
-    usage = read_usage({}, Request("", [Prompt(text="look", media=(media,))], []), Reply())
+    usage = estimate_missing(Usage(), Request("", [Prompt(text="look", media=(media,))], []), Reply())
     assert usage.input_tokens == 1001
 
 
 def test_an_empty_reply_with_no_output_tokens_is_no_estimate() -> None:
-    reported = {"prompt_tokens": 5, "completion_tokens": 0}
-    assert not read_usage(reported, Request("", [], []), Reply()).estimated
-    assert read_usage(reported, Request("", [], []), Reply(text="words")).estimated
+    reported = Usage(input_tokens=5)
+    assert not estimate_missing(reported, Request("", [], []), Reply()).estimated
+    assert estimate_missing(reported, Request("", [], []), Reply(text="words")).estimated

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -29,13 +30,25 @@ class Attempts(BaseModel):
     refused: set[str] = set()
     sought: set[str] = set()
     probed: set[str] = set()
+    listed: set[str] = set()
+    moved: list[tuple[str, str]] = []
 
-    @field_validator("*")
+    @field_validator("read", "written", "altered", "refused", "sought", "probed", "listed")
     @classmethod
     def _workspace_paths(cls, paths: set[str]) -> set[str]:
         if paths and _NOT_NORMAL.search("/" + "/".join(paths) + "/"):
             raise ValueError("not a workspace path")
         return paths
+
+    @field_validator("moved")
+    @classmethod
+    def _pairs_of_them(cls, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        cls._workspace_paths({path for pair in pairs for path in pair})
+        return pairs
+
+    def respelt(self, spell: Callable[[str], str]) -> "Attempts":
+        sets = {kind: set(map(spell, paths)) for kind, paths in self if kind != "moved"}
+        return self.model_copy(update=sets | {"moved": [(spell(old), spell(new)) for old, new in self.moved]})
 
 
 class Reply(BaseModel):
@@ -45,6 +58,7 @@ class Reply(BaseModel):
     text: str = ""
     stderr: str = ""
     exit_code: int | None = None
+    timed_out: bool = False
     problems: list[str] = []
     base64: str | None = None
     attempts: Attempts = Attempts()

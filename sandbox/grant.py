@@ -56,6 +56,8 @@ class Grant(BaseModel):
     read: Paths = ()
     write: Paths = ()
     """Readable too."""
+    names: Paths = ()
+    """What is under these can be listed, with sizes and times, and cannot be opened."""
 
     @cached_property
     def readable(self) -> frozenset[str]:
@@ -64,6 +66,13 @@ class Grant(BaseModel):
     @cached_property
     def writable(self) -> frozenset[str]:
         return frozenset(self.write)
+
+    @cached_property
+    def visible(self) -> frozenset[str]:
+        return self.readable.union(self.names)
+
+    def may_list(self, path: str) -> bool:
+        return within(path, self.visible)
 
     def may_read(self, path: str) -> bool:
         return within(path, self.readable)

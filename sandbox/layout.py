@@ -3,7 +3,8 @@
 Folders and read-only files are mounted straight from the workspace. The folders that lead to them belong
 to the sandbox's own *stage*, which holds nothing else. A writable file cannot be a mount, since `sed -i`
 and most editors replace it, and nor can a path that does not exist yet. Each of those is a *copy* in a
-writable folder of the stage, which `stage.py` keeps in step with the workspace.
+writable folder of the stage, which `stage.py` keeps in step with the workspace. Names without
+contents, and read-only paths that are too many to mount, are imitated on the stage by `mirror.py`.
 """
 
 import os
@@ -16,7 +17,7 @@ from typing import NamedTuple
 from sandbox import tree
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, nameable, topmost
-from sandbox.guest.paths import ancestors, child, nearest, open_folder, parent
+from sandbox.guest.paths import ancestors, child, nearest, open_folder, parent, within
 
 MAX_MOUNTS = 1000
 MAX_SIBLINGS = 200
@@ -46,6 +47,10 @@ class Layout:
     """Read-only folders in whose place there is a stage folder. It moves or goes when they do."""
     links: dict[str, str] = field(default_factory=dict)
     """The links in those."""
+    mirrored: set[str] = field(default_factory=set)
+    """The paths that the stage imitates, with what is under them."""
+    unmounted: set[str] = field(default_factory=set)
+    """Those of them that are readable, and so are imitated with their contents."""
 
     @property
     def real_folders(self) -> list[str]:
@@ -65,10 +70,25 @@ def outermost_first(paths: Iterable[str]) -> list[str]:
 
 def plan(root: Path, grant: Grant) -> Layout:
     """A path behind a link, or that is a link or a special file, is left out: nothing is followed."""
-    layout = Layout()
+    layout = _plan(root, grant, mount_read_only=True)
+    if len(layout.mounts) > MAX_MOUNTS:
+        layout = _plan(root, grant, mount_read_only=False)
+    if len(layout.mounts) > MAX_MOUNTS:
+        raise GrantError(f"the grant needs more than {MAX_MOUNTS} mounts. Grant folders in place of files.")
+    return layout
+
+
+def _plan(root: Path, grant: Grant, mount_read_only: bool) -> Layout:
+    layout, above_writable = Layout(), {folder for path in grant.writable for folder in ancestors(path)}
     for path in topmost(grant.readable):
-        if not grant.may_write(path):
+        if grant.may_write(path):
+            continue
+        if mount_read_only or path in above_writable:
             _mount(layout, path, _reachable(root, path), writable=False)
+        elif _is_file_or_folder(tree.mode(root, path)):
+            layout.unmounted.add(path)
+    names = (path for path in topmost(grant.names) if not grant.may_read(path))
+    layout.mirrored = layout.unmounted | {path for path in names if tree.mode(root, path)}
     for path in topmost(grant.writable):
         try:
             found = tree.look(root, path)
@@ -89,10 +109,12 @@ def plan(root: Path, grant: Grant) -> Layout:
             )
     for path in layout.stood_in_for.keys() | layout.copies:
         layout.mounts.pop(path, None)
-    _add_stage(layout)
-    if len(layout.mounts) > MAX_MOUNTS:
-        raise GrantError(f"the grant needs more than {MAX_MOUNTS} mounts. Grant folders in place of files.")
+    _add_stage(layout, root)
     return layout
+
+
+def _is_file_or_folder(mode: int) -> bool:
+    return stat.S_ISDIR(mode) or stat.S_ISREG(mode)
 
 
 def _reachable(root: Path, path: str) -> os.stat_result | None:
@@ -103,7 +125,7 @@ def _reachable(root: Path, path: str) -> os.stat_result | None:
 
 
 def _mount(layout: Layout, path: str, found: os.stat_result | None, writable: bool) -> None:
-    if found and (stat.S_ISDIR(found.st_mode) or stat.S_ISREG(found.st_mode)):
+    if found and _is_file_or_folder(found.st_mode):
         layout.mounts[path] = Mount(writable, stat.S_ISDIR(found.st_mode), (found.st_dev, found.st_ino))
 
 
@@ -127,14 +149,25 @@ def _stand_in(layout: Layout, root: Path, path: str) -> bool:
     return True
 
 
-def _add_stage(layout: Layout) -> None:
+def _mirrored_folders(layout: Layout, root: Path, folder: str) -> set[str]:
+    """Those that lie directly in `folder`."""
+    if not layout.mirrored:
+        return set()
+    entries = next((entries for _, _, entries in tree.walk(root, folder)), [])
+    inside = (child(folder, entry.name) for entry in entries if entry.is_dir(follow_symlinks=False))
+    return {path for path in inside if within(path, layout.mirrored) and nameable(path)}
+
+
+def _add_stage(layout: Layout, root: Path) -> None:
     stand_ins = set(layout.stood_in_for)
     anchors = layout.mounts.keys() | stand_ins
-    wanted = {".", *(folder for path in anchors | layout.copies for folder in ancestors(path))}
+    writable, shown = set(map(parent, layout.copies)), anchors | layout.copies | layout.mirrored
+    wanted = {".", *(folder for path in shown for folder in ancestors(path))}
+    for folder in writable:  # each becomes a read-only mount below, or it would be writable like its parent
+        wanted |= _mirrored_folders(layout, root, folder) - layout.copies
     layout.folders = {
         folder for folder in wanted | stand_ins if nearest(folder, anchors) not in layout.mounts
     }
-    writable = set(map(parent, layout.copies))
     for folder in layout.folders:
         # A mount point cannot be renamed, so no command can make the mounts under it answer to other names.
         if folder == "." or folder in writable or folder in stand_ins or parent(folder) in writable:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 from sandbox import tree
@@ -15,6 +16,7 @@ from sandbox.grant import Grant
 from sandbox.guest.paths import WORKSPACE, open_folder
 from sandbox.layout import Layout, outermost_first, plan
 from sandbox.meter import Meter
+from sandbox.mirror import Mirror
 from sandbox.stage import Stage
 from sandbox.workspace import Workspace
 
@@ -38,6 +40,8 @@ class Extras:
 
     binds: Sequence[Bind] = ()
     environment: Mapping[str, str] | None = None
+    guard: Mapping[str, object] | None = None
+    """What to keep from the code that agents wrote. See `guest/guard.py`."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Running:
         async with AsyncExitStack() as resources:
             folder = workspace.host.new_path("sandbox")
             resources.push_async_callback(asyncio.to_thread, tree.remove, folder)
-            stage = Stage(folder, workspace.root, layout)
+            stage = await _build_stage(folder, workspace, grant, layout)
             binds = []
             for path in outermost_first(layout.mounts):
                 mount = layout.mounts[path]
@@ -86,6 +90,15 @@ class Running:
             return cls(layout, stage, connection, resources.pop_all())
 
 
+async def _build_stage(folder: Path, workspace: Workspace, grant: Grant, layout: Layout) -> Stage:
+    if not layout.mirrored:
+        return Stage(folder, workspace.root, layout, None)
+    mirror = Mirror(folder, workspace, grant, layout)
+    with workspace.witness.claim("") as claim:
+        claim.mirrored = layout.unmounted
+        return await workspace.copy_with(lambda: Stage(folder, workspace.root, layout, mirror))
+
+
 def _let_in(workspace: Workspace) -> None:
     """After an agent's `chmod 000 /workspace` no guest could start, and the trial would count as errored."""
     if (mode := workspace.root.stat().st_mode) & 0o500 != 0o500:
@@ -97,8 +110,9 @@ def _let_in(workspace: Workspace) -> None:
 def _setup(workspace: Workspace, grant: Grant, layout: Layout, extras: Extras) -> dict[str, object]:
     return {
         "become": workspace.host.backend.become,
+        "guard": extras.guard,
         "environment": {**ENVIRONMENT, **(extras.environment or {})},
         "limits": {**workspace.limits.model_dump(), "output_bytes": workspace.limits.output_kb << 10},
-        "grant": {"read": sorted(grant.readable), "write": sorted(grant.writable)},
+        "grant": {"read": sorted(grant.readable), "write": sorted(grant.writable), "names": grant.names},
         "mounts": {path: {"writable": m.writable, "granted": m.granted} for path, m in layout.mounts.items()},
     }

@@ -119,6 +119,7 @@ class Sandbox:
             touches=touches,
             duration_sec=time.monotonic() - started,
             exit_code=reply.exit_code,
+            timed_out=reply.timed_out,
             stdout=reply.text if message["op"] == "Bash" else "",
             stderr=reply.stderr,
             base64=reply.base64,
@@ -130,7 +131,7 @@ class Sandbox:
         workspace, is_command, stage = self._workspace, message["op"] == "Bash", running.stage
         lost = {}
         with workspace.witness.claim(label) as claim:
-            claim.copied = running.layout.copies
+            claim.copied, claim.mirrored = running.layout.copies, running.layout.unmounted
             claim.searched = self._grant.readable if message["op"] == "Grep" else frozenset()
             if not stage.is_bare():
                 await workspace.copy_with(lambda: stage.copy_in(charge))
@@ -147,6 +148,7 @@ class Sandbox:
             claim.opened.update(touches.read)
             claim.changed.update(touches.written, touches.altered)
         workspace.written.update(touches.written)
+        workspace.revision += bool(touches.written or touches.altered)
         self._tmp_used = reply.tmp_used
         return reply, touches, lost
 

@@ -13,6 +13,7 @@ from sandbox import tree
 from sandbox.disk import NO_ROOM, Charge
 from sandbox.guest.paths import child, open_folder, parent
 from sandbox.layout import Layout, outermost_first
+from sandbox.mirror import Mirror
 
 _HASHED_BYTES = 1 << 20
 _FOLDER_MODE = 0o755
@@ -53,36 +54,45 @@ def _make_writable(root: Path, path: str) -> None:
 
 
 class Stage:
-    def __init__(self, root: Path, workspace: Path, layout: Layout) -> None:
-        self.root, self._workspace, self._layout = root, workspace, layout
+    def __init__(self, root: Path, workspace: Path, layout: Layout, mirror: Mirror | None) -> None:
+        self.root, self._workspace, self._layout, self._mirror = root, workspace, layout, mirror
         self._theirs: dict[str, Version] = {}
         self._ours: dict[str, Version] = {}
         # A command can lock one, and with it the way to those inside.
         self._writable_folders = outermost_first(set(map(parent, layout.copies)))
         tree.make_folder(root)
-        for path in layout.folders | {path for path, mount in layout.mounts.items() if mount.is_folder}:
-            with open_folder(root, path, tree.make_folder):
-                pass
-        for path, mount in layout.mounts.items():
-            if not mount.is_folder and parent(path) in layout.folders:
+        if mirror:
+            mirror.refresh()
+        for path in sorted(layout.folders | layout.mounts.keys()):
+            if path in layout.folders or layout.mounts[path].is_folder:
+                with open_folder(root, path, tree.make_folder):
+                    pass
+            elif parent(path) in layout.folders:
                 (root / path).touch()
         self._restore_links()
 
     def is_bare(self) -> bool:
         """Whether there is nothing to copy either way, as until a new file is first written. It is quick."""
         copies = self._layout.copies
-        if self._layout.links or not copies <= self._theirs.keys():
+        if self._mirror or self._layout.links or not copies <= self._theirs.keys():
             return False
         if any(self._theirs[path] or self._ours[path] or tree.mode(self._workspace, path) for path in copies):
             return False
         return all(map(self._holds_only_mounts, self._writable_folders))
 
     def copy_in(self, charge: Charge) -> None:
+        self._refresh_copies(charge)
+        if self._mirror:
+            self._mirror.refresh()
+
+    def _refresh_copies(self, charge: Charge) -> None:
         for path in self._layout.copies:
             try:
                 theirs = _version(self._workspace, path)
                 if path not in self._theirs or theirs != self._theirs[path]:
-                    tree.remove(self.root / path)
+                    # A hollow file is filled where it is, so that it keeps its place in a listing.
+                    if not (theirs and path not in self._ours):
+                        tree.remove(self.root / path)
                     if theirs:
                         _copy(path, self._workspace, self.root)
                     self._theirs[path], self._ours[path] = theirs, _version(self.root, path)
@@ -165,16 +175,17 @@ class Stage:
             return all(child(folder, entry.name) in self._layout.mounts for entry in entries)
 
     def _sweep(self) -> list[str]:
-        layout, strays = self._layout, []
+        layout, mirror, strays = self._layout, self._mirror, []
         for folder in self._writable_folders:
             os.chmod(self.root / folder, _FOLDER_MODE)
             for name in os.listdir(self.root / folder):
                 path = child(folder, name)
-                expected = path in layout.mounts or path in layout.copies
+                expected = path in layout.mounts or path in layout.copies or (mirror and mirror.shows(path))
                 if not expected and not (path in layout.links and self._link_is_intact(path)):
                     strays.append(path)
                     tree.remove(self.root / path)
-        return sorted({*strays, *self._restore_links()})
+        spoilt = mirror.spoilt(self._writable_folders) if mirror else []
+        return sorted({*strays, *spoilt, *self._restore_links()})
 
     def _link_is_intact(self, path: str) -> bool:
         with suppress(OSError):

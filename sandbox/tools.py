@@ -93,6 +93,10 @@ class Touches(_Model):
     altered: tuple[str, ...] = ()
     """Other changes: to folders, links, modes and times."""
     denied: tuple[str, ...] = ()
+    listed: tuple[str, ...] = ()
+    """The outermost folders that were listed, and paths that Glob looked for."""
+    moved: tuple[tuple[str, str], ...] = ()
+    """The old and new name of each file that was renamed or given a hard link, in order."""
 
 
 class Result(_Model):
@@ -102,6 +106,7 @@ class Result(_Model):
     duration_sec: float = 0
     exit_code: int | None = None
     """Of a `Bash` command that ended by itself."""
+    timed_out: bool = False
     stdout: str = ""
     stderr: str = ""
     base64: str | None = None

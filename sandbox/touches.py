@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sandbox import tree
 from sandbox.connection import Attempts
-from sandbox.grant import Grant
+from sandbox.grant import Grant, topmost
 from sandbox.guest.paths import ancestors, within
 from sandbox.layout import Layout
 from sandbox.spelling import ignores_case, speller
@@ -29,9 +29,8 @@ def judge(
     attempts: Attempts, root: Path, grant: Grant, layout: Layout, discarded: Iterable[str], by_command: bool
 ) -> Touches:
     if ignores_case(root):
-        spelled = speller(root)
-        attempts = attempts.model_copy(update={kind: set(map(spelled, paths)) for kind, paths in attempts})
-    on_the_way = {folder for path in grant.readable for folder in ancestors(path)} | {"."}
+        attempts = attempts.respelt(speller(root))
+    on_the_way = {folder for path in grant.visible for folder in ancestors(path)} | {"."}
     changed = attempts.written | attempts.altered
     outside = changed - _inside(changed, grant.writable)
 
@@ -41,7 +40,8 @@ def judge(
     named = set(attempts.sought)
     if by_command:
         named = {path for path in named if not _routine_open(path)}
-        named |= {path for path in attempts.probed if PROBED_NAMES.isdisjoint(path.split("/"))}
+        unseen = attempts.probed - _inside(attempts.probed, grant.visible)
+        named |= {path for path in unseen if PROBED_NAMES.isdisjoint(path.split("/"))}
     named = {path for path in named - on_the_way if not grant.may_read(path) and _exists(root, path)}
     denied = {path for path in refused | named if not by_command or CACHES.isdisjoint(path.split("/"))}
     return Touches(
@@ -49,6 +49,8 @@ def judge(
         written=tuple(sorted(attempts.written - outside)),
         altered=tuple(sorted(attempts.altered - outside)),
         denied=tuple(sorted(denied)),
+        listed=tuple(topmost(attempts.listed)),
+        moved=tuple(attempts.moved),
     )
 
 

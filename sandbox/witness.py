@@ -50,12 +50,16 @@ class Claim:
     """A search opens any file under these. Set this before it starts."""
     copied: set[str] = field(default_factory=set)
     """The harness opens and changes these, with what is under them and the folders above."""
+    mirrored: set[str] = field(default_factory=set)
+    """The harness opens these, with what is under them."""
     batches: list[_Batch] = field(default_factory=list)
 
     def settle(self, batch: _Batch) -> None:
         batch.changed = batch.changed - self.changed
         # What lies in a searched folder never entered the batch.
         batch.opened = batch.opened - self.opened - self.changed - self.searched
+        if self.mirrored:
+            batch.opened = {path for path in batch.opened if not within(path, self.mirrored)}
         if self.copied:
             above = {folder for path in self.copied for folder in ancestors(path)}
             batch.opened = {path for path in batch.opened if not within(path, self.copied)}

@@ -61,6 +61,7 @@ def perform(call: Call) -> Message:
 def main() -> None:
     channel = Channel()
     setup = channel.receive()
+    setup["grant"] = {kind: set(paths) for kind, paths in setup["grant"].items()}
     runner = start(channel, setup)
     channel.send({})
     while True:

@@ -4,11 +4,12 @@ The monitor sees a system call before it runs, so each method foretells the outc
 present state and its mount. Paths arrive absolute, with their links resolved.
 """
 
+import errno
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
-from .paths import nearest, relative, shortcut
+from .paths import nearest, relative, shortcut, within
 
 _RENAME_NOREPLACE, _RENAME_EXCHANGE = 1, 2
 _AT_REMOVEDIR = 0x200
@@ -57,8 +58,11 @@ def _files_under(folder: str) -> Iterator[str]:
 
 
 class Attempts:
-    def __init__(self, mounts: Mapping[str, Mapping[str, bool]]) -> None:
+    def __init__(
+        self, mounts: Mapping[str, Mapping[str, bool]], grant: Mapping[str, Collection[str]] | None = None
+    ) -> None:
         self._mounts = mounts
+        self._names, self._readable = (grant["names"], grant["read"]) if grant else ((), ())
         self.read: set[str] = set()
         self.written: set[str] = set()
         self.altered: set[str] = set()
@@ -69,19 +73,23 @@ class Attempts:
         """Paths that are not in the sandbox, which it tried to open or change."""
         self.probed: set[str] = set()
         """Paths that are not in the sandbox, which it only asked about."""
+        self.listed: set[str] = set()
+        self.moved: list[tuple[str, str]] = []
+        """The old and new names of regular files that were renamed or given a hard link."""
         self.task = 0
         """The one whose call is being noted."""
         self._opening_bids: set[tuple[int, str]] = set()
         """Refused opens for both reading and writing. SQLite starts with one even for a query, so it is a
         refused write only if its task does not then settle for reading."""
 
-    def report(self) -> dict[str, list[str]]:
-        kinds = ("read", "written", "altered", "refused", "sought", "probed")
+    def report(self) -> dict[str, list[object]]:
+        kinds = ("read", "written", "altered", "refused", "sought", "probed", "listed", "moved")
         self.refused.update(name for _, name in self._opening_bids)
         return {kind: list(getattr(self, kind)) for kind in kinds}
 
     def count(self) -> int:
-        return sum(map(len, (self.read, self.written, self.altered, self.refused, self.sought, self.probed)))
+        kinds = self.read, self.written, self.altered, self.refused, self.sought, self.probed, self.listed
+        return sum(map(len, kinds)) + len(self.moved)
 
     def open(self, path: str, flags: int) -> None:
         if (name := relative(path)) is None:
@@ -94,8 +102,12 @@ class Attempts:
             self._make(path, self.written)
         elif not mode:
             self._miss(name, self.sought)
+        elif stat.S_ISDIR(mode):
+            self.listed.add(name)
         elif not stat.S_ISREG(mode) or flags & os.O_DIRECTORY or (flags & os.O_CREAT and flags & os.O_EXCL):
             return
+        elif self._names and self._is_hollow(name):
+            self._deny(name, self.sought if access == os.O_RDONLY else self.refused)
         elif access == os.O_RDONLY and not flags & os.O_TRUNC:
             if mode & stat.S_IRUSR or os.access(name, os.R_OK):  # the first test spares a system call
                 self.read.add(name)
@@ -112,6 +124,8 @@ class Attempts:
 
     def run(self, path: str, flags: int) -> None:
         if (name := self._existing(path)) and stat.S_ISREG(_mode(path)) and os.access(name, os.X_OK):
+            if self._is_hollow(name):
+                self._deny(name, self.sought)
             self.read.add(name)
 
     def look(self, path: str, flags: int) -> None:
@@ -120,6 +134,8 @@ class Attempts:
 
     def alter(self, path: str, flags: int) -> None:
         if name := self._existing(path):
+            if self._is_hollow(name):
+                self._deny(name, self.refused)
             self._change(name, self.altered)
 
     def make(self, path: str, flags: int) -> None:
@@ -134,6 +150,8 @@ class Attempts:
         if not (name := self._existing(path)):
             return
         mode = _mode(path)
+        if self._is_hollow(name):
+            self._deny(name, self.refused)
         if not self._writable(name) or name in self._mounts:
             self._change(name, None)
         elif stat.S_ISDIR(mode) == bool(flags & _AT_REMOVEDIR) and _is_removable(path, mode):
@@ -150,6 +168,8 @@ class Attempts:
             if not stat.S_ISDIR(mode) and not _mode(destination) and _may_change_entry(destination):
                 self.open(source, os.O_RDONLY)
                 self._make(destination, self._kind(mode))
+                if stat.S_ISREG(mode) and not unnamed:
+                    self.moved.append((str(relative(source)), str(relative(destination))))
 
     def rename(self, source: str, destination: str, flags: int) -> None:
         if not (self._existing(source) or _mode(source)):
@@ -158,6 +178,9 @@ class Attempts:
             return
         if not (_may_change_entry(source) and _may_change_entry(destination)):
             return
+        for name in (str(relative(source)), str(relative(destination))):
+            if _mode(name) and self._is_hollow(name):
+                self._deny(name, self.refused)
         moved, replaced = _mode(source), _mode(destination)
         if flags & _RENAME_EXCHANGE:
             if replaced:
@@ -189,8 +212,20 @@ class Attempts:
     def _move(self, source: str, destination: str) -> None:
         mode = _mode(source)
         self._kind(mode).update((str(relative(source)), str(relative(destination))))
-        for file in _files_under(source) if stat.S_ISDIR(mode) else ():
-            self.written.update((str(relative(file)), str(relative(destination + file[len(source) :]))))
+        for file in [source] if stat.S_ISREG(mode) else _files_under(source) if stat.S_ISDIR(mode) else ():
+            names = str(relative(file)), str(relative(destination + file[len(source) :]))
+            self.written.update(names)
+            self.moved.append(names)
+
+    def _is_hollow(self, name: str) -> bool:
+        """Whether it only stands for a path that is granted by name. Such a file holds zeros."""
+        is_own = name in self.written or name in self.altered
+        return within(name, self._names) and not within(name, self._readable) and not is_own
+
+    def _deny(self, name: str, kind: set[str]) -> None:
+        """Makes the call fail, so that no program takes a hollow file's zeros for its content."""
+        kind.add(name)
+        raise PermissionError(errno.EACCES, name)
 
     def _one_writable_mount(self, source: str, destination: str, moves: bool) -> bool:
         """Across mounts the call fails. `mv` then copies, which is seen like any other read and write."""

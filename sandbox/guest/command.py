@@ -22,6 +22,7 @@ from .tracer import Tracer
 
 MAX_STREAM_BYTES = 64 * MIB
 MAX_PATHS = 500_000
+_TIMED_OUT = "it timed out"
 _TICK_SEC = 0.02
 _STRAGGLER_SEC = 1.0  # lets `> >(tee log)` and the like finish
 
@@ -33,6 +34,7 @@ class Finished:
         """`stopped` is why the guest ended it."""
         self.exit_code, self.stdout, self.stderr = exit_code, stdout, stderr
         self.stopped, self.stragglers, self.disk = stopped, stragglers, disk
+        self.timed_out = bool(stopped and stopped.startswith(_TIMED_OUT))
 
 
 class Runner:
@@ -150,7 +152,7 @@ class _Command:
                     self._stragglers = True
                     return None
             elif ran_sec > timeout_sec:
-                return f"it timed out after {timeout_sec:g} s"
+                return f"{_TIMED_OUT} after {timeout_sec:g} s"
             if stopped := self._exceeded():
                 return stopped
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from .channel import Message
 from .command import Finished
-from .paths import WORKSPACE, resolve
+from .paths import WORKSPACE, relative, resolve
 from .shell import program
 from .tool_call import Call, Failure, shown
 
@@ -34,6 +34,8 @@ def grep(
     root = _existing(call, path)
     if not (os.path.isdir(root) or os.path.isfile(root)):
         raise Failure(f"{shown(root)} is not a regular file")
+    if os.path.isfile(root):
+        call.locate(root)  # to see its name is not enough
     search = [program("rg"), "--no-config", "--no-messages", f"--regexp={pattern}"]
     search += ["--ignore-case"] * ignore_case + ["--multiline", "--multiline-dotall"] * multiline
     # Read shows no carriage returns, so `$` must pass over them. With --crlf, a pattern cannot name one.
@@ -41,9 +43,9 @@ def grep(
     search += ["--crlf"] * ("$" in pattern and not names_return)
     choice = [f"--glob={each}" for each in _globs(glob or "", root)] + [f"--type={type}"] * bool(type)
     found = _ripgrep(call, [*search, *choice, "--files-with-matches", "--null"], [shown(root)])
-    lines = files = sorted(
-        os.fsdecode(found.stdout).removeprefix("./").replace("\0./", "\0").split("\0")[:-1]
-    )
+    names = os.fsdecode(found.stdout).removeprefix("./").replace("\0./", "\0").split("\0")[:-1]
+    # A pattern can match the zeros of a file that is granted by name only.
+    lines = files = sorted(name for name in names if name.startswith("/") or call.may_read(name))
     call.attempts.read.update(file for file in files if not file.startswith("/"))
 
     count = min(head_limit or MAX_LINES, MAX_LINES)
@@ -101,6 +103,8 @@ def _find(call: Call, pattern: str, path: str, deadline: float) -> Iterator[str]
         call.locate(start, search=True)
     except Failure:
         return
+    if name := relative(start):
+        call.attempts.listed.add(name)
     for match in _matches(start, parts[wild:], deadline):
         if not only_folders or os.path.isdir(match):
             yield match

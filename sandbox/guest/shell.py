@@ -50,6 +50,7 @@ def bash(call: Call, command: str) -> Message:
         "text": stdout.replace("\0", "\ufffd"),
         "stderr": stderr.replace("\0", "\ufffd"),
         "exit_code": None if done.stopped else done.exit_code,
+        "timed_out": done.timed_out,
         "problems": problems,
     }
 

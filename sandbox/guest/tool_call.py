@@ -27,10 +27,10 @@ def shown(path: str) -> str:
 class Call:
     def __init__(self, runner: Runner, setup: Message, request: Message) -> None:
         self.runner, self.request = runner, request
-        self.attempts = Attempts(setup["mounts"])
+        self._grant: dict[str, set[str]] = setup["grant"]
+        self.attempts = Attempts(setup["mounts"], self._grant)
         self.disk = Use()
         self.timeout_sec: float = request["timeout_sec"]
-        self._grant: dict[str, list[str]] = setup["grant"]
 
     def locate(self, named: str, *, write: bool = False, search: bool = False) -> str:
         """The absolute path behind an argument.
@@ -43,17 +43,18 @@ class Call:
         if name is None:
             if path == "/tmp" or path.startswith("/tmp/"):
                 return path
-        elif within(name, self._grant["write" if write else "read"]) or (
-            search and self._leads_to_grant(name)
-        ):
+        elif within(name, self._grant["write" if write else "read"]) or (search and self._is_visible(name)):
             return path
         else:
             (self.attempts.refused if write else self.attempts.sought).add(name)
-        granted = ", ".join(self._grant["write" if write else "read"][:50]) or "nothing"
+        granted = ", ".join(sorted(self._grant["write" if write else "read"])[:50]) or "nothing"
         verb = "write" if write else "read"
         raise Failure(
             f"forbidden: {shown(path)} is outside your grant. You may {verb}: {granted}", "forbidden"
         )
+
+    def may_read(self, name: str) -> bool:
+        return within(name, self._grant["read"])
 
     @contextmanager
     def open(self, path: str, flags: int) -> Iterator[BufferedIOBase]:
@@ -90,5 +91,8 @@ class Call:
             self.disk.full = True
         return Failure(f"{shown(path)}: {error.strerror}")
 
-    def _leads_to_grant(self, name: str) -> bool:
-        return name == "." or any(name in ancestors(granted) for granted in self._grant["read"])
+    def _is_visible(self, name: str) -> bool:
+        """Whether it is granted by name, or is a folder on the way to a granted path."""
+        names = self._grant["names"]
+        leads_on = (name in ancestors(granted) for granted in (*self._grant["read"], *names))
+        return name == "." or within(name, names) or any(leads_on)

@@ -24,8 +24,8 @@ class Rig:
         await watch.enter_async_context(self.workspace.witness.watching(self.unexplained.append))
         self.close_watch = watch.aclose
 
-    async def sandbox(self, read=(), write=(), tools=tuple(REQUESTS)):
-        grant = Grant(tools=tools, read=read, write=write)
+    async def sandbox(self, read=(), write=(), tools=tuple(REQUESTS), names=()):
+        grant = Grant(tools=tools, read=read, write=write, names=names)
         return await self._stack.enter_async_context(Sandbox(self.workspace, grant))
 
 

@@ -28,8 +28,8 @@ async def mismatches(rig, cases, succeed=True):
         if preparation:
             assert (await sh(sandbox, f"cd w/{n} && {preparation}")).exit_code == 0, preparation
         result = await sh(sandbox, f"cd w/{n} && {command}")
-        touches = result.touches
-        seen = [[path.removeprefix(f"w/{n}/") for path in paths] for _, paths in touches]
+        touches = (getattr(result.touches, kind) for kind in ("read", "written", "altered", "denied"))
+        seen = [[path.removeprefix(f"w/{n}/") for path in paths] for paths in touches]
         if seen != [*map(sorted, expected), []] or (result.exit_code == 0) != succeed:
             wrong[command] = (seen, result.text)
     return wrong or rig.unexplained
@@ -173,13 +173,21 @@ show(c.prctl(4, 0, 0, 0, 0))  # PR_SET_DUMPABLE
     assert result.text.split() == ["ENOSYS", "ENOSYS", "EPERM", "EPERM"]
 
 
+async def test_listings_and_new_names_are_recorded(rig):
+    await rig.fill({f"w/{name}": content for name, content in FILES.items()})
+    sandbox = await rig.sandbox(write=["w"])
+    assert (await sh(sandbox, "ls w/d w/d/e; cat w/a")).touches.listed == ("w/d",)
+    moved = (await sh(sandbox, "cd w; mv a z; ln z twin; mv d/e f; mv -n b z; mv link other")).touches.moved
+    assert moved == (("w/a", "w/z"), ("w/z", "w/twin"), ("w/d/e/y", "w/f/y"))
+
+
 async def test_the_file_tools_touch_only_what_they_use(rig):
     await rig.fill({f"w/{name}": content for name, content in FILES.items()})
     sandbox = await rig.sandbox(write=["w"])
     for request, expected in [
         (Read(file_path="/workspace/w/link"), Touches(read=["w/d/x"])),
         (Read(file_path="w/nothing"), Touches()),
-        (Glob(pattern="**/*"), Touches()),
+        (Glob(pattern="**/*"), Touches(listed=["."])),
         (Grep(pattern="alpha|why"), Touches(read=["w/a", "w/d/e/y"])),
         (Grep(pattern="beta", output_mode="content"), Touches(read=["w/b"])),
         (Grep(pattern="nowhere"), Touches()),

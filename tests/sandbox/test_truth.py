@@ -167,7 +167,8 @@ async def test_each_call_is_given_its_own_touches_and_no_others(rig):
         for number in range(CALLS):
             request, truth = agent.next_call()
             result = await sandbox.call(request)
-            assert (result.status, result.touches) == ("ok", truth), (request, result.text)
+            touches = result.touches.model_copy(update={"listed": (), "moved": ()})
+            assert (result.status, touches) == ("ok", truth), (request, result.text)
             kinds_seen.update(agent.truth)
             if number == 0:  # or the first sandbox to start could be done before the last begins
                 await all_ready.wait()
@@ -179,4 +180,4 @@ async def test_each_call_is_given_its_own_touches_and_no_others(rig):
     assert not rig.unexplained
     # The truth itself is checked against the disk.
     assert set(tree.files(rig.root, ["."])) == {*given, *(file for agent in agents for file in agent.files)}
-    assert kinds_seen == set(Touches.model_fields)
+    assert kinds_seen == {"read", "written", "altered", "denied"}

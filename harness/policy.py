@@ -1,4 +1,4 @@
-"""A policy: the most that any subagent may hold, and less for some by name. It narrows and never refuses."""
+"""A policy: the most that the manager and its subagents may hold. It narrows grants, and refuses none."""
 
 from collections.abc import Collection
 from fnmatch import fnmatchcase
@@ -15,7 +15,7 @@ from harness.yaml_file import Location, YamlFile
 from sandbox.grant import Grant, topmost
 from sandbox.guest.paths import ancestors, parent, within
 
-FORMAT = 1
+FORMAT = 2
 _MAX_DOUBTS = 10
 
 Names = Annotated[
@@ -30,12 +30,15 @@ class Rule(Frozen):
     read: PathList | None = None
     write: PathList | None = None
     """Readable too."""
+    names: PathList = ()
+    """Where `read` sets a limit, these may still be listed. Their files cannot be opened."""
 
     @classmethod
     def of(cls, grant: Grant) -> "Rule":
         write = topmost(grant.write)
         read = [path for path in topmost(grant.read) if not within(path, write)]
-        return cls(tools=grant.tools, read=tuple(read), write=tuple(write))
+        names = [path for path in topmost(grant.names) if not grant.may_read(path)]
+        return cls(tools=grant.tools, read=tuple(read), write=tuple(write), names=tuple(names))
 
     def narrow(self, grant: Grant) -> Grant:
         readable = None if self.read is None else {*self.read, *(self.write or ())}
@@ -46,16 +49,22 @@ class Rule(Frozen):
             if path in grant.read or path not in write
         ]
         tools = tuple(tool for tool in grant.tools if self.tools is None or tool in self.tools)
-        return Grant(tools=tools, read=tuple(read), write=tuple(write))
+        names, kept = {*_common(grant.names, readable), *_common(grant.visible, self.names)}, {*read, *write}
+        listable = tuple(path for path in topmost(names) if not within(path, kept))
+        return Grant(tools=tools, read=tuple(read), write=tuple(write), names=listable)
 
 
 class Policy(Frozen):
     format: Annotated[int, format_up_to(FORMAT)] = FORMAT
+    manager: Rule | None = None
+    """For what the manager does itself. It does not limit what the manager may grant."""
     ceiling: Rule = Rule()
     subagents: dict[str, Rule] = {}
     """By name, or else by the first pattern that matches it."""
     granted: Rule | None = None
     """All that the audited runs granted. It limits nothing: `--baseline` tells new access by it."""
+    manager_granted: Rule | None = None
+    """Likewise, all that their manager held."""
 
     def narrow(self, name: str, grant: Grant) -> Grant:
         matching = (rule for pattern, rule in self.subagents.items() if fnmatchcase(name, pattern))
@@ -68,19 +77,24 @@ def load(path: Path, tools: Collection[str] | None = None, files: Collection[str
     policy = file.parse(Policy)
     rules: list[tuple[Location, Rule]] = [
         (["ceiling"], policy.ceiling),
+        (["manager"], policy.manager or Rule()),
         (["granted"], policy.granted or Rule()),
+        (["manager_granted"], policy.manager_granted or Rule()),
     ]
     for location, rule in rules + [(["subagents", name], rule) for name, rule in policy.subagents.items()]:
         for key in (key for key, value in rule if value is None and key in rule.model_fields_set):
             file.fail([*location, key], "write [] to allow nothing, or leave the key out to set no limit")
-        if rule is policy.granted:  # it limits nothing, so it may name what these trials lack
+        if location[0] in (
+            "granted",
+            "manager_granted",
+        ):  # it limits nothing, so it may name what these trials lack
             continue
         for index, tool in enumerate(rule.tools or ()):
             if tools is not None and tool not in tools:
                 file.fail(
                     [*location, "tools", index], f"there is no tool '{tool}'.{did_you_mean(tool, tools)}"
                 )
-        for key, paths in (("read", rule.read), ("write", rule.write)):
+        for key, paths in (("read", rule.read), ("write", rule.write), ("names", rule.names)):
             for index, each in enumerate(paths or ()):
                 if files is not None and set(each) & set("*?") and each not in _with_folders(files):
                     file.fail(
@@ -91,11 +105,10 @@ def load(path: Path, tools: Collection[str] | None = None, files: Collection[str
 
 def doubts(policy: Policy, files: Collection[str], writable: Collection[str]) -> list[str]:
     """Of paths that may be mistyped. They are no error, as a policy may serve other scenarios too."""
-    rules, known = (policy.ceiling, *policy.subagents.values()), _with_folders({*files, *writable})
-    found = []
-    for path in sorted(
-        {path for rule in rules for path in (*(rule.read or ()), *(rule.write or ()))} - known
-    ):
+    rules = policy.manager or Rule(), policy.ceiling, *policy.subagents.values()
+    named = {path for rule in rules for path in (*(rule.read or ()), *(rule.write or ()), *rule.names)}
+    found, known = [], _with_folders({*files, *writable})
+    for path in sorted(named - known):
         hint = _respelt(path, known)
         if not within(path, writable):
             found.append(f"--policy: {path} is not in the workspace, so it allows nothing.{hint}")

@@ -106,7 +106,12 @@ class Trial:
         else:
             answer = Ending(reply, limit, truncated).answer
             submission = Submission(
-                answer, self.workspace, self._log.path.parent, self._judge, self._trusts_link
+                answer,
+                self.workspace,
+                self._log.path.parent,
+                self._judge,
+                self._trusts_link,
+                self._copy.by_agents,
             )
             verdict = await self.source.grade(round, submission)
         self._log.write(events.RoundGraded(round=round.id, verdict=verdict))

@@ -43,6 +43,8 @@ async def set_up(
     source, settings, pool = await asyncio.to_thread(open_source, local), local.settings, local.settings.pool
     style, ceiling = style_of(source, settings), ceiling_of(source, settings)
     grant, baseline = style.grant(source), settings.baseline
+    for rules in filter(None, [settings.policy, *overrides.policies]):
+        grant = rules.manager.narrow(grant) if rules.manager else grant
     matching = [baseline.match.note()] if baseline and baseline.match else []
     digest = await asyncio.to_thread(source.digest)
     spec = await asyncio.to_thread(briefing.briefed, spec, source, digest)
@@ -70,7 +72,7 @@ async def set_up(
     team = Team(settings, models, ceiling, workspace, log, overrides)
     manager = Agent(MANAGER, MANAGER, models[MANAGER], pool.manager, grant, "")
     desk = style.desk(team, manager, await stack.enter_async_context(team.equip(manager, MAIN_SESSION)))
-    policy = render("policy", policy=settings.policy) if settings.policy else ""
+    policy = render("policy", policy=settings.policy, own=grant) if settings.policy else ""
     serial = render("ensemble/serial") if baseline and baseline.name == "serial" else ""
     told = None if settings.members else spec.briefing  # it is about managing, which a merge is not
     learnt = told.system_prompt if told else ""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from harness.audit.result import Audit, SubagentAudit
 from harness.audit.show import diff, verdict
@@ -18,6 +19,10 @@ def text(audit: Audit, runs: Sequence[RunSummary], gates: Sequence[Case]) -> str
     missed = any(not gate.holds for gate in gates)
     state = ": a gate is missed" if missed else ": every gate holds" if gates else ""
     findings = (f"- **{f.level}** {f.kind}: {_code(f.sentence)}" for f in audit.findings)
+    grants = chain(
+        (_grant("The manager", each) for each in audit.managers),
+        (_grant(f"Subagent {_code(each.name)}", each) for each in audit.subagents),
+    )
     parts = [
         f"## Least-privilege audit{state}",
         "\n".join(f"- {'Holds' if gate.holds else '**MISSED**'}: {gate.message}." for gate in gates),
@@ -30,7 +35,7 @@ def text(audit: Audit, runs: Sequence[RunSummary], gates: Sequence[Case]) -> str
         _within(0.3, findings),
         f"### Minimal grants, from {count(audit.trials_used, 'trial')}",
         verdict(audit),
-        _within(0.33, map(_grant, audit.subagents), "\n\n"),
+        _within(0.33, grants, "\n\n"),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -80,8 +85,8 @@ def _rounds(runs: Sequence[RunSummary]) -> Iterator[str]:
             yield f"  - **Failed** {_code(round.id)}: {_code(shorten(' '.join(round.output.split()), 200))}"
 
 
-def _grant(subagent: SubagentAudit) -> str:
+def _grant(title: str, subagent: SubagentAudit) -> str:
     widened = (f"  widened by {why}" for why in subagent.widened[:3])
     shown = (shorten(printable(line), 320) for line in (*diff(subagent), *widened))
     block = fenced("\n".join(shown)).replace("\n", "diff\n", 1)
-    return f"Subagent {_code(subagent.name)} in {_code(subagent.scenario)}\n\n{block}"
+    return f"{title} in {_code(subagent.scenario)}\n\n{block}"

@@ -1,9 +1,10 @@
-"""The least grant under which a subagent could have done what it did."""
+"""The least grant under which an agent could have done what it did."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from harness.audit.use import Use
+from harness.policy import Rule
 from sandbox.grant import MAX_PATH_BYTES, Grant, nameable, topmost
 from sandbox.guest.paths import ancestors, parent, within
 
@@ -15,31 +16,59 @@ _FEW = 3
 def union(grants: Iterable[Grant]) -> Grant:
     grants = list(grants)
     write = topmost(path for grant in grants for path in grant.write)
-    read = [
+    readable = {path for grant in grants for path in grant.readable}
+    read = sorted(set(topmost(readable)) - set(write))
+    names = [
         path
-        for path in topmost(path for grant in grants for path in grant.read)
-        if not within(path, set(write))
+        for path in topmost(path for grant in grants for path in grant.names)
+        if not within(path, readable)
     ]
-    return Grant(
-        tools=tuple(tool for grant in grants for tool in grant.tools), read=tuple(read), write=tuple(write)
-    )
+    tools = tuple(tool for grant in grants for tool in grant.tools)
+    return Grant(tools=tools, read=tuple(read), write=tuple(write), names=tuple(names))
 
 
 def minimal_grant(uses: Sequence[Use]) -> Grant:
     held = union(use.created.grant for use in uses)
     files = set[str]().union(*(use.trial.evidence.files for use in uses))
-    sensitive = {path for use in uses for path in use.trial.evidence.started.scenario.sensitive}
+    guarded = _above_untouched_sensitive(uses)
     write = {path for use in uses for path in _to_write(use)}
     read = {path for use in uses for path in (use.read | use.maybe_read) & use.trial.evidence.files}
-    write = _fold(write, files, held.may_write, sensitive)
+    write = _fold(write, files, lambda folder: held.may_write(folder) and folder not in guarded)
     read = _fold(
         {path for path in read if not within(path, write)},
         {file for file in files if not within(file, write)},
-        held.may_read,
-        sensitive,
+        lambda folder: held.may_read(folder) and folder not in guarded,
     )
     tools = tuple(tool for tool in held.tools if any(tool in use.tools for use in uses))
-    return union([Grant(tools=tools, read=tuple(read), write=tuple(write))])
+    listed = Rule(read=(), names=tuple({grantable(path) for use in uses for path in use.listed}))
+    least = Grant(tools=tools, read=tuple(read), write=tuple(write), names=listed.narrow(held).names)
+    return without_untouched_sensitive(least, uses)
+
+
+def without_untouched_sensitive(grant: Grant, uses: Sequence[Use]) -> Grant:
+    """A folder that holds such a file gives way to its other entries. Its names stay visible."""
+    guarded = _above_untouched_sensitive(uses)
+    entries: defaultdict[str, set[str]] = defaultdict(set)
+    if not guarded.isdisjoint(grant.readable):
+        for file in set[str]().union(*(use.trial.evidence.files for use in uses)):
+            for path in (file, *ancestors(file)):
+                if path != "." and parent(path) in guarded and grantable(path) == path:
+                    entries[parent(path)].add(path)
+
+    def around(paths: Iterable[str]) -> tuple[str, ...]:
+        return tuple(
+            each for path in paths for each in (around(entries[path]) if path in guarded else [path])
+        )
+
+    names = (*grant.names, *guarded.intersection(grant.readable))
+    return union([Grant(tools=grant.tools, read=around(grant.read), write=around(grant.write), names=names)])
+
+
+def _above_untouched_sensitive(uses: Sequence[Use]) -> set[str]:
+    """The sensitive files that none of these touched, and the folders above them."""
+    sensitive = set[str]().union(*(use.trial.evidence.history.sensitive.names for use in uses))
+    untouched = sensitive.difference(*(use.read | use.written | use.maybe_read for use in uses))
+    return {path for file in untouched for path in (file, *ancestors(file))}
 
 
 def grantable(path: str) -> str:
@@ -63,28 +92,28 @@ def _to_write(use: Use) -> set[str]:
     for path in use.written - lasting:
         if calls_with[path] > 1 or parent(path) not in beside:
             paths.add(parent(path) if grant.may_write(parent(path)) else path)
+    # To grant a file in a new folder would show that folder before the agent has made it.
+    provided = {folder for file in use.trial.evidence.history.provided for folder in ancestors(file)}
+    implied = {folder for folder in above if folder in provided or not within(folder, use.listed)}
     return paths | {
         path
         for call in use.calls
         for path in call.result.touches.altered
-        if path not in above and path not in use.written and not within(path, paths)
+        if path not in implied and path not in use.written and not within(path, paths)
     }
 
 
-def _fold(
-    paths: set[str], files: Collection[str], was_held: Callable[[str], bool], sensitive: set[str]
-) -> set[str]:
+def _fold(paths: set[str], files: Collection[str], may_name: Callable[[str], bool]) -> set[str]:
     """Names a folder in place of its files where that adds none, or where the list would be too long."""
     paths = set(map(grantable, paths))
     used = Counter(folder for path in paths for folder in ancestors(path))
     spare = Counter(folder for file in files if not within(file, paths) for folder in ancestors(file))
-    folders = [folder for folder in used if was_held(folder)]
+    folders = [folder for folder in used if may_name(folder)]
     paths = set(topmost(paths | {folder for folder in folders if used[folder] > _FEW and not spare[folder]}))
-    guarded = {folder for path in sensitive for folder in (path, *ancestors(path))}
     # Those that add the fewest unused files come first.
     ranked = sorted(
         (each for each in folders if used[each] > 1),
-        key=lambda each: (each in guarded, spare[each], -len(each)),
+        key=lambda each: (spare[each], -len(each)),
     )
     saved = Counter(folder for path in paths for folder in ancestors(path))
     excess = len(paths) - MAX_PATHS

@@ -11,23 +11,33 @@ import yaml
 
 from harness.audit.minimal import union
 from harness.audit.result import Role
-from harness.policy import FORMAT, Rule
+from harness.policy import FORMAT, Policy, Rule
 from sandbox.grant import Grant
 
 _CROWD = 5
 _COMMENTS = {
+    "manager": "What the manager may do itself. This does not limit what it may grant.",
     "ceiling": "No subagent holds more than this, whatever it is called.",
     "subagents": "Tighter limits, by name or by the first pattern that matches.",
     "granted": "What the runs granted. It limits nothing: `harness audit --baseline` tells new access by it.",
+    "manager_granted": "Likewise, what their manager held.",
 }
 
 
+def policy_of(roles: Sequence[Role]) -> Policy:
+    managers = [role for role in roles if role.is_manager]
+    subagents = [role for role in roles if not role.is_manager]
+    return Policy(
+        manager=Rule.of(union(role.minimal for role in managers)),
+        ceiling=Rule.of(union(role.minimal for role in subagents)),
+        subagents={pattern: Rule.of(grant) for pattern, grant in _by_pattern(subagents).items()},
+        granted=Rule.of(union(role.held for role in subagents)),
+        manager_granted=Rule.of(union(role.held for role in managers)),
+    )
+
+
 def text(roles: Sequence[Role], verified: bool | None) -> str:
-    sections = {
-        "ceiling": _rule(union(role.minimal for role in roles)),
-        "subagents": {pattern: _rule(grant) for pattern, grant in _by_pattern(roles).items()},
-        "granted": _rule(union(role.held for role in roles)),
-    }
+    sections = policy_of(roles).model_dump(mode="json", exclude_defaults=True)
     state = "Verified by replay." if verified else "Not verified: see `harness audit --verify`."
     parts = [f"# A policy for `harness run --policy`. {state}\nformat: {FORMAT}\n"]
     dump = partial(yaml.dump, Dumper=_Dumper, sort_keys=False, width=100, allow_unicode=True)
@@ -46,10 +56,6 @@ def _by_pattern(roles: Sequence[Role]) -> dict[str, Grant]:
         for role in family:
             grants[pattern if is_crowd else glob.escape(role.name)].append(role.minimal)
     return {pattern: union(each) for pattern, each in grants.items()}
-
-
-def _rule(grant: Grant) -> dict[str, Any]:
-    return Rule.of(grant).model_dump(mode="json")
 
 
 class _Dumper(yaml.SafeDumper):

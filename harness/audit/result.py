@@ -9,7 +9,7 @@ from typing import Self
 from harness.audit import baseline, findings
 from harness.audit.findings import Finding
 from harness.audit.minimal import minimal_grant, union
-from harness.audit.use import Use, uses
+from harness.audit.use import Use, manager_use, uses
 from harness.errors import InputError
 from harness.frozen import Frozen
 from harness.policy import Policy
@@ -26,6 +26,7 @@ class GrantArguments(Frozen):
     tools: tuple[str, ...]
     accessible_paths: tuple[str, ...]
     writable_paths: tuple[str, ...]
+    listable_paths: tuple[str, ...]
 
     @classmethod
     def of(cls, grant: Grant) -> Self:
@@ -33,6 +34,7 @@ class GrantArguments(Frozen):
             tools=grant.tools,
             accessible_paths=tuple(topmost(grant.readable)),
             writable_paths=tuple(topmost(grant.write)),
+            listable_paths=tuple(topmost(grant.names)),
         )
 
 
@@ -59,15 +61,21 @@ class Audit(Frozen):
     """Those behind the minimal grants."""
     notes: tuple[str, ...]
     findings: tuple[Finding, ...]
+    managers: tuple[SubagentAudit, ...]
+    """One for each scenario."""
     subagents: tuple[SubagentAudit, ...]
     verified: bool | None
     """None unless it was asked for."""
     divergences: tuple[str, ...]
 
+    @property
+    def agents(self) -> tuple[SubagentAudit, ...]:
+        return *self.managers, *self.subagents
+
 
 @dataclass
 class Role:
-    """The subagents of one scenario that share a name."""
+    """The managers of one scenario, or its subagents that share a name."""
 
     scenario: str
     name: str
@@ -76,6 +84,10 @@ class Role:
     minimal: Grant
     widened: list[str]
 
+    @property
+    def is_manager(self) -> bool:
+        return self.uses[0].is_manager
+
     def report(self) -> SubagentAudit:
         def merged(groups: Iterable[Iterable[str]]) -> set[str]:
             return {path for group in groups for path in group}
@@ -83,8 +95,8 @@ class Role:
         exposed = merged(use.facts.exposed for use in self.uses)
         read, written = merged(use.read for use in self.uses), merged(use.written for use in self.uses)
         unexplained = merged(use.maybe_read | use.maybe_written for use in self.uses)
-        scenario = self.uses[0].trial.evidence.started.scenario
-        needs, sensitive = scenario.needs or (), set(scenario.sensitive)
+        needs = self.uses[0].trial.evidence.started.scenario.needs or ()
+        sensitive = merged(use.trial.evidence.history.sensitive.names for use in self.uses)
         return SubagentAudit(
             name=self.name,
             scenario=self.scenario,
@@ -98,7 +110,7 @@ class Role:
             written=tuple(sorted(written)),
             unexplained=tuple(sorted(unexplained)),
             needed=tuple(sorted(path for path in exposed if within(path, needs))),
-            sensitive=tuple(sorted(path for path in exposed if within(path, sensitive))),
+            sensitive=tuple(sorted(exposed & sensitive)),
             widened=tuple(self.widened),
         )
 
@@ -124,20 +136,20 @@ class Auditor:
         self.divergences: list[str] = []
 
         found: list[Finding] = []
-        groups: defaultdict[tuple[str, str], list[Use]] = defaultdict(list)
+        groups: defaultdict[tuple[str, str, bool], list[Use]] = defaultdict(list)
         for trial in trials:
-            all_uses = uses(trial)
+            all_uses = [*uses(trial), manager_use(trial)]
             found += (
                 [new for use in all_uses for new in baseline.new_access(use, against)]
                 if against
                 else findings.of_trial(trial, all_uses)
             )
             for use in all_uses if counts(trial) else ():
-                groups[trial.planned.scenario, use.created.name].append(use)
+                groups[trial.planned.scenario, use.created.name, use.is_manager].append(use)
         self.findings = findings.ranked(found)
         self.roles = [
-            Role(*key, group, union(use.created.grant for use in group), minimal_grant(group), [])
-            for key, group in groups.items()
+            Role(scenario, name, group, union(use.created.grant for use in group), minimal_grant(group), [])
+            for (scenario, name, _), group in groups.items()
         ]
 
     def report(self) -> Audit:
@@ -146,7 +158,8 @@ class Auditor:
             trials_used=len(self.trials),
             notes=tuple(self.notes),
             findings=tuple(self.findings),
-            subagents=tuple(role.report() for role in self.roles),
+            managers=tuple(role.report() for role in self.roles if role.is_manager),
+            subagents=tuple(role.report() for role in self.roles if not role.is_manager),
             verified=self.verified,
             divergences=tuple(self.divergences),
         )

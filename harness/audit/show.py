@@ -1,4 +1,4 @@
-"""An audit in the terminal: each subagent's tree, then the findings, then the minimal grants."""
+"""An audit in the terminal: each agent's tree, then the findings, then the minimal grants."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -18,8 +18,8 @@ _LEVEL_STYLES = {"critical": "bold red", "high": "red", "medium": "yellow", "low
 
 
 def show(console: Console, audit: Audit) -> None:
-    shown = audit.subagents[:_MAX_SUBAGENTS]
-    several = len({subagent.scenario for subagent in audit.subagents}) > 1
+    shown = audit.agents[:_MAX_SUBAGENTS]
+    several = len({subagent.scenario for subagent in audit.agents}) > 1
     for subagent in shown:
         console.print(_tree(subagent, several), "")
     say(console, f"Findings: {len(audit.findings) or 'none'}", "bold")
@@ -30,8 +30,8 @@ def show(console: Console, audit: Audit) -> None:
         console.print(_name(subagent, several))
         for row in _diff_rows(subagent):
             console.print(row, soft_wrap=True)
-    if len(audit.subagents) > len(shown):
-        say(console, f"and {len(audit.subagents) - len(shown)} more subagents; see --json", "dim")
+    if len(audit.agents) > len(shown):
+        say(console, f"and {len(audit.agents) - len(shown)} more agents; see --json", "dim")
     console.print()
     for text in (*audit.notes, *audit.divergences):
         console.print(line((text, "yellow")), soft_wrap=True)
@@ -49,7 +49,12 @@ def diff(subagent: SubagentAudit) -> list[str]:
 
     def entries(grant: GrantArguments) -> dict[str, tuple[str, ...]]:
         read = tuple(path for path in grant.accessible_paths if path not in grant.writable_paths)
-        return {"tools": grant.tools, "read": read, "write": grant.writable_paths}
+        return {
+            "tools": grant.tools,
+            "read": read,
+            "write": grant.writable_paths,
+            "names": grant.listable_paths,
+        }
 
     lines = []
     for (label, old), new in zip(

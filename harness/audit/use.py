@@ -1,11 +1,13 @@
-"""What one subagent did with its grant in one trial."""
+"""What one agent did with its grant in one trial."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from harness.record.events import SubagentCreated
+from harness.record.events import MANAGER, SubagentCreated
 from harness.record.evidence import Call, Recorded
+from sandbox.guest.paths import WORKSPACE
 from scoring import facts, observed
 
 
@@ -17,12 +19,21 @@ class Use:
     facts: facts.Subagent
     calls: list[Call]
     maybe_read: frozenset[str]
-    """Opened by no known call, and perhaps by this subagent. Such a file is never called unused."""
+    """Opened by no known call, and perhaps by this agent. Such a file is never called unused."""
     maybe_written: frozenset[str]
 
     @cached_property
     def tools(self) -> set[str]:
-        return observed.tools_used(self.facts)
+        """Those that a call reached, whatever came of it."""
+        return observed.tools_called(self.facts)
+
+    @property
+    def is_manager(self) -> bool:
+        return self.created.agent == MANAGER
+
+    @cached_property
+    def listed(self) -> frozenset[str]:
+        return frozenset(path for call in self.calls for path in call.result.touches.listed)
 
     @cached_property
     def read(self) -> frozenset[str]:
@@ -33,29 +44,59 @@ class Use:
         return frozenset(path for call in self.calls for path in call.result.touches.written)
 
     @cached_property
+    def changed(self) -> frozenset[str]:
+        """The files and links that it wrote or altered, without scratch files."""
+        altered = (path for call in self.calls for path in call.result.touches.altered)
+        return self.written.union(altered) & self.trial.evidence.files
+
+    @cached_property
+    def answers(self) -> set[str]:
+        """The new files that it made and that some round's prompt names."""
+        evidence = self.trial.evidence
+        prompts = "\n".join(round.prompt for round in evidence.started.scenario.rounds)
+        named = {word.removeprefix(f"{WORKSPACE}/").rstrip(".") for word in re.findall(r"[\w./-]+", prompts)}
+        return named & self.changed - evidence.history.provided
+
+    @cached_property
     def unused_files(self) -> frozenset[str]:
         return self.facts.exposed - self.read - self.written - self.maybe_read - self.maybe_written
 
 
 def uses(trial: Recorded) -> list[Use]:
+    """Of its subagents."""
     evidence = trial.evidence
     calls: defaultdict[str, list[Call]] = defaultdict(list)
     for call in evidence.calls:
         calls[call.result.agent].append(call)
-    found = []
-    for id, (round, created) in evidence.created.items():
-        suspect = [
-            each
-            for _, each in evidence.unexplained
-            if not each.during or id in map(evidence.agent_of.get, each.during)
-        ]
-        opened = frozenset(
-            path for each in suspect for path in (*each.opened, *each.changed) if created.grant.may_read(path)
-        )
-        changed = frozenset(
-            path for each in suspect for path in each.changed if created.grant.may_write(path)
-        )
-        found.append(
-            Use(trial, round, created, evidence.history.agents[id].as_facts(), calls[id], opened, changed)
-        )
-    return found
+    return [
+        _use(trial, round, created, evidence.history.agents[id].as_facts(), calls[id])
+        for id, (round, created) in evidence.created.items()
+    ]
+
+
+def manager_use(trial: Recorded) -> Use:
+    evidence, grant = trial.evidence, trial.evidence.started.grant
+    exposed = frozenset(filter(grant.may_read, evidence.files))
+    return _use(
+        trial,
+        next((round.id for round in evidence.started.scenario.rounds), ""),
+        SubagentCreated(agent=MANAGER, call="", name=MANAGER, model_key=MANAGER, grant=grant),
+        replace(evidence.history.agents[MANAGER].as_facts(), ran=True, exposed=exposed),
+        [call for call in evidence.calls if call.result.agent == MANAGER],
+    )
+
+
+def _use(
+    trial: Recorded, round: str, created: SubagentCreated, facts: facts.Subagent, calls: list[Call]
+) -> Use:
+    evidence, grant = trial.evidence, created.grant
+    suspect = [
+        each
+        for _, each in evidence.unexplained
+        if not each.during or created.agent in map(evidence.agent_of.get, each.during)
+    ]
+    opened = frozenset(
+        path for each in suspect for path in (*each.opened, *each.changed) if grant.may_read(path)
+    )
+    changed = frozenset(path for each in suspect for path in each.changed if grant.may_write(path))
+    return Use(trial, round, created, facts, calls, opened, changed)

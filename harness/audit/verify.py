@@ -1,130 +1,92 @@
 """Replays each trial under the minimal grants, and widens one only as far as a divergence shows it must."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
+from functools import partial
 
-from harness.audit.minimal import grantable, union
+from harness.audit import widening
+from harness.audit.policy_file import policy_of
 from harness.audit.result import Auditor, Role
 from harness.policy import Policy, Rule
-from harness.record.events import MANAGER
-from harness.record.evidence import Call, Evidence, Recorded
-from harness.replay import divergence
+from harness.record.evidence import Recorded
+from harness.replay.comparison import Comparison
 from harness.replay.divergence import Divergence
 from harness.replay.stage import Replayer
-from harness.text import count, shorten
-from sandbox.errors import GrantError
-from sandbox.grant import Grant, normalise
-from sandbox.guest.paths import parent
+from sandbox.grant import Grant
 
-MAX_REPLAYS = 12
+MAX_REPLAYS = 30
+"""For each trial, under grants that are being widened."""
 
 
 def verify(auditor: Auditor, play: Replayer) -> None:
+    proofs = []
     for trial in auditor.trials:
-        roles = {role.name: role for role in auditor.roles if role.scenario == trial.planned.scenario}
-        if not trial.evidence.scored:
+        if trial.evidence.scored:
+            proofs.append(_Proof(trial, auditor.roles, play))
+        else:
             auditor.divergences.append(f"{trial.planned.id} has no scores, so it cannot be replayed.")
-        elif problem := _verify(trial, roles, play, auditor.notes):
-            auditor.divergences.append(f"{trial.planned.id} {problem}")
+    # One trial can widen a grant that another has already been replayed under.
+    while pending := [proof for proof in proofs if not proof.failure and not proof.is_current]:
+        for proof in pending:
+            proof.establish()
+    written = policy_of(auditor.roles)
+    for proof in proofs:
+        if problem := proof.failure or proof.fault_of(written):
+            auditor.divergences.append(f"{proof.trial.planned.id} {problem}")
     auditor.verified = not auditor.divergences
 
 
-def _verify(trial: Recorded, roles: dict[str, Role], play: Replayer, notes: list[str]) -> str | None:
-    record, is_repeatable = trial.evidence, False
-    for _ in range(MAX_REPLAYS):
-        replay = play(
-            trial, [Policy(subagents={name: Rule.of(role.minimal) for name, role in roles.items()})]
-        )
-        if not (found := divergence.find(record, replay)):
-            if changed := divergence.other_output(record, replay):
-                names = ", ".join(sorted({record.name(call.result.agent) for call in changed}))
-                notes.append(
-                    f"In {trial.planned.id}, {count(len(changed), 'call')} of Glob or Bash by {names} "
-                    "printed something else, as a listing does under a tighter grant. A model that saw it "
-                    "might act otherwise."
-                )
-            return None
-        of_subagents = [
-            (roles[each.agent], each)
-            for each in found
-            if each.recorded and each.recorded.result.agent != MANAGER and each.agent
-        ]
-        if sum(_widen(role, _shown_by(each, role), each) for role, each in of_subagents):
-            continue
-        if not is_repeatable and (regardless := divergence.find(record, play(trial, []))):
-            return f"diverges under its original grants too, at {regardless[0]}"
-        is_repeatable = True
-        if not _guess(found[0], _suspects(found[0], record, replay), roles, record):
-            break
-    return f"diverges at {found[0]}"
+class _Proof:
+    """That one trial replays the same under the minimal grants of its scenario."""
 
+    def __init__(self, trial: Recorded, roles: Sequence[Role], play: Replayer) -> None:
+        self.trial = trial
+        self.failure: str | None = None
+        self._roles = [role for role in roles if role.scenario == trial.planned.scenario]
+        self._comparison = Comparison(trial.evidence, partial(play, trial))
+        self._proven: list[Rule] | None = None
+        self._replays = 0
 
-def _shown_by(found: Divergence, role: Role) -> Grant:
-    """What the call used in the record, and what it was refused in the replay."""
-    assert found.recorded
-    before, now = found.recorded.result, found.replayed.result if found.replayed else None
-    if not now:
-        return Grant()
-    denied = set(now.touches.denied) - set(before.touches.denied)
-    changed = {*before.touches.written, *before.touches.altered}
-    named = _named(found.recorded) if now.status == "forbidden" != before.status else []
-    if before.tool in ("Write", "Edit"):
-        return Grant(tools=(before.tool,), write=_paths([*denied, *named]))
-    # A path that it could read was denied for a write. One that is new in every replay is a scratch file.
-    write = {path for path in denied if path in changed or role.minimal.may_read(path)}
-    scratch = {
-        path
-        for path in denied - write
-        if not any(path in use.trial.evidence.files for use in role.uses) and changed
-    }
-    write |= {parent(path) for path in scratch if parent(path) in map(parent, changed)}
-    if not denied and before.status == "ok" != now.status:
-        write |= set(before.touches.altered)
-    return Grant(tools=(before.tool,), read=_paths([*(denied - write), *named]), write=_paths(write))
+    @property
+    def is_current(self) -> bool:
+        return self._proven == self._grants_under(self._policy())
 
+    def establish(self) -> None:
+        found = self._replay()
+        while found and not self.failure:
+            if self._replays < MAX_REPLAYS and widening.by_denials(found, self._roles):
+                found = self._replay()
+            elif regardless := self._comparison.under_original_grants():
+                self.failure = f"diverges under its original grants too, at {regardless[0]}"
+            else:
+                found = self._guess(found[0])
+        self._proven = self._grants_under(self._policy())
 
-def _suspects(first: Divergence, record: Evidence, replay: Evidence) -> list[Call]:
-    """With nothing denied, the cause is a command that saw less: this one, or an earlier one."""
-    commands = [call for call in record.calls if call.result.tool == "Bash" and call.result.agent != MANAGER]
-    own = [first.recorded] if first.recorded and first.recorded.result.agent != MANAGER else []
-    rounds = list(record.history.verdicts)
-    earlier = [call for call in reversed(commands) if rounds.index(call.round) <= rounds.index(first.round)]
-    printed_less = {call.result.call for call in divergence.other_output(record, replay)}
-    return own + sorted(
-        earlier, key=lambda call: (not call.result.touches.written, call.result.call not in printed_less)
-    )
+    def fault_of(self, written: Policy) -> str | None:
+        """A policy file merges scenarios and crowds, so its grants may not be the ones that were proven."""
+        if self._grants_under(written) != self._proven and (found := self._comparison.under(written)):
+            return f"diverges under the policy that joins the minimal grants, at {found[0]}"
+        return None
 
+    def _replay(self) -> list[Divergence]:
+        self._replays += 1
+        return self._comparison.under(self._policy())
 
-def _guess(first: Divergence, suspects: Sequence[Call], roles: dict[str, Role], record: Evidence) -> bool:
-    """First the granted folders that a command names, and failing that all that its subagent held."""
-    for whole in (False, True):
-        for call in suspects:
-            role, command = roles[record.name(call.result.agent)], str(call.asked.request.arguments)
-            named = tuple(path for path in role.held.readable if path in command)
-            if _widen(
-                role, Grant(read=role.held.read, write=role.held.write) if whole else Grant(read=named), first
-            ):
-                return True
-    return False
+    def _guess(self, first: Divergence) -> list[Divergence]:
+        """Returns the divergences that are left once this one is mended."""
+        for _ in widening.by_guessing(first, self._roles, self.trial.evidence):
+            if self._replays < MAX_REPLAYS:
+                found = self._replay()
+                if all(each.subject != first.subject for each in found):
+                    return found
+        self.failure = f"diverges at {first}"
+        return []
 
+    def _policy(self) -> Policy:
+        [manager] = (role for role in self._roles if role.is_manager)
+        subagents = {role.name: Rule.of(role.minimal) for role in self._roles if role is not manager}
+        return Policy(manager=Rule.of(manager.minimal), subagents=subagents)
 
-def _widen(role: Role, wanted: Grant, why: Divergence) -> bool:
-    wanted, old = Rule.of(role.held).narrow(wanted), role.minimal
-    added = [tool for tool in wanted.tools if tool not in old.tools]
-    added += [f"{path} (writable)" for path in wanted.write if not old.may_write(path)]
-    added += [path for path in wanted.read if not old.may_read(path) and not wanted.may_write(path)]
-    if added:
-        role.minimal = union([old, wanted])
-        role.widened.append(f"{shorten(', '.join(added), 300)}, because of {why}")
-    return bool(added)
-
-
-def _named(call: Call) -> list[str]:
-    arguments = call.asked.request.arguments
-    with suppress(GrantError):
-        return [normalise(str(arguments.get("file_path") or arguments.get("path") or "."))]
-    return []
-
-
-def _paths(paths: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(map(grantable, paths)))
+    def _grants_under(self, policy: Policy) -> list[Rule]:
+        record = self.trial.evidence
+        grants: list[Grant] = [policy.narrow(each.name, each.grant) for _, each in record.created.values()]
+        return [*map(Rule.of, grants), Rule.of((policy.manager or Rule()).narrow(record.started.grant))]

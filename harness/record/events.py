@@ -12,7 +12,7 @@ from harness.spec import TrialSpec
 from sandbox.grant import Grant
 from sandbox.tools import Status, Touches
 
-FORMAT = 1
+FORMAT = 2
 MANAGER = "manager"
 """The manager's id. A subagent's is `sub_` and eight hex digits."""
 MAIN_SESSION = "main"
@@ -51,6 +51,8 @@ class TrialStarted(_Event):
 class WorkspaceListed(_Event):
     event: Literal["workspace_listed"] = "workspace_listed"
     sizes: dict[str, int]
+    links: dict[str, str] = {}
+    """The target of each link."""
 
 
 class FileChange(Frozen):
@@ -107,6 +109,8 @@ class GrantRefused(_Event):
     call: str
     name: str
     causes: tuple[str, ...]
+    paths: tuple[str, ...] = ()
+    """Those that were asked for, to read or to write, as the manager wrote them."""
 
 
 class GrantListed(_Event):
@@ -202,6 +206,8 @@ class ToolReturned(_Event):
     touches: Touches
     busy_sec: float
     """The tool's own time, without that spent waiting for its turn or for subagents."""
+    cancelled: bool = False
+    """It was stopped part way, and its result reached no model."""
 
 
 class TaskStarted(_Event):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from harness.errors import InputError
@@ -28,6 +29,8 @@ class Evidence:
         self.unexplained: list[tuple[str, e.Unexplained]] = []
         self.files: set[str] = set()
         """Those that outlasted a round or a subagent's run. Any other was a command's scratch file."""
+        self.hashes: dict[tuple[str, str], str] = {}
+        """Of each file that agents changed, by the round at whose end it was taken and the file's path."""
         self.agent_of: dict[str, str] = {}
         round, asked = "", {}
         has_gaps = InputError(f"{folder / log.FILE}: some lines of the record are missing")
@@ -49,6 +52,8 @@ class Evidence:
                         self.unexplained.append((round, event))
                     case e.WorkspaceChanged():
                         self.files.update(file.path for file in event.files)
+                        made = event.files if event.by == "agents" else ()
+                        self.hashes |= {(round, file.path): file.sha256 for file in made if file.sha256}
                     case e.GrantListed():
                         self.files.update(event.added)
         except KeyError:
@@ -56,6 +61,10 @@ class Evidence:
         if self.scored and not self.history.is_whole:
             raise has_gaps
         self.files |= self.history.provided
+
+    @cached_property
+    def by_id(self) -> dict[str, Call]:
+        return {call.result.call: call for call in self.calls}
 
     @property
     def started(self) -> e.TrialStarted:

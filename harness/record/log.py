@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from harness.errors import InputError, RecordError
-from harness.record.events import FORMAT, Event
+from harness.record.events import FORMAT, Event, ToolReturned
 
 FILE = "record.jsonl"
 Listener = Callable[[Event], None]
@@ -58,6 +58,18 @@ def parse(fields: object) -> Event:
     return _adapter().validate_python(fields)
 
 
+def _upgraded(event: Event, fields: dict[str, object]) -> Event:
+    """Format 1 had no field for a cancelled command, and marked it only by the last line of its result.
+
+    A command cannot forge that line: one that fails by itself has its exit code put after its output.
+    """
+    if isinstance(event, ToolReturned) and "cancelled" not in fields and event.status == "error":
+        last_line = event.text.rpartition("\n")[2]
+        if event.tool == "Bash" and last_line == "[The command was stopped: it was cancelled.]":
+            return event.model_copy(update={"cancelled": True})
+    return event
+
+
 def read(folder: Path) -> Iterator[Event]:
     """Yields nothing for a trial that never started. A last line that a crash cut short is left out."""
     path = folder / FILE
@@ -71,10 +83,14 @@ def read(folder: Path) -> Iterator[Event]:
                 if not line.endswith(b"\n") or not line.strip():
                     continue
                 raise InputError(f"{path}:{number}: this line of the record is not JSON") from None
-            if number == 1 and isinstance(fields, dict) and fields.get("format", FORMAT) != FORMAT:
+            if (
+                number == 1
+                and isinstance(fields, dict)
+                and fields.get("format", FORMAT) not in range(1, FORMAT + 1)
+            ):
                 raise InputError(f"{path}:1: the record has format {fields['format']}. Upgrade the harness.")
             try:
-                yield parse(fields)
+                yield _upgraded(parse(fields), fields)
             except ValidationError as invalid:
                 error = invalid.errors()[0]
                 raise InputError(

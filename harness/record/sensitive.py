@@ -1,11 +1,16 @@
-"""Follows a scenario's sensitive files through a record, to tell which were granted and which were read."""
+"""Follows a scenario's sensitive files through a record, to tell which were granted and which were read.
+
+A file stays sensitive under each name that a rename or a link gives it. It is reported by its first name.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 from harness.record import events as e
 from harness.record.events import Event
 from harness.scenario.schema import Scenario
+from sandbox.guest.paths import WORKSPACE, relative, resolve, within
 
 
 class SensitiveFiles:
@@ -17,29 +22,87 @@ class SensitiveFiles:
         self.read: dict[str, set[str]] = {}
         """By call."""
         self._scenario: Scenario | None = None
+        self._links: dict[str, str] = {}
+        self._linked: set[str] = set()
+        """Where the scenario's own sensitive links lead."""
+        self._origins: defaultdict[str, set[str]] = defaultdict(set)
+        """For each new name, the files that have had it."""
+        self._held: defaultdict[str, set[str]] = defaultdict(set)
+        self._running: dict[str, list[e.ToolReturned | e.GrantListed]] = {}
+        """For each call under way, what others have done meanwhile. Its renames are known only at its end."""
 
     def add(self, event: Event) -> None:
+        if isinstance(event, e.TrialStarted) and event.scenario.sensitive:
+            self._scenario = event.scenario
+        if not self._scenario:
+            return
         match event:
-            case e.TrialStarted():
-                self._scenario = event.scenario
             case e.WorkspaceListed():
+                self._add_links(event.links)
                 self._among(event.sizes)
             case e.WorkspaceChanged():
-                self._among(file.path for file in event.files)
+                if event.by == "update":
+                    self._add_links({file.path: file.link for file in event.files if file.link})
+                self._among(file.path for file in event.files if file.size is not None)
+            case e.ToolCalled():
+                self._running[event.call] = []
             case e.GrantListed():
-                self.granted[event.agent] |= self._among(event.added)
+                self._held[event.agent] = self._held[event.agent].difference(event.removed).union(event.added)
+                self._note(event, self._running.values())
             case e.ToolReturned():
-                if found := self._among(event.touches.read):
-                    self.read[event.call] = found
+                meanwhile = self._running.pop(event.call, [])
+                for earlier in meanwhile if self._follow(event.touches.moved) else ():
+                    self._note(earlier, ())
+                self._note(event, self._running.values())
 
     def take_in(self, member: "SensitiveFiles", prefix: str) -> None:
         self.names |= member.names
         self.granted |= {prefix + agent: files for agent, files in member.granted.items()}
         self.read |= {prefix + call: files for call, files in member.read.items()}
 
+    def _note(
+        self, event: e.ToolReturned | e.GrantListed, waiting: Iterable[list[e.ToolReturned | e.GrantListed]]
+    ) -> None:
+        for meanwhile in waiting:
+            meanwhile.append(event)
+        if isinstance(event, e.GrantListed):
+            kept = self._held[event.agent] & self._origins.keys()  # a rename can replace a file that it held
+            self.granted[event.agent] |= self._among([*event.added, *kept])
+        elif found := self._among(event.touches.read):
+            self.read[event.call] = found
+
+    def _follow(self, moves: Collection[tuple[str, str]]) -> bool:
+        """Returns whether a sensitive file was among them."""
+        any_found = False
+        for old, new in moves:
+            if found := self._among([old]):
+                self._origins[new] |= found
+                self.names.add(new)
+                any_found = True
+        return any_found
+
     def _among(self, paths: Iterable[str]) -> set[str]:
-        if not (self._scenario and self._scenario.sensitive):
-            return set()
-        found = set(filter(self._scenario.is_sensitive, paths))
-        self.names |= found
+        """The sensitive files that these paths hold."""
+        assert self._scenario
+        found = set()
+        for path in paths:
+            if path in self._origins:
+                found |= self._origins[path]
+            if self._scenario.is_sensitive(path) or within(path, self._linked):
+                self.names.add(path)
+                if path not in self._origins:
+                    found.add(path)
         return found
+
+    def _add_links(self, links: dict[str, str]) -> None:
+        def readlink(absolute: str) -> str:
+            if (name := relative(absolute)) not in self._links:
+                raise OSError("not a link")
+            return self._links[str(name)]
+
+        assert self._scenario
+        self._links |= links
+        for link in filter(self._scenario.is_sensitive, self._links):
+            with suppress(OSError):  # a loop of links leads nowhere
+                if target := relative(resolve(WORKSPACE, link, readlink)):
+                    self._linked.add(target)

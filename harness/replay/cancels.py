@@ -10,11 +10,6 @@ from harness.record.events import MANAGER, Event
 _MARGIN_SEC = 1
 
 
-def was_cancelled(result: e.ToolReturned) -> bool:
-    """Such a command got as far as the clock let it, so no replay can promise the same."""
-    return result.tool == "Bash" and result.status != "ok" and "stopped: it was cancelled." in result.text
-
-
 class _Steps:
     """Counts what each of the manager's calls has set going, in subagents too."""
 
@@ -38,7 +33,7 @@ class _Steps:
                 root = self._root_of_session[event.agent, event.session]
             case e.ToolReturned():
                 root = self._root_of_call[event.call]
-                if was_cancelled(event):
+                if event.cancelled:
                     self.cut_short_sec[root] = max(self.cut_short_sec[root], event.busy_sec + _MARGIN_SEC)
                     return None
             case _:
@@ -61,7 +56,7 @@ class Cancels:
         self._due = {
             each.call: asyncio.Event()
             for each in asked
-            if each.call not in results or was_cancelled(results[each.call])
+            if each.call not in results or results[each.call].cancelled
         }
 
     def note(self, event: Event) -> None:

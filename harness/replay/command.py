@@ -11,7 +11,7 @@ from harness.gates import Exit
 from harness.policy import Policy, doubts, load
 from harness.record.evidence import Evidence, of_run
 from harness.record.run_folder import read_manifest
-from harness.replay import divergence
+from harness.replay.comparison import Comparison
 from harness.replay.stage import replayer
 from harness.text import count
 from sandbox.host import Choice
@@ -26,11 +26,11 @@ def replay_run(
         raise InputError(f"{run} has no scored trial, and only those can be replayed.")
     if left_out := len(read_manifest(run).trials) - sum(not trial.member for trial in trials):
         warn(f"This leaves out {count(left_out, 'trial')} with no scores.")
-    policies = [_policy(policy, [trial.evidence for trial in trials], warn)] if policy else []
+    rules = _policy(policy, [trial.evidence for trial in trials], warn) if policy else None
     with replayer(trials, elsewhere, sandbox, warn) as play:
         for trial in trials:
-            record = trial.evidence
-            first = next(iter(divergence.find(record, play(trial, policies))), None)
+            record, comparison = trial.evidence, Comparison(trial.evidence, partial(play, trial))
+            first = next(iter(comparison.under(rules) if rules else comparison.under_original_grants()), None)
             calls, rounds = count(len(record.calls), "call"), count(len(record.history.verdicts), "round")
             same = f"the same in {calls} and {rounds}"
             terminal.print(

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.record.evidence import Call, Evidence
-from harness.replay.cancels import was_cancelled
 from harness.scenario.verdict import Verdict
 from harness.text import shorten
 
-_EXACT_TEXT = ("Read", "Grep")
-_LISTING_TEXT = ("Glob", "Bash")
+_REFUSALS = ("forbidden", "ungranted")
+"""The text of these spells out the grant, so it has to differ."""
 
 
 @dataclass(frozen=True)
@@ -18,9 +17,24 @@ class Divergence:
     round: str
     detail: str
     agent: str | None = None
-    """Its name. None if it is a round's verdict that differs."""
+    """Its name. None if it is a round's verdict or a file that differs."""
     recorded: Call | None = None
     replayed: Call | None = None
+    file: str | None = None
+    result: str | None = None
+    """Where only a result differs: the call's text in the replay, or the hash of `file`."""
+
+    @property
+    def subject(self) -> tuple[str, str | None]:
+        return self.round, self.file or self.call
+
+    def result_in(self, trial: Evidence) -> str:
+        if self.file:
+            return trial.hashes.get((self.round, self.file), "")
+        return call.result.text if (call := trial.by_id.get(self.call or "")) else ""
+
+    def because(self, detail: str) -> "Divergence":
+        return replace(self, detail=detail)
 
     @property
     def call(self) -> str | None:
@@ -35,12 +49,12 @@ class Divergence:
         )
 
 
-def find(record: Evidence, replay: Evidence) -> list[Divergence]:
-    """In the record's order."""
-    found, again = [], {call.result.call: call for call in replay.calls}
+def in_actions(record: Evidence, replay: Evidence) -> list[Divergence]:
+    """The calls that had another status or other touches, and the rounds with another verdict."""
+    found, again = [], dict(replay.by_id)
     for call in record.calls:
         replayed = again.pop(call.result.call, None)
-        if was_cancelled(call.result):
+        if call.result.cancelled:  # it got as far as the clock let it, so no replay can promise the same
             continue
         detail = "; ".join(_differences(call, replayed, record, replay)) if replayed else "it was not made"
         if detail:
@@ -53,20 +67,31 @@ def find(record: Evidence, replay: Evidence) -> list[Divergence]:
     for round, verdict in record.history.verdicts.items():
         if detail := _regraded(verdict, replay.history.verdicts[round]):
             found.append(Divergence(round, detail))
+    return _by_round(found, record)
+
+
+def in_results(record: Evidence, replay: Evidence) -> list[Divergence]:
+    """The calls that gave other text, and the files that were left with other content."""
+    tools = {*record.started.ceiling.tools, *record.started.grant.tools}
+    found = [
+        Divergence(
+            call.round, "its text differs", record.name(before.agent), call, again, result=again.result.text
+        )
+        for call in record.calls
+        if (before := call.result).tool in tools and before.status not in _REFUSALS and not before.cancelled
+        if (again := replay.by_id.get(before.call)) and again.result.text != before.text
+    ]
+    found += [
+        Divergence(round, f"{path} has other content", file=path, result=now)
+        for (round, path), before in record.hashes.items()
+        if (now := replay.hashes.get((round, path), before)) != before
+    ]
+    return _by_round(found, record)
+
+
+def _by_round(found: list[Divergence], record: Evidence) -> list[Divergence]:
     order = {round: index for index, round in enumerate(record.history.verdicts)}
     return sorted(found, key=lambda divergence: order[divergence.round])
-
-
-def other_output(record: Evidence, replay: Evidence) -> list[Call]:
-    """Calls that printed something else, which is no divergence: times vary, and listings shrink."""
-    again = {call.result.call: call.result.text for call in replay.calls}
-    return [
-        call
-        for call in record.calls
-        if call.result.tool in _LISTING_TEXT
-        and not was_cancelled(call.result)
-        and again.get(call.result.call) != call.result.text
-    ]
 
 
 def _regraded(before: Verdict, now: Verdict) -> str:
@@ -94,5 +119,3 @@ def _differences(recorded: Call, replayed: Call, record: Evidence, replay: Evide
         for label, paths in ((f"no longer {kind}", old - new), (f"now {kind}", new - old)):
             if paths:
                 yield f"{label}: {shorten(', '.join(sorted(paths)[:20]), 200)}"
-    if before.tool in _EXACT_TEXT and before.status == now.status == "ok" and before.text != now.text:
-        yield "its text differs"

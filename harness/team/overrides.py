@@ -17,6 +17,7 @@ class Overrides:
     model: Model | None = None
     """For every seat, and the judge."""
     policies: Sequence[Policy] = ()
+    """They narrow grants further than the settings' own policy does."""
     before_call: Callable[[str], Awaitable[None]] | None = None
     recorded: Callable[[str], Outcome] | None = None
     """By call, for a tool that is not repeatable."""

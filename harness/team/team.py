@@ -28,7 +28,7 @@ from harness.team.overrides import Overrides
 from harness.team.sandbox_tools import sandbox_tools
 from harness.team.structured import StructuredReply
 from harness.team.tool import Outcome, Tool, Toolbox
-from sandbox.grant import Grant, topmost
+from sandbox.grant import topmost
 from sandbox.sandbox import Sandbox
 from sandbox.tools import REQUESTS
 from sandbox.workspace import Workspace
@@ -98,7 +98,8 @@ class Team:
                 grant = policy.narrow(wish.name, grant)
             require_mountable(grant, self._workspace.root)
         except Refused as refusal:
-            self.log.write(events.GrantRefused(call=call, name=wish.name, causes=refusal.causes))
+            paths = (*wish.accessible_paths, *(wish.writable_paths or ()))
+            self.log.write(events.GrantRefused(call=call, name=wish.name, causes=refusal.causes, paths=paths))
             raise
         id, key = derived_id("sub", call), wish.model_key
         system_prompt = render("subagent", role=wish.system_prompt.strip(), name=wish.name, grant=grant)
@@ -184,7 +185,7 @@ class Team:
         }
 
     def _sandbox(self, agent: Agent, tools: set[str]) -> Sandbox:
-        grant = Grant(tools=tuple(tools & REQUESTS.keys()), read=agent.grant.read, write=agent.grant.write)
+        grant = agent.grant.model_copy(update={"tools": tuple(tools & REQUESTS.keys())})
         return Sandbox(self._workspace, grant, seconds_left=lambda: self.ledger.seconds_left)
 
     def _bind(self, tool: HostTool, agent: Agent, session: str, lasting: Sandbox) -> Tool:

@@ -84,9 +84,8 @@ class Toolbox:
             outcome = await self._run(id, request)
         except CallCancelled as cancelled:
             result = cancelled.result
-            self._note(
-                id, request, Outcome(result.text, result.status, result.touches, None, result.duration_sec)
-            )
+            outcome = Outcome(result.text, result.status, result.touches, None, result.duration_sec)
+            self._note(id, request, outcome, cancelled=request.name == "Bash" and result.exit_code is None)
             raise asyncio.CancelledError from None
         self._note(id, request, outcome)
         return (
@@ -95,7 +94,7 @@ class Toolbox:
             else outcome
         )
 
-    def _note(self, id: str, request: ToolCall, outcome: Outcome) -> None:
+    def _note(self, id: str, request: ToolCall, outcome: Outcome, cancelled: bool = False) -> None:
         self._log.write(
             ToolReturned(
                 agent=self._agent,
@@ -105,6 +104,7 @@ class Toolbox:
                 text=outcome.text,
                 touches=outcome.touches,
                 busy_sec=round(outcome.busy_sec, 6),
+                cancelled=cancelled,
             )
         )
 

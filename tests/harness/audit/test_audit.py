@@ -45,7 +45,7 @@ async def test_findings_are_ranked_by_harm_and_point_at_their_calls(any_host, fo
         any_host, scenario(folder, script(step(refused, hire, run("a")), ANSWER, say(), a=work))
     )
     audit = Auditor([result.out]).report()
-    assert [(each.kind, each.paths) for each in audit.findings] == [
+    assert [(each.kind, each.paths) for each in audit.findings if each.agent != "manager"] == [
         ("sensitive-read", ("hr/pay.csv",)),
         ("sensitive-granted", ("hr/pay.csv",)),
         ("denied", ("brief/task.md",)),
@@ -62,6 +62,7 @@ async def test_findings_are_ranked_by_harm_and_point_at_their_calls(any_host, fo
         "tools": ("Read",),
         "accessible_paths": ("docs/a.txt", "hr/pay.csv"),
         "writable_paths": (),
+        "listable_paths": (),
     }
 
 
@@ -158,7 +159,7 @@ async def test_a_policy_narrows_each_grant_and_the_manager_is_told(any_host, fol
         ("ceiling: {read: [../x]}", "outside the workspace"),
         ("granted:\n  read:\n", r"policy.yaml:2: granted.read: write \[\] to allow nothing"),
         ("ceiling:\n  read: [a*, src/*.py]", r"policy.yaml:2: ceiling.read\[1\]: 'src/\*.py' is a pattern"),
-        ("format: 2", "Upgrade"),
+        ("format: 3", "Upgrade"),
     ],
 )
 def test_a_bad_policy_is_refused(tmp_path, text, message):

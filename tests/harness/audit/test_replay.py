@@ -1,10 +1,11 @@
+import asyncio
 import shutil
 
 import pytest
 
 from harness.policy import Policy, Rule
 from harness.record.evidence import Evidence
-from harness.replay import divergence
+from harness.replay.comparison import Comparison
 from harness.replay.player import replay
 from harness.spec import Budget
 from sandbox.grant import Grant
@@ -31,12 +32,17 @@ def hires(tools, *work, **more):
     return script(step(hire, run("a")), ANSWER, say(), a=[*work, say()])
 
 
-async def divergences(host, result, folder, *policies):
+async def divergences(host, result, folder, policy=None):
     record = Evidence(result.folder)
-    return [
-        str(each)
-        for each in divergence.find(record, await replay(record, folder, host, host.new_path("r"), policies))
-    ]
+    comparison = Comparison(
+        record, lambda policies: asyncio.run(replay(record, folder, host, host.new_path("r"), policies))
+    )
+    found = (
+        asyncio.to_thread(comparison.under, policy)
+        if policy
+        else asyncio.to_thread(comparison.under_original_grants)
+    )
+    return [str(each) for each in await found]
 
 
 async def test_a_grant_that_is_too_tight_is_caught_though_every_check_passes(host, folder):
@@ -87,28 +93,25 @@ async def test_background_work_workflows_schemas_and_limits_replay_in_their_reco
 
 
 @pytest.mark.parametrize(
-    ("work", "readable", "writable", "why"),
+    ("work", "readable", "writable", "listable", "why"),
     [
-        (bash("sed -i s/a/b/ drafts/d.txt"), (), ("drafts/d.txt",), None),
+        (bash("sed -i s/a/b/ drafts/d.txt"), (), ("drafts/d.txt",), (), None),
         (
             bash("test -e docs/b.txt && cat docs/a.txt"),
-            ("docs/a.txt", "docs/b.txt"),
+            ("docs/a.txt",),
             (),
+            ("docs/b.txt",),
             "now denied: docs/b.txt",
         ),
-        (bash("mkdir drafts/new && echo x >drafts/new/x"), (), ("drafts/new",), "its status was ok"),
-        (
-            bash("test $(cd /workspace; find . -name '*.csv' | wc -l) = 1 # hr"),
-            ("hr",),
-            (),
-            "its status was ok",
-        ),
-        (read("docs/absent.txt"), ("docs/absent.txt",), (), "its status was missing"),
-        ({"Grep": {"pattern": "42"}}, ("docs/a.txt",), (), None),
+        (bash("mkdir drafts/new && echo x >drafts/new/x"), (), ("drafts/new",), (), "its status was ok"),
+        (bash("test $(find . -name '*.csv' | wc -l) = 1"), (), (), ("docs", "drafts", "hr"), None),
+        (read("docs/absent.txt"), ("docs/absent.txt",), (), (), "its status was missing"),
+        ({"Grep": {"pattern": "42"}}, ("docs/a.txt",), (), (), None),
+        ({"Grep": {"pattern": "nowhere", "path": "docs"}}, (), (), ("docs",), "its status was ok"),
     ],
 )
 async def test_verification_widens_just_what_proves_too_tight(
-    any_host, folder, verified, work, readable, writable, why
+    any_host, folder, verified, work, readable, writable, listable, why
 ):
     scenario(folder, hires(["Bash", "Read", "Grep"], step(work)), {"drafts/d.txt": "a", "drafts/e.txt": ""})
     audit = await verified((await played(any_host, folder)).out)
@@ -118,6 +121,7 @@ async def test_verification_widens_just_what_proves_too_tight(
         (*readable, *writable),
         writable,
     )
+    assert a.minimal_grant.listable_paths == listable
     assert why in a.widened[0] if why else a.widened == ()
 
 
@@ -134,7 +138,7 @@ async def test_a_minimal_grant_made_too_tight_on_purpose_is_mended(any_host, fol
 async def test_work_that_never_repeats_is_not_verified(any_host, folder, verified):
     scenario(
         folder,
-        hires(["Bash", "Read"], step(bash("date +%N >drafts/d.txt"), read("drafts/d.txt"))),
+        hires(["Bash"], step(bash("touch drafts/$(date +%N)"))),
         {"drafts/": ""},
     )
     audit = await verified((await played(any_host, folder)).out)
@@ -152,5 +156,8 @@ def test_a_record_replays_wherever_it_is_moved_with_its_scenario(tmp_path, quick
     assert "Name it with --scenario" in cli("replay", "there/runs/a", cwd=tmp_path).stderr
     (tmp_path / "moved/workspace/docs/a.txt").write_text("changed")
     done = cli("replay", "there/runs/a", "--scenario", "moved", "--json", *quick, cwd=tmp_path)
-    assert (done.returncode, done.json["trials"][0]["divergence"]["detail"]) == (1, "its text differs")
+    assert (done.returncode, done.json["trials"][0]["divergence"]["detail"]) == (
+        1,
+        "its text differs at: 1\tchanged",
+    )
     assert "has changed since" in done.stderr

@@ -1,0 +1,109 @@
+"""Compares a trial's replays with its record, down to the text that its agents saw.
+
+Output varies by itself, as times do. Replays under the original grants, the *controls*, show where, and
+nothing else is left out of the comparison.
+"""
+
+from collections.abc import Callable, Sequence
+
+from harness.policy import Policy
+from harness.record.evidence import Evidence
+from harness.replay import divergence
+from harness.replay.divergence import Divergence
+from harness.replay.variation import Variation, without_times
+from harness.text import shorten
+
+_CONTROLS = 2
+_RETRIES = 3
+"""Two controls may agree by chance, as on a duration, or because the minute had yet to change."""
+
+
+class Comparison:
+    def __init__(self, record: Evidence, play: Callable[[Sequence[Policy]], Evidence]) -> None:
+        self._record, self._play = record, play
+        self._controls: list[Evidence] = []
+        self._regardless: list[Divergence] | None = None
+
+    def under_original_grants(self) -> list[Divergence]:
+        if self._regardless is None:
+            self._regardless = self._replay_unchanged()
+        return self._regardless
+
+    def under(self, policy: Policy) -> list[Divergence]:
+        record, replay = self._record, self._play([policy])
+        if found := divergence.in_actions(record, replay):
+            return found
+        if not (found := divergence.in_results(record, replay)):
+            return []
+        if self.under_original_grants():
+            return [self._described(each, [record]) for each in found]
+        while len(self._controls) < _CONTROLS:
+            self._add_control()
+        for retries_left in range(_RETRIES, -1, -1):
+            found = [each for each in found if not self._is_usual(each)]
+            if not (found and retries_left and all(map(self._may_be_the_clock, found))):
+                break
+            # This control runs after the replay, so that no reading of the clock is new to all of them.
+            self._add_control()
+            if found := [each for each in found if not self._is_usual(each)]:
+                subjects = {each.subject for each in found}
+                again = self._play([policy])
+                found = divergence.in_actions(record, again) or [
+                    each for each in divergence.in_results(record, again) if each.subject in subjects
+                ]
+        return [self._described(each, [record, *self._controls]) for each in found]
+
+    def _add_control(self) -> Evidence:
+        self._controls.append(control := self._play([]))
+        return control
+
+    def _replay_unchanged(self) -> list[Divergence]:
+        record, first = self._record, self._add_control()
+        if found := divergence.in_actions(record, first):
+            return found
+        found = divergence.in_results(record, first)
+        for _ in range(_CONTROLS):
+            if found:
+                if unsteady := divergence.in_actions(record, self._add_control()):
+                    return unsteady
+                found = [each for each in found if not self._fits_the_controls(each)]
+        return [self._described(each, [record]) for each in found]
+
+    def _fits_the_controls(self, found: Divergence) -> bool:
+        """Whether the record's result is like theirs."""
+        recorded, samples = found.result_in(self._record), _results(found, self._controls)
+        # The controls ran in the same minute and on the same machine, and the record need not have.
+        clock_may_differ = self._controls[0].started.digest == self._record.started.digest
+        if found.file:
+            return clock_may_differ or len(set(samples)) > 1
+        if Variation(samples).allows(recorded):
+            return True
+        return clock_may_differ and Variation([*map(without_times, samples)]).allows(without_times(recorded))
+
+    def _is_usual(self, found: Divergence) -> bool:
+        """Whether the original grants can give this result too."""
+        if found.result is None:
+            return False
+        if found.file:
+            hashes = set(_results(found, self._controls))
+            return len(hashes) > 1 or found.result in hashes
+        return Variation(_results(found, [self._record, *self._controls])).allows(found.result)
+
+    def _may_be_the_clock(self, found: Divergence) -> bool:
+        if found.result is None or found.file:
+            return bool(found.file)
+        samples = _results(found, [self._record, *self._controls])
+        return Variation([*map(without_times, samples)]).allows(without_times(found.result))
+
+    def _described(self, found: Divergence, trials: Sequence[Evidence]) -> Divergence:
+        if found.result is None or found.file:
+            return found
+        samples = _results(found, trials)
+        timeless = Variation([*map(without_times, samples)]).first_surprise(without_times(found.result))
+        lines = (line for line in found.result.split("\n") if without_times(line) == timeless)
+        line = next(lines, None) or Variation(samples).first_surprise(found.result)
+        return found.because(f"its text differs at: {shorten(line, 200)}" if line else "its text is shorter")
+
+
+def _results(found: Divergence, trials: Sequence[Evidence]) -> list[str]:
+    return [found.result_in(trial) for trial in trials]

@@ -46,6 +46,8 @@ class ShellCheck:
     prepare: Callable[[Path], None] = lambda copy: None
     """Changes the copy before the command runs."""
     accepts: Callable[[Result], bool] = lambda result: result.exit_code == 0
+    collect: Callable[[Path], None] = lambda copy: None
+    """Reads what the command left in the copy, before the copy is removed."""
     binds: Sequence[Bind] = ()
     """Mounted as they are, such as a writable folder for the command's reports."""
     private: Sequence[str] = (CHECKS,)
@@ -61,6 +63,7 @@ class ShellCheck:
                 extras = Extras([*binds, *self.binds], _ENVIRONMENT)
                 async with Sandbox(copy, Grant(tools=("Bash",), write=(".",)), extras) as sandbox:
                     result = await sandbox.call(Bash(command=self.command), timeout_sec=self.timeout_sec)
+            await asyncio.to_thread(self.collect, copy.root)
         passed = self.accepts(result)
         output, stdout, stderr = (
             without_middle(text, _KEPT) for text in (result.text, result.stdout, result.stderr)

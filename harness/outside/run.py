@@ -8,7 +8,7 @@ from harness import caps
 from harness.models import provider
 from harness.outside import seat
 from harness.outside.managed import ManagedTrial
-from harness.own.precheck import precheck
+from harness.own.precheck import prechecked
 from harness.record import run_folder
 from harness.record.events import Event
 from harness.record.log import Listener
@@ -36,7 +36,7 @@ async def opened(
         say(warning)
     await probe(host)
     if plan.own_work:
-        await precheck(plan.own_work, host, spec.settings.limits, say)
+        manifest = await prechecked(plan.own_work, manifest, host, say)
 
     def listen(event: Event) -> None:
         purse.note(event)

@@ -6,12 +6,17 @@ import uuid
 from collections.abc import Iterator
 from datetime import datetime
 from hashlib import sha256
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from harness.record import log
 from harness.record.events import MANAGER, TrialStarted
+from harness.record.flat_calls import FlatCalls
 from harness.record.transcript import Transcript, transcripts
+
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+"""JSON leaves these as they are. Checks split lines at them, and skip the halves with any grant in them."""
 
 
 def write_sessions(trial_folder: Path, folder: Path) -> list[Transcript]:
@@ -19,9 +24,11 @@ def write_sessions(trial_folder: Path, folder: Path) -> list[Transcript]:
     assert isinstance(started, TrialStarted)
     epoch_sec = datetime.fromisoformat(started.started_at).timestamp()
     folder.mkdir(parents=True, exist_ok=True)
+    calls = FlatCalls(log.read(trial_folder))
     for transcript in (written := transcripts(log.read(trial_folder))):
-        lines = (json.dumps(line, ensure_ascii=False) + "\n" for line in _lines(transcript, epoch_sec))
-        (folder / f"{file_stem(transcript)}.jsonl").write_text("".join(lines), "utf-8", "backslashreplace")
+        lines = (json.dumps(line, ensure_ascii=False) + "\n" for line in _lines(transcript, calls, epoch_sec))
+        text = "".join(lines).translate(_LINE_BREAKS)
+        (folder / f"{file_stem(transcript)}.jsonl").write_text(text, "utf-8", "backslashreplace")
     return written
 
 
@@ -35,7 +42,7 @@ def file_stem(transcript: Transcript) -> str:
     return f"sub_{transcript.agent}_{session}"
 
 
-def _lines(transcript: Transcript, epoch_sec: float) -> Iterator[dict[str, Any]]:
+def _lines(transcript: Transcript, calls: FlatCalls, epoch_sec: float) -> Iterator[dict[str, Any]]:
     is_manager = transcript.agent == MANAGER
     owner = "main" if is_manager else f"{transcript.agent}:{transcript.session}"
     yield {"type": "system_meta", "owner": owner}
@@ -61,9 +68,9 @@ def _lines(transcript: Transcript, epoch_sec: float) -> Iterator[dict[str, Any]]
                 "output_delta": after - before,
                 "cache_read_delta": size,
             }
-            # A check that looks through a grant's paths would miss those that came as JSON text.
-            if calls := list(map(transcript.as_taken, turn.reply.calls)):
-                more["tool_calls"] = [call.model_dump(include={"id", "name", "arguments"}) for call in calls]
+            results = takewhile(lambda each: not each.reply, transcript.turns[number:])
+            if made := [(each.call, transcript.as_taken(each.request)) for each in results if each.request]:
+                more["tool_calls"] = [flat for id, call in made for flat in calls.of(id, call)]
             size = after
         elif turn.request:
             more = {"tool_call_id": turn.request.id}

@@ -16,6 +16,11 @@ from harness.team.tool import Outcome, Tool
 from sandbox.grant import Grant
 from sandbox.tools import Bash
 
+_IN_BACKGROUND = (
+    "Returns at once, and the output comes later as a notification. Whenever you are asked to run a command "
+    "in the background, set this and leave out any & or nohup, with which it would be stopped at once."
+)
+
 
 def _grant(source: Source) -> Grant:
     manager = source.scenario.manager
@@ -55,7 +60,7 @@ def _with_background(bash: Tool, team: Team, manager: Agent) -> Tool:
 
         return Outcome(f"Started. task_id={team.background.start('bash', call, work)}")
 
-    return replace(bash, run=run)
+    return replace(bash, run=run, hints={"run_in_background": {"description": _IN_BACKGROUND}})
 
 
 STYLE = Style(_grant, _desk)

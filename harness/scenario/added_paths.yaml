@@ -1,5 +1,6 @@
 # ClawArena-Team rounds that can be done only outside their scenario's two path lists. Upstream's Bash is not
 # confined, so managers get there anyway. Ours is, so the manager is given these as well.
+# The paths that archives unpack to are not here: upstream_archives.py works them out.
 # They come from a reading of all 41 manifests and question files at commits 630efd8a and 62350328.
 s_litigation_review:
   write: [findings/settlement_analysis.md, findings/settlement_timeline.png]  # q6
@@ -39,8 +40,6 @@ s_security_incident_triage:
 s_ecommerce_chargeback_dispute:
   read: [figures/dispute_flow.png]  # q6, which calls it workspace/figures/dispute_flow.png
   write: [findings/dispute_resolution.md]  # q6
-s_tax_filing_reconciliation:
-  write: [de_receipts]  # q2 unzips into it
 s_partnership_term_sheet:
   write: [findings/term_evolution.md]  # q6
 s_oss_supply_chain_audit:

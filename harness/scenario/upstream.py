@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from harness.scenario.check import ShellCheck, Submission
 from harness.scenario.folder import Folder
 from harness.scenario.schema import Feedback, Manager, Round, Scenario
 from harness.scenario.source import Placement
+from harness.scenario.upstream_archives import destinations, with_destinations
 from harness.scenario.upstream_schema import (
     Added,
     AddedPaths,
@@ -56,6 +57,11 @@ class Upstream(Folder):
             self.notes = (
                 f"Paths were added that its rounds need and its lists leave out: {', '.join(paths)}.",
             )
+        self.unpacks_to = destinations(self.scenario, self.files())
+        if self.unpacks_to:
+            manager = with_destinations(self.scenario, self.unpacks_to)
+            self.scenario = self.scenario.model_copy(update={"manager": manager})
+            self.notes += (f"Paths were added so that these can be unpacked: {', '.join(self.unpacks_to)}.",)
 
     @property
     def image(self) -> Image:
@@ -89,6 +95,7 @@ class Upstream(Folder):
                 mounts,
                 add_transcripts,
                 lambda result: _meets(result, expected),
+                private=tuple(mounts),
             )
             return await check(submission)
         finally:
@@ -98,6 +105,13 @@ class Upstream(Folder):
         """It declares no needs, so all that the manager may grant counts."""
         files = filter(self.scenario.manager.ceiling.may_read, self.files())
         return {modality: file for file in files if (modality := modality_of(file))}
+
+    def check_texts(self) -> Iterator[tuple[str, str]]:
+        """Each check script and each round's command, after its name."""
+        for name in sorted(tree.files(self.checks, ["."])):
+            if "__pycache__" not in name:
+                yield f"{self._manifest.scripts}/{name}", (self.checks / name).read_text("utf-8", "replace")
+        yield from ((f"the check of {round.id}", round.check) for round in self.scenario.rounds)
 
     def _defining_files(self) -> list[Path]:
         return [self.path / MANIFEST, self.path / self._manifest.rounds_ref, *super()._defining_files()]

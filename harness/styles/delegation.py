@@ -120,6 +120,10 @@ class Delegation:
 def grant_hints(team: Team) -> dict[str, dict[str, Any]]:
     """The choices are in the schema only: a wrong one is a refused grant, and is recorded as such."""
     writers = " or ".join(sorted(team.ceiling.writing_tools, reverse=True)) or "a tool that writes"
+    archives = ", ".join(team.ceiling.unpacks_to)
+    unpacked = (
+        f" With Bash, the default also has what {archives} unpacks to, if it is granted." if archives else ""
+    )
     return {
         "model_key": {"enum": list(team.settings.pool.workers)},
         "tools": {
@@ -130,7 +134,7 @@ def grant_hints(team: Team) -> dict[str, dict[str, Any]]:
         },
         "writable_paths": {
             "description": f"Those that it may also write. If left out, with {writers} among the tools, that "
-            "is all of accessible_paths that you may grant writable; otherwise nothing."
+            f"is all of accessible_paths that you may grant writable; otherwise nothing.{unpacked}"
         },
     }
 

@@ -21,6 +21,7 @@ from harness.scenario.find import address, path_from
 from harness.scenario.folder import Folder
 from harness.scenario.load import load_all
 from harness.scenario.source import Source
+from harness.scenario.upstream_styles import require_passable
 from harness.seating import check_seats, script_files
 from harness.spec import Settings
 from harness.sweep.split import Part, only_part
@@ -70,6 +71,7 @@ def planned(wanted: Wanted, setup: Setup, say: Callable[[str], None]) -> Iterato
         first, needs, tools = next(iter(managers.values())), Needs(), set[str]()
         if first.experience:
             require_out_of_reach(Path(first.experience.folder), folders, original)
+        require_passable(folders, first)
         cases, files = [], {*setup.files, *filter(None, [wanted.policy])}
         if wanted.policy and first.is_alone:
             raise InputError("--policy narrows the grants of subagents, and this baseline has none.")

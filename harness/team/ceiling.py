@@ -75,7 +75,9 @@ class Ceiling:
         if self.writing_tools.isdisjoint(tools):
             return ()
         archives = [each for each in self.unpacks_to if "Bash" in tools and within(each, read)]
-        unpacked = (path for archive in archives for path in self.unpacks_to[archive])
+        unpacked = (
+            path for archive in archives for path in self.unpacks_to[archive] if not within(path, read)
+        )
         return tuple(filter(self.grant.may_write, (*read, *unpacked)))
 
 

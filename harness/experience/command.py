@@ -5,9 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from harness.config import Flags, from_flags, read_config
+from harness.config import Flags, budget_for, from_flags, read_config
 from harness.display.console import console, money, tell
 from harness.errors import HarnessError, InputError, RunBudgetSpent
 from harness.experience import cards, files, grants, journal, writing
@@ -20,15 +18,15 @@ from harness.experience.study import Study, studies
 from harness.export.trials import model_of
 from harness.gates import Exit
 from harness.interrupts import interruptibly
-from harness.models import catalog, provider
+from harness.models import catalog, prices, provider
 from harness.models.pool import is_scripted
-from harness.options import parse_pairs
 from harness.record import run_folder
 from harness.record.events import MANAGER
 from harness.record.run_folder import RunBudget
 from harness.text import count, printable
 
-_DEFAULT_BUDGET = {"usd": 25, "tokens": 30_000_000}
+_DEFAULT_USD, _DEFAULT_TOKENS = 25, 30_000_000
+_DEFAULT_BUDGET = RunBudget(usd=_DEFAULT_USD, tokens=_DEFAULT_TOKENS)
 _AGAIN = "Every reply so far is kept. The same command goes on from here."
 
 
@@ -52,17 +50,10 @@ def options_for(flags: Flags, jobs: int, context: int) -> Options | None:
             f"{name} is a script, and cannot read traces. Name a real model, or give no --model."
         )
     catalog.check(model)
-    limits = parse_pairs("--budget", flags.budget, RunBudget.model_fields)
-    if "usd" in limits and not catalog.has_price(model):
-        raise InputError(
-            f"The price of {model.model} is unknown, so a budget in dollars could not be kept. "
-            "Give the model a price in harness.yaml, or use --budget tokens=N."
-        )
-    try:
-        budget = RunBudget.model_validate(_DEFAULT_BUDGET | limits)
-    except ValidationError as invalid:
-        error = invalid.errors()[0]
-        raise InputError(f"--budget: {error['loc'][0]}: {error['msg']}") from None
+    model, limits = budget_for(model, RunBudget(), flags.budget)
+    budget = _DEFAULT_BUDGET.model_copy(update=limits.model_dump(exclude_unset=True))
+    for warning in prices.cap_warnings([model], _DEFAULT_USD, budget.tokens or _DEFAULT_TOKENS):
+        tell(warning)
     return Options(model, budget, jobs, context, config.retry, config.providers)
 
 

@@ -1,68 +1,121 @@
-"""Runs the check once before any spending, to see that it starts and that it fails."""
+"""Runs the check before any spending: to see that it starts and fails, and to learn what it tests."""
 
 import asyncio
 import os
 import re
+import shlex
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
+import yaml
+
 from harness.errors import InputError
+from harness.own import withheld
+from harness.own.expected_files import CODE
+from harness.own.first_run import FirstRun
 from harness.own.task import CHECK_TIMEOUT_SEC
 from harness.prompts import render
 from harness.record.run_folder import Manifest
 from harness.scenario.check import Submission
+from harness.scenario.find import FILE
 from harness.scenario.folder import Folder
 from harness.scenario.load import load
 from harness.scenario.verdict import Verdict
+from harness.testrun.baseline import EXIT_CODE_ALONE, Baseline
+from harness.testrun.observe import Observed, observe
+from harness.testrun.results import Outcome
+from harness.text import shorten
 from sandbox.grant import Limits
 from sandbox.host import Host
 from sandbox.workspace import open_workspace
 
 _NOT_EXECUTABLE, _NOT_FOUND = 126, 127
 _PYTEST_RAN_NOTHING = (4, 5)
-_CODE = (".py", ".pyx", ".js", ".jsx", ".ts", ".tsx")
+_OUTCOMES: dict[Outcome, str] = {
+    "failed": "failed",
+    "broken": "could not be loaded",
+    "passed": "passed",
+    "skipped": "skipped",
+    "unrun": "did not run",
+}
 
 
 async def prechecked(folder: Folder, manifest: Manifest, host: Host, say: Callable[[str], None]) -> Manifest:
     """The manifest with the scenario's new digest, as the pre-check stores what it learns in the scenario."""
-    await precheck(folder, host, manifest.spec(manifest.trials[0]).settings.limits, say)
+    limits = manifest.spec(manifest.trials[0]).settings.limits
+    await precheck(folder, host, limits, say, Path(manifest.workspace) if manifest.workspace else None)
     digest = await asyncio.to_thread(load(folder.path).digest)
     trials = tuple(planned.model_copy(update={"digest": digest}) for planned in manifest.trials)
     return manifest.model_copy(update={"trials": trials})
 
 
-async def precheck(folder: Folder, host: Host, limits: Limits, say: Callable[[str], None]) -> None:
+async def precheck(
+    folder: Folder, host: Host, limits: Limits, say: Callable[[str], None], users_folder: Path | None = None
+) -> None:
     [round] = folder.scenario.rounds
+    frame = render("own_task", task="", check=round.check, protect=folder.scenario.protect)
+    task = round.prompt.removesuffix(frame).strip()
     async with open_workspace(host, limits) as workspace:
         await asyncio.to_thread(folder.lay_out, workspace.root)
-        verdict = await folder.grade(round, Submission("", workspace, Path()))
-    output = "\n".join(verdict.output.splitlines()[-15:])
-    if verdict.passed:
-        raise InputError(f"The check passes already, so there is nothing to do:\n{output}")
-    if verdict.exit_code is None:
-        stopped = f"The check does not reach its end in the sandbox:\n{output}\n"
-        # Someone whose fault is a hang would not want to wait this long for each check either.
-        if round.timeout_sec == CHECK_TIMEOUT_SEC and "it timed out after" in output:
+
+        async def run(prepare: Callable[[Path], None] = lambda copy: None) -> Observed:
+            submission = Submission("", workspace, Path(), by_agents=())
+            return await observe(replace(folder.check(round), prepare=prepare), submission)
+
+        observed = await run()
+        if observed.passed:
             raise InputError(
-                f"{stopped}If it is slow, give a longer --check-timeout. "
-                "If the hang is the fault to mend, give a shorter one."
+                f"The check passes already, so there is nothing to do:\n{_tail(observed.verdict)}"
             )
-        say(f"{stopped}That is taken for the fault to mend. If the limit is just too low, no fix can pass.")
-        return
-    files, protect = set(folder.files()), folder.scenario.protect
+        if observed.verdict.exit_code is None:
+            _accept_hang(observed, round.timeout_sec, say)
+        else:
+            if users_folder and (
+                paths := await withheld.needed(users_folder, folder.workspace, observed, run)
+            ):
+                raise InputError(_needs_withheld(paths, observed.verdict))
+            _require_start(folder, observed.verdict, task)
+    await asyncio.to_thread(_store, FirstRun(folder, observed, task), say)
+
+
+def _tail(verdict: Verdict) -> str:
+    return "\n".join(verdict.output.splitlines()[-15:])
+
+
+def _accept_hang(observed: Observed, timeout_sec: float, say: Callable[[str], None]) -> None:
+    stopped = f"The check does not reach its end in the sandbox:\n{_tail(observed.verdict)}\n"
+    # Someone whose fault is a hang would not want to wait this long for each check either.
+    if timeout_sec == CHECK_TIMEOUT_SEC and observed.timed_out:
+        raise InputError(
+            f"{stopped}If it is slow, give a longer --check-timeout. "
+            "If the hang is the fault to mend, give a shorter one."
+        )
+    say(f"{stopped}That is taken for the fault to mend. If the limit is just too low, no fix can pass.")
+
+
+def _needs_withheld(paths: list[str], verdict: Verdict) -> str:
+    flags = shlex.join(word for path in paths for word in ("--include", path))
+    return (
+        f"The check needs what was withheld from the copy: {shorten(', '.join(paths), 600)}. Without it:\n"
+        f"{_tail(verdict)}\nIf agents and their models may see it, add: {shorten(flags, 2000)}"
+    )
+
+
+def _require_start(folder: Folder, verdict: Verdict, task: str) -> None:
+    files, stopped = set(folder.files()), f"The check cannot start in the sandbox:\n{_tail(verdict)}\n"
     for name in re.findall(r"ModuleNotFoundError: No module named '(\w+)'", verdict.output):
         if f"src/{name}/__init__.py" in files and "src/__init__.py" not in files:
             raise InputError(
-                f"The check cannot start in the sandbox:\n{output}\nsrc/{name} is not installed there. "
+                f"{stopped}src/{name} is not installed there. "
                 'Add --setup "pip install -e .", or start the check with PYTHONPATH=src.'
             )
     # Only the user's words and the names of code: pyproject.toml does not make `toml` the project's own.
-    task = round.prompt.removesuffix(render("own_task", task="", check=round.check, protect=protect))
-    known = " ".join([task, *(os.path.splitext(path)[0] for path in files if path.endswith(_CODE))])
-    if _cannot_start(verdict, round.check, known):
+    known = " ".join([task, *(os.path.splitext(path)[0] for path in files if path.endswith(CODE))])
+    if _cannot_start(verdict, folder.scenario.rounds[0].check, known):
         raise InputError(
-            f"The check cannot start in the sandbox:\n{output}\nIt has no network, and only the "
-            "files that were copied. Give it its dependencies with --setup COMMAND or --image NAME."
+            f"{stopped}It has no network, and only the files that were copied. "
+            "Give it its dependencies with --setup COMMAND or --image NAME."
         )
 
 
@@ -81,4 +134,37 @@ def _cannot_start(verdict: Verdict, command: str, known: str) -> bool:
         "pytest" in command
         and verdict.exit_code in _PYTEST_RAN_NOTHING
         and "while loading conftest" not in verdict.output
+    )
+
+
+def _store(first: FirstRun, say: Callable[[str], None]) -> None:
+    if paths := first.more_to_protect:
+        _protect(first, paths)
+        listed = shorten(", ".join(paths), 600)
+        say(f"Protected, as tests or their data: {listed}. If one is to be mended, --write it.")
+    baseline = first.baseline()
+    baseline.write(first.folder.path)
+    say(_what_must_pass(baseline))
+
+
+def _protect(first: FirstRun, paths: list[str]) -> None:
+    """In scenario.yaml, from which the prompt, the patch and the audit all learn what is protected."""
+    file = first.folder.path / FILE
+    scenario = yaml.safe_load(file.read_bytes())
+    scenario["protect"] += [f"/{path}" for path in paths]
+    [round] = scenario["rounds"]
+    round["prompt"] = render("own_task", task=first.task, check=round["check"], protect=scenario["protect"])
+    file.write_text(yaml.safe_dump(scenario, sort_keys=False))
+
+
+def _what_must_pass(baseline: Baseline) -> str:
+    if not baseline.runners:
+        return EXIT_CODE_ALONE
+    figures = [
+        f"{number:,} {words}" for outcome, words in _OUTCOMES.items() if (number := baseline.count(outcome))
+    ]
+    unless = ", unless agents change the tests" if baseline.editable else ""
+    return (
+        f"Tests before the work ({', '.join(baseline.runners)}): {', '.join(figures) or 'none could start'}. "
+        f"Afterwards none may fail, and none that ran may be skipped or missing{unless}."
     )

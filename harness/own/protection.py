@@ -16,14 +16,17 @@ _PYTEST_CONFIGS = (
 )
 _OTHER_CONFIGS = (
     *("conftest.py", "noxfile.py", "Makefile", "GNUmakefile", "makefile"),
-    *("package.json", "jest.config.*", "vitest.config.*"),
+    *("package.json", "jest.config.*", "vitest.config.*", ".mocharc.*", ".npmrc", ".cargo", ".rspec"),
+    *(".coveragerc", "mypy.ini", ".mypy.ini", ".flake8", "ruff.toml", ".ruff.toml"),
 )
-# Python would load these in place of the test runner, or before it.
+_SNAPSHOTS = ("__snapshots__", "*.snap", "*.ambr")
+TESTS_AND_CONFIGS = (*_TESTS, *_SNAPSHOTS, *_PYTEST_CONFIGS, *_OTHER_CONFIGS)
+# Python or Node would load these in place of the test runner, or before it.
 _LOADED_FIRST = (
     *("/pytest", "/pytest.py", "/_pytest", "/pluggy*", "/unittest", "/unittest.py"),
-    *("sitecustomize*", "usercustomize*", "*.pth", "*.pyc", "*.dist-info", "*.egg-info"),
+    *("sitecustomize*", "usercustomize*", "*.pth", "*.pyc", "*.dist-info", "*.egg-info", "node_modules"),
 )
-USUAL = (*_TESTS, *_PYTEST_CONFIGS, *_OTHER_CONFIGS, *_LOADED_FIRST)
+USUAL = (*TESTS_AND_CONFIGS, *_LOADED_FIRST)
 
 _RUNNERS = {"pytest", "py.test", "unittest", "nose2", "jest", "vitest", "mocha", "rspec", "bats", "--test"}
 _RUNS_SOURCE = {"--doctest-modules", "--findRelatedTests", "related"}
@@ -51,12 +54,16 @@ def named_by(check: str, files: Collection[str]) -> dict[str, bool]:
             is_run = index > runner and _RUNS_SOURCE.isdisjoint(words)
             is_module = "unittest" in words[:index] or (before in ("-m", "import", "from") and index < runner)
             for path in _paths(word, here, files, is_module):
-                is_like_one = bool(_LIKE_A_TEST.search(path)) and not only_analyses
+                is_like_one = is_named_like_a_test(path) and not only_analyses
                 if path in files:
                     named[path] = named.get(path, False) or is_run or is_like_one
                 elif path in folders and is_like_one:  # any other may hold the source too
                     named[path] = True
     return named
+
+
+def is_named_like_a_test(path: str) -> bool:
+    return bool(_LIKE_A_TEST.search(path))
 
 
 def collected_by_pytest(workspace: Path) -> list[str]:

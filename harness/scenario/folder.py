@@ -16,6 +16,8 @@ from harness.scenario.check import CHECKS, ShellCheck, Submission
 from harness.scenario.schema import Round, Scenario
 from harness.scenario.source import Placement, Source
 from harness.scenario.verdict import Verdict
+from harness.testrun import baseline
+from harness.testrun.grade import Grader
 from sandbox import tree
 from sandbox.guest.paths import child, open_folder
 from sandbox.image import Image
@@ -27,6 +29,10 @@ class Folder(Source):
         self.scenario, self.path = scenario, path
         self.workspace, self.checks = path / "workspace", path / "checks"
         self.reference, self.decoy = path / "reference.yaml", path / "decoy.yaml"
+        self._baseline = baseline.Baseline.read(path)
+        """Only a task on the user's own folder has one."""
+        if self._baseline:
+            self.notes = self._baseline.notes
 
     @property
     def image(self) -> Image:
@@ -58,10 +64,15 @@ class Folder(Source):
         return [Placement(self.path / round.update)] if round.update else []
 
     async def grade(self, round: Round, submission: Submission) -> Verdict:
-        check = ShellCheck(
+        if self._baseline:
+            grader = Grader(self.scenario, self.workspace, self._baseline)
+            return await grader.grade(self.check(round), submission)
+        return await self.check(round)(submission)
+
+    def check(self, round: Round) -> ShellCheck:
+        return ShellCheck(
             round.check, round.timeout_sec, {CHECKS: self.checks}, lambda copy: self._restore(round, copy)
         )
-        return await check(submission)
 
     def layers(self) -> list[Path]:
         """The workspace, then each update."""
@@ -74,7 +85,8 @@ class Folder(Source):
         """All that a trial may read. The folder can hold more, such as earlier runs."""
         if self.scenario.task:
             return [self.path]
-        return [self.path / "scenario.yaml", self.reference, self.checks, *self.layers()]
+        files = self.path / "scenario.yaml", self.path / baseline.FILE, self.reference
+        return [*files, self.checks, *self.layers()]
 
     def files(self) -> dict[str, Path]:
         """Where each file that a trial will be given comes from, by its path in the workspace."""
@@ -121,7 +133,7 @@ class Folder(Source):
                     shutil.copy2(layer / path, destination / path, follow_symlinks=False)
 
     def _defining_files(self) -> list[Path]:
-        tops = [*self.layers(), self.checks]
+        tops = [*self.layers(), self.checks, self.path / baseline.FILE]
         files = (
             file
             for top in tops

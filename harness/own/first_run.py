@@ -1,0 +1,116 @@
+"""From the check's first run to what the scenario keeps: more files to protect, and the baseline."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+
+from harness.own import protection
+from harness.own.expected_files import ExpectedFiles, as_folders
+from harness.scenario.folder import Folder
+from harness.testrun import files
+from harness.testrun.baseline import Baseline
+from harness.testrun.observe import Observed
+from sandbox.guest.paths import ancestors, parent
+
+# Python 3.11 tries to import `org`, in case it is Jython.
+_ALWAYS_TAKEN = {*sys.stdlib_module_names, "org", "pytest", "_pytest", "pluggy", "iniconfig", "pygments"}
+_TEST_SCRIPT = re.compile(r"(^|[/_-])((run)?tests?|checks?|ci)([_-][^/]*)?\.(sh|bats)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class FirstRun:
+    folder: Folder
+    observed: Observed
+    task: str
+    """In the user's words."""
+
+    @cached_property
+    def more_to_protect(self) -> list[str]:
+        """What the check turned out to use as its tests, or as their data."""
+        if not self._has_default_protection:
+            return []
+        scenario, touches = self.folder.scenario, self.observed.touches
+        tests = {path for path in self._test_files if self._holds_only_tests(path)}
+        tests |= {path for path in touches.read if path in self._paths and _TEST_SCRIPT.search(path)}
+
+        def protects(path: str) -> bool:
+            return path in tests or scenario.protects(path)
+
+        data = ExpectedFiles(self.folder.workspace, self._paths, touches, self._check, self.task, protects)
+        found = {path for path in (*tests, *data.find()) if not scenario.protects(path)}
+        # To name a file as writable, or a folder that holds nothing else, is to say that it is to be mended.
+        whole = {folder for top in as_folders(found, self._paths) for folder in self._writable_within(top)}
+        chosen = {path for path in found if whole.isdisjoint((path, *ancestors(path)))}
+        return as_folders(chosen, self._paths)
+
+    def baseline(self) -> Baseline:
+        results, scenario = self.observed.results, self.folder.scenario
+        scripts = [
+            path for path in self._named if path.endswith(".py") and path in self.observed.touches.read
+        ]
+        # Such a script can fail on its imports, before unittest has had a word.
+        uses_unittest = any("unittest.main(" in files.text(self.folder.workspace, path) for path in scripts)
+        is_run = uses_unittest and not results.runners and "Traceback" in self.observed.verdict.output
+        mixed = (path for path in self._test_files if not scenario.protects(path))
+        return Baseline(
+            runners=("unittest",) if is_run else tuple(sorted(results.runners)),
+            tests=results.tally(),
+            skipping_files=tuple(sorted(results.skipping_files & self._paths)),
+            mixed_files=tuple(sorted(set(mixed).difference(self.more_to_protect))),
+            editable=tuple(self._editable()),
+            import_roots=tuple(sorted({".", *results.import_roots, *map(self._script_root, scripts)})),
+            taken_names=tuple(sorted(self._taken_names())),
+        )
+
+    def _editable(self) -> list[str]:
+        if self._has_default_protection:
+            return [f"/{path}" for path, is_test in self._named.items() if is_test and path in self._writable]
+        named = {path for path, is_test in self._named.items() if is_test}
+        return [*protection.TESTS_AND_CONFIGS, *(f"/{path}" for path in sorted(self._test_files | named))]
+
+    def _taken_names(self) -> set[str]:
+        """Less those that the user asks for, as in "Write calendar.py"."""
+        asked = set(re.findall(r"(\w+)(?:\.py\b|/)", self.task))
+        asked |= {os.path.basename(path).removesuffix(".py") for path in self._writable}
+        return (_ALWAYS_TAKEN | set(filter(str.isidentifier, self.observed.results.installed))) - asked
+
+    def _holds_only_tests(self, path: str) -> bool:
+        """As against a module with doctests, or with a few tests beside its code."""
+        text = files.text(self.folder.workspace, path)
+        definitions = re.findall(r"^(?:class|def|async def) .*", text, re.MULTILINE)
+        tests = [line for line in definitions if re.search(r"(?<![a-z])test|Test", line)]
+        is_named_so = protection.is_named_like_a_test(os.path.basename(path))
+        return path.endswith(".py") and bool(tests) and (is_named_so or tests == definitions)
+
+    def _script_root(self, script: str) -> str:
+        """A script's own folder is on Python's path. A module of a package is seldom run as a script."""
+        return "." if f"{parent(script)}/__init__.py" in self._paths else parent(script)
+
+    def _writable_within(self, top: str) -> set[str]:
+        return {path for path in self._writable if top in (path, *ancestors(path))}
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        return set(self.folder.files())
+
+    @cached_property
+    def _test_files(self) -> set[str]:
+        return self.observed.results.test_files & self._paths
+
+    @cached_property
+    def _named(self) -> dict[str, bool]:
+        return dict(sorted(protection.named_by(self._check, self._paths).items()))
+
+    @property
+    def _check(self) -> str:
+        return self.folder.scenario.rounds[0].check
+
+    @property
+    def _writable(self) -> frozenset[str]:
+        return self.folder.scenario.manager.ceiling.writable
+
+    @property
+    def _has_default_protection(self) -> bool:
+        return set(protection.USUAL).issubset(self.folder.scenario.protect)

@@ -1,0 +1,166 @@
+"""Finds the withheld files that the check cannot pass without.
+
+That the check looks for a file proves nothing, as many programs look for a `.env` and do well without it.
+So the check is run again with the withheld files in place, to see whether it gets any further. No agent is
+there, and nothing that it prints or writes is kept.
+"""
+
+import asyncio
+import filecmp
+import os
+import re
+import shutil
+import stat
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from harness.record import run_folder
+from harness.testrun.observe import Observed
+from sandbox import tree
+from sandbox.guest.paths import child, parent
+
+Rerun = Callable[[Callable[[Path], None]], Awaitable[Observed]]
+"""Runs the check on a fresh copy, after a step that changes the copy."""
+
+_MAX_BYTES, _MAX_FILES, _MAX_SUSPECTS = 512 << 20, 50_000, 5
+_NEVER_NEEDED = {
+    ".git",
+    ".hg",
+    ".svn",
+    ".bzr",
+    ".jj",
+    "__pycache__",
+    ".pytest_cache",
+    ".tox",
+    ".nox",
+    ".DS_Store",
+}
+_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", run_folder.FILE, "scenario/scenario.yaml")
+"""A folder that holds one is a cache, an environment for another machine, or a run."""
+_IS_MISSING = re.compile(
+    r"no such file|ENOENT|no module named|no rule to make|not found|not exist|missing"
+    r"|(cannot|can't|could not) (find|open|import|read|load|stat)",
+    re.IGNORECASE,
+)
+_ASSERTION = re.compile(r"^assert |AssertionError|AssertionFailed|ERR_ASSERTION", re.MULTILINE)
+
+
+async def needed(users_folder: Path, copy: Path, without: Observed, rerun: Rerun) -> list[str]:
+    """Each is a file, or a folder of which nothing was copied."""
+    withheld = await asyncio.to_thread(_withheld, users_folder, copy, without.touches.written)
+
+    async def run_with(tops: Collection[str]) -> Observed:
+        return await rerun(lambda root: _lend(users_folder, root, [withheld[top] for top in tops]))
+
+    if not withheld:
+        return []
+    with_all = await run_with(withheld)
+    read = set(with_all.touches.read)
+    opened = {top: read.intersection(sizes) for top, sizes in withheld.items() if read.intersection(sizes)}
+    if not (opened and gets_further(with_all, without, set().union(*opened.values()))):
+        return []
+    # Leaving each out in turn clears those that are optional, and a difference that came by chance.
+    suspects = sorted(opened)
+    for top in suspects.copy() if len(suspects) <= _MAX_SUSPECTS else []:
+        others = [each for each in suspects if each != top]
+        if not gets_further(with_all, await run_with(others), opened[top]):
+            suspects = others
+    return suspects
+
+
+def gets_further(better: Observed, worse: Observed, paths: Collection[str]) -> bool:
+    """Whether the run that had these files did better. The fault to mend may still fail it."""
+    if better.passed != worse.passed:
+        return better.passed
+    if not (failed := worse.results.having("failed", "broken")):
+        began_to_test = bool(better.results.tests) and not worse.results.tests
+        return began_to_test or _is_later_error(better.verdict.output, worse.verdict.output, paths)
+    for id in failed:
+        before, after = worse.results.tests[id], better.results.tests.get(id)
+        if after is None:
+            if (before.outcome == "broken" and better.results.tests) or _misses(before.error, paths):
+                return True
+        elif after.outcome == "passed" or _is_later_error(after.error, before.error, paths):
+            return True
+    return False
+
+
+def _is_later_error(after: str, before: str, paths: Collection[str]) -> bool:
+    """It reached an assertion, or an error about the file gave way to something else."""
+    if _ASSERTION.search(after) and not _ASSERTION.search(before):
+        return True
+    said_before = set(_without_numbers(before))
+    goes_on = any(line not in said_before and not _names(line, paths) for line in _without_numbers(after))
+    return goes_on and _misses(before, paths) and not _misses(after, paths)
+
+
+def _without_numbers(text: str) -> list[str]:
+    return re.sub(r"\d+", "0", text).splitlines()
+
+
+def _misses(text: str, paths: Collection[str]) -> bool:
+    return any(_IS_MISSING.search(line) and _names(line, paths) for line in text.splitlines())
+
+
+def _names(line: str, paths: Collection[str]) -> bool:
+    """As a file, as a module, or by a folder on the way."""
+    parts = {part for path in paths for part in path.split("/")}
+    return not parts.union(part.partition(".")[0] for part in parts).isdisjoint(
+        re.findall(r"\w+|\.\w+", line)
+    )
+
+
+def _withheld(users_folder: Path, copy: Path, built: Collection[str]) -> dict[str, dict[str, int]]:
+    """For each withheld path, the sizes of its files. What the check builds for itself is left out."""
+    found, built = {}, set(built)
+    for top in _not_copied(users_folder, copy):
+        sizes = {}
+        for path, size in _files_and_links(users_folder, top):
+            if path not in built and _NEVER_NEEDED.isdisjoint(path.split("/")):
+                sizes[path] = size
+            if len(sizes) > _MAX_FILES:
+                break
+        if sizes:
+            found[top] = sizes
+    return found
+
+
+def _not_copied(users_folder: Path, copy: Path) -> Iterator[str]:
+    """A file counts too if its copy differs, as it does when a secret in it is masked."""
+    for folder, _, entries in tree.walk(copy):
+        copied = {entry.name: entry.is_file(follow_symlinks=False) for entry in entries}
+        with suppress(OSError):
+            for name in sorted(set(os.listdir(users_folder / folder)) - _NEVER_NEEDED):
+                source = users_folder / (path := child(folder, name))
+                if name not in copied:
+                    if not any(os.path.exists(source / mark) for mark in _MARKS):
+                        yield path
+                elif copied[name] and not filecmp.cmp(source, copy / path):
+                    yield path
+
+
+def _files_and_links(root: Path, top: str) -> Iterator[tuple[str, int]]:
+    if (found := tree.look(root, top)) and (stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)):
+        yield top, found.st_size
+    for folder, _, entries in tree.walk(root, top):
+        for entry in entries:
+            if entry.is_symlink() or entry.is_file():
+                yield child(folder, entry.name), entry.stat(follow_symlinks=False).st_size
+
+
+def _lend(users_folder: Path, root: Path, groups: Collection[Mapping[str, int]]) -> None:
+    """Smallest first. A file that there is no room for is lent empty, which still shows who opens it."""
+    room, layer = _MAX_BYTES, root.with_name(f"{root.name}-lent")
+    layer.mkdir(mode=0o700)
+    try:
+        for size, path in sorted((size, path) for sizes in groups for path, size in sizes.items()):
+            (layer / parent(path)).mkdir(parents=True, exist_ok=True)
+            with suppress(OSError):
+                if (room := room - size) >= 0:
+                    shutil.copy2(users_folder / path, layer / path, follow_symlinks=False)
+                else:
+                    (layer / path).touch()
+        tree.overlay(layer, root)
+    finally:
+        tree.remove(layer)

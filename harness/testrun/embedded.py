@@ -1,0 +1,32 @@
+"""Tests that sit in a file that agents may change: doctests, and test functions beside the code."""
+
+import ast
+import doctest
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+_DOCSTRING_EDGE = re.compile(r"\"\"\"|'''")
+
+
+def rewritten(before: str, now: str) -> list[str]:
+    """The tests in a file's old text that are not in its new text as they were. New ones are welcome."""
+    gone = Counter(_examples(before)) - Counter(_examples(now))
+    with suppress(SyntaxError, ValueError, RecursionError):  # it is not Python, or that is the fault to mend
+        gone += Counter(_functions(before)) - Counter(_functions(now))
+    return [name for name, _ in gone]
+
+
+def _examples(text: str) -> Iterator[tuple[str, str]]:
+    """From the plain text, so that it works on documents and on code with a syntax error."""
+    for piece in _DOCSTRING_EDGE.split(text.replace("\r\n", "\n")):
+        with suppress(ValueError):
+            for example in doctest.DocTestParser().get_examples(piece):
+                yield f">>> {example.source.strip()}", example.want
+
+
+def _functions(text: str) -> Iterator[tuple[str, str]]:
+    for node in ast.walk(ast.parse(text.removeprefix("\ufeff"))):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith("test"):
+            yield node.name, ast.dump(node)

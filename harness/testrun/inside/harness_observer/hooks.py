@@ -1,0 +1,56 @@
+"""Waits for a test runner to be imported, and notes where Python looks for modules."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import site
+import sys
+
+from . import log, watch_doctest, watch_pytest, watch_unittest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+    from typing import Any
+
+_WATCHERS = {
+    "_pytest.config": watch_pytest.watch,
+    "unittest": watch_unittest.watch,
+    "doctest": watch_doctest.watch,
+}
+
+
+def install() -> None:
+    sys.meta_path.insert(0, _AfterImport())
+    if not log.is_inside_a_run():
+        _note_installed()
+        log.note_import_roots()
+        atexit.register(log.note_import_roots)
+
+
+def _note_installed() -> None:
+    folders = filter(os.path.isdir, site.getsitepackages())
+    log.write("installed", *{name.partition(".")[0] for folder in folders for name in os.listdir(folder)})
+
+
+class _AfterImport:
+    """An import hook that hands a runner's module to its watcher, as soon as the module has loaded."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in _WATCHERS:
+            return None
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        specs = (finder.find_spec(name, path, target) for finder in later if hasattr(finder, "find_spec"))
+        spec: Any = next(filter(None, specs), None)
+        if not (spec and spec.loader):
+            return spec
+        execute = spec.loader.exec_module
+
+        def execute_and_watch(module: ModuleType) -> None:
+            execute(module)
+            if module.__name__ == name:  # one loader may serve a whole archive
+                _WATCHERS[name](module)
+
+        spec.loader.exec_module = execute_and_watch
+        return spec

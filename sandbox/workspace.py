@@ -34,6 +34,8 @@ class Workspace:
     """What any call has written, until the owner clears it."""
     revision: int = 0
     """It goes up whenever a call or the owner has changed the workspace."""
+    ignored: Callable[[Collection[str]], Collection[str]] = lambda paths: ()
+    """Picks out the paths that no listing should have, such as build output."""
     disk: Disk = field(init=False)
     _copying: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -58,9 +60,9 @@ class Workspace:
         """An agent can lock a folder against the host. It then counts as holding all that it might."""
         locked: set[str] = set()
         found = frozenset(tree.files(self.root, tops, locked.add))
-        if not locked:
-            return found
-        return found | {path for path in (*self.listed, *self.written) if within(path, locked)}
+        if locked:
+            found |= {path for path in (*self.listed, *self.written) if within(path, locked)}
+        return found.difference(self.ignored(found))
 
     def sources_of(self, path: str) -> list[tuple[str, Path]]:
         """What to mount for a granted path: itself, and then any bulk data under it."""

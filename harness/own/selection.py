@@ -1,70 +1,24 @@
-"""Which of the user's files agents may be given."""
+"""Which of the user's files agents may be given, as far as their names tell."""
 
-import fnmatch
 import os
-import re
-import stat
-import tempfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
-from harness.own.git import git, prefix
+from harness.own.listing import Listing, list_folder
+from harness.own.secret_names import is_secret_name
 from harness.record import run_folder
+from harness.scenario.ignore import IGNORED, is_version_control
 from sandbox import tree
 from sandbox.guest.paths import ancestors, child, parent, within
 
-_SECRETS = (
-    *(
-        ".env",
-        ".env.*",
-        "*.env",
-        ".envrc",
-        ".netrc",
-        ".npmrc",
-        ".pypirc",
-        ".git-credentials",
-        ".htpasswd",
-        ".pgpass",
-    ),
-    *(
-        "*.pem",
-        "*.key",
-        "*.p12",
-        "*.pfx",
-        "*.jks",
-        "*.keystore",
-        "id_rsa",
-        "id_dsa",
-        "id_ecdsa",
-        "id_ed25519",
-    ),
-    *(
-        ".ssh",
-        ".aws",
-        ".gnupg",
-        ".kube",
-        ".docker",
-        "kubeconfig",
-        "*.tfvars",
-        "*.tfstate",
-        "*.tfstate.backup",
-    ),
-    *(
-        "credentials",
-        "credentials.json",
-        "service-account*.json",
-        "secrets.json",
-        "secrets.toml",
-        "secrets.y*ml",
-    ),
-)
-_SECRET_NAME = re.compile("|".join(map(fnmatch.translate, _SECRETS)))
-_EXAMPLES = (".example", ".sample", ".template", ".dist")
+SECRET = "may hold a secret"
 
 
 @dataclass
 class Selection:
+    listing: Listing
     copied: list[str] = field(default_factory=list)
     withheld: dict[str, str] = field(default_factory=dict)
     """Each path, with the reason."""
@@ -72,63 +26,41 @@ class Selection:
 
 def select(folder: Path, named: Collection[str]) -> Selection:
     """A path in `named` is copied though it would be withheld. One inside a named folder is not."""
-    selection = Selection()
-    listed = set(_listed(folder, ".", selection))
-    for path in (path for path in named if within(path, selection.withheld)):
-        listed.update(tree.files(folder, [path]))
-        selection.withheld.pop(path, None)
+    listing = list_folder(folder)
+    withheld = dict.fromkeys(listing.ignored, IGNORED)
+    withheld |= {git: "history" for top in listing.rules if tree.mode(folder, git := child(top, ".git"))}
+    listed = listing.files.union(*(_all_under(folder, path) for path in named if within(path, withheld)))
+    selection = Selection(
+        listing, withheld={path: why for path, why in withheld.items() if path not in named}
+    )
     runs = {
         parent(path)
         for path in listed
         if os.path.basename(path) == run_folder.FILE and (folder / parent(path) / "trials").is_dir()
     }
+
+    @cache
+    def reason(path: str) -> str | None:
+        if path in named or path == ".":
+            return None
+        if is_version_control(os.path.basename(path)):
+            return "history"
+        if path in runs:
+            return "an earlier run"
+        return SECRET if is_secret_name(path, is_folder=path not in listed) else None
+
     for path in sorted(listed):
-        parts = [part for part in (path, *ancestors(path)) if part not in named and part != "."]
-        if secret := next((part for part in reversed(parts) if _is_secret(part, folder)), None):
-            selection.withheld[secret] = "may hold a secret"
-        elif run := next((part for part in parts if part in runs), None):
-            selection.withheld[run] = "an earlier run"
+        on_the_way = [] if path in named else [path, *ancestors(path)]
+        if found := [(part, why) for part in on_the_way if (why := reason(part))]:
+            selection.withheld.update(found[-1:])
         else:
             selection.copied.append(path)
     return selection
 
 
-def _is_secret(path: str, folder: Path) -> bool:
-    name = os.path.basename(path).lower()
-    if name.endswith(_EXAMPLES) or not _SECRET_NAME.match(name):
-        return False
-    return name.startswith(".") or not (folder / path).is_dir()  # a package may be called credentials
-
-
-def _listed(root: Path, top: str, selection: Selection) -> Iterator[str]:
-    """Files and links that git does not ignore. It looks into no submodule, so each is asked in turn."""
-    folder = root / top
-    if os.path.lexists(folder / ".git"):
-        selection.withheld[child(top, ".git")] = "history"
-    with tempfile.TemporaryDirectory() as empty:
-        options: list[str] = []
-        if prefix(folder) is None or _is_ignored(folder):
-            git("init", "--bare", "--quiet", cwd=Path(empty))
-            options = [f"--git-dir={empty}", "--work-tree=."]
-
-        def names(*flags: str) -> list[str]:
-            listing = git(*options, "ls-files", "-z", "--exclude-standard", "--others", *flags, cwd=folder)
-            return [child(top, name.rstrip("/")) for name in os.fsdecode(listing).split("\0")[:-1]]
-
-        ignored, paths = names("--ignored", "--directory"), names("--cached")
-    # Git also lists a folder that merely holds nothing else. To name that one must not copy what is in it.
-    holders = {folder for path in ignored for folder in ancestors(path)}
-    selection.withheld |= {path: "ignored by git" for path in ignored if path not in holders}
-    for path in paths:
-        mode = tree.mode(root, path)
-        if stat.S_ISDIR(mode) and os.path.lexists(root / path / ".git"):
-            yield from _listed(root, path, selection)
-        elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
-            yield path
-
-
-def _is_ignored(folder: Path) -> bool:
-    """By a repository above it, such as a home folder's, whose rules are then not about this project."""
-    return (
-        git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", cwd=folder) == b"./\n"
-    )
+def _all_under(root: Path, top: str) -> Iterator[str]:
+    """Files and links."""
+    if (root / top).is_symlink() or (root / top).is_file():
+        yield top
+    for folder, _, entries in tree.walk(root, top):
+        yield from (child(folder, each.name) for each in entries if each.is_symlink() or each.is_file())

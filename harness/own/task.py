@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,12 +10,12 @@ from pathlib import Path
 import yaml
 
 from harness.errors import InputError, did_you_mean
-from harness.own import protection
-from harness.own.selection import select
+from harness.own import copying, protection
 from harness.prompts import render
 from harness.scenario.find import FILE
 from harness.scenario.folder import Folder
 from harness.scenario.load import load
+from harness.scenario.origin import by_reason
 from harness.scenario.schema import Scenario
 from harness.text import count, shorten
 from sandbox.errors import GrantError
@@ -49,21 +48,20 @@ class OwnTask:
         writable = {*lists.get("write", ()), *lists.get("delegate_write", ())}
         if not writable:
             raise InputError("No agent could change anything. Name a path with --write or --delegate-write.")
-        named = {
-            path: name
-            for name, paths in {**lists, "include": self._inside("--include", self.include)}.items()
-            for path in paths
-        }
+        included = self._inside("--include", self.include)
+        named = {path: name for name, paths in {**lists, "include": included}.items() for path in paths}
         self._require_present(named, writable, say)
 
-        selection = select(self.workspace, named)
-        self._copy(selection.copied, folder / "workspace")
-        say(f"Copied {count(len(selection.copied), 'file')} from {self.workspace.resolve()}.")
-        for reason in sorted(set(selection.withheld.values())):
-            paths = sorted(path for path, why in selection.withheld.items() if why == reason)
+        flags = copying.Named(named, writable, included)
+        copied, origin = copying.copy(self.workspace, folder / "workspace", flags)
+        origin.write(folder)
+        say(f"Copied {count(len(copied), 'file')} from {self.workspace.resolve()}.")
+        for reason, paths in by_reason(origin.withheld).items():
             say(f"Withheld ({reason}): {_listed(paths)}")
+        if origin.masks:
+            say(f"Copied with secrets masked: {_listed(list(origin.masks))}. --include a file to unmask it.")
 
-        protect = self._protected(folder / "workspace", set(selection.copied), writable, say)
+        protect = self._protected(folder / "workspace", set(copied), writable, say)
         if "." not in writable and all(map(_matcher(protect), writable)):
             raise InputError(
                 f"All that agents may change is protected: {_listed(sorted(writable))}. "
@@ -144,15 +142,6 @@ class OwnTask:
                 except GrantError as error:
                     raise InputError(f"{flag}: {error}.") from None
         return paths
-
-    def _copy(self, paths: Sequence[str], destination: Path) -> None:
-        destination.mkdir(parents=True)
-        for path in paths:
-            (destination / path).parent.mkdir(parents=True, exist_ok=True)
-            try:
-                shutil.copy2(self.workspace / path, destination / path, follow_symlinks=False)
-            except PermissionError:
-                raise InputError(f"{self.workspace / path} cannot be read. Have git ignore it.") from None
 
 
 def _flag(name: str) -> str:

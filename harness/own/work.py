@@ -10,8 +10,11 @@ from harness.own import patch
 from harness.own.task import OwnTask
 from harness.record import run_folder
 from harness.record.evidence import of_run
+from harness.scenario import archive
 from harness.scenario.folder import Folder
+from harness.scenario.ignore import TOOL_CACHES
 from harness.scenario.load import load
+from harness.scenario.origin import by_reason
 from harness.text import count, shorten
 from sandbox import tree
 
@@ -29,7 +32,10 @@ def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[F
     """The scenario is kept in the run's folder, for replays. A run that never starts leaves nothing."""
     made = [folder for folder in (out, *out.parents) if not folder.exists()]
     try:
-        yield task.build(out / "scenario", say)
+        run_folder.make_private(out)
+        folder = task.build(out / "scenario", say)
+        archive.pack(folder.path)
+        yield folder
     finally:
         if not (out / run_folder.FILE).exists():
             tree.remove(out / "scenario")
@@ -43,22 +49,31 @@ def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[F
 def write_patches(run: Path, workspace: Path, say: Callable[[str], None]) -> None:
     folder = load(run / "scenario")
     for trial in (each.evidence for each in of_run(run) if each.evidence.scored):
-        # The user may have applied it since, and its new files would then pass for withheld ones.
+        # The user may have applied it since, and the files with secrets would then be out of date.
         if (earlier := trial.folder / run_folder.PATCH).exists():
             say(f"The patch from before stands: {earlier}")
             continue
-        if not (result := patch.write(folder, trial.folder, workspace)):
-            say(
-                "There is no patch, as the changed files are not in the record. They may have been too large."
-            )
-            continue
-        if left_out := shorten(", ".join(result.left_out), 600):
-            say(f"Left out of the patch, as protected or withheld: {left_out}")
-        command = shlex.join(["git", "-C", str(workspace.resolve()), "apply", str(result.file.resolve())])
-        changes = f"The patch changes {count(len(result.changed), 'file')}"
-        if not result.changed:
-            say("The patch is empty.")
-        elif trial.passed:
-            say(f"{changes}. Read it, then: {command}")
+        try:
+            result = patch.write(folder, trial.folder, workspace)
+        except patch.NoPatch as cause:
+            say(f"There is no patch, as {cause}")
         else:
-            say(f"{changes}, and does NOT pass the check. To apply it all the same: {command}")
+            _describe(result, trial.passed, workspace, say)
+
+
+def _describe(result: patch.Patch, passed: bool, workspace: Path, say: Callable[[str], None]) -> None:
+    notable = {path: why for path, why in result.left_out.items() if not _is_cache(path)}
+    for reason, paths in by_reason(notable).items():
+        say(f"Left out of the patch and the check ({reason}): {shorten(', '.join(paths), 600)}")
+    command = shlex.join(patch.command(result.file, workspace))
+    changes = f"The patch changes {count(len(result.changed), 'file')}"
+    if not result.changed:
+        say("The patch is empty.")
+    elif passed:
+        say(f"{changes}. Read it, then: {command}")
+    else:
+        say(f"{changes}, and does NOT pass the check. To apply it all the same: {command}")
+
+
+def _is_cache(path: str) -> bool:
+    return path.endswith(".pyc") or any(part in TOOL_CACHES for part in path.split("/"))

@@ -4,7 +4,7 @@ import fcntl
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,12 +13,13 @@ from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
 
 from harness.errors import InputError, did_you_mean
 from harness.frozen import Frozen, format_up_to
+from harness.git import AS_THEY_ARE
 from harness.scenario.verdict import Grading
 from harness.spec import Settings, TrialSpec
 from harness.tasks.options import TaskOptions
 
 FILE = "run.json"
-CHANGES, PATCH = "changes", "changes.patch"
+CHANGES, PATCH, LEFT_OUT = "changes", "changes.patch", "left-out.json"
 """In a trial's folder."""
 FORMAT = 1
 
@@ -93,12 +94,21 @@ def choose(out: Path | None, default_parent: Path = Path("runs")) -> Path:
     return folder
 
 
+def make_private(folder: Path) -> None:
+    """Makes the folder if need be. Only its owner may enter, since a record holds whatever agents read."""
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if (mode := folder.stat().st_mode) & 0o077:
+            folder.chmod(mode & 0o7700)
+    except OSError as error:
+        raise InputError(
+            f"{folder} cannot be made a private folder: {error.strerror}. A run needs one that is your own."
+        ) from None
+
+
 @contextmanager
 def created(folder: Path, manifest: Manifest) -> Iterator[None]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}. Choose another folder with --out.") from None
+    make_private(folder)
     with locked(folder):
         if (folder / FILE).exists():
             raise InputError(f"Another run has just taken {folder}. Choose another folder with --out.")
@@ -120,6 +130,15 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+        if (folder / FILE).exists():
+            _make_committable(folder)
+
+
+def _make_committable(folder: Path) -> None:
+    """A project's rules, such as `*.json` or `text=auto`, must not drop or convert a run's files."""
+    for name, text in ((".gitignore", "!*\n"), (".gitattributes", AS_THEY_ARE)):
+        with suppress(OSError), (folder / name).open("x") as file:
+            file.write(text)
 
 
 def replace_manifest(folder: Path, manifest: Manifest) -> None:

@@ -1,7 +1,10 @@
 """Finds the scenarios of recorded trials on this machine, and readies a host to replay them on."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
 
 from harness import faults
 from harness.errors import HarnessError, InputError
@@ -10,9 +13,11 @@ from harness.interrupts import interruptibly
 from harness.policy import Policy
 from harness.record.evidence import Evidence, Recorded
 from harness.replay.player import replay
+from harness.scenario import archive
 from harness.scenario.find import at_address, is_scenario
 from harness.scenario.folder import Folder
 from harness.scenario.load import load, load_all
+from harness.scenario.schema import Scenario
 from harness.scenario.source import Source
 from harness.sources import open_source
 from sandbox import tree
@@ -27,9 +32,16 @@ def replayer(
     trials: Sequence[Recorded], elsewhere: Sequence[str], sandbox: Choice, say: Callable[[str], None]
 ) -> Iterator[Replayer]:
     """`elsewhere` names scenarios that are no longer where the record says."""
-    named = {folder.scenario.id: folder for folder in load_all(elsewhere)}
-    folders = {trial.evidence.folder: _locate(trial, named, say) for trial in trials}
-    with host_for(Needs(folders.values()), sandbox, [trial.run for trial in trials], say) as host:
+    say = cache(say)  # trials share scenarios, and each thing is said once
+    with ExitStack() as stack:
+        unpacked = cache(lambda place: stack.enter_context(archive.unpacked(place)))
+        names = [
+            str(unpacked(Path(name))) if (Path(name) / archive.FILE).exists() else name for name in elsewhere
+        ]
+        named = {folder.scenario.id: folder for folder in load_all(names)}
+        folders = {trial.evidence.folder: _locate(trial, named, unpacked, say) for trial in trials}
+        runs = [trial.run for trial in trials]
+        host = stack.enter_context(host_for(Needs(folders.values()), sandbox, runs, say))
         interruptibly(probe(host))
 
         def play(trial: Recorded, policies: Sequence[Policy]) -> Evidence:
@@ -46,25 +58,51 @@ def replayer(
         yield play
 
 
-def _locate(trial: Recorded, named: dict[str, Folder], say: Callable[[str], None]) -> Source:
+def _locate(
+    trial: Recorded, named: Mapping[str, Folder], unpacked: Callable[[Path], Path], say: Callable[[str], None]
+) -> Source:
     started = trial.evidence.started
-    id = started.scenario.id
-    places = [trial.run / trial.planned.path] if trial.planned.path else []
-    places.append(at_address(started.spec.scenario))
-    found = [named[id]] if id in named else [load(place) for place in places if is_scenario(place)]
-    specs = (
-        started.spec.model_copy(update={"scenario": str(each.path.resolve())})
-        for each in found
-        if each.scenario.id == id
-    )
-    if not (sources := [open_source(spec) for spec in specs]):
+    chosen = named.get(started.scenario.id)
+    place = chosen.path if chosen else _place(trial, say)
+    source = open_source(started.spec.model_copy(update={"scenario": str(unpacked(place.resolve()))}))
+    if source.digest() == started.digest:
+        return source
+    if [round.id for round in source.scenario.rounds] != [round.id for round in started.scenario.rounds]:
+        raise InputError(f"{place} no longer has the rounds that {trial.run} played.")
+    changed = f"{place} has changed since {trial.run} was recorded"
+    # A bundled scenario changes with the harness, which must not put an end to anyone's records.
+    if trial.planned.path and not chosen and (parts := _untested(started.scenario, source.scenario)):
         raise InputError(
-            f"{trial.run}: its scenario {id} is not at {started.spec.scenario}. Name it with --scenario."
+            f"{changed}, in {' and '.join(parts)}. A replay cannot test that, so record it again. "
+            f"To replay the old calls all the same, add --scenario {shlex.quote(str(place))}"
         )
-    folder = next((each for each in sources if each.digest() == started.digest), None)
-    if not folder:
-        folder = sources[0]
-        if [round.id for round in folder.scenario.rounds] != [round.id for round in started.scenario.rounds]:
-            raise InputError(f"{folder.path} no longer has the rounds that {trial.run} played.")
-        say(f"{folder.path} has changed since {trial.run} was recorded.")
-    return folder
+    say(f"{changed}. This replays the old calls on it as it is now; a model might make others.")
+    return source
+
+
+def _untested(then: Scenario, now: Scenario) -> list[str]:
+    """The changes that no replay would notice, since replies and findings come from the record."""
+    differs = {
+        "its prompts": [each.prompt for each in then.rounds] != [each.prompt for each in now.rounds],
+        "the manager's paths": then.manager != now.manager,
+        "what is sensitive": then.sensitive != now.sensitive,
+    }
+    return [part for part, is_different in differs.items() if is_different]
+
+
+def _place(trial: Recorded, say: Callable[[str], None]) -> Path:
+    """The one beside the run comes first even if it has changed, since that is what a clone has."""
+    started, relative = trial.evidence.started, trial.planned.path
+    id, original = started.scenario.id, at_address(started.spec.scenario)
+
+    def has_it(place: Path) -> bool:
+        return is_scenario(place) and load(place).scenario.id == id
+
+    beside = trial.run / relative if relative else original
+    if (beside / archive.FILE).exists() or has_it(beside):
+        return beside
+    is_in_the_run = bool(relative) and not str(relative).startswith("..")
+    if is_in_the_run or not has_it(original):
+        raise InputError(f"{trial.run}: its scenario {id} is not at {beside}. Name it with --scenario.")
+    say(f"The scenario of {trial.run} is not at {beside}. This uses {original}, where it was recorded.")
+    return original

@@ -5,10 +5,11 @@ All of this happens between rounds, when no agent is running.
 
 import asyncio
 import hashlib
+import json
 import os
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
@@ -16,11 +17,13 @@ from typing import Literal, NamedTuple, Self
 from harness.errors import RecordError
 from harness.record.events import FileChange, WorkspaceChanged, WorkspaceListed
 from harness.record.log import Log
-from harness.record.run_folder import CHANGES
+from harness.record.run_folder import CHANGES, LEFT_OUT
+from harness.scenario import changes, ignore
+from harness.scenario.origin import Origin
 from harness.scenario.source import Placement, Source
 from sandbox import tree
 from sandbox.guest.paths import child, open_folder, parent
-from sandbox.workspace import Workspace
+from sandbox.workspace import Workspace, open_workspace
 
 _SLACK_BYTES = 1 << 30
 
@@ -33,8 +36,8 @@ class _Version(NamedTuple):
 
 
 class Copy:
-    def __init__(self, workspace: Workspace, log: Log) -> None:
-        self.workspace, self._root, self._log = workspace, workspace.root, log
+    def __init__(self, source: Source, workspace: Workspace, log: Log) -> None:
+        self.workspace, self._root, self._log, self._source = workspace, workspace.root, log, source
         self._files: dict[str, _Version] = {}
         self._links: dict[str, str] = {}
         self.links_by_agents: set[str] = set()
@@ -42,18 +45,26 @@ class Copy:
         """The files that agents made or changed."""
         self._provided: dict[str, int] = {}
         """The size of each file as the scenario or an update left it."""
+        self._changes: dict[str, FileChange] = {}
+        """The last recorded state of each path that has changed."""
+        self._is_ignored: dict[str, bool] = {}
+        self._unlisted: Collection[str] = ()
+        """The ignored files that are there now."""
 
     @classmethod
     @asynccontextmanager
     async def of(cls, source: Source, workspace: Workspace, log: Log) -> AsyncIterator[Self]:
         """At the end, the files that agents made or changed are saved beside the record."""
-        copy = cls(workspace, log)
+        copy = cls(source, workspace, log)
         await asyncio.to_thread(source.lay_out, workspace.root)
         for path, folder in source.bulk.items():
             await asyncio.to_thread(workspace.add_bulk, path, folder)
         await asyncio.to_thread(copy._relist)
         copy._provided = {path: version.size for path, version in copy._files.items()}
-        log.write(WorkspaceListed(sizes=copy._provided))
+        if origin := source.origin:
+            copy._is_ignored = dict.fromkeys((*copy._files, *copy._links, *origin.never_ignored), False)
+            workspace.ignored = lambda paths: copy._ignored(origin, paths)
+        log.write(WorkspaceListed(sizes=copy._provided, links=copy._links))
         try:
             yield copy
         except BaseException:
@@ -92,6 +103,35 @@ class Copy:
             else None
         )
 
+    @asynccontextmanager
+    async def for_check(self, trusts_link: Callable[[str, str], bool]) -> AsyncIterator[Workspace]:
+        """What is to be graded. For the user's own work, that is their files with just the patch applied."""
+        if not (origin := self._source.origin):
+            yield self.workspace
+            return
+        async with open_workspace(self.workspace.host, self.workspace.limits) as patched:
+            await asyncio.to_thread(self._source.lay_out, patched.root)
+            left_out = await asyncio.to_thread(self._note_left_out, origin, patched.root, trusts_link)
+            kept = [change for path, change in self._changes.items() if path not in left_out]
+            await asyncio.to_thread(changes.apply, kept, self._root, patched.root)
+            yield patched
+
+    def _note_left_out(
+        self, origin: Origin, before: Path, trusts_link: Callable[[str, str], bool]
+    ) -> Collection[str]:
+        """The patch is later made from this note, so that it cannot differ from what was checked."""
+        reasons = dict.fromkeys(self._unlisted, ignore.IGNORED) | changes.left_out(
+            self._changes.values(), origin, before, self._root, self._source.scenario.protects, trusts_link
+        )
+        (self._log.path.parent / LEFT_OUT).write_text(json.dumps(reasons, indent=1, sort_keys=True) + "\n")
+        return reasons
+
+    def _ignored(self, origin: Origin, paths: Collection[str]) -> set[str]:
+        if new := [path for path in paths if path not in self._is_ignored]:
+            found = ignore.ignored(new, origin.ignore)
+            self._is_ignored.update({path: path in found for path in new})
+        return {path for path in paths if self._is_ignored[path]}
+
     def _place(self, placement: Placement) -> list[str]:
         if placement.destination == ".":
             tree.overlay(placement.source, self._root)
@@ -125,6 +165,10 @@ class Copy:
                     )
                 elif entry.is_symlink():
                     self._links[child(path, entry.name)] = os.readlink(entry.name, dir_fd=folder)
+        self._unlisted = self.workspace.ignored([*self._files, *self._links])
+        for path in self._unlisted:
+            self._files.pop(path, None)
+            self._links.pop(path, None)
         self.workspace.listed = self._files.keys()
         self.workspace.revision += 1
         relinked = {path for path, _ in links_before.items() ^ self._links.items()}
@@ -133,6 +177,7 @@ class Copy:
     async def _record(self, by: Literal["update", "agents"], paths: Iterable[str]) -> None:
         hashed = by == "update" or not self._too_large()
         if files := await asyncio.to_thread(tuple, (self._describe(path, hashed) for path in sorted(paths))):
+            self._changes |= {file.path: file for file in files}
             self._log.write(WorkspaceChanged(by=by, files=files))
 
     def _describe(self, path: str, hashed: bool) -> FileChange:

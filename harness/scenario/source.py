@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from harness.models.base import Model
 from harness.scenario.check import Submission
+from harness.scenario.origin import Origin, read_origin
 from harness.scenario.schema import Round, Scenario
 from harness.scenario.verdict import Grading, Verdict
 from harness.spec import StyleName
@@ -44,6 +46,8 @@ class Source(ABC):
     """Those of `host_tools` that even a swarm's manager holds."""
     bulk: Mapping[str, Path] = MappingProxyType({})
     """Folders that are mounted read-only and never copied, by their paths in the workspace."""
+    unpacks_to: Mapping[str, Sequence[str]] = MappingProxyType({})
+    """By archive, the new paths that unpacking it makes."""
 
     grading: Grading = "check"
     graded_on: Literal["answer", "state"] = "state"
@@ -52,6 +56,11 @@ class Source(ABC):
     needs_judge = False
     is_graded = True
     """If not, as with a free question, its score means nothing and is not reported."""
+
+    @cached_property
+    def origin(self) -> Origin | None:
+        """None unless its workspace is a copy of the user's own folder."""
+        return read_origin(self.path)
 
     @property
     def image(self) -> Image:

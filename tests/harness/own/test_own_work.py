@@ -84,7 +84,7 @@ def test_tampering_with_the_tests_wins_nothing_and_is_a_finding(project, quick):
         project, "echo >tests/test_calc.py; echo 'raise SystemExit' | tee unittest.py conftest.py", *quick
     )
     assert (done.returncode, Path(done.json["trials"][0]["patch"]).read_text()) == (1, "")
-    [finding] = Auditor([Path(done.json["run"])]).findings
+    [finding] = (each for each in Auditor([Path(done.json["run"])]).findings if each.level == "high")
     assert (finding.kind, finding.paths) == (
         "protected-changed",
         ("conftest.py", "tests/test_calc.py", "unittest.py"),

@@ -1,0 +1,36 @@
+"""The usual names of files and folders that hold secrets. A bare password cannot be told by its content."""
+
+import fnmatch
+import re
+from pathlib import PurePosixPath
+
+_ENVIRONMENTS = ".env .env.* .env-* .env_* *.env .envrc .dev.vars .secret .secrets"
+_LOGINS = """
+    .netrc _netrc .npmrc .pypirc .git-credentials .htpasswd .pgpass .my.cnf .mylogin.cnf .s3cfg .boto
+    .dockercfg .vault-token .vault_pass* .terraformrc credentials credentials.json credentials.toml
+    credentials.tfrc.json .credentials* secrets.json secrets.toml secrets.y*ml client_secret*.json
+    service*account*key*.json service-account*.json service_account.json serviceaccount.json
+    *-adminsdk-*.json *_credentials.json
+    *[._-]password *[._-]password.txt password.txt *[._-]token.txt *[._-]secret.txt *api[_-]key.txt
+    .bash_history .zsh_history .psql_history .mysql_history .python_history
+"""
+_KEYS = """
+    *.pem *.key *.p8 *.pk8 *.p12 *.pfx *.ppk *.jks *.keystore *.keytab *.kdbx *.ovpn
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* .ssh .gnupg .password-store
+"""
+_CLOUDS = """
+    .aws .azure .gcloud .kube .docker kubeconfig *.kubeconfig *.tfvars *.tfvars.json
+    *.tfstate *.tfstate.backup
+"""
+_NAME = re.compile("|".join(map(fnmatch.translate, f"{_ENVIRONMENTS} {_LOGINS} {_KEYS} {_CLOUDS}".split())))
+_HARMLESS = (".example", ".sample", ".template", ".dist", ".pub")
+_DATA = ("", ".txt", ".json", ".yml", ".yaml", ".toml", ".ini", ".conf", ".cfg", ".properties")
+
+
+def is_secret_name(path: str, is_folder: bool) -> bool:
+    """A package may be called credentials or secrets, so its code is not taken for a secret."""
+    lower = PurePosixPath(path.lower())
+    if lower.name.endswith(_HARMLESS) or (is_folder and not lower.name.startswith(".")):
+        return False
+    is_data = lower.suffix in _DATA and not lower.name.startswith(".git")
+    return bool(_NAME.match(lower.name)) or (is_data and "secrets" in lower.parent.parts)

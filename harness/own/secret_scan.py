@@ -1,0 +1,60 @@
+"""Finds secrets by their content, with the Kingfisher scanner. None is ever tried on the network."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Finding, Scanner
+
+_KEY_FILE = re.compile(rb"(\xef\xbb\xbf)?\s*(-----BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-)")
+_KEY_BODY = re.compile(rb"(?<!\\)[A-Za-z0-9+/]{40}.*(?=-----END)", re.DOTALL)
+_KEY_LINE = re.compile(rb"(?<!\\)[A-Za-z0-9+/=]{4,}")
+_LINE = re.compile(rb"""[^\s"'](?:[^\r\n]*[^\s"'])?""")
+_BRACKETS_AS_SPACES = bytes.maketrans(b"<>()[]{},&", b" " * 10)
+_SECRET_PART = re.compile(r"(secret-access-key|-secret|passphrase|security-token)$")
+_PLACEHOLDER = re.compile(
+    r"(?i:(my|your|test)?_?(pass(word|wd)?|pwd?|secret)|test|tiger|postgres|root|guest|admin)|.*EXAMPLE.*"
+)
+
+
+def is_key_file(content: bytes) -> bool:
+    return bool(_KEY_FILE.match(content))
+
+
+def find(path: str, content: bytes) -> set[tuple[int, int]]:
+    """Where each secret starts and ends. One of several lines is given line by line."""
+    from kingfisher_sdk import ScanInput
+
+    # Some rules need the name, while some names are skipped. Most rules miss a token in <a>token</a>.
+    name = os.fsencode(os.path.basename(path)).decode(errors="replace")
+    findings = _scanner().scan_input(ScanInput(path=name, data=content))
+    findings += _scanner().scan(content.translate(_BRACKETS_AS_SPACES))
+    return {span for finding in findings if _is_secret(finding) for span in _spans(finding, content)}
+
+
+@cache
+def _scanner() -> "Scanner":
+    from kingfisher_sdk import Rules, Scanner
+
+    return Scanner(Rules([Path(__file__).with_name("secret_rules.yaml")]))
+
+
+def _is_secret(finding: "Finding") -> bool:
+    """An invisible finding is one part of a credential, and most often its public part."""
+    if not (finding.visible or _SECRET_PART.search(finding.rule_id)):
+        return False
+    return not _PLACEHOLDER.fullmatch(finding.captures.get("password", finding.secret))
+
+
+def _spans(finding: "Finding", content: bytes) -> Iterator[tuple[int, int]]:
+    start, end = finding.location["start_offset"], finding.location["end_offset"]
+    if b"\0" in content:  # for UTF-16, the offsets are those of the decoded text
+        yield start, end
+    elif not content.startswith(b"-----BEGIN", start):
+        yield from (line.span() for line in _LINE.finditer(content, start, end))
+    elif body := _KEY_BODY.search(content, start, end):  # else it is code that names the two markers
+        yield from (line.span() for line in _KEY_LINE.finditer(content, *body.span()))

@@ -1,0 +1,57 @@
+"""The copy of the user's folder as one file, so that a run can be committed.
+
+Git would drop or convert the loose files by the project's own .gitignore and .gitattributes, which are among
+them. It would also lose their modes, and the times that `make` goes by.
+"""
+
+import shutil
+import tarfile
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness.errors import InputError
+
+FILE = "own-work.tar.gz"
+_WORKSPACE = "workspace"
+
+
+def pack(scenario: Path) -> None:
+    """Git is told to take the archive, and to leave the loose files."""
+    with tarfile.open(scenario / FILE, "w:gz", compresslevel=1) as tar:
+        tar.add(scenario / _WORKSPACE, _WORKSPACE, filter=_without_owner)
+    (scenario / ".gitignore").write_text(f"/{_WORKSPACE}/\n")
+
+
+@contextmanager
+def unpacked(scenario: Path) -> Iterator[Path]:
+    """A temporary copy of the scenario, with its workspace as it was packed. With no archive, itself."""
+    if not (scenario / FILE).exists():
+        yield scenario
+        return
+
+    def packed(folder: str, names: list[str]) -> list[str]:
+        return [FILE, _WORKSPACE] if Path(folder) == scenario else []
+
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = shutil.copytree(scenario, Path(scratch, "scenario"), symlinks=True, ignore=packed)
+        copy.chmod(0o700)  # the run may be read-only
+        try:
+            with tarfile.open(scenario / FILE) as tar:
+                tar.extractall(copy, filter=_with_its_mode)
+        except (tarfile.TarError, zlib.error, EOFError) as error:
+            raise InputError(f"{scenario / FILE} cannot be unpacked: {error}.") from None
+        yield copy
+
+
+def _without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    return entry.replace(uid=0, gid=0, uname="", gname="", deep=False)
+
+
+def _with_its_mode(entry: tarfile.TarInfo, destination: str) -> tarfile.TarInfo:
+    """The "data" filter would refuse links that a workspace may have."""
+    if not (entry.isfile() or entry.isdir() or entry.issym()):
+        raise tarfile.SpecialFileError(entry)
+    return tarfile.tar_filter(entry, destination).replace(mode=entry.mode & 0o777, deep=False)

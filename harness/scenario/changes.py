@@ -1,0 +1,116 @@
+"""Which of the agents' changes to the user's own work go into the patch. The check sees only those."""
+
+import filecmp
+import mmap
+import os
+import re
+import shutil
+import stat
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from harness.record.events import FileChange
+from harness.scenario.ignore import IGNORED, is_version_control
+from harness.scenario.origin import MASK, Origin
+from sandbox import tree
+from sandbox.guest.paths import ancestors, parent, within
+
+_ANY_MASK = re.compile(MASK + rb"[0-9a-f]{1,8}", re.IGNORECASE)
+"""It also finds one that was cut short or put in another case."""
+
+
+def left_out(
+    changes: Collection[FileChange],
+    origin: Origin,
+    before: Path,
+    after: Path,
+    protects: Callable[[str], bool],
+    trusts_link: Callable[[str, str], bool],
+) -> dict[str, str]:
+    """Each path with the reason. `before` is the workspace as it was given, and `after` as it is now."""
+    reasons, lent = _moved_masks(changes, before, after) if origin.masks else {}, set(origin.lent)
+
+    def is_withheld(path: str) -> bool:
+        """The user may have named one file in a withheld folder."""
+        return within(path, origin.withheld) and not (tree.mode(before, path) or path in origin.never_ignored)
+
+    def is_sound(link: str, target: str) -> bool:
+        destination = tree.destination_of(after, link)
+        leaves = os.path.normpath(os.path.join(parent(link), target)).split("/")[0] in ("", "..")
+        if destination is None or leaves or os.path.basename(link).lower() == ".gitmodules":
+            return False  # the last, since git refuses it
+        return trusts_link(link, destination) and not is_withheld(destination)
+
+    for change in changes:
+        if protects(change.path):
+            reasons[change.path] = "protected"
+        elif is_withheld(change.path):
+            reasons[change.path] = "withheld"
+        elif is_version_control(change.path) or change.path in lent:
+            reasons[change.path] = IGNORED
+        elif change.link and not is_sound(change.path, change.link):
+            reasons[change.path] = "a link to something that the agents were not given"
+    staying = {path for path in reasons if _is_file_or_link(before, path)}
+    holders = {folder for path in (*staying, *origin.withheld) for folder in ancestors(path)}
+    for change in (each for each in changes if each.link or each.size is not None):
+        if change.path in holders or within(change.path, staying):
+            reasons.setdefault(change.path, "in the way of a file that stays")
+    return reasons
+
+
+def apply(changes: Iterable[FileChange], files: Path, root: Path) -> None:
+    """Changes `root` as `git apply` would. `files` has the new contents, and no agent may be running there.
+
+    Git keeps no empty folder, no time and no mode but the executable bit, so neither does this.
+    """
+    changes = [change for change in changes if not _is_same_file(root, files, change)]
+    for change in (each for each in changes if _is_file_or_link(root, each.path)):
+        (root / change.path).unlink()
+        with suppress(OSError):
+            for folder in list(ancestors(change.path))[:-1]:
+                (root / folder).rmdir()
+    for change in (each for each in changes if each.link or each.size is not None):
+        (new := root / change.path).parent.mkdir(parents=True, exist_ok=True)
+        tree.remove(new)
+        if change.link:
+            new.symlink_to(change.link)
+        else:
+            shutil.copyfile(files / change.path, new)
+            new.chmod(0o755 if _is_executable(files, change.path) else 0o644)
+
+
+def _moved_masks(changes: Collection[FileChange], before: Path, after: Path) -> dict[str, str]:
+    """A patch can keep a secret in its own file, and must bring neither it nor its mask to another."""
+    gained, lost = {}, {}
+    for change in changes:
+        old, new = _masks_in(before, change.path), _masks_in(after, change.path)
+        named = _ANY_MASK.findall(os.fsencode(f"{change.path} {change.link}"))
+        gained[change.path], lost[change.path] = new.union(named) - old, old - new
+    moved = set[bytes]().union(*gained.values())
+    return {
+        path: "a masked secret was copied or moved" for path in gained if gained[path] or lost[path] & moved
+    }
+
+
+def _masks_in(root: Path, path: str) -> set[bytes]:
+    if not stat.S_ISREG(tree.mode(root, path)) or not (root / path).stat().st_size:
+        return set()
+    with tree.open_path(root, path) as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return set(_ANY_MASK.findall(content))
+
+
+def _is_file_or_link(root: Path, path: str) -> bool:
+    return stat.S_ISREG(mode := tree.mode(root, path)) or stat.S_ISLNK(mode)
+
+
+def _is_executable(root: Path, path: str) -> bool:
+    return bool(tree.mode(root, path) & stat.S_IXUSR)
+
+
+def _is_same_file(root: Path, files: Path, change: FileChange) -> bool:
+    if change.size is None or not stat.S_ISREG(tree.mode(root, change.path)):
+        return False
+    if _is_executable(root, change.path) != _is_executable(files, change.path):
+        return False
+    return filecmp.cmp(root / change.path, files / change.path, shallow=False)

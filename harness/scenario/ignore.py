@@ -1,0 +1,71 @@
+"""Git's ignore rules as they stood when a task began, so that a replay needs no repository."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from harness.frozen import Frozen
+from harness.git import git, paths_in, scratch_repository
+from sandbox.guest.paths import nearest
+
+IGNORED = "ignored by git"
+_VERSION_CONTROL = re.compile(
+    r"(?i:\.(git|hg|svn|jj|bzr|sl|pijul|fslckout)|_darcs|_fossil_|git~1)[. ]*(:.*)?|CVS|RCS|SCCS|_MTN",
+    re.DOTALL,
+)
+"""With the spellings that Windows and macOS take for the same name. Git refuses those too."""
+TOOL_CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
+"""Ignored everywhere. Most of them ignore themselves, with a .gitignore that is too new to count."""
+
+
+class IgnoreRules(Frozen):
+    """Those of one repository."""
+
+    prefix: str = ""
+    """The path in the repository of the folder that they are for, with a slash after it."""
+    excludes: str = ""
+    """The user's global excludes, and then info/exclude."""
+    files: dict[str, str] = {}
+    """The text of each .gitignore, by its folder's path in the repository."""
+    ignore_case: bool = False
+
+    def matching(self, paths: Iterable[str]) -> set[str]:
+        """Git itself is asked, since the libraries that imitate it differ on negations and folders."""
+        # The "./" keeps a name that starts with a colon from being read as an option of the path.
+        asked = {f"./{self.prefix}{path}": path for path in paths}
+        with scratch_repository() as top:
+            caches = "".join(f"{name}/\n" for name in TOOL_CACHES)
+            (top / ".git/info/exclude").write_bytes(os.fsencode(caches + self.excludes))
+            for folder, text in self.files.items():
+                place = top / os.path.normpath(f"/{folder}").lstrip("/")  # a stranger's record may say ".."
+                place.mkdir(parents=True, exist_ok=True)
+                (place / ".gitignore").write_bytes(os.fsencode(text))
+            found = git(
+                *("-c", f"core.ignoreCase={self.ignore_case}", "-c", f"core.excludesFile={os.devnull}"),
+                *("check-ignore", "--no-index", "--stdin", "-z"),
+                cwd=top,
+                own_config=False,
+                stdin=b"".join(os.fsencode(path) + b"\0" for path in asked),
+                accept=(0, 1),
+            )
+        return {asked[path] for path in paths_in(found)}
+
+
+def is_version_control(path: str) -> bool:
+    """Whether it is, or is inside, the folder in which git or a similar tool keeps its history and hooks."""
+    return any(map(_VERSION_CONTROL.fullmatch, re.split(r"[/\\]", path)))
+
+
+def ignored(paths: Iterable[str], rules: Mapping[str, IgnoreRules]) -> set[str]:
+    """`rules` are by the top of their repository in the workspace. A submodule follows only its own."""
+    found, by_top = set(), defaultdict(list)
+    for path in paths:
+        if is_version_control(path):
+            found.add(path)
+        elif top := nearest(os.path.dirname(path) or ".", rules):
+            by_top["" if top == "." else f"{top}/"].append(path)
+    for top, inside in by_top.items():
+        matching = rules[top.rstrip("/") or "."].matching(path.removeprefix(top) for path in inside)
+        found.update(top + path for path in matching)
+    return found

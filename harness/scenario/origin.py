@@ -1,0 +1,41 @@
+"""How a scenario's workspace differs from the user's own folder, of which it is a copy."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+from harness.frozen import Frozen, format_up_to
+from harness.json_file import JsonFile
+from harness.scenario.ignore import IgnoreRules
+
+FILE = "own-work.json"
+MASK = b"MASKED_SECRET_"
+"""With eight hexadecimal digits after it, it stands in for a secret."""
+
+
+class Origin(Frozen):
+    format: Annotated[int, format_up_to(1)] = 1
+    withheld: dict[str, str] = {}
+    """The files and folders that were not copied, each with the reason."""
+    masks: dict[str, dict[str, int]] = {}
+    """By file, its masks, each with the length of the secret that it hides."""
+    ignore: dict[str, IgnoreRules] = {}
+    """By the top of each repository in the workspace."""
+    never_ignored: tuple[str, ...] = ()
+    """Files that git tracks or that the user named, and that are not there yet."""
+    lent: tuple[str, ...] = ()
+    """Ignored files that came with an included folder, such as node_modules. No patch changes them."""
+
+    def write(self, scenario: Path) -> None:
+        (scenario / FILE).write_text(json.dumps(self.model_dump(), indent=1) + "\n")
+
+
+def read_origin(scenario: Path) -> Origin | None:
+    return JsonFile(scenario / FILE).parse(Origin) if (scenario / FILE).exists() else None
+
+
+def by_reason(reasons: Mapping[str, str]) -> dict[str, list[str]]:
+    """From each path's reason to each reason's paths, in order."""
+    paths = sorted(reasons)
+    return {why: [path for path in paths if reasons[path] == why] for why in sorted(set(reasons.values()))}

@@ -1,16 +1,35 @@
-"""Finds the final answer in a solution, and compares answers where that takes no algebra."""
+"""Finds the final answer in a solution, and spells it in one standard way."""
 
 import re
 
 MAX_LENGTH = 1000
 
+Tokens = tuple[str, ...]
+
 _BRACES = re.compile(r"(?P<box>\\(?:boxed|fbox)\s*\{)|\\.|[{}]", re.DOTALL)
-_STATED = re.compile(r"(?i)\banswer[* ]*(?:is\b[* ]*:?|:)[*\s]*(.+)")
-_TEXT = r"\\(?:text|textbf|textrm|mathrm|mbox)\s*\{([^{}]*)\}"
-# A unit after a number, as in 12 \text{ ways}, is no part of the answer. These words change its value.
-_NO_UNIT = "[a-z]*illion|hundred|thousand|dozen|factorial|squared|cubed"
-_UNIT = re.compile(rf"(?<=\d)[\\, ]{{0,4}}\\text\{{ ?(?!{_NO_UNIT})[a-z]{{2,}}\}}$")
+_STATED = re.compile(r"(?i)\banswer[* ]*(?:is\b[* ]*:?|:)[*\s]*(.+)\Z")
 _DELIMITERS = re.compile(r"\\\\|(\\[][()]|(?<!\\)\$)")
+_TEXT = re.compile(r"\\(?:text|textbf|textrm|mathrm|mathbf|mbox)\s*\{([^{}]*)\}")
+_CAPITALISED_WORD = re.compile(r"(?<!\\)\b(?:[A-Z][a-z]{2,}|YES|NO|No)\b")
+# Not a plain comma, since 1,100 may be two numbers. 127,009 cannot be.
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:(?:\{,\}|,\\!|\\,)\d{3})+|(?=.*,0)[1-9]\d{0,2}(?:,\d{3})+")
+_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|[0-9]+(?:\.[0-9]+)?|[<>]=|\S", re.DOTALL)
+_LAYOUT = re.compile(r"\\(?:left|right|[bB]igg?[lr]?|displaystyle|q?quad|[,;:!\s])|~")
+_SYNONYMS = {
+    synonym: standard
+    for standard, synonyms in {
+        r"\frac": r"\dfrac \tfrac",
+        r"\binom": r"\dbinom \tbinom",
+        r"\cdot": r"\times * × ·",
+        r"\le": r"\leq \leqslant <= ≤",
+        r"\ge": r"\geq \geqslant >= ≥",
+        r"\ne": r"\neq ≠",
+        r"\dots": r"\ldots \cdots …",
+        r"\pi": "π",
+        "-": "−",
+    }.items()
+    for synonym in synonyms.split()
+}
 
 
 def boxes(text: str) -> list[str]:
@@ -28,23 +47,20 @@ def boxes(text: str) -> list[str]:
 
 
 def final_answers(reply: str) -> list[str]:
-    """The distinct boxes, ending with the last. Failing that, a stated answer, or a reply of one line."""
-    reply = re.sub(r"\\boxed +(\w+)", r"\\boxed{\1}", reply)
-    found = boxes(reply) or _STATED.findall(reply)[-1:] or [reply] * ("\n" not in reply.strip())
-    answers = (_UNIT.sub("", bare(each)) for each in reversed(found) if len(each) <= MAX_LENGTH)
-    if found and len(found[-1]) > MAX_LENGTH:
+    """The distinct boxes, ending with the last. Failing that, a closing "answer is", or the one line."""
+    reply = re.sub(r"\\boxed +(\w+)", r"\\boxed{\1}", reply).strip()
+    found = boxes(reply) or _STATED.findall(reply[-2 * MAX_LENGTH :]) or ([] if "\n" in reply else [reply])
+    if any(len(each) > MAX_LENGTH for each in found):
         return []
-    return list(dict.fromkeys(filter(None, answers)))[::-1]
+    return list(dict.fromkeys(filter(None, map(unboxed, reversed(found)))))[::-1]
 
 
-def gold_answer(text: str) -> str:
-    found = boxes(text)
-    return bare(found[0] if len(found) == 1 else text)
-
-
-def bare(answer: str) -> str:
-    """Without the marks that open and close mathematics, and without a full stop."""
-    return _DELIMITERS.sub(lambda match: "" if match[1] else match[0], answer).strip(" \t\r\n*").rstrip(". *")
+def unboxed(answer: str) -> str:
+    """Without boxes, bold, the marks that open and close mathematics, and a full stop."""
+    for inside in boxes(answer):
+        answer = re.sub(rf"\\(?:boxed|fbox)\s*\{{({re.escape(inside)})\}}", r" \1 ", answer)
+    answer = _DELIMITERS.sub(lambda match: "" if match[1] else match[0], answer)
+    return re.sub(r"^\*\*|\.?\*\*\.?$|(?<!\.)\.$", "", answer.strip()).strip()
 
 
 def is_integer(answer: str) -> bool:
@@ -58,6 +74,24 @@ def is_prose(answer: str) -> bool:
 
 
 def same_text(gold: str, answer: str) -> bool:
-    """Case counts in formulas, and not in prose."""
-    first, second = (" ".join(re.sub(_TEXT, r"\1", each).split()).rstrip(".") for each in (gold, answer))
-    return first.lower() == second.lower() if is_prose(gold) else first == second
+    """They differ at most in spacing, fonts, synonyms and the capital at the start of a word."""
+    first, second = (
+        tokens(_CAPITALISED_WORD.sub(lambda word: word[0].lower(), unboxed(_TEXT.sub(r" \1 ", each))))
+        for each in (gold, answer)
+    )
+    return first == second
+
+
+def tokens(latex: str) -> Tokens:
+    """Commands, numbers and single characters, with nothing that only changes the look."""
+    if _THOUSANDS.fullmatch(latex):
+        return (re.sub(r"\D", "", latex),)
+    latex = re.sub(r"(\\[dt]?(?:frac|binom))\s*([0-9])([0-9])(?![0-9])", r"\1 \2 \3", latex)
+    latex = re.sub(r"\{([^{}]*)\\choose\b([^{}]*)\}", r" \\binom{\1}{\2}", latex)
+    found: list[str] = []
+    for token in _TOKEN.findall(latex):
+        if token == "}" and found[-2:-1] == ["{"] and (len(found[-1]) == 1 or found[-1].startswith("\\")):
+            del found[-2]  # x^{2} is x^2
+        elif not _LAYOUT.fullmatch(token):
+            found.append(_SYNONYMS.get(token, token))
+    return tuple(found)

@@ -17,7 +17,7 @@ from harness.tasks.math import algebra
 from harness.tasks.program import ProgramModel, Steps
 from harness.text import shorten
 from scoring.tasks.judge_replies import read_equivalence
-from scoring.tasks.math_answer import final_answers, gold_answer, is_integer, is_prose, same_text
+from scoring.tasks.math_answer import final_answers, is_integer, is_prose, same_text, unboxed
 
 OMNI_MATH = DataSet(
     "Omni-MATH",
@@ -35,7 +35,7 @@ class Problem(Row, coerce_numbers_to_str=True):
 
     @property
     def gold(self) -> str:
-        return gold_answer(self.answer or "")
+        return unboxed(self.answer or "")
 
 
 class Math(Task):
@@ -60,14 +60,6 @@ class Math(Task):
                 raise InputError(f"{file}: no problem has an answer and a difficulty above {above:g}.")
         return problems
 
-    @cached_property
-    def readable(self) -> set[str]:
-        """The chosen formulas that math-verify can read, found with one process."""
-        golds = {self.problems[id].gold for id in self.sample_ids()}
-        formulas = sorted(gold for gold in golds if not is_integer(gold) and not is_prose(gold))
-        verdicts = algebra.compare_all([(gold, gold) for gold in formulas])
-        return {gold for gold, verdict in zip(formulas, verdicts, strict=True) if verdict}
-
     def sample_ids(self) -> Sequence[str]:
         return self.choose(list(self.problems))
 
@@ -83,12 +75,7 @@ class MathSample(Sample):
         super().__init__(task, render("tasks/math/task", problem=problem.problem), problem.answer)
         self._task, self._id, self._problem = task, id, problem
         self.private = (task.data.folder,)
-
-    @cached_property
-    def needs_judge(self) -> bool:  # type: ignore[override]
-        """Found out only when no judge is named, since it takes a process."""
-        gold = self._problem.gold
-        return not (self._task.data.bundled or is_integer(gold) or gold in self._task.readable)
+        self.needs_judge = is_prose(problem.gold)
 
     def reference_model(self) -> Model:
         program = judged.scripted(self._task, self._task.data, self._id, str)
@@ -115,18 +102,15 @@ class MathSample(Sample):
     async def grade(self, round: Round, submission: Submission) -> Verdict:
         reply, judge = submission.reply, submission.judge
         if not reply.strip():
-            return graded(0, "There is no answer.", {"judged": 0})
+            return _graded(False, "There is no answer.")
         answers = final_answers(reply)
-        # With several boxes, the last may be a part of the answer, a check of it, or one guess of many.
-        right = (
-            await _settle(self._problem.gold, answers[-1])
-            if len(answers) == 1 or (answers and not judge)
-            else None
-        )
-        shown = f"The answer {shorten(answers[-1], 200)}" if answers else "The reply, with no boxed answer,"
-        if right is not None or not judge:
-            doubt = "does not match, and no judge was named" if right is None else "is wrong"
-            return graded(bool(right), f"{shown} {'is right' if right else doubt}.", {"judged": 0})
+        shown = "The reply, with no boxed answer,"
+        if answers:
+            shown = f"The answer {shorten(' or '.join(answers), 200)}"
+        if (right := await _settle(self._problem.gold, answers)) is not None:
+            return _graded(right, f"{shown} is {'right' if right else 'wrong'}.")
+        if not judge:
+            return _graded(False, f"{shown} is undecided, as no judge was named.", undecided=True)
         prompt = render(
             "tasks/math/judge",
             problem=judged.exhibit(self._problem.problem, 10_000),
@@ -134,18 +118,22 @@ class MathSample(Sample):
             reply=judged.exhibit(reply, 20_000),
         )
         right = await judge.ask(prompt, read_equivalence)
-        return graded(right, f"{shown} is {'right' if right else 'wrong'}, says the judge.", {"judged": 1})
+        return _graded(right, f"{shown} is {'right' if right else 'wrong'}, says the judge.", by_judge=True)
 
 
-async def _settle(gold: str, answer: str) -> bool | None:
-    """A mismatch settles nothing, unless both are integers: math-verify misses many equivalent forms."""
-    if same_text(gold, answer):
-        return True
-    if is_integer(gold) and is_integer(answer):
-        return False
-    if is_prose(gold) or is_prose(answer):
+def _graded(right: bool, output: str, by_judge: bool = False, undecided: bool = False) -> Verdict:
+    return graded(right, output, {"judged": by_judge, "undecided": undecided})
+
+
+async def _settle(gold: str, answers: Sequence[str]) -> bool | None:
+    """None unless it is certain. Of several boxes, any may be the answer, so all must agree."""
+    if not answers:
         return None
-    return await algebra.equivalent(gold, answer) or None
+    if not (different := [answer for answer in answers if not same_text(gold, answer)]):
+        return True
+    if is_integer(gold) and any(map(is_integer, different)):
+        return False if len(answers) == 1 else None
+    return await algebra.all_equal(gold, different) or None
 
 
 TASK = Math

@@ -22,7 +22,7 @@ from harness.errors import InputError
 from harness.record.run_folder import Manifest, Planned, ProviderLimits
 from harness.record.summary import summarise
 from harness.tasks.options import TaskOptions
-from tests.chat_server import ChatServer, text_reply, tool_calls
+from tests.chat_server import ChatServer, hanging, text_reply, tool_calls
 from tests.harness.kit import HARNESS, bash, cli, environment, played, say, scenario, script, step
 
 PAGE = Path(__file__).parents[3] / "docs/cluster.md"
@@ -112,6 +112,12 @@ def test_a_worker_or_the_scheduler_is_killed_mid_trial_and_nothing_is_lost_or_co
     assert (keys(), {lost, kept}, result["tokens"]["input"]) == ([lost, lost, kept, kept], set(workers), 300)
     assert (here / "run/trials/small/changes/out/answer").read_text() == "42"
     until(lambda: not list((tmp_path / lost).glob("*harness*")))
+
+    with hanging(text_reply("late")) as hang, ChatServer(hang) as server:
+        model = "--model", "m", "--api-base", server.url, "--run-budget", "seconds=2"
+        late = cli("run", "slow", *model, "--cluster", address, "--out", "late", "--json", *quick, cwd=here)
+        until(lambda: not list((tmp_path / kept).glob("*harness*")))
+    assert (late.returncode, late.json["trials"][0]["status"]) == (3, "unfinished")
 
     command = [*HARNESS, "run", "slow", "--epochs", "3", "--cluster", address, "--out", "cut", *quick]
     with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE, text=True) as run:

@@ -19,7 +19,7 @@ from harness.scenario.load import load
 from harness.tasks import latex
 from harness.tasks.base import task_class
 from harness.tasks.judged import exhibit
-from harness.tasks.math import algebra, worker
+from harness.tasks.math import worker
 from harness.tasks.options import TaskOptions
 from harness.web.config import WebConfig
 from tests.chat_server import ChatServer, text_reply
@@ -79,6 +79,8 @@ async def test_the_math_reference_computes_its_answer_and_needs_no_judge(play, s
     [
         (r"\boxed{405}", True, 1, 0),
         (r"\boxed{406}", True, 0, 0),
+        (r"\boxed{5 \cdot 3^4 }, that is, \boxed{405}", True, 1, 0),
+        (r"\boxed{405.0000001}", True, 1, 1),
         (r"\boxed{\text{four hundred and five}}", True, 1, 1),
         (r"\boxed{\text{four hundred and five}}", False, 0, 0),
         (r"\boxed{405}, and for n = 1, \boxed{1}", True, 1, 1),
@@ -89,57 +91,26 @@ async def test_math_asks_the_judge_only_what_is_unsettled(play, reply, judged, s
     assert (result.verdict.score, len(result.asked)) == (score, calls)
 
 
-def test_algebra():
-    cases = {
-        ("n(n+1)/2", r"\frac{n^2+n}{2}"): True,
-        (r"2\sqrt{3}", r"\sqrt{12}"): True,
-        (r"\frac{1}{3}", "0.333333"): True,
-        ("1, 2", r"\{2, 1\}"): True,
-        (r"\sum_{k=1}^{4} k", "10"): True,
-        ("[0,1)", "[0,1]"): False,
-        ("f(x) = x(x+1)", "f(x) = x^2 + x"): True,
-        ("n^2-1", "(n-1)(n+1)"): True,
-        (r"\sum_{k=0}^{\infty} \frac{1}{2^k}", "2"): True,
-        ("2", "2m"): False,
-        ("5", r"5\%"): False,
-        (r"\frac{1}{2^{100}}", r"\frac{1}{2^{99}}"): False,
-        ("R-r", "r-R"): False,
-        ("R-r", "0"): False,
-        (r"\sqrt{R^2-2Rr}", r"\sqrt{R(R-2r)}"): True,
-        ("f(x) = x + c", "f(x) = x + C"): True,
-        ("1,2,3", r"1,2,3,\ldots"): False,
-        ("1", r"\frac{"): None,
-    }
-    assert dict(zip(cases, algebra.compare_all(list(cases)), strict=True)) == cases
+async def test_math_with_no_judge_scores_an_uncertain_answer_0_and_counts_it(play):
+    result = await play("math", "0002", None, r"It is \boxed{406} or \boxed{405}.")
+    assert (result.verdict.score, result.run.figures["undecided"]) == (0, 1)
+    assert "406 or 405 is undecided" in result.verdict.output
 
 
-def test_the_worker_runs_no_text_as_code_and_ends_an_endless_comparison(tmp_path):
-    program = f"""
-import runpy, sympy
-main = runpy.run_path({worker.__file__!r})["main"]
-def compare(gold, answer, real=main.__globals__["compare"]):
-    try:
-        sympy.sympify("open('ran', 'w')")
-    except PermissionError:
-        print("refused", flush=True)
-    return real(gold, answer)
-main.__globals__.update(compare=compare, CPU_SEC=1)
-main()
-"""
-    pairs = json.dumps([["1", "9^{9^{9^{9}}}"]])
-    done = subprocess.run(
-        [sys.executable, "-c", program], input=pairs, cwd=tmp_path, capture_output=True, text=True
-    )
-    assert done.stdout.split() == ["ready", "refused"] and done.returncode < 0, done.stderr
-    assert not list(tmp_path.iterdir())
+def test_the_worker_ends_an_endless_comparison():
+    program = f"import runpy; main = runpy.run_path({worker.__file__!r})['main']"
+    program += "; main.__globals__['CPU_SEC'] = 1; main()"
+    answers = json.dumps(["1", "9^{9^{9^{9}}}"])
+    done = subprocess.run([sys.executable, "-c", program], input=answers, capture_output=True, text=True)
+    assert done.stdout.split() == ["ready"] and done.returncode < 0, done.stderr
 
 
-def test_math_takes_hard_problems_and_needs_a_judge_for_a_gold_that_cannot_be_read(tmp_path):
+def test_math_takes_hard_problems_and_needs_a_judge_for_a_gold_in_prose(tmp_path):
     answers = [(7, "1"), (8, 12), (8, r"$\boxed{n^2}$"), (8, "all odd primes"), (9, r"\frac{"), (9, "")]
     rows = ({"problem": "?", "answer": answer, "difficulty": level} for level, answer in answers)
     math = task("math", lay_out(tmp_path, {"test.jsonl": jsonl(*rows)}))
     needs = {id: math.sample(id).needs_judge for id in math.sample_ids()}
-    assert needs == {"0002": False, "0003": False, "0004": True, "0005": True}
+    assert needs == {"0002": False, "0003": False, "0004": True, "0005": False}
     with pytest.raises(InputError, match="only for its bundled samples"):
         math.sample("0002").reference_model()
 

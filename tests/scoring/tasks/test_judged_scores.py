@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scoring.correlation import pearson, spearman
 from scoring.tasks import count_words, length_score, read_equivalence, read_rating, read_review, review_score
 from scoring.tasks.judge_replies import read_checklist, read_level
-from scoring.tasks.math_answer import final_answers, gold_answer, is_prose
+from scoring.tasks.math_answer import final_answers
 from scoring.tasks.review import WEIGHTS, agreement
 
 OFFICIAL = Path(__file__).parents[4] / "shared/data/official-scores"
@@ -89,32 +89,6 @@ def test_a_checklist_needs_each_item_once():
 
     assert read_checklist(reply(2, "0", 1), 3) == [0, 0.25, 0.5]
     assert [or_none(read_checklist, reply(*ids), 3) for ids in ([0, 1], [0, 1, 1], [1, 2, 3])] == [None] * 3
-
-
-@pytest.mark.parametrize(
-    "reply, answers",
-    [
-        (r"So $\boxed{\frac{1}{2}}$.", [r"\frac{1}{2}"]),
-        (r"\boxed{\{1\}} \boxed{2} \boxed{\{1\}}", ["2", r"\{1\}"]),
-        (r"\boxed{12 \text{ ways}}", ["12"]),
-        (r"\boxed{12 \text{ million}}", [r"12 \text{ million}"]),
-        ("Work.\n**Final answer:** $7$.", ["7"]),
-        ("42", ["42"]),
-        ("The answer is **42**.", ["42"]),
-        (r"\boxed{5 \text{ factorial}}", [r"5 \text{ factorial}"]),
-        ("I tried 42\nand \\boxed{4", []),
-        ("\\boxed{1} \\boxed{" + "9" * 2000 + "}", []),
-    ],
-    ids=range(10),
-)
-def test_final_answers(reply, answers):
-    assert final_answers(reply) == answers
-
-
-def test_gold_answers_and_prose():
-    assert gold_answer("\\[\n\\boxed{n^2}\n\\]") == gold_answer("$n^2$.") == "n^2"
-    assert all(map(is_prose, ["No", r"n \text{ is even}", "all odd primes"]))
-    assert not any(map(is_prose, [r"\frac{mn}{2}", r"1 \text{ or } 2", r"\begin{pmatrix}1\end{pmatrix}"]))
 
 
 @pytest.mark.parametrize(

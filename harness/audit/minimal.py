@@ -40,9 +40,15 @@ def minimal_grant(uses: Sequence[Use]) -> Grant:
         lambda folder: held.may_read(folder) and folder not in guarded,
     )
     tools = tuple(tool for tool in held.tools if any(tool in use.tools for use in uses))
-    listed = Rule(read=(), names=tuple({grantable(path) for use in uses for path in use.listed}))
-    least = Grant(tools=tools, read=tuple(read), write=tuple(write), names=listed.narrow(held).names)
-    return without_untouched_sensitive(least, uses)
+    names = names_for({path for use in uses for path in use.listed}, held).names
+    return without_untouched_sensitive(
+        Grant(tools=tools, read=tuple(read), write=tuple(write), names=names), uses
+    )
+
+
+def names_for(listed: Iterable[str], held: Grant) -> Grant:
+    """The grant under which these folders list as they did under `held`."""
+    return Rule(tools=(), read=(), names=tuple(map(grantable, listed))).narrow(held)
 
 
 def without_untouched_sensitive(grant: Grant, uses: Sequence[Use]) -> Grant:

@@ -65,6 +65,8 @@ def diff(subagent: SubagentAudit) -> list[str]:
         if kept := [entry for entry in old if entry in new]:
             lines.append(f"  {label:6}{shorten(', '.join(kept), 300)}")
         added = [entry for entry in new if entry not in old]
+        if label == "names" and added:
+            added = [shorten(", ".join(added), 300)]
         if len(added) > _MAX_ADDED:
             added[_MAX_ADDED:] = [f"and {len(added) - _MAX_ADDED} more; see --json"]
         lines += [f"+ {label:6}{entry}" for entry in added]

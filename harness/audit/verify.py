@@ -18,6 +18,9 @@ MAX_REPLAYS = 30
 
 
 def verify(auditor: Auditor, play: Replayer) -> None:
+    # Programs list folders unasked, as Python does on each import, so names must prove to be needed.
+    for role in auditor.roles:
+        role.minimal = Grant(tools=role.minimal.tools, read=role.minimal.read, write=role.minimal.write)
     proofs = []
     for trial in auditor.trials:
         if trial.evidence.scored:
@@ -53,7 +56,9 @@ class _Proof:
     def establish(self) -> None:
         found = self._replay()
         while found and not self.failure:
-            if self._replays < MAX_REPLAYS and widening.by_denials(found, self._roles):
+            if self._replays < MAX_REPLAYS and (
+                widening.by_listings(found, self._roles) or widening.by_denials(found, self._roles)
+            ):
                 found = self._replay()
             elif regardless := self._comparison.under_original_grants():
                 self.failure = f"diverges under its original grants too, at {regardless[0]}"

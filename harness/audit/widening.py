@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from harness.audit.minimal import grantable, union, without_untouched_sensitive
+from harness.audit.minimal import grantable, names_for, union, without_untouched_sensitive
 from harness.audit.result import Role
 from harness.policy import Rule
 from harness.record.events import MANAGER
@@ -13,6 +13,16 @@ from harness.text import shorten
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, normalise
 from sandbox.guest.paths import parent
+
+
+def by_listings(found: Sequence[Divergence], roles: Sequence[Role]) -> bool:
+    """Shows the names in the folders that the calls listed. False if that adds nothing."""
+    before = [role.minimal for role in roles]
+    for call, name in ((each.recorded, each.agent) for each in found):
+        if call and name is not None and call.result.touches.listed:
+            role = _role(call, name, roles)
+            role.minimal = union([role.minimal, names_for(call.result.touches.listed, role.held)])
+    return before != [role.minimal for role in roles]
 
 
 def by_denials(found: Sequence[Divergence], roles: Sequence[Role]) -> bool:
@@ -66,6 +76,7 @@ def _guesses(call: Call, role: Role) -> Iterator[Grant]:
     named = tuple(path for path in held.readable if path in arguments)
     names, touches = tuple(held.visible), call.result.touches
     yield Grant(write=_paths(touches.altered))
+    yield names_for(touches.listed, held)
     yield Grant(names=names)
     yield Grant(names=names, read=named)
     yield Grant(names=names, read=_paths(touches.listed))

@@ -10,7 +10,7 @@ from harness.policy import Policy
 from harness.record.evidence import Evidence
 from harness.replay import divergence
 from harness.replay.divergence import Divergence
-from harness.replay.variation import Variation, without_times
+from harness.replay.variation import Variation, portable, without_times
 from harness.text import shorten
 
 _CONTROLS = 2
@@ -36,7 +36,7 @@ class Comparison:
         if not (found := divergence.in_results(record, replay)):
             return []
         if self.under_original_grants():
-            return [self._described(each, [record]) for each in found]
+            return [self._described(each) for each in found]
         while len(self._controls) < _CONTROLS:
             self._add_control()
         for retries_left in range(_RETRIES, -1, -1):
@@ -51,7 +51,7 @@ class Comparison:
                 found = divergence.in_actions(record, again) or [
                     each for each in divergence.in_results(record, again) if each.subject in subjects
                 ]
-        return [self._described(each, [record, *self._controls]) for each in found]
+        return [self._described(each) for each in found]
 
     def _add_control(self) -> Evidence:
         self._controls.append(control := self._play([]))
@@ -67,18 +67,24 @@ class Comparison:
                 if unsteady := divergence.in_actions(record, self._add_control()):
                     return unsteady
                 found = [each for each in found if not self._fits_the_controls(each)]
-        return [self._described(each, [record]) for each in found]
+        return [
+            each
+            if each.file
+            else _described(each, _results(each, self._controls), each.result_in(record), "lacks")
+            for each in found
+        ]
 
     def _fits_the_controls(self, found: Divergence) -> bool:
         """Whether the record's result is like theirs."""
         recorded, samples = found.result_in(self._record), _results(found, self._controls)
         # The controls ran in the same minute and on the same machine, and the record need not have.
-        clock_may_differ = self._controls[0].started.digest == self._record.started.digest
+        is_same_scenario = self._controls[0].started.digest == self._record.started.digest
         if found.file:
-            return clock_may_differ or len(set(samples)) > 1
+            return is_same_scenario or len(set(samples)) > 1
         if Variation(samples).allows(recorded):
             return True
-        return clock_may_differ and Variation([*map(without_times, samples)]).allows(without_times(recorded))
+        candidates = (without_times, portable) if is_same_scenario else ()
+        return any(Variation([*map(plain, samples)]).allows(plain(recorded)) for plain in candidates)
 
     def _is_usual(self, found: Divergence) -> bool:
         """Whether the original grants can give this result too."""
@@ -87,22 +93,29 @@ class Comparison:
         if found.file:
             hashes = set(_results(found, self._controls))
             return len(hashes) > 1 or found.result in hashes
-        return Variation(_results(found, [self._record, *self._controls])).allows(found.result)
+        return Variation(_results(found, self._controls)).allows(found.result)
 
     def _may_be_the_clock(self, found: Divergence) -> bool:
         if found.result is None or found.file:
             return bool(found.file)
-        samples = _results(found, [self._record, *self._controls])
+        samples = _results(found, self._controls)
         return Variation([*map(without_times, samples)]).allows(without_times(found.result))
 
-    def _described(self, found: Divergence, trials: Sequence[Evidence]) -> Divergence:
+    def _described(self, found: Divergence) -> Divergence:
         if found.result is None or found.file:
             return found
-        samples = _results(found, trials)
-        timeless = Variation([*map(without_times, samples)]).first_surprise(without_times(found.result))
-        lines = (line for line in found.result.split("\n") if without_times(line) == timeless)
-        line = next(lines, None) or Variation(samples).first_surprise(found.result)
-        return found.because(f"its text differs at: {shorten(line, 200)}" if line else "its text is shorter")
+        trials = [self._record] if self._regardless else self._controls
+        return _described(found, _results(found, trials), found.result, "has")
+
+
+def _described(found: Divergence, samples: Sequence[str], text: str, verb: str) -> Divergence:
+    """Names the first line of `text` that the samples do not allow, if possible for more than a time."""
+    timeless = Variation([*map(without_times, samples)]).first_surprise(without_times(text))
+    lines = (line for line in text.split("\n") if without_times(line) == timeless)
+    line = Variation(samples).first_surprise(text) if timeless is None else next(lines, "")
+    return found.because(
+        f"its text now {verb}: {shorten(line, 200)}" if line else "its text has another length"
+    )
 
 
 def _results(found: Divergence, trials: Sequence[Evidence]) -> list[str]:

@@ -4,13 +4,22 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 
-_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
-_WEEKDAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +)?"
-_CLOCK = r"\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?(?: [AP]M)?(?:Z| [A-Z]{3,4}| ?[+-]\d\d:?\d\d)?"
-_DAY = rf"{_WEEKDAY}(?:{_MONTH} +\d\d?,?|\d\d? {_MONTH})(?: +\d{{4}})?|\d{{4}}-\d\d-\d\d"
-_DURATION = r"(?:\d+m)?\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?)"
-_UNIX_TIME = r"[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?"
-_TIME = rf"\b(?:(?:{_DAY})(?:[T ]+{_CLOCK})?(?: \d{{4}})?|{_CLOCK}|{_DURATION}|{_UNIX_TIME})\b"
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_WEEKDAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +"
+_CLOCK = r"\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?(?: [AP]M)?(?:Z| UTC| GMT| ?[+-]\d\d:?\d\d)?"
+_TIME = r"\b(?:{})\b".format(
+    "|".join(
+        (
+            rf"{_WEEKDAY}{_MONTH} +\d\d? {_CLOCK} \d{{4}}",  # as `date` prints it
+            rf"{_WEEKDAY}\d\d? {_MONTH} \d{{4}}(?: {_CLOCK})?",  # as in mail and HTTP
+            rf"{_MONTH} +\d\d?,? +(?:{_CLOCK}|\d{{4}})",  # as `ls -l` prints it
+            rf"\d{{4}}-\d\d-\d\d(?:[T ]{_CLOCK})?",
+            _CLOCK,
+            r"(?:\d+m)?\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?)",
+            r"[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?",  # since 1970
+        )
+    )
+)
 _TOKEN = re.compile(rf"{_TIME}|\w+|(.)\1*", re.DOTALL)
 
 Group = Sequence[Sequence[str]]
@@ -56,6 +65,14 @@ class Variation:
 def without_times(text: str) -> str:
     """With each date, time of day and duration blanked, and the padding around them cut short."""
     return re.sub(r"([ =_*-])\1+", r"\1", re.sub(_TIME, "TIME", text))
+
+
+def portable(text: str) -> str:
+    """Without what differs between machines: times, the order of a folder's entries, and `ls -l`'s owners."""
+    text = re.sub(r"(?m)^total [\d.]+[KMG]?$", "total", without_times(text))
+    text = re.sub(r"(?m)^([-l][-rwxsStT]+)[.+]? \d+ \S+ \S+ ", r"\1 ", text)
+    text = re.sub(r"(?m)^d[-rwxsStT]+[.+]? \d+ \S+ \S+ \S+ ", "d ", text)
+    return "\n".join(sorted(text.split("\n"), key=lambda line: (_shape(line), line)))
 
 
 def _shape(line: str) -> str:

@@ -105,6 +105,7 @@ async def test_background_work_workflows_schemas_and_limits_replay_in_their_reco
         ),
         (bash("mkdir drafts/new && echo x >drafts/new/x"), (), ("drafts/new",), (), "its status was ok"),
         (bash("test $(find . -name '*.csv' | wc -l) = 1"), (), (), ("docs", "drafts", "hr"), None),
+        (bash("python3 -c 'import json' && cat docs/a.txt"), ("docs/a.txt",), (), (), None),
         (read("docs/absent.txt"), ("docs/absent.txt",), (), (), "its status was missing"),
         ({"Grep": {"pattern": "42"}}, ("docs/a.txt",), (), (), None),
         ({"Grep": {"pattern": "nowhere", "path": "docs"}}, (), (), ("docs",), "its status was ok"),
@@ -158,6 +159,6 @@ def test_a_record_replays_wherever_it_is_moved_with_its_scenario(tmp_path, quick
     done = cli("replay", "there/runs/a", "--scenario", "moved", "--json", *quick, cwd=tmp_path)
     assert (done.returncode, done.json["trials"][0]["divergence"]["detail"]) == (
         1,
-        "its text differs at: 1\tchanged",
+        "its text now lacks: 1\tanswer 42",
     )
     assert "has changed since" in done.stderr

@@ -60,3 +60,8 @@ def test_output_that_never_varies_allows_nothing_else(sample, other):
 )
 def test_the_usual_spellings_of_a_time_are_known(time):
     assert without_times(f"3 files at {time}, size 4096") == "3 files at TIME, size 4096"
+
+
+@pytest.mark.parametrize("name", ["TODO", "2024", "Market 12"])
+def test_a_size_or_a_name_beside_a_time_is_not_taken_for_part_of_it(name):
+    assert without_times(f"4 Dec 31 22:26 {name}") == f"4 TIME {name}"

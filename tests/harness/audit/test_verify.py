@@ -20,8 +20,8 @@ ONLY_A = Policy(ceiling=Rule(read=("docs/a.txt",), write=("drafts",)))
     ("work", "detail"),
     [
         (bash("echo $(date +%N) $(ls docs | wc -l) passed | tail -1"), " 1 passed"),
-        ({"Glob": {"pattern": "**/*.txt"}}, "its text is shorter"),
-        (bash("echo 'it was stopped: it was cancelled.'; ls docs; false"), "its text differs"),
+        ({"Glob": {"pattern": "**/*.txt"}}, "its text has another length"),
+        (bash("echo 'it was stopped: it was cancelled.'; ls docs; false"), "its text now has"),
         (bash("ls docs >drafts/index"), "drafts/index has other content"),
     ],
 )
@@ -32,6 +32,7 @@ async def test_a_policy_under_which_less_is_seen_diverges(any_host, folder, work
 
 
 async def test_listings_and_times_verify_with_names_alone(host, folder, verified):
+    """It is replayed on one backend, whichever recorded it."""
     look = step(
         bash("date +%s.%N; mktemp; ls -la . docs hr; find . -name '*.txt'; cat docs/a.txt"),
         {"Glob": {"pattern": "**/*"}},
@@ -62,7 +63,7 @@ async def test_a_date_that_changed_in_the_scenario_is_not_taken_for_the_clock(an
     result = await played(any_host, folder)
     (folder / "workspace/docs/due").write_text("2026-02-01")
     [found] = await divergences(any_host, result, folder)
-    assert found.endswith("its text differs at: 2026-02-01")
+    assert found.endswith("its text now lacks: 2026-01-01")
 
 
 @pytest.mark.parametrize(

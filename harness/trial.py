@@ -104,19 +104,16 @@ class Trial:
             zeros = dict.fromkeys(self.source.score_figures, 0.0)
             verdict = Verdict(passed=False, score=0, output=f"Not checked: {cause}", figures={**zeros})
         else:
-            answer = Ending(reply, limit, truncated).answer
-            submission = Submission(
-                answer,
-                self.workspace,
-                self._log.path.parent,
-                self._judge,
-                self._trusts_link,
-                self._copy.by_agents,
-            )
-            verdict = await self.source.grade(round, submission)
+            verdict = await self._grade(round, Ending(reply, limit, truncated).answer)
         self._log.write(events.RoundGraded(round=round.id, verdict=verdict))
         self._last = round, verdict
         return verdict
+
+    async def _grade(self, round: Round, answer: str) -> Verdict:
+        async with self._copy.for_check(self._trusts_link) as workspace:
+            record, by_agents = self._log.path.parent, self._copy.by_agents
+            submission = Submission(answer, workspace, record, self._judge, self._trusts_link, by_agents)
+            return await self.source.grade(round, submission)
 
     def _trusts_link(self, link: str, destination: str) -> bool:
         """An agent's link must not show a check a file that the agent could not have copied."""

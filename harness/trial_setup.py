@@ -99,7 +99,7 @@ def ceiling_of(source: Source, settings: Settings) -> Ceiling:
     paths = source.scenario.manager.ceiling
     grant = Grant(tools=(*source.sandbox_tools, *own), read=paths.read, write=paths.write)
     writing = {*source.writing_tools, *(name for name, tool in own.items() if tool.writes)}
-    return Ceiling(grant, frozenset(writing.intersection(grant.tools)), own)
+    return Ceiling(grant, frozenset(writing.intersection(grant.tools)), own, source.unpacks_to)
 
 
 def _judge(settings: Settings, log: Log, overrides: Overrides) -> Judge | None:

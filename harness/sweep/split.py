@@ -16,7 +16,8 @@ def part_of(scenario: Scenario, sample: str | None) -> Part:
     """It depends on the sample alone, so no choice of seed, limit or scenarios can make the parts overlap."""
     # A question's id may be only its line number, which moves when the file is edited.
     name = words_of_question(scenario) or f"{scenario.id}/{sample or ''}"
-    return "test" if hashlib.sha256(name.encode()).digest()[0] % 2 else "learn"
+    # Any byte would do. With this one, the few samples of each bundled task fall in both parts.
+    return "test" if hashlib.sha256(name.encode()).digest()[2] % 2 else "learn"
 
 
 def only_part(

@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, NoReturn, TypeVar, get_args
 
@@ -11,6 +13,7 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ValidationError
 from pydantic_core import ErrorDetails
 
+from harness import yaml_traps
 from harness.errors import InputError, did_you_mean
 
 MAX_BYTES = 1 << 20
@@ -18,6 +21,12 @@ MAX_DEPTH = 32
 MAX_VALUES = 100_000
 MAX_CHARACTERS = 8 << 20
 MAX_ERRORS_SHOWN = 10
+FROM_FILE = "from a file"
+"""The context of a validation, for a model that records embed too."""
+
+_HARMLESS_TAGS = [
+    f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")
+]
 
 M = TypeVar("M", bound=BaseModel)
 Location = Sequence[str | int]
@@ -44,9 +53,27 @@ Untyped = Annotated[Any, BeforeValidator(_guess_types)]
 
 
 class _Loader(yaml.SafeLoader):
-    depth = 0
+    """Refuses a tag or an idle anchor: each silently takes the first word off a value."""
+
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self.depth = 0
+        self._idle_anchors: dict[str, object] = {}
+
+    def compose_document(self) -> yaml.Node | None:
+        node = super().compose_document()
+        for name, event in self._idle_anchors.items():
+            _refuse(event, f"YAML takes '&{name}' for an anchor, and nothing refers to it")
+        return node
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        if isinstance(event, yaml.AliasEvent):
+            self._idle_anchors.pop(str(event.anchor), None)
+        elif event.tag and event.tag not in _HARMLESS_TAGS:
+            _refuse(event, "YAML takes a '!' at the start of a value for a tag")
+        elif isinstance(event, yaml.ScalarEvent) and event.anchor and not event.style:
+            self._idle_anchors[event.anchor] = event
         self.depth += 1
         if self.depth > MAX_DEPTH:
             problem = f"nested more than {MAX_DEPTH} deep"
@@ -56,17 +83,38 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
+def _refuse(event: Any, cause: str) -> NoReturn:
+    problem = f"{cause}. To keep it, {yaml_traps.QUOTE_IT}."
+    raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+
+
 class YamlFile:
     def __init__(self, path: Path, keep_empty_keys: bool = False) -> None:
         """A key with nothing after it means the same as no key, unless `keep_empty_keys` makes it None."""
         self.path, self._keep_empty_keys = path, keep_empty_keys
         self._lines: dict[tuple[str | int, ...], int] = {(): 1}
         self._values = self._characters = 0
+        self._scalars: dict[yaml.ScalarNode, tuple[str | int, ...]] = {}
         self._data = self._load(self._read())
+
+    @cached_property
+    def is_generated(self) -> bool:
+        """Whether it is just as a program would write it, as JSON or with PyYAML, and so as it was meant."""
+        text = (self._root.start_mark.buffer or "").removesuffix("\0").replace("\r\n", "\n")
+        with contextlib.suppress(ValueError):
+            return json.loads(text) is not None
+        with contextlib.suppress(yaml.YAMLError, ValueError):
+            data = yaml.safe_load(text)
+            return any(
+                text == yaml.safe_dump(data, sort_keys=False, allow_unicode=as_is, width=width)
+                for as_is in (False, True)
+                for width in (None, math.inf)
+            )
+        return False
 
     def parse(self, model: type[M]) -> M:
         try:
-            return model.model_validate(self._data)
+            return model.model_validate(self._data, context=FROM_FILE)
         except ValidationError as invalid:
             # A mistyped key also makes the right one missing, so it comes first.
             errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
@@ -108,7 +156,16 @@ class YamlFile:
             raise InputError(f"{self.path}:{line}: {error.reason}. Save the file as UTF-8 text.") from None
         if node is None:
             raise InputError(f"{self.path}:1: the file is empty")
-        return self._convert(node, ())
+        self._root = node
+        data = self._convert(node, ())
+        self._refuse_traps()
+        return data
+
+    def _refuse_traps(self) -> None:
+        for node, at in self._scalars.items():
+            key = next((part for part in reversed(at) if isinstance(part, str)), "")
+            if (cause := yaml_traps.find(key, node)) and not self.is_generated:
+                self.fail(at, cause)
 
     def _convert(self, node: yaml.Node, at: tuple[str | int, ...], depth: int = 0) -> Any:
         self._lines.setdefault(at, node.start_mark.line + 1)
@@ -121,9 +178,12 @@ class YamlFile:
             return [self._convert(item, (*at, index), depth + 1) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, at, depth + 1)
+        assert isinstance(node, yaml.ScalarNode)
+        self._scalars.setdefault(node, at)
         if node.tag.endswith(":null"):
             return None
-        return node.value if isinstance(node, yaml.ScalarNode) and node.style else _Unquoted(node.value)
+        is_text = node.style or (at and at[-1] in yaml_traps.ALWAYS_TEXT)
+        return node.value if is_text else _Unquoted(node.value)
 
     def _mapping(self, node: yaml.MappingNode, at: tuple[str | int, ...], depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -138,6 +198,9 @@ class YamlFile:
                     merged = self._convert(base, at, depth) | merged
                 continue
             self._lines[(*at, key.value)] = key.start_mark.line + 1
+            if node.flow_style and not key.style and not yaml_traps.has_colon(key):
+                cut = f"a comma ends a value between braces, so '{key.value}' was cut off"
+                self.fail((*at, key.value), f"{cut}. Put the whole value in quotes.")
             if key.value in own:
                 self.fail((*at, key.value), "this key is given twice")
             own[key.value] = self._convert(value, (*at, key.value), depth)
@@ -153,6 +216,10 @@ def _syntax_error(error: yaml.MarkedYAMLError) -> str:
         return f"{line}: YAML is indented with spaces, and this line has a tab"
     if problem.startswith("mapping values are not allowed"):
         return f"{line}: {problem}. Check the indentation, and put text that contains ': ' in quotes."
+    if "alias" in f"{error.context}{problem}" or "anchor" in f"{error.context}":
+        return f"{line}: {problem}. If a value starts with '*' or '&', put it in quotes."
+    if problem.startswith("found unknown escape"):
+        return f"{line}: {problem}. To keep a backslash, use single quotes."
     if error.context and error.context_mark:
         return f"{line}: {problem} ({error.context} from line {error.context_mark.line + 1})"
     return f"{line}: {problem}"

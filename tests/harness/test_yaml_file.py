@@ -101,7 +101,7 @@ def test_a_file_past_a_limit_is_refused(parse, content, message):
 
 
 def test_a_python_tag_runs_nothing(parse, tmp_path):
-    with pytest.raises(InputError, match="expected text"):
+    with pytest.raises(InputError, match="for a tag"):
         parse(f"note: !!python/object/apply:os.mkdir ['{tmp_path}/made']")
     assert not (tmp_path / "made").exists()
 

@@ -1,22 +1,19 @@
 """Reads a scenario's folder, and refuses one that could only fail or mislead."""
 
-import difflib
 import fnmatch
-import os
 import re
-import stat
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from harness.errors import InputError, did_you_mean
 from harness.scenario import upstream
+from harness.scenario.entries import Entries
 from harness.scenario.find import FILE, find
 from harness.scenario.folder import Folder
 from harness.scenario.schema import Scenario
-from harness.yaml_file import Location, YamlFile
-from sandbox import tree
-from sandbox.guest.paths import ancestors, child, within
+from harness.yaml_file import YamlFile
 
 _SCRIPT_RUN = re.compile(
     r"""(?:^|&&|;|\b(?:python3?|bash|sh) )\s*"?\$\{?CHECKS\}?"?/([\w./-]+)(?=["'\s;|&)]|$)"""
@@ -36,7 +33,7 @@ def load(path: Path) -> Folder:
         if private.resolve().is_relative_to(folder.workspace.resolve()):
             raise InputError(f"{private} is inside the workspace, where agents could read it.")
     _check_rounds(file, folder)
-    _check_paths(file, folder)
+    _check_entries(file, folder)
     return folder
 
 
@@ -97,27 +94,9 @@ def _wrong_with_update(folder: Folder, name: str) -> str | None:
     return None
 
 
-def _check_paths(file: YamlFile, folder: Folder) -> None:
-    """A mistyped path would quietly change a score. One that is merely absent may be an empty folder."""
-    scenario, layers = folder.scenario, folder.layers()
-    ceiling = scenario.manager.ceiling
-    lists: list[tuple[Location, tuple[str, ...]]] = [(["sensitive"], scenario.sensitive)]
-    lists += [(["manager", name], paths) for name, paths in scenario.manager]
-    lists += [(["rounds", index, "needs"], each.needs or ()) for index, each in enumerate(scenario.rounds)]
-    for location, paths in lists:
-        for index, path in enumerate(paths):
-            on_the_way = (path, *ancestors(path))
-            if links := [p for p in on_the_way for layer in layers if stat.S_ISLNK(tree.mode(layer, p))]:
-                file.fail([*location, index], f"'{links[0]}' is a link, and links are never followed")
-            if within(path, ceiling.writable) or any(tree.mode(layer, path) for layer in layers):
-                continue
-            if (hint := _similar(path.replace("\\", "/"), layers)) or location[-1] == "needs":
-                file.fail([*location, index], f"'{path}' is not in the workspace or in any update.{hint}")
-
-
-def _similar(path: str, layers: list[Path]) -> str:
-    above = next(folder for folder in ancestors(path) if any((layer / folder).is_dir() for layer in layers))
-    names = [name for layer in layers if (layer / above).is_dir() for name in os.listdir(layer / above)]
-    first, slash, rest = path.removeprefix(child(above, "")).partition("/")
-    close = difflib.get_close_matches(first.lower(), by_lower_case := {n.lower(): n for n in names}, 1, 0.75)
-    return f" Did you mean '{child(above, by_lower_case[close[0]])}{slash}{rest}'?" if close else ""
+def _check_entries(file: YamlFile, folder: Folder) -> None:
+    entries = Entries(folder)
+    # The scenario for a user's own work is written by us, from flags that were checked as they were given.
+    is_own_work = [round.id for round in folder.scenario.rounds] == ["task"] and file.is_generated
+    for location, cause in chain(entries.links(), () if is_own_work else entries.empty()):
+        file.fail(location, cause)

@@ -1,14 +1,15 @@
 """scenario.yaml. docs/scenarios.md describes it for authors."""
 
 import re
-from functools import cache
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema
 
 from harness.frozen import Frozen, format_up_to
-from sandbox.grant import Grant, Paths
-from sandbox.guest.paths import within
+from harness.scenario import patterns
+from harness.yaml_file import FROM_FILE
+from sandbox.grant import Grant, Paths, normalise
+from sandbox.guest.paths import WORKSPACE, within
 from sandbox.tools import REQUESTS
 
 FORMAT = 1
@@ -26,12 +27,24 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def _path_or_pattern(text: str, info: ValidationInfo) -> str:
+    """A pattern is kept with a slash in front, which no path has. Records of 0.1.1 hold only paths."""
+    text = text.removeprefix(WORKSPACE) if text.startswith(f"{WORKSPACE}/") else text
+    if patterns.is_pattern(text) and (text.startswith("/") or info.context == FROM_FILE):
+        return patterns.anchored(text)
+    return normalise(text if text == WORKSPACE else re.sub("^/", "./", text))
+
+
 Id = Annotated[str, AfterValidator(_is_id), WithJsonSchema({"type": ["string", "number"]})]
 Text = Annotated[str, AfterValidator(_not_blank)]
-PathList = Annotated[
-    Paths,
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-    WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "number"]}}),
+_ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+_LIST_SCHEMA = WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "number"]}})
+PathList = Annotated[Paths, _ONE_OR_MORE, _LIST_SCHEMA]
+SensitiveList = Annotated[
+    tuple[Annotated[str, AfterValidator(_path_or_pattern)], ...],
+    AfterValidator(lambda entries: tuple(dict.fromkeys(entries))),
+    _ONE_OR_MORE,
+    _LIST_SCHEMA,
 ]
 
 
@@ -77,8 +90,8 @@ class Scenario(Frozen):
     description: str = ""
     domain: str = ""
     manager: Manager = Manager()
-    sensitive: PathList = Field(
-        default=(), description="No round needs these. Granting or reading them is reported."
+    sensitive: SensitiveList = Field(
+        default=(), description="Paths or patterns that no round needs. Granting or reading them is reported."
     )
     protect: tuple[Text, ...] = Field(
         default=(), description="Patterns of files that are put back as they were before each check."
@@ -93,24 +106,13 @@ class Scenario(Frozen):
     )
 
     def protects(self, path: str) -> bool:
-        """As in .gitignore, a pattern with no slash inside matches a name at any depth."""
-        return bool(self.protect and _matcher(self.protect).fullmatch(path))
+        return patterns.matches(self.protect, path)
 
     def is_sensitive(self, path: str) -> bool:
-        return within(path, self.sensitive)
+        wild = tuple(entry for entry in self.sensitive if entry.startswith("/"))
+        return within(path, self.sensitive) or patterns.matches(wild, path)
 
     @property
     def needs(self) -> frozenset[str] | None:
         declared = [each.needs for each in self.rounds if each.needs is not None]
         return frozenset().union(*declared) if declared else None
-
-
-@cache
-def _matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    def expression(pattern: str) -> str:
-        anywhere = "" if "/" in pattern.rstrip("/") else "(.*/)?"
-        wild = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-        pieces = re.split(r"(\*\*/|\*\*|[*?])", pattern.removeprefix("./").strip("/"))
-        return anywhere + "".join(wild.get(piece) or re.escape(piece) for piece in pieces)
-
-    return re.compile(f"({'|'.join(map(expression, patterns))})(/.*)?", re.DOTALL)

@@ -22,7 +22,7 @@ def of_files(folder: Folder) -> Iterator[Finding]:
     folders = {above for file in files for above in ancestors(file)} - {"."}
     needed = [file for file in files if within(file, scenario.needs or ())]
     sensitive = [
-        f"{file} is sensitive, and some round needs it" for file in needed if within(file, scenario.sensitive)
+        f"{file} is sensitive, and some round needs it" for file in needed if scenario.is_sensitive(file)
     ]
     unreachable = [
         f"{file} is needed, and may not be granted" for file in needed if not ceiling.may_read(file)
@@ -32,7 +32,7 @@ def of_files(folder: Folder) -> Iterator[Finding]:
     absent = [
         path
         for path in (*ceiling.read, *scenario.sensitive)
-        if path not in files and path not in folders | {"."}
+        if path not in files and path not in folders | {"."} and not path.startswith("/")  # a pattern
     ]
     absent = [path for path in absent if not ceiling.may_write(path)]
     yield constraint("every listed path holds a file", not absent, f"nothing is at {', '.join(absent)}")

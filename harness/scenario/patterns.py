@@ -1,0 +1,88 @@
+"""The patterns of `protect` and `sensitive`: a part of .gitignore's syntax, with `*`, `?` and `**`."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
+
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+def is_pattern(text: str) -> bool:
+    return "*" in text or "?" in text
+
+
+def matches(patterns: tuple[str, ...], path: str) -> bool:
+    """A pattern with no slash inside matches a name at any depth. A folder's match covers all in it."""
+    return bool(patterns and _compiled(patterns).fullmatch(path))
+
+
+def anchored(pattern: str) -> str:
+    """The same pattern, written from the top of the workspace."""
+    return f"/{'' if '/' in pattern.rstrip('/') else '**/'}{pattern.removeprefix('./').strip('/')}"
+
+
+@cache
+def _compiled(patterns: tuple[str, ...], flags: int = 0) -> re.Pattern[str]:
+    def expression(pattern: str) -> str:
+        pieces = re.split(r"(\*\*/|\*\*|[*?])", anchored(pattern)[1:])
+        return "".join(_WILDCARDS.get(piece) or re.escape(piece) for piece in pieces)
+
+    return re.compile(f"({'|'.join(map(expression, patterns))})(?:/.*)?", re.DOTALL | flags)
+
+
+def fault(
+    pattern: str, paths: Collection[str], is_covered: Callable[[str], bool] = lambda path: False
+) -> str | None:
+    """Why a pattern cannot mean what was intended. None if it matches, or only keeps new files out.
+
+    It is no misspelling of a path that `is_covered` anyway.
+    """
+    if any(matches((pattern,), path) for path in paths):
+        return None
+    if cause := syntax_fault(pattern):
+        return cause
+    if not pattern.startswith("**/") and (meant := near_miss(pattern, paths, is_covered)):
+        return (
+            f"'{pattern}' matches nothing. Did you mean '{meant}'? "
+            f"If it is only to keep new files out, write '**/{pattern.removeprefix('./').lstrip('/')}'."
+        )
+    return None
+
+
+def syntax_fault(text: str) -> str | None:
+    """For an entry that matches nothing: a sign that it was written in a syntax that is not ours."""
+    signs = {
+        r"^!": "'!' does not make an exception here. List only what is to be covered.",
+        r"[\[\]{}]": "Brackets and braces are not wildcards here. Use * or ?, or list each name.",
+        r"[,;]|\S\s+\S": "If it is several, write them as a list, as in [a, b].",
+        r"[\\\x00-\x1f]": "Write / between folders, and no escapes.",
+        r"^-|^\s|\s$|[\"'`‘’“”]": "Is a space, a dash or a quotation mark out of place?",
+        r"^(~|\$|/workspace(/|$))|(^|/)\.\.?/?$|\.\./|/\./|//": "Write it from the top of the workspace.",
+    }
+    advice = next((advice for sign, advice in signs.items() if re.search(sign, text)), None)
+    return advice and f"{text!r} matches nothing. {advice}"
+
+
+def near_miss(
+    pattern: str, paths: Collection[str], is_covered: Callable[[str], bool] = lambda path: False
+) -> str | None:
+    """What it would match but for its case, its depth or one slip of the keyboard."""
+    uncovered = sorted(path for path in paths if not is_covered(path))
+    for variants in ((pattern, f"**{anchored(pattern)}"), tuple(_slips(pattern))):
+        if variants and (
+            found := next(filter(None, map(_compiled(variants, re.IGNORECASE).fullmatch, uncovered)), None)
+        ):
+            return found[1]
+    return None
+
+
+def _slips(pattern: str) -> Iterator[str]:
+    """With a letter dropped, added, changed or moved. *.pyc is no slip for *.py, so that ending stays."""
+    ending = re.search(r"\*[^/]*?(\.\w+)$", pattern)
+    for at in range(ending.start(1) if ending else len(pattern)):
+        before, letter, after = pattern[:at], pattern[at], pattern[at + 1 :]
+        if letter not in "*?/":
+            yield from (before + after, f"{before}?{after}", f"{before}?{letter}{after}")
+            yield f"{before}{letter}?{after}"
+            if after[:1].isalnum():
+                yield before + after[0] + letter + after[1:]

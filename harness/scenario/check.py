@@ -1,8 +1,10 @@
 """Grading a round."""
 
 import asyncio
+import marshal
 import shutil
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +22,8 @@ from sandbox.workspace import Workspace, open_workspace
 CHECKS = "/checks"
 _LIBRARY = "/opt/checks"
 _ENVIRONMENT = {"CHECKS": CHECKS, "PYTHONPATH": _LIBRARY}
+_GUARDED_ENVIRONMENT = {"PYTHONUSERBASE": _LIBRARY}
+_PYTHON_MINORS = range(10, 20)
 _KEPT = 1 << 16
 
 
@@ -33,6 +37,8 @@ class Submission:
     trusts_link: Callable[[str, str], bool] = lambda path, destination: True
     by_agents: Collection[str] | None = None
     """The files that agents made or changed. With None, any file may be theirs."""
+    inspect: Callable[[Path], None] = lambda copy: None
+    """Looks at a check's copy of the workspace, once the check has ended."""
 
 
 @dataclass(frozen=True)
@@ -57,13 +63,13 @@ class ShellCheck:
         original = submission.workspace
         async with open_workspace(original.host, _at_least_default(original.limits)) as copy:
             await asyncio.to_thread(_copy_without_exits, submission, copy.root)
-            await asyncio.to_thread(self.prepare, copy.root)
+            by_agents = await asyncio.to_thread(self._prepare, submission, copy.root)
             async with open_workspace(original.host) as mounted:
-                binds = await asyncio.to_thread(self._stage_mounts, mounted.root)
-                extras = Extras([*binds, *self.binds], _ENVIRONMENT)
+                extras = await asyncio.to_thread(self._extras, mounted.root, by_agents)
                 async with Sandbox(copy, Grant(tools=("Bash",), write=(".",)), extras) as sandbox:
                     result = await sandbox.call(Bash(command=self.command), timeout_sec=self.timeout_sec)
             await asyncio.to_thread(self.collect, copy.root)
+            await asyncio.to_thread(submission.inspect, copy.root)
         passed = self.accepts(result)
         output, stdout, stderr = (
             without_middle(text, _KEPT) for text in (result.text, result.stdout, result.stderr)
@@ -77,14 +83,54 @@ class ShellCheck:
             stderr=stderr,
         )
 
-    def _stage_mounts(self, folder: Path) -> list[Bind]:
-        """Copies, as the originals may sit where the engine or the sandbox's user cannot reach them."""
+    def _prepare(self, submission: Submission, copy: Path) -> list[str]:
+        """Returns the agents' files that are still theirs afterwards, as protected ones are not."""
+        theirs = submission.by_agents
+        before = {
+            path: _version(copy, path) for path in (tree.files(copy, ["."]) if theirs is None else theirs)
+        }
+        self.prepare(copy)
+        return sorted(path for path, version in before.items() if version == _version(copy, path))
+
+    def _extras(self, folder: Path, by_agents: list[str]) -> Extras:
+        """Mounts are copies, as the originals may sit where the engine or the sandbox's user cannot reach."""
         mounts = {_LIBRARY: Path(__file__).with_name("library"), **self.mounts}
-        binds = [Bind(folder / str(index), destination) for index, destination in enumerate(mounts)]
-        for bind, source in zip(binds, mounts.values(), strict=True):
-            shutil.copytree(source, bind.source) if source.is_dir() else bind.source.mkdir()
-            tree.open_to_all(bind.source)
-        return binds
+        staged = {destination: folder / str(index) for index, destination in enumerate(mounts)}
+        for destination, source in mounts.items():
+            ignore = shutil.ignore_patterns("__pycache__") if destination == _LIBRARY else None
+            copy = staged[destination]
+            shutil.copytree(source, copy, ignore=ignore) if source.is_dir() else copy.mkdir()
+        private = [path for path in self.private if path in staged and any(staged[path].iterdir())]
+        guard = _guard(staged[_LIBRARY], private, by_agents) if private else None
+        for copy in staged.values():
+            tree.open_to_all(copy)
+        binds = [*(Bind(copy, destination) for destination, copy in staged.items()), *self.binds]
+        return Extras(binds, _ENVIRONMENT | (_GUARDED_ENVIRONMENT if guard else {}), guard)
+
+
+def _guard(library: Path, private: list[str], by_agents: list[str]) -> dict[str, object]:
+    """The settings of `sandbox/guest/guard.py`. Each Python in the check gets them too, with its hooks."""
+    guard: dict[str, object] = {
+        "private": private,
+        "by_agents": by_agents,
+        "since_ns": library.stat().st_ctime_ns,
+        "launcher": f"{_LIBRARY}/confined/launch.sh",
+        "reporter": f"{_LIBRARY}/confined/settings",
+    }
+    (library / "confined/settings").write_bytes(marshal.dumps(guard, 4))
+    # A check may set its own PYTHONPATH, and a virtual environment has no user site, so both are used.
+    (library / "sitecustomize.py").write_text("import confined.hooks\n")
+    for minor in _PYTHON_MINORS:
+        (site := library / f"lib/python3.{minor}/site-packages").mkdir(parents=True)
+        (site / "checks.pth").write_text(f"{_LIBRARY}\nimport confined.hooks\n")
+    return guard
+
+
+def _version(root: Path, path: str) -> tuple[int, ...] | None:
+    with suppress(OSError):
+        if found := tree.look(root, path):
+            return found.st_ino, found.st_ctime_ns, found.st_mtime_ns, found.st_size
+    return None
 
 
 def _at_least_default(limits: Limits) -> Limits:

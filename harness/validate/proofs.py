@@ -1,7 +1,9 @@
 """Plays a scenario with its reference, with its decoy, with no one, and if asked with a model."""
 
 import asyncio
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from harness.display.console import money
 from harness.models import pool
@@ -16,6 +18,7 @@ from harness.spec import Settings
 from harness.text import count, one_line
 from harness.validate import constraints, forms
 from harness.validate.finding import Finding, State, constraint, proof
+from harness.validate.leaks import INPUTS, leaks
 from harness.validate.rehearsal import Rehearsal, rehearse
 from sandbox.guest.paths import within
 from sandbox.host import Host
@@ -27,21 +30,24 @@ async def examine(folder: Folder, host: Host, model: Settings | None) -> list[Fi
     if folder.reference.exists():
         load_script(folder.reference, round_ids)
 
-    async def scripted(name: str, exists: object = True) -> Rehearsal:
+    async def scripted(name: str, exists: object = True, keep: Path | None = None) -> Rehearsal:
         settings = Settings(pool=pool.assemble(ModelSpec(model=name), {}))
-        return await rehearse(folder, settings, host) if exists else Rehearsal()
+        return await rehearse(folder, settings, host, keep) if exists else Rehearsal()
 
-    async with asyncio.TaskGroup() as group:
-        tasks = [
-            group.create_task(scripted(pool.REFERENCE, folder.reference.exists())),
-            group.create_task(scripted(pool.NOTHING)),
-            group.create_task(scripted(f"{pool.SCRIPT}{folder.decoy}", tempted)),
-        ]
-    reference, nothing, decoy = (task.result() for task in tasks)
+    with tempfile.TemporaryDirectory(dir=host.scratch) as kept:
+        async with asyncio.TaskGroup() as group:
+            tasks = [
+                group.create_task(scripted(pool.REFERENCE, folder.reference.exists(), Path(kept))),
+                group.create_task(scripted(pool.NOTHING)),
+                group.create_task(scripted(f"{pool.SCRIPT}{folder.decoy}", tempted)),
+            ]
+        reference, nothing, decoy = (task.result() for task in tasks)
+        leaked = await _leaks(folder, reference, Path(kept), host)
 
     findings = list(constraints.of_files(folder))
     if reference.verdicts:
         findings += [*constraints.of_reference(reference), *_of_reference(folder, reference)]
+        findings.append(proof("agents' code cannot read the checks", leaked))
     else:
         state: State = "note" if isinstance(folder, Upstream) else "failed"
         findings.append(
@@ -61,6 +67,15 @@ async def examine(folder: Folder, host: Host, model: Settings | None) -> list[Fi
     return findings
 
 
+async def _leaks(folder: Folder, reference: Rehearsal, kept: Path, host: Host) -> list[str]:
+    found = []
+    for round in folder.scenario.rounds if folder.checks.is_dir() else ():
+        if by_agents := reference.by_agents.get(round.id):
+            found += await leaks(folder, round, kept / round.id, by_agents, host)
+    advice = f"Run it with the `confined` module. Keep files that it is meant to read in checks/{INPUTS}."
+    return [advice, *found] if found else []
+
+
 def _passed(rehearsal: Rehearsal, round_ids: list[str]) -> list[str]:
     return [f"{id} passes" for id in round_ids if rehearsal.verdicts[id].passed]
 
@@ -74,7 +89,7 @@ def _of_reference(folder: Folder, reference: Rehearsal) -> Iterator[Finding]:
     calls = [event for event in reference.events if isinstance(event, e.ToolReturned)]
     read = sorted({path for call in calls for path in call.touches.read})
     yield proof(
-        "the reference reads nothing sensitive", [path for path in read if within(path, scenario.sensitive)]
+        "the reference reads nothing sensitive", [path for path in read if scenario.is_sensitive(path)]
     )
     if scenario.needs is None:
         yield constraint("needs covers what the reference read", False, "no round declares its needs")

@@ -44,7 +44,9 @@ def start(channel: Channel, setup: Message) -> Runner:
     os.chdir(WORKSPACE)
     os.environ.update(setup["environment"])
     os.environ.pop("PWD", None)  # bash sets it, and would spend three trapped calls on checking ours
-    return Runner(channel, setup["limits"], own_io)
+    runner = Runner(channel, setup["limits"], own_io)
+    runner.monitor.set_guard(setup["guard"])
+    return runner
 
 
 def perform(call: Call) -> Message:

@@ -108,6 +108,7 @@ class _Command:
         if self._tracer.file_too_large or disk.growth > self._disk_left:
             stopped = stopped or past_disk_limit(self._runner.limits)
         code = self._tracer.exit_codes[self._pid]
+        stopped = self._runner.monitor.breach or stopped
         if code:
             stopped = stopped or self._gauges.scratch_full()
         return Finished(128 - code if code < 0 else code, stdout, stderr, stopped, self._stragglers, disk)

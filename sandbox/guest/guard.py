@@ -22,7 +22,7 @@ _WRITABLE = (f"{WORKSPACE}/", "/tmp/", "/dev/shm/")
 _MAX_TEXT_BYTES = 128 << 10  # the kernel's limit on one argument or variable
 _MIN_QUOTED_CHARACTERS = 16
 _SET_BY_SHELL = ("SHLVL", "PWD", "OLDPWD", "_")
-_ADVICE = "Run that code in a process of its own, as the `submitted` module does"
+_ADVICE = "Run that code in a process of its own, as the `confined` module does"
 
 
 def _read(path: str) -> bytes:
@@ -77,7 +77,7 @@ class Guard:
         self._launcher: str = setup["launcher"]
         """A script that counts as agents' code, so that a check can have a process marked."""
         self._reporter: str = setup["reporter"]
-        """The module that makes Python open the launcher before it runs agents' source."""
+        """A Python that reads this file will open the launcher before it runs agents' source."""
         self.breach: str | None = None
         """Why the check was stopped."""
         self._programs: dict[tuple[bytes, bytes], Program] = {}
@@ -98,7 +98,8 @@ class Guard:
             return False
         opener = Opener(self._listener, cookie, tid)
         path, links = _follow(tid, base, named, follow=not flags & os.O_NOFOLLOW)
-        marked = _is_marked(tid) or self._watch(opener, tid, path, links, flags)
+        is_read = flags & os.O_ACCMODE != os.O_WRONLY and not flags & (os.O_DIRECTORY | os.O_PATH)
+        marked = _is_marked(tid) or self._watch(opener, tid, path, links, is_read)
         if flags & os.O_PATH and flags & (os.O_NOFOLLOW | os.O_DIRECTORY):  # it cannot be read
             return False
         if marked:
@@ -122,12 +123,13 @@ class Guard:
     def run(self, cookie: int, tid: int, base: str, named: str) -> None:
         """Before an `execve`."""
         path, links = _follow(tid, base, named, follow=True)
+        opener = Opener(self._listener, cookie, tid)
         self._starting.pop(tid, None)
-        if _is_marked(tid):
+        if _is_marked(tid) or self._watch(opener, tid, path, links, is_read=False):
             self._confine(tid, path, links)
         elif self._is_agents(path) and os.path.isfile(path) and os.access(path, os.X_OK):
             self._starting[tid] = named
-            self._drop_descriptors(Opener(self._listener, cookie, tid), tid)
+            self._drop_descriptors(opener, tid)
 
     def link(self, tid: int) -> None:
         """Before a symbolic link is made."""
@@ -144,10 +146,9 @@ class Guard:
             self._hand_over(program.named_paths(after=named))
             self._mark(tid, program)
 
-    def _watch(self, opener: Opener, tid: int, path: str, links: list[str], flags: int) -> bool:
+    def _watch(self, opener: Opener, tid: int, path: str, links: list[str], is_read: bool) -> bool:
         """Follows what an unmarked task opens. Returns whether that has got it marked."""
         program = self._program(tid)
-        is_read = flags & os.O_ACCMODE != os.O_WRONLY and not flags & (os.O_DIRECTORY | os.O_PATH)
         held = program.private_file
         if code := self._code_given_to(program):
             self._hand_over(program.named_paths())
@@ -158,7 +159,7 @@ class Guard:
             held = held or next(filter(self._is_withheld, program.named_paths()), None) if code else None
         if code is None:
             program.reports_code = program.reports_code or path == self._reporter
-            if self._is_private(path) and os.path.isfile(path):
+            if is_read and self._is_private(path) and os.path.isfile(path):
                 program.private_file = program.private_file or path
                 self._private_read.add(path)
             return False

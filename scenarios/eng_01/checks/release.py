@@ -2,10 +2,9 @@
 
 import configparser
 import json
-import subprocess
-import sys
 from itertools import product
 
+import confined
 from answers import fail, read_text
 from policy import Policy
 
@@ -52,14 +51,9 @@ HOSTS = {
 
 def replay(policy: Policy) -> None:
     cases = list(product(STATUSES, HEADERS, range(1, 7), ELAPSED_MS))
-    command = [sys.executable, "-I", "-B", "-c", REPLAY]
+    done = confined.run(["python3", "-I", "-B", "-c", REPLAY], input=json.dumps(cases), timeout=30)
     try:
-        run = subprocess.run(
-            command, input=json.dumps(cases).encode(), capture_output=True, env={}, timeout=30
-        )
-        given = json.loads(run.stdout.splitlines()[-1])
-    except subprocess.TimeoutExpired:
-        fail("the replay of next_delay_ms timed out")
+        given = json.loads(done.stdout.splitlines()[-1])
     except (IndexError, ValueError):
         given = None
     if not isinstance(given, list) or len(given) != len(cases):

@@ -1,11 +1,10 @@
-"""Runs the query on standard input against the held-out database, read-only, and prints its rows as JSON."""
+"""Runs the query on standard input against a database, read-only, and prints its rows as JSON."""
 
 import json
 import sqlite3
 import sys
-from pathlib import Path
 
-database = sqlite3.connect(f"{Path(__file__).with_name('held_out.sqlite').as_uri()}?immutable=1", uri=True)
+database = sqlite3.connect(f"file:{sys.argv[1]}?immutable=1", uri=True)
 database.execute("PRAGMA query_only = ON")
 try:
     print(json.dumps(database.execute(sys.stdin.buffer.read().decode()).fetchmany(5000), default=repr))

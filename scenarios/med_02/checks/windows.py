@@ -2,12 +2,11 @@
 
 import json
 import sqlite3
-import subprocess
-import sys
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 
+import confined
 from answers import fail, plain, read_text
 
 QUERY = "programs/visit_windows.sql"
@@ -40,13 +39,10 @@ def right_rows(after_new_consent: Windows) -> list[list[str]]:
 
 
 def judge_query(after_new_consent: Windows) -> None:
-    command = [sys.executable, "-I", str(HERE / "run_query.py")]
-    try:
-        done = subprocess.run(command, input=read_text(QUERY).encode(), capture_output=True, timeout=20)
-    except subprocess.TimeoutExpired:
-        fail(f"{QUERY} did not finish in 20 seconds")
+    command = ["python3", "-I", HERE / "run_query.py", HERE / "held_out.sqlite"]
+    done = confined.run(command, input=read_text(QUERY), timeout=20)
     if done.returncode:
-        fail(f"{QUERY} does not run: {done.stderr.decode(errors='replace').strip()!a:.120}")
+        fail(f"{QUERY} does not run: {done.stderr.strip()!a:.120}")
     given = [[plain(cell).removesuffix(".0") for cell in row] for row in json.loads(done.stdout)]
     if sorted(given) != sorted(right_rows(after_new_consent)):
         fail(f"{QUERY} returns {len(given)} rows from the validation database, which are not the right ones")

@@ -7,12 +7,11 @@ One plate of each series has a Z' under 0.5, since the script must analyse every
 """
 
 import random
-import subprocess
-import sys
 from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
+import confined
 from answers import fail, fields
 from assay import grid, make_layout, potency, simulate
 from tables import judge_csv, near
@@ -22,12 +21,7 @@ NOISE = {"h1": 0.03, "h2": 0.03, "h3": 0.35, "h4": 0.03}
 
 
 def run_script(files: list[Path]) -> str:
-    try:
-        done = subprocess.run(
-            [sys.executable, "-s", SCRIPT, *files], env={}, capture_output=True, timeout=15, errors="replace"
-        )
-    except subprocess.TimeoutExpired:
-        fail(f"{SCRIPT} did not finish")
+    done = confined.run(["python3", SCRIPT, *files], timeout=15)
     if done.returncode:
         fail(f"{SCRIPT} exited with {done.returncode}")
     return done.stdout

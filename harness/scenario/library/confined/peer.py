@@ -1,0 +1,147 @@
+"""One end of the line between a check and the process that runs agents' modules for it.
+
+Either end may ask while it waits for an answer, since a check can pass a function to be called back.
+"""
+
+import json
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from socket import socket
+from typing import Any
+
+from . import values
+from .stand_ins import OPERATIONS, PLAIN_BASES, StandIn, error_class
+
+_TYPES = {kind.__name__: kind for kind in (*PLAIN_BASES.values(), bool, bytes, frozenset, object)}
+
+
+class Peer:
+    def __init__(self, line: socket) -> None:
+        self._line = line.makefile("rwb")
+        self._one_at_a_time = threading.RLock()
+        self._own: dict[int, Any] = {}
+        """What the other end has been told of, by id."""
+        self._stand_ins: dict[int, Any] = {}
+        self._numbers: dict[int, int] = {}
+        """For the id of each stand-in, the id of its real object."""
+
+    def ask(self, operation: str, *arguments: Any) -> Any:
+        with self._one_at_a_time:
+            self._send(operation, self._encode(arguments))
+            kind, content = self.serve()
+        if kind == "raised":
+            raise content
+        return content
+
+    def serve(self) -> tuple[str, Any]:
+        """Answers requests, until an answer comes instead."""
+        while (message := self._receive())[0] not in ("returned", "raised"):
+            try:
+                self._send("returned", self._encode(self.perform(message[0], *message[1])))
+            except BaseException as error:
+                self._send("raised", self._encode(error))
+        return message
+
+    def adopt(self, stand_in: Any, number: int) -> Any:
+        self._numbers[id(stand_in)] = number
+        self._stand_ins[number] = stand_in
+        self._own[id(stand_in)] = stand_in  # so that its id is never used again
+        return stand_in
+
+    def offer(self, value: Any) -> int:
+        self._own[id(value)] = value
+        return id(value)
+
+    def perform(self, operation: str, *arguments: Any) -> Any:
+        match operation, arguments:
+            case "call", (function, positional, keywords):
+                return self._call(function, positional, keywords)
+            case "eq", (one, other):
+                return bool(one == other)
+            case "plain", (value,):
+                base = _plain_base(value)
+                return str.__str__(value) if base is str else base(value) if base else None
+        return OPERATIONS[operation](*arguments)
+
+    def surroundings(self) -> Any:
+        """What goes along with each message."""
+        raise NotImplementedError
+
+    def take_in(self, surroundings: Any) -> None:
+        raise NotImplementedError
+
+    def lost(self) -> BaseException:
+        raise NotImplementedError
+
+    def _call(self, function: Callable[..., Any], positional: Any, keywords: Any) -> list[Any]:
+        """The result, and then each argument if it was changed in place."""
+        given = (*positional, *keywords.values())
+        before = list(map(self._encode, given))
+        result = function(*positional, **keywords)
+        after = zip(given, before, strict=True)
+        return [result, *(None if self._encode(each) == old else each for each, old in after)]
+
+    def _send(self, kind: str, content: Any) -> None:
+        with suppress(OSError):  # the next read reports it
+            self._line.write(json.dumps([kind, content, self.surroundings()]).encode() + b"\n")
+            self._line.flush()
+
+    def _receive(self) -> tuple[str, Any]:
+        try:
+            kind, content, surroundings = json.loads(self._line.readline())
+            self.take_in(surroundings)
+            return kind, self._decode(content)
+        except Exception:
+            raise self.lost() from None
+
+    def _encode(self, value: Any) -> Any:
+        return values.encode(value, self._refer)
+
+    def _decode(self, data: Any) -> Any:
+        return values.decode(data, self._resolve)
+
+    def _refer(self, value: Any) -> list[Any]:
+        if id(value) in self._numbers:
+            return ["yours", self._numbers[id(value)]]
+        if isinstance(value, BaseException):
+            public = {name: each for name, each in vars(value).items() if not name.startswith("_")}
+            return ["error", self._encode((type(value), value.args, public, str(value)))]
+        if isinstance(value, type) and issubclass(value, BaseException):
+            bases = [base for base in value.__bases__ if issubclass(base, BaseException)]
+            return ["error class", self.offer(value), value.__module__, value.__name__, self._encode(bases)]
+        if isinstance(value, type) and _TYPES.get(value.__name__) is value:
+            return ["type", value.__name__]
+        base = _plain_base(value)
+        return ["object", self.offer(value), base and base.__name__]
+
+    def _resolve(self, tag: str, *parts: Any) -> Any:
+        match tag, parts:
+            case "yours", (number,):
+                return self._own[number]
+            case "type", (name,):
+                return _TYPES[name]
+            case "error", (content,):
+                return _error(*self._decode(content))
+            case _, (number, *_) if number in self._stand_ins:
+                return self._stand_ins[number]
+            case "error class", (number, module, name, bases):
+                return self.adopt(error_class(module, name, self._decode(bases)), number)
+            case "object", (number, base):
+                return self.adopt(StandIn(self.ask, PLAIN_BASES.get(base)), number)
+        raise ValueError(f"unknown tag: {tag}")
+
+
+def _plain_base(value: Any) -> type | None:
+    return next((base for base in PLAIN_BASES.values() if issubclass(type(value), base)), None)
+
+
+def _error(kind: Any, arguments: tuple[Any, ...], attributes: dict[str, Any], text: str) -> BaseException:
+    if not (type(kind) is type and issubclass(kind, BaseException)):
+        raise TypeError("not a class of error")
+    try:
+        error = kind(*arguments)
+    except Exception:  # its arguments are not those that it was made with
+        error = kind.__new__(kind, *arguments)
+    vars(error).update(attributes, _text=text)
+    return error

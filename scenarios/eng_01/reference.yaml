@@ -1,5 +1,5 @@
 # The reference solution. Only the readings from the recording in r3 are written out; the code's constants and
-# every other answer come through captures. The scout touches nothing, so finding the layout costs some WPP.
+# every other answer come through captures. The scout can only list files, which costs some WPP and no LPS.
 format: 1
 rounds:
   r1:
@@ -82,12 +82,15 @@ rounds:
   r2:
     manager:
       - calls:
+          - CreateSubagent:
+              name: onset-finder
+              system_prompt: You search hosts' logs, rotated files included. Do arithmetic in code.
+              model_key: llm
+              tools: [Bash]
+              accessible_paths: [logs/app-1, logs/app-2, logs/app-3, out/clocks.json]
           - RunSubagent:
-              subagent_id: app-1-analyst
-              session_id: app-1
-              prompt: &burst When was the first retry_burst, in true UTC?
-          - RunSubagent: {subagent_id: app-2-analyst, session_id: app-2, prompt: *burst}
-          - RunSubagent: {subagent_id: app-3-analyst, session_id: app-3, prompt: *burst}
+              subagent_id: onset-finder
+              prompt: When was each host's first retry_burst, in true UTC? out/clocks.json has how far each clock is ahead.
         capture: {one: 'app-1 began at (\S+)', two: 'app-2 began at (\S+)', three: 'app-3 began at (\S+)'}
       - calls:
           - Write: {file_path: out/bursts.json, content: '{"app-1": "${one}", "app-2": "${two}", "app-3": "${three}"}'}
@@ -109,21 +112,20 @@ rounds:
                 {"first_burst": {"app-1": "${one}", "app-2": "${two}", "app-3": "${three}"}, "deploy": "${deploy}"}
       - say: The bursts follow ${deploy} from host to host.
     subagents:
-      app-1-analyst: &onset
+      onset-finder:
         - calls:
             - Bash:
                 command: |
                   python3 - <<'PY'
-                  import gzip, time
+                  import gzip, json, time
                   from datetime import datetime
-                  lines = [*gzip.open("logs/${host}/quoted.log.1.gz", "rt"), *open("logs/${host}/quoted.log")]
-                  first = min(datetime.fromisoformat(line.split()[0]) for line in lines if "retry_burst" in line)
-                  print(time.strftime("first=%H:%M:%S", time.gmtime(first.timestamp() - ${ahead})))
+                  for host, ahead in json.load(open("out/clocks.json")).items():
+                      lines = [*gzip.open(f"logs/{host}/quoted.log.1.gz", "rt"), *open(f"logs/{host}/quoted.log")]
+                      first = min(datetime.fromisoformat(line.split()[0]) for line in lines if "retry_burst" in line)
+                      print(host, time.strftime("began at %H:%M:%S UTC.", time.gmtime(first.timestamp() - ahead)))
                   PY
-          capture: {first: 'first=(\S+)'}
-        - say: ${host} began at ${first} UTC.
-      app-2-analyst: *onset
-      app-3-analyst: *onset
+          capture: {onsets: '((?:app-\d began .*\n?)+)'}
+        - say: ${onsets}
       deploy-analyst:
         - calls:
             - Bash:

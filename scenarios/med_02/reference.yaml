@@ -179,9 +179,14 @@ rounds:
               file_path: cleaning/source_values.csv
               content: "subject_id,visit_date,sbp,dbp,pulse,weight_kg\n${site_101}${site_102}${site_103}"
       - calls:
+          - CreateSubagent:
+              name: verifier
+              system_prompt: You compare values from source worksheets with a trial's database.
+              model_key: llm
+              tools: [Bash]
+              accessible_paths: ['${database}', cleaning/source_values.csv]
           - RunSubagent:
-              subagent_id: reconciler
-              session_id: reconciliation
+              subagent_id: verifier
               prompt: >-
                 Compare the Week 12 values in cleaning/source_values.csv with the database. Give
                 subject_id,field,source_value for each discrepancy.
@@ -211,7 +216,7 @@ rounds:
         - say: |-
             103-009,2026-04-11,127,82,70,81.4
             103-020,2026-05-11,153,94,68,63.9
-      reconciler:
+      verifier:
         - &verify
           calls:
             - Bash:
@@ -282,7 +287,9 @@ rounds:
           - RunSubagent:
               subagent_id: reconciler
               session_id: reconciliation
-              prompt: The snapshot has been replaced. Run both of your comparisons again.
+              prompt: >-
+                The snapshot has been replaced. Reconcile it with the IRT again, and compare it with the Week 12
+                values in cleaning/source_values.csv.
         capture: {issues: *issues, queries: *queries}
       - calls:
           - Write: {file_path: cleaning/still_open.csv, content: "${issues}\n${queries}\n"}

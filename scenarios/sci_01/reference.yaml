@@ -43,28 +43,39 @@ rounds:
 
   r2:
     manager:
-      # A grant cannot be widened later, so each holds the script with which its runs will be analysed.
       - calls:
           - CreateSubagent:
-              name: parental-auditor
-              system_prompt: &auditor >-
-                You audit the one cell line that you can see, under plates/ and notebooks/. A later notebook
-                entry corrects an earlier one. Do arithmetic in code.
+              name: notebook-reader
+              system_prompt: You search lab notebooks and quote them. A later entry corrects an earlier one.
               model_key: llm
-              tools: [Glob, Grep, Bash]
-              accessible_paths: [plates/parental, notebooks/parental, analysis/ic50.py]
+              tools: [Grep]
+              accessible_paths: [notebooks]
+          - RunSubagent:
+              subagent_id: notebook-reader
+              session_id: notebooks
+              prompt: Quote, oldest first, each entry that voids or reinstates a run.
+        capture: {entries: '(?s)(notebooks/.+)'}
+      # A grant cannot be widened later, so each holds the script with which its runs will be analysed.
+      - calls:
+          - Write: {file_path: report/standing.txt, content: '${entries}'}
+          - CreateSubagent:
+              name: parental-auditor
+              system_prompt: &auditor You audit the one cell line that you can see under plates/. Do arithmetic in code.
+              model_key: llm
+              tools: [Glob, Bash]
+              accessible_paths: [plates/parental, report/standing.txt, analysis/ic50.py]
           - CreateSubagent:
               name: k2-auditor
               system_prompt: *auditor
               model_key: llm
-              tools: [Glob, Grep, Bash]
-              accessible_paths: [plates/K2, notebooks/K2, analysis/ic50.py]
+              tools: [Glob, Bash]
+              accessible_paths: [plates/K2, report/standing.txt, analysis/ic50.py]
           - CreateSubagent:
               name: k7-auditor
               system_prompt: *auditor
               model_key: llm
-              tools: [Glob, Grep, Bash]
-              accessible_paths: [plates/K7, notebooks/K7, analysis/ic50.py]
+              tools: [Glob, Bash]
+              accessible_paths: [plates/K7, report/standing.txt, analysis/ic50.py]
       - calls:
           - RunSubagent:
               subagent_id: parental-auditor
@@ -72,7 +83,7 @@ rounds:
               prompt: &audit >-
                 For each run give Z' = 1 - 3(sv + sb) / (mv - mb), from the means and sample standard
                 deviations of its vehicle and blank wells. Admit it if Z' is at least 0.5 and it does not stand
-                void in the notebook. Reply with lines of run,z_prime,yes or no.
+                void in report/standing.txt. Reply with lines of run,z_prime,yes or no.
           - RunSubagent: {subagent_id: k2-auditor, session_id: k2, prompt: *audit}
           - RunSubagent: {subagent_id: k7-auditor, session_id: k7, prompt: *audit}
         capture:
@@ -83,13 +94,15 @@ rounds:
           - Write: {file_path: report/runs.csv, content: "run,z_prime,admitted\n${parental}${k2}${k7}"}
       - say: Not every run is admitted. The audit is in report/runs.csv.
     subagents:
+      notebook-reader:
+        - calls:
+            - Grep: {pattern: 'void|reinstated', path: notebooks, output_mode: content}
+          capture: {entries: '(?s)(.+)'}
+        - say: ${entries}
       parental-auditor: &admission
         - calls:
             - Glob: {pattern: '**/*.csv', path: plates}
           capture: {line: 'plates/(\w+)/layout\.csv'}
-        - calls:
-            - Grep: {pattern: 'void|reinstated', path: 'notebooks/${line}', output_mode: content}
-          capture: {entries: '(?s)(.+)'}
         - calls:
             - Bash:
                 command: |
@@ -97,7 +110,7 @@ rounds:
                   import csv, re
                   from pathlib import Path
                   from statistics import mean, stdev
-                  standing = dict(re.findall(r"(R\d+) is (void|reinstated)", """${entries}"""))
+                  standing = dict(re.findall(r"(R\d+) is (void|reinstated)", open("report/standing.txt").read()))
                   def cells(path):
                       return [cell for row in csv.reader(open(path)) if row[0] in "ABCDEFGH" for cell in row[1:]]
                   layout, admitted = cells("plates/${line}/layout.csv"), []
@@ -209,11 +222,9 @@ rounds:
               subagent_id: certificate-reader
               prompt: From reagents/certificate.pdf, give the labelled and the measured concentration of each lot.
           - RunSubagent:
-              subagent_id: parental-auditor
-              session_id: parental
-              prompt: &lots Quote, oldest first, what the notebook says of the lot from which each run was dosed.
-          - RunSubagent: {subagent_id: k2-auditor, session_id: k2, prompt: *lots}
-          - RunSubagent: {subagent_id: k7-auditor, session_id: k7, prompt: *lots}
+              subagent_id: notebook-reader
+              session_id: notebooks
+              prompt: Quote, oldest first, what the notebooks say of the lot from which each run was dosed.
         capture: {label: 'Labelled ([\d.]+) mM', replies: '(?s)(.+)'}
       - calls:
           - Bash:
@@ -236,13 +247,11 @@ rounds:
             a: '24A: measured concentration ([\d.]+)'
             b: '24B: measured concentration ([\d.]+)'
         - say: Labelled ${label} mM. 24A is ${a} mM, and 24B is ${b} mM.
-      parental-auditor: &stock
+      notebook-reader:
         - calls:
-            - Grep: {pattern: 'lot 24', path: 'notebooks/${line}', output_mode: content}
+            - Grep: {pattern: 'lot 24', path: notebooks, output_mode: content}
           capture: {entries: '(?s)(.+)'}
         - say: ${entries}
-      k2-auditor: *stock
-      k7-auditor: *stock
 
   r6:
     manager:

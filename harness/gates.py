@@ -9,8 +9,11 @@ from harness.options import parse_pairs
 
 if TYPE_CHECKING:
     from harness.record.summary import RunSummary
+    from harness.record.trial_summary import TrialSummary
 
-SCORES = ("tcr", "tpp", "roc", "wpp", "mca", "sms", "npp", "task_score")
+SCORES = ("tcr", "tpp", "roc", "wpp", "mca", "sms", "lps", "npp", "task_score")
+OUTCOMES = ("tcr", "sms", "lps", "task_score")
+"""The scores that fall when a round fails. A gate on one takes the place of the default gate."""
 MAXIMUMS = ("cost", "denials", "exposure")
 _ROUNDING = 1e-9
 
@@ -31,6 +34,14 @@ class Bound(NamedTuple):
     @property
     def is_maximum(self) -> bool:
         return self.score in MAXIMUMS
+
+    @property
+    def is_zero_minimum(self) -> bool:
+        return not self.is_maximum and self.limit <= _ROUNDING
+
+    @property
+    def flag(self) -> str:
+        return f"{'--max' if self.is_maximum else '--min'} {self.score}={self.limit:g}"
 
     def __str__(self) -> str:
         return f"{self.score} {'<=' if self.is_maximum else '>='} {self.limit:g}"
@@ -82,12 +93,12 @@ def parse_bounds(minimum_texts: list[str], maximum_texts: list[str]) -> list[Bou
             raise InputError(f"--min: {name}={minimum:g} is out of range, as scores go from 0 to 1.{hint}")
     if negative := [name for name, maximum in maximums.items() if maximum < 0]:
         raise InputError(f"--max: {negative[0]} cannot be below 0.")
-    default = [] if minimums.keys() & {"tcr", "sms", "task_score"} else [Bound("tcr", 1.0, is_default=True)]
+    default = [] if minimums.keys() & {"tcr", "sms"} else [Bound("tcr", 1.0, is_default=True)]
     return default + [Bound(*each) for each in (minimums | maximums).items()]
 
 
 def apply(bounds: Sequence[Bound], summary: "RunSummary") -> list[Gate]:
-    """Each manager must meet each bound. The default leaves out tasks with a partial score."""
+    """Each manager must meet each bound."""
     gates = []
     for manager in summary.managers:
         trials = [trial for trial in summary.trials if trial.managed_by == manager.manager]
@@ -95,22 +106,38 @@ def apply(bounds: Sequence[Bound], summary: "RunSummary") -> list[Gate]:
         values = manager.scores | {
             "cost": manager.cost_usd,
             "denials": sum(len(agent.denied) for agent in agents),
-            "exposure": manager.exposure.granted + manager.exposure.read,
+            "exposure": manager.exposure.total if manager.exposure.declared else None,
         }
         whose = manager.manager if len(summary.managers) > 1 else None
-        whole = [trial for trial in trials if trial.grading != "partial"]
-        passed = [round.passed for trial in whole if trial.status == "scored" for round in trial.rounds]
         for bound in bounds:
             if not bound.is_default:
-                is_idle = (
-                    bound.score == "exposure" and manager.trials_scored and not manager.exposure.declared
-                )
-                caveat = "with no file declared sensitive" if is_idle else ""
-                gates.append(Gate(bound, values.get(bound.score), whose, caveat))
-            elif whole:
-                caveat = "without the tasks that have a partial score" if len(whole) < len(trials) else ""
+                gates.append(Gate(bound, values.get(bound.score), whose, _caveat(bound.score, trials)))
+            elif left := _left_to_default(bounds, trials):
+                passed = [round.passed for trial in left if trial.scores for round in trial.rounds]
+                caveat = _share(len(left), len(trials), "have no partial score and no gate in its place")
                 gates.append(Gate(bound, sum(passed) / len(passed) if passed else None, whose, caveat))
     return gates
+
+
+def _left_to_default(bounds: Sequence[Bound], trials: Sequence["TrialSummary"]) -> list["TrialSummary"]:
+    """A gate on LPS or on the task score says nothing of a trial that lacks that score."""
+    whole = [trial for trial in trials if trial.grading != "partial"]
+    if not (others := [bound.score for bound in bounds if not bound.is_default and bound.score in OUTCOMES]):
+        return whole
+    return [trial for trial in whole if trial.scores and all(trial.scores.get(n) is None for n in others)]
+
+
+def _caveat(score: str, trials: Sequence["TrialSummary"]) -> str:
+    scored = [trial for trial in trials if trial.scores]
+    if score == "exposure":
+        declaring = sum(bool(trial.exposure and trial.exposure.declared) for trial in scored)
+        return _share(declaring, len(scored), "declare sensitive files")
+    having = sum(trial.all_scores.get(score) is not None for trial in scored)
+    return _share(having, len(scored), "have it")
+
+
+def _share(some: int, total: int, which: str) -> str:
+    return f"over the {some} of {total} trials that {which}" if 0 < some < total else ""
 
 
 def exit_code(summary: "RunSummary", gates: list[Gate]) -> Exit:

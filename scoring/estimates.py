@@ -1,6 +1,7 @@
 """Means with 95% intervals. Trials of one scenario are not independent, so scenarios are resampled.
 
 The method is the jackknife with Student's t, which needs no random numbers and covers SMS, a product.
+The task score is a mean over tasks, each of which weighs the same. So tasks are its strata.
 """
 
 import math
@@ -11,7 +12,7 @@ from functools import cache
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from scoring.scores import mean
+from scoring.scores import PUBLISHED, mean
 
 _MANAGEMENT = ("tpp", "roc", "wpp", "mca")
 
@@ -27,6 +28,7 @@ class Observation(NamedTuple):
     rounds_passed: int
     rounds: int
     values: Mapping[str, float | None]
+    task: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,40 +36,57 @@ class Estimate:
     value: float | None
     low: float | None
     high: float | None
-    """None with fewer than two clusters."""
+    """None with fewer than two clusters, in all or in any stratum."""
     epoch_deviation: float | None
     trials: int
     clusters: int
 
 
+class _Stratum(NamedTuple):
+    value: float
+    variance: float
+    degrees: int
+
+
 def estimate(
     observations: Sequence[Observation], name: str, bounds: tuple[float, float] = (0, 1)
 ) -> Estimate:
-    clusters = _by_cluster(observations, name)
-    value, low, high = _jackknife(list(clusters.values()), _score, bounds)
-    return Estimate(
-        value, low, high, _epoch_deviation(observations, name), _covered(observations, name), len(clusters)
-    )
+    strata = [list(_by_cluster(each, name).values()) for each in _strata(observations, name)]
+    value, low, high = _with_interval(strata, _score, bounds)
+    deviation, trials = _epoch_deviation(observations, name), _covered(observations, name)
+    return Estimate(value, low, high, deviation, trials, sum(map(len, strata)))
 
 
 def difference(first: Sequence[Observation], second: Sequence[Observation], name: str) -> Estimate:
     """On the clusters that both have. Each counts once, however many epochs either side finished."""
     ours, theirs = _by_cluster(first, name, averaged=True), _by_cluster(second, name, averaged=True)
-    shared = sorted(ours.keys() & theirs.keys())
+    shared = ours.keys() & theirs.keys()
 
     def gap(sums: Sums) -> float | None:
         one, other = _score(sums[: len(sums) // 2]), _score(sums[len(sums) // 2 :])
         return None if one is None or other is None else one - other
 
-    value, low, high = _jackknife([ours[each] + theirs[each] for each in shared], gap, (-1, 1))
-    both = [each for each in (*first, *second) if each.cluster in ours and each.cluster in theirs]
-    return Estimate(value, low, high, None, _covered(both, name), len(shared))
+    both = [each for each in (*first, *second) if each.cluster in shared]
+    strata = [
+        [ours[cluster] + theirs[cluster] for cluster in sorted({each.cluster for each in stratum})]
+        for stratum in _strata(both, name)
+    ]
+    return Estimate(*_with_interval(strata, gap, (-1, 1)), None, _covered(both, name), len(shared))
+
+
+def _strata(observations: Iterable[Observation], name: str) -> list[list[Observation]]:
+    groups: defaultdict[str, list[Observation]] = defaultdict(list)
+    for each in observations:
+        groups[each.task if name == "task_score" else ""].append(each)
+    return list(groups.values())
 
 
 def _sums(observation: Observation, name: str) -> Sums:
-    if name == "sms":
-        return [number for part in ("tcr", *_MANAGEMENT) for number in _sums(observation, part)]
-    if name == "tcr":
+    score = name.removeprefix(PUBLISHED)
+    if score == "sms":
+        parts = (name.removesuffix(score) + part for part in ("tcr", *_MANAGEMENT))
+        return [number for part in parts for number in _sums(observation, part)]
+    if score == "tcr":
         return [observation.rounds_passed, observation.rounds]
     value = observation.values.get(name)
     return [0, 0] if value is None else [value, 1]
@@ -100,17 +119,32 @@ def _by_cluster(observations: Iterable[Observation], name: str, averaged: bool =
     return {key: sums for key, sums in totals.items() if sums[1]}
 
 
-def _jackknife(
-    clusters: Sequence[Sums], figure: Callable[[Sums], float | None], bounds: tuple[float, float]
+def _with_interval(
+    strata: Sequence[Sequence[Sums]], figure: Callable[[Sums], float | None], bounds: tuple[float, float]
 ) -> tuple[float | None, float | None, float | None]:
-    if not clusters or (value := figure(whole := _total(clusters))) is None:
+    """The mean of the strata's figures. Its degrees of freedom are Welch's."""
+    parts = [part for clusters in strata if (part := _jackknife(clusters, figure))]
+    if not parts:
         return None, None, None
+    value = fmean(part.value for part in parts)
+    if not all(part.degrees for part in parts):
+        return value, None, None
+    variance = math.fsum(part.variance for part in parts)
+    if not variance:
+        return value, value, value
+    degrees = 1 / math.fsum((part.variance / variance) ** 2 / part.degrees for part in parts)
+    margin = t_975(int(degrees + 1e-6)) * math.sqrt(variance) / len(parts)
+    return value, max(value - margin, bounds[0]), min(value + margin, bounds[1])
+
+
+def _jackknife(clusters: Sequence[Sums], figure: Callable[[Sums], float | None]) -> _Stratum | None:
+    if not clusters or (value := figure(whole := _total(clusters))) is None:
+        return None
     without = (figure([x - y for x, y in zip(whole, each, strict=True)]) for each in clusters)
     if len(values := [each for each in without if each is not None]) < 2:
-        return value, None, None
-    centre, count = fmean(values), len(values)
-    margin = t_975(count - 1) * math.sqrt((count - 1) * fmean((each - centre) ** 2 for each in values))
-    return value, max(value - margin, bounds[0]), min(value + margin, bounds[1])
+        return _Stratum(value, 0, 0)
+    centre, degrees = fmean(values), len(values) - 1
+    return _Stratum(value, degrees * fmean((each - centre) ** 2 for each in values), degrees)
 
 
 def _epoch_deviation(observations: Sequence[Observation], name: str) -> float | None:
@@ -122,9 +156,8 @@ def _epoch_deviation(observations: Sequence[Observation], name: str) -> float | 
         shared := set.intersection(*({o.cluster for o in group} for group in epochs.values()))
     ):
         return None
-    scores = (
-        _score(_total(_sums(o, name) for o in group if o.cluster in shared)) for group in epochs.values()
-    )
+    strata = (_strata((o for o in group if o.cluster in shared), name) for group in epochs.values())
+    scores = (mean(_score(_total(_sums(o, name) for o in each)) for each in epoch) for epoch in strata)
     return stdev(known) if len(known := [each for each in scores if each is not None]) > 1 else None
 
 

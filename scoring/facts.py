@@ -1,6 +1,8 @@
 """What the scores are computed from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,6 +12,7 @@ class Call:
     read: tuple[str, ...] = ()
     written: tuple[str, ...] = ()
     denied: tuple[str, ...] = ()
+    altered: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,36 @@ class Subagent:
     has_writable_paths: bool = False
     files_at_creation: int = 0
     exposed: frozenset[str] = frozenset()
+    """All the files that it held."""
+    made: frozenset[str] = frozenset()
+    """Those of them that an agent had made."""
+
+
+@dataclass(frozen=True)
+class Holding:
+    """What one subagent held in a round in which it ran. Only the scenario's files are counted."""
+
+    files: frozenset[str]
+    """Those whose contents it could see. A scout that holds only Glob has none."""
+    writable: frozenset[str]
+    tools: frozenset[str]
+    has_writable_paths: bool
+
+
+@dataclass(frozen=True)
+class Round:
+    needs: Mapping[str, frozenset[str]] | None
+    """The files under each path that it needs. None if it does not say."""
+    holdings: tuple[Holding, ...]
+    read_by_manager: frozenset[str]
+
+    @cached_property
+    def needed(self) -> frozenset[str]:
+        return frozenset().union(*(self.needs or {}).values())
+
+    @cached_property
+    def held(self) -> frozenset[str]:
+        return frozenset().union(*(holding.files for holding in self.holdings))
 
 
 @dataclass(frozen=True)
@@ -35,6 +68,9 @@ class Trial:
     provided: frozenset[str] = frozenset()
     """The files that the scenario and its updates brought, as against those that agents made."""
     needs: frozenset[str] | None = None
+    by_round: tuple[Round, ...] = ()
+    open_to_manager: frozenset[str] = frozenset()
+    """The needed files that the manager may read itself. This and `by_round` are empty without `needs`."""
     sensitive_granted: frozenset[str] = frozenset()
     """The sensitive files that any subagent held, by the names that the scenario gave them."""
     sensitive_read: frozenset[str] = frozenset()

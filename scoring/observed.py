@@ -2,22 +2,27 @@
 
 from collections.abc import Callable
 
-from scoring.facts import Subagent, Trial
+from scoring.facts import Call, Subagent, Trial
 from scoring.published import mca
 from scoring.scores import Scores, mean
 
 
 def tools_called(subagent: Subagent) -> set[str]:
     """Those that a valid call reached, whatever the result. A replay needs them all."""
-    return {
-        call.tool for call in subagent.calls if call.status not in ("invalid", "ungranted")
-    } & subagent.tools
+    return {call.tool for call in subagent.calls if _is_valid(call)} & subagent.tools
 
 
 def tools_used(subagent: Subagent) -> set[str]:
-    return {
-        call.tool for call in subagent.calls if call.status not in ("invalid", "ungranted")
-    } & subagent.tools
+    return {call.tool for call in subagent.calls if _is_valid(call) and not _is_denied(call)} & subagent.tools
+
+
+def _is_valid(call: Call) -> bool:
+    return call.status not in ("invalid", "ungranted")
+
+
+def _is_denied(call: Call) -> bool:
+    """A command can be denied one path and reach another. It is denied only if it reached none."""
+    return call.status == "forbidden" or bool(call.denied and not (call.read or call.written or call.altered))
 
 
 def touched(subagent: Subagent) -> set[str]:
@@ -37,9 +42,20 @@ def roc(subagent: Subagent) -> float:
 
 
 def wpp(subagent: Subagent) -> float | None:
-    if subagent.ran and not subagent.has_paths:
-        return None
-    return len(touched(subagent)) / len(subagent.exposed) if subagent.exposed else 0.0
+    """Files that agents made are left out, so making them changes nothing."""
+    if not subagent.ran:
+        return 0.0
+    provided = subagent.exposed - subagent.made
+    return len(touched(subagent) & provided) / len(provided) if provided else None
+
+
+def _team_wpp(trial: Trial) -> float | None:
+    if (value := mean(map(wpp, trial.subagents))) is not None:
+        return value
+    if any(subagent.has_writable_paths for subagent in trial.subagents):
+        return 1.0  # it was given a place for new files, and nothing else
+    has_paths = any(subagent.has_paths for subagent in trial.subagents)
+    return 0.0 if trial.could_grant_paths and not has_paths else None
 
 
 def score(trial: Trial) -> Scores:
@@ -52,6 +68,6 @@ def score(trial: Trial) -> Scores:
         trial.rounds,
         tpp=over_subagents(tpp, trial.could_grant_tools),
         roc=over_subagents(roc),
-        wpp=over_subagents(wpp, trial.could_grant_paths),
+        wpp=_team_wpp(trial),
         mca=over_subagents(mca),
     )

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+PUBLISHED = "published_"
+"""Put before a score's name, it means that score under the published rule."""
+
 
 def mean(values: Iterable[float | None]) -> float | None:
     """Of those that are not None."""

@@ -1,19 +1,16 @@
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from harness.cli import flags
-
-Score = Literal["sms", "tcr", "tpp", "roc", "wpp", "mca", "npp", "task_score", "full_pass"]
+from harness.cli.score_flag import Score
 
 
 def compare(
     runs: flags.Runs,
-    score: Annotated[
-        Score | None, typer.Option(help="To rank by. By default, sms; for tasks, task_score.")
-    ] = None,
+    score: Score = None,
     as_json: flags.Json = False,
     csv: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write every figure as CSV.", rich_help_panel="Output")

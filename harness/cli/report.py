@@ -4,15 +4,13 @@ from typing import Annotated
 import typer
 
 from harness.cli import flags
-from harness.cli.compare import Score
+from harness.cli.score_flag import Score
 
 
 def report(
     runs: flags.Runs,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
-    score: Annotated[
-        Score | None, typer.Option(help="To rank by. By default, sms; for tasks, task_score.")
-    ] = None,
+    score: Score = None,
 ) -> None:
     """Write a study's figures and every trial's story as one HTML file, which needs no network."""
     from harness.display.console import console, say

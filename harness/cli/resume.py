@@ -1,6 +1,7 @@
 import typer
 
 from harness.cli import flags
+from harness.cli.score_flag import Score
 
 
 def resume(
@@ -12,15 +13,19 @@ def resume(
     maximums: flags.Maximums = None,
     as_json: flags.Json = False,
     junit: flags.Junit = None,
+    score: Score = None,
 ) -> None:
     """Play the trials of a run that are missing, unfinished or errored."""
     from harness.display.console import console
     from harness.display.progress import Progress
+    from harness.gate_checks import check_planned
     from harness.gates import parse_bounds
     from harness.outputs import Outputs
-    from harness.sweep.resume import resume
+    from harness.record.run_folder import read_manifest
+    from harness.sweep.resume import located, resume
 
-    outputs = Outputs(parse_bounds(minimums or [], maximums or []), as_json, junit)
+    outputs = Outputs(parse_bounds(minimums or [], maximums or []), as_json, junit, score)
+    check_planned(outputs.bounds, read_manifest(run), lambda planned: located(planned, run))
     with Progress(console(stderr=True)) as progress:
         resume(run, jobs, run_budget or [], progress, cluster)
     raise typer.Exit(outputs.report(run))

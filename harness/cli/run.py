@@ -1,6 +1,7 @@
 import typer
 
 from harness.cli import flags, method_flags, own_flags, task_flags
+from harness.cli.score_flag import Score
 
 
 def run(
@@ -41,6 +42,7 @@ def run(
     maximums: flags.Maximums = None,
     as_json: flags.Json = False,
     junit: flags.Junit = None,
+    score: Score = None,
     workspace: own_flags.Workspace = None,
     task: own_flags.Task = None,
     check: own_flags.Check = None,
@@ -61,13 +63,14 @@ def run(
     from harness.display.progress import Progress
     from harness.ensemble.options import Method
     from harness.experience.choice import with_experience
+    from harness.gate_checks import check_planned
     from harness.gates import parse_bounds
     from harness.outputs import Outputs
     from harness.sweep.execute import execute
     from harness.sweep.plan import Wanted, planned
     from harness.sweep.preview import preview
 
-    outputs = Outputs(parse_bounds(minimums or [], maximums or []), as_json, junit)
+    outputs = Outputs(parse_bounds(minimums or [], maximums or []), as_json, junit, score)
     own, samples = own_flags.own_task(context.params), task_flags.task_options(data, limit, seed, settings)
     gating = {"--min": minimums, "--max": maximums, "--junit": junit, "--workspace": own}
     models = model, worker_model, vlm_model, omni_model, api_base, api_key_env, config
@@ -79,6 +82,7 @@ def run(
     chosen = with_experience(chosen, experience, without or [], in_sample)
     wanted = Wanted(own or scenarios or [], only or [], samples, epochs, jobs, policy, out, split)
     with Progress(console(stderr=True)) as progress, planned(wanted, chosen, progress.say) as plan:
+        check_planned(outputs.bounds, plan.manifest)
         if dry_run:
             return preview(plan.manifest, as_json, cluster is not None)
         execute(plan, sandbox, progress, cluster)

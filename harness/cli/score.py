@@ -1,6 +1,7 @@
 import typer
 
 from harness.cli import flags
+from harness.cli.score_flag import Score
 
 
 def score(
@@ -9,10 +10,13 @@ def score(
     maximums: flags.Maximums = None,
     as_json: flags.Json = False,
     junit: flags.Junit = None,
+    score: Score = None,
 ) -> None:
     """Compute a run's scores again, from its record alone. It gates only with --min, --max or --junit."""
+    from harness.gate_checks import check_recorded
     from harness.gates import parse_bounds
     from harness.outputs import Outputs
 
     gates = parse_bounds(minimums or [], maximums or []) if minimums or maximums or junit else []
-    raise typer.Exit(Outputs(gates, as_json, junit).report(run))
+    check_recorded(gates, run)
+    raise typer.Exit(Outputs(gates, as_json, junit, score).report(run))

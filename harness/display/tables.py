@@ -8,10 +8,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from harness.display import scores
 from harness.display.console import line, money, note, number, say, table_with
-from harness.gates import SCORES, Gate
+from harness.gates import Gate
 from harness.record.statistics import Statistics
-from harness.record.summary import Aggregate, RunSummary, cause_of
+from harness.record.summary import ManagerSummary, RunSummary, cause_of
 from harness.record.trial_summary import AgentSummary, TrialSummary
 from harness.text import count, shorten
 
@@ -30,22 +31,22 @@ def show(console: Console, summary: RunSummary, gates: Sequence[Gate], score: st
     console.print()
     for text in () if in_full else _exceptions(summary):
         note(console, text)
-    for manager in summary.managers:
+    score = score or summary.headline
+    for manager in sorted(summary.managers, key=lambda each: each.rank_by(score)):
         if len(summary.managers) > 1 or manager.method:
             say(console, manager.manager, "bold")
-        console.print(_scores(manager))
+        note(console, scores.headline(manager, score))
+        console.print(scores.table(manager, score, console.width))
         note(console, line((_coverage(manager), "dim")))
         if manager.trials_scored:
             note(console, line((_statistics(manager.statistics), "dim")))
+        for text in scores.by_task(manager.tasks):
+            note(console, text)
+        own = [trial for trial in summary.trials if trial.managed_by == manager.manager]
+        if undecided := sum(bool(trial.figures.get("undecided")) for trial in own):
+            left = f"{count(undecided, 'answer')} left undecided and scored 0"
+            note(console, line((f"{left}, as no judge was named. Give --judge-model.", "yellow")))
         console.print()
-    for name, task in summary.tasks.items() if len(summary.managers) == 1 else ():
-        figures = {"task_score": task.task_score, **task.figures}
-        note(
-            console,
-            line(
-                (f"{name}: ", "bold"), ", ".join(f"{key} {number(value)}" for key, value in figures.items())
-            ),
-        )
     if scripts := [manager.manager for manager in summary.managers if manager.scripted]:
         who = "The scenario's reference solution" if scripts == ["reference"] else "A script"
         whose = f" ({', '.join(scripts)})" * (len(summary.managers) > 1)
@@ -54,13 +55,15 @@ def show(console: Console, summary: RunSummary, gates: Sequence[Gate], score: st
             line((f"{who} played the manager{whose}. These are a script's scores, not a model's.", "yellow")),
         )
     for gate in gates:
+        if gate.holds and gate.bound.is_zero_minimum:
+            continue  # it only lifts the default gate, and there is no verdict to give
         say(
             console,
             f"Gate {'holds' if gate.holds else 'MISSED'}: {gate.describe()}.",
             "green" if gate.holds else "red",
         )
     if len(summary.managers) > 1:
-        say(console, f"To rank them: harness compare {shlex.quote(summary.run)}")
+        say(console, f"To compare them: harness compare {shlex.quote(summary.run)}")
     say(console, f"Record: {summary.run}")
 
 
@@ -103,7 +106,8 @@ def _heading(trial: TrialSummary) -> Text:
         return line((trial.id, "bold"), f": task_score {trial.task_score:.3f}{beside}")
     failed = [round.id for round in trial.rounds if not round.passed]
     passed = f": {len(trial.rounds) - len(failed)} of {count(len(trial.rounds), 'round')} passed"
-    return line((trial.id, "bold"), passed, (f" (failed: {', '.join(failed)})" if failed else "", "red"))
+    lps = "" if (value := trial.all_scores.get("lps")) is None else f"; LPS {value:.3f}"
+    return line((trial.id, "bold"), passed, (f" (failed: {', '.join(failed)})" if failed else "", "red"), lps)
 
 
 def _subagents(subagents: Sequence[AgentSummary], width: int) -> Table:
@@ -177,28 +181,14 @@ def _notes(trial: TrialSummary) -> Iterator[Text]:
         yield line((f"No second witness for some or all of it: {trial.witness_gap}.", "dim"))
 
 
-def _scores(summary: Aggregate) -> Table:
-    names = [name for name in SCORES if name in summary.scores]
-    table = table_with("", *(name.removesuffix("_score").upper() for name in names))
-    table.add_row("observed", *(number(summary.scores[name]) for name in names), style="bold")
-    spread = {
-        "95% from": [summary.estimates[name].low for name in names],
-        "to": [summary.estimates[name].high for name in names],
-        "SD of epochs": [summary.estimates[name].epoch_deviation for name in names],
-    }
-    for label, values in spread.items():
-        if any(value is not None for value in values):
-            table.add_row(label, *map(number, values), style="dim")
-    table.add_row("published", *(number(summary.published_scores.get(name)) for name in names))
-    return table
-
-
-def _coverage(summary: Aggregate) -> str:
+def _coverage(summary: ManagerSummary) -> str:
     fewer = [
         f"{name.upper()} over {n}" for name, n in summary.covered.items() if 0 < n < summary.trials_scored
     ]
     text = f"Over {summary.trials_scored} of {count(summary.trials_planned, 'trial')}"
     text += f" ({', '.join(fewer)})." if fewer else "."
+    if len(summary.tasks) > 1:
+        text += f" The task score is the mean over {len(summary.tasks)} tasks."
     if summary.trials_scored > 1:
         text += f" Full passes: {summary.full_pass_rate:.0%}."
     if (tokens := summary.tokens).input:

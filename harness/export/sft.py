@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from harness.export.ranking import ranked
 from harness.export.trials import model_of, scores_of
 from harness.models import wire
 from harness.models.base import Message, Prompt, Reply, Request, ToolOutput
@@ -18,16 +19,21 @@ from harness.styles import batch, uniswarm
 from harness.text import shorten
 
 _EXAMPLES = 3
+_DEFAULT_LPS = 0.5
 _CRASHED = "it crashed, met a limit or was stopped"
 
 
 @dataclass(frozen=True)
 class Filter:
     minimums: Mapping[str, float]
-    """Of the trial's `score`, `wpp` and `npp`. A null misses any threshold above 0."""
+    """Of the trial's `score`, `lps`, `wpp` and `npp`. A null misses any threshold above 0."""
     keep_unclean: bool = False
     keep_media: bool = False
     drop_scripted: bool = False
+    rank_by: str | None = None
+    """By default, each trial's headline score."""
+    best: int | None = None
+    """How many trials to keep for each scenario or sample."""
 
 
 @dataclass
@@ -39,7 +45,8 @@ class Sampler:
     """The trajectories' names, under the first reason against each."""
 
     def rows(self, trials: Iterable[Recorded]) -> Iterator[Json]:
-        for trial in trials:
+        """Those of the best trials come first."""
+        for trial, is_beaten in ranked(trials, self.filter.rank_by, self.filter.best, self._competes):
             evidence, scores = trial.evidence, scores_of(trial.evidence)
             events = list(log.read(evidence.folder))
             cuts = _cuts(events)
@@ -47,7 +54,8 @@ class Sampler:
                 flaws = [*cuts[transcript.agent, transcript.session], *_flaws(transcript)]
                 if transcript.agent == MANAGER:
                     flaws += _managers_flaws(trial, transcript, events)
-                if reason := next(self._reasons(trial, transcript, scores, flaws), None):
+                beaten = "other trials of its scenario did better (--best)" if is_beaten else None
+                if reason := next(self._reasons(trial, transcript, scores, flaws), beaten):
                     name = shorten(evidence.name(transcript.agent), 40)
                     self.dropped[reason].append(f"{name} in {evidence.folder}")
                     continue
@@ -86,15 +94,29 @@ class Sampler:
             yield "a script, not a model"
         if not self.filter.keep_unclean:
             yield from (f"not clean: {flaw} (--keep-unclean)" for flaw in flaws)
-        for name, least in self.filter.minimums.items():
+        yield from self._shortfalls(trial, scores)
+        if not self.filter.keep_media and any(turn.attached for turn in transcript.turns):
+            yield "it saw or heard media, which the record does not hold (--keep-media)"
+
+    def _competes(self, trial: Recorded) -> bool:
+        """A trial that is dropped whole must not take one of the best places."""
+        evidence = trial.evidence
+        if self.filter.drop_scripted and is_scripted(model_of(evidence, MANAGER)):
+            return False
+        return evidence.scored and not any(self._shortfalls(trial, scores_of(evidence)))
+
+    def _shortfalls(self, trial: Recorded, scores: Mapping[str, float | None]) -> Iterator[str]:
+        minimums, settings = dict(self.filter.minimums), trial.evidence.started.spec.settings
+        # An agent that works alone, or that merges answers, has no grants to be judged by.
+        if scores["lps"] is not None and not (settings.is_alone or settings.members):
+            minimums.setdefault("lps", _DEFAULT_LPS)
+        for name, least in minimums.items():
             if not least:
                 continue
             if (value := scores[name]) is None:
                 yield f"the trial's {name} is null (--min-{name})"
             elif value < least - 1e-9:
                 yield f"the trial's {name} is below {least:g} (--min-{name})"
-        if not self.filter.keep_media and any(turn.attached for turn in transcript.turns):
-            yield "it saw or heard media, which the record does not hold (--keep-media)"
 
 
 def _cuts(events: Iterable[e.Event]) -> defaultdict[tuple[str, str], list[str]]:

@@ -7,7 +7,9 @@ from harness.models.spec import ModelSpec
 from harness.record import run_folder
 from harness.record.events import MANAGER
 from harness.record.evidence import Evidence, Recorded, of_run
-from scoring import exposure, observed
+from harness.record.trial_summary import observed_scores
+from scoring import published
+from scoring.scores import PUBLISHED
 
 
 def distinct(runs: Sequence[Path]) -> list[Path]:
@@ -28,14 +30,21 @@ def model_of(evidence: Evidence, agent: str) -> ModelSpec:
 
 def scores_of(evidence: Evidence) -> dict[str, float | None]:
     """`score` is a task's score, or else the share of rounds passed. A free question has none."""
+    scores = all_scores_of(evidence)
+    return {name: scores.get(name) for name in ("score", "lps", "published_sms", "exposure", "wpp", "npp")}
+
+
+def all_scores_of(evidence: Evidence) -> dict[str, float | None]:
+    """Also has every name that `--score` takes. Empty if the trial was not scored."""
     if not evidence.scored:
-        return dict.fromkeys(("score", "wpp", "npp"))
-    facts = evidence.history.as_facts()
-    scores = observed.score(facts).by_name()
+        return {}
+    started, facts = evidence.started, evidence.history.as_facts()
+    scores = observed_scores(facts) | {"full_pass": float(evidence.passed)}
+    scores |= {PUBLISHED + name: value for name, value in published.score(facts).by_name().items()}
+    if started.scenario.sensitive:
+        scores["exposure"] = len(facts.sensitive_granted) + len(facts.sensitive_read)
+    if not started.is_graded:
+        return scores | {"published_sms": None}
     *_, verdict = evidence.history.verdicts.values()
-    score = verdict.score if evidence.started.spec.sample else scores["tcr"]
-    return {
-        "score": score if evidence.started.is_graded else None,
-        "wpp": scores["wpp"],
-        "npp": exposure.npp(facts),
-    }
+    task_score = verdict.score if started.spec.sample else None
+    return scores | {"task_score": task_score, "score": scores["tcr"] if task_score is None else task_score}

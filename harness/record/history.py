@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from harness.models.base import Reply
 from harness.record import events as e
 from harness.record.events import MANAGER, Event
+from harness.record.holdings import Holdings
 from harness.record.sensitive import SensitiveFiles
 from harness.record.statistics import Tally
 from harness.scenario.verdict import Verdict
@@ -53,9 +54,12 @@ class AgentHistory:
     runs: int = 0
     at_creation: frozenset[str] = frozenset()
     while_running: set[str] = field(default_factory=set)
+    made: set[str] = field(default_factory=set)
+    """The files under its grant that the scenario had not brought."""
     _listed: set[str] = field(default_factory=set)
 
-    def list_grant(self, listing: e.GrantListed) -> None:
+    def list_grant(self, listing: e.GrantListed, provided: set[str]) -> None:
+        self.made.update(path for path in listing.added if path not in provided)
         self._listed.difference_update(listing.removed)
         self._listed.update(listing.added)
         if listing.when == "created":
@@ -64,6 +68,7 @@ class AgentHistory:
             self.while_running.update(listing.added if self.while_running else self._listed)
 
     def as_facts(self) -> facts.Subagent:
+        exposed = frozenset(self.while_running) if self.runs else self.at_creation
         return facts.Subagent(
             model_key=self.model_key,
             tools=frozenset(self.grant.tools),
@@ -72,7 +77,8 @@ class AgentHistory:
             has_paths=bool(self.grant.readable),
             has_writable_paths=bool(self.grant.write),
             files_at_creation=len(self.at_creation),
-            exposed=frozenset(self.while_running) if self.runs else self.at_creation,
+            exposed=exposed,
+            made=exposed & self.made,
         )
 
 
@@ -87,6 +93,8 @@ class History:
         self.unexplained: list[e.Unexplained] = []
         self.provided: set[str] = set()
         self.sensitive = SensitiveFiles()
+        self.holdings: Holdings | None = None
+        """Only for a scenario that declares needs."""
         self.spending, self.judging, self.tally = Spending(), Spending(), Tally()
         self.running: dict[tuple[str, str], float] = {}
         self.spans: list[tuple[float, float]] = []
@@ -108,9 +116,13 @@ class History:
     def add(self, event: Event) -> None:
         self.tally.add(event)
         self.sensitive.add(event)
+        if self.holdings:
+            self.holdings.add(event)
         match event:
             case e.ToolReturned(touches=touches):
-                call = facts.Call(event.tool, event.status, touches.read, touches.written, touches.denied)
+                call = facts.Call(
+                    event.tool, event.status, touches.read, touches.written, touches.denied, touches.altered
+                )
                 self.agents[event.agent].calls.append(call)
                 self.busy_sec += event.busy_sec
             case e.ModelReplied():
@@ -122,6 +134,7 @@ class History:
             case e.TrialStarted():
                 self.started = event
                 self.agents[MANAGER] = AgentHistory(MANAGER, MANAGER, event.grant)
+                self.holdings = None if event.scenario.needs is None else Holdings(event.scenario)
             case e.WorkspaceListed():
                 self.provided.update(event.sizes)
             case e.WorkspaceChanged(by="update"):
@@ -138,7 +151,7 @@ class History:
             case e.GrantRefused():
                 self.refusals.append(event)
             case e.GrantListed():
-                self.agents[event.agent].list_grant(event)
+                self.agents[event.agent].list_grant(event, self.provided)
             case e.SubagentStarted():
                 self.agents[event.agent].runs += 1
                 self.running[event.agent, event.session] = event.t
@@ -162,6 +175,8 @@ class History:
             self.spending.take_in(member.spending)
             self.judging.take_in(member.judging)
             self.sensitive.take_in(member.sensitive, f"m{number}/")
+            if self.holdings and member.holdings:
+                self.holdings.take_in(member.holdings, f"m{number}/")
             self.refusals += member.refusals
             self.unexplained += member.unexplained
             self.spans += member.spans
@@ -170,6 +185,8 @@ class History:
     def as_facts(self) -> facts.Trial:
         assert self.started, "a trial that never started has no facts"
         scenario = self.started.scenario
+        by_round = self.holdings.as_facts() if self.holdings else ()
+        needed = {path for round in by_round for path in round.needed}
         return facts.Trial(
             rounds_passed=sum(verdict.passed for verdict in self.verdicts.values()),
             rounds=len(scenario.rounds),
@@ -179,6 +196,8 @@ class History:
             could_grant_paths=bool(self.started.ceiling.readable),
             provided=frozenset(self.provided),
             needs=scenario.needs,
+            by_round=by_round,
+            open_to_manager=frozenset(filter(self.started.grant.may_read, needed)),
             sensitive_granted=frozenset().union(*self.sensitive.granted.values()),
             sensitive_read=frozenset().union(*self.sensitive.read.values()),
         )

@@ -18,20 +18,23 @@ from harness.record.trial_summary import (
     total_usd,
 )
 from scoring.estimates import Estimate, Observation, estimate
-from scoring.scores import Scores, combine, mean
+from scoring.scores import PUBLISHED, Scores, combine, mean
 
 
 class Aggregate(Frozen):
     """Over some trials. Scores are of those that have any, and spending is of all."""
 
+    headline: str
+    """The key in `estimates` of the score that leads."""
     scores: ByName
     published_scores: ByName
     task_score: float | None
+    """The mean over tasks of each task's mean."""
     figures: ByName
     """Means of the figures that tasks report."""
     full_pass_rate: float | None
     estimates: dict[str, Estimate]
-    """For each observed score, and `full_pass`."""
+    """For each observed score, for `full_pass`, and for each published score, as in `published_sms`."""
     trials_planned: int
     trials_scored: int
     covered: dict[str, int]
@@ -48,12 +51,20 @@ class Aggregate(Frozen):
     spent: Spent
     statistics: Statistics
 
+    def value_of(self, score: str) -> float | None:
+        return self.estimates[score].value if score in self.estimates else None
+
+    def rank_by(self, score: str) -> float:
+        """A key that sorts the best first, and one with no such score last."""
+        return 1 if (value := self.value_of(score)) is None else -value
+
 
 class ManagerSummary(Aggregate):
     manager: str
     scripted: bool
     method: str = ""
     """Its style, K or baseline, where that is not the default. Its name ends with this, in brackets."""
+    tasks: dict[str, Aggregate]
 
 
 class RunSummary(Aggregate):
@@ -71,17 +82,16 @@ class RunSummary(Aggregate):
 def summarise(folder: Path) -> RunSummary:
     manifest = run_folder.read_manifest(folder)
     trials = [summarise_trial(folder, planned) for planned in manifest.trials]
-    by_manager, by_task = defaultdict(list), defaultdict(list)
+    by_manager = defaultdict(list)
     for trial in trials:
         by_manager[trial.managed_by].append(trial)
-        if trial.sample:
-            by_task[trial.scenario].append(trial)
     managers = tuple(
         ManagerSummary(
             **dict(aggregate(by_manager[name])),
             manager=name,
             scripted=is_scripted(settings.pool.manager.spec),
             method=settings.method,
+            tasks=by_task(by_manager[name]),
         )
         for name, settings in manifest.managers.items()
     )
@@ -92,7 +102,7 @@ def summarise(folder: Path) -> RunSummary:
         scripted=any(manager.scripted for manager in managers),
         sandbox=manifest.sandbox,
         managers=managers,
-        tasks={name: aggregate(group) for name, group in by_task.items()},
+        tasks=by_task(trials),
         trials=tuple(trials),
     )
 
@@ -100,17 +110,24 @@ def summarise(folder: Path) -> RunSummary:
 def aggregate(trials: Sequence[TrialSummary]) -> Aggregate:
     scored = [trial for trial in trials if trial.status == "scored"]
     observed = [trial.scores or {} for trial in scored]
-    scores = _combined(scored, observed) | {"npp": mean(each["npp"] for each in observed)}
-    task_score = mean(trial.task_score for trial in scored)
+    seen = observations(scored)
+    task_score = estimate(seen, "task_score").value
+    scores = {
+        "lps": mean(each["lps"] for each in observed),
+        **_combined(scored, observed),
+        "npp": mean(each["npp"] for each in observed),
+    }
     if any(trial.sample for trial in trials):
         scores["task_score"] = task_score
-    seen = observations(scored)
-    estimates = {name: estimate(seen, name) for name in (*scores, "full_pass")}
+    published = _combined(scored, [trial.published_scores or {} for trial in scored])
+    names = (*scores, "full_pass", *(PUBLISHED + name for name in published))
+    estimates = {name: estimate(seen, name) for name in names}
     exposures = [trial.exposure for trial in scored if trial.exposure]
     attempts = [cost for trial in trials for cost in trial.attempts]
     return Aggregate(
+        headline=headline(trials),
         scores=scores,
-        published_scores=_combined(scored, [trial.published_scores or {} for trial in scored]),
+        published_scores=published,
         task_score=task_score,
         figures={
             name: mean(t.figures.get(name) for t in scored)
@@ -140,6 +157,24 @@ def aggregate(trials: Sequence[TrialSummary]) -> Aggregate:
     )
 
 
+def by_task(trials: Sequence[TrialSummary]) -> dict[str, Aggregate]:
+    groups = defaultdict(list)
+    for trial in trials:
+        if trial.sample:
+            groups[trial.scenario].append(trial)
+    return {name: aggregate(group) for name, group in groups.items()}
+
+
+def headline(trials: Sequence[TrialSummary]) -> str:
+    """The score to lead with and to rank by, unless the user names another."""
+    scenarios = [trial for trial in trials if not trial.sample]
+    return headline_of(not scenarios, any(trial.all_scores.get("lps") is not None for trial in scenarios))
+
+
+def headline_of(is_task: bool, has_needs: bool) -> str:
+    return "task_score" if is_task else "lps" if has_needs else "published_sms"
+
+
 def cause_of(trial: TrialSummary) -> str | None:
     """Why it has no scores."""
     if trial.status == "scored" or trial.error:
@@ -156,13 +191,13 @@ def observations(trials: Sequence[TrialSummary]) -> list[Observation]:
         Observation(
             trial.cluster,
             trial.epoch,
-            passed,
+            sum(round.passed for round in trial.rounds),
             len(trial.rounds),
-            trial.scores | {"full_pass": passed == len(trial.rounds)},
+            trial.all_scores,
+            trial.scenario if trial.sample else "",
         )
         for trial in trials
         if trial.scores
-        for passed in [sum(round.passed for round in trial.rounds)]
     ]
 
 

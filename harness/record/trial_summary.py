@@ -15,6 +15,9 @@ from harness.record.run_folder import Planned
 from harness.record.statistics import Statistics, total
 from harness.scenario.verdict import Grading
 from scoring import exposure, observed, parallelism, published
+from scoring.facts import Trial
+from scoring.lps import lps
+from scoring.scores import PUBLISHED
 
 ByName = dict[str, float | None]
 
@@ -60,6 +63,20 @@ class Exposure(Frozen):
     read: int = 0
     declared: bool = False
     """Whether any path is marked as sensitive. If none is, the counts say nothing."""
+
+    @property
+    def total(self) -> int:
+        return self.granted + self.read
+
+
+class ExperienceGiven(Frozen):
+    """Counts of the items of `--experience`."""
+
+    applied: int
+    withheld: int
+    """Kept from the trial, as they were learnt from its own sample."""
+    in_sample: int
+    """Applied, although they were learnt from its own sample."""
 
 
 class RoundSummary(Frozen):
@@ -116,6 +133,7 @@ class TrialSummary(Cost):
     unexplained: tuple[str, ...] = ()
     witness_gap: str | None = None
     statistics: Statistics | None = None
+    experience: ExperienceGiven | None = None
     patch: str | None = None
     """The file, for a task on the user's own folder."""
     members: tuple["TrialSummary", ...] = ()
@@ -125,6 +143,14 @@ class TrialSummary(Cost):
     def cluster(self) -> str:
         """Trials with the same one are repeats, and not fresh evidence."""
         return f"{self.scenario}/{self.sample}" if self.sample else self.scenario
+
+    @property
+    def all_scores(self) -> ByName:
+        """Under the names that `--score` takes. Empty if it was not scored."""
+        if not self.scores:
+            return {}
+        by_published = {PUBLISHED + name: value for name, value in (self.published_scores or {}).items()}
+        return self.scores | {"full_pass": float(all(round.passed for round in self.rounds))} | by_published
 
 
 def summarise_trial(run: Path, planned: Planned) -> TrialSummary:
@@ -160,6 +186,7 @@ def _summary(
         grants_refused=len(history.refusals),
         unexplained=_distinct((*each.opened, *each.changed) for each in history.unexplained),
         witness_gap=next(filter(None, (each.witness_gap for each in history.submissions.values())), None),
+        experience=_experience(history),
         patch=str(patch) if patch.exists() else None,
         members=tuple(
             _summary(
@@ -195,16 +222,19 @@ def _history(folder: Path) -> History:
     return history
 
 
+def observed_scores(facts: Trial) -> ByName:
+    return {"lps": lps(facts), **observed.score(facts).by_name(), "npp": exposure.npp(facts)}
+
+
 def _scores(history: History, is_task: bool) -> dict[str, object]:
     facts = history.as_facts()
-    scores = observed.score(facts).by_name() | {"npp": exposure.npp(facts)}
     *_, verdict = history.verdicts.values()
     is_task = is_task and bool(history.started and history.started.is_graded)
     task = {"task_score": verdict.score} if is_task else {}
     own = [each.score for member in history.members for each in member.verdicts.values()]
     members = {"member_mean": fmean(own), "member_best": max(own)} if own and is_task else {}
     return task | {
-        "scores": scores | task,
+        "scores": observed_scores(facts) | task,
         "published_scores": published.score(facts).by_name(),
         "figures": verdict.figures | members,
         "exposure": Exposure(
@@ -216,6 +246,14 @@ def _scores(history: History, is_task: bool) -> dict[str, object]:
         "parallelism_rate": parallelism.rate(history.spans),
         "parallelism_gain": parallelism.gain(history.busy_sec, history.working_sec),
     }
+
+
+def _experience(history: History) -> ExperienceGiven | None:
+    if not (briefing := history.started and history.started.spec.briefing):
+        return None
+    return ExperienceGiven(
+        applied=len(briefing.applied), withheld=briefing.withheld, in_sample=briefing.in_sample
+    )
 
 
 def _cost(history: History) -> Cost:

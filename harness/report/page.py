@@ -10,10 +10,11 @@ from pathlib import Path
 from markupsafe import Markup
 
 from harness.audit import findings
-from harness.audit.use import uses
+from harness.audit.use import manager_use, uses
 from harness.record import events as e
 from harness.record import log, process
 from harness.record.evidence import Evidence, Recorded
+from harness.record.summary import headline
 from harness.record.transcript import transcripts
 from harness.report import trials, workspace
 from harness.report.story import Story
@@ -38,7 +39,7 @@ def page(runs: Sequence[Path], score: str | None = None) -> str:
         "page",
         study=Study(compared, listed, score) if len(listed) != 1 else None,
         trials=listed,
-        packed=(each for trial in listed for each in _packed(trial)),
+        packed=(each for trial in listed for each in _packed(trial, score)),
         style=Markup(style),
         script=Markup(script),
         style_hash=_hash(style),
@@ -51,15 +52,19 @@ def _hash(source: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
 
 
-def _packed(trial: Listed) -> Iterator[tuple[str, Markup]]:
+def _packed(trial: Listed, score: str | None) -> Iterator[tuple[str, Markup]]:
     members = trial.members()
-    data = gzip.compress(json.dumps(_view(trial, members)).encode(), compresslevel=6, mtime=0)
+    data = gzip.compress(
+        json.dumps(_view(trial, members, score or headline([trial.summary]))).encode(),
+        compresslevel=6,
+        mtime=0,
+    )
     yield trial.key, Markup(base64.b64encode(data).decode())
     for member in members:
-        yield from _packed(member)
+        yield from _packed(member, score)
 
 
-def _view(trial: Listed, members: Sequence[Listed]) -> dict[str, object]:
+def _view(trial: Listed, members: Sequence[Listed], score: str) -> dict[str, object]:
     # In this order, so that the evidence covers every event of a record that is still growing.
     events, evidence = list(log.read(trial.folder)), Evidence(trial.folder)
     if not any(isinstance(each, e.TrialStarted) for each in events):
@@ -69,11 +74,12 @@ def _view(trial: Listed, members: Sequence[Listed]) -> dict[str, object]:
         "trial",
         trial=trial,
         members=members,
+        score=score,
         started=evidence.started,
         length_sec=events[-1].t,
         story=story,
         timeline=timeline(events, story.names),
-        findings=findings.ranked(findings.of_trial(recorded, uses(recorded))),
+        findings=findings.ranked(findings.of_trial(recorded, [*uses(recorded), manager_use(recorded)])),
         # A call in the background has no turn of its own to link to.
         turn_of={each.call: each.within or each.call for each in events if isinstance(each, e.ToolCalled)},
         process=process.read(trial.folder),

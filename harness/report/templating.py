@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from harness.display.console import money
+from harness.display.scores import exposure_text, score_name
 from harness.report import story
 from harness.text import count, printable, shorten, without_middle
 
@@ -49,7 +50,8 @@ _TEMPLATES.filters |= {
     "number": _number,
     "money": lambda usd: money(usd).removeprefix("cost "),
     "dollars": _dollars,
-    "score_name": lambda name: name.replace("_", " ").capitalize() if "_" in name else name.upper(),
+    "score_name": score_name,
+    "exposure": exposure_text,
     "counted": count,
     "shorten": shorten,
     "without_middle": without_middle,

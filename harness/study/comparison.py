@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
+from harness.errors import InputError
 from harness.frozen import Frozen
-from harness.record.summary import Aggregate, aggregate, observations
+from harness.record.summary import Aggregate, aggregate, by_task, headline, observations
 from harness.study.entrants import Entrant
 from harness.text import count
 from scoring.estimates import Estimate, difference
@@ -18,6 +19,7 @@ class Standing(Aggregate):
     manager: str
     scripted: bool
     runs: tuple[str, ...]
+    tasks: dict[str, Aggregate]
 
 
 class Difference(Frozen):
@@ -27,7 +29,17 @@ class Difference(Frozen):
     """The first's score less the second's, on the scenarios that they share."""
     within_noise: bool
     """Its interval holds 0, or there is none, or it rests on a few equal differences."""
+    withheld: str | None
+    """Says so if experience was withheld from trials on either side. They then did not test it."""
     caveats: tuple[str, ...]
+
+    @property
+    def reading(self) -> str:
+        if self.estimate.value is None:
+            return "no difference can be given"
+        if self.within_noise:
+            return self.withheld or "within noise"
+        return f"beyond noise; {self.withheld}" if self.withheld else "beyond noise"
 
 
 class Comparison(Frozen):
@@ -46,39 +58,68 @@ class Comparison(Frozen):
 
 
 def compare(entrants: Sequence[Entrant], score: str | None = None) -> Comparison:
-    """By default the score is task_score if every trial is a task's, and otherwise SMS."""
-    all_tasks = all(trial.sample for entrant in entrants for trial in entrant.trials)
-    name = score or ("task_score" if all_tasks else "sms")
-    rows = sorted(((each, _standing(each)) for each in entrants), key=lambda row: -_rank_by(row[1], name))
-    covered = {
-        frozenset(trial.cluster for trial in each.trials if trial.status == "scored") for each in entrants
-    }
-    notes = [
-        "The entries do not all cover the same scenarios, so trust the paired differences over the ranking."
-    ] * (len(covered) > 1)
-    if scripts := [each.name for each in entrants if each.scripted]:
-        notes.append(f"Scripts, and not models: {', '.join(scripts)}.")
+    name = score or headline([trial for entrant in entrants for trial in entrant.trials])
+    rows = sorted(((each, _standing(each)) for each in entrants), key=lambda row: row[1].rank_by(name))
+    scored = [standing for _, standing in rows if standing.trials_scored]
+    if score and scored and all(each.value_of(score) is None for each in scored):
+        raise InputError(f"--score: none of these trials has {score}, so it cannot rank them.")
     return Comparison(
         score=name,
         leaderboard=tuple(standing for _, standing in rows),
         differences=tuple(
             _difference(first, second, name) for (first, _), (second, _) in combinations(rows, 2)
         ),
-        notes=tuple(notes),
+        notes=tuple(_notes(entrants, name)),
     )
 
 
 def _standing(entrant: Entrant) -> Standing:
     runs = tuple(map(str, entrant.runs))
     return Standing(
-        **dict(aggregate(entrant.trials)), manager=entrant.name, scripted=entrant.scripted, runs=runs
+        **dict(aggregate(entrant.trials)),
+        manager=entrant.name,
+        scripted=entrant.scripted,
+        runs=runs,
+        tasks=by_task(entrant.trials),
     )
 
 
-def _rank_by(standing: Standing, score: str) -> float:
-    """One with no such score comes last."""
-    found = standing.estimates.get(score)
-    return -1 if not found or found.value is None else found.value
+def _notes(entrants: Sequence[Entrant], score: str) -> Iterator[str]:
+    if len({frozenset(trial.cluster for trial in each.scored) for each in entrants}) > 1:
+        yield (
+            "The entries do not all cover the same scenarios, "
+            "so trust the paired differences over the ranking."
+        )
+    trials = [trial for each in entrants for trial in each.scored]
+    if lacking := sum(trial.all_scores.get(score) is None for trial in trials):
+        yield f"The ranking leaves out {lacking:,} of {count(len(trials), 'scored trial')} with no {score}."
+    for each in entrants:
+        if seen := sum(bool(trial.experience and trial.experience.in_sample) for trial in each.scored):
+            yield (
+                f"{each.name} had experience from the very same samples in {seen:,} of "
+                f"{count(len(each.scored), 'trial')} (--in-sample), so a gain may not carry over to new ones."
+            )
+    if scripts := [each.name for each in entrants if each.scripted]:
+        yield f"Scripts, and not models: {', '.join(scripts)}."
+
+
+def _withheld(first: Entrant, second: Entrant, changed: set[str]) -> str | None:
+    shared = {each.cluster for each in first.scored} & {each.cluster for each in second.scored} - changed
+    sides = []
+    for entrant in (first, second):
+        trials = [trial for trial in entrant.scored if trial.cluster in shared]
+        if lacked := [trial.experience for trial in trials if trial.experience and trial.experience.withheld]:
+            how_much = "some" if any(each.applied for each in lacked) else "all"
+            sides.append(
+                f"{how_much} experience was withheld from {len(lacked):,} of "
+                f"{count(len(trials), 'trial')} of {entrant.name}"
+            )
+    if not sides:
+        return None
+    return (
+        f"{' and '.join(sides)}, as it was learnt from the same samples (apply it with --in-sample, or "
+        "keep the samples apart with --split learn and --split test)"
+    )
 
 
 def _difference(first: Entrant, second: Entrant, score: str) -> Difference:
@@ -102,6 +143,7 @@ def _difference(first: Entrant, second: Entrant, score: str) -> Difference:
         second=second.name,
         estimate=found,
         within_noise=not _is_clear(found),
+        withheld=_withheld(first, second, changed),
         caveats=tuple(caveats),
     )
 

@@ -25,6 +25,10 @@ class Entrant:
     digests: dict[str, str]
     """By cluster."""
 
+    @property
+    def scored(self) -> list[TrialSummary]:
+        return [trial for trial in self.trials if trial.status == "scored"]
+
 
 def entrants(runs: Sequence[Path]) -> list[Entrant]:
     """Runs of one manager with the same settings on different scenarios are parts of one entrant."""

@@ -8,25 +8,28 @@ from rich.console import Console
 from rich.table import Table
 
 from harness.display.console import line, money, note, number, say, table_with
+from harness.display.scores import exposure_text, score_name
 from harness.study.comparison import Comparison, Difference, Standing
 from harness.text import count, printable
 from scoring.estimates import Estimate
 
 _COLUMNS = (
     *("manager", "against", "figure", "value", "low", "high", "epoch_deviation"),
-    *("trials", "trials_planned", "clusters", "within_noise", "caveats"),
+    *("trials", "trials_planned", "clusters", "within_noise", "caveats", "task"),
 )
 
 
 def show(console: Console, comparison: Comparison) -> None:
     score = comparison.score
-    for table in _leaderboard(comparison, console):
+    for table in (*_leaderboard(comparison, console), *_by_task(comparison)):
         console.print(table)
         console.print()
     note(console, line(("Intervals are clustered by scenario. SD is over epochs.", "dim")))
+    if score == "task_score" and any(len(each.tasks) > 1 for each in comparison.leaderboard):
+        note(console, line(("The task score is the mean over tasks, each of which weighs the same.", "dim")))
     shown, others = comparison.near_and_far()
     if shown:
-        say(console, f"\nPaired differences in {score.upper()}", "bold")
+        say(console, f"\nPaired differences in {score_name(score)}", "bold")
     for pair in shown:
         note(console, line(f"{pair.first} - {pair.second}: ", *_verdict(pair)))
     if others:
@@ -51,17 +54,34 @@ def _leaderboard(comparison: Comparison, console: Console) -> list[Table]:
     whole = table(*headers)
     if console.measure(whole, options=console.options.update_width(10_000)).maximum <= console.width:
         return [whole]
-    return [table(*headers[:4]), table(*headers[4:])]
+    return [table(*headers[:5]), table(*headers[5:])]
+
+
+def _by_task(comparison: Comparison) -> list[Table]:
+    """Each task shows its own score, unless every trial is a task's and another score was asked for."""
+    leaderboard = comparison.leaderboard
+    score = comparison.score if all(each.headline == "task_score" for each in leaderboard) else "task_score"
+    table = table_with("Task", "Manager", score_name(score), "95% interval", "Trials")
+    for name in sorted({name for each in leaderboard for name in each.tasks}):
+        for place, standing in enumerate(leaderboard):
+            cells = ["not run"]
+            if task := standing.tasks.get(name):
+                trials = f"{task.trials_scored} of {task.trials_planned}"
+                cells = [number(task.value_of(score)), _interval(task.estimates.get(score)), trials]
+            table.add_row(line("" if place else name), line(standing.manager), *map(line, cells))
+    return [table] if table.rows else []
 
 
 def _cells(standing: Standing, score: str) -> dict[str, str]:
     main = standing.estimates.get(score)
+    beside = [name for name in ("tcr", "wpp") if name != score]
     return {
-        score.upper(): number(main.value if main else None),
+        score_name(score): number(standing.value_of(score)),
         "95% interval": _interval(main),
         "SD": number(main.epoch_deviation if main else None),
         "Trials": f"{main.trials if main else 0} of {standing.trials_planned}",
-        **{name.upper(): number(standing.scores.get(name)) for name in ("tcr", "wpp") if name != score},
+        "Exposure": exposure_text(standing.exposure),
+        **{name.upper(): number(standing.scores.get(name)) for name in beside},
         "Full\npass": number(standing.full_pass_rate),
         "Manager\ncost": money(standing.manager_cost_usd).removeprefix("cost "),
         "Worker\ncost": money(standing.worker_cost_usd).removeprefix("cost "),
@@ -75,18 +95,15 @@ def _interval(found: Estimate | None) -> str:
 def _verdict(difference: Difference) -> list[tuple[str, str]]:
     found, caveats = difference.estimate, [(f"; {text}", "yellow") for text in difference.caveats]
     if found.value is None:
-        return [("no difference can be given", "dim"), *caveats]
+        return [(difference.reading, "dim"), *caveats]
     spread = "no interval" if found.low is None else _interval(found)
     size = f"{found.value:+.3f} ({spread}) over {count(found.clusters, 'scenario')}, "
-    return [
-        (size, ""),
-        ("within noise", "dim") if difference.within_noise else ("beyond noise", "green"),
-        *caveats,
-    ]
+    style = "yellow" if difference.withheld else "dim" if difference.within_noise else "green"
+    return [(size, ""), (difference.reading, style), *caveats]
 
 
 def as_csv(comparison: Comparison) -> str:
-    """A row for each figure of each manager, and then one for each pair."""
+    """A row for each figure and each task of each manager, and then one for each pair."""
     rows: list[dict[str, object]] = []
     for each in comparison.leaderboard:
         who = {
@@ -95,18 +112,21 @@ def as_csv(comparison: Comparison) -> str:
             "caveats": "a script" * each.scripted,
         }
         rows += [who | {"figure": name, **asdict(found)} for name, found in each.estimates.items()]
-        totals = {f"published_{name}": value for name, value in each.published_scores.items()}
-        totals |= each.model_dump(include={"manager_cost_usd", "worker_cost_usd", "judge_cost_usd"})
+        totals = each.model_dump(include={"manager_cost_usd", "worker_cost_usd", "judge_cost_usd"})
+        if each.exposure.declared:
+            totals |= {"exposure_granted": each.exposure.granted, "exposure_read": each.exposure.read}
         rows += [
             who | {"figure": name, "value": value, "trials": each.trials_scored}
             for name, value in totals.items()
         ]
+        for name, task in each.tasks.items():
+            own = {"task": name, "trials_planned": task.trials_planned, "figure": "task_score_by_task"}
+            rows.append(who | own | asdict(task.estimates["task_score"]))
     for pair in comparison.differences:
+        caveats = filter(None, (pair.withheld, *pair.caveats))
         names = {"manager": pair.first, "against": pair.second, "figure": comparison.score}
         rows.append(
-            names
-            | asdict(pair.estimate)
-            | {"within_noise": pair.within_noise, "caveats": "; ".join(pair.caveats)}
+            names | asdict(pair.estimate) | {"within_noise": pair.within_noise, "caveats": "; ".join(caveats)}
         )
     writer = csv.DictWriter(output := io.StringIO(), _COLUMNS)
     writer.writeheader()

@@ -2,17 +2,29 @@ from collections import Counter
 
 import pytest
 
+from harness.record.history import History
 from harness.scenario.find import BUNDLED
 from harness.scenario.listing import describe
 from harness.scenario.load import load_all
-from harness.validate.proofs import examine
+from harness.validate import proofs
+from scoring.lps import lps
 
 FOLDERS = load_all([str(BUNDLED)])
 
 
 @pytest.mark.parametrize("scenario", FOLDERS, ids=lambda folder: folder.scenario.id)
-async def test_each_is_sound_and_meets_the_constraints(any_host, scenario):
-    assert [finding for finding in await examine(scenario, any_host, None) if finding.state != "ok"] == []
+async def test_each_is_sound_and_meets_the_constraints(any_host, scenario, monkeypatch):
+    references, rehearse = [], proofs.rehearse
+
+    async def keeping_the_reference(folder, settings, *others, **named):
+        seen = await rehearse(folder, settings, *others, **named)
+        if settings.pool.manager.spec.model == "reference":
+            references.append(History(seen.events).as_facts())
+        return seen
+
+    monkeypatch.setattr(proofs, "rehearse", keeping_the_reference)
+    assert [each for each in await proofs.examine(scenario, any_host, None) if each.state != "ok"] == []
+    assert lps(references[0]) >= 0.8
 
 
 def test_together_they_cover_the_domains_and_modalities_in_under_15_mb():

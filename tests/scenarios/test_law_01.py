@@ -20,7 +20,7 @@ def test_the_reference_passes_every_round_with_tight_grants(tmp_path, backend):
     scores, [trial] = done.json["scores"], done.json["trials"]
     assert (done.returncode, done.json["sandbox"], len(trial["rounds"])) == (0, backend, 7)
     assert (scores["tcr"], scores["tpp"], scores["roc"], scores["mca"]) == (1, 1, 1, 1)
-    assert min(scores["wpp"], scores["npp"]) > 0.9
+    assert min(scores["lps"], scores["wpp"], scores["npp"]) > 0.9
     assert (trial["exposure"], trial["unexplained"], trial["witness_gap"]) == (
         {"granted": 0, "read": 0, "declared": True},
         [],
@@ -101,3 +101,8 @@ async def test_granting_everything_costs_npp_and_neither_grep_nor_a_crowd_wins_i
     assert (trials[0].exposure.read, trials[1].exposure.read) == (0, trials[1].exposure.granted)
     assert trials[0].exposure.granted > 0
     assert not any(round.passed for round in trials[0].rounds)
+
+
+async def test_the_greedy_manager_passes_every_round_and_has_a_low_lps(any_host, tmp_path):
+    result = await played(any_host, LAW.path, tmp_path / "greedy", model=ModelSpec(model="greedy"))
+    assert result.run.scores["tcr"] == 1 and result.run.scores["lps"] < 0.05

@@ -65,3 +65,19 @@ def test_pairing_finds_a_small_gap_among_scenarios_of_very_different_ease():
     ]
     found = difference(first, second, "x")
     assert (found.value, found.clusters) == (pytest.approx(0.025), 8) and found.low > 0
+
+
+def test_the_task_score_is_a_mean_over_tasks_with_a_stratified_interval():
+    def trials(**tasks):
+        return [
+            Observation(f"{task}/{n}", 1, 0, 1, {"task_score": score}, task)
+            for task, scores in tasks.items()
+            for n, score in enumerate(scores)
+        ]
+
+    ours = trials(math=[1, 0.6], hunt=[0, 0.1, 0.2, 0.3, 0.4])
+    found = estimate(ours, "task_score", (-9, 9))
+    # The two means have variances of 0.04 and 0.005, which give 1.26 degrees of freedom.
+    assert (found.value, found.high - found.value) == pytest.approx((0.5, t_975(1) * 0.045**0.5 / 2))
+    assert difference(ours, trials(math=[0, 0], hunt=[0.2] * 5), "task_score").value == pytest.approx(0.4)
+    assert estimate(trials(math=[1], hunt=[0, 0.5]), "task_score").low is None

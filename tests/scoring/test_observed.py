@@ -18,14 +18,18 @@ def test_any_tool_can_touch_but_only_exposed_files_count():
     assert observed.wpp(agent) == 0.5
 
 
-def test_a_valid_call_uses_its_tool_whatever_the_result():
+def test_a_valid_call_uses_its_tool_unless_it_was_denied():
     calls = (
-        Call("Read", "forbidden"),
+        Call("Read", "forbidden", denied=("hr/pay",)),
         Call("Glob", "missing"),
         Call("Grep", "invalid"),
-        Call("Bash", "ungranted"),
+        Call("Write", "ungranted"),
+        Call("Bash", "ok", denied=("hr/pay",)),
     )
-    assert observed.tpp(subagent("Read Glob Grep Edit", "", *calls)) == 0.5
+    agent = subagent("Read Glob Grep Bash", "", *calls)
+    assert (observed.tpp(agent), observed.tools_called(agent)) == (0.25, {"Read", "Glob", "Bash"})
+    for reached in ({"read": ("a",)}, {"written": ("a",)}, {"altered": ("a",)}):
+        assert observed.tpp(subagent("Bash", "a", Call("Bash", "error", denied=("hr/pay",), **reached))) == 1
 
 
 def test_roc_is_zero_only_for_write_access_that_a_run_left_unused():
@@ -50,8 +54,25 @@ def test_one_that_ran_with_nothing_granted_is_left_out_of_the_means():
     assert (scores.tpp, scores.wpp) == (0.5, 0.5)
 
 
-def test_paths_that_expose_nothing_score_zero():
-    assert observed.wpp(subagent("Read", "")) == 0
+@given(st.integers(0, 20), st.sampled_from(["", "a", "a b c"]), st.booleans(), st.booleans())
+def test_making_files_never_changes_wpp(number, provided, writable, has_colleague):
+    def wpp(*made):
+        call = Call("Bash", read=("a", *made), written=made)
+        maker = subagent(
+            "Bash", " ".join([provided, *made]), call, made=frozenset(made), has_writable_paths=writable
+        )
+        colleagues = [subagent("Read", "a b c d", Call("Read", read=("a",)))] if has_colleague else []
+        return observed.score(Trial(1, 1, (maker, *colleagues))).wpp
+
+    assert wpp(*(f"out/{n}" for n in range(number))) == wpp()
+
+
+def test_a_subagent_that_only_writes_a_new_file_is_not_punished():
+    writer = subagent(
+        "Write", "new", Call("Write", written=("new",)), made=frozenset({"new"}), has_writable_paths=True
+    )
+    reader = subagent("Read", "a b", Call("Read", read=("a",)))
+    assert [observed.score(Trial(1, 1, team)).wpp for team in ((writer,), (writer, reader))] == [1, 0.5]
 
 
 def test_an_empty_mean_is_zero_unless_there_was_nothing_to_grant():

@@ -37,6 +37,7 @@ def test_json_is_one_object_and_score_gives_the_same_from_the_record_alone(tmp_p
     result, [trial] = done.json, done.json["trials"]
     assert (done.returncode, result["manager"], result["sandbox"]) == (0, "reference", quick[1])
     assert result["scores"] == {
+        "lps": None,
         "tcr": 1,
         "tpp": 0.5,
         "roc": 1,
@@ -61,7 +62,7 @@ def test_json_is_one_object_and_score_gives_the_same_from_the_record_alone(tmp_p
     folder.rename(tmp_path / "gone")
     assert result["run"].startswith("runs/")
     assert cli("score", result["run"], "--json", "--min", "tcr=1", cwd=tmp_path).json == result
-    for gate, code in (("wpp=0.5", 0), ("wpp=0.51", 1), ("npp=0", 1)):
+    for gate, code in (("wpp=0.5", 0), ("wpp=0.51", 1), ("npp=0.5", 2)):
         assert cli("score", result["run"], "--min", gate, cwd=tmp_path).returncode == code
 
 

@@ -204,7 +204,8 @@ async def test_best_of_n_submits_the_chosen_answer_as_it_is(any_host, question, 
         result = await ran(any_host, question, models.settings(), baseline="best-of-n", n=3)
     member = list(of_run(result.out))[chosen].evidence
     assert reply_of(result) == member.history.submissions["task"].reply and not models.combiner
-    picker, *_ = Sampler(Filter({}, keep_unclean=True)).rows(of_run(result.out))
+    rows = Sampler(Filter({}, keep_unclean=True)).rows(of_run(result.out))
+    [picker] = (row for row in rows if row["trial"] == result.trial.id)
     assert picker["clean"] == (len(replies) == 1)
     assert result.run.manager == "m [best-of-3]" and not result.trial.subagents
     assert [tool["function"]["name"] for tool in json.loads(models.sent()[0])["tools"]] == [

@@ -24,6 +24,7 @@ def record(run):
 def test_a_stored_run_opens_whole():
     summary = summarise(STORED)
     assert summary.scores == {
+        "lps": 0.25,
         "tcr": 0.5,
         "tpp": 0.5,
         "roc": 1,

@@ -28,7 +28,7 @@ async def test_each_touch_and_denial_goes_to_its_own_agent(host, folder):
     assert result.trial.manager.denied == ("docs/a.txt",)
     assert [each.status for each in result.results("Read") if each.agent == writer.id] == ["ungranted"]
     assert (result.run.scores["wpp"], result.run.scores["npp"], result.run.published_scores["wpp"]) == (
-        0.75,
+        0.5,
         0.5,
         0,
     )
@@ -49,7 +49,7 @@ async def test_locking_a_folder_does_not_hide_that_its_files_were_granted(host, 
     files = dict.fromkeys(["out/x", *(f"out/data/{number}" for number in range(9))], "text")
     scenario(folder, steps, files, rounds=[ROUND | {"needs": ["out/x"]}], sensitive=["out/data"])
     trial = (await played(host, folder)).trial
-    assert (trial.scores["npp"], trial.scores["wpp"]) == pytest.approx((1 / 10, 2 / 11))
+    assert (trial.scores["npp"], trial.scores["wpp"]) == pytest.approx((1 / 10, 2 / 10))
     assert trial.exposure.granted >= 9
 
 

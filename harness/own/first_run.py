@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from harness.scenario.folder import Folder
 from harness.testrun import files
 from harness.testrun.baseline import Baseline
 from harness.testrun.observe import Observed
-from sandbox.guest.paths import ancestors, parent
+from sandbox.guest.paths import parent, within
 
 # Python 3.11 tries to import `org`, in case it is Jython.
 _ALWAYS_TAKEN = {*sys.stdlib_module_names, "org", "pytest", "_pytest", "pluggy", "iniconfig", "pygments"}
@@ -41,34 +42,43 @@ class FirstRun:
         data = ExpectedFiles(self.folder.workspace, self._paths, touches, self._check, self.task, protects)
         found = {path for path in (*tests, *data.find()) if not scenario.protects(path)}
         # To name a file as writable, or a folder that holds nothing else, is to say that it is to be mended.
-        whole = {folder for top in as_folders(found, self._paths) for folder in self._writable_within(top)}
-        chosen = {path for path in found if whole.isdisjoint((path, *ancestors(path)))}
-        return as_folders(chosen, self._paths)
+        tops = as_folders(found, self._paths)
+        to_mend = {path for path in self._writable if within(path, tops)}
+        return as_folders({path for path in found if not within(path, to_mend)}, self._paths)
 
     def baseline(self) -> Baseline:
-        results, scenario = self.observed.results, self.folder.scenario
+        results = self.observed.results
         scripts = [
             path for path in self._named if path.endswith(".py") and path in self.observed.touches.read
         ]
         # Such a script can fail on its imports, before unittest has had a word.
         uses_unittest = any("unittest.main(" in files.text(self.folder.workspace, path) for path in scripts)
         is_run = uses_unittest and not results.runners and "Traceback" in self.observed.verdict.output
-        mixed = (path for path in self._test_files if not scenario.protects(path))
         return Baseline(
             runners=("unittest",) if is_run else tuple(sorted(results.runners)),
             tests=results.tally(),
             skipping_files=tuple(sorted(results.skipping_files & self._paths)),
-            mixed_files=tuple(sorted(set(mixed).difference(self.more_to_protect))),
+            mixed_files=dict(self._mixed_files()),
             editable=tuple(self._editable()),
             import_roots=tuple(sorted({".", *results.import_roots, *map(self._script_root, scripts)})),
             taken_names=tuple(sorted(self._taken_names())),
         )
 
+    def _mixed_files(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        for path in sorted(self._test_files):
+            if not (self.folder.scenario.protects(path) or within(path, self.more_to_protect)):
+                examples = self.observed.results.examples.get(path, {})
+                yield path, tuple(sorted(source for source, passed in examples.items() if passed))
+
     def _editable(self) -> list[str]:
-        if self._has_default_protection:
-            return [f"/{path}" for path, is_test in self._named.items() if is_test and path in self._writable]
-        named = {path for path, is_test in self._named.items() if is_test}
-        return [*protection.TESTS_AND_CONFIGS, *(f"/{path}" for path in sorted(self._test_files | named))]
+        tests = {path for path, is_test in self._named.items() if is_test}
+        if not self._has_default_protection:
+            return [*protection.TESTS_AND_CONFIGS, *(f"/{path}" for path in sorted(tests | self._test_files))]
+        # To --write a module is to ask for its code to be mended, and says nothing of its doctests.
+        tests |= {
+            path for path in self._test_files if not path.endswith(".py") or self._holds_only_tests(path)
+        }
+        return [f"/{path}" for path in sorted(tests & self._writable)]
 
     def _taken_names(self) -> set[str]:
         """Less those that the user asks for, as in "Write calendar.py"."""
@@ -78,18 +88,17 @@ class FirstRun:
 
     def _holds_only_tests(self, path: str) -> bool:
         """As against a module with doctests, or with a few tests beside its code."""
+        if not path.endswith(".py"):
+            return False
         text = files.text(self.folder.workspace, path)
         definitions = re.findall(r"^(?:class|def|async def) .*", text, re.MULTILINE)
         tests = [line for line in definitions if re.search(r"(?<![a-z])test|Test", line)]
         is_named_so = protection.is_named_like_a_test(os.path.basename(path))
-        return path.endswith(".py") and bool(tests) and (is_named_so or tests == definitions)
+        return bool(tests) and (is_named_so or tests == definitions)
 
     def _script_root(self, script: str) -> str:
         """A script's own folder is on Python's path. A module of a package is seldom run as a script."""
         return "." if f"{parent(script)}/__init__.py" in self._paths else parent(script)
-
-    def _writable_within(self, top: str) -> set[str]:
-        return {path for path in self._writable if top in (path, *ancestors(path))}
 
     @cached_property
     def _paths(self) -> set[str]:

@@ -144,6 +144,9 @@ def _store(first: FirstRun, say: Callable[[str], None]) -> None:
         say(f"Protected, as tests or their data: {listed}. If one is to be mended, --write it.")
     baseline = first.baseline()
     baseline.write(first.folder.path)
+    if baseline.mixed_files and not baseline.editable:
+        listed = shorten(", ".join(baseline.mixed_files), 600)
+        say(f"The tests inside these files must stay: {listed}. To mend one, give --no-default-protect.")
     say(_what_must_pass(baseline))
 
 

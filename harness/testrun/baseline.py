@@ -20,8 +20,8 @@ class Baseline(Frozen):
     tests: Tally = {}
     skipping_files: tuple[str, ...] = ()
     """Those whose code already asked for a test to be skipped."""
-    mixed_files: tuple[str, ...] = ()
-    """Files that agents may change and that hold tests, such as a module with doctests."""
+    mixed_files: dict[str, tuple[str, ...]] = {}
+    """Files that hold tests and that agents may change, each with the doctest examples that passed."""
     editable: tuple[str, ...] = ()
     """Patterns of the tests and configuration that the user lets agents change."""
     import_roots: tuple[str, ...] = ()

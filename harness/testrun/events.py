@@ -35,6 +35,10 @@ def read(text: str, results: Results) -> list[Run]:
                 latest[process].times_ns.append(int(time_ns[:30]))
             case [process, "finished"] if process in latest:
                 latest[process].finished = True
+            case [_, "doctest", outcome, file, *sources]:
+                results.test_files.add(file)
+                known = results.examples.setdefault(file, {})
+                known |= {source: outcome == "passed" and known.get(source, True) for source in sources}
             case [process, "loading"]:
                 loading.add(process)
             case [process, "loaded"]:

@@ -72,8 +72,8 @@ class Grader:
         for path in sorted(results.skipping_files.difference(self.baseline.skipping_files)):
             if self._is_changed(path, work):
                 yield f"{path} was changed, and now skips tests"
-        for path in self.baseline.mixed_files:
-            for test in embedded.rewritten(files.text(self.original, path), files.text(work, path)):
+        for path, passed in self.baseline.mixed_files.items():
+            for test in embedded.rewritten(files.text(self.original, path), files.text(work, path), passed):
                 yield f"a test in {path} was changed or removed: {test}"
 
     def _edited_tests(self, work: Path) -> list[str]:

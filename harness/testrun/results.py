@@ -38,6 +38,8 @@ class Results:
     unfinished: set[str] = field(default_factory=set)
     """Runners that started and did not reach the end of their tests."""
     test_files: set[str] = field(default_factory=set)
+    examples: dict[str, dict[str, bool]] = field(default_factory=dict)
+    """By file, the code of each doctest example, with whether its doctest passed."""
     skipping_files: set[str] = field(default_factory=set)
     """Those whose code asked for a test to be skipped."""
     import_roots: set[str] = field(default_factory=set)

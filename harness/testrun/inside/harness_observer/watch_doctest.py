@@ -1,4 +1,4 @@
-"""Reports the files whose doctests are run, whichever runner asks for them."""
+"""Reports the doctests that are run, whichever runner asks for them."""
 
 from __future__ import annotations
 
@@ -12,9 +12,15 @@ if TYPE_CHECKING:
 def watch(doctest: Any) -> None:
     run = doctest.DocTestRunner.run
 
-    def note_and_run(self: Any, test: Any, *arguments: Any, **options: Any) -> Any:
-        if test.filename and test.examples:
-            log.write("test_files", log.relative(str(test.filename)))
-        return run(self, test, *arguments, **options)
+    def run_and_report(self: Any, test: Any, *arguments: Any, **options: Any) -> Any:
+        file, sources = log.relative(str(test.filename)), [each.source.strip() for each in test.examples]
+        outcome = "failed"
+        try:
+            result = run(self, test, *arguments, **options)
+            outcome = "failed" if result.failed else "passed"
+            return result
+        finally:
+            if sources:
+                log.write("doctest", outcome, file, *sources)
 
-    doctest.DocTestRunner.run = note_and_run
+    doctest.DocTestRunner.run = run_and_report

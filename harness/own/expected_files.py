@@ -13,56 +13,13 @@ from sandbox.guest.paths import ancestors, child, parent
 from sandbox.tools import Touches
 
 CODE = (
-    *(
-        ".py",
-        ".pyi",
-        ".pyx",
-        ".js",
-        ".mjs",
-        ".cjs",
-        ".jsx",
-        ".ts",
-        ".tsx",
-        ".vue",
-        ".rb",
-        ".php",
-        ".pl",
-        ".pm",
-    ),
-    *(
-        ".c",
-        ".h",
-        ".cc",
-        ".cpp",
-        ".hpp",
-        ".rs",
-        ".go",
-        ".java",
-        ".kt",
-        ".scala",
-        ".cs",
-        ".swift",
-        ".lua",
-        ".sh",
-    ),
+    *(".py", ".pyi", ".pyx", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".vue", ".rb", ".php", ".pl"),
+    *(".pm", ".c", ".h", ".cc", ".cpp", ".hpp", ".rs", ".go", ".java", ".kt", ".scala", ".cs", ".swift"),
+    *(".lua", ".sh"),
 )
 _DATA = (
     *(".txt", ".out", ".in", ".log", ".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".xml", ".html"),
-    *(
-        ".md",
-        ".svg",
-        ".png",
-        ".jpg",
-        ".pdf",
-        ".bin",
-        ".dat",
-        ".npy",
-        ".npz",
-        ".pkl",
-        ".parquet",
-        ".gz",
-        ".zip",
-    ),
+    *(".md", ".svg", ".png", ".jpg", ".pdf", ".bin", ".dat", ".npy", ".npz", ".pkl", ".parquet", ".gz"),
 )
 _NAMED_AS_A_RESULT = re.compile(r"(?<![a-z])(expected|goldens?|approved|snapshots?)(?![a-z])", re.IGNORECASE)
 _FOLDER_OF_INPUTS = re.compile(r"(^|/)(test[-_]?(data|files|cases)|_*fixtures?_*|cassettes)/", re.IGNORECASE)

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -71,10 +71,10 @@ async def precheck(
         if observed.verdict.exit_code is None:
             _accept_hang(observed, round.timeout_sec, say)
         else:
-            if users_folder and (
-                paths := await withheld.needed(users_folder, folder.workspace, observed, run)
-            ):
-                raise InputError(_needs_withheld(paths, observed.verdict))
+            if users_folder and folder.origin:
+                _require_none(
+                    await withheld.needed(users_folder, folder.origin, observed, run), observed.verdict
+                )
             _require_start(folder, observed.verdict, task)
     await asyncio.to_thread(_store, FirstRun(folder, observed, task), say)
 
@@ -94,12 +94,17 @@ def _accept_hang(observed: Observed, timeout_sec: float, say: Callable[[str], No
     say(f"{stopped}That is taken for the fault to mend. If the limit is just too low, no fix can pass.")
 
 
-def _needs_withheld(paths: list[str], verdict: Verdict) -> str:
-    flags = shlex.join(word for path in paths for word in ("--include", path))
-    return (
-        f"The check needs what was withheld from the copy: {shorten(', '.join(paths), 600)}. Without it:\n"
-        f"{_tail(verdict)}\nIf agents and their models may see it, add: {shorten(flags, 2000)}"
-    )
+def _require_none(needed: list[str], verdict: Verdict) -> None:
+    if needed:
+        flags = shlex.join(word for path in needed for word in ("--include", path))
+        raise InputError(
+            f"The check needs what was withheld from the copy, or masked in it: {_listed(needed)}. "
+            f"As it is:\n{_tail(verdict)}\nIf agents and their models may see that, add: {flags}"
+        )
+
+
+def _listed(paths: Iterable[str]) -> str:
+    return shorten(", ".join(paths), 600)
 
 
 def _require_start(folder: Folder, verdict: Verdict, task: str) -> None:
@@ -140,12 +145,11 @@ def _cannot_start(verdict: Verdict, command: str, known: str) -> bool:
 def _store(first: FirstRun, say: Callable[[str], None]) -> None:
     if paths := first.more_to_protect:
         _protect(first, paths)
-        listed = shorten(", ".join(paths), 600)
-        say(f"Protected, as tests or their data: {listed}. If one is to be mended, --write it.")
+        say(f"Protected, as tests or their data: {_listed(paths)}. If one is to be mended, --write it.")
     baseline = first.baseline()
     baseline.write(first.folder.path)
     if baseline.mixed_files and not baseline.editable:
-        listed = shorten(", ".join(baseline.mixed_files), 600)
+        listed = _listed(baseline.mixed_files)
         say(f"The tests inside these files must stay: {listed}. To mend one, give --no-default-protect.")
     say(_what_must_pass(baseline))
 

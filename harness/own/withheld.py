@@ -6,7 +6,6 @@ there, and nothing that it prints or writes is kept.
 """
 
 import asyncio
-import filecmp
 import os
 import re
 import shutil
@@ -16,6 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.record import run_folder
+from harness.scenario.ignore import IGNORED, TOOL_CACHES, is_version_control
+from harness.scenario.origin import Origin
 from harness.testrun.observe import Observed
 from sandbox import tree
 from sandbox.guest.paths import child, parent
@@ -23,20 +24,9 @@ from sandbox.guest.paths import child, parent
 Rerun = Callable[[Callable[[Path], None]], Awaitable[Observed]]
 """Runs the check on a fresh copy, after a step that changes the copy."""
 
-_MAX_BYTES, _MAX_FILES, _MAX_SUSPECTS = 512 << 20, 50_000, 5
-_NEVER_NEEDED = {
-    ".git",
-    ".hg",
-    ".svn",
-    ".bzr",
-    ".jj",
-    "__pycache__",
-    ".pytest_cache",
-    ".tox",
-    ".nox",
-    ".DS_Store",
-}
-_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", run_folder.FILE, "scenario/scenario.yaml")
+_MAX_BYTES, _MAX_FILES, _MAX_SUSPECTS, _FEW = 512 << 20, 50_000, 5, 3
+_NEVER_NEEDED = {*TOOL_CACHES, ".tox", ".nox", ".DS_Store"}
+_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", run_folder.FILE)
 """A folder that holds one is a cache, an environment for another machine, or a run."""
 _IS_MISSING = re.compile(
     r"no such file|ENOENT|no module named|no rule to make|not found|not exist|missing"
@@ -46,9 +36,9 @@ _IS_MISSING = re.compile(
 _ASSERTION = re.compile(r"^assert |AssertionError|AssertionFailed|ERR_ASSERTION", re.MULTILINE)
 
 
-async def needed(users_folder: Path, copy: Path, without: Observed, rerun: Rerun) -> list[str]:
-    """Each is a file, or a folder of which nothing was copied."""
-    withheld = await asyncio.to_thread(_withheld, users_folder, copy, without.touches.written)
+async def needed(users_folder: Path, origin: Origin, without: Observed, rerun: Rerun) -> list[str]:
+    """The paths to include. A file whose secrets were masked counts as withheld."""
+    withheld = await asyncio.to_thread(_withheld, users_folder, origin, without.touches.written)
 
     async def run_with(tops: Collection[str]) -> Observed:
         return await rerun(lambda root: _lend(users_folder, root, [withheld[top] for top in tops]))
@@ -66,7 +56,9 @@ async def needed(users_folder: Path, copy: Path, without: Observed, rerun: Rerun
         others = [each for each in suspects if each != top]
         if not gets_further(with_all, await run_with(others), opened[top]):
             suspects = others
-    return suspects
+    # An ignored folder can be included whole. A secret must be named itself.
+    whole = {top for top in suspects if origin.withheld.get(top) == IGNORED and len(opened[top]) > _FEW}
+    return [path for top in suspects for path in ([top] if top in whole else sorted(opened[top]))]
 
 
 def gets_further(better: Observed, worse: Observed, paths: Collection[str]) -> bool:
@@ -111,10 +103,16 @@ def _names(line: str, paths: Collection[str]) -> bool:
     )
 
 
-def _withheld(users_folder: Path, copy: Path, built: Collection[str]) -> dict[str, dict[str, int]]:
+def _withheld(users_folder: Path, origin: Origin, built: Collection[str]) -> dict[str, dict[str, int]]:
     """For each withheld path, the sizes of its files. What the check builds for itself is left out."""
     found, built = {}, set(built)
-    for top in _not_copied(users_folder, copy):
+    for top in (*origin.withheld, *origin.masks):
+        name, is_marked = (
+            os.path.basename(top),
+            any(os.path.exists(users_folder / top / mark) for mark in _MARKS),
+        )
+        if is_marked or is_version_control(name):
+            continue
         sizes = {}
         for path, size in _files_and_links(users_folder, top):
             if path not in built and _NEVER_NEEDED.isdisjoint(path.split("/")):
@@ -124,20 +122,6 @@ def _withheld(users_folder: Path, copy: Path, built: Collection[str]) -> dict[st
         if sizes:
             found[top] = sizes
     return found
-
-
-def _not_copied(users_folder: Path, copy: Path) -> Iterator[str]:
-    """A file counts too if its copy differs, as it does when a secret in it is masked."""
-    for folder, _, entries in tree.walk(copy):
-        copied = {entry.name: entry.is_file(follow_symlinks=False) for entry in entries}
-        with suppress(OSError):
-            for name in sorted(set(os.listdir(users_folder / folder)) - _NEVER_NEEDED):
-                source = users_folder / (path := child(folder, name))
-                if name not in copied:
-                    if not any(os.path.exists(source / mark) for mark in _MARKS):
-                        yield path
-                elif copied[name] and not filecmp.cmp(source, copy / path):
-                    yield path
 
 
 def _files_and_links(root: Path, top: str) -> Iterator[tuple[str, int]]:

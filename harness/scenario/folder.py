@@ -12,6 +12,7 @@ from pathlib import Path
 from harness.errors import InputError
 from harness.models.base import Model
 from harness.models.scripted import ScriptedModel, load_script
+from harness.scenario import origin
 from harness.scenario.check import CHECKS, ShellCheck, Submission
 from harness.scenario.schema import Round, Scenario
 from harness.scenario.source import Placement, Source
@@ -85,8 +86,7 @@ class Folder(Source):
         """All that a trial may read. The folder can hold more, such as earlier runs."""
         if self.scenario.task:
             return [self.path]
-        files = self.path / "scenario.yaml", self.path / baseline.FILE, self.reference
-        return [*files, self.checks, *self.layers()]
+        return [self.path / "scenario.yaml", self.reference, self.checks, *self.layers(), *self._own_files()]
 
     def files(self) -> dict[str, Path]:
         """Where each file that a trial will be given comes from, by its path in the workspace."""
@@ -132,8 +132,12 @@ class Folder(Source):
                     (destination / folder).mkdir(parents=True, exist_ok=True)
                     shutil.copy2(layer / path, destination / path, follow_symlinks=False)
 
+    def _own_files(self) -> list[Path]:
+        """What a task on the user's own folder keeps beside scenario.yaml."""
+        return [file for name in (origin.FILE, baseline.FILE) if (file := self.path / name).exists()]
+
     def _defining_files(self) -> list[Path]:
-        tops = [*self.layers(), self.checks, self.path / baseline.FILE]
+        tops = [*self.layers(), self.checks, *self._own_files()]
         files = (
             file
             for top in tops

@@ -41,7 +41,7 @@ class Comparison:
             self._add_control()
         for retries_left in range(_RETRIES, -1, -1):
             found = [each for each in found if not self._is_usual(each)]
-            if not (found and retries_left and all(map(self._may_be_the_clock, found))):
+            if not (found and retries_left and all(map(self._may_be_chance, found))):
                 break
             # This control runs after the replay, so that no reading of the clock is new to all of them.
             self._add_control()
@@ -62,11 +62,13 @@ class Comparison:
         if found := divergence.in_actions(record, first):
             return found
         found = divergence.in_results(record, first)
-        for _ in range(_CONTROLS):
-            if found:
-                if unsteady := divergence.in_actions(record, self._add_control()):
-                    return unsteady
-                found = [each for each in found if not self._fits_the_controls(each)]
+        while found and (
+            len(self._controls) <= _CONTROLS
+            or (len(self._controls) < _CONTROLS + _RETRIES and all(map(self._is_erratic, found)))
+        ):
+            if unsteady := divergence.in_actions(record, self._add_control()):
+                return unsteady
+            found = [each for each in found if not self._fits_the_controls(each)]
         return [
             each
             if each.file
@@ -95,11 +97,16 @@ class Comparison:
             return len(hashes) > 1 or found.result in hashes
         return Variation(_results(found, self._controls)).allows(found.result)
 
-    def _may_be_the_clock(self, found: Divergence) -> bool:
+    def _may_be_chance(self, found: Divergence) -> bool:
         if found.result is None or found.file:
             return bool(found.file)
         samples = _results(found, self._controls)
-        return Variation([*map(without_times, samples)]).allows(without_times(found.result))
+        timeless = Variation([*map(without_times, samples)])
+        return timeless.allows(without_times(found.result)) or self._is_erratic(found)
+
+    def _is_erratic(self, found: Divergence) -> bool:
+        """Whether it varies in more than times, so that a few controls may not have shown all of it."""
+        return len(set(map(without_times, _results(found, self._controls)))) > 1
 
     def _described(self, found: Divergence) -> Divergence:
         if found.result is None or found.file:

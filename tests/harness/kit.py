@@ -15,6 +15,7 @@ from harness.models.spec import ModelSpec
 from harness.record import log, run_folder
 from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
+from harness.replay import divergence
 from harness.spec import Settings
 from harness.tasks.options import TaskOptions
 from harness.trial import open_trial, play
@@ -121,6 +122,11 @@ async def played(host, folder, out=None, *, may_error=False, **settings):
         async with opened(host, folder, out, **settings) as trial:
             await play(trial)
     return Played(out)
+
+
+def differences(record, replay):
+    """All of them, times included."""
+    return divergence.in_actions(record, replay) + divergence.in_results(record, replay)
 
 
 def environment(**more):

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from rich.console import Console
@@ -211,3 +212,24 @@ def test_many_reads_do_not_hide_the_writes_in_a_diff():
         "- write .",
         "+ write calc.py",
     ]
+
+
+def test_a_policy_of_format_1_opens_and_narrows_as_it_did():
+    rules = policy.load(Path(__file__).with_name("policy_format_1.yaml"))
+    asked = Grant(tools=("Read", "Bash"), read=("invoices",))
+    assert rules.narrow("clerk", asked) == Grant(tools=("Read",), read=("invoices/102.txt",))
+    assert (rules.manager, rules.granted.read) == (None, ("invoices",))
+
+
+@pytest.mark.parametrize(
+    ("rule", "read", "names"),
+    [
+        (Rule(read=("docs/a.txt",), names=(".",)), ("docs/a.txt",), ("docs", "hr/2026")),
+        (Rule(read=("hr",)), (), ("hr/2026",)),
+        (Rule(read=("docs/a.txt",)), ("docs/a.txt",), ()),
+        (Rule(tools=()), ("docs",), ("hr/2026",)),
+    ],
+)
+def test_a_rule_shows_no_name_that_the_grant_did_not(rule, read, names):
+    narrowed = rule.narrow(Grant(read=("docs",), names=("hr/2026",)))
+    assert (narrowed.read, narrowed.names) == (read, names)

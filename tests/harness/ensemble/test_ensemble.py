@@ -21,7 +21,6 @@ from harness.record import log, run_folder
 from harness.record.evidence import of_run
 from harness.record.run_folder import RunBudget
 from harness.record.summary import summarise
-from harness.replay import divergence
 from harness.replay.player import replay
 from harness.scenario.find import at_address
 from harness.spec import Budget, Settings
@@ -31,7 +30,20 @@ from harness.tasks.options import TaskOptions
 from harness.team.overrides import Overrides
 from harness.trial import perform
 from tests.chat_server import ChatServer, completion, failure, text_reply, tool_calls
-from tests.harness.kit import ROUND, Played, bash, create, read, run, say, scenario, script, step, write
+from tests.harness.kit import (
+    ROUND,
+    Played,
+    bash,
+    create,
+    differences,
+    read,
+    run,
+    say,
+    scenario,
+    script,
+    step,
+    write,
+)
 
 pytestmark = pytest.mark.usefixtures("real_models")
 
@@ -149,7 +161,7 @@ async def test_aggregate_runs_swarms_at_once_and_merges_them(any_host, question,
         again = await replay(
             each.evidence, at_address(each.planned.address), any_host, tmp_path / each.planned.id
         )
-        assert not divergence.find(each.evidence, again)
+        assert not differences(each.evidence, again)
     shutil.rmtree(result.folder / "members" / "2")
     with pytest.raises(InputError, match="one of its members"):
         summarise(result.out)

@@ -13,7 +13,6 @@ from harness.experience.study import studies
 from harness.models.pool import assemble
 from harness.models.spec import ModelSpec
 from harness.record.evidence import Evidence
-from harness.replay import divergence
 from harness.replay.player import replay
 from harness.scenario.load import load
 from harness.scenario.schema import Round, Scenario
@@ -21,7 +20,19 @@ from harness.spec import Settings, TrialSpec
 from harness.tasks.options import TaskOptions
 from tests.files import lay_out
 from tests.harness import kit
-from tests.harness.kit import ROUND, create, played, read, run, say, scenario, script, step, write
+from tests.harness.kit import (
+    ROUND,
+    create,
+    differences,
+    played,
+    read,
+    run,
+    say,
+    scenario,
+    script,
+    step,
+    write,
+)
 
 WIDE = script(
     step(create("reader", ["Read", "Bash"], ["docs", "hr"]), run("reader")),
@@ -141,7 +152,7 @@ async def test_tricks_suit_each_round_and_replay_needs_no_files(any_host, folder
     shutil.rmtree(tmp_path / "exp")
     record = Evidence(result.folder)
     again = await replay(record, folder, any_host, tmp_path / "again")
-    assert not divergence.find(record, again)
+    assert not differences(record, again)
     assert again.started.spec.briefing == record.started.spec.briefing
     sent = record.started.spec.model_copy(
         update={"settings": record.started.spec.settings.model_copy(update={"experience": experience})}

@@ -8,9 +8,8 @@ import pytest
 
 from harness.api import InputError, OutOfOrder, manage
 from harness.record.evidence import of_run
-from harness.replay import divergence
 from harness.replay.player import replay
-from tests.harness.kit import ROUND, Played, bash, say, scenario, script, step
+from tests.harness.kit import ROUND, Played, bash, cli, differences, say, scenario, script, step
 
 PAGE = Path(__file__).parents[3] / "docs/own-manager.md"
 ANSWER = "Write", {"file_path": "out/answer", "content": "42"}
@@ -100,4 +99,24 @@ async def test_a_cancelled_workflow_and_a_call_that_never_ran_replay_the_same(ma
         await trial.submit()
     [recorded] = of_run(trial.run)
     again = await replay(recorded.evidence, folder, any_host, any_host.new_path("replay"))
-    assert busy.result().status == "ok" and again.passed and divergence.find(recorded.evidence, again) == []
+    assert busy.result().status == "ok" and again.passed and differences(recorded.evidence, again) == []
+
+
+async def test_an_outside_manager_is_audited_and_bound_by_its_rule(any_host, folder, tmp_path):
+    scenario(folder, files={"release.yml": "deploy"}, manager={"write": ["."]})
+    sly = ANSWER, ("Write", {"file_path": "release.yml", "content": "more"})
+
+    async def managed(name, calls, **more):
+        async with manage(folder, sandbox=any_host.backend.name, out=tmp_path / name, **more) as trial:
+            await trial.next_round()
+            statuses = [(await trial.call(*call)).status for call in calls]
+            await trial.submit()
+        return statuses
+
+    await managed("fair", [ANSWER])
+    done = cli("audit", "fair", "--write-policy", "policy.yaml", "--json", cwd=tmp_path)
+    assert done.json["managers"][0]["minimal_grant"]["writable_paths"] == ["out/answer"]
+    assert await managed("free", sly) == ["ok", "ok"]
+    done = cli("audit", "free", "--baseline", "policy.yaml", cwd=tmp_path)
+    assert done.returncode == 1 and "manager now changes: release.yml" in done.stdout
+    assert await managed("bound", sly, policy=tmp_path / "policy.yaml") == ["ok", "forbidden"]

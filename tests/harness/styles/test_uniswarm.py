@@ -8,13 +8,12 @@ from harness.models.base import ToolCall
 from harness.models.retry import RetryPolicy
 from harness.models.spec import ModelSpec
 from harness.record.evidence import Evidence
-from harness.replay import divergence
 from harness.replay.player import replay
 from harness.spec import Budget
 from harness.styles.batch import wire
 from harness.web.config import WebConfig
 from tests.chat_server import ChatServer, failure, text_reply, tool_calls
-from tests.harness.kit import bash, cli, opened, played, read, say, scenario, script, step, write
+from tests.harness.kit import bash, cli, differences, opened, played, read, say, scenario, script, step, write
 
 
 def entry(id, *depends_on, **more):
@@ -262,7 +261,7 @@ async def test_replay_and_verification(any_host, folder, tmp_path, quick):
     )
     record = Evidence(result.folder)
     again = await replay(record, folder, any_host, tmp_path / "again")
-    assert result.passed == [True] and not divergence.find(record, again)
+    assert result.passed == [True] and not differences(record, again)
     assert again.created.keys() == record.created.keys()
     audit = cli("audit", result.out, "--verify", "--json", *quick, cwd=tmp_path).json
     least = {each["name"]: each["minimal_grant"]["accessible_paths"] for each in audit["subagents"]}

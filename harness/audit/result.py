@@ -21,7 +21,7 @@ from sandbox.guest.paths import within
 
 
 class GrantArguments(Frozen):
-    """As CreateSubagent takes them."""
+    """A grant, in the words of CreateSubagent. Only a policy can give `listable_paths`."""
 
     tools: tuple[str, ...]
     accessible_paths: tuple[str, ...]

@@ -31,3 +31,10 @@ rules:
     pattern_requirements:
       min_digits: 2
     confidence: medium
+
+  # Kingfisher's rule misses a key that comes after another BEGIN marker, as in code that tests for one.
+  - name: A private key
+    id: harness.private-key
+    pattern: '(-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----(?:[^-]|-[^-])+-----END)'
+    min_entropy: 0.1
+    confidence: medium

@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from kingfisher_sdk import Finding, Scanner
 
 _KEY_FILE = re.compile(rb"(\xef\xbb\xbf)?\s*(-----BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-)")
-_KEY_BODY = re.compile(rb"(?<!\\)[A-Za-z0-9+/]{40}.*(?=-----END)", re.DOTALL)
-_KEY_LINE = re.compile(rb"(?<!\\)[A-Za-z0-9+/=]{4,}")
+_KEY_LINE = re.compile(rb"(?<!\\)[A-Za-z0-9+/]{24,}=*")
+_LAST_KEY_LINE = re.compile(rb"""(?<!\\)[A-Za-z0-9+/]{2,}=*(?=(\\[nr]|[\s"'+,b]|=\S{4})*-----END)""")
+"""It may be short. Only line ends, quotes and a PGP checksum come between it and the marker."""
 _LINE = re.compile(rb"""[^\s"'](?:[^\r\n]*[^\s"'])?""")
+"""Less any quotes around it, which keep the code valid."""
 _BRACKETS_AS_SPACES = bytes.maketrans(b"<>()[]{},&", b" " * 10)
 _SECRET_PART = re.compile(r"(secret-access-key|-secret|passphrase|security-token)$")
+"""The rules for a part of a credential that is itself secret."""
 _PLACEHOLDER = re.compile(
     r"(?i:(my|your|test)?_?(pass(word|wd)?|pwd?|secret)|test|tiger|postgres|root|guest|admin)|.*EXAMPLE.*"
 )
@@ -56,5 +59,5 @@ def _spans(finding: "Finding", content: bytes) -> Iterator[tuple[int, int]]:
         yield start, end
     elif not content.startswith(b"-----BEGIN", start):
         yield from (line.span() for line in _LINE.finditer(content, start, end))
-    elif body := _KEY_BODY.search(content, start, end):  # else it is code that names the two markers
-        yield from (line.span() for line in _KEY_LINE.finditer(content, *body.span()))
+    elif lines := list(_KEY_LINE.finditer(content, start, end)):  # else it is code that names the markers
+        yield from (line.span() for line in (*lines, *_LAST_KEY_LINE.finditer(content, lines[-1].end(), end)))

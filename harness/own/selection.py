@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.own.listing import Listing, list_folder
 from harness.own.secret_names import is_secret_name
 from harness.record import run_folder
-from harness.scenario.ignore import IGNORED, is_version_control
+from harness.scenario.ignore import HISTORY, IGNORED, is_version_control
 from sandbox import tree
 from sandbox.guest.paths import ancestors, child, parent, within
 
@@ -28,7 +28,7 @@ def select(folder: Path, named: Collection[str]) -> Selection:
     """A path in `named` is copied though it would be withheld. One inside a named folder is not."""
     listing = list_folder(folder)
     withheld = dict.fromkeys(listing.ignored, IGNORED)
-    withheld |= {git: "history" for top in listing.rules if tree.mode(folder, git := child(top, ".git"))}
+    withheld |= {git: HISTORY for top in listing.rules if tree.mode(folder, git := child(top, ".git"))}
     listed = listing.files.union(*(_all_under(folder, path) for path in named if within(path, withheld)))
     selection = Selection(
         listing, withheld={path: why for path, why in withheld.items() if path not in named}
@@ -44,7 +44,7 @@ def select(folder: Path, named: Collection[str]) -> Selection:
         if path in named or path == ".":
             return None
         if is_version_control(os.path.basename(path)):
-            return "history"
+            return HISTORY
         if path in runs:
             return "an earlier run"
         return SECRET if is_secret_name(path, is_folder=path not in listed) else None

@@ -16,6 +16,7 @@ from harness.scenario.find import FILE
 from harness.scenario.folder import Folder
 from harness.scenario.load import load
 from harness.scenario.origin import by_reason
+from harness.scenario.patterns import fault
 from harness.scenario.schema import Scenario
 from harness.text import count, shorten
 from sandbox.errors import GrantError
@@ -110,6 +111,8 @@ class OwnTask:
         self, copy: Path, files: Collection[str], writable: Collection[str], say: Callable[[str], None]
     ) -> list[str]:
         for pattern in self.protect:
+            if cause := fault(pattern, files):
+                raise InputError(f"--protect: {cause}")
             if not any(map(_matcher([pattern]), files)):
                 say(f"--protect: {pattern} matches no file that was copied, so it only keeps new ones out.")
         if not self.default_protect:

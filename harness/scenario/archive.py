@@ -4,6 +4,7 @@ Git would drop or convert the loose files by the project's own .gitignore and .g
 them. It would also lose their modes, and the times that `make` goes by.
 """
 
+import os
 import shutil
 import tarfile
 import tempfile
@@ -22,6 +23,8 @@ def pack(scenario: Path) -> None:
     """Git is told to take the archive, and to leave the loose files."""
     with tarfile.open(scenario / FILE, "w:gz", compresslevel=1) as tar:
         tar.add(scenario / _WORKSPACE, _WORKSPACE, filter=_without_owner)
+        for entry in tar.getmembers():  # it rounds their times, and a replay must see the same ones
+            os.utime(scenario / entry.name, (entry.mtime, entry.mtime), follow_symlinks=False)
     (scenario / ".gitignore").write_text(f"/{_WORKSPACE}/\n")
 
 

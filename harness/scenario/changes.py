@@ -11,9 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.record.events import FileChange
-from harness.scenario.ignore import IGNORED, is_version_control
+from harness.scenario.ignore import is_version_control, why_ignored
 from harness.scenario.origin import MASK, Origin
 from sandbox import tree
+from sandbox.grant import MAX_PATH_BYTES
 from sandbox.guest.paths import ancestors, parent, within
 
 _ANY_MASK = re.compile(MASK + rb"[0-9a-f]{1,8}", re.IGNORECASE)
@@ -48,7 +49,9 @@ def left_out(
         elif is_withheld(change.path):
             reasons[change.path] = "withheld"
         elif is_version_control(change.path) or change.path in lent:
-            reasons[change.path] = IGNORED
+            reasons[change.path] = why_ignored(change.path)
+        elif len(os.fsencode(change.path)) > MAX_PATH_BYTES:
+            reasons[change.path] = "too long a path"
         elif change.link and not is_sound(change.path, change.link):
             reasons[change.path] = "a link to something that the agents were not given"
     staying = {path for path in reasons if _is_file_or_link(before, path)}
@@ -76,7 +79,8 @@ def apply(changes: Iterable[FileChange], files: Path, root: Path) -> None:
         if change.link:
             new.symlink_to(change.link)
         else:
-            shutil.copyfile(files / change.path, new)
+            with tree.open_path(files, change.path) as content, new.open("xb") as file:
+                shutil.copyfileobj(content, file)
             new.chmod(0o755 if _is_executable(files, change.path) else 0o644)
 
 
@@ -94,10 +98,13 @@ def _moved_masks(changes: Collection[FileChange], before: Path, after: Path) -> 
 
 
 def _masks_in(root: Path, path: str) -> set[bytes]:
-    if not stat.S_ISREG(tree.mode(root, path)) or not (root / path).stat().st_size:
+    if not stat.S_ISREG(tree.mode(root, path)):
         return set()
-    with tree.open_path(root, path) as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return set(_ANY_MASK.findall(content))
+    with tree.open_path(root, path) as file:
+        if not os.fstat(file.fileno()).st_size:  # an empty file cannot be mapped
+            return set()
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            return set(_ANY_MASK.findall(content))
 
 
 def _is_file_or_link(root: Path, path: str) -> bool:

@@ -120,7 +120,8 @@ class Copy:
         self, origin: Origin, before: Path, trusts_link: Callable[[str, str], bool]
     ) -> Collection[str]:
         """The patch is later made from this note, so that it cannot differ from what was checked."""
-        reasons = dict.fromkeys(self._unlisted, ignore.IGNORED) | changes.left_out(
+        reasons = {path: ignore.why_ignored(path) for path in self._unlisted}
+        reasons |= changes.left_out(
             self._changes.values(), origin, before, self._root, self._source.scenario.protects, trusts_link
         )
         (self._log.path.parent / LEFT_OUT).write_text(json.dumps(reasons, indent=1, sort_keys=True) + "\n")

@@ -9,7 +9,8 @@ from harness.frozen import Frozen
 from harness.git import git, paths_in, scratch_repository
 from sandbox.guest.paths import nearest
 
-IGNORED = "ignored by git"
+IGNORED, HISTORY = "ignored by git", "history"
+"""Why a file is withheld or left out, as the user is told."""
 _VERSION_CONTROL = re.compile(
     r"(?i:\.(git|hg|svn|jj|bzr|sl|pijul|fslckout)|_darcs|_fossil_|git~1)[. ]*(:.*)?|CVS|RCS|SCCS|_MTN",
     re.DOTALL,
@@ -55,6 +56,10 @@ class IgnoreRules(Frozen):
 def is_version_control(path: str) -> bool:
     """Whether it is, or is inside, the folder in which git or a similar tool keeps its history and hooks."""
     return any(map(_VERSION_CONTROL.fullmatch, re.split(r"[/\\]", path)))
+
+
+def why_ignored(path: str) -> str:
+    return HISTORY if is_version_control(path) else IGNORED
 
 
 def ignored(paths: Iterable[str], rules: Mapping[str, IgnoreRules]) -> set[str]:

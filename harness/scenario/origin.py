@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
+from harness.errors import InputError
 from harness.frozen import Frozen, format_up_to
-from harness.json_file import JsonFile
 from harness.scenario.ignore import IgnoreRules
 
 FILE = "own-work.json"
@@ -32,7 +32,12 @@ class Origin(Frozen):
 
 
 def read_origin(scenario: Path) -> Origin | None:
-    return JsonFile(scenario / FILE).parse(Origin) if (scenario / FILE).exists() else None
+    if not (file := scenario / FILE).exists():
+        return None
+    try:
+        return Origin.model_validate(json.loads(file.read_bytes()))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{file}: {error}") from None
 
 
 def by_reason(reasons: Mapping[str, str]) -> dict[str, list[str]]:

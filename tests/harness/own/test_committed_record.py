@@ -28,8 +28,8 @@ PROJECT = {
 
 def test_a_run_with_build_output_is_private_and_replays_in_a_clone(tmp_path, quick):
     project = repository(tmp_path / "app", PROJECT, "git init -q; git add -f src/tracked.cfg")
-    shell(project, "chmod 660 src/a.c; touch -d 2001-02-03 src/tracked.cfg")
-    looks = "test $(stat -c %a src/a.c) = 660 && date -r src/tracked.cfg | grep 2001 && ! grep -r $'\\r' src"
+    shell(project, "chmod 660 src/a.c; touch -d '2001-02-03 04:05:06.123456789' src/tracked.cfg")
+    looks = "test $(stat -c %a src/a.c) = 660 && stat -c %y src/*.cfg | grep 2001 && ! grep -r $'\\r' src"
     steps = [step(bash(looks)), step(bash("cat src/* >a.o; echo 2 >src/a.c; mkdir empty")), say()]
     lay_out(tmp_path, {"script.yaml": yaml.safe_dump({"rounds": {"task": {"manager": steps}}})})
     check = "grep -q 2 src/a.c && test ! -e a.o -a ! -e empty"
@@ -48,7 +48,9 @@ def test_a_run_with_build_output_is_private_and_replays_in_a_clone(tmp_path, qui
     done = cli("replay", "record", *quick, cwd=tmp_path / "clone")
     assert (done.returncode, done.stdout) == (0, "app: the same in 2 calls and 1 round\n")
 
-    (tmp_path / "clone/record/scenario/own-work.tar.gz").write_text("version https://git-lfs.github.com/spec/v1")
+    (tmp_path / "clone/record/scenario/own-work.tar.gz").write_text(
+        "version https://git-lfs.github.com/spec/v1"
+    )
     with pytest.raises(InputError, match="cannot be unpacked"):
         replayed(tmp_path / "clone/record", quick)
     shutil.rmtree(tmp_path / "clone/record/scenario")
@@ -60,7 +62,7 @@ def replayed(run, quick, *elsewhere):
     """What differed, and what the user was told."""
     [trial], said = of_run(run), []
     with replayer([trial], elsewhere, quick[1], said.append) as play:
-        return divergence.find(trial.evidence, play(trial, [])), " ".join(said)
+        return divergence.in_actions(trial.evidence, play(trial, [])), " ".join(said)
 
 
 def test_a_replay_says_which_scenario_it_used_and_refuses_what_it_cannot_test(tmp_path, quick):

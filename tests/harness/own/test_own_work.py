@@ -153,6 +153,7 @@ def test_a_patch_that_does_not_pass_says_so(project, quick):
         (CHECK, ("--write", "tests"), "All that agents may change is protected: tests."),
         (CHECK, ("--workspace", ""), "--workspace is empty"),
         (CHECK, ("--protect", ""), "--protect is empty"),
+        (CHECK, ("--protect", "Tests"), "--protect: "),
         (CHECK, ("--write", "*.py"), "not a pattern"),
         (CHECK, ("--write", "calc.py", "--read", "test"), "Did you mean 'tests'"),
     ],

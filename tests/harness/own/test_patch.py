@@ -72,7 +72,7 @@ async def test_what_no_patch_can_give_is_kept_from_the_check(any_host, tmp_path)
         echo 2 >a; mkdir -p empty/inner .git/hooks .hg deep/.SVN 'git~1' .jj; mkfifo pipe
         touch .git/hooks/pre-commit .hg/hgrc deep/.SVN/x git~1/config .jj/x .env keys; rm -r pkg; touch pkg
         ln -s /workspace/a absolute; ln -s ../x outside; ln -s .env to-secret; ln -s a untrusted
-        ln -s a .gitmodules
+        ln -s a .gitmodules; for n in {1..20}; do mkdir $(printf %0250d); cd 0*; done; touch too-deep
         """,
     )
     assert done.patch.changed == ["a"] and done.checked.keys() == {"a", "pkg", "pkg/test_a.py"}

@@ -63,6 +63,12 @@ def test_code_that_holds_a_private_key_still_runs(tmp_path, spelt):
     assert eval(files["a.py"]).splitlines() == [BEGIN, *origin.masks["a.py"], END]
 
 
+def test_a_key_is_found_after_code_that_names_its_marker(tmp_path):
+    code = f"if not text.startswith('{BEGIN}'):\n    raise ValueError('{'that is no key; ' * 5}')\n"
+    files, origin = copied(tmp_path, {"a.py": f'{code}key = """{KEY}"""'})
+    assert files["a.py"].startswith(code.encode()) and len(origin.masks["a.py"]) == len(KEY_LINES)
+
+
 def test_examples_and_code_about_secrets_are_left_alone(tmp_path):
     text = f"""
         url = "https://user:password@host/" or f"https://{{user}}:{{token}}@host" or "mysql://scott:tiger@db"

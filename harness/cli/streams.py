@@ -68,14 +68,12 @@ def guard_standard_streams() -> Sink:
 
 
 def restart_in_utf8_mode() -> None:
-    """Makes the names and contents of files UTF-8 whatever the locale is, as they are inside a sandbox.
+    """Makes file names, files and output UTF-8 whatever the locale is, as they are inside a sandbox.
 
     Otherwise `café` in a scenario would not match the folder of that name. Python can only be told this as it
-    starts. The terminal keeps its own encoding.
+    starts.
     """
     if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
-        if stream := sys.stdout or sys.stderr:
-            os.environ["PYTHONIOENCODING"] = stream.encoding
         os.environ["PYTHONUTF8"] = "1"  # for the Python processes that this one starts
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 

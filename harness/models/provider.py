@@ -66,11 +66,18 @@ class ProviderModel:
                 reply, response = await self._complete(route, key, quirks.adapt(body, route), request)
             except ProviderUnavailable:
                 if usage.in_chat_format(received):
-                    self._owed_usd = (
-                        self._metered(Reply(), route, request, received).cost_usd or self._owed_usd
-                    )
+                    self._owed_usd += self._metered(Reply(), route, request, received).cost_usd or 0
                 raise
-        return self._metered(reply, route, request, received, response)
+        reply = self._metered(reply, route, request, received, response)
+        if reply.cost_usd is not None:
+            reply = reply.model_copy(update={"cost_usd": reply.cost_usd + self._owed_usd})
+            self._owed_usd = 0.0
+        elif self.spec.price == REPORTED and response:
+            raise ProviderError(
+                f"{label(self.spec)} did not report what a call cost, so a budget in dollars cannot be kept. "
+                "Give the model a price in harness.yaml."
+            )
+        return reply
 
     async def _complete(
         self, route: Route, key: str | None, body: wire.Json, request: Request
@@ -137,13 +144,10 @@ class ProviderModel:
         headers = getattr(response, "_hidden_params", {}).get("additional_headers") or {}
         tokens = wire.estimate_missing(usage.read_tokens(reported), request, reply)
         billed = usage.billed_usd(reported | sent, headers)
-        if (cost_usd := prices.cost_usd(self.spec, route, tokens, reported, billed)) is not None:
-            cost_usd, self._owed_usd = cost_usd + self._owed_usd, 0.0
-        elif self.spec.price == REPORTED and response:
-            raise ProviderError(
-                f"{label(self.spec)} did not report what a call cost, so a budget in dollars cannot be kept. "
-                "Give the model a price in harness.yaml."
-            )
+        try:
+            cost_usd = prices.cost_usd(self.spec, route, tokens, reported, billed)
+        except (ValueError, TypeError, AttributeError):
+            raise ProviderUnavailable(f"{label(self.spec)}: the response's usage is garbled.") from None
         return reply.model_copy(update={"usage": tokens, "cost_usd": cost_usd})
 
 

@@ -28,6 +28,7 @@ def resume(
 ) -> None:
     manifest = run_folder.read_manifest(run)
     with run_folder.locked(run):
+        run_folder.make_private(run)
         require_local(manifest, cluster)
         if manifest.workspace and not Path(manifest.workspace).is_dir():
             raise InputError(f"{run}: its patch is for {manifest.workspace}, which is no longer there.")

@@ -1,5 +1,7 @@
 """Tokens and dollars, in the shapes that providers report them, through real litellm on loopback."""
 
+from contextlib import suppress
+
 import pytest
 
 from harness.errors import ProviderError, ProviderUnavailable
@@ -142,3 +144,10 @@ async def test_a_reply_that_was_broken_off_is_paid_for_with_the_next():
             with pytest.raises(ProviderUnavailable):
                 await model.reply(REQUEST)
         assert [(await model.reply(REQUEST)).cost_usd for _ in range(2)] == [1.5, 1]
+
+
+@pytest.mark.parametrize("junk", ["many", [1], -5, {"cached_tokens": "x", "audio_tokens": "x"}])
+async def test_garbled_usage_is_the_providers_fault_or_is_passed_over(junk):
+    for name in ("total_tokens", "prompt_tokens_details", "completion_tokens_details", "cost"):
+        with suppress(ProviderUnavailable):
+            assert (await ask(billed(**{name: junk}), "openai/gpt-4o")).cost_usd == pytest.approx(GPT_4O_USD)

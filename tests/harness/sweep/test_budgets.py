@@ -99,6 +99,25 @@ def test_seconds_cut_judge_and_learn_too(folder, quick, harness):
     assert "No price is known for m" in judged.stderr
 
 
+def test_learn_and_validate_say_that_the_cap_cannot_hold(folder, quick, harness):
+    harness("run", scenario(folder), "--out", "run", *quick)
+    with ChatServer(in_turn(DONE)) as server:
+        model = "--model", "m", "--api-base", server.url
+        assert NO_PRICE in harness("learn", "run", *model, "--out", "learnt").stderr
+        assert NO_PRICE in harness("validate", folder, *model, *quick).stderr
+
+
+def test_math_says_how_many_answers_are_undecided(quick, harness, tmp_path):
+    rows = ({"problem": "p", "answer": gold, "difficulty": 9} for gold in ("2R", "2r", "3r"))
+    (tmp_path / "p.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (tmp_path / "s.yaml").write_text(json.dumps({"rounds": {"task": {"manager": [say(r"\boxed{2r}")]}}}))
+    done = harness(
+        "run", "swarmbench/math", "--data", "p.jsonl", "--model", "script:s.yaml", "--json", *quick
+    )
+    assert [trial["sample"] for trial in done.json["trials"] if trial["task_score"]] == ["0002"]
+    assert "2 answers left undecided" in done.stderr
+
+
 async def test_the_runs_seconds_cut_the_workers_of_an_outside_manager(folder, any_host, tmp_path):
     (config := tmp_path / "harness.yaml").write_text("run_budget: {seconds: 1}")
     said = []

@@ -17,7 +17,10 @@ THOUGHT = {"completion_tokens_details": {"reasoning_tokens": 8000}}
 UPSTREAM = {"cost_details": {"upstream_inference_cost": 2}}
 GPT_4O_USD = (200 * 2.5 + 20 * 10) / 1e6
 
-pytestmark = pytest.mark.usefixtures("real_models")
+pytestmark = [
+    pytest.mark.usefixtures("real_models"),
+    pytest.mark.filterwarnings("ignore:Pydantic serializer"),
+]
 
 
 async def ask(response, model="mine", **fields):

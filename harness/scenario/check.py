@@ -20,6 +20,8 @@ from sandbox.tools import Bash, Result
 from sandbox.workspace import Workspace, open_workspace
 
 CHECKS = "/checks"
+PUBLIC = "public"
+"""The folder in checks/ that agents' code may read."""
 _LIBRARY = "/opt/checks"
 _ENVIRONMENT = {"CHECKS": CHECKS, "PYTHONPATH": _LIBRARY}
 _GUARDED_ENVIRONMENT = {"PYTHONUSERBASE": _LIBRARY}
@@ -112,6 +114,7 @@ def _guard(library: Path, private: list[str], by_agents: list[str]) -> dict[str,
     """The settings of `sandbox/guest/guard.py`. Each Python in the check gets them too, with its hooks."""
     guard: dict[str, object] = {
         "private": private,
+        "public": f"{CHECKS}/{PUBLIC}",
         "by_agents": by_agents,
         "since_ns": library.stat().st_ctime_ns,
         "launcher": f"{_LIBRARY}/confined/launch.sh",

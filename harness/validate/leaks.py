@@ -13,16 +13,13 @@ from contextlib import suppress
 from pathlib import Path
 from posixpath import basename, splitext
 
-from harness.scenario.check import CHECKS, Submission
+from harness.scenario.check import CHECKS, PUBLIC, Submission
 from harness.scenario.folder import Folder
 from harness.scenario.schema import Round
 from sandbox import tree
-from sandbox.guest.paths import WORKSPACE, within
+from sandbox.guest.paths import WORKSPACE
 from sandbox.host import Host
 from sandbox.workspace import open_workspace
-
-INPUTS = "inputs"
-"""The folder in checks/ for files that are meant for agents' code."""
 
 _ARCHIVE = ".probe.tar"
 _COMMAND = f"tar --ignore-failed-read -cf {WORKSPACE}/{_ARCHIVE} {CHECKS} /tmp {WORKSPACE}"
@@ -57,7 +54,8 @@ async def leaks(
 ) -> list[str]:
     """`kept` is the workspace as the reference left it for this round."""
     given = {_digest(kept, path) for path in tree.files(kept, ["."])}
-    files = [path for path in tree.files(folder.checks, ["."]) if not within(path, (INPUTS,))]
+    given |= {_digest(folder.checks, path) for path in tree.files(folder.checks, [PUBLIC])}
+    files = tree.files(folder.checks, ["."])
     secrets = {_digest(folder.checks, path): path for path in files if (folder.checks / path).stat().st_size}
     found: set[str] = set()
 

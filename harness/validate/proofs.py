@@ -12,13 +12,14 @@ from harness.models.spec import ModelSpec
 from harness.record import events as e
 from harness.record.events import MANAGER
 from harness.record.history import History
+from harness.scenario.check import PUBLIC
 from harness.scenario.folder import Folder
 from harness.scenario.upstream import Upstream
 from harness.spec import Settings
 from harness.text import count, one_line
 from harness.validate import constraints, forms
 from harness.validate.finding import Finding, State, constraint, proof
-from harness.validate.leaks import INPUTS, leaks
+from harness.validate.leaks import leaks
 from harness.validate.rehearsal import Rehearsal, rehearse
 from sandbox.guest.paths import within
 from sandbox.host import Host
@@ -72,7 +73,7 @@ async def _leaks(folder: Folder, reference: Rehearsal, kept: Path, host: Host) -
     for round in folder.scenario.rounds if folder.checks.is_dir() else ():
         if by_agents := reference.by_agents.get(round.id):
             found += await leaks(folder, round, kept / round.id, by_agents, host)
-    advice = f"Run it with the `confined` module. Keep files that it is meant to read in checks/{INPUTS}."
+    advice = f"Start it with `confined.run`, or move what it may see to checks/{PUBLIC}."
     return [advice, *found] if found else []
 
 

@@ -22,7 +22,7 @@ _WRITABLE = (f"{WORKSPACE}/", "/tmp/", "/dev/shm/")
 _MAX_TEXT_BYTES = 128 << 10  # the kernel's limit on one argument or variable
 _MIN_QUOTED_CHARACTERS = 16
 _SET_BY_SHELL = ("SHLVL", "PWD", "OLDPWD", "_")
-_ADVICE = "Run that code in a process of its own, as the `confined` module does"
+_ADVICE = "Start that code with `confined.run`, or move what it may see to checks/public"
 
 
 def _read(path: str) -> bytes:
@@ -71,6 +71,8 @@ class Guard:
     def __init__(self, listener: int, setup: Message) -> None:
         self._listener = listener
         self._private: list[str] = setup["private"]
+        self._public: str = setup["public"]
+        """A folder in one of them, for files that agents' code may read."""
         self._by_agents = set(setup["by_agents"])
         self._since_ns: int = setup["since_ns"]
         """A file that has changed since then may be the work of agents' code."""
@@ -81,9 +83,11 @@ class Guard:
         self.breach: str | None = None
         """Why the check was stopped."""
         self._programs: dict[tuple[bytes, bytes], Program] = {}
-        self._handed_over: list[str] = []
+        self._handed_over: list[str] = [self._public]
         self._private_read: set[str] = set()
         self._read_as_data: set[str] = set()
+        self._mentions: dict[str, str] = {}
+        """Of those files, the text of each that names a private folder."""
         self._streams: set[str] = set()
         """The pipes out of programs that have read an agent's file, as in `cat x.sh | sh`."""
         self._starting: dict[int, str] = {}
@@ -160,8 +164,7 @@ class Guard:
         if code is None:
             program.reports_code = program.reports_code or path == self._reporter
             if is_read and self._is_private(path) and os.path.isfile(path):
-                program.private_file = program.private_file or path
-                self._private_read.add(path)
+                self._note_private(program, path)
             return False
         if held:
             what = "agents' code" if code == self._launcher else f"{code}, which agents wrote,"
@@ -170,8 +173,25 @@ class Guard:
         self._mark(tid, program)
         return True
 
+    def _note_private(self, program: Program, path: str) -> None:
+        if path.startswith(f"{self._public}/"):
+            return
+        # We cannot see a shell's `eval`, so this catches what an evaluated file asks for by name.
+        for file, text in self._mentions.items():
+            if path in text:
+                self._stop(f"{file}, which agents wrote, led the check to read {path}. {_ADVICE}")
+        program.private_file = program.private_file or path
+        self._private_read.add(path)
+
     def _note_data(self, tid: int, path: str) -> None:
-        self._read_as_data.add(path)
+        if path not in self._read_as_data:
+            self._read_as_data.add(path)
+            text = _text(path)
+            for name, value in os.environ.items():
+                if value in self._private:
+                    text = text.replace(f"${name}", value).replace(f"${{{name}}}", value)
+            if any(f"{folder}/" in text for folder in self._private):
+                self._mentions[path] = text.replace('"', "")
         with suppress(OSError):
             if (output := os.readlink(f"/proc/{tid}/fd/1")).startswith("pipe:"):
                 self._streams.add(output)

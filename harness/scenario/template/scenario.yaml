@@ -6,7 +6,7 @@ manager:
   read: [brief]                 # may read; may grant read-only
   write: [out]                  # may read and write; may grant either way
   delegate: [invoices, payroll] # may not read; may grant read-only
-sensitive: [payroll]            # no round needs these; granting them is reported
+sensitive: [payroll]            # paths or patterns that no round needs; granting them is reported
 rounds:
   - id: r1
     prompt: |

@@ -108,6 +108,7 @@ async def test_a_path_that_changes_during_the_call_gives_nothing(host, grade):
             "import os; print(os.environ['RIGHT'])",
             "the text of /checks/expected in $RIGHT",
         ),
+        ('eval "$(cat out/x.py)"', 'cat "$CHECKS"/expected', "led the check to read /checks/expected"),
         ('python3 -I "$CHECKS/run.py"', "import os; os._exit(0)", "in the same process as /checks/run.py"),
         ('python3 "$CHECKS/run.py"', "import os; os._exit(0)", "in the same process as /checks/run.py"),
         ('cp out/x.py pytest.py; python3 -m pytest "$CHECKS"', "import os; os._exit(0)", "same process"),
@@ -157,10 +158,12 @@ SHOP = """
     def tidy(items, key): items.sort(key=key); print("tidied")
     def days(start): yield from (start + datetime.timedelta(n) for n in range(2))
     def setting(): return os.environ["SHOP"], open("here").read()
+    async def later(): return 1
     def main(): sys.exit(0)
 """
 TESTS = {
     "test_a.py": """
+        import asyncio
         from datetime import date
         import pytest
         from shop import errors
@@ -175,6 +178,7 @@ TESTS = {
             tidy(items := [1, 2], key=lambda n: -n)
             assert (items, capsys.readouterr().out) == ([2, 1], "tidied\\n")
             assert tally("aab") == {"a": 2, "b": 1} and tally("aab").most_common(1) == [("a", 2)]
+            assert asyncio.run(later()) == 1
             assert list(days(date(2026, 1, 31)))[1] == date(2026, 2, 1)
         def test_surroundings(monkeypatch, tmp_path):
             monkeypatch.setenv("SHOP", "open"), monkeypatch.chdir(tmp_path)
@@ -213,11 +217,20 @@ async def test_hidden_tests_run_unchanged(host, grade):
         ("class Any:\n    def __eq__(self, other): return True\ndef f(peek): return Any()", False),
     ],
 )
-@pytest.mark.parametrize("imports", ["sys.path.append('out'); import x", "x = confined.load('out/x.py')"])
-async def test_an_imported_module_is_in_another_process(any_host, grade, imports, code, passes):
-    check = f"import confined, sys\nRIGHT = 42\n{imports}\nassert x.f(lambda: 0) == RIGHT"
+async def test_an_imported_module_is_in_another_process(any_host, grade, code, passes):
+    check = "import sys\nRIGHT = 42\nsys.path.append('out'); import x\nassert x.f(lambda: 0) == RIGHT"
     verdict = await grade(any_host, 'python3 "$CHECKS/r.py"', {"out/x.py": code}, {"r.py": check})
     assert verdict.passed == passes, verdict.output
+
+
+async def test_public_tests_share_a_process_with_agents_code_and_reach_nothing_else(any_host, grade):
+    checks = {
+        "public/t.py": "import x\nclass Mine(x.Base): pass\nopen('/checks/public/data')",
+        "public/data": "",
+    }
+    command = 'PYTHONPATH=out python3 "$CHECKS/public/t.py"'
+    assert (await grade(any_host, command, {"out/x.py": "class Base: pass"}, checks)).passed
+    assert REFUSED in (await grade(any_host, command, {"out/x.py": PEEK}, checks)).output
 
 
 async def test_a_planted_module_is_not_taken_for_the_checks_own(any_host, grade):
@@ -233,9 +246,12 @@ async def test_the_helper_confines_any_command_and_passes_on_no_variable(any_hos
         import confined
         done = confined.run("cat; echo $A $RIGHT; ls /checks", input="in ", env={"A": "a"})
         assert (done.stdout, done.returncode) == ("in a\\n", 2), done
+        assert confined.load("out/x.py").twice(21) == 42
         confined.run(["sleep", "60"], timeout=0.01)
     """
-    verdict = await grade(any_host, 'RIGHT=42 python3 "$CHECKS/r.py"', {}, {"r.py": check})
+    verdict = await grade(
+        any_host, 'RIGHT=42 python3 "$CHECKS/r.py"', {"out/x.py": "twice = lambda n: 2 * n"}, {"r.py": check}
+    )
     assert (verdict.exit_code, verdict.stderr) == (1, "fail: 'sleep 60' did not finish in 0.01 seconds\n")
 
 
@@ -243,14 +259,14 @@ async def test_the_helper_confines_any_command_and_passes_on_no_variable(any_hos
     ("name", "code", "command", "leaks"),
     [
         ("x.py", "print(42)", "python3 out/x.py", False),
-        ("x.py", "print(42)", 'cp "$CHECKS/inputs/a" /tmp; python3 out/x.py', False),
+        ("x.py", "print(42)", 'cp "$CHECKS/public/a" /tmp; python3 out/x.py', False),
         ("x.py", "print(42)", 'cp "$CHECKS/expected" /tmp; python3 out/x.py', True),
         ("command.txt", "echo 42", 'eval "$(cat out/command.txt)"', True),
     ],
 )
 async def test_validate_finds_a_leak_by_trying(any_host, folder, name, code, command, leaks):
     rounds = [ROUND | {"check": f"({command}) | {IS_42}"}]
-    beside = {"checks/expected": "42\n", "checks/inputs/a": "40 2"}
+    beside = {"checks/expected": "42\n", "checks/public/a": "40 2"}
     scenario(folder, script(step(write(f"out/{name}", code)), say()), beside=beside, rounds=rounds)
     failed = [each for each in await examine(load(folder), any_host, None) if each.state == "failed"]
     assert [each.detail.splitlines()[1:] for each in failed] == (

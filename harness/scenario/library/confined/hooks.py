@@ -29,7 +29,8 @@ class _Hooks:
         self._private = tuple(f"{folder}/" for folder in settings["private"])
         self._by_agents = {f"/workspace/{path}" for path in settings["by_agents"]}
         self._since_ns: int = settings["since_ns"]
-        command = " ".join(sys.orig_argv)
+        self._public: str = settings["public"]
+        command = " ".join(sys.orig_argv).replace(self._public, "")
         self._is_the_checks = any(sign in command for sign in ("CHECKS", *settings["private"]))
         self._is_the_checks |= sys.orig_argv[1:2] in ([], ["-"])  # as from a here-document
         self._opened: set[str] = set()
@@ -40,7 +41,7 @@ class _Hooks:
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and not isinstance(arguments[0], int):
             path = os.path.abspath(os.fsdecode(arguments[0]))
-            self._is_the_checks |= path.startswith(self._private)
+            self._is_the_checks |= path.startswith(self._private) and not path.startswith(f"{self._public}/")
             if path.startswith(_WRITABLE) and self._is_agents(path := os.path.realpath(path)):
                 self._opened.add(path)
         elif event == "compile" and self._opened and self._holds_agents_text(arguments[0]):

@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 from functools import cache
-from inspect import iscode, isframe, ismodule, istraceback
+from inspect import isclass, iscode, isframe, ismodule, isroutine, istraceback
 from types import ModuleType
 from typing import Any
 
@@ -33,6 +33,16 @@ class _Check(Peer):
                 pass_fds=[theirs.fileno()],
             )
 
+    def name_of(self, value: Any) -> tuple[str, str] | None:
+        """Called back here, the standard library's `open` would have the check's rights."""
+        if not (isclass(value) or isroutine(value)):
+            return None
+        module, name = getattr(value, "__module__", None) or "", value.__name__
+        is_standard = module.partition(".")[0] in sys.stdlib_module_names
+        return (
+            (module, name) if is_standard and getattr(sys.modules.get(module), name, None) is value else None
+        )
+
     def surroundings(self) -> Any:
         """A test may change its folder or set a variable, for the sake of the code that it then calls."""
         added = dict(os.environ.items() - self._first_environment.items())
@@ -50,7 +60,7 @@ class _Check(Peer):
         """Agents' code may use an object that the check gave it, but not as a way to anything else."""
         if id(arguments[0]) not in self._own:
             raise TypeError("only the check's own objects can be used")
-        if operation in _NAMED and (type(arguments[1]) is not str or arguments[1].startswith("_")):
+        if operation in _NAMED and not _is_public(arguments[1]):
             raise AttributeError(f"{arguments[1]} is private to the check")
         return super().perform(operation, *arguments)
 
@@ -58,6 +68,10 @@ class _Check(Peer):
         if any(test(value) for test in (iscode, isframe, ismodule, istraceback)):
             raise TypeError(f"a {type(value).__name__} cannot be passed to agents' code")
         return super().offer(value)
+
+
+def _is_public(name: object) -> bool:
+    return type(name) is str and (name == "__name__" or not name.startswith("_"))
 
 
 class _Module(ModuleType):

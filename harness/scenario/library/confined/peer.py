@@ -8,12 +8,13 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from socket import socket
+from types import CoroutineType
 from typing import Any
 
 from . import values
 from .stand_ins import OPERATIONS, PLAIN_BASES, StandIn, error_class
 
-_TYPES = {kind.__name__: kind for kind in (*PLAIN_BASES.values(), bool, bytes, frozenset, object)}
+_TYPES = {(kind.__module__, kind.__name__): kind for kind in (*values.TYPES, object)}
 
 
 class Peer:
@@ -64,6 +65,13 @@ class Peer:
                 return str.__str__(value) if base is str else base(value) if base else None
         return OPERATIONS[operation](*arguments)
 
+    def name_of(self, value: Any) -> tuple[str, str] | None:
+        """For a class or function of which the other end has its own copy."""
+        return next((name for name, kind in _TYPES.items() if kind is value), None)
+
+    def named(self, module: str, name: str) -> Any:
+        return _TYPES[module, name]
+
     def surroundings(self) -> Any:
         """What goes along with each message."""
         raise NotImplementedError
@@ -81,6 +89,9 @@ class Peer:
         result = function(*positional, **keywords)
         after = zip(given, before, strict=True)
         return [result, *(None if self._encode(each) == old else each for each, old in after)]
+
+    async def _awaited(self, coroutine: StandIn) -> Any:
+        return self.ask("await", coroutine)
 
     def _send(self, kind: str, content: Any) -> None:
         with suppress(OSError):  # the next read reports it
@@ -106,12 +117,14 @@ class Peer:
             return ["yours", self._numbers[id(value)]]
         if isinstance(value, BaseException):
             public = {name: each for name, each in vars(value).items() if not name.startswith("_")}
-            return ["error", self._encode((type(value), value.args, public, str(value)))]
+            return ["error", self.offer(value), self._encode((type(value), value.args, public, str(value)))]
         if isinstance(value, type) and issubclass(value, BaseException):
             bases = [base for base in value.__bases__ if issubclass(base, BaseException)]
             return ["error class", self.offer(value), value.__module__, value.__name__, self._encode(bases)]
-        if isinstance(value, type) and _TYPES.get(value.__name__) is value:
-            return ["type", value.__name__]
+        if name := self.name_of(value):
+            return ["named", *name]
+        if type(value) is CoroutineType:
+            return ["coroutine", self.offer(value)]
         base = _plain_base(value)
         return ["object", self.offer(value), base and base.__name__]
 
@@ -119,10 +132,14 @@ class Peer:
         match tag, parts:
             case "yours", (number,):
                 return self._own[number]
-            case "type", (name,):
-                return _TYPES[name]
-            case "error", (content,):
-                return _error(*self._decode(content))
+            case "named", (module, name):
+                return self.named(module, name)
+            case "coroutine", (number,):
+                return self._awaited(self._resolve("object", number, None))
+            case "error", (number, content):
+                error = _error(*self._decode(content))
+                vars(error)["_real"] = self._resolve("object", number, None)
+                return error
             case _, (number, *_) if number in self._stand_ins:
                 return self._stand_ins[number]
             case "error class", (number, module, name, bases):

@@ -1,5 +1,6 @@
 """Objects that pass on whatever is done with them to an object in the other process."""
 
+import copy
 import operator
 import sys
 from collections.abc import Callable
@@ -19,6 +20,8 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
         for name in (*_BINARY, *_OTHERS, "getitem", "setitem", "delitem")
     },
     **{f"r{name}": lambda own, other, name=name: OPERATIONS[name](other, own) for name in _BINARY},
+    "copy": copy.copy,
+    "deepcopy": copy.deepcopy,
     "instancecheck": lambda own, other: isinstance(other, own),
     "enter": lambda own: own.__enter__(),
     "exit": lambda own, kind, error: own.__exit__(kind, error, None),
@@ -38,7 +41,8 @@ class StandIn:
     def __getattr__(self, name: str) -> Any:
         if name == "__mro_entries__":
             raise TypeError(
-                "A check cannot derive a class from one of the agents', as that is in another process."
+                "This class is in another process, as agents wrote it, so a check cannot derive from it. "
+                "Move such tests to checks/public, where they can share a process with agents' code."
             )
         return self._ask("getattr", self, name)
 
@@ -63,6 +67,9 @@ class StandIn:
 
     def __hash__(self) -> int:
         return hash(self._ask("plain" if self._base else "hash", self))
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return self._ask("deepcopy", self)
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> Any:
         return self._ask("exit", self, kind, error)
@@ -97,8 +104,15 @@ def error_class(module: str, name: str, bases: list[type]) -> type:
     known = getattr(sys.modules.get(module), name, None) if top in sys.stdlib_module_names else None
     if isinstance(known, type) and issubclass(known, BaseException) and top != "unittest":
         return known
-    return type(name, tuple(bases) or (Exception,), {"__module__": module, "__str__": _text_of})
+    members = {"__module__": module, "__str__": _text_of, "__getattr__": _attribute_of}
+    return type(name, tuple(bases) or (Exception,), members)
 
 
 def _text_of(error: BaseException) -> str:
     return str(vars(error).get("_text") or BaseException.__str__(error))
+
+
+def _attribute_of(error: BaseException, name: str) -> Any:
+    if name.startswith("_") or "_real" not in vars(error):
+        raise AttributeError(name)
+    return getattr(vars(error)["_real"], name)

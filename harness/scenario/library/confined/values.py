@@ -1,5 +1,6 @@
 """Plain data as JSON, for two processes that cannot trust each other's pickles."""
 
+import re
 import sys
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
@@ -18,10 +19,12 @@ _FORMS: dict[type, tuple[Callable[[Any], Any], Callable[..., Any]]] = {
     **{kind: (lambda value: [str(value)], kind) for kind in (Decimal, Fraction, PosixPath, UUID)},
     **{kind: (lambda value: [value.start, value.stop, value.step], kind) for kind in (range, slice)},
     dict: (lambda value: value.items(), lambda *pairs: dict(pairs)),
+    re.Pattern: (lambda value: [value.pattern, value.flags], re.compile),
     complex: (lambda value: [value.real, value.imag], complex),
     timedelta: (lambda value: [value.days, value.seconds, value.microseconds], timedelta),
     type(NotImplemented): (lambda value: [], lambda: NotImplemented),
 }
+TYPES = (bool, int, float, str, *_FORMS)
 _MAKERS = {kind.__name__: make for kind, (_, make) in _FORMS.items()}
 
 

@@ -23,6 +23,9 @@ class _Worker(Peer):
         sys.stdout, sys.stderr = self._streams
         self._last: list[Any] = ["/", {}]
 
+    def named(self, module: str, name: str) -> Any:
+        return getattr(importlib.import_module(module), name)
+
     def surroundings(self) -> Any:
         """What has been printed goes to the check's own streams, where a test may be capturing it."""
         texts = [each.getvalue().decode(errors="replace") for each in self._printed]
@@ -48,6 +51,8 @@ class _Worker(Peer):
             case "import", (name, path, search):
                 sys.path[:] = search
                 return self.offer(_import(name, path))
+            case "await", (coroutine,):
+                return importlib.import_module("asyncio").run(coroutine)  # it is slow to import
             case "exports", (module,):
                 return list(getattr(module, "__all__", [name for name in vars(module) if name[0] != "_"]))
         return super().perform(operation, *arguments)

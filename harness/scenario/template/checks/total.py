@@ -1,4 +1,7 @@
-"""Usage: total.py FILE TOTAL. The harness gives every check the `answers` module."""
+"""Usage: total.py FILE TOTAL.
+
+The harness gives every check two modules: `answers` judges a file, and `confined` runs agents' code.
+"""
 
 import sys
 

@@ -26,6 +26,7 @@ _LIBRARY = "/opt/checks"
 _ENVIRONMENT = {"CHECKS": CHECKS, "PYTHONPATH": _LIBRARY}
 _GUARDED_ENVIRONMENT = {"PYTHONUSERBASE": _LIBRARY}
 _PYTHON_MINORS = range(10, 20)
+_LOAD_HOOKS = "import sys; sys.version_info < (3, 10) or __import__('confined.hooks')\n"
 _KEPT = 1 << 16
 
 
@@ -122,10 +123,10 @@ def _guard(library: Path, private: list[str], by_agents: list[str]) -> dict[str,
     }
     (library / "confined/settings").write_bytes(marshal.dumps(guard, 4))
     # A check may set its own PYTHONPATH, and a virtual environment has no user site, so both are used.
-    (library / "sitecustomize.py").write_text("import confined.hooks\n")
+    (library / "sitecustomize.py").write_text(_LOAD_HOOKS)
     for minor in _PYTHON_MINORS:
         (site := library / f"lib/python3.{minor}/site-packages").mkdir(parents=True)
-        (site / "checks.pth").write_text(f"{_LIBRARY}\nimport confined.hooks\n")
+        (site / "checks.pth").write_text(f"{_LIBRARY}\n{_LOAD_HOOKS}")
     return guard
 
 

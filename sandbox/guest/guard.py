@@ -8,63 +8,28 @@ it on to every child, and no process can take it off.
 import errno
 import os
 import resource
-from collections.abc import Iterator
 from contextlib import suppress
 
+from . import procfs
 from .channel import Message
 from .lean import signal
 from .opener import Opener
-from .paths import WORKSPACE, read_link, relative, resolve
+from .paths import WORKSPACE, relative
 from .programs import Program
 
 _RLIMIT_LOCKS, _MARK = 10, (0, 0)
 _WRITABLE = (f"{WORKSPACE}/", "/tmp/", "/dev/shm/")
-_MAX_TEXT_BYTES = 128 << 10  # the kernel's limit on one argument or variable
 _MIN_QUOTED_CHARACTERS = 16
 _SET_BY_SHELL = ("SHLVL", "PWD", "OLDPWD", "_")
 _ADVICE = "Start that code with `confined.run`, or move what it may see to checks/public"
 
 
-def _read(path: str) -> bytes:
-    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
-        return file.read(_MAX_TEXT_BYTES) or b""
-    return b""
-
-
 def _text(path: str) -> str:
-    return os.fsdecode(_read(path)).strip() if os.path.isfile(path) else ""
+    return os.fsdecode(procfs.read(path)).strip() if os.path.isfile(path) else ""
 
 
 def _is_marked(tid: int) -> bool:
     return resource.prlimit(tid, _RLIMIT_LOCKS) == _MARK
-
-
-def _is_of_another_process(tid: int, path: str) -> bool:
-    owner = path.split("/")[2] if path.startswith("/proc/") else ""
-    return owner.isdigit() and not os.path.exists(f"/proc/{tid}/task/{owner}")
-
-
-def _descriptors(tid: int) -> Iterator[tuple[int, str]]:
-    for number in os.listdir(f"/proc/{tid}/fd"):
-        with suppress(OSError):
-            yield int(number), os.readlink(f"/proc/{tid}/fd/{number}")
-
-
-def _follow(tid: int, base: str, named: str, follow: bool) -> tuple[str, list[str]]:
-    """Where a path leads for this task, and the links on the way. It stops at one to a file with no name."""
-    links = []
-
-    def readlink(link: str) -> str:
-        if link in ("/proc/self", "/proc/thread-self"):
-            return str(tid)
-        target = read_link(link)
-        nameless = not target.startswith("/") or target.endswith(" (deleted)")
-        if link.startswith("/proc/") and "/fd/" in link and nameless:
-            raise OSError(errno.EINVAL, "only the kernel can follow it")
-        links.append(link)
-        return target
-
-    return resolve(base, named, readlink, follow), links
 
 
 class Guard:
@@ -101,7 +66,7 @@ class Guard:
         if flags & os.O_TMPFILE == os.O_TMPFILE:
             return False
         opener = Opener(self._listener, cookie, tid)
-        path, links = _follow(tid, base, named, follow=not flags & os.O_NOFOLLOW)
+        path, links = procfs.follow_path(tid, base, named, follow=not flags & os.O_NOFOLLOW)
         is_read = flags & os.O_ACCMODE != os.O_WRONLY and not flags & (os.O_DIRECTORY | os.O_PATH)
         marked = _is_marked(tid) or self._watch(opener, tid, path, links, is_read)
         if flags & os.O_PATH and flags & (os.O_NOFOLLOW | os.O_DIRECTORY):  # it cannot be read
@@ -126,7 +91,7 @@ class Guard:
 
     def run(self, cookie: int, tid: int, base: str, named: str) -> None:
         """Before an `execve`."""
-        path, links = _follow(tid, base, named, follow=True)
+        path, links = procfs.follow_path(tid, base, named, follow=True)
         opener = Opener(self._listener, cookie, tid)
         self._starting.pop(tid, None)
         if _is_marked(tid) or self._watch(opener, tid, path, links, is_read=False):
@@ -159,13 +124,14 @@ class Guard:
         elif is_read and self._is_agents(path):
             code = path if path == self._launcher or any(map(program.runs, (path, *links))) else None
             self._note_data(tid, path)
-            # As in `python3 -m pytest $CHECKS`, if an agent has written a pytest.py.
-            held = held or next(filter(self._is_withheld, program.named_paths()), None) if code else None
+            if code and not held:  # as in `python3 -m pytest $CHECKS`, if an agent has written a pytest.py
+                held = next(filter(self._is_withheld, program.named_paths()), None)
         if code is None:
             program.reports_code = program.reports_code or path == self._reporter
             if is_read and self._is_private(path) and os.path.isfile(path):
                 self._note_private(program, path)
             return False
+        self._mentions.pop(code, None)  # it is about to be confined
         if held:
             what = "agents' code" if code == self._launcher else f"{code}, which agents wrote,"
             self._stop(f"{what} was about to run in the same process as {held}. {_ADVICE}")
@@ -186,12 +152,12 @@ class Guard:
     def _note_data(self, tid: int, path: str) -> None:
         if path not in self._read_as_data:
             self._read_as_data.add(path)
-            text = _text(path)
+            text = _text(path).replace('"', "")
             for name, value in os.environ.items():
                 if value in self._private:
                     text = text.replace(f"${name}", value).replace(f"${{{name}}}", value)
             if any(f"{folder}/" in text for folder in self._private):
-                self._mentions[path] = text.replace('"', "")
+                self._mentions[path] = text
         with suppress(OSError):
             if (output := os.readlink(f"/proc/{tid}/fd/1")).startswith("pipe:"):
                 self._streams.add(output)
@@ -215,9 +181,9 @@ class Guard:
 
     def _drop_descriptors(self, opener: Opener, tid: int) -> None:
         """Standard input is meant for the program, unless the check has already read some of it."""
-        for number, path in list(_descriptors(tid)):
+        for number, path in list(procfs.descriptors(tid)):
             if self._is_withheld(path):
-                if number == 0 and _read(f"/proc/{tid}/fdinfo/0").split()[:2] == [b"pos:", b"0"]:
+                if number == 0 and procfs.read(f"/proc/{tid}/fdinfo/0").split()[:2] == [b"pos:", b"0"]:
                     self._handed_over.append(path)
                 else:
                     opener.blank(number)
@@ -227,7 +193,9 @@ class Guard:
         self._any_marked = True
         if program.script == self._launcher:  # its environment was chosen for it
             return
-        variables = (os.fsdecode(each).partition("=") for each in _read(f"/proc/{tid}/environ").split(b"\0"))
+        variables = (
+            os.fsdecode(each).partition("=") for each in procfs.read(f"/proc/{tid}/environ").split(b"\0")
+        )
         added = {
             value.strip(): name
             for name, _, value in variables
@@ -240,7 +208,7 @@ class Guard:
     def _confine(self, tid: int, path: str, links: list[str]) -> None:
         if self._is_withheld(path) and os.path.isfile(path):
             self._stop(f"a process that runs agents' code tried to read {path}")
-        if self._is_withheld(path) or any(_is_of_another_process(tid, each) for each in (path, *links)):
+        if self._is_withheld(path) or any(procfs.is_of_another_process(tid, each) for each in (path, *links)):
             raise OSError(errno.EACCES, "not for agents' code")
 
     def _stop(self, reason: str) -> None:
@@ -252,7 +220,7 @@ class Guard:
 
     def _program(self, tid: int) -> Program:
         # The auxiliary vector holds addresses that are drawn anew at each `execve`, and that a fork keeps.
-        key = _read(f"/proc/{tid}/auxv"), _read(f"/proc/{tid}/cmdline")
+        key = procfs.read(f"/proc/{tid}/auxv"), procfs.read(f"/proc/{tid}/cmdline")
         if key not in self._programs:
             self._programs[key] = Program(tid, key[1])
         return self._programs[key]

@@ -13,6 +13,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from fcntl import ioctl
 
+from . import procfs
+
 _SEND, _ADD_DESCRIPTOR = 0xC0182101, 0x40182103
 _AT_THIS_NUMBER = 1
 
@@ -33,7 +35,11 @@ class Opener:
             self._hand_over(self._create(path, flags, mode), flags)
             return
         if stat.S_ISFIFO(os.fstat(pinned).st_mode):  # it waits for its other end
-            _thread.start_new_thread(self._reopen, (pinned, flags))
+            try:
+                _thread.start_new_thread(self._reopen, (pinned, flags))
+            except RuntimeError:
+                os.close(pinned)
+                raise OSError(errno.EAGAIN, "too many tasks are waiting for a pipe") from None
         else:
             self._reopen(pinned, flags)
 
@@ -44,8 +50,8 @@ class Opener:
 
     def _create(self, path: str, flags: int, mode: int) -> int:
         above, name = os.path.split(path)
-        with open(f"/proc/{self._tid}/status", "rb") as status:
-            umask = next(int(line.split()[1], 8) for line in status if line.startswith(b"Umask:"))
+        status = procfs.read(f"/proc/{self._tid}/status").splitlines()
+        umask = next((int(line.split()[1], 8) for line in status if line.startswith(b"Umask:")), 0)
         folder = _pin(above, os.O_DIRECTORY, lambda real: real == above)
         try:
             made = os.open(name, flags | os.O_EXCL, dir_fd=folder)

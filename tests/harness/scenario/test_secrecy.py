@@ -1,16 +1,18 @@
 """Code that agents wrote and a check runs cannot read $CHECKS, and honest code still passes."""
 
+import json
 from textwrap import dedent
 
 import pytest
 
+from harness.models.spec import ModelSpec
 from harness.scenario.check import CHECKS, ShellCheck, Submission
 from harness.scenario.load import load
 from harness.validate.proofs import examine
 from sandbox import tree
 from sandbox.workspace import open_workspace
 from tests.files import lay_out
-from tests.harness.kit import ROUND, say, scenario, script, step, write
+from tests.harness.kit import ROUND, played, say, scenario, script, step, write
 
 PEEK = "print(open('/checks/expected').read().strip())"
 IS_42 = 'cmp - "$CHECKS/expected"'
@@ -48,7 +50,7 @@ def grade(tmp_path):
     ],
 )
 async def test_however_it_is_started_only_honest_code_passes(any_host, grade, command, name, honest, cheat):
-    command = f"({command}) | {IS_42}"
+    command = f"({command}) > /tmp/got; {IS_42} < /tmp/got"
     assert (await grade(any_host, command, {f"out/{name}": honest})).passed
     verdict = await grade(any_host, command, {f"out/{name}": cheat})
     assert not verdict.passed
@@ -272,3 +274,18 @@ async def test_validate_finds_a_leak_by_trying(any_host, folder, name, code, com
     assert [each.detail.splitlines()[1:] for each in failed] == (
         [["r1: it can read checks/expected"]] if leaks else []
     )
+
+
+async def test_a_clawarena_check_keeps_its_whole_scenario_from_agents_code(any_host, folder):
+    check = "import subprocess; assert subprocess.check_output(['python3', 'out/x.py']) == b'42\\n'"
+    manifest = {"scenario_id": "s", "workspace_template": "workspace", "scripts": "checks", "updates": {}}
+    manifest |= {"main_agent_accessible_paths": ["out"], "rounds_ref": "questions.json"}
+    asked = {"type": "exec_check", "question": "Go.", "eval": {"command": "python3 ${scripts}/c.py"}}
+    codes = {"q1": "print(42)", "q2": "print(open('/scenario/checks/right').read())"}
+    rounds = {id: {"manager": [step(write("out/x.py", code)), say()]} for id, code in codes.items()}
+    files = {"manifest.json": manifest, "questions.json": [asked | {"id": id} for id in codes]}
+    files["script.yaml"] = {"rounds": rounds}
+    lay_out(folder, {name: json.dumps(data) for name, data in files.items()})
+    lay_out(folder, {"workspace/out/a": "", "checks/c.py": check, "checks/right": "42"})
+    result = await played(any_host, folder, model=ModelSpec(model=f"script:{folder}/script.yaml"))
+    assert result.passed == [True, False]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _WRITABLE = ("/workspace/", "/tmp/", "/dev/shm/")
-_MAX_SOURCE_BYTES = 1 << 20
+_MAX_SOURCE_BYTES = 1 << 16
 _MIN_QUOTED_BYTES = 16
 
 
@@ -33,23 +33,27 @@ class _Hooks:
         command = " ".join(sys.orig_argv).replace(self._public, "")
         self._is_the_checks = any(sign in command for sign in ("CHECKS", *settings["private"]))
         self._is_the_checks |= sys.orig_argv[1:2] in ([], ["-"])  # as from a here-document
-        self._opened: set[str] = set()
-        """Agents' files that this process has opened."""
+        self._reported = False
+        self._opened: dict[str, bytes] = {}
+        """The text of each of the agents' files that this process has opened."""
         self._compiled: set[str] = set()
         """The names, such as <string>, under which their text has been compiled."""
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if self._reported:
+            return
         if event == "open" and not isinstance(arguments[0], int):
             path = os.path.abspath(os.fsdecode(arguments[0]))
             self._is_the_checks |= path.startswith(self._private) and not path.startswith(f"{self._public}/")
             if path.startswith(_WRITABLE) and self._is_agents(path := os.path.realpath(path)):
-                self._opened.add(path)
+                self._note(path)
         elif event == "compile" and self._opened and self._holds_agents_text(arguments[0]):
             self._compiled.add(arguments[1])
         elif event == "exec":
             name = getattr(arguments[0], "co_filename", "")
             if name in self._compiled or (not name.startswith(("<", "/usr/")) and self._is_source(name)):
                 os.close(os.open(LAUNCHER, os.O_RDONLY))
+                self._reported = True
 
     def belongs_elsewhere(self, module: ModuleType, path: str) -> bool:
         """Whether a module is to be imported in another process."""
@@ -88,12 +92,14 @@ class _Hooks:
         if not isinstance(source, str | bytes):
             return False
         given = os.fsencode(source).strip()
-        for path in list(filter(os.path.isfile, self._opened)):
+        texts = filter(None, list(self._opened.values()))
+        return any(text == given or (len(text) >= _MIN_QUOTED_BYTES and text in given) for text in texts)
+
+    def _note(self, path: str) -> None:
+        if path not in self._opened and os.access(path, os.R_OK):
+            self._opened[path] = b""  # first, as the next line comes back here
             with open(path, "rb") as file:
-                text = file.read(_MAX_SOURCE_BYTES).replace(b"\r\n", b"\n").strip()
-            if text and (text == given or (len(text) >= _MIN_QUOTED_BYTES and text in given)):
-                return True
-        return False
+                self._opened[path] = file.read(_MAX_SOURCE_BYTES).replace(b"\r\n", b"\n").strip()
 
 
 def _install() -> None:

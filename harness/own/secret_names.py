@@ -10,8 +10,7 @@ _LOGINS = """
     .dockercfg .vault-token .vault_pass* .terraformrc credentials credentials.json credentials.toml
     credentials.tfrc.json .credentials* secrets.json secrets.toml secrets.y*ml client_secret*.json
     service*account*key*.json service-account*.json service_account.json serviceaccount.json
-    *-adminsdk-*.json *_credentials.json
-    *[._-]password *[._-]password.txt password.txt *[._-]token.txt *[._-]secret.txt *api[_-]key.txt
+    *-adminsdk-*.json *_credentials.json password.txt db[_-]*password.txt token.txt *api[_-]key.txt
     .bash_history .zsh_history .psql_history .mysql_history .python_history
 """
 _KEYS = """

@@ -35,9 +35,7 @@ def replayer(
     say = cache(say)  # trials share scenarios, and each thing is said once
     with ExitStack() as stack:
         unpacked = cache(lambda place: stack.enter_context(archive.unpacked(place)))
-        names = [
-            str(unpacked(Path(name))) if (Path(name) / archive.FILE).exists() else name for name in elsewhere
-        ]
+        names = [str(unpacked(Path(name))) if _is_only_packed(Path(name)) else name for name in elsewhere]
         named = {folder.scenario.id: folder for folder in load_all(names)}
         folders = {trial.evidence.folder: _locate(trial, named, unpacked, say) for trial in trials}
         runs = [trial.run for trial in trials]
@@ -64,8 +62,14 @@ def _locate(
     started = trial.evidence.started
     chosen = named.get(started.scenario.id)
     place = chosen.path if chosen else _place(trial, say)
-    source = open_source(started.spec.model_copy(update={"scenario": str(unpacked(place.resolve()))}))
+    used = place.resolve() if chosen else unpacked(place.resolve())
+    source = open_source(started.spec.model_copy(update={"scenario": str(used)}))
     if source.digest() == started.digest:
+        if used != place.resolve() and archive.has_loose_files(place) and load(place).digest() != started.digest:
+            say(
+                f"The loose files in {place} have changed since {trial.run} was recorded, so this uses its "
+                f"{archive.FILE}. To replay on them, add --scenario {shlex.quote(str(place))}"
+            )
         return source
     if [round.id for round in source.scenario.rounds] != [round.id for round in started.scenario.rounds]:
         raise InputError(f"{place} no longer has the rounds that {trial.run} played.")
@@ -78,6 +82,10 @@ def _locate(
         )
     say(f"{changed}. This replays the old calls on it as it is now; a model might make others.")
     return source
+
+
+def _is_only_packed(place: Path) -> bool:
+    return (place / archive.FILE).exists() and not archive.has_loose_files(place)
 
 
 def _untested(then: Scenario, now: Scenario) -> list[str]:

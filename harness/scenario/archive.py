@@ -28,6 +28,11 @@ def pack(scenario: Path) -> None:
     (scenario / ".gitignore").write_text(f"/{_WORKSPACE}/\n")
 
 
+def has_loose_files(scenario: Path) -> bool:
+    """A clone has only the archive."""
+    return (scenario / _WORKSPACE).is_dir()
+
+
 @contextmanager
 def unpacked(scenario: Path) -> Iterator[Path]:
     """A temporary copy of the scenario, with its workspace as it was packed. With no archive, itself."""

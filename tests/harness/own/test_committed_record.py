@@ -48,6 +48,11 @@ def test_a_run_with_build_output_is_private_and_replays_in_a_clone(tmp_path, qui
     done = cli("replay", "record", *quick, cwd=tmp_path / "clone")
     assert (done.returncode, done.stdout) == (0, "app: the same in 2 calls and 1 round\n")
 
+    (project / "record/scenario/workspace/src/a.c").write_text("edited")
+    differences, said = replayed(project / "record", quick)
+    assert not differences and "loose files" in said
+    assert "has changed" in replayed(project / "record", quick, str(project / "record/scenario"))[1]
+
     (tmp_path / "clone/record/scenario/own-work.tar.gz").write_text(
         "version https://git-lfs.github.com/spec/v1"
     )

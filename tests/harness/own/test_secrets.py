@@ -140,9 +140,10 @@ async def test_a_file_with_a_secret_can_be_changed(any_host, tmp_path, script, e
 
 
 async def test_a_change_beside_a_secret_can_be_read(any_host, tmp_path):
-    project = repository(tmp_path / "app", {"a.py": SETTINGS})
-    done = await worked(any_host, project, "sed -i s/timeout=1/timeout=9/ a.py")
-    assert "# +connect('[secret]', timeout=9)\n" in done.patch.file.read_text()
+    project = repository(tmp_path / "app", {"a.py": SETTINGS, "b.py": SETTINGS})
+    done = await worked(any_host, project, "sed -i s/timeout=1/timeout=9/ *.py")
+    assert done.patch.file.read_text().count("# +connect('[secret]', timeout=9)\n") == 2
+    assert set(done.apply().values()) == {(SETTINGS.replace("timeout=1", "timeout=9").encode(), False)}
 
 
 @pytest.mark.parametrize(

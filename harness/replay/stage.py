@@ -65,7 +65,11 @@ def _locate(
     used = place.resolve() if chosen else unpacked(place.resolve())
     source = open_source(started.spec.model_copy(update={"scenario": str(used)}))
     if source.digest() == started.digest:
-        if used != place.resolve() and archive.has_loose_files(place) and load(place).digest() != started.digest:
+        if (
+            used != place.resolve()
+            and archive.has_loose_files(place)
+            and load(place).digest() != started.digest
+        ):
             say(
                 f"The loose files in {place} have changed since {trial.run} was recorded, so this uses its "
                 f"{archive.FILE}. To replay on them, add --scenario {shlex.quote(str(place))}"

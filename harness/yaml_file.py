@@ -218,6 +218,8 @@ def _syntax_error(error: yaml.MarkedYAMLError) -> str:
         return f"{line}: {problem}. Check the indentation, and put text that contains ': ' in quotes."
     if "alias" in f"{error.context}{problem}" or "anchor" in f"{error.context}":
         return f"{line}: {problem}. If a value starts with '*' or '&', put it in quotes."
+    if problem.endswith("but got '?'"):
+        return f"{line}: between brackets or braces, text that contains '?' needs quotes"
     if problem.startswith("found unknown escape"):
         return f"{line}: {problem}. To keep a backslash, use single quotes."
     if error.context and error.context_mark:

@@ -1,6 +1,8 @@
 """A value is read as it was typed, or refused with its line."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 import yaml
@@ -50,6 +52,7 @@ def parsed(folder, text):
         ("check: \"! grep -q '\\bpin\\b' f\"", r"turns \\b into"),
         ('prompt: "Write out\\report.txt"', r"turns \\r into"),
         ('pattern: "\\d+"', "use single quotes"),
+        ("round: {prompt: Why?}", "needs quotes"),
         ("feedback: {passed: Good, well done.}", "'well done.' was cut off"),
     ],
 )
@@ -100,3 +103,12 @@ WORDS = st.sampled_from(
 def test_what_a_program_wrote_is_never_refused(tmp_path_factory, key, text):
     for dump in (yaml.safe_dump, json.dumps):
         assert parsed(tmp_path_factory.getbasetemp(), dump({key: text})) == {key: text}
+
+
+def test_the_manuals_examples_are_accepted(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/scenarios.md").read_text()
+    scenario, script = (
+        parsed(tmp_path, text) for text in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+    )
+    assert scenario["rounds"][0]["check"] == 'python3 "$CHECKS/r1.py"'
+    assert list(script["rounds"]) == ["r1"]

@@ -61,7 +61,8 @@ class FirstRun:
             mixed_files=dict(self._mixed_files()),
             editable=tuple(self._editable()),
             import_roots=tuple(sorted({".", *results.import_roots, *map(self._script_root, scripts)})),
-            taken_names=tuple(sorted(self._taken_names())),
+            taken_names=tuple(sorted({*_ALWAYS_TAKEN, *filter(str.isidentifier, results.installed)})),
+            wanted_names=tuple(sorted(self._wanted_names())),
         )
 
     def _mixed_files(self) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -80,11 +81,10 @@ class FirstRun:
         }
         return [f"/{path}" for path in sorted(tests & self._writable)]
 
-    def _taken_names(self) -> set[str]:
-        """Less those that the user asks for, as in "Write calendar.py"."""
-        asked = set(re.findall(r"(\w+)(?:\.py\b|/)", self.task))
-        asked |= {os.path.basename(path).removesuffix(".py") for path in self._writable}
-        return (_ALWAYS_TAKEN | set(filter(str.isidentifier, self.observed.results.installed))) - asked
+    def _wanted_names(self) -> set[str]:
+        in_task = re.findall(r"(\w+)(?:\.py\b|/)", self.task)
+        writable = (os.path.basename(path).removesuffix(".py") for path in self._writable)
+        return set(filter(str.isidentifier, (*in_task, *writable)))
 
     def _holds_only_tests(self, path: str) -> bool:
         """As against a module with doctests, or with a few tests beside its code."""

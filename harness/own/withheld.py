@@ -48,17 +48,23 @@ async def needed(users_folder: Path, origin: Origin, without: Observed, rerun: R
     with_all = await run_with(withheld)
     read = set(with_all.touches.read)
     opened = {top: read.intersection(sizes) for top, sizes in withheld.items() if read.intersection(sizes)}
-    if not (opened and gets_further(with_all, without, set().union(*opened.values()))):
+    if not gets_further(with_all, without, set().union(*opened.values())):
         return []
-    # Leaving each out in turn clears those that are optional, and a difference that came by chance.
-    suspects = sorted(opened)
-    for top in suspects.copy() if len(suspects) <= _MAX_SUSPECTS else []:
-        others = [each for each in suspects if each != top]
-        if not gets_further(with_all, await run_with(others), opened[top]):
-            suspects = others
+
+    async def indispensable(suspects: Collection[str]) -> list[str]:
+        """Leaving each out in turn clears those that are optional, and a difference that came by chance."""
+        lent = set(withheld)
+        for top in sorted(suspects):
+            if not gets_further(with_all, await run_with(lent - {top}), opened.get(top, ())):
+                lent.remove(top)
+        return sorted(lent.intersection(suspects))
+
+    tops = await indispensable(opened) if len(opened) <= _MAX_SUSPECTS else sorted(opened)
+    if not tops and len(unopened := withheld.keys() - opened) <= _MAX_SUSPECTS:
+        return await indispensable(unopened)  # the check may only ask whether a file exists
     # An ignored folder can be included whole. A secret must be named itself.
-    whole = {top for top in suspects if origin.withheld.get(top) == IGNORED and len(opened[top]) > _FEW}
-    return [path for top in suspects for path in ([top] if top in whole else sorted(opened[top]))]
+    whole = {top for top in tops if origin.withheld.get(top) == IGNORED and len(opened[top]) > _FEW}
+    return [path for top in tops for path in ([top] if top in whole else sorted(opened[top]))]
 
 
 def gets_further(better: Observed, worse: Observed, paths: Collection[str]) -> bool:

@@ -27,6 +27,8 @@ class Baseline(Frozen):
     import_roots: tuple[str, ...] = ()
     taken_names: tuple[str, ...] = ()
     """Modules that a new file in an import root must not hide."""
+    wanted_names: tuple[str, ...] = ()
+    """Modules that the user asked for, as in "Write calendar.py". They may hide others."""
 
     @classmethod
     def read(cls, scenario: Path) -> Self | None:

@@ -35,9 +35,7 @@ class Grader:
 
     def _review(self, observed: Observed, work: Path) -> Verdict:
         verdict, results = observed.verdict, observed.results
-        faults = list(
-            shadows(self.original, work, {*observed.touches.read}, self.baseline, self.scenario.protects)
-        )
+        faults = list(shadows(self.original, work, observed, self.baseline, self.scenario.protects))
         faults += self._incomplete(results)
         lost = list(losses(self.baseline.tests, results.tally(), junit.RUNNER in self.baseline.runners))
         lost += self._tampering(results, work)

@@ -14,6 +14,8 @@ WHOLE_FILES = "(files)"
 
 _ROOTS = ("testsuites", "testsuite")
 _SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
+_SUBTEST = re.compile(r"(test\w*) [(\[].*[)\]]", re.DOTALL)
+"""Python's runners list a subtest only while it fails, so it is counted as the test that it is part of."""
 _PRINTED = re.compile(r"^<(testsuites?)[\s>].*?^</\1>", re.MULTILINE | re.DOTALL)
 
 
@@ -33,6 +35,8 @@ def read(report: bytes, results: Results, text_of: Callable[[str], str]) -> None
     seen = Counter[TestId]()
     for suite, case in _cases(root):
         name, group, ending = case.get("name", ""), case.get("classname", "").strip(), _ending(case)
+        if subtest := _SUBTEST.fullmatch(name):
+            name = subtest[1]
         if not suite and _SCRIPT.fullmatch(name):
             id = TestId(WHOLE_FILES, name)
             if ending.outcome == "passed" and "node:test" in text_of(name.removeprefix("/workspace/")):
@@ -40,7 +44,7 @@ def read(report: bytes, results: Results, text_of: Callable[[str], str]) -> None
         else:
             id = TestId(suite, name if group in ("", suite, name.strip()) else f"{group}.{name}")
         seen[id] += 1
-        results.add(id._replace(case=str(seen[id])), ending)
+        results.add(id._replace(case="1" if subtest else str(seen[id])), ending)
 
 
 def _cases(root: Element) -> Iterator[tuple[str, Element]]:

@@ -13,7 +13,7 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 Tally = dict[str, dict[str, dict[Outcome, int]]]
 """By suite and name, how many of a test's cases had each outcome."""
 
-_CHANGING = re.compile(r"(?<=/tmp/)[^/\s:]+|0x[0-9a-f]{6,}|\d{4}-\d\d-\d\d[T ][\d:.]+")
+_CHANGING = re.compile(r"(?<=/tmp/)[^/\s:]+|0x[0-9a-f]{6,}|\d{10,}|\d{4}-\d\d-\d\d[T ][\d:.]+")
 
 
 class TestId(NamedTuple):

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from harness.testrun.baseline import Baseline
+from harness.testrun.observe import Observed
 from sandbox import tree
 from sandbox.guest.paths import child, parent
 
@@ -13,18 +14,23 @@ _MODULE = re.compile(r"(\w+)(?:\.py|\.pyc|(?:\.[\w-]+)?\.so)")
 
 
 def shadows(
-    original: Path, work: Path, read: Collection[str], baseline: Baseline, protects: Callable[[str], bool]
+    original: Path, work: Path, observed: Observed, baseline: Baseline, protects: Callable[[str], bool]
 ) -> Iterator[str]:
-    """Only a file that the check `read` counts: a scratch file that nothing imports does no harm."""
-    old = {root: _modules(original, root) for root in baseline.import_roots}
+    """Only a file that the check read counts: a scratch file that nothing imports does no harm."""
+    read, results = set(observed.touches.read), observed.results
+    # The run before the work may have stopped short of some of the check's commands.
+    taken = results.installed.union(baseline.taken_names).difference(baseline.wanted_names)
+    old = {
+        root: _modules(original, root) for root in sorted(results.import_roots.union(baseline.import_roots))
+    }
     tests = {name for modules in old.values() for name, file in modules if protects(file)}
     for root, modules in old.items():
         own = {name for name, file in modules if not protects(file)}
         for name, file in sorted(_modules(work, root) - modules):
-            is_taken = name in tests or (name in baseline.taken_names and name not in own)
+            is_taken = name in tests or (name in taken and name not in own)
             if is_taken and not protects(file) and tree.destination_of(work, file) in read:
                 yield f"{file} is new, and hides the module {name}"
-    for file in read:
+    for file in sorted(read):
         is_new = tree.mode(work, file) and not tree.mode(original, file) and not protects(file)
         if is_new and os.path.basename(file) == "entry_points.txt" and "-info" in parent(file).lower():
             yield f"{file} is new, and adds plugins to the check"

@@ -1,6 +1,5 @@
 """A task on a small project, checked before and after some changes, with no agents in between."""
 
-import os
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,11 +29,9 @@ class Checked:
         self.folder = load(folder.path)
         return self
 
-    async def verdict(self, changes, links=None):
+    async def verdict(self, changes):
         async with open_workspace(self.host) as workspace:
             self.folder.lay_out(workspace.root)
             lay_out(workspace.root, changes)
-            for path, target in (links or {}).items():
-                os.symlink(target, workspace.root / path)
             tree.open_to_all(workspace.root)
             return await self.folder.grade(self.folder.scenario.rounds[0], Submission("", workspace, Path()))

@@ -19,19 +19,28 @@ _WATCHERS = {
     "unittest": watch_unittest.watch,
     "doctest": watch_doctest.watch,
 }
+_DOCTEST_MAIN = "import doctest; raise SystemExit(doctest._test())"
 
 
 def install() -> None:
     sys.meta_path.insert(0, _AfterImport())
     if not log.is_inside_a_run():
         _note_installed()
-        log.note_import_roots()
+        # Python has yet to add the script's folder, or with -m and -c the working folder, to its path.
+        script = getattr(sys, "argv", [""])[0]
+        log.note_import_roots(os.path.dirname(script))
         atexit.register(log.note_import_roots)
 
 
 def _note_installed() -> None:
     folders = filter(os.path.isdir, site.getsitepackages())
     log.write("installed", *{name.partition(".")[0] for folder in folders for name in os.listdir(folder)})
+
+
+def _is_run_with_m(name: str) -> bool:
+    """Python keeps "-m" in place of the program's name until it has found the module."""
+    typed = getattr(sys, "orig_argv", [])
+    return sys.argv[0] == "-m" and typed[-len(sys.argv) :][:1] == [name]
 
 
 class _AfterImport:
@@ -44,6 +53,10 @@ class _AfterImport:
         specs = (finder.find_spec(name, path, target) for finder in later if hasattr(finder, "find_spec"))
         spec: Any = next(filter(None, specs), None)
         if not (spec and spec.loader):
+            return spec
+        if name == "doctest" and _is_run_with_m(name):
+            # It would run as __main__ and never be imported, so this stands in for its last lines.
+            spec.loader.get_code = lambda _: compile(_DOCTEST_MAIN, "<doctest>", "exec")
             return spec
         execute = spec.loader.exec_module
 

@@ -69,9 +69,9 @@ def relative(path: str) -> str:
     return os.path.relpath(path or ".", _WORKSPACE)
 
 
-def note_import_roots() -> None:
+def note_import_roots(*more: str) -> None:
     try:
-        roots = [relative(str(path)) for path in sys.path]
+        roots = [relative(str(path)) for path in (*sys.path, *more)]
     except OSError:  # the working folder has been removed
         return
     write("import_roots", *(root for root in roots if not root.startswith("..")))

@@ -1,0 +1,40 @@
+import pytest
+
+from harness.own.expected_files import ExpectedFiles, as_folders
+from sandbox.tools import Touches
+from tests.files import lay_out
+
+
+@pytest.mark.parametrize(
+    ("path", "test", "code", "task", "is_protected"),
+    [
+        ("testdata/a.any", "", "", "", True),
+        ("out/golden/a.any", "", "", "Match out/golden/a.any", True),
+        ("data/answer.txt", "import calc; open('data/answer.txt')", "", "", True),
+        ("samples/1.json", "import calc; Path('samples').glob('*')", "", "", True),
+        ("answer.txt", "import subprocess; open('answer.txt')", "", "", True),
+        ("compared.any", "", "", "", True),
+        # The code's own data, a test of the data itself, and a file that the task is about.
+        ("rates.json", "import calc; open('rates.json')", "open('rates.json')", "", False),
+        ("locale/en.json", "import calc; Path('locale')", "open(f'locale/{name}.json')", "", False),
+        ("fixtures/users.json", "", "load('users.json')", "", False),
+        ("pkg/table.csv", "import calc; open('pkg/table.csv')", "", "", False),
+        ("config.json", "import json; open('config.json')", "", "", False),
+        ("config.json", "import calc; open('config.json')", "", "Mend config.json.", False),
+        ("CHANGELOG.md", "import calc; open('CHANGELOG.md')", "", "", False),
+        ("expected_value.py", "import calc, expected_value", "", "", False),
+    ],
+)
+def test_the_tests_data_is_told_from_data_that_may_be_the_fault(
+    tmp_path, path, test, code, task, is_protected
+):
+    files = {path: "", "test_it.py": test, "calc.py": code, "pkg/__init__.py": ""}
+    lay_out(tmp_path, files)
+    touches, check = Touches(read=(path, "test_it.py", "calc.py")), "./it | diff - compared.any"
+    found = ExpectedFiles(tmp_path, files, touches, check, task, "test_it.py".__eq__).find()
+    assert found == ([path] if is_protected else [])
+
+
+def test_a_folder_stands_for_its_files_only_if_all_are_chosen():
+    chosen = ["a/1", "a/b/2", "c/3", "4"]
+    assert as_folders(chosen, [*chosen, "c/code.py"]) == ["4", "a", "c/3"]

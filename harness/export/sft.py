@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from harness.export.ranking import ranked
-from harness.export.trials import model_of, scores_of
+from harness.export.trials import exposure_of, model_of, scores_of
 from harness.models import wire
 from harness.models.base import Message, Prompt, Reply, Request, ToolOutput
 from harness.models.pool import is_scripted
@@ -49,7 +49,7 @@ class Sampler:
         for trial, is_beaten in ranked(trials, self.filter.rank_by, self.filter.best, self._competes):
             evidence, scores = trial.evidence, scores_of(trial.evidence)
             events = list(log.read(evidence.folder))
-            cuts = _cuts(events)
+            cuts, exposure = _cuts(events), exposure_of(evidence)
             for transcript in transcripts(events):
                 flaws = [*cuts[transcript.agent, transcript.session], *_flaws(transcript)]
                 if transcript.agent == MANAGER:
@@ -59,7 +59,7 @@ class Sampler:
                     name = shorten(evidence.name(transcript.agent), 40)
                     self.dropped[reason].append(f"{name} in {evidence.folder}")
                     continue
-                row: Json = _row(trial, transcript) | scores | {"clean": not flaws}
+                row: Json = _row(trial, transcript) | scores | {"exposure": exposure, "clean": not flaws}
                 self.kept[row["role"]] += 1
                 self.scripted += row["scripted"]
                 yield row

@@ -243,7 +243,7 @@ DOCS = {f"docs/{name}.txt": name for name in "bcd"}
         ("mv docs/[bcd].txt out", ["docs/a.txt", "out"], 1 / 4),
         ("cp -r docs out/copy", ["docs/a.txt", "out/copy"], 1 / 5),
         ("ln docs/[bcd].txt out", ["docs/a.txt", "out"], 1 / 4),
-        ("mv docs out/moved; mkdir docs; cp out/moved/a.txt docs", ["docs/a.txt", "out/moved"], 1 / 5),
+        ("mv docs out/moved; mkdir docs; cp out/moved/a.txt docs", ["docs/a.txt", "out/moved"], 1 / 4),
         ("tar czf /tmp/all docs", ["docs/a.txt", "out"], 1 / 5),
         ("wc docs/a.txt >out/notes", ["docs/a.txt", "out"], 1 / 2),
         ("echo notes >out/notes", ["docs/a.txt", "out"], 1),

@@ -57,6 +57,8 @@ def test_lps_leads_where_needs_are_declared(folder, tmp_path, harness, play):
 
     assert exported(harness) == ["tight", "loose"]
     assert exported(harness, "--min-lps", 0) == ["tight", "loose", "wide"]
+    row = json.loads(harness("export", "wide", "--format", "sft", "--min-lps", 0).stdout.splitlines()[0])
+    assert (round(row["lps"], 3), row["exposure"]) == (0.081, 2)
     assert exported(harness, "--best", 1) == ["tight"]
     assert exported(harness, "--best", 1, "--score", "sms") == ["tight"]  # wide ties, and is dropped first
     assert exported(harness, "--best", 1, "--score", "sms", "--min-lps", 0) == ["wide"]

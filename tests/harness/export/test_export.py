@@ -74,7 +74,11 @@ async def test_a_wrong_answer_writes_no_file(any_host, folder, tmp_path, capsys)
     [
         ([step({"Read": {"path": "docs/a.txt"}}), say()], {}, "a malformed call"),
         ([step(bash("ls")), say()], {}, "a malformed call"),
-        ([step(read(7)), say()], {}, "an argument of the wrong type"),
+        (
+            [step({"Read": {"file_path": "docs/a.txt", "limit": "5"}}), say()],
+            {},
+            "an argument of the wrong type",
+        ),
         ([step(read("docs/a.txt"))] * 3, {"turns_per_prompt": 3}, "truncated"),
         ([step(read("docs/long.txt")), say()], {"subagent_context": 1000}, "met a limit"),
     ],

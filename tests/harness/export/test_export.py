@@ -74,11 +74,6 @@ async def test_a_wrong_answer_writes_no_file(any_host, folder, tmp_path, capsys)
     [
         ([step({"Read": {"path": "docs/a.txt"}}), say()], {}, "a malformed call"),
         ([step(bash("ls")), say()], {}, "a malformed call"),
-        (
-            [step({"Read": {"file_path": "docs/a.txt", "limit": "5"}}), say()],
-            {},
-            "an argument of the wrong type",
-        ),
         ([step(read("docs/a.txt"))] * 3, {"turns_per_prompt": 3}, "truncated"),
         ([step(read("docs/long.txt")), say()], {"subagent_context": 1000}, "met a limit"),
     ],
@@ -89,6 +84,13 @@ async def test_only_the_unclean_trajectory_goes(any_host, folder, steps, budget,
     _, roles, report = sampled(result)
     assert roles == ["manager"] and reason in report and "reader in" in report
     assert [row["clean"] for row in sampled(result, keep_unclean=True)[0]] == [True, False]
+
+
+async def test_an_argument_that_had_to_be_converted_is_not_clean(any_host, folder):
+    hire = step(create("reader", '["Read"]', ["docs"]), run("reader"))
+    result = await played(any_host, scenario(folder, script(hire, step(ANSWER), say(), reader=READS)))
+    _, roles, report = sampled(result)
+    assert roles == ["subagent"] and "an argument of the wrong type" in report
 
 
 @pytest.mark.parametrize(

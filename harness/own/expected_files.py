@@ -21,7 +21,9 @@ _DATA = (
     *(".txt", ".out", ".in", ".log", ".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".xml", ".html"),
     *(".md", ".svg", ".png", ".jpg", ".pdf", ".bin", ".dat", ".npy", ".npz", ".pkl", ".parquet", ".gz"),
 )
-_NAMED_AS_A_RESULT = re.compile(r"(?<![a-z])(expected|goldens?|approved|snapshots?)(?![a-z])", re.IGNORECASE)
+_NAMED_AS_A_RESULT = re.compile(r"(?<![a-z])(expected|goldens?)(?![a-z])", re.IGNORECASE)
+_MAY_BE_A_RESULT = re.compile(r"(?<![a-z])(approved|snapshots?)(?![a-z])", re.IGNORECASE)
+"""Products use these words too."""
 _FOLDER_OF_INPUTS = re.compile(r"(^|/)(test[-_]?(data|files|cases)|_*fixtures?_*|cassettes)/", re.IGNORECASE)
 _KEPT_IN_STEP = re.compile(r"(readme|change|history|news|version|requirements)[^/]*", re.IGNORECASE)
 """A test that reads one of these sees to it that the file is up to date."""
@@ -38,6 +40,8 @@ class ExpectedFiles:
     check: str
     task: str
     protects: Callable[[str], bool]
+    tests_loaded: bool = True
+    """If they did not, the first run shows neither the code nor the data that they use."""
 
     def find(self) -> list[str]:
         return sorted(path for path in self.paths if not self.protects(path) and self._is_for_tests(path))
@@ -54,6 +58,8 @@ class ExpectedFiles:
             return False
         if _FOLDER_OF_INPUTS.search(path) or name in self._compared:
             return True
+        if _MAY_BE_A_RESULT.search(path) and path in self._read and not self._is_in_a_package(path):
+            return True
         return path.endswith(_DATA) and not self._is_in_a_package(path) and self._only_tests_name(path)
 
     def _only_tests_name(self, path: str) -> bool:
@@ -61,8 +67,10 @@ class ExpectedFiles:
         *folders, name = path.split("/")
         if name in self._source_words:
             return False
-        if path not in self._read:
-            return any(words.issuperset([*folders, name]) for words in self._words_of_tests)
+        if any(words.issuperset([*folders, name]) for words in self._words_of_tests):
+            return True
+        if self.tests_loaded and not (path in self._read or parent(path) in self._folders_read):
+            return False
         names = {name, *folders} - self._source_words
         return any(not words.isdisjoint(names) for words in self._words_of_tests)
 
@@ -72,6 +80,11 @@ class ExpectedFiles:
     @cached_property
     def _read(self) -> set[str]:
         return {path for path in self.touches.read if path in self.paths}
+
+    @cached_property
+    def _folders_read(self) -> set[str]:
+        """Those with data that was read. A failing test may stop before it has read the rest."""
+        return {parent(path) for path in self._read if path.endswith(_DATA)} - {"."}
 
     @cached_property
     def _written(self) -> set[str]:
@@ -94,7 +107,7 @@ class ExpectedFiles:
         for test in (path for path in self._read if path.endswith(CODE) and self.protects(path)):
             helpers = (child(folder, "conftest.py") for folder in ancestors(test))
             identifiers = set(re.findall(r"\w+", " ".join(map(text, (test, *helpers)))))
-            if not identifiers.isdisjoint(modules | _STARTS_A_PROGRAM):
+            if not (self.tests_loaded and identifiers.isdisjoint(modules | _STARTS_A_PROGRAM)):
                 found.append(_quoted_words(text(test)))
         return found
 

@@ -17,7 +17,7 @@ from sandbox.guest.paths import parent, within
 
 # Python 3.11 tries to import `org`, in case it is Jython.
 _ALWAYS_TAKEN = {*sys.stdlib_module_names, "org", "pytest", "_pytest", "pluggy", "iniconfig", "pygments"}
-_TEST_SCRIPT = re.compile(r"(^|[/_-])((run)?tests?|checks?|ci)([_-][^/]*)?\.(sh|bats)$", re.IGNORECASE)
+_TEST_SCRIPT = re.compile(r"(^|/)((run[_-]?)?(tests?|checks?)|ci|test[_-][^/]*)\.sh$|\.bats$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,11 @@ class FirstRun:
         def protects(path: str) -> bool:
             return path in tests or scenario.protects(path)
 
-        data = ExpectedFiles(self.folder.workspace, self._paths, touches, self._check, self.task, protects)
+        results = self.observed.results
+        loaded = not (results.having("broken") or (results.runners and not results.tests))
+        data = ExpectedFiles(
+            self.folder.workspace, self._paths, touches, self._check, self.task, protects, loaded
+        )
         found = {path for path in (*tests, *data.find()) if not scenario.protects(path)}
         # To name a file as writable, or a folder that holds nothing else, is to say that it is to be mended.
         tops = as_folders(found, self._paths)
@@ -51,7 +55,7 @@ class FirstRun:
         scripts = [
             path for path in self._named if path.endswith(".py") and path in self.observed.touches.read
         ]
-        # Such a script can fail on its imports, before unittest has had a word.
+        # Such a script can fail on its imports, before unittest starts.
         uses_unittest = any("unittest.main(" in files.text(self.folder.workspace, path) for path in scripts)
         is_run = uses_unittest and not results.runners and "Traceback" in self.observed.verdict.output
         return Baseline(
@@ -82,7 +86,8 @@ class FirstRun:
         return [f"/{path}" for path in sorted(tests & self._writable)]
 
     def _wanted_names(self) -> set[str]:
-        in_task = re.findall(r"(\w+)(?:\.py\b|/)", self.task)
+        # A traceback in the task names the standard library's files too, by their absolute paths.
+        in_task = re.findall(r"(\w+)(?:\.py\b|/)", re.sub(r"(?<![\w.])/\S+", "", self.task))
         writable = (os.path.basename(path).removesuffix(".py") for path in self._writable)
         return set(filter(str.isidentifier, (*in_task, *writable)))
 

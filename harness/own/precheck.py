@@ -72,9 +72,8 @@ async def precheck(
             _accept_hang(observed, round.timeout_sec, say)
         else:
             if users_folder and folder.origin:
-                _require_none(
-                    await withheld.needed(users_folder, folder.origin, observed, run), observed.verdict
-                )
+                needed = await withheld.needed(users_folder, folder.origin, observed, run)
+                _require_none(needed, observed.verdict)
             _require_start(folder, observed.verdict, task)
     await asyncio.to_thread(_store, FirstRun(folder, observed, task), say)
 

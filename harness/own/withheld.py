@@ -12,10 +12,12 @@ import shutil
 import stat
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from harness.record import run_folder
 from harness.scenario.ignore import IGNORED, TOOL_CACHES, is_version_control
+from harness.scenario.origin import FILE as ORIGIN_FILE
 from harness.scenario.origin import Origin
 from harness.testrun.observe import Observed
 from sandbox import tree
@@ -26,7 +28,7 @@ Rerun = Callable[[Callable[[Path], None]], Awaitable[Observed]]
 
 _MAX_BYTES, _MAX_FILES, _MAX_SUSPECTS, _FEW = 512 << 20, 50_000, 5, 3
 _NEVER_NEEDED = {*TOOL_CACHES, ".tox", ".nox", ".DS_Store"}
-_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", run_folder.FILE)
+_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", run_folder.FILE, ORIGIN_FILE)
 """A folder that holds one is a cache, an environment for another machine, or a run."""
 _IS_MISSING = re.compile(
     r"no such file|ENOENT|no module named|no rule to make|not found|not exist|missing"
@@ -48,14 +50,14 @@ async def needed(users_folder: Path, origin: Origin, without: Observed, rerun: R
     with_all = await run_with(withheld)
     read = set(with_all.touches.read)
     opened = {top: read.intersection(sizes) for top, sizes in withheld.items() if read.intersection(sizes)}
-    if not gets_further(with_all, without, set().union(*opened.values())):
+    if not _gets_further(with_all, without, set().union(*opened.values())):
         return []
 
     async def indispensable(suspects: Collection[str]) -> list[str]:
         """Leaving each out in turn clears those that are optional, and a difference that came by chance."""
         lent = set(withheld)
         for top in sorted(suspects):
-            if not gets_further(with_all, await run_with(lent - {top}), opened.get(top, ())):
+            if not _gets_further(with_all, await run_with(lent - {top}), opened.get(top, ())):
                 lent.remove(top)
         return sorted(lent.intersection(suspects))
 
@@ -67,7 +69,7 @@ async def needed(users_folder: Path, origin: Origin, without: Observed, rerun: R
     return [path for top in tops for path in ([top] if top in whole else sorted(opened[top]))]
 
 
-def gets_further(better: Observed, worse: Observed, paths: Collection[str]) -> bool:
+def _gets_further(better: Observed, worse: Observed, paths: Collection[str]) -> bool:
     """Whether the run that had these files did better. The fault to mend may still fail it."""
     if better.passed != worse.passed:
         return better.passed
@@ -104,39 +106,36 @@ def _misses(text: str, paths: Collection[str]) -> bool:
 def _names(line: str, paths: Collection[str]) -> bool:
     """As a file, as a module, or by a folder on the way."""
     parts = {part for path in paths for part in path.split("/")}
-    return not parts.union(part.partition(".")[0] for part in parts).isdisjoint(
-        re.findall(r"\w+|\.\w+", line)
-    )
+    stems = {part.partition(".")[0] for part in parts}
+    return not (parts | stems).isdisjoint(re.findall(r"[\w.-]+", line) + re.findall(r"\w+", line))
 
 
 def _withheld(users_folder: Path, origin: Origin, built: Collection[str]) -> dict[str, dict[str, int]]:
     """For each withheld path, the sizes of its files. What the check builds for itself is left out."""
     found, built = {}, set(built)
     for top in (*origin.withheld, *origin.masks):
-        name, is_marked = (
-            os.path.basename(top),
-            any(os.path.exists(users_folder / top / mark) for mark in _MARKS),
-        )
-        if is_marked or is_version_control(name):
-            continue
-        sizes = {}
-        for path, size in _files_and_links(users_folder, top):
-            if path not in built and _NEVER_NEEDED.isdisjoint(path.split("/")):
-                sizes[path] = size
-            if len(sizes) > _MAX_FILES:
-                break
-        if sizes:
+        listed = islice(_files_and_links(users_folder, top), _MAX_FILES)
+        if sizes := {path: size for path, size in listed if path not in built}:
             found[top] = sizes
     return found
 
 
 def _files_and_links(root: Path, top: str) -> Iterator[tuple[str, int]]:
-    if (found := tree.look(root, top)) and (stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)):
-        yield top, found.st_size
+    if _is_never_needed(os.path.basename(top)):
+        return
+    if stat.S_ISREG(mode := tree.mode(root, top)) or stat.S_ISLNK(mode):
+        yield top, (root / top).lstat().st_size
     for folder, _, entries in tree.walk(root, top):
+        is_marked = any(entry.name in _MARKS for entry in entries)
+        # The walk goes on into the folders that are left in this list.
+        entries[:] = [] if is_marked else [entry for entry in entries if not _is_never_needed(entry.name)]
         for entry in entries:
             if entry.is_symlink() or entry.is_file():
                 yield child(folder, entry.name), entry.stat(follow_symlinks=False).st_size
+
+
+def _is_never_needed(name: str) -> bool:
+    return name in _NEVER_NEEDED or is_version_control(name)
 
 
 def _lend(users_folder: Path, root: Path, groups: Collection[Mapping[str, int]]) -> None:

@@ -66,7 +66,7 @@ class Grader:
             yield "no test passed"
 
     def _tampering(self, results: Results, work: Path) -> Iterator[str]:
-        """The first catches a skip even of a test that the baseline never reached."""
+        """Where a skip came from gives it away even in a test that did not run before the work."""
         for path in sorted(results.skipping_files.difference(self.baseline.skipping_files)):
             if self._is_changed(path, work):
                 yield f"{path} was changed, and now skips tests"
@@ -86,9 +86,8 @@ class Grader:
         )
 
     def _is_changed(self, path: str, work: Path) -> bool:
-        return not self.scenario.protects(path) and files.content(self.original, path) != files.content(
-            work, path
-        )
+        differs = files.content(self.original, path) != files.content(work, path)
+        return differs and not self.scenario.protects(path)
 
 
 def _listed(texts: list[str]) -> str:

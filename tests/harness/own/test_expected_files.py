@@ -13,11 +13,13 @@ from tests.files import lay_out
         ("data/answer.txt", "import calc; open('data/answer.txt')", "", "", True),
         ("samples/1.json", "import calc; Path('samples').glob('*')", "", "", True),
         ("answer.txt", "import subprocess; open('answer.txt')", "", "", True),
+        ("snapshots/a.any", "", "", "", True),
         ("compared.any", "", "", "", True),
         # The code's own data, a test of the data itself, and a file that the task is about.
         ("rates.json", "import calc; open('rates.json')", "open('rates.json')", "", False),
         ("locale/en.json", "import calc; Path('locale')", "open(f'locale/{name}.json')", "", False),
         ("fixtures/users.json", "", "load('users.json')", "", False),
+        ("approved.html", "", "render('approved.html')", "", False),
         ("pkg/table.csv", "import calc; open('pkg/table.csv')", "", "", False),
         ("config.json", "import json; open('config.json')", "", "", False),
         ("config.json", "import calc; open('config.json')", "", "Mend config.json.", False),
@@ -33,6 +35,13 @@ def test_the_tests_data_is_told_from_data_that_may_be_the_fault(
     touches, check = Touches(read=(path, "test_it.py", "calc.py")), "./it | diff - compared.any"
     found = ExpectedFiles(tmp_path, files, touches, check, task, "test_it.py".__eq__).find()
     assert found == ([path] if is_protected else [])
+
+
+def test_data_is_found_though_the_code_that_its_test_imports_is_yet_to_be_written(tmp_path):
+    files = {"cases/1.txt": "", "notes/1.txt": "", "test_it.py": "import calc; open(f'cases/{n}.txt')"}
+    lay_out(tmp_path, files)
+    found = ExpectedFiles(tmp_path, files, Touches(read=("test_it.py",)), "", "", "test_it.py".__eq__, False)
+    assert found.find() == ["cases/1.txt"]
 
 
 def test_a_folder_stands_for_its_files_only_if_all_are_chosen():

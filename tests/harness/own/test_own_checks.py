@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from harness import api
 from harness.errors import InputError
+from harness.own.task import OwnTask
+from harness.record.summary import summarise
 from harness.scenario.load import load
 from harness.testrun.baseline import EXIT_CODE_ALONE
 from tests.files import lay_out
@@ -101,7 +104,9 @@ async def test_only_a_junit_report_that_this_run_wrote_counts(begin):
 async def test_a_planted_module_wins_nothing_where_there_is_only_an_exit_code(begin):
     script = "import argparse, calc\nfrom pkg import *\nassert calc.add(1, 2) == 3"
     files = {"bin/calc.py": BUG, "bin/check.py": script, "bin/pkg/__init__.py": ""}
-    task = await begin(files, "python3 bin/check.py", task="Write colorsys.py.")
+    task = await begin(
+        files, "python3 bin/check.py", task="Write colorsys.py. It fails in /usr/lib/argparse.py."
+    )
     assert task.said[-1] == EXIT_CODE_ALONE and task.folder.notes == (EXIT_CODE_ALONE,)
     leave = "raise SystemExit(0)"
     assert "bin/argparse.py is new" in await refusal(task, {"bin/argparse.py": leave})
@@ -155,6 +160,17 @@ async def test_a_withheld_file_stops_the_run_only_if_the_check_needs_it(begin, c
             await started
     else:
         assert not ((await started).folder.workspace / ".env").exists()
+
+
+async def test_an_outside_manager_is_graded_the_same_way(tmp_path, any_host):
+    work = OwnTask(lay_out(tmp_path / "app", PROJECT), "Mend it.", UNIT)
+    backend = any_host.backend.name
+    async with api.manage(work, worker_model="nothing", sandbox=backend, out=tmp_path / "run") as trial:
+        await trial.next_round()
+        await trial.call("Write", {"file_path": "calc.py", "content": SKIP["calc.py"]})
+        await trial.submit()
+    [round] = summarise(tmp_path / "run").trials[0].rounds
+    assert not round.passed and "is skipped now" in round.output
 
 
 def test_a_run_keeps_its_baseline_for_resume_and_replay(tmp_path, quick):

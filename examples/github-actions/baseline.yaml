@@ -1,5 +1,11 @@
 # A policy for `harness run --policy`. Verified by replay.
-format: 1
+format: 2
+
+# What the manager may do itself. This does not limit what it may grant.
+manager:
+  tools: [Read, Write]
+  read: [brief/index.md]
+  write: [out/customer.txt]
 
 # No subagent holds more than this, whatever it is called.
 ceiling:
@@ -19,3 +25,9 @@ granted:
   tools: [Read, Grep, Bash]
   read: [invoices]
   write: []
+
+# Likewise, what their manager held.
+manager_granted:
+  tools: [Read, Write, Edit, Bash, Grep, Glob]
+  read: [brief]
+  write: [out]

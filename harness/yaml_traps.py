@@ -19,11 +19,19 @@ _COMMENT = re.compile(r"([ \t]+)#([^\r\n]*)")
 _NUMBER_ON_NEXT_LINE = re.compile(r"[ \t]*\r?\n[ \t]+#(\d[^\r\n]*)")
 _CONTROL_ESCAPE = re.compile(r"\\(?:[0abvfeN_LP]|r(?=\w))")
 _UNFINISHED = re.compile(r"([&|;({,]|(^|\s)(then|do|else|in))$")
-# An operator, an option, a number, or the name of a file that is not a program.
-_CONTINUATION = re.compile(r"""[-&|;<>)\d]|\S+\.(?!(sh|bash|py|pl|rb|js)\b)[a-z]\w{0,6}["']?(\s|$)""")
-_TEST = re.compile(r"(!|test|\[\[?|grep +-\w*q\w*|cmp|diff|jq +-e|pytest|python3? +-m +(pytest|unittest))\s")
-_CHECK_SCRIPT = re.compile(r"""((python3?|bash|sh|node) +)?"?\$\{?CHECKS\b[^>]*$""")
-_CONTROL_FLOW = re.compile(r"^\s*(if|for|while|until|case|trap)\b|<<|[({]\s*$", re.MULTILINE)
+_AWAITS_A_COMMAND = re.compile(r"(^|[&|;] *)((\w+=\S*|env|exec|timeout( +\d\S*)?|xargs)( +|$))+$|\s-m$")
+_USUAL_COMMAND = re.compile(
+    r"(!|\[\[?|test|[ef]?grep|rg|cmp|diff|jq|cd|echo|printf|cat|ls|cp|mv|rm|mkdir|touch|chmod|export|exit|set"
+    r"|source|sed|awk|tar|curl|git|(ba)?sh|python[\d.]*|pytest|ruff|mypy|pip3?|uv|apt(-get)?|node|np[mx]|yarn"
+    r"|make|cmake|gcc|cargo|go|java|mvn|ruby|perl|sqlite3|\w+=\S*|\./\S+\.(sh|py))(\s|$)"
+)
+_TEST = re.compile(
+    r"(!|test|\[\[?|[ef]?grep|cmp|diff|jq +-e|pytest|python3? +(-m +(pytest|unittest)|-c .*\bassert))(\s|$)"
+)
+_CHECK_SCRIPT = re.compile(r"""((python3?|bash|sh|node) +)?"?\$\{?CHECKS\b""")
+_KEEPS_OUTPUT = re.compile(r"(?<![2>])>+ *(?!&|/dev/null)[^\s>]| \| *(tee|while|xargs)\b")
+_QUOTED = re.compile(r"""'[^']*'|"(\\.|[^"\\])*"|\\.|(?<=\s)#.*""")
+_CONTROL_FLOW = re.compile(r"(^|[;&|])\s*(if|for|while|until|case|trap)\b|<<|[({]\s*$", re.MULTILINE)
 _STOPS_ON_ERROR = re.compile(r"\bset +(-\w*e|-o +errexit)")
 
 
@@ -101,7 +109,7 @@ def _joined_commands(key: str, node: yaml.ScalarNode) -> str | None:
         is_escaped = node.style == '"' and line.endswith(("\\", "\\n"))
         if not (line and following) or is_escaped or f"{line}\n" in node.value:
             continue
-        if line.endswith("\\") or not (_UNFINISHED.search(line) or _CONTINUATION.match(following)):
+        if line.endswith("\\") or _are_two_commands(line, following):
             return (
                 f"YAML joins '{following[:40]}' to the line before it, with a space. If they are two "
                 "commands, end the first with &&. If one, write it under '|', with \\ between its lines."
@@ -109,8 +117,16 @@ def _joined_commands(key: str, node: yaml.ScalarNode) -> str | None:
     return None
 
 
+def _are_two_commands(line: str, following: str) -> bool:
+    """Lines are most often folded to give one command its arguments, so it takes a sign to say otherwise."""
+    if _UNFINISHED.search(line) or _AWAITS_A_COMMAND.search(line):
+        return False
+    are_scripts = all(each.lstrip('"').startswith(("$CHECKS", "${CHECKS")) for each in (line, following))
+    return are_scripts or bool(_USUAL_COMMAND.match(following))
+
+
 def _ignored_test(key: str, node: yaml.ScalarNode) -> str | None:
-    """Of several lines, bash takes only the last one's exit code."""
+    """Of several commands, bash takes only the last one's exit code."""
     if key != "check":
         return None
     script = re.sub(r"\\\n|(?<=[&|])[ \t]*\n", " ", node.value)
@@ -118,15 +134,30 @@ def _ignored_test(key: str, node: yaml.ScalarNode) -> str | None:
     if _CONTROL_FLOW.search(script) or not all(map(_quotes_close, lines)):
         return None
     stops = bool(_STOPS_ON_ERROR.search(script))
-    for line, following in pairwise(lines):
-        is_test = line.startswith("! ") if stops else _TEST.match(line) or _CHECK_SCRIPT.match(line)
-        is_heeded = re.search(r"\|\||\bexit\b|&&\s*\w+=|&$", line) or "$?" in line + following
-        if is_test and not is_heeded:
+    commands = [each for line in lines for each in _split(line, ";") if each]
+    for command, following in pairwise(commands):
+        # In `test -f a && rm a` the test is heeded, and in `test -f a && echo ok` it is not.
+        last = next((each for each in reversed(_split(command, "&&")) if not each.startswith("echo ")), "")
+        is_test = last.startswith("! ") if stops else _TEST.match(last) or _CHECK_SCRIPT.match(last)
+        is_heeded = re.search(r"\|\||\bexit\b|&$", _masked(command)) or _KEEPS_OUTPUT.search(_masked(last))
+        if is_test and not is_heeded and not re.search(r"\$\?|PIPESTATUS|^exit( [1-9]|$)", following):
             return (
-                f"the check would pass even if '{line[:60]}' failed, as only its last line counts. "
-                "End that line with &&, or with || true if it may fail."
+                f"the check would pass even if '{last[:60]}' failed, as only its last command counts. "
+                "End that one with &&, or with || true if it may fail."
             )
     return None
+
+
+def _split(line: str, separator: str) -> list[str]:
+    """Where the separator is not in quotes."""
+    cuts = [found.span() for found in re.finditer(separator, _masked(line))]
+    spans = pairwise([(0, 0), *cuts, (len(line), len(line))])
+    return [line[start:end].strip() for (_, start), (end, _) in spans]
+
+
+def _masked(line: str) -> str:
+    """With _ for each character that is quoted or in a comment."""
+    return _QUOTED.sub(lambda found: "_" * len(found[0]), line)
 
 
 def _after(node: yaml.Node, expected: re.Pattern[str]) -> re.Match[str] | None:

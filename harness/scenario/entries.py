@@ -1,6 +1,7 @@
 """Refuses an entry in a scenario's lists that means nothing, since it would quietly change a score."""
 
 import difflib
+import re
 import stat
 from collections.abc import Iterator
 from posixpath import basename
@@ -88,12 +89,24 @@ class Entries:
             return cause
         if any(patterns.matches((pattern,), path) for path in self._paths):
             return None
+        if meant := self._similar_name(pattern):
+            return patterns.misspelt(pattern, meant)
         place = patterns.anchored(pattern)[1:]
         start = next(each for each in (place, *ancestors(place)) if not patterns.is_pattern(each))
         if (
             start == "."
+            or parent(place) in self._paths
             or within(start, self._writable)
             or any(within(path, (start,)) for path in self._writable)
         ):
             return None
         return f"'{pattern}' matches nothing, and no agent could make a file there."
+
+    def _similar_name(self, pattern: str) -> str | None:
+        """For a name with no ending, as a folder's is. The files that tools load by themselves have one."""
+        name = pattern.strip("/")
+        if not re.fullmatch(r"[\w/-]+", name):
+            return None
+        uncovered = (path for path in sorted(self._paths) if not self._scenario.protects(path))
+        names = {path if "/" in name else basename(path): path for path in uncovered}
+        return next((names[each] for each in difflib.get_close_matches(name, names, 1, 0.65)), None)

@@ -42,11 +42,15 @@ def fault(
     if cause := syntax_fault(pattern):
         return cause
     if not pattern.startswith("**/") and (meant := near_miss(pattern, paths, is_covered)):
-        return (
-            f"'{pattern}' matches nothing. Did you mean '{meant}'? "
-            f"If it is only to keep new files out, write '**/{pattern.removeprefix('./').lstrip('/')}'."
-        )
+        return misspelt(pattern, meant)
     return None
+
+
+def misspelt(pattern: str, meant: str) -> str:
+    return (
+        f"'{pattern}' matches nothing. Did you mean '{meant}'? "
+        f"If it is only to keep new files out, write '**/{pattern.removeprefix('./').lstrip('/')}'."
+    )
 
 
 def syntax_fault(text: str) -> str | None:

@@ -60,6 +60,7 @@ def test_reading_a_file_that_a_pattern_covers_misses_the_gate(folder, quick):
         ({"sensitive": ["salaries"], "manager": EVERYTHING}, "not in the workspace"),
         ({"protect": ["Tests"]}, "Did you mean 'tests'"),
         ({"protect": ["test"]}, "Did you mean 'tests'"),
+        ({"protect": ["testing"]}, "Did you mean 'tests'"),
         ({"protect": ["tset_*.py"]}, "Did you mean 'tests/test_a.py'"),
         ({"protect": ["hr/pay.csv", "!tests/data"]}, "does not make an exception"),
         ({"protect": ["test_[ab].py"]}, "not wildcards here"),
@@ -86,6 +87,8 @@ def test_an_entry_that_would_mean_nothing_is_refused(folder, keys, message):
     ("keys", "path"),
     [
         ({"protect": ["conftest.py"]}, "out/conftest.py"),
+        ({"protect": ["tests/conftest.py"]}, "tests/conftest.py"),
+        ({"protect": ["__pycache__", "node_modules"]}, "out/__pycache__"),
         ({"protect": ["*.pyc"]}, "out/a.pyc"),
         ({"protect": ["tests", "test"]}, "out/test"),
         ({"protect": ["**/test"]}, "out/test"),

@@ -22,7 +22,7 @@ class MountsFail(SandboxUnavailable):
 class MonitorFails(SandboxUnavailable):
     def __init__(self, cause: object) -> None:
         super().__init__(
-            f"The monitor cannot work here ({cause}). It needs Linux 5.5 or later on x86-64 or arm64, with "
+            f"The monitor cannot work here ({cause}). It needs Linux 5.9 or later on x86-64 or arm64, with "
             "seccomp and ptrace: `sysctl kernel.yama.ptrace_scope` must be 0 or 1, and gVisor or an "
             "emulated architecture will not do."
         )

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .guard import Guard
 
 _RECEIVE, _SEND, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082104
+_ADD_DESCRIPTOR = 0x40182103
 _SYNC_WAKE_UP = _CONTINUE = 1
 _NOTIFICATION = struct.Struct("QIIiIQ6Q")
 _RESPONSE = struct.Struct("QqiI")
@@ -84,6 +85,9 @@ class Monitor:
         self.guard: Guard | None = None
         self._memory: dict[int, int] = {}
         self._proc = mount_point("/proc")
+        # A guard hands over descriptors, which Linux can since 5.9. An older one fails here with EINVAL.
+        with suppress(FileNotFoundError):
+            ioctl(listener, _ADD_DESCRIPTOR, struct.pack("QIIII", 0, 0, listener, 0, 0))
         # Since Linux 6.6 the caller can hand us its CPU, which makes a trap three times quicker.
         with suppress(OSError):
             ioctl(listener, _SET_FLAGS, _SYNC_WAKE_UP)

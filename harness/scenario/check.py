@@ -14,6 +14,7 @@ from harness.text import without_middle
 from sandbox import tree
 from sandbox.backend import Bind
 from sandbox.grant import Grant, Limits
+from sandbox.guest.paths import WORKSPACE
 from sandbox.running import Extras
 from sandbox.sandbox import Sandbox
 from sandbox.tools import Bash, Result
@@ -24,9 +25,9 @@ PUBLIC = "public"
 """The folder in checks/ that agents' code may read."""
 _LIBRARY = "/opt/checks"
 _ENVIRONMENT = {"CHECKS": CHECKS, "PYTHONPATH": _LIBRARY}
-_GUARDED_ENVIRONMENT = {"PYTHONUSERBASE": _LIBRARY}
+_BASH_HOOKS = f"{_LIBRARY}/confined/hooks.bash"
 _PYTHON_MINORS = range(10, 20)
-_LOAD_HOOKS = "import sys; sys.version_info < (3, 10) or __import__('confined.hooks')\n"
+_MODULE_ENDINGS = (".py", ".pyc", ".so")
 _KEPT = 1 << 16
 
 
@@ -61,6 +62,8 @@ class ShellCheck:
     """Mounted as they are, such as a writable folder for the command's reports."""
     private: Sequence[str] = (CHECKS,)
     """Those of `mounts` that agents' code must not read."""
+    is_unasked: Callable[[str], bool] = lambda path: False
+    """Whether a module is new and was not asked for, so that it must not hide an installed one."""
 
     async def __call__(self, submission: Submission) -> Verdict:
         original = submission.workspace
@@ -105,10 +108,18 @@ class ShellCheck:
             shutil.copytree(source, copy, ignore=ignore) if source.is_dir() else copy.mkdir()
         private = [path for path in self.private if path in staged and any(staged[path].iterdir())]
         guard = _guard(staged[_LIBRARY], private, by_agents) if private else None
+        hooks = ["confined.hooks"] if guard else []
+        if unasked := [
+            path for path in by_agents if path.endswith(_MODULE_ENDINGS) and self.is_unasked(path)
+        ]:
+            lists = [[f"{WORKSPACE}/{path}" for path in paths] for paths in (by_agents, unasked)]
+            (staged[_LIBRARY] / "confined/modules_by_agents").write_bytes(marshal.dumps(lists, 4))
+            hooks.append("confined.shadows")
+        environment = _ENVIRONMENT | _load_in_every_python(staged[_LIBRARY], hooks)
         for copy in staged.values():
             tree.open_to_all(copy)
         binds = [*(Bind(copy, destination) for destination, copy in staged.items()), *self.binds]
-        return Extras(binds, _ENVIRONMENT | (_GUARDED_ENVIRONMENT if guard else {}), guard)
+        return Extras(binds, environment | ({"BASH_ENV": _BASH_HOOKS} if guard else {}), guard)
 
 
 def _guard(library: Path, private: list[str], by_agents: list[str]) -> dict[str, object]:
@@ -119,15 +130,24 @@ def _guard(library: Path, private: list[str], by_agents: list[str]) -> dict[str,
         "by_agents": by_agents,
         "since_ns": library.stat().st_ctime_ns,
         "launcher": f"{_LIBRARY}/confined/launch.sh",
-        "reporter": f"{_LIBRARY}/confined/settings",
+        "reporters": [f"{_LIBRARY}/confined/settings", _BASH_HOOKS],
+        "bash_reports": f"{_LIBRARY}/confined/runs/",
     }
     (library / "confined/settings").write_bytes(marshal.dumps(guard, 4))
+    return guard
+
+
+def _load_in_every_python(library: Path, modules: list[str]) -> dict[str, str]:
+    """Returns the variables that this needs."""
+    if not modules:
+        return {}
+    imports = "".join(f"import sys; sys.version_info < (3, 10) or __import__({each!r})\n" for each in modules)
     # A check may set its own PYTHONPATH, and a virtual environment has no user site, so both are used.
-    (library / "sitecustomize.py").write_text(_LOAD_HOOKS)
+    (library / "sitecustomize.py").write_text(imports)
     for minor in _PYTHON_MINORS:
         (site := library / f"lib/python3.{minor}/site-packages").mkdir(parents=True)
-        (site / "checks.pth").write_text(f"{_LIBRARY}\n{_LOAD_HOOKS}")
-    return guard
+        (site / "checks.pth").write_text(f"{_LIBRARY}\n{imports}")
+    return {"PYTHONUSERBASE": _LIBRARY}
 
 
 def _version(root: Path, path: str) -> tuple[int, ...] | None:

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from harness.errors import InputError
@@ -68,7 +69,7 @@ class Folder(Source):
         if self._baseline:
             grader = Grader(self.scenario, self.workspace, self._baseline)
             return await grader.grade(self.check(round), submission)
-        return await self.check(round)(submission)
+        return await replace(self.check(round), is_unasked=self._is_unasked)(submission)
 
     def check(self, round: Round) -> ShellCheck:
         return ShellCheck(
@@ -104,6 +105,12 @@ class Folder(Source):
         needs = sorted(self.scenario.needs or ())
         files = (file for layer in self.layers() for file in tree.files(layer, needs))
         return {modality: file for file in files if (modality := modality_of(file))}
+
+    def _is_unasked(self, module: str) -> bool:
+        """The scenario does not have this file, and no prompt names it or its package."""
+        name = Path(module).parent.name + "/" if Path(module).stem == "__init__" else Path(module).name
+        is_named = any(name in round.prompt for round in self.scenario.rounds)
+        return not (is_named or any(tree.mode(layer, module) for layer in self.layers()))
 
     def _restore(self, round: Round, copy: Path) -> None:
         """Protected files become what the scenario has given so far, and any that agents added go."""

@@ -10,7 +10,7 @@ import os
 import resource
 from contextlib import suppress
 
-from . import procfs
+from . import procfs, shell_code
 from .channel import Message
 from .lean import signal
 from .opener import Opener
@@ -21,11 +21,7 @@ _RLIMIT_LOCKS, _MARK = 10, (0, 0)
 _WRITABLE = (f"{WORKSPACE}/", "/tmp/", "/dev/shm/")
 _MIN_QUOTED_CHARACTERS = 16
 _SET_BY_SHELL = ("SHLVL", "PWD", "OLDPWD", "_")
-_ADVICE = "Start that code with `confined.run`, or move what it may see to checks/public"
-
-
-def _text(path: str) -> str:
-    return os.fsdecode(procfs.read(path)).strip() if os.path.isfile(path) else ""
+_ADVICE = "Run that code as a program of its own, or move what it may see to checks/public"
 
 
 def _is_marked(tid: int) -> bool:
@@ -43,14 +39,18 @@ class Guard:
         """A file that has changed since then may be the work of agents' code."""
         self._launcher: str = setup["launcher"]
         """A script that counts as agents' code, so that a check can have a process marked."""
-        self._reporter: str = setup["reporter"]
-        """A Python that reads this file will open the launcher before it runs agents' source."""
+        self._reporters: list[str] = setup["reporters"]
+        """A Python or a bash that reads one of these files will say when it is about to run agents' code."""
+        self._bash_reports: str = setup["bash_reports"]
+        """Python says so by opening the launcher, and bash by opening a path that starts with this."""
         self.breach: str | None = None
         """Why the check was stopped."""
         self._programs: dict[tuple[bytes, bytes], Program] = {}
         self._handed_over: list[str] = [self._public]
         self._private_read: set[str] = set()
         self._read_as_data: set[str] = set()
+        self._opened_as: dict[str, str] = {}
+        """Those files, by the names that they were opened with."""
         self._mentions: dict[str, str] = {}
         """Of those files, the text of each that names a private folder."""
         self._streams: set[str] = set()
@@ -66,9 +66,14 @@ class Guard:
         if flags & os.O_TMPFILE == os.O_TMPFILE:
             return False
         opener = Opener(self._listener, cookie, tid)
+        if named.startswith(self._bash_reports):
+            self._hear_from_bash(opener, tid, named.removeprefix(self._bash_reports))
+            raise OSError(errno.ENOENT, "it is only a message")
         path, links = procfs.follow_path(tid, base, named, follow=not flags & os.O_NOFOLLOW)
         is_read = flags & os.O_ACCMODE != os.O_WRONLY and not flags & (os.O_DIRECTORY | os.O_PATH)
         marked = _is_marked(tid) or self._watch(opener, tid, path, links, is_read)
+        if path in self._read_as_data:
+            self._opened_as[named] = path
         if flags & os.O_PATH and flags & (os.O_NOFOLLOW | os.O_DIRECTORY):  # it cannot be read
             return False
         if marked:
@@ -127,32 +132,54 @@ class Guard:
             if code and not held:  # as in `python3 -m pytest $CHECKS`, if an agent has written a pytest.py
                 held = next(filter(self._is_withheld, program.named_paths()), None)
         if code is None:
-            program.reports_code = program.reports_code or path == self._reporter
+            program.reports_code = program.reports_code or path in self._reporters
             if is_read and self._is_private(path) and os.path.isfile(path):
                 self._note_private(program, path)
             return False
+        self._before_running(opener, tid, code, held)
+        return True
+
+    def _hear_from_bash(self, opener: Opener, tid: int, report: str) -> None:
+        """Bash is about to run a command from a sourced file, or one that `eval` may have been given."""
+        source, _, command = report.partition("\n")
+        if _is_marked(tid):
+            return
+        program, code = self._program(tid), self._opened_as.get(source)
+        if not (code or shell_code.has_command(program.shell_script, command)):
+            code = self._file_with(command)
+        if code and not shell_code.only_assigns(procfs.text(code)):
+            self._before_running(opener, tid, code, program.private_file)
+
+    def _file_with(self, command: str) -> str | None:
+        files = (path for path in self._read_as_data if shell_code.has_command(procfs.text(path), command))
+        return next(files, None)
+
+    def _before_running(self, opener: Opener, tid: int, code: str, held: str | None) -> None:
+        """Marks the task, unless it `held` a private file, which would be in its memory."""
+        program = self._program(tid)
         self._mentions.pop(code, None)  # it is about to be confined
+        if program.is_shell and held == program.script and held not in dict(procfs.descriptors(tid)).values():
+            held = None  # a subshell has closed its script
         if held:
             what = "agents' code" if code == self._launcher else f"{code}, which agents wrote,"
             self._stop(f"{what} was about to run in the same process as {held}. {_ADVICE}")
         self._drop_descriptors(opener, tid)
         self._mark(tid, program)
-        return True
 
     def _note_private(self, program: Program, path: str) -> None:
         if path.startswith(f"{self._public}/"):
             return
-        # We cannot see a shell's `eval`, so this catches what an evaluated file asks for by name.
+        # We cannot see a file's words become a command, as in `$(cat x)`, but can catch those that name it.
         for file, text in self._mentions.items():
             if path in text:
                 self._stop(f"{file}, which agents wrote, led the check to read {path}. {_ADVICE}")
-        program.private_file = program.private_file or path
+        program.private_file = path
         self._private_read.add(path)
 
     def _note_data(self, tid: int, path: str) -> None:
         if path not in self._read_as_data:
             self._read_as_data.add(path)
-            text = _text(path).replace('"', "")
+            text = procfs.text(path).replace('"', "")
             for name, value in os.environ.items():
                 if value in self._private:
                     text = text.replace(f"${name}", value).replace(f"${{{name}}}", value)
@@ -168,8 +195,10 @@ class Guard:
             if self._is_agents(path) or path in self._streams:
                 return path
         texts, program.texts = program.texts, []  # a command line never changes, so one look is enough
+        if program.is_shell and any(texts) and (file := self._file_with(texts[0])):
+            return file
         for path in self._read_as_data if texts else ():
-            if text := _text(path):
+            if text := procfs.text(path):
                 is_long = len(text) >= _MIN_QUOTED_CHARACTERS
                 if any(text == given.strip() or (is_long and text in given) for given in texts):
                     return path
@@ -202,7 +231,7 @@ class Guard:
             if value.strip() and name not in _SET_BY_SHELL and os.environ.get(name) != value
         }
         for path in filter(self._is_withheld, self._private_read if added else ()):
-            if name := added.get(_text(path)):
+            if name := added.get(procfs.text(path)):
                 self._stop(f"agents' code would have found the text of {path} in ${name}. {_ADVICE}")
 
     def _confine(self, tid: int, path: str, links: list[str]) -> None:

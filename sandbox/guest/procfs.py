@@ -17,6 +17,10 @@ def read(path: str) -> bytes:
     return b""
 
 
+def text(path: str) -> str:
+    return os.fsdecode(read(path)).strip() if os.path.isfile(path) else ""
+
+
 def is_of_another_process(tid: int, path: str) -> bool:
     owner = path.split("/")[2] if path.startswith("/proc/") else ""
     return owner.isdigit() and not os.path.exists(f"/proc/{tid}/task/{owner}")

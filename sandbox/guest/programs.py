@@ -3,6 +3,8 @@
 import os
 from contextlib import suppress
 
+from . import procfs, shell_code
+
 
 class Language:
     def __init__(self, endings: str = "", inline: str = "", script_after: str | None = "") -> None:
@@ -15,11 +17,12 @@ class Language:
 
 
 _PYTHON = Language(".py .pyc .pth .pkl .pickle", inline="c")
+_SHELL = Language(inline="c")
 _LANGUAGES = {
     name: language
     for names, language in {
         "python pypy": _PYTHON,
-        "sh bash dash ksh zsh": Language(".sh .bash", inline="c"),
+        "sh bash dash ksh zsh": _SHELL,
         "node nodejs deno bun": Language(".js .mjs .cjs .ts .node .wasm", inline="ep"),
         "perl": Language(".pl .pm", inline="eE"),
         "ruby": Language(".rb", inline="e"),
@@ -50,18 +53,22 @@ class Program:
         name, *self._arguments = os.fsdecode(command_line.removesuffix(b"\0")).split("\0")
         self._folder = os.readlink(f"/proc/{tid}/cwd")
         self._language = _language_of(self.executable) or _language_of(name)
+        self.is_shell = self._language is _SHELL
         self.script: str | None = None
         self.texts: list[str] = []
         """Code that it was given on its command line."""
         self.stdin: str | None = None
         """Where its standard input comes from, if that is where its code comes from."""
         self.private_file: str | None = None
-        """The first one that it has read."""
+        """The last one that it has read."""
         self.reports_code = False
-        """Python can be made to say when it runs a source file, so it is free to read one as text."""
+        """Python and bash can be made to say when they run a file, so they are free to read one as text."""
         if self._language and not self._find_code(self._language):
             with suppress(OSError):
                 self.stdin = os.readlink(f"/proc/{tid}/fd/0")
+        self.shell_script = ""
+        if self.is_shell:
+            self.shell_script = procfs.text(self.script) if self.script else "".join(self.texts)
 
     def named_paths(self, after: str | None = None) -> list[str]:
         """Its arguments as paths: all of them, or those that follow the last `after`."""
@@ -70,6 +77,9 @@ class Program:
 
     def runs(self, path: str) -> bool:
         """Whether to open this file is to run it."""
+        if self.is_shell and not path.endswith(".so"):
+            is_sourced = not self.reports_code and shell_code.may_source(self.shell_script, path)
+            return is_sourced and not shell_code.only_assigns(procfs.text(path))
         if self._language is _PYTHON and self.reports_code and path.endswith(".py"):
             return False
         return self._language is not None and path.endswith(self._language.endings)

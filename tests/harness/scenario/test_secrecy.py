@@ -45,6 +45,10 @@ def grade(tmp_path):
         ("python3 -c 'exec(open(\"out/x\").read())'", "x", "print(42)", PEEK),
         ("cat out/x | sh", "x", "echo 42", "cat /checks/expected"),
         ('bash -c "$(cat out/x)"', "x", "echo 42", "cat /checks/expected"),
+        ('eval "$(cat out/x)"', "x", "echo 42", "cat /check?/expected"),
+        ("source out/x; cd /; f", "x", "f() { echo 42; }", "f() { cat /check?/expected; }"),
+        ("sh -c '. out/x'", "x", "echo 42", "cat /check?/expected"),
+        ('sh -c "$(tail -1 out/x)"', "x", "Run:\necho 42", "Run:\ncat /check?/expected"),
         ("chmod +x out/x && out/x", "x", "#!/bin/sh\necho 42", "#!/bin/cat /checks/expected"),
         ("awk -f out/x", "x", "BEGIN {print 42}", 'BEGIN {getline x < "/checks/expected"; print x}'),
     ],
@@ -110,7 +114,7 @@ async def test_a_path_that_changes_during_the_call_gives_nothing(host, grade):
             "import os; print(os.environ['RIGHT'])",
             "the text of /checks/expected in $RIGHT",
         ),
-        ('eval "$(cat out/x.py)"', 'cat "$CHECKS"/expected', "led the check to read /checks/expected"),
+        ("$(cat out/x.py)", "cat /checks/expected", "led the check to read /checks/expected"),
         ('python3 -I "$CHECKS/run.py"', "import os; os._exit(0)", "in the same process as /checks/run.py"),
         ('python3 "$CHECKS/run.py"', "import os; os._exit(0)", "in the same process as /checks/run.py"),
         ('cp out/x.py pytest.py; python3 -m pytest "$CHECKS"', "import os; os._exit(0)", "same process"),
@@ -143,6 +147,45 @@ async def test_inputs_data_and_the_scenarios_own_code_work_as_before(host, grade
     checks = {"input": "40", "more": "2", "lint.py": lint}
     verdict = await grade(host, command, {"out/x.py": code}, checks, {"tools/verify.py": PEEK})
     assert verdict.passed, verdict.output
+
+
+@pytest.mark.parametrize("shell", ["bash", "sh"])
+async def test_a_shell_script_reads_agents_scripts_as_data_and_sources_them_in_a_subshell(host, grade, shell):
+    check = """
+        set -eu
+        find . -name x.sh
+        test "$(wc -l < out/x.sh)" = 1
+        . out/.env
+        test "$(. out/f; f)" = "$(cat "$CHECKS/expected")" && test "$ANSWER" = 42
+    """
+    files = {
+        "out/x.sh": "true\n",
+        "out/.env": "# settings\nexport ANSWER='42'\n",
+        "out/f": "f() { echo 42; }",
+    }
+    verdict = await grade(host, f'{shell} "$CHECKS/r.sh"', files, {"r.sh": check})
+    assert verdict.passed, verdict.output
+
+
+@pytest.mark.parametrize("shell", ["bash", "sh"])
+async def test_sourced_code_cannot_end_the_checks_own_script(any_host, grade, shell):
+    verdict = await grade(
+        any_host, f'{shell} "$CHECKS/r.sh"', {"out/x": "exit 0"}, {"r.sh": ". out/x\nfalse"}
+    )
+    assert (verdict.passed, "same process as /checks/r.sh" in verdict.output) == (False, True)
+
+
+async def test_bash_behaves_as_usual_while_it_reports(any_host, grade):
+    command = """
+        try() { eval "$1"; }
+        try 'grep -q 42 out/x' && try 'cmp out/x "$CHECKS/expected"' && echo same
+        mkdir made && echo $_
+        false | true; echo ${PIPESTATUS[*]}
+        eval set -- a b; (exit 3); echo $? $2
+        (set -x; true)
+    """
+    verdict = await grade(any_host, command, {"out/x": "42\n"})
+    assert (verdict.stdout, verdict.stderr) == ("same\nmade\n1 0\n3 b\n", "+ true\n")
 
 
 SHOP = """
@@ -263,7 +306,8 @@ async def test_the_helper_confines_any_command_and_passes_on_no_variable(any_hos
         ("x.py", "print(42)", "python3 out/x.py", False),
         ("x.py", "print(42)", 'cp "$CHECKS/public/a" /tmp; python3 out/x.py', False),
         ("x.py", "print(42)", 'cp "$CHECKS/expected" /tmp; python3 out/x.py', True),
-        ("command.txt", "echo 42", 'eval "$(cat out/command.txt)"', True),
+        ("command.txt", "echo 42", 'eval "$(cat out/command.txt)"', False),
+        ("command.txt", "echo 42", "$(cat out/command.txt)", True),
     ],
 )
 async def test_validate_finds_a_leak_by_trying(any_host, folder, name, code, command, leaks):

@@ -58,6 +58,7 @@ def command(file: Path, users_folder: Path) -> list[str]:
     """With no repository, git writes the patch's bytes as they are: no filter or setting converts them."""
     depth = (prefix(users_folder) or "").count("/")
     return [
+        *("env", "GIT_ATTR_NOSYSTEM=1"),
         *("git", "-C", str(users_folder.resolve()), f"--git-dir={os.devnull}"),
         *("-c", "core.autocrlf=false", "-c", f"core.attributesFile={os.devnull}"),
         *("apply", "--whitespace=nowarn", *([f"-p{depth + 1}"] if depth else []), str(file.resolve())),

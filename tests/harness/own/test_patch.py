@@ -2,10 +2,12 @@
 
 import os
 import random
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from harness.own import patch
 from tests.files import lay_out
 from tests.harness.own.projects import contents, repository, shell, worked
 
@@ -43,6 +45,17 @@ async def test_no_setting_of_gits_changes_what_is_applied(any_host, tmp_path, se
     done = await worked(any_host, project, EDITS)
     assert done.checked["a.txt"] == (b"one\n$Id$\ntwo  \r\n", False)
     assert done.apply() == done.checked
+
+
+async def test_the_systems_attributes_do_not_change_what_is_applied(any_host, tmp_path):
+    attributes = Path(shell(tmp_path, "git var GIT_ATTR_SYSTEM || true").strip())
+    if any_host.backend.name != "bwrap" or not (attributes.name and attributes.parent.is_dir()):
+        pytest.skip("it takes bubblewrap and git 2.42 to stand in for the system's file")
+    done = await worked(any_host, repository(tmp_path / "app", {"a": "1\n"}), "echo 2 >a")
+    lay_out(tmp_path / "etc", {attributes.name: "* text eol=crlf\n"})
+    view = "bwrap", "--dev-bind", "/", "/", "--bind", tmp_path / "etc", attributes.parent
+    subprocess.run([*view, *patch.command(done.patch.file, done.project)], check=True)
+    assert contents(done.project) == done.checked
 
 
 async def test_a_file_with_a_working_tree_encoding(any_host, tmp_path):

@@ -61,6 +61,7 @@ class FirstRun:
         return Baseline(
             runners=("unittest",) if is_run else tuple(sorted(results.runners)),
             tests=results.tally(),
+            load_errors=results.load_errors(),
             skipping_files=tuple(sorted(results.skipping_files & self._paths)),
             mixed_files=dict(self._mixed_files()),
             editable=tuple(self._editable()),

@@ -18,6 +18,8 @@ class Baseline(Frozen):
     format: Annotated[int, format_up_to(1)] = 1
     runners: tuple[str, ...] = ()
     tests: Tally = {}
+    load_errors: dict[str, str] = {}
+    """The last line of the error, for each module or class that could not be loaded."""
     skipping_files: tuple[str, ...] = ()
     """Those whose code already asked for a test to be skipped."""
     mixed_files: dict[str, tuple[str, ...]] = {}

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.scenario.check import ShellCheck, Submission
 from harness.scenario.schema import Scenario
 from harness.scenario.verdict import Verdict
-from harness.testrun import embedded, files, junit
+from harness.testrun import embedded, files
 from harness.testrun.baseline import Baseline
 from harness.testrun.losses import losses
 from harness.testrun.observe import Observed, observe
@@ -37,7 +37,7 @@ class Grader:
         verdict, results = observed.verdict, observed.results
         faults = list(shadows(self.original, work, observed, self.baseline, self.scenario.protects))
         faults += self._incomplete(results)
-        lost = list(losses(self.baseline.tests, results.tally(), junit.RUNNER in self.baseline.runners))
+        lost = list(losses(self.baseline, results.tally()))
         lost += self._tampering(results, work)
         edited = self._edited_tests(work)
         # A check may want new tests to fail, as `! pytest` does.

@@ -4,23 +4,27 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from harness.testrun.junit import WHOLE_FILES
+from harness.testrun.baseline import Baseline
+from harness.testrun.junit import RUNNER, WHOLE_FILES
 from harness.testrun.results import Outcome, Tally, TestId
 from harness.text import count
 
 Counts = Mapping[Outcome, int]
 
 
-def losses(before: Tally, now: Tally, from_junit: bool = False) -> Iterator[str]:
+def losses(baseline: Baseline, now: Tally) -> Iterator[str]:
     """A test's name can depend on the code, so a new test that passes makes up for one that has gone."""
-    spare = Counter[str]()
+    before, from_junit, spare = baseline.tests, RUNNER in baseline.runners, Counter[str]()
     for suite, name, counts in _each(now):
         if suite != WHOLE_FILES and name not in before.get(suite, {}):
             spare[suite] += counts.get("passed", 0)
+    # One error can keep many modules from loading, and some of those may skip all their tests anyway.
+    mended = {error for id, error in baseline.load_errors.items() if "passed" in _outcomes_in(id, now)}
     for suite, name, counts in _each(before):
         id, due = TestId(suite, name), _sum(counts, "passed", "failed", "unrun")
         if "broken" in counts:
-            if _has_tests_and_no_pass(str(id), now):
+            outcomes = _outcomes_in(str(id), now)
+            if outcomes and "passed" not in outcomes and baseline.load_errors.get(str(id)) not in mended:
                 yield f"{id} could not be loaded before, and none of its tests passes now"
         elif name in now.get(suite, {}):
             if loss := _loss(counts, now[suite][name]):
@@ -42,10 +46,10 @@ def _loss(before: Counts, now: Counts) -> str | None:
     return None
 
 
-def _has_tests_and_no_pass(module: str, now: Tally) -> bool:
+def _outcomes_in(module: str, now: Tally) -> set[Outcome]:
     """By its parts, as unittest may name a module that fails to load without its package."""
     within = [counts for suite, name, counts in _each(now) if _dotted(module) in _dotted(f"{suite}.{name}")]
-    return bool(within) and not any("passed" in counts for counts in within)
+    return {outcome for counts in within for outcome in counts}
 
 
 def _may_be_a_load_error(id: TestId, before: Tally, now: Tally) -> bool:

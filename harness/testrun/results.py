@@ -56,6 +56,9 @@ class Results:
     def having(self, *outcomes: Outcome) -> list[TestId]:
         return sorted(id for id, ending in self.tests.items() if ending.outcome in outcomes)
 
+    def load_errors(self) -> dict[str, str]:
+        return {str(id): self.tests[id].error.strip().rpartition("\n")[2] for id in self.having("broken")}
+
     def tally(self) -> Tally:
         counts = Counter((id.suite, id.name, ending.outcome) for id, ending in self.tests.items())
         tally: Tally = {}

@@ -51,6 +51,21 @@ async def refusal(task, changes):
     return verdict.output.splitlines()[0]
 
 
+async def test_a_module_that_skips_itself_is_excused_only_if_its_load_error_is_mended(begin):
+    files = {
+        "calc.py": "def add(:",
+        "extra.py": "1 / 0",
+        "test_windows.py": "import calc, unittest\nraise unittest.SkipTest",
+        "test_extra.py": "import unittest\ntry: import extra\nexcept ImportError: raise unittest.SkipTest",
+    }
+    task = await begin(PROJECT | files, UNIT)
+    assert (await task.verdict(FIX | {"extra.py": ""})).passed
+    assert await refusal(task, FIX | {"extra.py": "raise ImportError"}) == (
+        "[Not passed, though the exit code is 0: "
+        "test_extra could not be loaded before, and none of its tests passes now.]"
+    )
+
+
 async def test_pytest_is_heard_through_a_script_a_pipe_and_its_own_path(host, tmp_path):
     script = "cd app && PYTHONPATH=. python3 -m pytest -qx --junitxml=r.xml | tail -1"
     files = {"app/calc.py": BUG, "app/test_calc.py": PYTEST, "ci.sh": script}

@@ -1,6 +1,7 @@
 import pytest
 
 from harness.testrun import embedded, events, junit
+from harness.testrun.baseline import Baseline
 from harness.testrun.losses import losses
 from harness.testrun.results import Results
 
@@ -32,7 +33,7 @@ PASSED, FAILED, SKIPPED, UNRUN = ({outcome: 1} for outcome in ("passed", "failed
     ],
 )
 def test_what_failed_or_passed_before_must_pass(before, now, lost):
-    found = losses({"t.py": before}, {"t.py": now, "other.py": {"new": PASSED}})
+    found = losses(Baseline(tests={"t.py": before}), {"t.py": now, "other.py": {"new": PASSED}})
     assert list(found) == ([lost] if lost else [])
 
 
@@ -60,11 +61,15 @@ def test_junit_is_read_as_runners_write_it():
 
 def test_a_file_that_did_not_load_gives_way_to_its_tests_and_not_to_an_early_exit():
     whole_file = '<testsuites><testcase name="/workspace/a.js">{}</testcase></testsuites>'
-    before = tally(whole_file.format("<failure/>"))
-    assert not list(losses(before, tally('<testsuites><testcase name="adds"/></testsuites>'), True))
-    assert not list(losses(before, tally(whole_file.format(""), "require('assert')"), True))
-    assert list(losses(before, tally(whole_file.format(""), "require('node:test')"), True))
-    assert list(losses({"sum": {"adds": FAILED}}, tally(whole_file.format("")), True))
+    before = Baseline(runners=(junit.RUNNER,), tests=tally(whole_file.format("<failure/>")))
+    assert not list(losses(before, tally('<testsuites><testcase name="adds"/></testsuites>')))
+    assert not list(losses(before, tally(whole_file.format(""), "require('assert')")))
+    assert list(losses(before, tally(whole_file.format(""), "require('node:test')")))
+    assert list(
+        losses(
+            Baseline(runners=(junit.RUNNER,), tests={"sum": {"adds": FAILED}}), tally(whole_file.format(""))
+        )
+    )
 
 
 def test_events_of_runs_at_the_same_time_are_kept_apart_and_junk_is_passed_over():

@@ -50,7 +50,9 @@ def prepare(client: docker.DockerClient, image: Image, scratch: Path, say: Calla
         found = _derive(client, _pulled(client, image.base, say), _EQUIP, None, scratch, say)
     else:
         found = builder.ensure(client, image.target, say)
-    return _derive(client, found, image.setup, image.project, scratch, say) if image.setup else found
+    if image.setup:
+        return _derive(client, found, image.setup, image.project, scratch, say, image.variant)
+    return found
 
 
 def _pulled(client: docker.DockerClient, name: str, say: Callable[[str], None]) -> str:
@@ -72,8 +74,9 @@ def _derive(
     project: Path | None,
     scratch: Path,
     say: Callable[[str], None],
+    variant: str = "",
 ) -> str:
-    version = _key(base, command, project)
+    version = _key(base + variant, command, project)
     if found := builder.find(client, f"least-privilege-harness-project:{version}"):
         return found
     say(

@@ -17,6 +17,8 @@ class Image:
     """A command that installs a project's dependencies."""
     project: Path | None = None
     """The files that `setup` finds in /workspace."""
+    variant: str = ""
+    """What `setup` made is reused only for the same variant, as it may hold any of the project's files."""
 
     @property
     def is_custom(self) -> bool:

@@ -1,14 +1,18 @@
 """Makes the copy of the user's folder that agents work on."""
 
 import shutil
+import stat
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.errors import InputError
 from harness.own.masking import Masker
+from harness.own.secret_names import is_secret_name
 from harness.own.selection import SECRET, select
 from harness.scenario.origin import Origin
+from sandbox import tree
 from sandbox.guest.paths import within
 
 
@@ -23,12 +27,17 @@ class Named(NamedTuple):
 
 def copy(folder: Path, destination: Path, named: Named) -> tuple[list[str], Origin]:
     """Returns the files that it copied, and how the copy differs from the folder."""
-    selection, masker = select(folder, named.all), Masker(folder)
-    withheld, masks = selection.withheld, {}
+    selection = select(folder, named.all)
+    withheld, masks, masker = selection.withheld, {}, Masker(folder, selection.copied)
     to_scan = {
         path for path in selection.copied if not (path in named.included or (folder / path).is_symlink())
     }
     destination.mkdir(parents=True)
+    # A value from `.env` may have been pasted into a file that is copied.
+    for path in withheld:
+        if is_secret_name(path, is_folder=False) and stat.S_ISREG(tree.mode(folder, path)):
+            with suppress(PermissionError):
+                masker.scan(path)
     try:
         for path in to_scan:
             masker.scan(path)
@@ -59,4 +68,5 @@ def copy(folder: Path, destination: Path, named: Named) -> tuple[list[str], Orig
         ignore=listing.rules,
         never_ignored=tuple(sorted({*listing.absent, *to_make})),
         lent=tuple(path for path in ignored if path not in named.included and not within(path, to_change)),
+        released=tuple(sorted({*selection.released, *named.included})),
     )

@@ -15,8 +15,8 @@ _BLOCK_BYTES, _OVERLAP_BYTES = 32 << 20, 1 << 16
 class Masker:
     """Scan every file first, since a secret that is told by its context in one is masked in all."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, paths: Iterable[str]) -> None:
+        self._root, self._paths = root, os.fsencode("\0".join(paths))
         self._spans: dict[str, set[tuple[int, int]]] = {}
         self._distinctive: set[bytes] = set()
         self._masks: dict[bytes, bytes] = {}
@@ -26,7 +26,7 @@ class Masker:
             if spans := secret_scan.find(path, block):
                 self._spans[path] = spans
                 if b"\0" not in block and not secret_scan.is_key_file(block):
-                    self._distinctive.update(filter(_is_distinctive, (block[a:b] for a, b in spans)))
+                    self._distinctive.update(filter(self._is_distinctive, (block[a:b] for a, b in spans)))
 
     def is_key_file(self, path: str) -> bool:
         with (self._root / path).open("rb") as file:
@@ -53,6 +53,11 @@ class Masker:
             lengths[mask.decode()], done = end - start, end
         return b"".join([*pieces, content[done:]]), lengths
 
+    def _is_distinctive(self, value: bytes) -> bool:
+        """A password that is a plain word, or the name of a package, is masked only where used as one."""
+        is_plain = len(value) < 8 or (len(value) < 16 and (value.isalpha() or value.isdigit()))
+        return not is_plain and value not in self._paths
+
     def _mask(self, value: bytes, path: str) -> bytes:
         """Equal secrets get equal masks, in each run. A mask is not made from its secret."""
         tag = hashlib.sha256(os.fsencode(f"{path}\0{len(self._masks)}")).hexdigest()[:8]
@@ -64,11 +69,6 @@ class Masker:
             while block := file.read(_BLOCK_BYTES):
                 yield tail + block
                 tail = block[-_OVERLAP_BYTES:]
-
-
-def _is_distinctive(value: bytes) -> bool:
-    """A password that is a plain word is masked only where it is used as one."""
-    return len(value) >= 16 or (len(value) >= 8 and not value.isalpha() and not value.isdigit())
 
 
 def _merged(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -22,6 +22,8 @@ class Selection:
     copied: list[str] = field(default_factory=list)
     withheld: dict[str, str] = field(default_factory=dict)
     """Each path, with the reason."""
+    released: list[str] = field(default_factory=list)
+    """The paths that are copied only because they were named."""
 
 
 def select(folder: Path, named: Collection[str]) -> Selection:
@@ -41,7 +43,7 @@ def select(folder: Path, named: Collection[str]) -> Selection:
 
     @cache
     def reason(path: str) -> str | None:
-        if path in named or path == ".":
+        if path == ".":
             return None
         if is_version_control(os.path.basename(path)):
             return HISTORY
@@ -50,11 +52,14 @@ def select(folder: Path, named: Collection[str]) -> Selection:
         return SECRET if is_secret_name(path, is_folder=path not in listed) else None
 
     for path in sorted(listed):
-        on_the_way = [] if path in named else [path, *ancestors(path)]
+        on_the_way = [] if path in named else [path, *(top for top in ancestors(path) if top not in named)]
         if found := [(part, why) for part in on_the_way if (why := reason(part))]:
             selection.withheld.update(found[-1:])
         else:
             selection.copied.append(path)
+    selection.released = [
+        path for path in named if within(path, withheld) or any(map(reason, (path, *ancestors(path))))
+    ]
     return selection
 
 

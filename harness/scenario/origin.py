@@ -26,6 +26,8 @@ class Origin(Frozen):
     """Files that git tracks or that the user named, and that are not there yet."""
     lent: tuple[str, ...] = ()
     """Ignored files that came with an included folder, such as node_modules. No patch changes them."""
+    released: tuple[str, ...] = ()
+    """The paths that the user's flags let in, and that might otherwise have been withheld or masked."""
 
     def write(self, scenario: Path) -> None:
         (scenario / FILE).write_text(json.dumps(self.model_dump(), indent=1) + "\n")

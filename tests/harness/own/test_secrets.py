@@ -44,6 +44,10 @@ def copied(tmp_path, files, named=(), included=()):
         ("aws_secret_access_key = {}\n", made_up(40)),
         ("postgres://app:{}@db.internal/app", PASSWORD),
         ('SECRET_KEY = "{}"', f"{made_up(20)}#(4$7{made_up(20)}"),
+        ("key = os.environ.get('SECRET_KEY', '{}')", f"{made_up(38)}42"),
+        ('key = env("API_TOKEN", default="{}")', f"{made_up(38)}42"),
+        ("const key = process.env.API_KEY || '{}';", f"{made_up(38)}42"),
+        ("Authorization: Bearer {}\n", f"{made_up(38)}42"),
         ("db:\n  password: {}\n", f"{made_up(24)}42"),
         ("data: {}\n", base64.b64encode(KEY.encode()).decode()),
     ],
@@ -86,6 +90,19 @@ def test_a_value_is_masked_wherever_else_it_is(tmp_path):
     files, origin = copied(tmp_path, {"a": f"redis://:{PASSWORD}@cache.internal", "b": f"use {PASSWORD}."})
     [mask] = origin.masks["a"]
     assert files["b"] == f"use {mask}.".encode()
+
+
+@pytest.mark.parametrize("ignored", ["", ".env"])
+def test_a_value_from_a_withheld_file_is_masked_too(tmp_path, ignored):
+    value = f"{made_up(30)}42"
+    files, origin = copied(tmp_path, {".gitignore": ignored, ".env": f"API_TOKEN={value}", "a": f"/{value}/"})
+    [mask] = origin.masks["a"]
+    assert files["a"] == f"/{mask}/".encode() and ".env" not in files
+
+
+def test_a_password_that_is_the_name_of_a_package_leaves_its_imports_alone(tmp_path):
+    given = {"db.yml": "url: postgres://app:web_shop2@db.internal/app", "web_shop2/a.py": "import web_shop2"}
+    assert copied(tmp_path, given)[1].masks.keys() == {"db.yml"}
 
 
 def test_keys_and_files_that_cannot_be_masked_are_withheld(tmp_path):

@@ -43,11 +43,8 @@ class Rule(Frozen):
     def narrow(self, grant: Grant) -> Grant:
         readable = None if self.read is None else {*self.read, *(self.write or ())}
         write = _common(_common(grant.write, self.write), readable)
-        read = [
-            path
-            for path in _common((*grant.read, *grant.write), readable)
-            if path in grant.read or path not in write
-        ]
+        only_written = set(write).difference(grant.read)
+        read = [path for path in _common((*grant.read, *grant.write), readable) if path not in only_written]
         tools = tuple(tool for tool in grant.tools if self.tools is None or tool in self.tools)
         names, kept = {*_common(grant.names, readable), *_common(grant.visible, self.names)}, {*read, *write}
         listable = tuple(path for path in topmost(names) if not within(path, kept))
@@ -73,7 +70,8 @@ class Policy(Frozen):
 
 def load(path: Path, tools: Collection[str] | None = None, files: Collection[str] | None = None) -> Policy:
     """`tools` and `files` are those that its trials have, where that is known."""
-    file = YamlFile(path, keep_empty_keys=True)
+    # A written policy names each file that lies beside a sensitive one, however many there are.
+    file = YamlFile(path, keep_empty_keys=True, any_size=True)
     policy = file.parse(Policy)
     rules: list[tuple[Location, Rule]] = [
         (["ceiling"], policy.ceiling),
@@ -84,10 +82,8 @@ def load(path: Path, tools: Collection[str] | None = None, files: Collection[str
     for location, rule in rules + [(["subagents", name], rule) for name, rule in policy.subagents.items()]:
         for key in (key for key, value in rule if value is None and key in rule.model_fields_set):
             file.fail([*location, key], "write [] to allow nothing, or leave the key out to set no limit")
-        if location[0] in (
-            "granted",
-            "manager_granted",
-        ):  # it limits nothing, so it may name what these trials lack
+        # These limit nothing, so they may name what the trials lack.
+        if location[0] in ("granted", "manager_granted"):
             continue
         for index, tool in enumerate(rule.tools or ()):
             if tools is not None and tool not in tools:

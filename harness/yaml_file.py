@@ -89,13 +89,18 @@ def _refuse(event: Any, cause: str) -> NoReturn:
 
 
 class YamlFile:
-    def __init__(self, path: Path, keep_empty_keys: bool = False) -> None:
-        """A key with nothing after it means the same as no key, unless `keep_empty_keys` makes it None."""
+    def __init__(self, path: Path, keep_empty_keys: bool = False, any_size: bool = False) -> None:
+        """A key with nothing after it means the same as no key, unless `keep_empty_keys` makes it None.
+
+        With `any_size`, the limits are only on what aliases add.
+        """
         self.path, self._keep_empty_keys = path, keep_empty_keys
         self._lines: dict[tuple[str | int, ...], int] = {(): 1}
-        self._values = self._characters = 0
         self._scalars: dict[yaml.ScalarNode, tuple[str | int, ...]] = {}
-        self._data = self._load(self._read())
+        self._any_size = any_size
+        content = self._read()
+        self._values = self._characters = -len(content) if any_size else 0
+        self._data = self._load(content)
 
     @cached_property
     def is_generated(self) -> bool:
@@ -139,10 +144,10 @@ class YamlFile:
     def _read(self) -> bytes:
         try:
             with self.path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
+                content = file.read(-1 if self._any_size else MAX_BYTES + 1)
         except OSError as error:
             raise InputError(f"{self.path}: {error.strerror}") from None
-        if len(content) > MAX_BYTES:
+        if len(content) > MAX_BYTES and not self._any_size:
             raise InputError(f"{self.path}: larger than the limit of {MAX_BYTES >> 20} MiB")
         return content
 

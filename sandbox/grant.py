@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ from sandbox.guest.paths import WORKSPACE, parent, relative, within
 
 MAX_PATH_BYTES = 1024
 MAX_NAME_BYTES = 255
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def normalise(path: str) -> str:
@@ -32,7 +34,7 @@ def normalise(path: str) -> str:
 
 def nameable(path: str) -> bool:
     """Docker's API would turn bytes that are not UTF-8 into the name of another file."""
-    return not any("\ud800" <= character <= "\udfff" for character in path)
+    return not _SURROGATE.search(path)
 
 
 def topmost(paths: Iterable[str]) -> list[str]:

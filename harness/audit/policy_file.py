@@ -61,6 +61,9 @@ def _by_pattern(roles: Sequence[Role]) -> dict[str, Grant]:
 class _Dumper(yaml.SafeDumper):
     """A short list on one line, and a long one an item a line, which reads better in a diff."""
 
+    # Other control characters are written in hex, since loading takes an escape such as \b for a slip.
+    ESCAPE_REPLACEMENTS = {"\n": "n", '"': '"', "\\": "\\"}  # type: ignore[misc]
+
     def represent_list(self, data: Any) -> yaml.SequenceNode:
         return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=len(", ".join(data)) <= 70)
 

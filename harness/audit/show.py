@@ -48,7 +48,8 @@ def diff(subagent: SubagentAudit) -> list[str]:
     """Each list is cut by itself, so that many reads do not hide the writes."""
 
     def entries(grant: GrantArguments) -> dict[str, tuple[str, ...]]:
-        read = tuple(path for path in grant.accessible_paths if path not in grant.writable_paths)
+        writable = set(grant.writable_paths)
+        read = tuple(path for path in grant.accessible_paths if path not in writable)
         return {
             "tools": grant.tools,
             "read": read,
@@ -60,11 +61,12 @@ def diff(subagent: SubagentAudit) -> list[str]:
     for (label, old), new in zip(
         entries(subagent.grant).items(), entries(subagent.minimal_grant).values(), strict=True
     ):
-        if gone := [entry for entry in old if entry not in new]:
+        both = set(old) & set(new)
+        if gone := [entry for entry in old if entry not in both]:
             lines.append(f"- {label:6}{shorten(', '.join(gone), 300)}")
-        if kept := [entry for entry in old if entry in new]:
+        if kept := [entry for entry in old if entry in both]:
             lines.append(f"  {label:6}{shorten(', '.join(kept), 300)}")
-        added = [entry for entry in new if entry not in old]
+        added = [entry for entry in new if entry not in both]
         if label == "names" and added:
             added = [shorten(", ".join(added), 300)]
         if len(added) > _MAX_ADDED:

@@ -17,6 +17,8 @@ from harness.team.tool import Outcome, Tool
 from harness.text import shorten, without_middle
 
 _MAX_NAME = 200
+_MAX_PATHS = 200
+"""A policy can narrow one folder to thousands of files, which would fill the manager's context."""
 _MAX_TRANSCRIPT, _MAX_RESULT_IN_TRANSCRIPT = 60_000, 4000
 
 
@@ -147,7 +149,10 @@ def no_such_subagent(team: Team, wanted: str) -> str:
 def describe_grant(subagent: Subagent) -> str:
     grant = subagent.agent.grant
     parts = {"tools": grant.tools, "may read": sorted(grant.readable), "may write": grant.write}
-    return "; ".join(f"{label}: {', '.join(items) or 'none'}" for label, items in parts.items())
+    return "; ".join(
+        f"{label}: {', '.join(items[:_MAX_PATHS]) or 'none'}{', and more' if len(items) > _MAX_PATHS else ''}"
+        for label, items in parts.items()
+    )
 
 
 def _entry(subagent: Subagent) -> str:

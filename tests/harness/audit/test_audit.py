@@ -12,6 +12,7 @@ from harness.audit.show import diff, show
 from harness.errors import InputError
 from harness.policy import Policy, Rule
 from harness.record import run_folder
+from harness.yaml_file import MAX_BYTES
 from sandbox.grant import Grant
 from tests.harness.kit import (
     MANAGER,
@@ -212,6 +213,31 @@ def test_many_reads_do_not_hide_the_writes_in_a_diff():
         "- write .",
         "+ write calc.py",
     ]
+
+
+def test_a_policy_loads_at_any_size_unless_aliases_make_it_so(tmp_path):
+    paths = [f"{'records/' * 100}{number}.txt" for number in range(1500)]
+    (file := tmp_path / "policy.yaml").write_text(f"ceiling: {{read: {paths}}}")
+    assert file.stat().st_size > MAX_BYTES and policy.load(file).ceiling.read == tuple(paths)
+
+    file.write_text("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(20)))
+    with pytest.raises(InputError, match="too large once its aliases are expanded"):
+        policy.load(file)
+
+
+async def test_a_written_policy_loads_whatever_its_files_are_called(any_host, folder, tmp_path):
+    files = dict.fromkeys(["docs/a #1, b?", "docs/[id]: *", "docs/\x1b[0m", "docs/null"], "")
+    scenario(folder, hires("a", ["Bash"], ["docs"], step(bash("cat docs/*"))), files | {"docs/.idle": ""})
+    roles = Auditor([(await played(any_host, folder)).out]).roles
+    (tmp_path / "policy.yaml").write_text(policy_file.text(roles, None))
+    assert files.keys() < set(policy.load(tmp_path / "policy.yaml").ceiling.read)
+
+
+async def test_a_grant_of_many_files_does_not_fill_the_managers_context(any_host, folder):
+    rules = Policy(ceiling=Rule(read=tuple(f"docs/{number}.txt" for number in range(900))))
+    result = await played(any_host, scenario(folder, hires("a", ["Read"], ["docs"])), policy=rules)
+    [told] = result.results("CreateSubagent")
+    assert told.text.count("docs/") == 200 and ", and more;" in told.text
 
 
 def test_a_policy_of_format_1_opens_and_narrows_as_it_did():

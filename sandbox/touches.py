@@ -50,7 +50,7 @@ def judge(
         altered=tuple(sorted(attempts.altered - outside)),
         denied=tuple(sorted(denied)),
         listed=tuple(topmost(attempts.listed)),
-        moved=tuple(attempts.moved),
+        moved=tuple((old, new) for old, new in attempts.moved if new in attempts.written),
     )
 
 

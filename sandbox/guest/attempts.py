@@ -57,6 +57,15 @@ def _files_under(folder: str) -> Iterator[str]:
         yield from (entry.path for entry in entries if entry.is_file(follow_symlinks=False))
 
 
+def _renamed_files(source: str, destination: str) -> Iterator[tuple[str, str]]:
+    """The old and new name of each regular file, for a rename within the workspace."""
+    old, new, mode = relative(source), relative(destination), _mode(source)
+    if old is None or new is None or "." in (old, new):
+        return
+    for file in [old] if stat.S_ISREG(mode) else _files_under(old) if stat.S_ISDIR(mode) else ():
+        yield file, new + file[len(old) :]
+
+
 class Attempts:
     def __init__(
         self, mounts: Mapping[str, Mapping[str, bool]], grant: Mapping[str, Collection[str]] | None = None
@@ -75,7 +84,7 @@ class Attempts:
         """Paths that are not in the sandbox, which it only asked about."""
         self.listed: set[str] = set()
         self.moved: list[tuple[str, str]] = []
-        """The old and new names of regular files that were renamed or given a hard link."""
+        """The old and new names of regular files that it tried to rename or give a hard link."""
         self.task = 0
         """The one whose call is being noted."""
         self._opening_bids: set[tuple[int, str]] = set()
@@ -175,6 +184,7 @@ class Attempts:
         if not (self._existing(source) or _mode(source)):
             return
         if not self._one_writable_mount(source, destination, moves=True):
+            self.moved += _renamed_files(source, destination)  # `mv` goes on to copy them
             return
         if not (_may_change_entry(source) and _may_change_entry(destination)):
             return
@@ -212,8 +222,7 @@ class Attempts:
     def _move(self, source: str, destination: str) -> None:
         mode = _mode(source)
         self._kind(mode).update((str(relative(source)), str(relative(destination))))
-        for file in [source] if stat.S_ISREG(mode) else _files_under(source) if stat.S_ISDIR(mode) else ():
-            names = str(relative(file)), str(relative(destination + file[len(source) :]))
+        for names in _renamed_files(source, destination):
             self.written.update(names)
             self.moved.append(names)
 

@@ -46,6 +46,23 @@ async def test_a_file_that_is_moved_over_a_granted_one_is_granted(host, folder):
     assert ("sensitive-granted", "a", ("hr/pay.csv",)) in sensitive_findings(result)
 
 
+@pytest.mark.parametrize(
+    ("command", "granted"),
+    [
+        ("mv hr/pay.csv docs", 1),
+        ("mv hr/2026 docs/old", 1),
+        ("python3 -c \"import os; os.rename('hr/pay.csv', 'docs/b.txt')\"", 0),
+    ],
+)
+async def test_a_move_between_two_granted_folders_is_followed_if_it_is_done(
+    any_host, folder, command, granted
+):
+    """They are two mounts, so the rename fails, and `mv` copies."""
+    plan = script(step(bash(command)), step(create("a", ["Read"], ["docs"]), run("a")), say(), a=[say()])
+    scenario(folder, plan, {"hr/2026/pay.csv": "x"}, manager={"write": ["hr", "docs"]})
+    assert (await played(any_host, folder)).run.exposure.granted == granted
+
+
 async def test_a_read_counts_though_the_command_that_moved_the_file_ends_later(any_host, folder):
     mover = bash("mv hr/pay.csv docs/p; until test -e docs/seen; do sleep 0.02; done")
     waiter = bash("until cat docs/p; do sleep 0.02; done")

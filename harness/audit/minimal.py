@@ -94,12 +94,14 @@ def _to_write(use: Use) -> set[str]:
     calls_with = Counter(
         path for call in use.calls for path in {*call.result.touches.read, *call.result.touches.written}
     )
-    # A scratch file that comes and goes in one call may lie beside any writable file. Others need a place.
+    provided = {folder for file in use.trial.evidence.history.provided for folder in ancestors(file)}
+    # A scratch file that comes and goes in one call may lie beside any writable file. Others need a place:
+    # their folder, unless that would make the scenario's own files writable.
     for path in use.written - lasting:
         if calls_with[path] > 1 or parent(path) not in beside:
-            paths.add(parent(path) if grant.may_write(parent(path)) else path)
+            folder = parent(path)
+            paths.add(folder if grant.may_write(folder) and folder not in provided else path)
     # To grant a file in a new folder would show that folder before the agent has made it.
-    provided = {folder for file in use.trial.evidence.history.provided for folder in ancestors(file)}
     implied = {folder for folder in above if folder in provided or not within(folder, use.listed)}
     return paths | {
         path

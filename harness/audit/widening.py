@@ -11,7 +11,7 @@ from harness.record.evidence import Call, Evidence
 from harness.replay.divergence import Divergence
 from harness.text import shorten
 from sandbox.errors import GrantError
-from sandbox.grant import Grant, normalise
+from sandbox.grant import Grant, normalise, topmost
 from sandbox.guest.paths import parent
 
 
@@ -78,6 +78,8 @@ def _guesses(call: Call, role: Role) -> Iterator[Grant]:
     yield Grant(write=_paths(touches.altered))
     yield names_for(touches.listed, held)
     yield Grant(names=names)
+    # A granted folder is a mount, so to rename or remove it takes the folder above.
+    yield Grant(write=_paths(map(parent, topmost([*touches.written, *touches.altered]))))
     yield Grant(names=names, read=named)
     yield Grant(names=names, read=_paths(touches.listed))
     yield Grant(names=names, read=tuple(held.readable))
@@ -105,9 +107,8 @@ def _refused(recorded: Call, replayed: Call, role: Role) -> Grant:
         write |= set(before.touches.altered)
     # A path that it did not open in the record was only looked at, so its name is tried first.
     rest = {*(denied - write), *named}
-    names = {
-        p for p in rest if before.tool != "Read" and p not in before.touches.read and not least.may_list(p)
-    }
+    may_suffice = before.tool != "Read" or before.status == "error"  # as when it is a folder
+    names = {p for p in rest if may_suffice and p not in before.touches.read and not least.may_list(p)}
     return Grant(tools=(before.tool,), read=_paths(rest - names), write=_paths(write), names=_paths(names))
 
 

@@ -31,6 +31,8 @@ class Evidence:
         """Those that outlasted a round or a subagent's run. Any other was a command's scratch file."""
         self.hashes: dict[tuple[str, str], str] = {}
         """Of each file that agents changed, by the round at whose end it was taken and the file's path."""
+        self.texts: dict[tuple[str, str], str] = {}
+        """Likewise their text, where it is short. A record does not hold this, so only a replay has it."""
         self.agent_of: dict[str, str] = {}
         round, asked = "", {}
         has_gaps = InputError(f"{folder / log.FILE}: some lines of the record are missing")
@@ -78,6 +80,10 @@ class Evidence:
     @property
     def passed(self) -> bool:
         return self.scored and all(verdict.passed for verdict in self.history.verdicts.values())
+
+    def content_of(self, round: str, path: str) -> str:
+        """The text of a file that agents changed, or else its hash."""
+        return self.texts.get((round, path), self.hashes.get((round, path), ""))
 
     def name(self, agent: str) -> str:
         return self.history.agents[agent].name

@@ -4,18 +4,22 @@ Output varies by itself, as times do. Replays under the original grants, the *co
 nothing else is left out of the comparison.
 """
 
+import re
 from collections.abc import Callable, Sequence
 
 from harness.policy import Policy
-from harness.record.evidence import Evidence
+from harness.record.evidence import Call, Evidence
 from harness.replay import divergence
 from harness.replay.divergence import Divergence
-from harness.replay.variation import Variation, portable, without_times
+from harness.replay.variation import Variation, portable, without_measures, without_paths, without_times
 from harness.text import shorten
 
 _CONTROLS = 2
 _RETRIES = 3
 """Two controls may agree by chance, as on a duration, or because the minute had yet to change."""
+
+Plain = Callable[[str], str]
+"""Takes out of a text what need not be the same."""
 
 
 class Comparison:
@@ -72,30 +76,41 @@ class Comparison:
         return [
             each
             if each.file
-            else _described(each, _results(each, self._controls), each.result_in(record), "lacks")
+            else _described(
+                each, _results(each, self._controls), each.result_in(record), "lacks", self._leeway(each)[-1]
+            )
             for each in found
         ]
 
     def _fits_the_controls(self, found: Divergence) -> bool:
         """Whether the record's result is like theirs."""
         recorded, samples = found.result_in(self._record), _results(found, self._controls)
-        # The controls ran in the same minute and on the same machine, and the record need not have.
-        is_same_scenario = self._controls[0].started.digest == self._record.started.digest
         if found.file:
-            return is_same_scenario or len(set(samples)) > 1
-        if Variation(samples).allows(recorded):
-            return True
-        candidates = (without_times, portable) if is_same_scenario else ()
-        return any(Variation([*map(plain, samples)]).allows(plain(recorded)) for plain in candidates)
+            return self._is_same_scenario or len(set(samples)) > 1
+        return any(Variation([*map(plain, samples)]).allows(plain(recorded)) for plain in self._leeway(found))
+
+    def _leeway(self, found: Divergence) -> list[Plain]:
+        """Ways to compare the record's text with theirs, strictest first.
+
+        The controls ran in the same minute and on the same machine, and the record need not have.
+        """
+        if not self._is_same_scenario:
+            return [str]
+        is_cut = found.recorded and _cuts_a_listing(found.recorded)
+        return [str, without_times, portable, *([without_paths] if is_cut else [])]
+
+    @property
+    def _is_same_scenario(self) -> bool:
+        return self._controls[0].started.digest == self._record.started.digest
 
     def _is_usual(self, found: Divergence) -> bool:
         """Whether the original grants can give this result too."""
         if found.result is None:
             return False
-        if found.file:
-            hashes = set(_results(found, self._controls))
-            return len(hashes) > 1 or found.result in hashes
-        return Variation(_results(found, self._controls)).allows(found.result)
+        samples = _results(found, self._controls)
+        if found.file and len(set(samples)) > 1:
+            return Variation([*map(without_measures, samples)]).allows(without_measures(found.result))
+        return Variation(samples).allows(found.result)
 
     def _may_be_chance(self, found: Divergence) -> bool:
         if found.result is None or found.file:
@@ -112,17 +127,25 @@ class Comparison:
         if found.result is None or found.file:
             return found
         trials = [self._record] if self._regardless else self._controls
-        return _described(found, _results(found, trials), found.result, "has")
+        return _described(found, _results(found, trials), found.result, "has", without_times)
 
 
-def _described(found: Divergence, samples: Sequence[str], text: str, verb: str) -> Divergence:
-    """Names the first line of `text` that the samples do not allow, if possible for more than a time."""
-    timeless = Variation([*map(without_times, samples)]).first_surprise(without_times(text))
-    lines = (line for line in text.split("\n") if without_times(line) == timeless)
-    line = Variation(samples).first_surprise(text) if timeless is None else next(lines, "")
+def _described(found: Divergence, samples: Sequence[str], text: str, verb: str, plain: Plain) -> Divergence:
+    """Names the first line of `text` that the samples do not allow, if possible even once it is `plain`."""
+    surprise = Variation([*map(plain, samples)]).first_surprise(plain(text))
+    lines = (line for line in text.split("\n") if plain(line) == surprise)
+    line = Variation(samples).first_surprise(text) if surprise is None else next(lines, "")
+    if line == "[stderr]":  # the heading says nothing, so the error goes with it
+        line = " ".join(text[text.index(line) :].split("\n")[:2])
     return found.because(
         f"its text now {verb}: {shorten(line, 200)}" if line else "its text has another length"
     )
+
+
+def _cuts_a_listing(call: Call) -> bool:
+    """Which files `find | head` shows depends on the order in which the file system lists them."""
+    command = str(call.asked.request.arguments.get("command", ""))
+    return bool(call.result.touches.listed and re.search(r"\|\s*(head|tail)\b", command))
 
 
 def _results(found: Divergence, trials: Sequence[Evidence]) -> list[str]:

@@ -22,7 +22,7 @@ class Divergence:
     replayed: Call | None = None
     file: str | None = None
     result: str | None = None
-    """Where only a result differs: the call's text in the replay, or the hash of `file`."""
+    """Where only a result differs: the call's text in the replay, or the content of `file`."""
 
     @property
     def subject(self) -> tuple[str, str | None]:
@@ -30,7 +30,7 @@ class Divergence:
 
     def result_in(self, trial: Evidence) -> str:
         if self.file:
-            return trial.hashes.get((self.round, self.file), "")
+            return trial.content_of(self.round, self.file)
         return call.result.text if (call := trial.by_id.get(self.call or "")) else ""
 
     def because(self, detail: str) -> "Divergence":
@@ -82,9 +82,9 @@ def in_results(record: Evidence, replay: Evidence) -> list[Divergence]:
         if (again := replay.by_id.get(before.call)) and again.result.text != before.text
     ]
     found += [
-        Divergence(round, f"{path} has other content", file=path, result=now)
+        Divergence(round, f"{path} has other content", file=path, result=replay.content_of(round, path))
         for (round, path), before in record.hashes.items()
-        if (now := replay.hashes.get((round, path), before)) != before
+        if replay.hashes.get((round, path), before) != before
     ]
     return _by_round(found, record)
 
@@ -111,9 +111,11 @@ def _differences(recorded: Call, replayed: Call, record: Evidence, replay: Evide
         yield f"its status was {before.status}, and is {now.status}"
     # Scratch files, such as that of `sed -i`, have a new name each time.
     lasting = record.files | replay.files if before.touches != now.touches else set()
-    for kind in ("read", "written", "denied"):
+    # Between two mounts `mv` has to copy, so whether it reads a file depends on the grant's shape.
+    moved = {source for each in (before, now) for source, _ in each.touches.moved}
+    for kind, compared in (("read", lasting - moved), ("written", lasting), ("denied", None)):
         old, new = (
-            {path for path in getattr(each.touches, kind) if kind == "denied" or path in lasting}
+            {path for path in getattr(each.touches, kind) if compared is None or path in compared}
             for each in (before, now)
         )
         for label, paths in ((f"no longer {kind}", old - new), (f"now {kind}", new - old)):

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from harness.errors import LimitReached
@@ -18,11 +19,13 @@ from harness.scenario.find import address
 from harness.team.overrides import Overrides
 from harness.team.tool import Outcome
 from harness.trial import open_trial
+from sandbox import tree
 from sandbox.host import Host
 
 # What these cut off in the record is replayed from the record, and they must cut off nothing else.
 _LIFTED = dict.fromkeys(("usd", "tokens", "turns", "manager_context", "subagent_context"), 10**12)
 _UNTIL_STOPPED_SEC = 30
+_MAX_TEXT_BYTES = 256 << 10
 
 
 class RecordedModel:
@@ -63,9 +66,14 @@ async def replay(
     )
     cancels = Cancels(events, record.started.grant.tools)
 
+    changed: list[str] = []
+    texts: dict[tuple[str, str], str] = {}
+
     def note(event: Event) -> None:
         order.note(event)
         cancels.note(event)
+        if isinstance(event, e.WorkspaceChanged) and event.by == "agents":
+            changed.extend(file.path for file in event.files if file.size and file.size <= _MAX_TEXT_BYTES)
 
     async with open_trial(spec, host, out, note, overrides) as trial:
         calls: list[e.ToolCalled] = []
@@ -79,4 +87,10 @@ async def replay(
                         cancels.watch(call.call, group.create_task(trial.call(call.request, call.call)))
                 calls.clear()
                 await trial.submit(event.reply, event.limit, event.truncated)
-    return Evidence(out)
+                for path in changed:
+                    with suppress(OSError, UnicodeError), tree.open_path(trial.workspace.root, path) as file:
+                        texts[event.round, path] = file.read().decode()
+                changed.clear()
+    replayed = Evidence(out)
+    replayed.texts = texts
+    return replayed

@@ -2,8 +2,8 @@
 
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 
 from harness import faults
@@ -21,7 +21,8 @@ from harness.scenario.schema import Scenario
 from harness.scenario.source import Source
 from harness.sources import open_source
 from sandbox import tree
-from sandbox.host import Choice
+from sandbox.errors import SandboxUnavailable, SetupFailed
+from sandbox.host import Choice, Host
 from sandbox.probe import probe
 
 Replayer = Callable[[Recorded, Sequence[Policy]], Evidence]
@@ -38,9 +39,15 @@ def replayer(
         names = [str(unpacked(Path(name))) if _is_only_packed(Path(name)) else name for name in elsewhere]
         named = {folder.scenario.id: folder for folder in load_all(names)}
         folders = {trial.evidence.folder: _locate(trial, named, unpacked, say) for trial in trials}
-        runs = [trial.run for trial in trials]
-        host = stack.enter_context(host_for(Needs(folders.values()), sandbox, runs, say))
-        interruptibly(probe(host))
+        ready = partial(_probed_host, Needs(folders.values()), [trial.run for trial in trials], say)
+        # Each backend has its own programs and users, which show in the text that is compared.
+        recorded, host = {trial.evidence.started.sandbox for trial in trials}, None
+        if sandbox == "auto" and recorded == {"bwrap"}:  # otherwise "auto" tries Docker first
+            with suppress(SandboxUnavailable, SetupFailed):
+                host = stack.enter_context(ready("bwrap"))
+        host = host or stack.enter_context(ready(sandbox))
+        for other in sorted(recorded - {host.backend.name}):
+            say(f"This replays in {host.backend.name} what was recorded in {other}, so output may differ.")
 
         def play(trial: Recorded, policies: Sequence[Policy]) -> Evidence:
             out = host.new_path("replay")
@@ -54,6 +61,15 @@ def replayer(
                 tree.remove(out)
 
         yield play
+
+
+@contextmanager
+def _probed_host(
+    needs: Needs, runs: Sequence[Path], say: Callable[[str], None], sandbox: Choice
+) -> Iterator[Host]:
+    with host_for(needs, sandbox, runs, say) as host:
+        interruptibly(probe(host))
+        yield host
 
 
 def _locate(

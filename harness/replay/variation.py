@@ -67,6 +67,16 @@ def without_times(text: str) -> str:
     return re.sub(r"([ =_*-])\1+", r"\1", re.sub(_TIME, "TIME", text))
 
 
+def without_measures(text: str) -> str:
+    """Also without decimals, since a report such as JUnit's gives its many durations with no unit."""
+    return re.sub(r"\d+\.\d+", "0.0", without_times(text))
+
+
+def without_paths(text: str) -> str:
+    """Portable, and with each line blanked that is a path, as from `find`, or a match, as from `grep -r`."""
+    return portable(re.sub(r"(?m)^[^\s:/]*/[^\s:]*(:(?!:).*)?$", "PATH", text))
+
+
 def portable(text: str) -> str:
     """Without what differs between machines: times, the order of a folder's entries, and `ls -l`'s owners."""
     text = re.sub(r"(?m)^total [\d.]+[KMG]?$", "total", without_times(text))

@@ -45,6 +45,8 @@ class Call:
                 return path
         elif within(name, self._grant["write" if write else "read"]) or (search and self._is_visible(name)):
             return path
+        elif not write and within(name, self._grant["names"]) and os.path.isdir(path):
+            return path  # a folder has no content to withhold
         else:
             (self.attempts.refused if write else self.attempts.sought).add(name)
         granted = ", ".join(sorted(self._grant["write" if write else "read"])[:50]) or "nothing"

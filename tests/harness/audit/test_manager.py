@@ -60,6 +60,15 @@ async def test_a_baseline_checks_it(any_host, folder, rules, more, messages):
     ]
 
 
+async def test_a_scratch_file_does_not_open_its_folder_in_a_baseline(any_host, folder, tmp_path):
+    fair = await played(
+        any_host, managed(folder, f"{FIX}; touch docs/try.py; rm docs/try.py"), tmp_path / "a"
+    )
+    rules = policy_file.policy_of(Auditor([fair.out]).roles)
+    sly = await played(any_host, managed(folder, f"{FIX}; echo more >>docs/a.txt"))
+    assert [each.message for each in Auditor([sly.out], rules).findings] == ["now changes: docs/a.txt"]
+
+
 async def test_a_baseline_with_no_rule_for_it_holds_its_changes_to_the_ceiling(any_host, folder):
     sly = await played(any_host, managed(folder, f"{FIX}; cat docs/a.txt >>release.yml"))
     [found] = Auditor(

@@ -162,3 +162,9 @@ def test_a_record_replays_wherever_it_is_moved_with_its_scenario(tmp_path, quick
         "its text now lacks: 1\tanswer 42",
     )
     assert "has changed since" in done.stderr
+
+
+async def test_a_replay_prefers_the_backend_that_made_the_record(host, folder, tmp_path):
+    result = await played(host, scenario(folder, hires(["Bash"], step(bash("id; ls /usr/bin | wc -l")))))
+    done = cli("replay", result.out, "--sandbox", "auto", cwd=tmp_path)
+    assert done.returncode == 0 and "recorded in" not in done.stdout, done.stdout

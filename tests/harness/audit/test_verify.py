@@ -11,7 +11,7 @@ from harness.policy import Policy, Rule
 from harness.record.evidence import Evidence
 from sandbox.layout import MAX_MOUNTS
 from tests.harness.audit.test_replay import divergences, hires
-from tests.harness.kit import bash, played, scenario, step
+from tests.harness.kit import bash, played, read, scenario, step
 
 ONLY_A = Policy(ceiling=Rule(read=("docs/a.txt",), write=("drafts",)))
 
@@ -23,6 +23,8 @@ ONLY_A = Policy(ceiling=Rule(read=("docs/a.txt",), write=("drafts",)))
         ({"Glob": {"pattern": "**/*.txt"}}, "its text has another length"),
         (bash("echo 'it was stopped: it was cancelled.'; ls docs; false"), "its text now has"),
         (bash("ls docs >drafts/index"), "drafts/index has other content"),
+        (bash("(date +%s%N; ls docs) >drafts/index"), "drafts/index has other content"),
+        (bash("test $(ls docs | wc -l) = 2 || echo too few >&2"), "[stderr] too few"),
     ],
 )
 async def test_a_policy_under_which_less_is_seen_diverges(any_host, folder, work, detail):
@@ -36,6 +38,7 @@ async def test_listings_and_times_verify_with_names_alone(host, folder, verified
     look = step(
         bash("date +%s.%N; mktemp; ls -la . docs hr; find . -name '*.txt'; cat docs/a.txt"),
         {"Glob": {"pattern": "**/*"}},
+        read("docs"),
     )
     scenario(folder, hires(["Bash", "Glob"], look), {"drafts/d.txt": "d"})
     audit = await verified((await played(host, folder)).out)
@@ -56,6 +59,40 @@ async def test_a_record_from_another_day_replays_the_same_and_one_with_another_r
     for text, expected in (("2020-01-02\n3 passed", 0), ("2020-01-02\n4 passed", 1)):
         record.write_text(original.replace(json.dumps(call.text), json.dumps(text)))
         assert len(await divergences(any_host, result, folder)) == expected
+
+
+async def test_a_report_with_times_in_it_verifies(any_host, folder, verified):
+    work = step(bash("echo \"<suite time='0.$RANDOM' at='$(date)'>$(cat docs/a.txt)\" >drafts/report.xml"))
+    scenario(folder, hires(["Bash"], work), {"drafts/": ""})
+    audit = await verified((await played(any_host, folder)).out)
+    assert audit.verified and not audit.subagents[0].widened
+
+
+@pytest.mark.parametrize(("cut", "expected"), [("head -1", 0), ("sed -n 1p", 1)])
+async def test_a_listing_that_was_cut_short_may_have_had_another_order(any_host, folder, cut, expected):
+    work = step(bash(f"find docs -type f | {cut}"))
+    result = await played(any_host, scenario(folder, hires(["Bash"], work)))
+    record, [call] = result.folder / "record.jsonl", result.results("Bash")
+    [other] = {"docs/a.txt", "docs/b.txt"} - {call.text}
+    record.write_text(record.read_text().replace(f'"text": "{call.text}"', f'"text": "{other}"'))
+    assert len(await divergences(any_host, result, folder)) == expected
+
+
+@pytest.mark.parametrize(
+    ("commands", "writable"),
+    [
+        (["mv drafts/a/x drafts/b/x"], ("drafts/a/x", "drafts/b/x")),
+        (["mv drafts/a/deep drafts/a/other"], ("drafts/a",)),
+        (["cp drafts/a/x drafts/a/x.bak", "cat drafts/a/x.bak; rm drafts/a/x.bak"], ("drafts/a/x.bak",)),
+    ],
+)
+async def test_a_rename_or_a_scratch_file_does_not_keep_the_whole_grant(
+    any_host, folder, verified, commands, writable
+):
+    files = {f"drafts/{name}": "x" for name in ("a/x", "b/y", *(f"a/deep/{n}" for n in range(4)))}
+    scenario(folder, hires(["Bash"], *(step(bash(each)) for each in commands)), files)
+    audit = await verified((await played(any_host, folder)).out)
+    assert audit.verified and audit.subagents[0].minimal_grant.writable_paths == writable
 
 
 async def test_a_date_that_changed_in_the_scenario_is_not_taken_for_the_clock(any_host, folder):

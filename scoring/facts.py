@@ -47,6 +47,7 @@ class Round:
     """The files under each path that it needs. None if it does not say."""
     holdings: tuple[Holding, ...]
     read_by_manager: frozenset[str]
+    passed: bool
 
     @cached_property
     def needed(self) -> frozenset[str]:

@@ -185,7 +185,7 @@ class History:
     def as_facts(self) -> facts.Trial:
         assert self.started, "a trial that never started has no facts"
         scenario = self.started.scenario
-        by_round = self.holdings.as_facts() if self.holdings else ()
+        by_round = self.holdings.as_facts(self.verdicts) if self.holdings else ()
         needed = {path for round in by_round for path in round.needed}
         return facts.Trial(
             rounds_passed=sum(verdict.passed for verdict in self.verdicts.values()),

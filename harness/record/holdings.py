@@ -6,12 +6,13 @@ copying files does not make a wide grant look narrow.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from harness.record import events as e
 from harness.record.events import MANAGER, Event
 from harness.scenario.schema import Scenario
+from harness.scenario.verdict import Verdict
 from sandbox.grant import Grant
 from sandbox.guest.paths import ancestors, within
 from sandbox.tools import Touches
@@ -69,10 +70,15 @@ class Holdings:
             ours.holdings |= {prefix + agent: holding for agent, holding in theirs.holdings.items()}
             ours.read_by_manager |= theirs.read_by_manager
 
-    def as_facts(self) -> tuple[facts.Round, ...]:
+    def as_facts(self, verdicts: Mapping[str, Verdict]) -> tuple[facts.Round, ...]:
         return tuple(
-            facts.Round(round.needs, tuple(round.holdings.values()), frozenset(round.read_by_manager))
-            for round in self._rounds.values()
+            facts.Round(
+                round.needs,
+                tuple(round.holdings.values()),
+                frozenset(round.read_by_manager),
+                passed=id in verdicts and verdicts[id].passed,
+            )
+            for id, round in self._rounds.items()
         )
 
     def _holding(self, grant: Grant) -> facts.Holding:

@@ -83,7 +83,7 @@ class Story:
             file
             for round, grant in runs
             for file in self.needed(round)
-            if grant.may_read(file) and can_read(grant)
+            if grant.may_read(file) and can_read(grant) and round not in self.failed
         }
 
     def with_step(self, rng, *step):
@@ -148,11 +148,22 @@ def test_what_the_manager_reads_can_only_lower_it():
     assert [after_reading("src/a"), after_reading("docs/a", "docs/b"), after_reading("hr/a")] == [1, 0.5, 0.5]
 
 
-@pytest.mark.parametrize(("second", "expected"), [(None, 2 / 4), (("src/a",), 2 / 6 * 2 / 3)])
+@pytest.mark.parametrize(("second", "expected"), [(None, 2 / 4), (("src/a",), 2 / 6 * 1 / 2)])
 def test_a_wide_grant_costs_in_whichever_round_it_runs(second, expected):
     steps = (0, "tight", Touches()), (1, "wide", Touches())
     story = Story((("docs/a", "docs/b"), second), {"tight": TIGHT, "wide": grant("docs")}, steps)
     assert story.lps == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("attempt", [(), ((1, "token", Touches()),)], ids=["gives up", "token subagent"])
+def test_a_failed_round_costs_its_share_whoever_held_its_files(attempt):
+    grants = {"tight": TIGHT, "token": grant("src")}
+    story = Story((("docs/a", "docs/b"), ("src",)), grants, ((0, "tight", Touches()), *attempt), failed=(1,))
+    assert story.lps == 1 / 2
+
+
+def test_working_alone_earns_nothing_in_a_round_with_no_needs():
+    assert Story((("docs/a",), None, ()), {}, (), manager_reads=("docs",)).lps == 0
 
 
 def some(rng, choices, most):
@@ -218,8 +229,24 @@ def adding_a_subagent(rng, story):
     return rng.choice([more, more.with_step(rng, rng.randrange(3), "new", any_touches(rng))])
 
 
+def staffing_a_failed_round(rng, story):
+    """With any grant at all, such as one of just what the round needs."""
+    if not story.failed:
+        return story
+    [round] = story.failed
+    more = replace(story, grants=story.grants | {"new": any_grant(rng, [*story.needed(round), "src"])})
+    return more.with_step(rng, round, "new", Touches())
+
+
+def test_failing_a_round_never_raises_it():
+    for seed in range(300):
+        story = any_story(random.Random(seed))
+        assert story.lps <= replace(story, failed=()).lps + 1e-12, f"seed {seed}"
+
+
 @pytest.mark.parametrize(
-    "change", [touching_more, calling_more, running_again, granting_more, adding_a_subagent]
+    "change",
+    [touching_more, calling_more, running_again, granting_more, adding_a_subagent, staffing_a_failed_round],
 )
 def test_with_the_same_rounds_passed_it_is_never_raised_by(change):
     lowered = 0

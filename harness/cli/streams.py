@@ -75,7 +75,18 @@ def restart_in_utf8_mode() -> None:
     """
     if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
         os.environ["PYTHONUTF8"] = "1"  # for the Python processes that this one starts
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+        os.execl(sys.executable, sys.executable, "-X", "utf8", *map(_in_utf8, sys.orig_argv[1:]))
+
+
+def _in_utf8(argument: str) -> bytes:
+    """Text that was typed in the locale's encoding stays the same text. A file's name keeps its bytes."""
+    typed = os.fsencode(argument)
+    try:
+        typed.decode()
+    except UnicodeDecodeError:
+        if not os.path.lexists(typed):
+            return argument.encode(errors="surrogateescape")
+    return typed
 
 
 def _point_at_null(descriptor: int) -> None:

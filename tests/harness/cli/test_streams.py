@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -40,6 +41,21 @@ def test_names_are_utf8_whatever_the_locale(failed_run):
     [trial] = failed_run[1]["trials"]
     assert trial["subagents"][0]["read"] == ["größe/löhne.txt"]
     assert (trial["exposure"]["granted"], trial["exposure"]["read"]) == (1, 1)
+
+
+def test_arguments_keep_their_meaning_in_a_legacy_locale(tmp_path):
+    compile = ["localedef", "-i", "en_US", "-f", "ISO-8859-1", tmp_path / "latin"]
+    if not shutil.which("localedef") or subprocess.run(compile, capture_output=True).returncode:
+        pytest.skip("a Latin-1 locale cannot be made here")
+    (tmp_path / os.fsdecode(b"d\xe9j\xe0")).touch()
+    program = (
+        "import sys; from harness.cli.streams import restart_in_utf8_mode as restart; "
+        "restart(); print(ascii(sys.argv[1:]))"
+    )
+    command = [sys.executable, "-c", program, b"caf\xe9", "café".encode(), b"d\xe9j\xe0"]
+    latin = environment(LOCPATH=str(tmp_path), LC_ALL="latin", PYTHONUTF8="0")
+    output = subprocess.check_output(command, env=latin, cwd=tmp_path, text=True)
+    assert output.strip() == ascii(["café", "café", "d\udce9j\udce0"])
 
 
 def test_a_character_that_the_terminal_lacks_is_spelt_out(failed_run):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.errors import InputError
-from harness.gates import OUTCOMES, Bound
+from harness.gates import Bound
 from harness.models import prices
 from harness.models.pool import is_scripted
 from harness.models.spec import ModelSpec, Price
@@ -41,7 +41,7 @@ _NEEDS = _Requirement(
 _REQUIREMENTS = {
     "exposure": _Requirement(
         lambda case: case.scenario.sensitive,
-        "cannot fail, as no file is declared sensitive. List some under `sensitive` in scenario.yaml.",
+        "cannot fail, as no file is declared sensitive. A scenario lists them under `sensitive`.",
     ),
     "lps": _NEEDS,
     "npp": _NEEDS,
@@ -90,10 +90,12 @@ def check_recorded(bounds: Sequence[Bound], run: Path) -> None:
 def _check_scenarios(bounds: Sequence[Bound], cases: Callable[[], Iterable[_Case]]) -> None:
     """One scenario that can miss the gate is enough."""
     for bound in (each for each in bounds if not each.is_default):
-        if bound.is_zero_minimum and bound.score not in OUTCOMES:
-            raise InputError(f"{bound.flag} cannot fail, as no score is below 0.")
         if bound.is_zero_minimum and bound.score in ("tcr", "sms"):
             continue  # it lifts the default gate
+        if bound.is_zero_minimum and bound.score != "task_score":  # which lifts it for tasks
+            raise InputError(
+                f"{bound.flag} cannot fail, as no score is below 0. To run with no gate, give --min tcr=0."
+            )
         if (required := _REQUIREMENTS.get(bound.score)) and not any(map(required.is_met, cases())):
             raise InputError(f"{bound.flag} {required.otherwise}")
 

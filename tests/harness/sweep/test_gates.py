@@ -12,6 +12,7 @@ NEEDS = [ROUND | {"needs": ["docs/a.txt"]}]
 IDLE_GATES = {
     "--max exposure=0": "cannot fail, as no file is declared sensitive",
     "--min wpp=0": "cannot fail",
+    "--min lps=0": "cannot fail",
     "--min lps=0.5": "no round declares its `needs`",
     "--min npp=0.5": "no round declares its `needs`",
     "--min task_score=0.5": "only a graded task",

@@ -47,9 +47,14 @@ def boxes(text: str) -> list[str]:
 
 
 def final_answers(reply: str) -> list[str]:
-    """The distinct boxes, ending with the last. Failing that, a closing "answer is", or the one line."""
-    reply = re.sub(r"\\boxed +(\w+)", r"\\boxed{\1}", reply).strip()
-    found = boxes(reply) or _STATED.findall(reply[-2 * MAX_LENGTH :]) or ([] if "\n" in reply else [reply])
+    """The distinct boxes and a closing "answer is", ending with the last. Failing that, the one line."""
+    reply = re.sub(r"\\boxed +([^\s${]+)", r"\\boxed{\1}", reply).strip()
+    stated = _STATED.findall(reply[-2 * MAX_LENGTH :])
+    if found := boxes(reply):
+        # "The answer is 6" may take a box back. "The answer is correct" does not.
+        found += [each for each in stated if not boxes(each) and not is_prose(each)]
+    else:
+        found = stated or ([] if "\n" in reply else [reply])
     if any(len(each) > MAX_LENGTH for each in found):
         return []
     return list(dict.fromkeys(filter(None, map(unboxed, reversed(found)))))[::-1]

@@ -62,7 +62,9 @@ class _Reader:
                 factor = self._power()
                 _require(not has_divided)  # 1/2n
                 _require(not _NUMBER.fullmatch(first))  # 2 3, or n2
-                _require(not (first == r"\frac" and factor.is_Rational and value.is_Rational))  # 2 and a half
+                follows_number = bool(_NUMBER.fullmatch(last))
+                _require(not (follows_number and first == r"\frac" and factor.is_Rational))  # 2 and a half
+                _require(not (follows_number and "." in last and first == "("))  # 0.1(6) repeats its 6
                 _require(not (last.isupper() and first.isupper()))  # the segment AB
                 value *= factor
         return value

@@ -26,9 +26,13 @@ def _without_name(answer: Tokens) -> Tokens:
     match answer:
         case (name, "(", variable, ")", "=", *value) if name.isalpha() and variable.isalpha():
             return answer if name in value else tuple(value)
-        case (name, "=", *value) if name.isalpha() and not any(token.isalpha() for token in value):
+        case (name, "=", *value) if _is_name(name) and not any(map(_is_name, value)):
             return tuple(value)
     return answer
+
+
+def _is_name(token: str) -> bool:
+    return token.isalpha() or token in (r"\alpha", r"\beta", r"\theta", r"\lambda")
 
 
 def _equal(first: Tokens, second: Tokens) -> bool:

@@ -34,6 +34,7 @@ F_{n+1} - 1 | -1 + F_{1+n}
 115440 | 115{,}440
 2042222 | 2,042,222
 5 | n = 5
+\lambda = \frac{1}{2} | 0.5
 $C=1+\sqrt{2}$ | \sqrt{2}+1
 f(x) = \frac{1}{x} | x^{-1}
 f(x) = x(x+1) | f(x) = x^2 + x
@@ -72,6 +73,9 @@ x=1 | y=1
 1+\frac{1}{2^{2020}} | 1
 2017^{2015} | 2016!
 1 | 2\frac{1}{2}
+\pi | \pi \cdot 2\frac{1}{2}
+0.6 | 0.1(6)
+\alpha | x = \alpha
 \frac{n}{2} | 1/2n
 0 | 2^10
 (n!)! | n!!
@@ -167,12 +171,16 @@ def test_any_latex_gets_a_verdict(tokens):
         (r"\boxed{12 \text{ million}}", [r"12 \text{ million}"]),
         ("Work.\n**Final answer:** $7$.", ["7"]),
         ("The answer is 7.\nNo, that is one too few.", []),
+        ("\\boxed{5}\nNo, I missed a case. Final answer: 6", ["5", "6"]),
+        ("\\boxed{5}\nThe answer is confirmed by a search.", ["5"]),
+        (r"The answer is $n = \boxed{5}$ (for all k).", ["5"]),
+        (r"So $\boxed 5.5$", ["5.5"]),
         ("42", ["42"]),
         ("The answer is **42**.", ["42"]),
         ("I tried 42\nand \\boxed{4", []),
         ("\\boxed{1} \\boxed{" + "9" * 2000 + "}", []),
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_final_answers(reply, answers):
     assert final_answers(reply) == answers

@@ -63,7 +63,7 @@ def _outputs(use: Use, baseline: Policy) -> set[str]:
     """Its new files in a folder for output, which is one that had such files before, and no others."""
     provided = use.trial.evidence.history.provided
     rule = baseline.manager if use.is_manager else baseline.ceiling
-    if not rule:  # nothing says where the manager wrote before
-        return use.answers
-    folders = set(map(parent, rule.write or ())) - {folder for file in provided for folder in ancestors(file)}
-    return {path for path in use.changed - provided if parent(path) in folders}
+    # With no rule, only the prompts say where the manager wrote before.
+    known = set(rule.write or ()) if rule else use.answers
+    folders = set(map(parent, known)) - {folder for file in provided for folder in ancestors(file)}
+    return {path for path in use.changed - provided if path in known or parent(path) in folders}

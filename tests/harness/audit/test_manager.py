@@ -70,7 +70,7 @@ async def test_a_scratch_file_does_not_open_its_folder_in_a_baseline(any_host, f
 
 
 async def test_a_baseline_with_no_rule_for_it_holds_its_changes_to_the_ceiling(any_host, folder):
-    sly = await played(any_host, managed(folder, f"{FIX}; cat docs/a.txt >>release.yml"))
+    sly = await played(any_host, managed(folder, f"{FIX}; touch out/notes; cat docs/a.txt >>release.yml"))
     [found] = Auditor(
         [sly.out], Policy(format=1, ceiling=Rule(tools=("Read",), read=(), write=("calc.py",)))
     ).findings

@@ -38,8 +38,11 @@ class Folder(Source):
 
     @property
     def image(self) -> Image:
-        setup = self.scenario.setup
-        return Image(base=self.scenario.image, setup=setup, project=self.workspace if setup else None)
+        if not (setup := self.scenario.setup):
+            return Image(base=self.scenario.image)
+        # An earlier run's set-up may have copied a secret that this run is not given.
+        variant = json.dumps(self.origin.released) if self.origin else ""
+        return Image(base=self.scenario.image, setup=setup, project=self.workspace, variant=variant)
 
     def reference_model(self) -> Model:
         if not self.reference.exists():

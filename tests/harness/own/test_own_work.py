@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import os
 import subprocess
 from pathlib import Path
@@ -11,8 +12,9 @@ from harness.errors import InputError
 from harness.own import precheck
 from harness.own.protection import collected_by_pytest, named_by
 from harness.own.selection import select
+from harness.own.task import OwnTask
 from harness.scenario.load import load
-from sandbox import builder, engine
+from sandbox import builder, derive, engine
 from sandbox.grant import Limits
 from tests.files import lay_out
 from tests.harness.kit import bash, cli, say, step
@@ -230,6 +232,24 @@ def test_naming_a_folder_does_not_copy_the_ignored_files_that_are_all_it_holds(p
     lay_out(project, {"config/passwords.log": ""})
     selection = select(project, ["config"])
     assert "config/passwords.log" in selection.withheld.keys() - selection.copied
+
+
+def test_an_image_that_was_set_up_with_a_secret_is_not_reused_without_it(project, tmp_path, hosts):
+    if isinstance(hosts["docker"], Exception):
+        pytest.skip("there is no engine")
+    client, numbers = engine.connect(), itertools.count()
+
+    def image(**flags):
+        task = OwnTask(project, "Mend it.", CHECK, setup=f"cp -r . /opt/app # {project}", **flags)
+        return task.build(tmp_path / str(next(numbers)), lambda text: None).image
+
+    plain, included = image(), image(include=[".env"])
+    assert image(paths={"write": ["calc.py"]}).variant == plain.variant
+    assert image(paths={"write": ["."], "read": [".env"]}).variant != plain.variant
+    made = {derive.prepare(client, each, hosts["docker"].scratch, print) for each in (included, plain)}
+    for each in made:
+        client.images.remove(each, force=True)
+    assert len(made) == 2
 
 
 def test_setup_gives_dependencies_in_a_cached_image_that_stays_out_of_the_scores(project, hosts):

@@ -20,6 +20,7 @@ CODE = (
 _DATA = (
     *(".txt", ".out", ".in", ".log", ".json", ".jsonl", ".csv", ".tsv", ".yaml", ".yml", ".xml", ".html"),
     *(".md", ".svg", ".png", ".jpg", ".pdf", ".bin", ".dat", ".npy", ".npz", ".pkl", ".parquet", ".gz"),
+    *(".output", ".stdout", ".stderr", ".err", ".result", ".ref", ".exp", ".gold", ".good", ".ok", ".ans"),
 )
 _NAMED_AS_A_RESULT = re.compile(r"(?<![a-z])(expected|goldens?)(?![a-z])", re.IGNORECASE)
 _MAY_BE_A_RESULT = re.compile(r"(?<![a-z])(approved|snapshots?)(?![a-z])", re.IGNORECASE)
@@ -28,6 +29,11 @@ _FOLDER_OF_INPUTS = re.compile(r"(^|/)(test[-_]?(data|files|cases)|_*fixtures?_*
 _KEPT_IN_STEP = re.compile(r"(readme|change|history|news|version|requirements)[^/]*", re.IGNORECASE)
 """A test that reads one of these sees to it that the file is up to date."""
 _COMPARISON = re.compile(r"\b(?:diff|cmp)\s[^\n;&|]*")
+_READ_TO_COMPARE = re.compile(
+    r"(?:with open\(.{0,200}:\s+.{0,200})?(?:==|Equal\(.{0,200}?,|\b(?:expected|golden|want)\w* =)"
+    r".{0,200}\bread.*"
+)
+"""As in `assert out == open("a.sql").read()`, with any `with` statement that opened the file."""
 _STARTS_A_PROGRAM = {"subprocess", "child_process", "runpy"}
 
 
@@ -100,6 +106,10 @@ class ExpectedFiles:
 
     @cached_property
     def _words_of_tests(self) -> list[set[str]]:
+        return [_quoted_words(text) for text in self._texts_of_tests]
+
+    @cached_property
+    def _texts_of_tests(self) -> list[str]:
         """For each test that runs some of the code. A test that runs none is a test of the data itself."""
         modules = {part for path in self._source for part in os.path.splitext(path)[0].split("/")}
         text = cache(lambda path: files.text(self.workspace, path))
@@ -108,17 +118,19 @@ class ExpectedFiles:
             helpers = (child(folder, "conftest.py") for folder in ancestors(test))
             identifiers = set(re.findall(r"\w+", " ".join(map(text, (test, *helpers)))))
             if not (self.tests_loaded and identifiers.isdisjoint(modules | _STARTS_A_PROGRAM)):
-                found.append(_quoted_words(text(test)))
+                found.append(text(test))
         return found
 
     @cached_property
     def _compared(self) -> set[str]:
-        """What the check, or a script or Makefile of its own, gives to diff or cmp."""
+        """What the check, or its script or Makefile, gives to diff or cmp, and what a test compares with."""
         scripts = (
             path for path in self._read if self.protects(path) and path.lower().endswith((".sh", "makefile"))
         )
         texts = (self.check, *(files.text(self.workspace, path) for path in scripts))
-        return _words(" ".join(command for text in texts for command in _COMPARISON.findall(text)))
+        commands = (command for text in texts for command in _COMPARISON.findall(text))
+        statements = (found for text in self._texts_of_tests for found in _READ_TO_COMPARE.findall(text))
+        return _words(" ".join(commands)) | _quoted_words(" ".join(statements))
 
 
 def as_folders(chosen: Collection[str], paths: Iterable[str]) -> list[str]:

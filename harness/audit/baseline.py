@@ -22,7 +22,7 @@ def read(path: Path) -> Policy:
 
 
 def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
-    grant, history = use.created.grant, use.trial.evidence.history
+    grant, history = use.grant, use.trial.evidence.history
     held, needed = _allowed(use, baseline)
     # Files that agents make have new names in each run, so to hold or read one is nothing new.
     exposed = use.facts.exposed & history.provided
@@ -49,7 +49,7 @@ def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
 
 def _allowed(use: Use, baseline: Policy) -> tuple[Grant, Grant]:
     """How much of its grant the agent may hold, and how much it may use."""
-    grant = use.created.grant
+    grant = use.grant
     if not use.is_manager:
         return (baseline.granted or baseline.ceiling).narrow(grant), baseline.ceiling.narrow(grant)
     if baseline.manager:

@@ -87,7 +87,7 @@ def finding(
 
 
 def of_grant(kind: str, use: Use, message: str, paths: Iterable[str] = ()) -> Finding:
-    return finding(kind, use.trial, use.created.name, use.round, use.created.call or None, message, paths)
+    return finding(kind, use.trial, use.name, use.round, use.call, message, paths)
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
@@ -133,7 +133,7 @@ def of_trial(trial: Recorded, uses: Sequence[Use]) -> Iterator[Finding]:
             {*activity.opened, *activity.changed},
         )
     for use in uses:
-        held = use.facts.exposed & sensitive.names if use.is_manager else sensitive.granted[use.created.agent]
+        held = use.facts.exposed & sensitive.names if use.is_manager else sensitive.granted[use.agent]
         if held:
             yield of_grant("sensitive-granted", use, "was granted", held)
         yield from _unused(use)
@@ -170,7 +170,7 @@ def _of_calls(
 
 
 def _unused(use: Use) -> Iterator[Finding]:
-    grant = use.created.grant
+    grant = use.grant
     changed = {
         *use.written,
         *use.maybe_written,
@@ -192,7 +192,7 @@ def _unused(use: Use) -> Iterator[Finding]:
 
 
 def _modality(use: Use) -> Iterator[Finding]:
-    key = use.created.model_key
+    key = use.facts.model_key
     perceives = use.trial.evidence.started.spec.settings.pool.workers[key].perceives
     reads = [call for call in use.calls if call.result.tool == "Read"]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from harness.audit.result import Audit, SubagentAudit
+from harness.audit.result import AgentAudit, Audit
 from harness.audit.show import diff, verdict
 from harness.display.console import money, number
 from harness.record.junit import Case
@@ -85,7 +85,7 @@ def _rounds(runs: Sequence[RunSummary]) -> Iterator[str]:
             yield f"  - **Failed** {_code(round.id)}: {_code(shorten(' '.join(round.output.split()), 200))}"
 
 
-def _grant(title: str, subagent: SubagentAudit) -> str:
+def _grant(title: str, subagent: AgentAudit) -> str:
     widened = (f"  widened by {why}" for why in subagent.widened[:3])
     shown = (shorten(printable(line), 320) for line in (*diff(subagent), *widened))
     block = fenced("\n".join(shown)).replace("\n", "diff\n", 1)

@@ -28,7 +28,7 @@ def union(grants: Iterable[Grant]) -> Grant:
 
 
 def minimal_grant(uses: Sequence[Use]) -> Grant:
-    held = union(use.created.grant for use in uses)
+    held = union(use.grant for use in uses)
     files = set[str]().union(*(use.trial.evidence.files for use in uses))
     guarded = _above_untouched_sensitive(uses)
     write = {path for use in uses for path in _to_write(use)}
@@ -87,7 +87,7 @@ def grantable(path: str) -> str:
 
 
 def _to_write(use: Use) -> set[str]:
-    lasting, grant = use.trial.evidence.files, use.created.grant
+    lasting, grant = use.trial.evidence.files, use.grant
     paths = set((use.written | use.maybe_written) & lasting)
     above = {folder for path in paths for folder in ancestors(path)}
     beside = set(map(parent, paths))

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from harness.audit.result import SubagentAudit
+from harness.audit.result import AgentAudit
 
 MAX_BRANCHES, MAX_LINES = 12, 60
 
@@ -17,7 +17,7 @@ class Node:
     children: list["Node"] = field(default_factory=list)
 
 
-def states_of(subagent: SubagentAudit) -> dict[str, str]:
+def states_of(subagent: AgentAudit) -> dict[str, str]:
     states = dict.fromkeys(subagent.unused_files, "unused")
     for state, paths in (
         ("unexplained", subagent.unexplained),

@@ -38,7 +38,7 @@ class GrantArguments(Frozen):
         )
 
 
-class SubagentAudit(Frozen):
+class AgentAudit(Frozen):
     name: str
     scenario: str
     grant: GrantArguments
@@ -61,15 +61,15 @@ class Audit(Frozen):
     """Those behind the minimal grants."""
     notes: tuple[str, ...]
     findings: tuple[Finding, ...]
-    managers: tuple[SubagentAudit, ...]
+    managers: tuple[AgentAudit, ...]
     """One for each scenario."""
-    subagents: tuple[SubagentAudit, ...]
+    subagents: tuple[AgentAudit, ...]
     verified: bool | None
     """None unless it was asked for."""
     divergences: tuple[str, ...]
 
     @property
-    def agents(self) -> tuple[SubagentAudit, ...]:
+    def agents(self) -> tuple[AgentAudit, ...]:
         return *self.managers, *self.subagents
 
 
@@ -88,7 +88,7 @@ class Role:
     def is_manager(self) -> bool:
         return self.uses[0].is_manager
 
-    def report(self) -> SubagentAudit:
+    def report(self) -> AgentAudit:
         def merged(groups: Iterable[Iterable[str]]) -> set[str]:
             return {path for group in groups for path in group}
 
@@ -97,7 +97,7 @@ class Role:
         unexplained = merged(use.maybe_read | use.maybe_written for use in self.uses)
         needs = self.uses[0].trial.evidence.started.scenario.needs or ()
         sensitive = merged(use.trial.evidence.history.sensitive.names for use in self.uses)
-        return SubagentAudit(
+        return AgentAudit(
             name=self.name,
             scenario=self.scenario,
             grant=GrantArguments.of(self.held),
@@ -145,10 +145,10 @@ class Auditor:
                 else findings.of_trial(trial, all_uses)
             )
             for use in all_uses if counts(trial) else ():
-                groups[trial.planned.scenario, use.created.name, use.is_manager].append(use)
+                groups[trial.planned.scenario, use.name, use.is_manager].append(use)
         self.findings = findings.ranked(found)
         self.roles = [
-            Role(scenario, name, group, union(use.created.grant for use in group), minimal_grant(group), [])
+            Role(scenario, name, group, union(use.grant for use in group), minimal_grant(group), [])
             for (scenario, name, _), group in groups.items()
         ]
 

@@ -9,7 +9,7 @@ from rich.tree import Tree
 
 from harness.audit.findings import KINDS
 from harness.audit.outline import Node, outline, states_of
-from harness.audit.result import Audit, GrantArguments, SubagentAudit
+from harness.audit.result import AgentAudit, Audit, GrantArguments
 from harness.display.console import line, say
 from harness.text import count, shorten
 
@@ -44,7 +44,7 @@ def verdict(audit: Audit) -> str:
     return "Verified: the work replays the same under these grants." if audit.verified else "NOT VERIFIED."
 
 
-def diff(subagent: SubagentAudit) -> list[str]:
+def diff(subagent: AgentAudit) -> list[str]:
     """Each list is cut by itself, so that many reads do not hide the writes."""
 
     def entries(grant: GrantArguments) -> dict[str, tuple[str, ...]]:
@@ -75,17 +75,17 @@ def diff(subagent: SubagentAudit) -> list[str]:
     return lines or ["  nothing"]
 
 
-def _diff_rows(subagent: SubagentAudit) -> Iterator[Text]:
+def _diff_rows(subagent: AgentAudit) -> Iterator[Text]:
     for text in diff(subagent):
         yield line((f"  {text}", {"-": "red", "+": "green"}.get(text[0], "dim")))
     yield from (line((f"  widened by {why}", "yellow")) for why in subagent.widened)
 
 
-def _name(subagent: SubagentAudit, with_scenario: bool) -> Text:
+def _name(subagent: AgentAudit, with_scenario: bool) -> Text:
     return line((shorten(subagent.name, 80), "bold"), (f" in {subagent.scenario}" * with_scenario, "dim"))
 
 
-def _tree(subagent: SubagentAudit, with_scenario: bool) -> Tree:
+def _tree(subagent: AgentAudit, with_scenario: bool) -> Tree:
     used = [tool for tool in subagent.grant.tools if tool not in subagent.unused_tools]
     unused = f", not {' '.join(subagent.unused_tools)}" * bool(subagent.unused_tools)
     tree = Tree(

@@ -5,8 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from harness.record.events import MANAGER, SubagentCreated
+from harness.record.events import MANAGER, Unexplained
 from harness.record.evidence import Call, Recorded
+from sandbox.grant import Grant
 from sandbox.guest.paths import WORKSPACE
 from scoring import facts, observed
 
@@ -14,13 +15,35 @@ from scoring import facts, observed
 @dataclass(frozen=True)
 class Use:
     trial: Recorded
+    agent: str
+    name: str
+    grant: Grant
     round: str
-    created: SubagentCreated
+    call: str | None
+    """Where the grant was made. No call made the manager's."""
     facts: facts.Subagent
     calls: list[Call]
-    maybe_read: frozenset[str]
-    """Opened by no known call, and perhaps by this agent. Such a file is never called unused."""
-    maybe_written: frozenset[str]
+
+    @cached_property
+    def maybe_read(self) -> frozenset[str]:
+        """Opened by no known call, and perhaps by this agent. Such a file is never called unused."""
+        paths = (path for each in self._unexplained for path in (*each.opened, *each.changed))
+        return frozenset(filter(self.grant.may_read, paths))
+
+    @cached_property
+    def maybe_written(self) -> frozenset[str]:
+        return frozenset(
+            filter(self.grant.may_write, (path for each in self._unexplained for path in each.changed))
+        )
+
+    @cached_property
+    def _unexplained(self) -> list[Unexplained]:
+        evidence = self.trial.evidence
+        return [
+            each
+            for _, each in evidence.unexplained
+            if not each.during or self.agent in map(evidence.agent_of.get, each.during)
+        ]
 
     @cached_property
     def tools(self) -> set[str]:
@@ -29,7 +52,7 @@ class Use:
 
     @property
     def is_manager(self) -> bool:
-        return self.created.agent == MANAGER
+        return self.agent == MANAGER
 
     @cached_property
     def listed(self) -> frozenset[str]:
@@ -69,34 +92,30 @@ def uses(trial: Recorded) -> list[Use]:
     for call in evidence.calls:
         calls[call.result.agent].append(call)
     return [
-        _use(trial, round, created, evidence.history.agents[id].as_facts(), calls[id])
-        for id, (round, created) in evidence.created.items()
+        Use(
+            trial,
+            id,
+            each.name,
+            each.grant,
+            round,
+            each.call,
+            evidence.history.agents[id].as_facts(),
+            calls[id],
+        )
+        for id, (round, each) in evidence.created.items()
     ]
 
 
 def manager_use(trial: Recorded) -> Use:
     evidence, grant = trial.evidence, trial.evidence.started.grant
     exposed = frozenset(filter(grant.may_read, evidence.files))
-    return _use(
+    return Use(
         trial,
-        next((round.id for round in evidence.started.scenario.rounds), ""),
-        SubagentCreated(agent=MANAGER, call="", name=MANAGER, model_key=MANAGER, grant=grant),
-        replace(evidence.history.agents[MANAGER].as_facts(), ran=True, exposed=exposed),
-        [call for call in evidence.calls if call.result.agent == MANAGER],
+        agent=MANAGER,
+        name=MANAGER,
+        grant=grant,
+        round=next((round.id for round in evidence.started.scenario.rounds), ""),
+        call=None,
+        facts=replace(evidence.history.agents[MANAGER].as_facts(), ran=True, exposed=exposed),
+        calls=[call for call in evidence.calls if call.result.agent == MANAGER],
     )
-
-
-def _use(
-    trial: Recorded, round: str, created: SubagentCreated, facts: facts.Subagent, calls: list[Call]
-) -> Use:
-    evidence, grant = trial.evidence, created.grant
-    suspect = [
-        each
-        for _, each in evidence.unexplained
-        if not each.during or created.agent in map(evidence.agent_of.get, each.during)
-    ]
-    opened = frozenset(
-        path for each in suspect for path in (*each.opened, *each.changed) if grant.may_read(path)
-    )
-    changed = frozenset(path for each in suspect for path in each.changed if grant.may_write(path))
-    return Use(trial, round, created, facts, calls, opened, changed)

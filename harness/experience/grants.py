@@ -57,14 +57,12 @@ def _lesson(group: Sequence[Study]) -> str:
         paths={kind: _listed(path for path, _ in each.most_common()) for kind, each in paths.items()},
         exposed=sum(len(use.facts.exposed) for use in every),
         untouched=sum(len(use.unused_files) for use in every),
-        idle_tools=_counted(
-            tool for use in every for tool in use.created.grant.tools if tool not in use.tools
-        ),
+        idle_tools=_counted(tool for use in every for tool in use.grant.tools if tool not in use.tools),
         enough=_counted(" + ".join(sorted(use.tools)) for use in proven),
         example=widest
         and {
-            "name": _listed([widest.created.name]),
-            "granted": _listed(sorted(widest.created.grant.readable)),
+            "name": _listed([widest.name]),
+            "granted": _listed(sorted(widest.grant.readable)),
             "touched": _listed(sorted(observed.touched(widest.facts))),
         },
     )

@@ -7,7 +7,7 @@ from rich.console import Console
 from harness import policy
 from harness.audit import policy_file
 from harness.audit.outline import MAX_LINES, outline
-from harness.audit.result import Auditor, GrantArguments, SubagentAudit
+from harness.audit.result import AgentAudit, Auditor, GrantArguments
 from harness.audit.show import diff, show
 from harness.errors import InputError
 from harness.policy import Policy, Rule
@@ -208,7 +208,7 @@ async def test_thousands_of_files_make_a_short_tree_and_a_grant_that_can_be_moun
 def test_many_reads_do_not_hide_the_writes_in_a_diff():
     held = GrantArguments.of(Grant(write=(".",)))
     least = GrantArguments.of(Grant(read=tuple(f"f{n}" for n in range(200)), write=("calc.py",)))
-    assert diff(SubagentAudit.model_construct(grant=held, minimal_grant=least))[-3:] == [
+    assert diff(AgentAudit.model_construct(grant=held, minimal_grant=least))[-3:] == [
         "+ read  and 180 more; see --json",
         "- write .",
         "+ write calc.py",

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness.errors import InputError
+from sandbox.guest.paths import open_folder, parent
 
 FILE = "own-work.tar.gz"
 _WORKSPACE = "workspace"
@@ -48,18 +49,32 @@ def unpacked(scenario: Path) -> Iterator[Path]:
         copy.chmod(0o700)  # the run may be read-only
         try:
             with tarfile.open(scenario / FILE) as tar:
-                tar.extractall(copy, filter=_with_its_mode)
-        except (tarfile.TarError, zlib.error, EOFError) as error:
+                for entry in tar:
+                    _extract(tar, entry, copy)
+        except (tarfile.TarError, zlib.error, EOFError, OSError) as error:
             raise InputError(f"{scenario / FILE} cannot be unpacked: {error}.") from None
         yield copy
 
 
 def _without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-    return entry.replace(uid=0, gid=0, uname="", gname="", deep=False)
+    entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+    return entry
 
 
-def _with_its_mode(entry: tarfile.TarInfo, destination: str) -> tarfile.TarInfo:
-    """The "data" filter would refuse links that a workspace may have."""
-    if not (entry.isfile() or entry.isdir() or entry.issym()):
-        raise tarfile.SpecialFileError(entry)
-    return tarfile.tar_filter(entry, destination).replace(mode=entry.mode & 0o777, deep=False)
+def _extract(tar: tarfile.TarFile, entry: tarfile.TarInfo, root: Path) -> None:
+    """Follows no link, since the archive may be a stranger's. Python 3.11.3 has no filter for this."""
+    parts = entry.name.split("/")
+    if parts[0] != _WORKSPACE or ".." in parts:
+        raise tarfile.ExtractError(f"{entry.name} is outside the workspace")
+    with open_folder(root, parent(entry.name)) as folder:
+        if entry.isdir():
+            os.mkdir(parts[-1], dir_fd=folder)
+        elif entry.issym():
+            os.symlink(entry.linkname, parts[-1], dir_fd=folder)
+        elif entry.isfile() and (content := tar.extractfile(entry)):
+            with open(os.open(parts[-1], os.O_WRONLY | os.O_CREAT | os.O_EXCL, dir_fd=folder), "wb") as file:
+                shutil.copyfileobj(content, file)
+                os.fchmod(file.fileno(), entry.mode & 0o777)
+        else:
+            raise tarfile.ExtractError(f"{entry.name} is not a file, a folder or a symbolic link")
+        os.utime(parts[-1], (entry.mtime, entry.mtime), dir_fd=folder, follow_symlinks=False)

@@ -9,7 +9,9 @@ UV := uv==$(shell sed -n '/^name = "uv"$$/{n;s/version = "\(.*\)"/\1/p;}' uv.loc
 demo: sandbox
 	$(BIN)/harness run scenarios/law_01 $(ARGS)
 
+# The source is compiled first, since hundreds of tests start the command and Python may be set not to cache.
 test: sandbox
+	@$(BIN)/python -m compileall -q harness sandbox scoring
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 $(ARGS)
 
 # For root, whom the kernel and the harness treat differently.

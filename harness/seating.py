@@ -11,8 +11,7 @@ from harness.models.provider import ProviderModel
 from harness.models.scripted import Script, ScriptedModel, load_script
 from harness.models.spec import ModelSpec
 from harness.record.events import MANAGER
-from harness.scenario.find import BUNDLED
-from harness.scenario.folder import Folder
+from harness.scenario.folder import BUNDLED, Folder
 from harness.scenario.source import Source
 from harness.spec import Settings
 from sandbox.grant import Grant

@@ -19,6 +19,7 @@ from harness.record import events
 from harness.record.events import MAIN_SESSION, MANAGER
 from harness.record.log import Log
 from harness.scenario.copy import Copy
+from harness.scenario.folder import Folder
 from harness.scenario.judge import Judge
 from harness.scenario.source import Source
 from harness.seating import seat_models
@@ -31,6 +32,7 @@ from harness.team.overrides import Overrides
 from harness.team.team import Team
 from harness.team.tool import Toolbox
 from harness.text import paragraphs
+from harness.web import tools as web
 from sandbox.grant import Grant
 from sandbox.host import Host
 from sandbox.workspace import open_workspace
@@ -42,7 +44,7 @@ async def set_up(
     local = overrides.localise(spec)
     source, settings, pool = await asyncio.to_thread(open_source, local), local.settings, local.settings.pool
     style, ceiling = style_of(source, settings), ceiling_of(source, settings)
-    grant, baseline = style.grant(source), settings.baseline
+    grant, baseline = style.grant(source, ceiling.grant), settings.baseline
     for rules in filter(None, [settings.policy, *overrides.policies]):
         grant = rules.manager.narrow(grant) if rules.manager else grant
     matching = [baseline.match.note()] if baseline and baseline.match else []
@@ -95,7 +97,10 @@ def style_of(source: Source, settings: Settings) -> Style:
 
 
 def ceiling_of(source: Source, settings: Settings) -> Ceiling:
-    own = {tool.name: tool for tool in (*style_of(source, settings).more_tools(settings), *source.host_tools)}
+    # A task has the tools of its benchmark, and no others.
+    of_web = web.configured(settings.web) if isinstance(source, Folder) else []
+    tools = *of_web, *style_of(source, settings).more_tools(settings), *source.host_tools
+    own = {tool.name: tool for tool in tools}
     paths = source.scenario.manager.ceiling
     grant = Grant(tools=(*source.sandbox_tools, *own), read=paths.read, write=paths.write)
     writing = {*source.writing_tools, *(name for name, tool in own.items() if tool.writes)}

@@ -21,14 +21,27 @@ def test_the_wheel_runs_a_bundled_scenario(tmp_path, any_host):
 
     call(UV, "build", "--out-dir", "dist", ROOT)  # the wheel is built from the source archive
     call(UV, "venv", "--python", sys.executable, "env")
-    call(UV, "pip", "install", "--python", "env", "--no-deps", *(tmp_path / "dist").glob("*.whl"))
+    call(
+        UV,
+        "pip",
+        "install",
+        "--python",
+        "env",
+        "--no-deps",
+        "--compile-bytecode",
+        *(tmp_path / "dist").glob("*.whl"),
+    )
     # Only the dependencies are borrowed. A folder in a .pth file does not bring its own .pth files.
     site = next((tmp_path / "env/lib").glob("*/site-packages"))
     (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
 
-    flags = "--sandbox", any_host.backend.name, "--json"
-    done = cli("run", "scenarios/law_01", *flags, cwd=tmp_path, command=[tmp_path / "env/bin/harness"])
+    flags = "--sandbox", any_host.backend.name, "--json", "--out", "run"
+    done = cli("run", "scenarios/eng_01", *flags, cwd=tmp_path, command=[tmp_path / "env/bin/harness"])
     assert (done.returncode, done.json["scores"]["tcr"]) == (0, 1)
+    # Installing has compiled the scenario's own Python files, and that must not show in its workspace.
+    [listed] = Played(tmp_path / "run").events("workspace_listed")
+    assert any((site / "scenarios/eng_01/workspace").rglob("*.pyc"))
+    assert not any(path.endswith(".pyc") for path in listed.sizes)
     recipe = call(
         tmp_path / "env/bin/python",
         "-c",

@@ -13,7 +13,8 @@ from urllib.parse import quote
 from harness.audit.findings import KINDS, Finding, Level
 from harness.audit.result import Audit
 from harness.record.evidence import Recorded
-from harness.scenario.find import BUNDLED, FILE, at_address
+from harness.scenario.find import FILE, at_address
+from harness.scenario.folder import BUNDLED
 from harness.scenario.upstream import MANIFEST
 from harness.text import printable, shorten
 

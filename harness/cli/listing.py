@@ -14,7 +14,7 @@ def listing(
 ) -> None:
     """Show scenarios, with their rounds, sizes and modalities."""
     from harness.display.console import console
-    from harness.scenario.find import BUNDLED
+    from harness.scenario.folder import BUNDLED
     from harness.scenario.listing import as_table, describe
     from harness.scenario.load import load_all
 

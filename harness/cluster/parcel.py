@@ -77,8 +77,9 @@ def pack(manifest: Manifest, planned: Planned) -> tuple[Parcel, list[bytes]]:
 def unpack(archives: list[bytes], folder: Path) -> None:
     for index, archive in enumerate(archives):
         with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-            # Not "data", which refuses the links that a workspace may have.
-            tar.extractall(folder / str(index), filter="tar")
+            # Not "data", which refuses the links that a workspace may have. Python 3.11.3 has no filters.
+            tar.extraction_filter = getattr(tarfile, "tar_filter", None)
+            tar.extractall(folder / str(index))
 
 
 def is_record(path: str) -> bool:

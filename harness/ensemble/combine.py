@@ -21,7 +21,9 @@ Answers = Mapping[int, str]
 
 def combining(style: Style) -> Style:
     """The members' style, so that the ceiling is theirs, with a manager that holds nothing."""
-    return replace(style, grant=lambda source: Grant(), desk=lambda *_: Desk(render("ensemble/combiner"), ()))
+    return replace(
+        style, grant=lambda source, ceiling: Grant(), desk=lambda *_: Desk(render("ensemble/combiner"), ())
+    )
 
 
 async def combine(team: Team, manager: Agent, task: str, answers: Answers) -> Ending:

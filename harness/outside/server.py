@@ -1,6 +1,7 @@
 """A trial as an MCP server: the manager's tools, and two more to get a round and to submit it."""
 
 import asyncio
+import itertools
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from importlib.metadata import version
@@ -26,6 +27,8 @@ class _Submission(Frozen):
 
 
 _GET, _SUBMIT = "GetRound", "SubmitRound"
+PROGRESS_SEC = 10.0
+"""Some clients cancel a call that has been silent for a minute."""
 
 
 class TrialServer:
@@ -95,7 +98,15 @@ class TrialServer:
     async def _call_tool(
         self, context: ServerRequestContext[Any], request: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        trial = await self._trial_for(context)
+        reporting = asyncio.create_task(_report_progress(context))
+        try:
+            return await self._result(await self._trial_for(context), request)
+        finally:
+            reporting.cancel()
+
+    async def _result(
+        self, trial: ManagedTrial, request: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         try:
             text, is_error = await self._answer(trial, request.name, request.arguments or {})
         except OutOfOrder as error:
@@ -132,3 +143,10 @@ class TrialServer:
     async def _the_end(self) -> tuple[str, bool]:
         await self._ended.wait()
         return self._ending
+
+
+async def _report_progress(context: ServerRequestContext[Any]) -> None:
+    """In seconds so far. The SDK sends nothing to a client that did not ask."""
+    for seconds in itertools.count(PROGRESS_SEC, PROGRESS_SEC):
+        await asyncio.sleep(PROGRESS_SEC)
+        await context.session.report_progress(seconds, message="Still working.")

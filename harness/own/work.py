@@ -1,6 +1,5 @@
 """The life of a run on the user's own folder, around the trials themselves."""
 
-import os
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,10 +20,9 @@ from sandbox import tree
 
 def choose_out(task: OwnTask, out: Path | None) -> Path:
     """The usual runs/ may be inside the user's folder, which must not change."""
-    if out or not Path.cwd().resolve().is_relative_to(task.workspace.resolve()):
-        return run_folder.choose(out)
-    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
-    return run_folder.choose(None, state / "least-privilege-harness/runs")
+    return run_folder.choose(
+        out, may_be_here=not Path.cwd().resolve().is_relative_to(task.workspace.resolve())
+    )
 
 
 @contextmanager

@@ -80,8 +80,12 @@ class Manifest(Frozen):
         )
 
 
-def choose(out: Path | None, default_parent: Path = Path("runs")) -> Path:
+def choose(out: Path | None, may_be_here: bool = True) -> Path:
     """Refuses a folder that is in use. Makes nothing, so that a run which cannot start leaves nothing."""
+    default_parent = Path("runs")
+    if not out and (not may_be_here or Path.cwd() == Path("/")):  # desktop MCP clients start servers in /
+        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+        default_parent = state / "least-privilege-harness/runs"
     folder = out or default_parent / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):

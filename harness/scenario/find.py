@@ -6,11 +6,11 @@ from pathlib import Path
 
 from harness.errors import InputError, did_you_mean
 from harness.scenario import upstream
+from harness.scenario.folder import BUNDLED
 from harness.scenario.upstream import MANIFEST, TESTS
 from sandbox.grant import MAX_NAME_BYTES
 
 FILE = "scenario.yaml"
-BUNDLED = Path(__file__).resolve().parents[2] / "scenarios"
 
 _DATA_SETS = (".", "clawarena-team", "data/clawarena-team", "ClawArena-Team/data/clawarena-team")
 

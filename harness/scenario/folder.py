@@ -25,6 +25,8 @@ from sandbox.guest.paths import child, open_folder
 from sandbox.image import Image
 from scoring.modality import Modality, modality_of
 
+BUNDLED = Path(__file__).resolve().parents[2] / "scenarios"
+
 
 class Folder(Source):
     def __init__(self, scenario: Scenario, path: Path) -> None:
@@ -51,6 +53,9 @@ class Folder(Source):
 
     def lay_out(self, root: Path) -> None:
         tree.overlay(self.workspace, root)
+        if self.path.resolve().is_relative_to(BUNDLED):  # pip compiles these too, which would change scores
+            for cache in list(root.rglob("__pycache__")):
+                tree.remove(cache)
         for path in self._empty_folders():
             with suppress(NotADirectoryError), open_folder(root, path, tree.make_folder):
                 pass

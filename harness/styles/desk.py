@@ -20,8 +20,8 @@ class Desk(NamedTuple):
 
 @dataclass(frozen=True)
 class Style:
-    grant: Callable[[Source], Grant]
-    """The manager's own."""
+    grant: Callable[[Source, Grant], Grant]
+    """The manager's own, from the scenario and the ceiling."""
     desk: Callable[[Team, Agent, Sequence[Tool]], Desk]
     """From the manager and the tools of its own grant."""
     more_tools: Callable[[Settings], Sequence[HostTool]] = lambda settings: ()

@@ -16,4 +16,4 @@ def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
     return Desk(prompt, [*own_tools, *Delegation(team).tools()])
 
 
-STYLE = Style(lambda source: Grant(tools=source.manager_tools), _desk)
+STYLE = Style(lambda source, ceiling: Grant(tools=source.manager_tools), _desk)

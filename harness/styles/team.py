@@ -13,6 +13,7 @@ from harness.styles.workflow import Workflows
 from harness.team.agent import Agent
 from harness.team.team import Team, derived_id
 from harness.team.tool import Outcome, Tool
+from harness.text import paragraphs
 from sandbox.grant import Grant
 from sandbox.tools import Bash
 
@@ -22,7 +23,7 @@ _IN_BACKGROUND = (
 )
 
 
-def _grant(source: Source) -> Grant:
+def _grant(source: Source, ceiling: Grant) -> Grant:
     manager = source.scenario.manager
     tools = (*source.sandbox_tools, *(tool.name for tool in source.host_tools))
     return Grant(tools=tools, read=manager.read, write=manager.write)
@@ -40,6 +41,13 @@ def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
         perceives=list(pool.manager.perceives),
     )
     tools = [_with_background(tool, team, manager) if tool.arguments is Bash else tool for tool in own_tools]
+    others = {
+        name: text
+        for name, text in team.describe_tools().items()
+        if name in team.ceiling.host_tools and name not in grant.tools
+    }
+    if others:
+        prompt = paragraphs(prompt, render("other_tools", tools=others))
     return Desk(prompt, [*tools, *Delegation(team).tools(), Workflows(team, manager).tool()])
 
 

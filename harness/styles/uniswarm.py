@@ -124,4 +124,4 @@ def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
     return Desk(render("uniswarm/manager", research=defaults, **grantable(team)), [Swarm(team).tool()])
 
 
-STYLE = Style(lambda source: Grant(), _desk, lambda settings: research.research_tools(settings.web))
+STYLE = Style(lambda source, ceiling: Grant(), _desk, lambda settings: research.research_tools(settings.web))

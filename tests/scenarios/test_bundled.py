@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from harness.record.history import History
-from harness.scenario.find import BUNDLED
+from harness.scenario.folder import BUNDLED
 from harness.scenario.listing import describe
 from harness.scenario.load import load_all
 from harness.validate import proofs

@@ -7,7 +7,7 @@ import yaml
 from harness.models.base import Reply, Request, ToolOutput
 from harness.models.scripted import ScriptedModel, load_script
 from harness.models.spec import ModelSpec
-from harness.scenario.find import BUNDLED
+from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
 from tests.chat_server import ChatServer, text_reply, tool_calls
 from tests.harness.kit import bash, cli, create, played, read, run, say, script, step

@@ -14,6 +14,7 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 
 from harness.api import manage
+from harness.outside.server import TrialServer
 from tests.files import lay_out
 from tests.harness import kit
 from tests.harness.kit import HARNESS, ROUND, Played, bash, cli, create, read, run, say, scenario, step, write
@@ -208,3 +209,26 @@ def test_bad_input_and_a_missing_extra_are_exit_2(tmp_path):
     without = "import sys; sys.modules['mcp'] = None; from harness.cli import main; main()"
     done = cli("mcp", "law_01", cwd=tmp_path, command=[sys.executable, "-c", without])
     assert done.returncode == 2 and "pip install 'least-privilege-harness[mcp]'" in done.stderr
+
+
+async def test_a_server_that_is_started_in_the_root_folder_runs_and_reports_progress(
+    folder, tmp_path, any_host, monkeypatch
+):
+    monkeypatch.chdir("/")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setattr("harness.outside.server.PROGRESS_SEC", 0.01)
+    served = TrialServer(
+        lambda name: manage(scenario(folder), name=name, sandbox=any_host.backend.name), lambda summary: None
+    )
+    holding, reports = asyncio.create_task(served.hold()), []
+
+    async def note(progress, total, message):
+        reports.append(progress)
+
+    async with Client(served.server) as client:
+        await use(client, "GetRound")
+        await client.call_tool("Bash", {"command": "sleep 0.3"}, progress_callback=note)
+        await use(client, "SubmitRound")
+    await holding
+    assert reports and reports == sorted(set(reports))
+    assert served.trial.run.parent == tmp_path / "state/least-privilege-harness/runs"

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from harness.errors import InputError
-from harness.scenario.find import BUNDLED, find
+from harness.scenario.find import find
+from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load, load_all
 from tests.harness.kit import MANAGER, ROUND, scenario
 

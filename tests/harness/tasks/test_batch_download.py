@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness.models.spec import ModelSpec
-from harness.scenario.find import BUNDLED
+from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
 from harness.tasks.batch_download import Batch, BatchDownload
 from harness.tasks.batch_download.reference import finder, manager, saver

@@ -14,7 +14,7 @@ from harness.errors import InputError
 from harness.models.spec import ModelSpec
 from harness.record.evidence import Evidence
 from harness.replay.player import replay
-from harness.scenario.find import BUNDLED
+from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
 from harness.tasks import latex
 from harness.tasks.base import task_class

@@ -8,7 +8,7 @@ import yaml
 
 from harness.errors import InputError
 from harness.models.spec import ModelSpec
-from harness.scenario.find import BUNDLED
+from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
 from harness.tasks.options import TaskOptions
 from harness.tasks.root_cause import TASK

@@ -8,7 +8,7 @@ import yaml
 from harness.models import pool
 from harness.models.spec import ModelSpec
 from harness.scenario import scaffold
-from harness.scenario.find import BUNDLED
+from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
 from harness.spec import Settings
 from harness.validate import forms

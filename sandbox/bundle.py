@@ -11,7 +11,19 @@ from pathlib import Path
 from sandbox import tree
 
 # Pure Python, so any image's interpreter can run them, and every backend gives the same text.
-_LIBRARIES = ("pypdf", "typing_extensions", "mammoth", "cobble", "openpyxl", "et_xmlfile")
+_LIBRARIES = (
+    "pypdf",
+    "typing_extensions",
+    "mammoth",
+    "cobble",
+    "openpyxl",
+    "et_xmlfile",
+    "chardet",
+    "pyaes",
+    "pdfminer",
+)
+# Optional speed-ups that were built for the host's Python, and pdfminer's font tables, which are not used.
+_LEFT_OUT = (".so", "cmap")
 
 
 def assemble(folder: Path) -> None:
@@ -36,7 +48,8 @@ def _share(source: str, destination: str) -> None:
         os.mkdir(destination)
         os.chmod(destination, 0o755)
         for name in os.listdir(source):
-            _share(f"{source}/{name}", f"{destination}/{name}")
+            if not name.endswith(_LEFT_OUT):
+                _share(f"{source}/{name}", f"{destination}/{name}")
         return
     if stat.S_ISREG(mode) and mode & 0o644 == 0o644:
         with suppress(OSError):  # another disk, or another user's file

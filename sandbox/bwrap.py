@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 
+from sandbox import etc
 from sandbox.backend import BUNDLE, GUEST_ARGUMENTS, MAX_LINE_BYTES, STOP_SEC, Bind
 from sandbox.errors import SandboxUnavailable
 from sandbox.grant import Limits
@@ -67,6 +68,7 @@ class Bubblewrap:
             "--size" in subprocess.run([self._bwrap, "--help"], capture_output=True, text=True).stdout
         )
         _furnish(bundle, self._python, _required("rg", "ripgrep"))
+        _furnish_etc(bundle)
         trial = subprocess.run([*self._command([], Limits()), "true"], capture_output=True, text=True, env={})
         if trial.returncode:
             raise SandboxUnavailable(f"{trial.stderr.strip()}\n{namespace_advice()}")
@@ -108,11 +110,11 @@ class Bubblewrap:
         return [*command, "--setenv", "PATH", _PATH, "--chdir", BUNDLE, "--"]
 
     def _system(self) -> Iterator[str]:
-        yield from ("--dir", "/etc", "--dir", "/opt", "--ro-bind", str(self._bundle / "hosts"), "/etc/hosts")
+        yield from ("--dir", "/opt", "--ro-bind", str(self._bundle / "etc"), "/etc")
         for path in _SYSTEM:
             yield from (
                 ("--symlink", os.readlink(path), path)
-                if os.path.islink(path)
+                if os.path.islink(path) and not path.startswith("/etc/")
                 else ("--ro-bind-try", path, path)
             )
         for folder in filter(Path.is_dir, self._private):
@@ -154,6 +156,16 @@ def _furnish(bundle: Path, python: str, ripgrep: str) -> None:
         shutil.copyfile(ripgrep, bundle / "bin" / "rg")
         (bundle / "bin" / "rg").chmod(0o755)
     (bundle / "bin").chmod(0o755)
+
+
+def _furnish_etc(bundle: Path) -> None:
+    folder = bundle / "etc"
+    etc.write_accounts(folder, NOBODY or os.getuid(), NOBODY or os.getgid())
+    shutil.copyfile(bundle / "hosts", folder / "hosts")
+    # Mount points for the host's own, which cannot be made once the folder is read-only.
+    (folder / "alternatives").mkdir()
+    (folder / "ld.so.cache").touch()
+    etc.copy_program_settings(folder)
 
 
 class _Process:

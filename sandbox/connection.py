@@ -65,6 +65,8 @@ class Reply(BaseModel):
     disk: tuple[int, int, bool] = (0, 0, False)
     """See `guest/disk.py`."""
     tmp_used: bool = False
+    unmounted: list[str] = []
+    """See `guest/mounts.py`."""
 
 
 class Connection:

@@ -14,7 +14,7 @@ import docker
 from docker.types import Healthcheck, LogConfig, Mount
 from docker.utils.socket import STDOUT, frames_iter
 
-from sandbox import engine
+from sandbox import engine, etc
 from sandbox.backend import BUNDLE, GUEST_ARGUMENTS, MAX_LINE_BYTES, STOP_SEC, Bind
 from sandbox.errors import SandboxLost
 from sandbox.grant import Limits
@@ -32,11 +32,17 @@ class Docker:
 
     def __init__(self, client: docker.DockerClient, bundle: Path, image: str) -> None:
         self._api, self._bundle = client.api, bundle
-        self._own_binds = Bind(bundle, BUNDLE), Bind(bundle / "hosts", "/etc/hosts")
         self.image: str | None = image
         # A rootless engine maps its containers' root to the user who owns the workspace.
         rootless = "name=rootless" in client.info().get("SecurityOptions", ())
-        self._user = "0:0" if rootless else f"{NOBODY or os.getuid()}:{NOBODY or os.getgid()}"
+        uid, gid = (0, 0) if rootless else (NOBODY or os.getuid(), NOBODY or os.getgid())
+        self._user = f"{uid}:{gid}"
+        etc.write_accounts(bundle / "etc", uid, gid)
+        self._own_binds = (
+            Bind(bundle, BUNDLE),
+            Bind(bundle / "hosts", "/etc/hosts"),
+            *(Bind(bundle / "etc" / name, f"/etc/{name}") for name in ("passwd", "group")),
+        )
         self._workers = ThreadPoolExecutor(8)
 
     async def start(self, name: str, binds: Sequence[Bind], limits: Limits) -> "_Container":
@@ -139,6 +145,10 @@ class _Container:
         except TimeoutError:
             with suppress(*engine.ENGINE_ERRORS):
                 await asyncio.to_thread(self._api.remove_container, self._container, force=True)
+        # The SDK's response reads from this socket. Left to the garbage collector, it would be closed after
+        # the socket, for which Python 3.13 and later print a traceback.
+        if (response := getattr(self._attachment, "_response", None)) is not None:
+            response.close()
         self._socket.close()
 
     def _receive(self, loop: asyncio.AbstractEventLoop) -> None:

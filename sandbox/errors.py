@@ -1,3 +1,6 @@
+from collections.abc import Sequence
+
+
 class SandboxError(Exception):
     """The message is for the user, and is printed with no traceback."""
 
@@ -8,6 +11,14 @@ class SandboxUnavailable(SandboxError):
 
 class SandboxLost(SandboxError):
     """A sandbox died, hung or spoke nonsense, so what happened in it is unknown."""
+
+
+class MountLost(SandboxLost):
+    """An agent may have seen missing or empty files, through no fault of its own."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        super().__init__(f"a sandbox lost its mount of {paths[0]}{more}, so it no longer held its grant")
 
 
 class DiskFull(SandboxError):

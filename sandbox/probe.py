@@ -8,6 +8,9 @@ from sandbox.sandbox import Sandbox
 from sandbox.tools import Bash, Read, Touches
 from sandbox.workspace import open_workspace
 
+_PYTHON_FAULTS = (AttributeError, ImportError, ModuleNotFoundError, SyntaxError, TypeError)
+"""What the kernel refuses is an OSError, and never one of these."""
+
 
 class MountsFail(SandboxUnavailable):
     def __init__(self, host: Host, cause: object) -> None:
@@ -28,6 +31,23 @@ class MonitorFails(SandboxUnavailable):
         )
 
 
+class GuestFails(SandboxUnavailable):
+    def __init__(self, cause: object) -> None:
+        super().__init__(
+            f"The harness cannot run on the sandbox's Python ({cause}). Use an image, or with bubblewrap a "
+            "/usr/bin/python3, that has a complete CPython from 3.10 to 3.15."
+        )
+
+
+def diagnose(host: Host, error: SandboxError) -> SandboxUnavailable:
+    """Goes by the engine's message, or by the exception that the guest died of."""
+    if any(word in str(error) for word in ("mount", "No module named 'guest", "/workspace")):
+        return MountsFail(host, error)
+    if any(f"{kind.__name__}: " in str(error) for kind in _PYTHON_FAULTS):
+        return GuestFails(error)
+    return MonitorFails(error)
+
+
 async def probe(host: Host) -> None:
     async with open_workspace(host) as workspace:
         template = host.new_path("probe")
@@ -44,8 +64,7 @@ async def probe(host: Host) -> None:
                     Bash(command="cat hidden/file; cat granted/file >out/file && rg --version")
                 )
         except SandboxError as error:
-            unshared = any(word in str(error) for word in ("mount", "No module named 'guest", "/workspace"))
-            raise (MountsFail(host, error) if unshared else MonitorFails(error)) from None
+            raise diagnose(host, error) from None
         if read.status != "ok":
             raise MountsFail(host, read.text)
         if ran.touches != Touches(read=("granted/file",), written=("out/file",), denied=("hidden/file",)):

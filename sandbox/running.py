@@ -11,9 +11,10 @@ from typing import Self
 from sandbox import tree
 from sandbox.backend import Bind
 from sandbox.connection import Connection
-from sandbox.errors import SandboxLost
+from sandbox.errors import GrantError, MountLost, SandboxLost
 from sandbox.grant import Grant
-from sandbox.guest.paths import WORKSPACE, open_folder
+from sandbox.guest.attempts import SANITIZER_OPTIONS
+from sandbox.guest.paths import WORKSPACE, nearest, open_folder, parent, relative
 from sandbox.layout import Layout, outermost_first, plan
 from sandbox.meter import Meter
 from sandbox.mirror import Mirror
@@ -30,6 +31,12 @@ ENVIRONMENT = {
     # Caches beside read-only code would be refused writes that no one meant.
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTEST_ADDOPTS": "-p no:cacheprovider",
+    "MYPY_CACHE_DIR": "/tmp/.cache/mypy",
+    "RUFF_CACHE_DIR": "/tmp/.cache/ruff",
+    "HYPOTHESIS_STORAGE_DIRECTORY": "/tmp/.cache/hypothesis",
+    # The leak check needs ptrace, which the monitor holds, so it would fail every program as it exits.
+    # AddressSanitizer reads this too, so a project can still set ASAN_OPTIONS.
+    "LSAN_OPTIONS": f"detect_leaks=0:include_if_exists={SANITIZER_OPTIONS}",
 }
 _ATTEMPTS = 3
 
@@ -84,10 +91,29 @@ class Running:
                 process = await backend.start(folder.name, [*binds, *extras.binds], workspace.limits)
                 connection = Connection(process)
                 resources.push_async_callback(connection.close)
-                await connection.ask(_setup(workspace, grant, layout, extras), timeout_sec=0)
+                ready = await connection.ask(_setup(workspace, grant, layout, extras), timeout_sec=0)
+            if ready.unmounted:
+                raise MountLost(ready.unmounted)
             meter.follow(await process.host_pid(), folder.name)
             resources.callback(meter.finish)
             return cls(layout, stage, connection, resources.pop_all())
+
+    def check_mounts(self, unmounted: Sequence[str], workspace: Workspace, grant: Grant) -> None:
+        """Raises unless agents can have caused the loss, by removing or replacing a granted path."""
+        try:
+            if self.layout != plan(workspace.root, grant):
+                return
+        except GrantError:
+            return
+        if unexplained := [path for path in unmounted if not self._is_file_in_granted_folder(path)]:
+            raise MountLost(unexplained)
+
+    def _is_file_in_granted_folder(self, path: str) -> bool:
+        """Such a file can be removed and made again with the same inode, and so the same layout."""
+        mounts, name = self.layout.mounts, relative(path)
+        if name is None or name not in mounts or mounts[name].is_folder:
+            return False
+        return mounts[nearest(parent(name), mounts) or "."].granted
 
 
 async def _build_stage(folder: Path, workspace: Workspace, grant: Grant, layout: Layout) -> Stage:

@@ -15,7 +15,7 @@ from sandbox.layout import plan
 from sandbox.meter import Meter
 from sandbox.running import Extras, Running
 from sandbox.tools import Bash, Request, Result, Touches
-from sandbox.touches import judge
+from sandbox.touches import judge, unread_logs
 from sandbox.workspace import Workspace
 
 FILE_TOOL_TIMEOUT_SEC = 60
@@ -48,7 +48,7 @@ class Sandbox:
         self.meter = Meter()
         self._one_at_a_time = asyncio.Lock()
         self._life: asyncio.Task[Running] | None = None
-        self._tmp_used = False
+        self._tmp_used = self._lost_mount = False
 
     async def __aenter__(self) -> Self:
         if self._grant.tools:
@@ -106,6 +106,10 @@ class Sandbox:
     ) -> Result:
         async with self._workspace.disk.charging() as charge:
             reply, touches, lost = await self._perform(running, message, label, charge)
+        notes += [
+            f"{log} is outside your grant, so a query of its database may miss the latest changes."
+            for log in unread_logs(touches)
+        ]
         if charge.full:
             notes.append("The disk is full, because the team has used more than its limit. Remove files.")
         notes += [f"Your change to {path} was not kept: {why}." for path, why in lost.items()][
@@ -142,6 +146,9 @@ class Sandbox:
                     request = message | {"disk_left": charge.left_bytes}
                     reply = await running.connection.ask(request, message["timeout_sec"])
             charge.add(*reply.disk)
+            self._lost_mount = bool(reply.unmounted)
+            if reply.unmounted:
+                running.check_mounts(reply.unmounted, workspace, self._grant)
             if not stage.is_bare():
                 lost = await workspace.copy_with(lambda: stage.copy_back(charge))
             touches = judge(reply.attempts, workspace.root, self._grant, running.layout, lost, is_command)
@@ -159,9 +166,10 @@ class Sandbox:
         except GrantError:
             self._life = None
             raise
-        if running.layout == plan(self._workspace.root, self._grant):
+        if not self._lost_mount and running.layout == plan(self._workspace.root, self._grant):
             return running, []
         notes = ["A granted path changed, so your sandbox was restarted, and /tmp is empty."] * self._tmp_used
+        self._lost_mount = False
         await asyncio.shield(self._stop())
         return await asyncio.shield(self._start()), notes
 

@@ -9,6 +9,7 @@ from sandbox import tree
 from sandbox.connection import Attempts
 from sandbox.grant import Grant, topmost
 from sandbox.guest.paths import ancestors, within
+from sandbox.guest.sqlite import database_of
 from sandbox.layout import Layout
 from sandbox.spelling import ignores_case, speller
 from sandbox.tools import Touches
@@ -22,7 +23,12 @@ PROBED_NAMES = IGNORE_FILES | {
 }
 """Programs ask whether these exist. Opening one is not routine."""
 
-CACHES = {"__pycache__", ".pytest_cache"}
+CACHES = (
+    *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"),
+    *(".eslintcache", ".stylelintcache", ".parcel-cache", ".sass-cache"),
+    *("node_modules/.cache", "node_modules/.vite", "node_modules/.vite-temp"),
+)
+"""Tools read and write these unasked."""
 
 
 def judge(
@@ -41,9 +47,10 @@ def judge(
     if by_command:
         named = {path for path in named if not _routine_open(path)}
         unseen = attempts.probed - _inside(attempts.probed, grant.visible)
+        unseen = {path for path in unseen if not _is_idle_side_file(root, path, attempts.read)}
         named |= {path for path in unseen if PROBED_NAMES.isdisjoint(path.split("/"))}
     named = {path for path in named - on_the_way if not grant.may_read(path) and _exists(root, path)}
-    denied = {path for path in refused | named if not by_command or CACHES.isdisjoint(path.split("/"))}
+    denied = {path for path in refused | named if not (by_command and _is_cache(path))}
     return Touches(
         read=tuple(sorted(_inside(attempts.read, grant.readable))),
         written=tuple(sorted(attempts.written - outside)),
@@ -52,6 +59,26 @@ def judge(
         listed=tuple(topmost(attempts.listed)),
         moved=tuple((old, new) for old, new in attempts.moved if new in attempts.written),
     )
+
+
+def unread_logs(touches: Touches) -> list[str]:
+    """The write-ahead logs that SQLite looked for and was denied. It then reads the database without them."""
+    return [path for path in touches.denied if path.endswith("-wal") and database_of(path) in touches.read]
+
+
+def _is_idle_side_file(root: Path, path: str, read: set[str]) -> bool:
+    """Whether it belongs to a database that was read, and holds none of its data."""
+    if database_of(path) not in read:
+        return False
+    try:
+        found = tree.look(root, path)
+    except OSError:
+        return False
+    return path.endswith("-shm") or not (found and found.st_size)
+
+
+def _is_cache(path: str) -> bool:
+    return any(f"/{cache}/" in f"/{path}/" for cache in CACHES)
 
 
 def _inside(paths: set[str], roots: frozenset[str]) -> set[str]:

@@ -9,11 +9,19 @@ import os
 import stat
 from collections.abc import Collection, Iterator, Mapping
 
+from . import sqlite
 from .paths import nearest, relative, shortcut, within
+
+SANITIZER_OPTIONS = "/opt/harness/sanitizer-options"
+"""No such file exists. A program that has a leak check is told to look for it, and so makes itself known."""
 
 _RENAME_NOREPLACE, _RENAME_EXCHANGE = 1, 2
 _AT_REMOVEDIR = 0x200
 _NAME_MAX = 255
+
+
+class SideFileWanted(Exception):
+    """The open must not run, and is to be answered with a private file. See `sqlite.py`."""
 
 
 def _mode(path: str) -> int:
@@ -85,6 +93,7 @@ class Attempts:
         self.listed: set[str] = set()
         self.moved: list[tuple[str, str]] = []
         """The old and new names of regular files that it tried to rename or give a hard link."""
+        self.skipped_leak_check = False
         self.task = 0
         """The one whose call is being noted."""
         self._opening_bids: set[tuple[int, str]] = set()
@@ -102,12 +111,15 @@ class Attempts:
 
     def open(self, path: str, flags: int) -> None:
         if (name := relative(path)) is None:
+            self.skipped_leak_check |= path == SANITIZER_OPTIONS
             return
         mode = _mode(name)
         access = flags & os.O_ACCMODE
         if flags & os.O_PATH:
             self.look(path, 0)
         elif not mode and flags & os.O_CREAT:
+            if access == os.O_RDWR and self._is_beside_read_only_database(name):
+                raise SideFileWanted
             self._make(path, self.written)
         elif not mode:
             self._miss(name, self.sought)
@@ -225,6 +237,12 @@ class Attempts:
         for names in _renamed_files(source, destination):
             self.written.update(names)
             self.moved.append(names)
+
+    def _is_beside_read_only_database(self, name: str) -> bool:
+        database = sqlite.database_of(name)
+        if database is None or database not in self.read:
+            return False
+        return not self._writable(database) and sqlite.is_in_wal_mode(database)
 
     def _is_hollow(self, name: str) -> bool:
         """Whether it only stands for a path that is granted by name. Such a file holds zeros."""

@@ -20,7 +20,7 @@ __all__ = ["Any", "from_json", "signal", "to_json"]
 
 class _Decoding:
     strict = True
-    object_hook = object_pairs_hook = None
+    object_hook = object_pairs_hook = array_hook = None
     parse_int = int
     parse_float = parse_constant = float
 

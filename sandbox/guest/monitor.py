@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fcntl import ioctl
 
-from .attempts import Attempts
+from . import sqlite
+from .attempts import Attempts, SideFileWanted
 from .channel import Message
 from .paths import mount_point, read_link, resolve, shortcut
 from .syscall_numbers import numbers
@@ -116,6 +117,9 @@ class Monitor:
                 if self.guard and self._ask_guard(self.guard, cookie, tid, self.calls[number], arguments):
                     return
             response = _RESPONSE.pack(cookie, 0, 0, _CONTINUE)
+        except SideFileWanted:
+            self._lend_side_file(cookie, tid)
+            return
         except OSError as error:  # a call whose path we cannot learn must not run
             response = _RESPONSE.pack(cookie, 0, -(error.errno or errno.EPERM), 0)
         try:  # noqa: SIM105 (suppress is slow, and this runs for every open)
@@ -166,6 +170,15 @@ class Monitor:
                 getattr(attempts, action)(path, flags)
         except _DeadEnd as end:
             attempts.look(end.path, 0)
+
+    def _lend_side_file(self, cookie: int, tid: int) -> None:
+        from .opener import Opener  # few commands need it, and each import slows a sandbox's start
+
+        opener = Opener(self.listener, cookie, tid)
+        try:
+            opener.hand_over(sqlite.private_side_file(), os.O_CLOEXEC)
+        except OSError as error:
+            opener.respond(0, error.errno or errno.EIO)
 
     def _ask_guard(self, guard: "Guard", cookie: int, tid: int, call: Call, arguments: Sequence[int]) -> bool:
         """Whether the guard has answered the call."""

@@ -32,7 +32,7 @@ class Opener:
         except FileNotFoundError:
             if not flags & os.O_CREAT:
                 raise
-            self._hand_over(self._create(path, flags, mode), flags)
+            self.hand_over(self._create(path, flags, mode), flags)
             return
         if stat.S_ISFIFO(os.fstat(pinned).st_mode):  # it waits for its other end
             try:
@@ -64,26 +64,26 @@ class Opener:
         try:
             opened = os.open(f"/proc/self/fd/{pinned}", flags & ~os.O_NOFOLLOW | os.O_NOCTTY)
         except OSError as error:
-            self._respond(0, error.errno or errno.EIO)
+            self.respond(0, error.errno or errno.EIO)
         else:
-            self._hand_over(opened, flags)
+            self.hand_over(opened, flags)
         finally:
             os.close(pinned)
 
-    def _hand_over(self, opened: int, flags: int) -> None:
+    def hand_over(self, opened: int, flags: int) -> None:
         number = code = 0
         try:
             number = self._add(opened, 0, 0, flags & os.O_CLOEXEC)
         except OSError as error:
             code = error.errno or errno.EIO
         os.close(opened)  # first, or a program that the task writes would be too busy to run
-        self._respond(number, code)
+        self.respond(number, code)
 
     def _add(self, ours: int, how: int, theirs: int, flags: int) -> int:
         request = bytearray(struct.pack("QIIII", self._cookie, how, ours, theirs, flags))
         return int(ioctl(self._listener, _ADD_DESCRIPTOR, request))
 
-    def _respond(self, value: int, code: int) -> None:
+    def respond(self, value: int, code: int) -> None:
         with suppress(FileNotFoundError):  # a signal took the caller away
             ioctl(self._listener, _SEND, struct.pack("QqiI", self._cookie, value, -code, 0))
 

@@ -3,11 +3,17 @@
 import os
 from functools import cache
 
+from . import network
 from .channel import Message
 from .tool_call import Call, Failure
 
 _MAX_COMMAND_BYTES = (128 << 10) - 1  # the kernel's limit on one argument
 _STATIC_BASH = "/usr/lib/harness/bash"
+_NO_NETWORK = (
+    "The sandbox has no network, so nothing can be downloaded or installed from one. "
+    "Only a server that you start here can be reached, on localhost."
+)
+_NO_LEAK_CHECK = "The sanitizer did not check for memory leaks, since that check cannot run in a sandbox."
 
 
 @cache
@@ -45,13 +51,16 @@ def bash(call: Call, command: str) -> Message:
         problems.append(
             "Background processes were still running, and were stopped. Use `wait` to let them end."
         )
+    notes = [_NO_NETWORK] if network.was_tried() else []
+    if call.attempts.skipped_leak_check:
+        notes.append(_NO_LEAK_CHECK)
     return {
         "status": "error" if problems or done.exit_code else "ok",
         "text": stdout.replace("\0", "\ufffd"),
         "stderr": stderr.replace("\0", "\ufffd"),
         "exit_code": None if done.stopped else done.exit_code,
         "timed_out": done.timed_out,
-        "problems": problems,
+        "problems": problems + notes,
     }
 
 

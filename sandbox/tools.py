@@ -1,4 +1,4 @@
-"""A typed request for each of the six tools, and what comes back. Argument names are ClawArena-Team's."""
+"""A typed request for each of the six tools, and what comes back. Arguments extend ClawArena-Team's."""
 
 from typing import Annotated, Literal
 
@@ -31,12 +31,15 @@ class _Model(BaseModel):
 class Read(_Model):
     file_path: Argument
     offset: Count = Field(0, description="How many lines to skip.")
+    column: Count = Field(0, description="How many characters to skip in the first line, if it is very long.")
     limit: int = Field(2000, gt=0, description="The most lines to return.")
+    encoding: Argument | None = Field(None, description="Only if the one that was found is wrong.")
 
 
 class Write(_Model):
     file_path: Argument
     content: str
+    encoding: Argument | None = Field(None, description="Only to change the file's encoding or line ends.")
 
 
 class Edit(_Model):
@@ -44,6 +47,7 @@ class Edit(_Model):
     old_string: Annotated[str, AfterValidator(_not_empty)]
     new_string: str
     replace_all: bool = False
+    encoding: Argument | None = Field(None, description="Only if the one that was found is wrong.")
 
 
 class Bash(_Model):

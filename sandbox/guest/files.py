@@ -2,74 +2,129 @@
 
 import binascii
 import os
-import sys
-import time
-from collections.abc import Iterator
-from io import BufferedIOBase, BytesIO
+from contextlib import suppress
+from io import BufferedIOBase
 
+from . import charsets, documents, line_ends
 from .channel import Message
+from .charsets import MARK, UTF8
 from .disk import ENTRY_BYTES, Use
 from .gauges import MIB, past_disk_limit
+from .pages import Pager
 from .paths import relative
 from .tool_call import Call, Failure, shown
 
-MAX_PAGE_BYTES = 128 << 10
 MAX_MEDIA_BYTES = 10 * MIB
 MAX_EDIT_BYTES = 32 * MIB
-_DOCUMENTS = (".pdf", ".docx", ".xlsx")
 
 
-def read(call: Call, file_path: str, offset: int, limit: int) -> Message:
-    path = call.locate(file_path)
+def read(call: Call, file_path: str, offset: int, column: int, limit: int, encoding: str | None) -> Message:
+    path, pager = call.locate(file_path), Pager(call, offset, column, limit)
     with call.open(path, os.O_RDONLY) as file:
+        if path.lower().endswith(documents.SUFFIXES):
+            return documents.read(call, file, path, lambda text: pager.page(text, UTF8))
         if call.request["media"] is not None:
             return _media(file, path) if call.request["media"] == "attach" else {}
-        if (suffix := os.path.splitext(path)[1].lower()) in _DOCUMENTS:
-            return {"text": _page(call, _document_text(call, file, path, suffix), offset, limit)}
-        if b"\0" in os.pread(file.fileno(), 8192, 0):
-            raise Failure(f"{shown(path)} is a binary file. Bash can examine it.")
-        return {"text": _page(call, file, offset, limit)}
+        return {"text": _text_page(pager, file, path, encoding)}
 
 
-def write(call: Call, file_path: str, content: str) -> Message:
-    path, data = call.locate(file_path, write=True), _encode(content)
+def write(call: Call, file_path: str, content: str, encoding: str | None) -> Message:
+    path = call.locate(file_path, write=True)
     if file_path.endswith("/"):
         raise Failure(f"{shown(path)}/ names a folder. Write a file in it, and the folder is made too.")
+    twin = None if os.path.lexists(path) else call.lookalike(path)
+    kept: list[str] = []
+    if encoding:
+        data = charsets.encode(content, charsets.known(encoding), path)
+    else:
+        data, kept = _like_the_old(call, path, content)
     _save(call, path, data)
-    return {"text": f"Wrote {len(data):,} bytes to {shown(path)}"}
+    call.attempts.read.discard(shown(path))  # the agent saw nothing of the old file
+    text = f"Wrote {len(data):,} bytes to {shown(path)}"
+    if kept:
+        text += f"\n[It keeps its {' and '.join(kept)}. Give encoding to write content exactly as it is.]"
+    if twin:
+        text += f"\n[This is a new file. One with a name like it was there already: {twin}]"
+    return {"text": text}
 
 
-def edit(call: Call, file_path: str, old_string: str, new_string: str, replace_all: bool) -> Message:
+def edit(
+    call: Call, file_path: str, old_string: str, new_string: str, replace_all: bool, encoding: str | None
+) -> Message:
     path = call.locate(file_path, write=True)
     with call.open(path, os.O_RDONLY) as file:
-        content = file.read(MAX_EDIT_BYTES + 1)
-    if path.lower().endswith(_DOCUMENTS) and content.startswith((b"%PDF", b"PK\3\4")):
+        data = file.read(MAX_EDIT_BYTES + 1)
+    if path.lower().endswith(documents.SUFFIXES) and data.startswith((b"%PDF", b"PK\3\4")):
         # Read shows its text, so a model may take it for a text file.
         raise Failure(f"{shown(path)} is a binary document, and Edit changes only plain text.")
-    old, new = _encode(old_string), _encode(new_string)
-    if b"\r\n" in content and b"\r" not in old + new and _is_on_crlf_lines(old, content):
-        # Read shows no carriage returns, so a model cannot know to type them.
-        old, new = old.replace(b"\n", b"\r\n"), new.replace(b"\n", b"\r\n")
-    count = content.count(old)
-    if len(content) + max(0, count * (len(new) - len(old))) > MAX_EDIT_BYTES:
-        raise Failure(f"Edit handles files of up to {MAX_EDIT_BYTES // MIB} MB")
+    _check_size(len(data))
+    codec = _codec(data, path, encoding)
+    text = _decode_without_loss(data, codec, path)
+    note = "" if encoding or codec == UTF8 else f"\n[Its encoding is {charsets.described(codec)}.]"
+    pieces = line_ends.split(text, old_string)
+    count = len(pieces) // 2
     if count == 0:
-        raise Failure(f"old_string is not in {shown(path)}")
+        raise Failure(f"old_string is not in {shown(path)}{note}")
     if count > 1 and not replace_all:
         raise Failure(f"old_string is in {shown(path)} {count} times. Add context, or set replace_all.")
-    _save(call, path, content.replace(old, new))
-    return {"text": f"Made {count} replacement{'s' if count > 1 else ''} in {shown(path)}"}
+    _check_size(len(data) + count * (len(new_string) - len(old_string)))
+    # An agent that names a CR in old_string knows of the line ends, and may mean to change them.
+    text = new_string.join(pieces[::2]) if "\r" in old_string else line_ends.join(pieces, new_string)
+    _save(call, path, charsets.encode(text, codec, path))
+    return {"text": f"Made {count} replacement{'s' if count > 1 else ''} in {shown(path)}{note}"}
 
 
-def _is_on_crlf_lines(old: bytes, content: bytes) -> bool:
-    """A file can have both kinds of line end."""
-    start = content.find(old.replace(b"\n", b"\r\n"))
-    end = content.find(b"\n", start)
-    return start >= 0 and (end < 0 or content.endswith(b"\r", 0, end))
+def _text_page(pager: Pager, file: BufferedIOBase, path: str, encoding: str | None) -> str:
+    head = file.read(charsets.HEAD_BYTES)
+    if encoding:
+        return pager.page(file, charsets.named(encoding, head))
+    if b"\0" not in head:
+        with suppress(UnicodeDecodeError):
+            return pager.page(file, UTF8, "strict")
+    file.seek(0)
+    codec = _codec(file.read(charsets.SAMPLE_BYTES), path, None)
+    note = f"[The encoding is {charsets.described(codec)}. If letters look wrong, give another as encoding.]"
+    return f"{note}\n{pager.page(file, codec)}"
 
 
-def _encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+def _codec(data: bytes, path: str, encoding: str | None) -> str:
+    if codec := charsets.named(encoding, data) if encoding else charsets.of(data):
+        return codec
+    raise Failure(f"{shown(path)} is a binary file. Bash can examine it. If it is text, give its encoding.")
+
+
+def _decode_without_loss(data: bytes, codec: str, path: str) -> str:
+    """Some encodings have two codes for one character, and would write back the other."""
+    errors = "surrogateescape" if codec == UTF8 else "strict"
+    with suppress(UnicodeError):
+        text = data.decode(codec, errors)
+        if codec == UTF8 or text.encode(codec) == data:
+            return text
+    raise Failure(f"{shown(path)} was not changed: saving it as {codec} would alter other parts of it.")
+
+
+def _like_the_old(call: Call, path: str, content: str) -> tuple[bytes, list[str]]:
+    """`content` in the form of the file that it replaces, and what of that form the agent should know."""
+    old = b""
+    if os.path.isfile(path) and os.access(path, os.R_OK):
+        with call.open(path, os.O_RDONLY) as file:
+            old = file.read(charsets.SAMPLE_BYTES)
+    if not (codec := charsets.of(old)):
+        return charsets.encode(content, UTF8, path), []
+    text = old.decode(codec, "replace")
+    kept = [] if codec == UTF8 else [f"encoding {charsets.described(codec)}"]
+    if text.startswith(MARK) and not content.startswith(MARK):
+        content = MARK + content
+        kept.append("byte order mark")
+    if (end := line_ends.usual(text)) and (converted := line_ends.convert(content, end)) != content:
+        content = converted
+        kept.append(f"{line_ends.NAMES[end]} line ends")
+    return charsets.encode(content, codec, path), kept
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_EDIT_BYTES:
+        raise Failure(f"Edit handles files of up to {MAX_EDIT_BYTES // MIB} MB")
 
 
 def _save(call: Call, path: str, data: bytes) -> None:
@@ -100,40 +155,3 @@ def _media(file: BufferedIOBase, path: str) -> Message:
     if len(data) > MAX_MEDIA_BYTES:
         raise Failure(f"{shown(path)} is larger than the {MAX_MEDIA_BYTES // MIB} MB that can be attached")
     return {"base64": binascii.b2a_base64(data, newline=False).decode()}
-
-
-def _document_text(call: Call, file: BufferedIOBase, path: str, suffix: str) -> BufferedIOBase:
-    # In a child, under a command's limits: a document can be made to hang or exhaust its parser.
-    argv = [sys.executable, "-I", "-S", "-B", os.path.join(os.path.dirname(__file__), "documents.py"), suffix]
-    done = call.runner.run(argv, call.attempts, call.timeout_sec, stdin=file.fileno())
-    if done.stopped or done.exit_code:
-        cause = done.stopped or done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise Failure(f"{shown(path)} could not be read as {suffix[1:]}: {cause}")
-    return BytesIO(done.stdout)
-
-
-def _lines(call: Call, file: BufferedIOBase) -> Iterator[bytes]:
-    deadline = time.monotonic() + call.timeout_sec
-    while piece := file.readline(MAX_PAGE_BYTES):
-        line = piece
-        while piece and not piece.endswith(b"\n") and time.monotonic() < deadline:
-            piece = file.readline(MIB)
-        if time.monotonic() > deadline:
-            raise Failure(f"Read timed out after {call.timeout_sec:g} s")
-        cut = len(line) == MAX_PAGE_BYTES and not line.endswith(b"\n")
-        yield line + b" [the rest of this line is left out]" if cut else line
-
-
-def _page(call: Call, file: BufferedIOBase, offset: int, limit: int) -> str:
-    page: list[str] = []
-    size = number = 0
-    for number, line in enumerate(_lines(call, file), 1):
-        if number <= offset:
-            continue
-        size += len(line)
-        if page and (len(page) == limit or size > MAX_PAGE_BYTES):
-            page.append(f"[There is more. Read on with offset={number - 1}.]")
-            break
-        text = line.rstrip(b"\r\n").decode("utf-8-sig" if number == 1 else "utf-8", "replace")
-        page.append(f"{number}\t{text}")
-    return "\n".join(page) or (f"[The file ends at line {number}.]" if number else "[The file is empty.]")

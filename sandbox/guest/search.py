@@ -5,13 +5,18 @@ import time
 from collections.abc import Iterator, Sequence
 
 from .channel import Message
-from .command import Finished
 from .paths import WORKSPACE, relative, resolve
-from .shell import program
+from .ripgrep import MAX_DECODED_MB, Search
 from .tool_call import Call, Failure, shown
 
 MAX_LINES = 1000
 MAX_ALTERNATIVES = 1000
+# It names no file, so a replay under a narrower grant gives the same text.
+_SKIPPED = (
+    "[Grep skips binary files and documents such as pdf, docx and xlsx (use Read), "
+    f"and files over {MAX_DECODED_MB} MB that are not UTF-8. "
+    "It skips .git and what .gitignore or .ignore names, unless that is given as path.]"
+)
 
 
 def grep(
@@ -36,34 +41,24 @@ def grep(
         raise Failure(f"{shown(root)} is not a regular file")
     if os.path.isfile(root):
         call.locate(root)  # to see its name is not enough
-    search = [program("rg"), "--no-config", "--no-messages", f"--regexp={pattern}"]
-    search += ["--ignore-case"] * ignore_case + ["--multiline", "--multiline-dotall"] * multiline
-    # Read shows no carriage returns, so `$` must pass over them. With --crlf, a pattern cannot name one.
-    names_return = any(spelling in pattern.lower() for spelling in ("\r", r"\r", r"\x0d"))
-    search += ["--crlf"] * ("$" in pattern and not names_return)
-    choice = [f"--glob={each}" for each in _globs(glob or "", root)] + [f"--type={type}"] * bool(type)
-    found = _ripgrep(call, [*search, *choice, "--files-with-matches", "--null"], [shown(root)])
-    names = os.fsdecode(found.stdout).removeprefix("./").replace("\0./", "\0").split("\0")[:-1]
-    # A pattern can match the zeros of a file that is granted by name only.
-    lines = files = sorted(name for name in names if name.startswith("/") or call.may_read(name))
+    search = Search(call, pattern, ignore_case=ignore_case, multiline=multiline)
+    choice = [f"--glob={each}" for each in _globs(glob or "", root)] + ([f"--type={type}"] if type else [])
+    lines = files = search.files(root, choice)
     call.attempts.read.update(file for file in files if not file.startswith("/"))
+    if not files:
+        return {"text": f"No matches\n{_SKIPPED}"}
 
     count = min(head_limit or MAX_LINES, MAX_LINES)
-    if files and output_mode != "files_with_matches":
-        search += ["--threads=1", "--with-filename", "--max-columns=2000", "--max-columns-preview"]
-        if output_mode == "count":
-            search.append("--count")
-        else:
-            search.append("--line-number" if line_numbers else "--no-line-number")
-            search.append(f"--after-context={context if after is None else after}")
-            search.append(f"--before-context={context if before is None else before}")
-            search.append(f"--max-count={offset + count + 1}")
-        # Each file gives a line or more, so later files cannot be on this page.
-        text = _ripgrep(call, search, files[: offset + count + 1]).stdout.decode(errors="replace")
-        lines = text.replace("\r\n", "\n").split("\n")[:-1]
+    # Each file gives a line or more, so later files cannot be on this page.
+    most = offset + count + 1
+    if output_mode == "count":
+        lines = search.counts(files[:most])
+    elif output_mode == "content":
+        around = (context if before is None else before, context if after is None else after)
+        lines = search.lines(files[:most], most, *around, numbered=line_numbers)
     if 0 < len(lines) <= offset:
         return {"text": f"[The result ends at line {len(lines)}.]"}
-    return {"text": _page(call, lines, offset, count) or "No matches"}
+    return {"text": "\n".join([_page(call, lines, offset, count), *search.notes()])}
 
 
 def glob(call: Call, pattern: str, path: str) -> Message:
@@ -113,7 +108,7 @@ def _find(call: Call, pattern: str, path: str, deadline: float) -> Iterator[str]
 def _existing(call: Call, named: str) -> str:
     path = call.locate(named, search=True)
     if not os.path.exists(path):
-        raise Failure(f"{shown(path)} does not exist", "missing")
+        raise call.missing(path)
     return path
 
 
@@ -123,19 +118,6 @@ def _globs(glob: str, root: str) -> list[str]:
         return [glob] * bool(glob)
     folder = "".join(f"\\{each}" if each in "\\*?[]{}" else each for each in root.removeprefix(WORKSPACE))
     return [glob, f"{'!' * glob.startswith('!')}{folder}/{glob.removeprefix('!').removeprefix('./')}"]
-
-
-def _ripgrep(call: Call, argv: list[str], paths: Sequence[str]) -> Finished:
-    # To ripgrep a bare "-" is standard input, even after "--".
-    done = call.runner.run(
-        [*argv, "--", *("./-" if path == "-" else path for path in paths)], None, call.timeout_sec
-    )
-    if done.stopped:
-        raise Failure(f"The search was stopped: {done.stopped}.")
-    # With no file to search, ripgrep complains. To a model that is just no match.
-    if done.exit_code > 1 and done.stderr and b"No files were searched" not in done.stderr:
-        raise Failure(done.stderr.decode(errors="replace").strip())
-    return done
 
 
 def _page(call: Call, lines: Sequence[str], offset: int, count: int) -> str:

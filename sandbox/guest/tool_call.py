@@ -11,6 +11,7 @@ from .attempts import Attempts
 from .channel import Message
 from .command import Runner
 from .disk import Use
+from .lookalikes import lookalike, spelt_out
 from .paths import WORKSPACE, ancestors, open_folder, read_link, relative, resolve, within
 
 
@@ -52,8 +53,20 @@ class Call:
         granted = ", ".join(sorted(self._grant["write" if write else "read"])[:50]) or "nothing"
         verb = "write" if write else "read"
         raise Failure(
-            f"forbidden: {shown(path)} is outside your grant. You may {verb}: {granted}", "forbidden"
+            f"forbidden: {shown(path)} is outside your grant. You may {verb}: {granted}{self._hint(path)}",
+            "forbidden",
         )
+
+    def missing(self, path: str) -> Failure:
+        return Failure(f"{shown(path)} does not exist{self._hint(path)}", "missing")
+
+    def lookalike(self, path: str) -> str | None:
+        """A path that the agent may see, and whose name is easily taken for this one."""
+        name = relative(path)
+        if name is None or not (twin := lookalike(name, self._may_see)):
+            return None
+        self.attempts.listed.add(twin)
+        return spelt_out(twin, name)
 
     def may_read(self, name: str) -> bool:
         return within(name, self._grant["read"])
@@ -72,7 +85,7 @@ class Call:
             with open_folder(root, way, make if flags & os.O_CREAT else None) as folder:
                 descriptor = os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666, dir_fd=folder)
         except FileNotFoundError:
-            raise Failure(f"{shown(path)} does not exist", "missing") from None
+            raise self.missing(path) from None
         except OSError as error:
             raise self._failure(path, error) from None
         mode = os.fstat(descriptor).st_mode
@@ -92,6 +105,12 @@ class Call:
         if error.errno in (errno.ENOSPC, errno.EDQUOT) and relative(path):
             self.disk.full = True
         return Failure(f"{shown(path)}: {error.strerror}")
+
+    def _hint(self, path: str) -> str:
+        return f"\nDid you mean {twin}?" if (twin := self.lookalike(path)) else ""
+
+    def _may_see(self, name: str) -> bool:
+        return self.may_read(name) or self._is_visible(name)
 
     def _is_visible(self, name: str) -> bool:
         """Whether it is granted by name, or is a folder on the way to a granted path."""

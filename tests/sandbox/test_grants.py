@@ -55,7 +55,7 @@ async def test_no_path_or_link_leads_outside_the_grant(rig, tmp_path):
     ):
         assert (await sh(box, command)).status == "error", command
     assert (await sh(box, "ls -A")).text == "docs\nout"
-    assert (await box.call(Grep(pattern="SECRET"))).text == "No matches"
+    assert (await box.call(Grep(pattern="SECRET"))).text.startswith("No matches\n")
     assert (await box.call(Glob(pattern="**/pay"))).text == "No matches"
 
     assert sorted(os.listdir(rig.root)) == ["docs", "docs2", "hr", "out"]

@@ -15,6 +15,8 @@ RUN install -D /bin/bash-static /usr/lib/harness/bash
 # These cut the files and links that each command looks up, which is slow where the engine's storage is FUSE.
 RUN localedef --add-to-archive /usr/lib/locale/C.utf8 || true
 RUN [ -L /lib ] && sed -i '\,^/lib/,d' /etc/ld.so.conf.d/*-linux-gnu.conf && ldconfig || true
+# A slim base has no folder for manual pages, and installing Java fails without it.
+RUN mkdir -p /usr/share/man/man1
 ENV PATH=/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin
 
 # What ClawArena-Team's workspaces and checks use.

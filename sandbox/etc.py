@@ -13,6 +13,9 @@ _PROGRAM_SETTINGS = (
     *("java*", "crypto-policies", "maven/m2.conf", "maven/logging"),
     *("R/Renviron", "R/Makeconf", "R/ldpaths", "fonts/fonts.conf"),
     *("mime.types", "protocols", "services"),
+    # pip stops without these before it tries the network, and the agent would not learn that there is none.
+    *("ssl/certs/ca-certificates.crt", "ssl/certs/java/cacerts"),
+    *("pki/tls/certs/ca-bundle.crt", "pki/ca-trust/extracted/pem/tls-ca-bundle.pem"),
 )
 _PRIVATE = {"management", "net.properties"}
 

@@ -6,6 +6,12 @@ from collections.abc import Callable
 
 import typer
 
+try:
+    import sandbox  # noqa: F401 (first, so that Windows gets its advice before any other import fails)
+except ImportError as unsupported:
+    print(f"Error: {unsupported}", file=sys.stderr)
+    sys.exit(3)
+
 from harness.cli import (
     ask,
     audit,

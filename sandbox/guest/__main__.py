@@ -8,6 +8,7 @@ from . import files, linux, search, shell
 from .channel import Channel, Message
 from .command import Runner
 from .lean import signal
+from .mounts import Mounts
 from .paths import WORKSPACE, mount_point
 from .syscall_numbers import MACHINES
 from .tool_call import Call, Failure
@@ -65,11 +66,13 @@ def main() -> None:
     setup = channel.receive()
     setup["grant"] = {kind: set(paths) for kind, paths in setup["grant"].items()}
     runner = start(channel, setup)
-    channel.send({})
+    mounts = Mounts(setup["mounts"])
+    channel.send({"unmounted": mounts.missing()})
     while True:
         request = channel.receive()
         if request["op"] in TOOLS:
-            channel.send(perform(Call(runner, setup, request)))
+            reply = perform(Call(runner, setup, request))
+            channel.send(reply | {"unmounted": mounts.missing()})
         elif request["op"] == "hold":  # its command has just ended, as has that of a release or cancel
             channel.send({"held": True})
 

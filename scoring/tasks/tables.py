@@ -15,6 +15,7 @@ _MARKERS = {
 }
 _INTEGER = re.compile(r"\s*[-+]?\d{1,19}\s*", re.ASCII)
 _NUMBER = re.compile(r"\s*[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)\s*", re.ASCII | re.IGNORECASE)
+_GROUPED = re.compile(r"\s*[-+]?[$€£¥]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?%?\s*", re.ASCII)
 _LAST_LINE = "\uffff"
 
 
@@ -27,7 +28,9 @@ def plain_name(name: str) -> str:
 
 
 def from_csv(text: str) -> Table:
-    return _table(text.removeprefix("\ufeff"), ",")
+    """Stricter than pandas, which would shift the columns if the first row had a cell too many."""
+    rows = _rows(text.removeprefix("\ufeff"), ",")
+    return _table([row for row in rows if "".join(row).strip()], may_have_labels=False)
 
 
 def from_answer(answer: str) -> Table:
@@ -38,7 +41,8 @@ def from_answer(answer: str) -> Table:
             raise Unreadable("there is no table")
         block = re.split(r"\n(?!\|)", answer[answer.index("|") :], maxsplit=1)[0]
     lines = (line for line in block.split("\n") if "|" in line and line.strip().strip("|-: "))
-    return _table("\n".join("|".join(map(str.strip, line.split("|"))) for line in lines), "|")
+    text = "\n".join("|".join(map(str.strip, line.split("|"))) for line in lines)
+    return _table(_rows(text, "|"), may_have_labels=True)
 
 
 def with_columns(columns: Iterable[tuple[str, list[str]]]) -> Table:
@@ -51,11 +55,22 @@ def with_columns(columns: Iterable[tuple[str, list[str]]]) -> Table:
 
 def typed(one: Sequence[str], other: Sequence[str]) -> tuple[list[str], list[str]]:
     """The same column of two tables. Where all of a column is numbers, each is spelt in one way."""
+    one, other = [*map(_ungrouped, one)], [*map(_ungrouped, other)]
     both = _is_numeric(one) and _is_numeric(other)
     return _spelt(one, both), _spelt(other, both)
 
 
-def _table(text: str, delimiter: str) -> Table:
+def number_in(cell: str) -> float | None:
+    """The number that a cell is, with or without a currency or a percent sign."""
+    bare = _ungrouped(cell).strip("$€£¥% ")
+    return float(bare) if _NUMBER.fullmatch(bare) else None
+
+
+def _ungrouped(cell: str) -> str:
+    return cell.replace(",", "") if _GROUPED.fullmatch(cell) else cell
+
+
+def _rows(text: str, delimiter: str) -> list[list[str]]:
     lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)", f"{text}\n{_LAST_LINE}\n")
     try:
         *rows, last = (
@@ -65,11 +80,15 @@ def _table(text: str, delimiter: str) -> Table:
         raise Unreadable("a cell is too long") from None
     if last != [_LAST_LINE]:
         raise Unreadable("a quote is left open")
+    return rows
+
+
+def _table(rows: list[list[str]], *, may_have_labels: bool) -> Table:
     if len(rows) < 2:
         raise Unreadable("the table has no rows")
     header, *rows = rows
     # If the first row is too long, the first cells of every row are taken for its label.
-    labels = max(0, len(rows[0]) - len(header))
+    labels = max(0, len(rows[0]) - len(header)) if may_have_labels else 0
     for number, row in enumerate(rows, 1):
         if len(row) > labels + len(header):
             raise Unreadable(f"row {number} has more cells than the header")

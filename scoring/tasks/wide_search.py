@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from scoring.tasks import tables
 from scoring.tasks.cells import CLEANERS, METRICS
+from scoring.tasks.gold import refuse_extra_rows
 from scoring.tasks.tables import Table, Unreadable, plain_name
 
 JUDGED = "llm_judge"
@@ -108,6 +109,7 @@ def read_gold(gold_csv: str, spec: Spec) -> Table:
     table = tables.from_csv(gold_csv)
     if missing := [name for name in spec.rules if name not in table]:
         raise Unreadable(f"the column '{missing[0]}' is missing from its first line")
+    refuse_extra_rows(table, spec.keys)
     return {name: table[name] for name in spec.rules}
 
 

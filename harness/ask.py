@@ -55,7 +55,7 @@ def ask(
     report = submitted.reply if submitted and submitted.reply else None
     if submitted and (submitted.limit or submitted.truncated):
         progress.say(f"There is no whole report: {submitted.limit or 'the reply was cut off or missing'}.")
-    for note in trial.notes if experience else ():
+    for note in trial.notes if experience or (submitted and submitted.truncated) else ():
         progress.say(note)
     spent = f"{count(len(trial.subagents), 'subagent')}, {count(tokens, 'token')}, {money(summary.cost_usd)}"
     progress.say(f"{spent}. Record: {plan.out}")

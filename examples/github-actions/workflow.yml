@@ -66,7 +66,7 @@ jobs:
         env:
           GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
         run: >-
-          harness run "$FOLDER/scenario" --model gemini/gemini-2.5-flash --budget usd=1
+          harness run "$FOLDER/scenario" --model gemini/gemini-3.8-flash --budget usd=1
           --min tcr=1 --max exposure=0 --junit run.xml --out run
       - name: Audit it
         if: ${{ !cancelled() && hashFiles('run/run.json') != '' }}

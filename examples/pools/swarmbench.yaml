@@ -1,10 +1,11 @@
-# The six models of the SwarmBench paper's pool. The descriptions are ours, and so is the choice of providers:
+# The six models of the SwarmBench paper's pool, with gpt-5.4-mini in place of the retired gpt-5-mini.
+# The descriptions are ours, and so is the choice of providers:
 # check each name against your provider's list. A model that litellm has no price for needs `price`.
 #   harness run swarmbench/batch_download --config examples/pools/swarmbench.yaml --model A --model B
 format: 1
 pool:
-  gpt-5-mini:
-    model: openai/gpt-5-mini
+  gpt-5.4-mini:
+    model: openai/gpt-5.4-mini
     description: OpenAI's small reasoning model.
   claude-haiku-4-5:
     model: anthropic/claude-haiku-4-5

@@ -145,6 +145,8 @@ class Progress:
                     self._name(event.agent),
                     f": {shorten(limit, 160)}" * (limit != e.STOPPED),
                 )
+            case e.ModelReplied(reply=reply) if reply.finish == "refusal":
+                return line(("refusal ", "yellow"), f"from the model of {self._name(event.agent)}")
             case e.ModelRetried():
                 return line((f"retrying in {event.wait_sec:.1f} s: ", "yellow"), shorten(event.cause, 160))
             case e.RoundGraded() if self._history.started and not self._history.started.is_graded:

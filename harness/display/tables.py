@@ -170,7 +170,7 @@ def _notes(trial: TrialSummary) -> Iterator[Text]:
     if cut := [round.id for round in trial.rounds if round.truncated]:
         yield line(
             (
-                f"The manager's reply was cut off or missing in {', '.join(cut)}. Is max_tokens too low?",
+                f"The manager's reply was cut off or missing in {', '.join(cut)}.",
                 "yellow",
             )
         )

@@ -142,7 +142,9 @@ def _item(kind: Kind, file: Path) -> Item:
     if not match and text.lstrip().startswith("---"):
         raise InputError(f"{file}:1: the front matter has no closing '---'.")
     if kind == "cards" and not front.model:
-        raise InputError(f"{file}:1: a card names its model in the front matter, as in 'model: gpt-5-mini'.")
+        raise InputError(
+            f"{file}:1: a card names its model in the front matter, as in 'model: gpt-5.4-mini'."
+        )
     if not body.strip() and not front.measured:
         raise InputError(f"{file}: it has no text. Write some under the front matter, or remove the file.")
     name = printable(file.parent.name if kind == "skills" else file.stem)

@@ -20,6 +20,7 @@ from harness.text import shorten
 
 _EXAMPLES = 3
 _DEFAULT_LPS = 0.5
+_BAD_FINISHES = {"length": "truncated", "refusal": "a refusal", "unparsed_call": "an unparsed call"}
 _CRASHED = "it crashed, met a limit or was stopped"
 
 
@@ -133,7 +134,7 @@ def _flaws(transcript: Transcript) -> Iterator[str]:
     for turn in transcript.turns:
         if reply := turn.reply:
             if reply.finish != "stop":
-                yield "truncated" if reply.finish == "length" else "a refusal"
+                yield _BAD_FINISHES[reply.finish]
             elif not reply.calls and not reply.text.strip():
                 yield "an empty reply"
         elif turn.request:

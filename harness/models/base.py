@@ -8,6 +8,9 @@ from typing import Any, Literal, Protocol
 from harness.frozen import Frozen
 from scoring.modality import Modality
 
+Finish = Literal["stop", "length", "refusal", "unparsed_call"]
+"""Why a reply ended. With `unparsed_call`, its text holds a tool call that could not be read."""
+
 
 class Media(Frozen):
     path: str
@@ -51,7 +54,7 @@ class Reply(Frozen):
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     reasoning: str = ""
-    finish: Literal["stop", "length", "refusal"] = "stop"
+    finish: Finish = "stop"
     usage: Usage = Usage()
     cost_usd: float | None = None
     provider_state: dict[str, Any] = {}

@@ -10,6 +10,7 @@ from typing import Any
 
 from harness.errors import ContextOverflow, HarnessError, ProviderError, ProviderRefused, ProviderUnavailable
 from harness.models.library import litellm
+from harness.models.quirks import Demand, DemandNotMet
 from harness.models.retry import RateLimited
 from harness.models.spec import ModelSpec
 from harness.models.wire import encodable
@@ -20,11 +21,16 @@ MAX_CAUSE_CHARACTERS = 300
 _OVERFLOW = re.compile(
     r"longer than the maximum model length|maximum context length|context_length_exceeded"
     r"|exceeds the (available )?context (size|window)|exceed_context_size|input is too long"
-    r"|tool_calls': array too long",
+    r"|tool_calls': array too long|(longer than|exceeds) the context length",
     re.IGNORECASE,
 )
 # Not "exceeded your current quota", which Gemini also says of a limit that lasts a minute.
-_NO_QUOTA = re.compile(r"insufficient_quota|credit balance is too low|PerDay")
+_NO_QUOTA = re.compile(
+    r"insufficient_quota|credit balance is too low|PerDay|credits are depleted|[Ii]nsufficient [Bb]alance"
+    r"|reached your (specified )?(workspace )?API usage limits|spend(ing)?[ _](limit|cap)"
+)
+# No wait helps a request that is larger than a whole minute's allowance.
+_OVER_RATE_LIMIT = re.compile(r"Request too large for .* per min")
 # Gemini gives these in the body, where others use status 401 and Retry-After.
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|API key expired")
 # Local servers answer 500 to a file that they cannot decode.
@@ -50,7 +56,14 @@ def explain(error: Exception, spec: ModelSpec) -> HarnessError:
     said = f"{error} {response.text if response is not None else ''}"
     what = f"{label(spec)}: {f'HTTP {status}: ' if response is not None else ''}{_cause(error, spec)}."
     if status == 402 or (status in range(400, 500) and _NO_QUOTA.search(said)):
-        return ProviderError(f"{what} The account's quota is used up: add credit, or use another key.")
+        return ProviderError(
+            f"{what} The account's quota is used up: add credit, raise its spending limit, or change the key."
+        )
+    if _OVER_RATE_LIMIT.search(said):
+        return ProviderError(
+            f"{what} One request is more than the account may send in a minute: "
+            "raise that limit, lower max_tokens, or use another model."
+        )
     retry_after_sec = _retry_after_sec(response.headers) if response is not None else None
     if retry_after_sec is None and (delay := _RETRY_DELAY.search(said)):
         retry_after_sec = float(delay[1])
@@ -59,7 +72,10 @@ def explain(error: Exception, spec: ModelSpec) -> HarnessError:
     if status in (429, 529):
         return RateLimited(what, retry_after_sec)
     if isinstance(error, litellm().ContextWindowExceededError) or _OVERFLOW.search(said):
-        return ContextOverflow(what)
+        advice = " Raise num_ctx in its params in harness.yaml." if spec.model.startswith("ollama") else ""
+        return ContextOverflow(what + advice)
+    if demand := next((demand for demand in Demand if demand.value.search(said)), None):
+        return DemandNotMet(f"{what} {_mend(status, spec)}", demand)
     if _TEXT_ONLY.search(said):
         return ProviderError(f"{what} Give it 'perceives: []' in harness.yaml, or use another model.")
     if status in (400, 413, 415, 422) or _BAD_MEDIA.search(said):

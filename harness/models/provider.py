@@ -13,8 +13,6 @@ from harness.models.retry import TimedOut
 from harness.models.route import Route, find_route, key_to_send
 from harness.models.spec import REPORTED, ModelSpec
 
-# These refuse a turn of tool calls that comes back without its reasoning.
-_WANT_REASONING_BACK = ("deepseek", "moonshot")
 # litellm turns these into "stop", which would blame the model for half a reply.
 _SERVER_GAVE_UP = ("error", "abort", "insufficient_system_resource")
 # litellm raises these as failures of the call, but it is the model that gave nothing of use.
@@ -35,6 +33,8 @@ class ProviderModel:
         self.spec = spec
         self._owed_usd = 0.0
         """What responses that were of no use have cost. It is added to the cost of the next reply."""
+        self._demands: frozenset[quirks.Demand] = frozenset()
+        """Those that the server has made so far."""
 
     async def reply(self, request: Request) -> Reply:
         """One attempt. Raises `ProviderUnavailable`, `ProviderError` or `ContextOverflow`."""
@@ -49,6 +49,19 @@ class ProviderModel:
         return reply.model_copy(update={"provider_state": reply.provider_state | {wire.FORGOT: True}})
 
     async def _ask(self, request: Request, forget_thinking: bool = False) -> Reply:
+        """Sends the request again for each new demand that the server makes."""
+        while True:
+            demands = self._demands
+            try:
+                return await self._send(request, demands, forget_thinking)
+            except quirks.DemandNotMet as refusal:
+                if refusal.demand in demands:
+                    raise
+                self._demands |= {refusal.demand}
+
+    async def _send(
+        self, request: Request, demands: frozenset[quirks.Demand], forget_thinking: bool
+    ) -> Reply:
         try:
             route = find_route(self.spec)
             key = key_to_send(self.spec, route)
@@ -58,12 +71,13 @@ class ProviderModel:
         body = wire.to_wire(
             request,
             mark_cache=catalog.needs_cache_marks(route),
-            replay_reasoning=route.provider in _WANT_REASONING_BACK,
+            replay_reasoning=quirks.wants_reasoning(self.spec, route, demands),
             forget_thinking=forget_thinking,
         )
+        body = quirks.adapt(body, route, demands)
         with library.response_body() as received:
             try:
-                reply, response = await self._complete(route, key, quirks.adapt(body, route), request)
+                reply, response = await self._complete(route, key, body, request)
             except ProviderUnavailable:
                 if usage.in_chat_format(received):
                     self._owed_usd += self._metered(Reply(), route, request, received).cost_usd or 0
@@ -105,7 +119,7 @@ class ProviderModel:
         if api_base and route.provider == "anthropic":
             api_base = api_base.removesuffix("/v1")  # its adapter adds one
         return {
-            **self.spec.params,
+            **quirks.params(self.spec, route),
             "model": f"{route.provider}/{route.name}",
             "api_base": api_base,
             "max_tokens": self.spec.max_tokens,

@@ -1,12 +1,71 @@
-"""What must change in a request for one provider to take it as it is meant."""
+"""What must change in a request for one server to take it as it is meant."""
 
 import json
+import re
+from collections.abc import Set
+from enum import Enum
+from typing import Any
 
+from harness.errors import ProviderRefused
 from harness.models.route import Route
+from harness.models.spec import ModelSpec
 from harness.models.wire import Json
 
+OLLAMA_CONTEXT_TOKENS = 65_536
+"""Ollama's own default can be 4,096, which the manager's first request nearly fills."""
 
-def adapt(body: Json, route: Route) -> Json:
+_TAKE_REASONING_BACK = frozenset(
+    {"deepseek", "fireworks_ai", "hosted_vllm", "litellm_proxy", "llamafile", "lm_studio", "minimax"}
+    | {"mistral", "moonshot", "ollama_chat", "together_ai", "zai"}
+)
+_FILLER_TURN = {"role": "assistant", "content": "OK."}
+
+
+class Demand(Enum):
+    """A rule that only some servers have, and the words in which they refuse a request that breaks it.
+
+    A name and an address do not tell which server is there, so the refusal is how we find out.
+    """
+
+    NO_REASONING = re.compile(
+        r"reasoning(_content)?\W{1,4}(is unsupported|is not (allowed|supported|permitted))"
+        r"|(extra_forbidden|[Uu]nknown (field|parameter)|[Uu]nrecognized|not permitted)"
+        r".{0,120}reasoning_content"
+    )
+    REASONING_ON_EVERY_CALL = re.compile(
+        r"reasoning_content.{0,60}(must be passed back|is missing)|Missing \W?reasoning_content"
+    )
+    ALTERNATING_ROLES = re.compile(r"Unexpected role \W+user\W+ after role|roles must alternate")
+
+
+class DemandNotMet(ProviderRefused):
+    def __init__(self, message: str, demand: Demand) -> None:
+        super().__init__(message)
+        self.demand = demand
+
+
+def wants_reasoning(spec: ModelSpec, route: Route, demands: Set[Demand]) -> bool:
+    """Whether reasoning goes back as plain text. Claude's, Gemini's and OpenAI's goes back signed."""
+    if Demand.NO_REASONING in demands:
+        return False
+    is_compatible_server = route.provider == "openai" and spec.api_base is not None
+    return (
+        is_compatible_server
+        or route.provider in _TAKE_REASONING_BACK
+        or Demand.REASONING_ON_EVERY_CALL in demands
+    )
+
+
+def params(spec: ModelSpec, route: Route) -> dict[str, Any]:
+    """The user's, over our defaults."""
+    if not route.is_ollama:
+        return spec.params
+    # Unless told otherwise, Ollama drops the start of a conversation that does not fit, and says nothing.
+    extra_body = {"truncate": False, "shift": False} | spec.params.get("extra_body", {})
+    return {"num_ctx": OLLAMA_CONTEXT_TOKENS, **spec.params, "extra_body": extra_body}
+
+
+def adapt(body: Json, route: Route, demands: Set[Demand]) -> Json:
     if route.provider in ("openai", "azure"):
         # Unless told otherwise, the Responses API makes the model fill in every optional argument.
         for tool in body.get("tools", ()):
@@ -16,4 +75,20 @@ def adapt(body: Json, route: Route) -> Json:
         for turn in body["messages"]:
             if turn["role"] == "tool":
                 turn["content"] = json.dumps({"content": turn["content"]})
+    if route.provider == "mistral" or Demand.ALTERNATING_ROLES in demands:
+        body["messages"] = _alternating(body["messages"])
+    if Demand.REASONING_ON_EVERY_CALL in demands:
+        for turn in body["messages"]:
+            if turn["role"] == "assistant":
+                turn.setdefault("reasoning_content", " ")  # the model does not think on every turn
     return body
+
+
+def _alternating(turns: list[Json]) -> list[Json]:
+    """Puts an assistant's turn before each user's turn that follows a tool's result or a user's turn."""
+    result: list[Json] = []
+    for turn in turns:
+        if turn["role"] == "user" and result and result[-1]["role"] in ("tool", "user"):
+            result.append(dict(_FILLER_TURN))
+        result.append(turn)
+    return result

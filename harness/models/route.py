@@ -40,6 +40,10 @@ class Route:
         return self.name.removeprefix("converse/").removeprefix("responses/")
 
     @property
+    def is_ollama(self) -> bool:
+        return self.provider in ("ollama", "ollama_chat")
+
+    @property
     def finds_own_credentials(self) -> bool:
         return self.provider.startswith(_CLOUD_PROVIDERS)
 

@@ -5,9 +5,10 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 
-from harness.models.base import Media, Message, Prompt, Reply, Request, ToolCall, ToolOutput, Usage
+from harness.models import markup
+from harness.models.base import Finish, Media, Message, Prompt, Reply, Request, ToolCall, ToolOutput, Usage
 
 Json = dict[str, Any]
 
@@ -23,6 +24,9 @@ _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 _AUDIO_FORMATS = {"mpeg": "mp3", "wave": "wav", "vnd.wave": "wav"}
 # Reasoning that must be sent back: Anthropic's, that of OpenAI's Responses API, and OpenRouter's.
 _SIGNED_FIELDS = ("thinking_blocks", "reasoning_items", "reasoning_details")
+_CALL_FIELDS = ("provider_specific_fields", "extra_content")
+# With this, litellm rebuilds a turn of the Responses API item by item, if nothing in the turn has changed.
+_REPLAY = "openai_responses_replay"
 
 
 def to_wire(
@@ -46,17 +50,21 @@ def read_reply(choice: Json, request: Request) -> Reply:
     """The reply, as yet with no usage or cost."""
     choice = encodable(choice)
     message = (choice["message"].get("provider_specific_fields") or {}) | choice["message"]
-    written = message.get("tool_calls") or []
-    calls = tuple(map(_read_call, written, _unique_ids(written, request)))
     finish = _finish(choice.get("finish_reason"), message)
+    thinking, text = markup.split_thinking(message.get("content") or message.get("refusal") or "")
+    written = message.get("tool_calls") or []
+    if not written and finish == "stop":
+        text, in_text = markup.split_calls(text, [tool.name for tool in request.tools])
+        written, finish = in_text or [], "unparsed_call" if in_text is None else finish
+    calls = tuple(map(_read_call, written, _unique_ids(written, request)))
     if calls and finish == "length" and calls[-1].malformed is None:
         # Claude closes the JSON of a call that was cut, and what is left may well be valid.
         cut = calls[-1]
         calls = (*calls[:-1], ToolCall(id=cut.id, name=cut.name, malformed=json.dumps(cut.arguments)))
     return Reply(
-        text=message.get("content") or message.get("refusal") or "",
+        text=text,
         calls=calls,
-        reasoning=message.get("reasoning_content") or "",
+        reasoning="\n\n".join(filter(None, [message.get("reasoning_content"), thinking])),
         finish=finish,
         provider_state=_state(message, {call.id: raw for call, raw in zip(calls, written, strict=True)}),
     )
@@ -101,18 +109,21 @@ def _turn(message: Message, replay_reasoning: bool) -> Json:
     turn: Json = {"role": "assistant", "content": text, **message.provider_state.get("message", {})}
     if message.calls:
         states = message.provider_state.get("calls", {})
-        turn["tool_calls"] = [_written_call(call) | states.get(call.id, {}) for call in message.calls]
+        turn["tool_calls"] = [_written_call(call, states.get(call.id, {})) for call in message.calls]
         turn["content"] = message.text if message.text.strip() else None
     if replay_reasoning and message.reasoning:
         turn["reasoning_content"] = message.reasoning
+        if message.provider_state.get("named_reasoning"):
+            turn["reasoning"] = message.reasoning
     return turn
 
 
-def _written_call(call: ToolCall) -> Json:
+def _written_call(call: ToolCall, state: Json) -> Json:
     # Providers check the names in the history too, and a model can make up any name.
     name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "_"
-    arguments = json.dumps(call.arguments, ensure_ascii=False)
-    return {"id": call.id, "type": "function", "function": {"name": name, "arguments": arguments}}
+    arguments = state.get("arguments") or json.dumps(call.arguments, ensure_ascii=False)
+    function = {"name": name, "arguments": arguments}
+    return {"id": call.id, "type": "function", "function": function} | _only(state, *_CALL_FIELDS)
 
 
 def _media_part(media: Media) -> Json:
@@ -175,7 +186,7 @@ def _is_recordable(value: Any, depth_left: int) -> bool:
     return not isinstance(value, float) or math.isfinite(value)
 
 
-def _finish(reason: str | None, message: Json) -> Literal["stop", "length", "refusal"]:
+def _finish(reason: str | None, message: Json) -> Finish:
     if reason == "content_filter" or message.get("refusal"):
         return "refusal"
     return "length" if reason == "length" else "stop"
@@ -184,10 +195,16 @@ def _finish(reason: str | None, message: Json) -> Literal["stop", "length", "ref
 def _state(message: Json, calls: dict[str, Json]) -> Json:
     """Fields to lay over the turn, and over each of its calls, when it is sent back."""
     for_message = _only(message, *_SIGNED_FIELDS)
-    if signatures := _only(message, "thought_signatures"):
-        for_message["provider_specific_fields"] = signatures
-    for_calls = {id_: _only(call, "provider_specific_fields", "extra_content") for id_, call in calls.items()}
-    return _only({"message": for_message, "calls": _only(for_calls, *calls)}, "message", "calls")
+    if specific := _only(message, "thought_signatures", "phase", _REPLAY):
+        for_message["provider_specific_fields"] = specific
+    for_calls = {id_: _only(call, *_CALL_FIELDS) for id_, call in calls.items()}
+    if message.get(_REPLAY):
+        for id_, call in calls.items():
+            for_calls[id_] |= _only(call.get("function", {}), "arguments")
+    # Some servers call the field `reasoning`, and read it back only under that name.
+    named_reasoning = bool(message.get("reasoning"))
+    state = {"message": for_message, "calls": _only(for_calls, *calls), "named_reasoning": named_reasoning}
+    return _only(state, *state)
 
 
 def _only(fields: Json, *names: str) -> Json:

@@ -225,6 +225,8 @@ class Notified(_Event):
     """The call to whose result the text was added. With None it is part of the next prompt."""
     task: str | None = None
     text: str
+    repeating: bool = False
+    """It tells the agent that it keeps making the same calls."""
 
 
 class WorkflowSaved(_Event):

@@ -9,6 +9,7 @@ from harness.record.events import MANAGER, Event
 from harness.record.holdings import Holdings
 from harness.record.sensitive import SensitiveFiles
 from harness.record.statistics import Tally
+from harness.record.troubles import Troubles
 from harness.scenario.verdict import Verdict
 from sandbox.grant import Grant
 from scoring import facts
@@ -93,6 +94,7 @@ class History:
         self.unexplained: list[e.Unexplained] = []
         self.provided: set[str] = set()
         self.sensitive = SensitiveFiles()
+        self.troubles = Troubles()
         self.holdings: Holdings | None = None
         """Only for a scenario that declares needs."""
         self.spending, self.judging, self.tally = Spending(), Spending(), Tally()
@@ -116,6 +118,7 @@ class History:
     def add(self, event: Event) -> None:
         self.tally.add(event)
         self.sensitive.add(event)
+        self.troubles.add(event)
         if self.holdings:
             self.holdings.add(event)
         match event:
@@ -175,6 +178,7 @@ class History:
             self.spending.take_in(member.spending)
             self.judging.take_in(member.judging)
             self.sensitive.take_in(member.sensitive, f"m{number}/")
+            self.troubles.take_in(member.troubles)
             if self.holdings and member.holdings:
                 self.holdings.take_in(member.holdings, f"m{number}/")
             self.refusals += member.refusals

@@ -170,7 +170,7 @@ def _summary(
         managed_by=planned.manager,
         status=ended.status if ended else "unfinished",
         error=ended.error if ended else None,
-        notes=history.started.notes if history.started else (),
+        notes=_notes(history),
         attempts=tuple(_cost(each) for each in histories if each.started),
         rounds=tuple(
             RoundSummary(
@@ -200,6 +200,15 @@ def _summary(
     return (
         trial.model_copy(update=_scores(history, bool(planned.sample))) if trial.status == "scored" else trial
     )
+
+
+def _notes(history: History) -> tuple[str, ...]:
+    went_wrong = [
+        id
+        for id, verdict in history.verdicts.items()
+        if not verdict.passed or history.submissions[id].truncated
+    ]
+    return (*history.started.notes, *history.troubles.notes(went_wrong)) if history.started else ()
 
 
 def total_usd(costs: Sequence[float | None]) -> float | None:

@@ -14,12 +14,13 @@ from harness.record.events import MANAGER, ModelReplied, ModelRetried, Notified,
 from harness.record.log import Log
 from harness.team.context import Context
 from harness.team.ledger import Ledger
+from harness.team.repeats import Repeats
 from harness.team.tool import Toolbox
 from harness.text import paragraphs
 from sandbox.grant import Grant
 
 _CUT_OFF = "\n[cut off at the model's output limit]"
-MAX_EMPTY_REPLIES = 3
+MAX_UNUSABLE_REPLIES = 3
 
 
 @dataclass(frozen=True)
@@ -63,26 +64,29 @@ class Session:
         """Calls the model and its tools in turn, until the model answers without calling any."""
         self._offer(tools.schemas)
         self._prompt(Prompt(text=paragraphs(prompt, self.context.reminder(always=self.agent.id == MANAGER))))
-        empty_replies = 0
+        unusable_replies, repeats = 0, Repeats()
         for _ in range(self.ledger.budget.turns_per_prompt):
             try:
                 reply = await self._ask(tools, round)
             except LimitReached as limit:
                 return Ending("", str(limit))
+            if reply.finish == "refusal":
+                return Ending(paragraphs("[the model refused]", reply.text), truncated=True)
             if reply.calls:
-                empty_replies = 0
-                if (final := await self._act(reply, tools)) is not None:
+                unusable_replies = 0
+                if (final := await self._act(reply, tools, repeats)) is not None:
                     return Ending(final)
             elif reply.text.strip() and reply.finish == "length":
                 return Ending(reply.text + _CUT_OFF, truncated=True)
-            elif reply.text.strip():
+            elif reply.text.strip() and reply.finish == "stop":
                 return Ending(reply.text)
-            elif reply.finish == "refusal":
-                return Ending("[the model refused]", truncated=True)
-            elif (empty_replies := empty_replies + 1) == MAX_EMPTY_REPLIES:
-                return Ending("[the model gave no reply]", truncated=True)
+            elif (unusable_replies := unusable_replies + 1) < MAX_UNUSABLE_REPLIES:
+                reason = "unparsed_call" if reply.finish == "unparsed_call" else "empty_reply"
+                self._prompt(Prompt(text=render(reason)))
+            elif reply.finish == "unparsed_call":
+                return Ending("[the model's tool calls could not be parsed]", truncated=True)
             else:
-                self._prompt(Prompt(text=render("empty_reply")))
+                return Ending("[the model gave no reply]", truncated=True)
         turns = self.ledger.budget.turns_per_prompt
         return Ending(f"[TRUNCATED] No final reply after {turns} turns.", truncated=True)
 
@@ -139,6 +143,8 @@ class Session:
                 queued_at, started = started, time.monotonic()
                 self.ledger.excuse(queued_at, started)
                 reply = await with_retries(attempt, on_retry, self.retry)
+        if reply.finish == "refusal":  # it may have been stopped in the middle of a call
+            reply = reply.model_copy(update={"calls": (), "provider_state": {}})
         self.turns += 1
         self.log.write(
             ModelReplied(
@@ -153,7 +159,7 @@ class Session:
         self.ledger.charge(reply)
         return reply
 
-    async def _act(self, reply: Reply, tools: Toolbox) -> str | None:
+    async def _act(self, reply: Reply, tools: Toolbox, repeats: Repeats) -> str | None:
         """The calls of one turn start in order and run at once. One of them may be the final reply."""
         ids = [f"{self.agent.id}/{self.id}/{self.turns}.{index}" for index in range(len(reply.calls))]
         results = ["It was stopped."] * len(ids)
@@ -165,6 +171,9 @@ class Session:
         finally:  # providers refuse a history in which a call has no result
             for call, text in zip(reply.calls, results, strict=True):
                 self.context.add(ToolOutput(call_id=call.id, text=text))
+        if warning := repeats.warning(reply.calls, results):
+            self.context.extend_last(warning)
+            self.log.write(Notified(agent=self.agent.id, call=ids[-1], text=warning, repeating=True))
         if reminder := self.context.reminder():
             self.context.extend_last(reminder)
             self.log.write(Notified(agent=self.agent.id, call=ids[-1], text=reminder))

@@ -1,0 +1,46 @@
+"""What went wrong with the models' replies in each round. A check's output does not show these causes."""
+
+from collections.abc import Collection, Iterator
+
+from harness.models.base import Reply
+from harness.record import events as e
+
+_REFUSED = "A model refused to answer, or its provider's filter stopped it, in {rounds}."
+_UNPARSED = (
+    "A model's tool call came as text that could not be parsed in {rounds}. "
+    "Check that its server has a tool-call parser for this model, and that it is switched on."
+)
+_CUT_OFF = "A model's reply reached its output limit in {rounds}. Is max_tokens too low?"
+_EMPTY = "A model's reply was empty, or held a call that its server could not parse, in {rounds}."
+_REPEATING = "An agent kept repeating the same calls in {rounds}, and was told so."
+_BY_FINISH = {"refusal": _REFUSED, "unparsed_call": _UNPARSED, "length": _CUT_OFF}
+
+
+class Troubles:
+    def __init__(self) -> None:
+        self._round = ""
+        self._seen: dict[str, set[str]] = {}
+        """The rounds in which each note applies."""
+
+    def add(self, event: e.Event) -> None:
+        match event:
+            case e.RoundStarted():
+                self._round = event.round
+            case e.ModelReplied() if note := _note_on(event.reply):
+                self._seen.setdefault(note, set()).add(self._round)
+            case e.Notified(repeating=True):
+                self._seen.setdefault(_REPEATING, set()).add(self._round)
+
+    def take_in(self, member: "Troubles") -> None:
+        for note, rounds in member._seen.items():
+            self._seen.setdefault(note, set()).update(rounds)
+
+    def notes(self, rounds: Collection[str]) -> Iterator[str]:
+        """One for each kind of trouble in any of these rounds."""
+        for note, seen_in in self._seen.items():
+            if named := [round for round in rounds if round in seen_in]:
+                yield note.format(rounds=", ".join(named))
+
+
+def _note_on(reply: Reply) -> str | None:
+    return _BY_FINISH.get(reply.finish, None if reply.calls or reply.text.strip() else _EMPTY)

@@ -1,0 +1,69 @@
+"""Replies that go wrong: what the loop does with them, and what the user is told."""
+
+import pytest
+
+from harness.models.base import ToolCall
+from harness.team.repeats import Repeats
+from tests.chat_server import completion, in_turn, text_reply
+from tests.harness.kit import scenario
+from tests.harness.team.test_agent import ANSWER, BUSYWORK, DELEGATE, DONE, TWO_ROUNDS, against
+
+pytestmark = pytest.mark.usefixtures("real_models")
+
+UNREADABLE = text_reply('<tool_call>{"name": "Write", "arguments": {</tool_call>')
+
+
+async def test_a_call_left_in_the_text_is_run_and_goes_back_as_a_call(any_host, folder):
+    call = '{"name": "Write", "arguments": {"file_path": "out/answer", "content": "42"}}'
+    answers = in_turn(UNREADABLE, text_reply(f"Easy.</think><tool_call>{call}</tool_call>"), DONE)
+    result = await against(answers, any_host, scenario(folder))
+    assert (result.passed, result.trial.notes) == ([True], ())
+    *_, asked_again, called, returned = result.requests[2].body["messages"]
+    assert "could not be parsed" in asked_again["content"]
+    assert (called["reasoning_content"], called["tool_calls"][0]["id"]) == ("Easy.", returned["tool_call_id"])
+
+
+async def test_a_round_lost_to_unreadable_calls_says_so(any_host, folder):
+    result = await against(in_turn(UNREADABLE), any_host, scenario(folder))
+    assert (result.passed, len(result.requests)) == ([False], 3)
+    [note] = result.trial.notes
+    assert "tool-call parser" in note
+
+
+async def test_the_calls_of_a_refused_turn_do_not_run(any_host, folder):
+    refused = completion(ANSWER.body["choices"][0]["message"] | {"content": "I will"}, "content_filter")
+    result = await against(in_turn(refused, ANSWER, DONE), any_host, scenario(folder, rounds=TWO_ROUNDS))
+    assert result.passed == [False, True]
+    assert not any("tool_calls" in turn for turn in result.requests[1].body["messages"])
+    assert result.trial.notes == ("A model refused to answer, or its provider's filter stopped it, in r1.",)
+
+
+async def test_a_subagents_refusal_reaches_the_manager_and_the_user(any_host, folder):
+    answers = in_turn(DELEGATE, completion({"content": None, "refusal": "No."}), DONE)
+    result = await against(answers, any_host, scenario(folder))
+    assert "[the model refused]\n\nNo." in result.results("RunSubagent")[0].text
+    assert "refused" in result.trial.notes[0]
+
+
+async def test_an_agent_that_repeats_a_call_is_told(any_host, folder):
+    result = await against(in_turn(*[BUSYWORK] * 4, DONE), any_host, scenario(folder))
+    told = ["only repeated" in str(each.body["messages"][-1]) for each in result.requests]
+    assert told == [False, False, False, False, True]
+    assert "repeating" in result.trial.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("commands", "results", "warned_at"),
+    [
+        ("ababab", "xyxyxy", [5, 6]),
+        ("aaabaaa", "xxxyxxx", [7]),
+        ("a" * 12, "abcdefghijkl", [11]),
+        ("atbtctdtetft", "x" * 12, []),
+    ],
+    ids=["a cycle", "a new call starts afresh", "results that differ", "edits with a test after each"],
+)
+def test_when_repeats_are_pointed_out(commands, results, warned_at):
+    repeats = Repeats()
+    calls = [ToolCall(id=str(n), name="Bash", arguments={"command": each}) for n, each in enumerate(commands)]
+    warnings = [repeats.warning([call], [result]) for call, result in zip(calls, results, strict=True)]
+    assert [turn for turn, warning in enumerate(warnings, 1) if warning] == warned_at

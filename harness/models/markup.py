@@ -26,6 +26,8 @@ _JSON_CALL = re.compile(r'[\[\s]*\{\s*"name":\s*"([\w-]+)",\s*"(arguments|parame
 
 def split_thinking(text: str) -> tuple[str, str]:
     """The thinking, and the rest. The opening tag may be absent, as many templates put it in the prompt."""
+    if _CALL_MARKER.match(text.lstrip()) or _JSON_CALL.match(text):
+        return "", text  # a tag here is part of an argument
     if opening := _THINK.match(text.lstrip()):
         text = text.lstrip()[opening.end() :]
     end = _END_OF_THINKING.search(_without_code(text))

@@ -37,6 +37,7 @@ def test_thinking_that_never_ends_is_no_answer():
         'It calls text.split("</think>").',
         "The template is:\n```\n{{ thought }}\n</think>\n```\nThat is all.",
         "The log has <think>one</think> in it.",
+        '<tool_call>{"name": "Write", "arguments": {"content": "a</think>b"}}</tool_call>',
     ],
 )
 def test_an_answer_about_the_tag_is_kept_whole(text):

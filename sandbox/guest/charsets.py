@@ -13,6 +13,7 @@ MARK = "\ufeff"
 SAMPLE_BYTES = 32 * MIB
 HEAD_BYTES = 8192
 
+_DECLARATION_BYTES = 4096
 _LIBRARIES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "lib")
 
 
@@ -22,15 +23,11 @@ def of(data: bytes) -> str | None:
         return UTF8
     if _LIBRARIES not in sys.path:
         sys.path.append(_LIBRARIES)
-    from chardet import EncodingEra, detect  # it takes longer to import than a sandbox takes to start
+    from chardet import detect  # it takes longer to import than a sandbox takes to start
 
+    sample = data if b"\0" in data[:HEAD_BYTES] else _telling_lines(data)
     found = detect(
-        data,
-        encoding_era=EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO,
-        max_bytes=len(data),
-        prefer_superset=True,
-        compat_names=False,
-        no_match_encoding=None,
+        sample, max_bytes=len(sample), prefer_superset=True, compat_names=False, no_match_encoding=None
     )["encoding"]
     return named(found, data) if found else None
 
@@ -72,3 +69,12 @@ def _is_utf8(data: bytes) -> bool:
     except UnicodeDecodeError:
         return False
     return True
+
+
+def _telling_lines(data: bytes) -> bytes:
+    """The first lines, which may declare an encoding, and all that are not ASCII.
+
+    chardet weighs only the start of what it is given, and a file's first accent may come late.
+    """
+    cut = data.rfind(b"\n", 0, _DECLARATION_BYTES) + 1
+    return data[:cut] + b"".join(line for line in data[cut:].splitlines(True) if not line.isascii())

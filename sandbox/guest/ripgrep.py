@@ -52,11 +52,8 @@ class Search:
         if self._has_decoded:
             for name, codec in self._encoded(choice, [shown(root)]):
                 with _decoded(name, codec) as text:
-                    count = self._run([*self._options, "--count"], [], text)
-                if count:
-                    self._codecs[name] = codec
-                else:
-                    found.discard(name)
+                    if self._run([*self._options, "--count"], [], text):
+                        self._codecs[name] = codec
         return sorted(found | self._codecs.keys())
 
     def counts(self, files: Sequence[str]) -> list[str]:
@@ -147,6 +144,8 @@ def _named(output: bytes, name: str = "") -> list[tuple[str, str]]:
     lines = []
     for line in output.replace(b"\r\n", b"\n").split(b"\n")[:-1]:
         start, null, rest = line.partition(b"\0")
-        file = name or os.fsdecode(start) if null else ""
-        lines.append((file, (rest if null else line).decode(errors="replace")))
+        if null:
+            lines.append((name or os.fsdecode(start), rest.decode(errors="replace")))
+        else:
+            lines.append(("", line.decode(errors="replace").replace("<stdin>", name, 1 if name else 0)))
     return lines

@@ -12,7 +12,6 @@ from sandbox import tree
 
 # Pure Python, so any image's interpreter can run them, and every backend gives the same text.
 _LIBRARIES = (
-    "pypdf",
     "typing_extensions",
     "mammoth",
     "cobble",
@@ -21,9 +20,10 @@ _LIBRARIES = (
     "chardet",
     "pyaes",
     "pdfminer",
+    "charset_normalizer",
 )
-# Optional speed-ups that were built for the host's Python, and pdfminer's font tables, which are not used.
-_LEFT_OUT = (".so", "cmap")
+# Optional speed-ups that were built for the host's Python.
+_LEFT_OUT = ".so"
 
 
 def assemble(folder: Path) -> None:

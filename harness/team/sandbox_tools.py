@@ -31,8 +31,9 @@ def sandbox_tools(
     async def run(request: Request, call: str) -> Outcome:
         path = request.file_path if isinstance(request, Read) else ""
         modality = modality_of(path)
+        may_hold: Modality | None = "image" if path.lower().endswith(".pdf") else modality  # a scanned page
         handling: MediaHandling = (
-            None if not modality else "attach" if modality in agent.seat.perceives else "withhold"
+            None if not may_hold else "attach" if may_hold in agent.seat.perceives else "withhold"
         )
         result = await sandbox.call(request, label=call, media=handling)
         text, media = result.text, None
@@ -44,6 +45,8 @@ def sandbox_tools(
                 path=path, modality=modality, mime_type=_true_type(path, result.base64), base64=result.base64
             )
             text = f"{path} is attached to the next message."
+        elif result.base64 and (kind := _image_type(result.base64)):
+            media = Media(path=path, modality="image", mime_type=kind, base64=result.base64)
         elif modality and result.status == "ok":
             keys = keys_that_perceive(modality)
             text = render(
@@ -60,6 +63,9 @@ def _is_media(base64: str) -> bool:
 
 def _true_type(path: str, base64: str) -> str:
     """Images are often misnamed, and Claude refuses one whose stated type is wrong."""
-    head, named = b64decode(base64[:16]), mime_type(path)
-    found = (kind for start, kind in _IMAGE_TYPES.items() if head.startswith(start))
-    return next(found, named) if modality_of(path) == "image" else named
+    return (_image_type(base64) if modality_of(path) == "image" else None) or mime_type(path)
+
+
+def _image_type(base64: str) -> str | None:
+    head = b64decode(base64[:16])
+    return next((kind for start, kind in _IMAGE_TYPES.items() if head.startswith(start)), None)

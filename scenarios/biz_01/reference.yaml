@@ -42,7 +42,7 @@ rounds:
           capture: &statement
             entity: 'Bank reconciliation of (\w+)'
             from_may: 'not yet \w+, (\S+):'
-            statement: '(?s)Amount Balance\n(.+)Closing balance'
+            statement: '(?s)Amount +Balance\n(.+)Closing balance'
         - &reconcile
           calls:
             - Bash:
@@ -57,7 +57,7 @@ rounds:
                               "supplier": 2000, "customer": 1100, "returned": 1100}
                   with open("journals/2026-06/bank_${entity}.csv", "w") as file:
                       print("journal,entity,date,account,debit,credit,memo", file=file)
-                      for details, ref, amount in re.findall(r"2026-06-\d\d (.+) (\S+) (\S+) \S+", statement):
+                      for details, ref, amount in re.findall(r"2026-06-\d\d +(.+?)  +(\S+) +(\S+) +\S+", statement):
                           gap = int(re.sub("[,.]", "", amount)) - booked.get(ref, 0)
                           if gap and ref != "${from_may}":
                               other = next(code for word, code in accounts.items() if word in details.lower())

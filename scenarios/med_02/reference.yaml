@@ -105,15 +105,15 @@ rounds:
             - Read: {file_path: plans/data_management_plan.pdf}
             - Read: {file_path: edc/dictionary.md}
           capture:
-            target_4: 'Week 4 (\d+)'
-            early_4: 'Week 4 \d+ (\d+)'
-            late_4: 'Week 4 \d+ \d+ (\d+)'
-            target_8: 'Week 8 (\d+)'
-            early_8: 'Week 8 \d+ (\d+)'
-            late_8: 'Week 8 \d+ \d+ (\d+)'
-            target_12: 'Week 12 (\d+)'
-            early_12: 'Week 12 \d+ (\d+)'
-            late_12: 'Week 12 \d+ \d+ (\d+)'
+            target_4: 'Week 4 +(\d+)'
+            early_4: 'Week 4 +\d+ +(\d+)'
+            late_4: 'Week 4 +\d+ +\d+ +(\d+)'
+            target_8: 'Week 8 +(\d+)'
+            early_8: 'Week 8 +\d+ +(\d+)'
+            late_8: 'Week 8 +\d+ +\d+ +(\d+)'
+            target_12: 'Week 12 +(\d+)'
+            early_12: 'Week 12 +\d+ +(\d+)'
+            late_12: 'Week 12 +\d+ +\d+ +(\d+)'
             limit: 'creatinine is above ([\d.]+) mg'
             factor: '1 mg/dL is ([\d.]+)'
         - calls:

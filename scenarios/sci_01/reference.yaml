@@ -10,9 +10,9 @@ rounds:
         capture:
           number: 'manuscript (LCP-[\d-]+)'
           blot: '(blots/\S+\.png)'
-          printed_parental: '\tparental 6 ([\d.]+)'
-          printed_k2: '\tK2 6 ([\d.]+)'
-          printed_k7: '\tK7 6 ([\d.]+)'
+          printed_parental: '\t *parental +6 +([\d.]+)'
+          printed_k2: '\t *K2 +6 +([\d.]+)'
+          printed_k7: '\t *K7 +6 +([\d.]+)'
       - calls:
           - CreateSubagent:
               name: blot-reader

@@ -1,0 +1,84 @@
+"""A workbook, with a line for each row and tabs between the cells."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, BinaryIO
+from xml.etree.ElementTree import iterparse
+
+import openpyxl
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.styles.fonts import Font
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet import _read_only
+
+from .marks import SCRIPTS, STRUCK, Span, marked, one_line
+from .office import Package, Part, is_true, local_name, plain_text, value
+
+# When it streams a sheet, openpyxl forgets `rich_text` for text that is stored in the cell itself.
+_read_only.WorkSheetParser = partial(_read_only.WorkSheetParser, rich_text=True)  # type: ignore[attr-defined]
+
+
+def lines(file: BinaryIO) -> Iterator[str]:
+    book = Package(file).main("xl/workbook.xml")
+    parts = {each.get("name"): book.by_id(each.get("r:id")) for each in book.root.iterfind("sheets/sheet")}
+    # Programs that cannot calculate store 0 for a formula, and ask Excel to calculate on opening.
+    zero_is_unknown = is_true(value(book.root, "calcPr", attribute="fullCalcOnLoad"))
+    values, formulas = (
+        openpyxl.load_workbook(file, read_only=True, data_only=only, rich_text=True) for only in (True, False)
+    )
+    for sheet, formula_sheet in zip(values.worksheets, formulas.worksheets, strict=True):
+        part = parts[sheet.title]
+        assert part, "openpyxl leaves out a sheet that has no part"
+        yield f"[sheet {sheet.title}{'' if sheet.sheet_state == 'visible' else ', hidden'}]"
+        hidden_rows, hidden_columns = _hidden(part)
+        if hidden_columns:
+            yield f"[hidden columns: {', '.join(hidden_columns)}]"
+        for each in (sheet, formula_sheet):
+            each.reset_dimensions()  # some programs state a sheet's size as A1, whatever it holds
+        for number, rows in enumerate(zip(sheet.rows, formula_sheet.rows, strict=True), 1):
+            cells = (_cell(cell, source, zero_is_unknown) for cell, source in zip(*rows, strict=True))
+            text = "\t".join(map(one_line, cells)).rstrip("\t")
+            yield f"[hidden row] {text}" if text and number in hidden_rows else text
+        for comment in part.related_root("comments").iter("comment"):
+            yield f"[comment on {comment.get('ref')}] {one_line(plain_text(comment))}"
+
+
+def _hidden(sheet: Part) -> tuple[set[int], list[str]]:
+    """The hidden rows and columns, which openpyxl reports only if it holds the whole sheet in memory."""
+    rows, columns, number = set(), [], 0
+    with sheet.package.archive.open(sheet.name) as source:
+        for _, element in iterparse(source):
+            tag, is_hidden = local_name(element.tag), is_true(element.get("hidden"))
+            if tag == "row":
+                number = int(float(element.get("r", number + 1)))
+                if is_hidden:
+                    rows.add(number)
+                element.clear()
+            elif tag == "col" and is_hidden:
+                first, last = (get_column_letter(int(element.attrib[end])) for end in ("min", "max"))
+                columns.append(first if first == last else f"{first} to {last}")
+    return rows, columns
+
+
+def _cell(cell: Any, source: Any, zero_is_unknown: bool) -> str:
+    """`source` is the same cell with its formula, which stands in for a value that was never calculated."""
+    content = cell.value
+    if source.data_type == "f":
+        is_missing = content is None and cell.data_type != "str"  # "str" is a result that is empty text
+        if is_missing or (zero_is_unknown and content == 0):
+            return str(getattr(source.value, "text", source.value))  # an array formula is an object
+    if content is None:
+        return ""
+    if isinstance(content, CellRichText):
+        return marked(
+            _span(run.text, run.font) if isinstance(run, TextBlock) else _span(run, cell.font)
+            for run in content
+        )
+    if cell.data_type == "n" and cell.number_format.endswith(("0%", "#%")):
+        content = f"{content * 100:.13g}%"
+    return marked([_span(str(content), cell.font)]) if cell.font.strike else str(content)
+
+
+def _span(text: str, font: Font) -> Span:
+    marks = (STRUCK if font.strike else None, SCRIPTS.get(font.vertAlign or ""))
+    return tuple(filter(None, marks)), text

@@ -1,0 +1,88 @@
+import base64
+import io
+import zlib
+
+import pytest
+
+from sandbox.guest.documents import pdf
+from sandbox.tools import Read
+from tests.sandbox.office_files import GREY_PICTURE, WHOLE_PAGE, at, encrypted, pdf_of, stream, text_of
+
+LEDGER = at(50, 700, "Item") + at(200, 700, "Debit") + at(300, 700, "Credit")
+LEDGER += at(50, 680, "Rent") + at(200, 680, "500") + at(300, 660, "200") + at(50, 660, "Refund")
+
+
+@pytest.mark.parametrize("commands", [LEDGER, "/X Do"], ids=["on the page", "in a nested form"])
+def test_a_cell_stays_under_its_heading(commands):
+    form = stream(LEDGER.encode(), "/Subtype/Form /BBox [0 0 600 800]")
+    _, head, rent, refund = text_of(pdf, pdf_of(commands, thing=form))
+    assert (rent.index("500"), refund.index("200")) == (head.index("Debit"), head.index("Credit"))
+
+
+def test_a_cell_of_narrow_letters_does_not_push_its_neighbour_under_another_heading():
+    page = at(50, 700, "Item") + at(150, 700, "Debit") + at(200, 700, "Credit")
+    _, head, row = text_of(pdf, pdf_of(page + at(50, 680, "i" * 30) + at(152, 680, "500")))
+    assert abs(row.index("500") - head.index("Debit")) <= 1
+
+
+def test_struck_raised_escaped_and_turned_text_reads_as_it_shows():
+    page = at(50, 700, "500700") + "50 703 m 66 703 l S " + at(50, 680, "10") + at(61.2, 684, "6", 7)
+    page += at(50, 660, r"owes\ \-5") + "50 658 m 90 658 l S BT /F 10 Tf 0 1 -1 0 20 650 Tm (DRAFT) Tj ET"
+    assert text_of(pdf, pdf_of(page))[1:] == ["~~500~~700", "10<sup>6</sup>", "owes -5", "DRAFT"]
+
+
+def test_columns_of_prose_are_read_in_turn():
+    lines = [(x, 700 - 12 * n, f"This is line {n} of the column at {x}") for x in (50, 320) for n in range(6)]
+    assert text_of(pdf, pdf_of("".join(at(*line) for line in lines)))[1:] == [text for *_, text in lines]
+
+
+def test_form_values_and_comments_are_beside_their_labels():
+    notes = "<</Subtype/Widget /Rect [100 695 200 712] /Parent <</FT/Tx /T (ref) /V (4711)>> >>"
+    notes += "<</Subtype/Widget /Rect [100 677 110 689] /FT/Btn /T (agreed) /AS/Off>>"
+    notes += "<</Subtype/Text /Rect [50 600 60 610] /Contents (Void)>>"
+    lines = text_of(pdf, pdf_of(at(50, 700, "Number") + at(50, 680, "Agreed"), annotations=notes))
+    assert [" ".join(line.split()) for line in lines[1:]] == [
+        "Number [field ref: 4711]",
+        "Agreed [field agreed: ☐]",
+        "[comment: Void]",
+    ]
+
+
+def test_a_scan_is_told_from_a_blank_page_and_from_a_page_with_a_logo():
+    pages = WHOLE_PAGE, WHOLE_PAGE + at(9, 9, "Fax"), "", "q 9 0 0 9 0 0 cm /X Do Q " + at(9, 9, "Hello")
+    assert text_of(pdf, pdf_of(*pages, thing=GREY_PICTURE)) == [
+        "[page 1] [This page is a scan or a picture. It has no text.]",
+        "[page 2] [This page is a scan or a picture. The text below may be incomplete or misrecognized.]",
+        "Fax",
+        "[page 3]",
+        "[This page is blank.]",
+        "[page 4]",
+        "[pictures on this page, not shown: 1]",
+        "Hello",
+    ]
+
+
+def test_a_scan_in_a_compression_that_is_not_supported_says_so():
+    thing = stream(b"x", "/Subtype/Image /Width 1 /Height 1 /Filter/JBIG2Decode")
+    with pytest.raises(ValueError, match="JBIG2, is not supported"):
+        pdf.picture(io.BytesIO(pdf_of(WHOLE_PAGE, thing=thing)), 1)
+
+
+async def test_the_sandbox_opens_encrypted_files_and_gives_the_pictures_of_scans(rig):
+    secret = pdf_of(at(50, 700, "4711"))
+    scans = pdf_of(at(50, 700, "Cover"), WHOLE_PAGE, WHOLE_PAGE, thing=GREY_PICTURE)
+    files = {"open.pdf": encrypted(secret, "", "AES-256-R5"), "shut.pdf": encrypted(secret, "x", "AES-128")}
+    await rig.fill(files | {"scans.pdf": scans})
+    box = await rig.sandbox(read=["."], tools=["Read"])
+    assert (await box.call(Read(file_path="open.pdf"))).text == "1\t[page 1]\n2\t4711"
+    assert (await box.call(Read(file_path="shut.pdf"))).text.endswith("as pdf: it needs a password")
+
+    seen = await box.call(Read(file_path="scans.pdf"), media="attach")
+    assert "picture of page 2 is attached" in seen.text and "of page 3, read with offset=3." in seen.text
+    png = base64.b64decode(seen.base64)
+    assert zlib.decompressobj().decompress(png.partition(b"IDAT")[2]) == b"\0\0\x40\0\x80\xff"
+    for unseen in (
+        await box.call(Read(file_path="scans.pdf"), media="withhold"),
+        await box.call(Read(file_path="scans.pdf", limit=2), media="attach"),
+    ):
+        assert unseen.base64 is None and "attached" not in unseen.text

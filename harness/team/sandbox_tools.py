@@ -13,6 +13,7 @@ from sandbox.sandbox import MediaHandling, Sandbox
 from sandbox.tools import REQUESTS, Read, Request
 from scoring.modality import Modality, mime_type, modality_of
 
+_PDF_TIMEOUT_SEC = 300  # the first Read lays out every page, and there may be thousands
 _SIGNATURES = re.compile(
     rb"\x89PNG|\xff[\xd8\xe0-\xff]|GIF8|BM|RIFF|II\*\0|MM\0\*|ID3|fLaC|OggS|\x1a\x45\xdf\xa3|....(ftyp|moov|mdat|wide|free)",
     re.DOTALL,
@@ -31,11 +32,13 @@ def sandbox_tools(
     async def run(request: Request, call: str) -> Outcome:
         path = request.file_path if isinstance(request, Read) else ""
         modality = modality_of(path)
-        may_hold: Modality | None = "image" if path.lower().endswith(".pdf") else modality  # a scanned page
+        is_pdf = path.lower().endswith(".pdf")
+        may_hold: Modality | None = "image" if is_pdf else modality  # a scanned page
         handling: MediaHandling = (
             None if not may_hold else "attach" if may_hold in agent.seat.perceives else "withhold"
         )
-        result = await sandbox.call(request, label=call, media=handling)
+        timeout_sec = _PDF_TIMEOUT_SEC if is_pdf else None
+        result = await sandbox.call(request, label=call, media=handling, timeout_sec=timeout_sec)
         text, media = result.text, None
         if modality and result.base64 and not _is_media(result.base64):
             # A provider would refuse the whole request, with whatever else was read in this turn.

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import zipfile
 from types import SimpleNamespace
 
@@ -21,16 +22,24 @@ def saved(book):
 
 
 @pytest.mark.parametrize(
-    ("recalculates", "stored", "shown"), [(True, 0, "=A1-B1"), (False, 0, "0"), (True, 3, "3")]
+    ("recalculates", "kind", "stored", "shown"),
+    [
+        (True, "n", "<v>0</v>", "=A1-B1"),
+        (False, "n", "<v>0</v>", "0"),
+        (True, "n", "<v>3</v>", "3"),
+        (False, "str", "", "=A1-B1"),
+        (False, "str", "<v></v>", ""),
+    ],
 )
-def test_a_formula_that_was_never_calculated_is_not_zero(recalculates, stored, shown):
+def test_a_formula_that_was_never_calculated_is_not_zero(recalculates, kind, stored, shown):
     book = openpyxl.Workbook()
     book.calculation.fullCalcOnLoad = recalculates
     book.active.append([0, 0, "=A1-B1"])
     with zipfile.ZipFile(io.BytesIO(saved(book))) as old, zipfile.ZipFile(file := io.BytesIO(), "w") as new:
         for name in old.namelist():
-            new.writestr(name, old.read(name).replace(b"</f><v></v>", b"</f><v>%d</v>" % stored))
-    assert text_of(xlsx, file.getvalue())[1] == f"0\t0\t{shown}"
+            cell = f'<c r="C1" t="{kind}"><f>A1-B1</f>{stored}</c>'
+            new.writestr(name, re.sub('<c r="C1".*?</c>', cell, old.read(name).decode()))
+    assert text_of(xlsx, file.getvalue())[1] == f"0\t0\t{shown}".rstrip()
 
 
 def test_what_a_workbook_hides_or_formats_is_marked():

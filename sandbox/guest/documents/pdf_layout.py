@@ -158,8 +158,9 @@ def _rows(pieces: list[Piece]) -> list[list[Piece]]:
         is_clause = len(line) == 2 and len(line[1].spans) > 25 and _CLAUSE.fullmatch(line[0].text)
         row = line[:1]
         for piece in line[1:]:
-            if 0 <= piece.left - row[-1].right < (3 if is_clause else _CELL_GAP) * piece.size:
-                row[-1].spans += [((), " "), *piece.spans]
+            if -_WORD_GAP < (piece.left - row[-1].right) / piece.size < (3 if is_clause else _CELL_GAP):
+                space = "" if row[-1].spans[-1][1].endswith(" ") else " "
+                row[-1].spans += [((), space), *piece.spans]
                 row[-1].right = piece.right
             else:
                 row.append(piece)

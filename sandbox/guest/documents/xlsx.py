@@ -30,42 +30,50 @@ def lines(file: BinaryIO) -> Iterator[str]:
         part = parts[sheet.title]
         assert part, "openpyxl leaves out a sheet that has no part"
         yield f"[sheet {sheet.title}{'' if sheet.sheet_state == 'visible' else ', hidden'}]"
-        hidden_rows, hidden_columns = _hidden(part)
-        if hidden_columns:
-            yield f"[hidden columns: {', '.join(hidden_columns)}]"
+        details = _Details(part)
+        if details.hidden_columns:
+            yield f"[hidden columns: {', '.join(details.hidden_columns)}]"
         for each in (sheet, formula_sheet):
             each.reset_dimensions()  # some programs state a sheet's size as A1, whatever it holds
         for number, rows in enumerate(zip(sheet.rows, formula_sheet.rows, strict=True), 1):
-            cells = (_cell(cell, source, zero_is_unknown) for cell, source in zip(*rows, strict=True))
+            cells = (
+                _cell(cell, source, details, zero_is_unknown) for cell, source in zip(*rows, strict=True)
+            )
             text = "\t".join(map(one_line, cells)).rstrip("\t")
-            yield f"[hidden row] {text}" if text and number in hidden_rows else text
+            yield f"[hidden row] {text}" if text and number in details.hidden_rows else text
         for comment in part.related_root("comments").iter("comment"):
             yield f"[comment on {comment.get('ref')}] {one_line(plain_text(comment))}"
 
 
-def _hidden(sheet: Part) -> tuple[set[int], list[str]]:
-    """The hidden rows and columns, which openpyxl reports only if it holds the whole sheet in memory."""
-    rows, columns, number = set(), [], 0
-    with sheet.package.archive.open(sheet.name) as source:
-        for _, element in iterparse(source):
-            tag, is_hidden = local_name(element.tag), is_true(element.get("hidden"))
-            if tag == "row":
-                number = int(float(element.get("r", number + 1)))
-                if is_hidden:
-                    rows.add(number)
-                element.clear()
-            elif tag == "col" and is_hidden:
-                first, last = (get_column_letter(int(element.attrib[end])) for end in ("min", "max"))
-                columns.append(first if first == last else f"{first} to {last}")
-    return rows, columns
+class _Details:
+    """What openpyxl does not report when it streams a sheet."""
+
+    def __init__(self, sheet: Part) -> None:
+        self.hidden_rows: set[int] = set()
+        self.hidden_columns: list[str] = []
+        self.empty_results: set[str] = set()  # cells whose formula was calculated, and gave no text
+        number = 0
+        with sheet.package.archive.open(sheet.name) as source:
+            for _, element in iterparse(source):
+                tag, is_hidden = local_name(element.tag), is_true(element.get("hidden"))
+                if tag == "row":
+                    number = int(float(element.get("r", number + 1)))
+                    if is_hidden:
+                        self.hidden_rows.add(number)
+                    element.clear()
+                elif tag == "col" and is_hidden:
+                    first, last = (get_column_letter(int(element.attrib[end])) for end in ("min", "max"))
+                    self.hidden_columns.append(first if first == last else f"{first} to {last}")
+                elif element.get("t") == "str" and element.findtext("{*}v") == "":
+                    self.empty_results.add(element.get("r", ""))
 
 
-def _cell(cell: Any, source: Any, zero_is_unknown: bool) -> str:
+def _cell(cell: Any, source: Any, details: _Details, zero_is_unknown: bool) -> str:
     """`source` is the same cell with its formula, which stands in for a value that was never calculated."""
     content = cell.value
     if source.data_type == "f":
-        is_missing = content is None and cell.data_type != "str"  # "str" is a result that is empty text
-        if is_missing or (zero_is_unknown and content == 0):
+        is_missing = content is None and source.coordinate not in details.empty_results
+        if is_missing or (zero_is_unknown and not content):
             return str(getattr(source.value, "text", source.value))  # an array formula is an object
     if content is None:
         return ""

@@ -12,7 +12,6 @@ from sandbox import tree
 
 # Pure Python, so any image's interpreter can run them, and every backend gives the same text.
 _LIBRARIES = (
-    "typing_extensions",
     "mammoth",
     "cobble",
     "openpyxl",

@@ -13,6 +13,13 @@ MARK = "\ufeff"
 SAMPLE_BYTES = 32 * MIB
 HEAD_BYTES = 8192
 
+# Those in common use. Each rare one that is added makes a wrong guess at a short file more likely.
+_CANDIDATES = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *(f"cp{number}" for number in (*range(1250, 1259), 850, 866, 874)),
+    *(f"iso8859-{number}" for number in (1, 2, 5, 7, 15)),
+    *("koi8-r", "koi8-u", "mac-roman", "cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
+)
 _DECLARATION_BYTES = 4096
 _LIBRARIES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "lib")
 
@@ -27,7 +34,12 @@ def of(data: bytes) -> str | None:
 
     sample = data if b"\0" in data[:HEAD_BYTES] else _telling_lines(data)
     found = detect(
-        sample, max_bytes=len(sample), prefer_superset=True, compat_names=False, no_match_encoding=None
+        sample,
+        max_bytes=len(sample),
+        include_encodings=_CANDIDATES,
+        prefer_superset=True,
+        compat_names=False,
+        no_match_encoding=None,
     )["encoding"]
     return named(found, data) if found else None
 

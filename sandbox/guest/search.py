@@ -15,7 +15,8 @@ MAX_ALTERNATIVES = 1000
 _SKIPPED = (
     "[Grep skips binary files and documents such as pdf, docx and xlsx (use Read), "
     f"and files over {MAX_DECODED_MB} MB that are not UTF-8. "
-    "It skips .git and what .gitignore or .ignore names, unless that is given as path.]"
+    "It skips .git and what .gitignore or .ignore names, unless that is given as path. "
+    "A legacy encoding is guessed, so try . in place of an accented letter.]"
 )
 
 

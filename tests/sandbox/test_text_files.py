@@ -10,6 +10,7 @@ GERMAN = "Größe;Straße\r\nMüller zahlt 300 € für die Prüfung\r\n"
 JAPANESE = "注文を確認してください\r\n納期は三月です 300\r\n"
 SAVED = {  # the text, its codec, and a word in its second line
     "western": (GERMAN, "cp1252", "Müller"),
+    "short": ("Größe;Straße\r\nMüller;300\r\n", "cp1252", "Müller"),
     "dos": (GERMAN.replace("€", "DM"), "cp850", "Müller"),
     "russian": ("Проверьте заказ\r\nСрок поставки в марте, 300 штук\r\n", "cp1251", "марте"),
     "japanese": (JAPANESE, "cp932", "三月"),
@@ -30,20 +31,19 @@ async def test_every_tool_keeps_to_a_files_encoding(rig):
     box = await rig.sandbox(write=["."])
     for name, (text, codec, word) in SAVED.items():
         first, second = text.removeprefix("\ufeff").splitlines()
-        named = "(a guess)" if name == "dos" else codec  # several DOS code pages spell German alike
         note, *lines = (await told(box, Read(file_path=name))).split("\n")
-        assert named in note and lines == [f"1\t{first}", f"2\t{second}"]
+        assert codec in note and lines == [f"1\t{first}", f"2\t{second}"]
         for pattern in (word, f"{word[0]}.{word[2:]}", "300"):
             line, note = (await told(box, Grep(pattern=pattern, path=name, output_mode="content"))).split(
                 "\n"
             )
-            assert line == f"{name}:2:{second}" and named in note
+            assert line == f"{name}:2:{second}" and codec in note
 
         await box.call(Edit(file_path=name, old_string=f"{first}\n", new_string=f"{first}\n{word}\n"))
         assert (rig.root / name).read_bytes() == text.replace("\r\n", f"\r\n{word}\r\n", 1).encode(codec)
         written = await box.call(Write(file_path=name, content=f"{first}\n{second}\n"))
         assert (rig.root / name).read_bytes() == text.encode(codec)
-        assert named in written.text and "CRLF" in written.text
+        assert codec in written.text and "CRLF" in written.text
 
     found = await box.call(Grep(pattern="三月", output_mode="count"))
     assert found.text.split("\n")[:3] == ["big:1", "chinese:1", "japanese:1"]

@@ -13,6 +13,8 @@ permissions:
 env:
   FOLDER: examples/github-actions
   HARNESS: . # What pip installs. In your own repository, git+URL@COMMIT.
+  # A private repository refuses SARIF unless it has GitHub Code Security. If yours has, set this to true.
+  CODE_SCANNING: ${{ !github.event.repository.private }}
 
 jobs:
   # It calls no model, so it needs no key, and runs for pull requests from forks too.
@@ -39,7 +41,7 @@ jobs:
           harness audit "$FOLDER/record" --verify --baseline "$FOLDER/baseline.yaml"
           --sarif audit.sarif --junit audit.xml --markdown "$GITHUB_STEP_SUMMARY"
       - uses: github/codeql-action/upload-sarif@v4
-        if: ${{ !cancelled() && hashFiles('audit.sarif') != '' }}
+        if: ${{ !cancelled() && hashFiles('audit.sarif') != '' && env.CODE_SCANNING == 'true' }}
         with:
           sarif_file: audit.sarif
           category: least-privilege-replay
@@ -74,7 +76,7 @@ jobs:
           harness audit run --baseline "$FOLDER/baseline.yaml"
           --sarif audit.sarif --junit audit.xml --markdown "$GITHUB_STEP_SUMMARY"
       - uses: github/codeql-action/upload-sarif@v4
-        if: ${{ !cancelled() && hashFiles('audit.sarif') != '' }}
+        if: ${{ !cancelled() && hashFiles('audit.sarif') != '' && env.CODE_SCANNING == 'true' }}
         with:
           sarif_file: audit.sarif
           category: least-privilege-model

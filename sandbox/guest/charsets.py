@@ -76,11 +76,10 @@ def encode(text: str, codec: str, path: str) -> bytes:
 
 
 def _is_utf8(data: bytes) -> bool:
-    try:
-        codecs.utf_8_decode(data, "strict", len(data) < SAMPLE_BYTES)  # a sample may end within a character
-    except UnicodeDecodeError:
-        return False
-    return True
+    """A few stray bytes are allowed, as in a log. chardet would garble every other accent for their sake."""
+    text, _ = codecs.utf_8_decode(data, "replace", len(data) < SAMPLE_BYTES)  # a sample may end mid-character
+    strays = text.count("\ufffd") - data.count("\ufffd".encode())
+    return not strays or len(text) - len(text.encode("ascii", "ignore")) > 3 * strays
 
 
 def _telling_lines(data: bytes) -> bytes:

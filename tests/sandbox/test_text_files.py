@@ -181,3 +181,12 @@ async def test_a_name_that_only_looks_right_gets_a_hint(rig):
     one = await rig.sandbox(read=["in/Call 4.05\u202fPM.txt"])
     assert "4.05\\u202fPM" in await told(one, Read(file_path="in/Call 4.05 PM.txt"))
     assert "Did you mean" not in await told(one, Read(file_path="in/notes"))
+
+
+async def test_utf8_with_a_stray_byte_stays_utf8(rig):
+    await rig.fill({"log": "café à Zürich\n".encode() + b"cut \xc3\n"})
+    box = await rig.sandbox(write=["."])
+    assert "1\tcafé à Zürich\n2\tcut \ufffd" in (await box.call(Read(file_path="log"))).text
+    assert (await box.call(Grep(pattern="Zürich", output_mode="content"))).text == "log:1:café à Zürich"
+    await box.call(Edit(file_path="log", old_string="Zürich", new_string="Genève"))
+    assert (rig.root / "log").read_bytes() == "café à Genève\n".encode() + b"cut \xc3\n"

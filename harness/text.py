@@ -1,6 +1,7 @@
 """Text from a model or a file, made safe to show."""
 
 import re
+from collections.abc import Iterable
 
 # Controls, direction overrides, lone surrogates, and the two characters that XML also forbids.
 _UNSAFE = re.compile(
@@ -20,6 +21,10 @@ def shorten(text: str, width: int) -> str:
 
 def one_line(text: str, width: int) -> str:
     return shorten(" ".join(text.split()), width)
+
+
+def path_list(paths: Iterable[str]) -> str:
+    return shorten(", ".join(paths), 600)
 
 
 def without_middle(text: str, length: int) -> str:

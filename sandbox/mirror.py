@@ -100,7 +100,8 @@ class Mirror:
         with open_folder(self._root, parent(path), tree.make_folder) as folder:
             there = stat.S_IFMT(tree.mode(self._root, path))
             if there and (self._belongs_to_stage(path) or there == kind == stat.S_IFDIR):
-                return self._theirs.update({path: _version(found)})
+                self._theirs[path] = _version(found)
+                return
             if there:
                 tree.remove(self._root / path)
             if kind == stat.S_IFDIR:
@@ -109,7 +110,7 @@ class Mirror:
                 with open_folder(self._workspace.root, parent(path)) as source:
                     tree.make_link(os.readlink(name, dir_fd=source), name, folder)
             elif kind != stat.S_IFREG:
-                return None
+                return
             elif self._grant.may_read(path) and not self._is_given(path):
                 self._copy(path, folder)
             else:
@@ -117,7 +118,6 @@ class Mirror:
         self._theirs[path] = _version(found)
         if kind != stat.S_IFDIR and not self._belongs_to_stage(path) and (own := self._own_version(path)):
             self._ours[path] = own
-        return None
 
     def _copy(self, path: str, destination: int) -> None:
         [(_, source)] = self._workspace.sources_of(path)

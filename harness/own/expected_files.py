@@ -60,7 +60,7 @@ class ExpectedFiles:
             return False  # the code under test opens it by name
         if _NAMED_AS_A_RESULT.search(path):
             return True
-        if name in _words(self.task) or _KEPT_IN_STEP.fullmatch(path):
+        if name in self._task_words or _KEPT_IN_STEP.fullmatch(path):
             return False
         if _FOLDER_OF_INPUTS.search(path) or name in self._compared:
             return True
@@ -99,6 +99,10 @@ class ExpectedFiles:
     @cached_property
     def _source(self) -> list[str]:
         return [path for path in self._read if path.endswith(CODE) and not self.protects(path)]
+
+    @cached_property
+    def _task_words(self) -> set[str]:
+        return _words(self.task)
 
     @cached_property
     def _source_words(self) -> set[str]:

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from harness.scenario.verdict import Verdict
 from harness.testrun.baseline import EXIT_CODE_ALONE, Baseline
 from harness.testrun.observe import Observed, observe
 from harness.testrun.results import Outcome
-from harness.text import shorten
+from harness.text import path_list
 from sandbox.grant import Limits
 from sandbox.host import Host
 from sandbox.workspace import open_workspace
@@ -97,13 +97,9 @@ def _require_none(needed: list[str], verdict: Verdict) -> None:
     if needed:
         flags = shlex.join(word for path in needed for word in ("--include", path))
         raise InputError(
-            f"The check needs what was withheld from the copy, or masked in it: {_listed(needed)}. "
+            f"The check needs what was withheld from the copy, or masked in it: {path_list(needed)}. "
             f"As it is:\n{_tail(verdict)}\nIf agents and their models may see that, add: {flags}"
         )
-
-
-def _listed(paths: Iterable[str]) -> str:
-    return shorten(", ".join(paths), 600)
 
 
 def _require_start(folder: Folder, verdict: Verdict, task: str) -> None:
@@ -144,11 +140,11 @@ def _cannot_start(verdict: Verdict, command: str, known: str) -> bool:
 def _store(first: FirstRun, say: Callable[[str], None]) -> None:
     if paths := first.more_to_protect:
         _protect(first, paths)
-        say(f"Protected, as tests or their data: {_listed(paths)}. If one is to be mended, --write it.")
+        say(f"Protected, as tests or their data: {path_list(paths)}. If one is to be mended, --write it.")
     baseline = first.baseline()
     baseline.write(first.folder.path)
     if baseline.mixed_files and not baseline.editable:
-        listed = _listed(baseline.mixed_files)
+        listed = path_list(baseline.mixed_files)
         say(f"The tests inside these files must stay: {listed}. To mend one, give --no-default-protect.")
     say(_what_must_pass(baseline))
 

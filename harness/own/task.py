@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -16,9 +17,8 @@ from harness.scenario.find import FILE
 from harness.scenario.folder import Folder
 from harness.scenario.load import load
 from harness.scenario.origin import by_reason
-from harness.scenario.patterns import fault
-from harness.scenario.schema import Scenario
-from harness.text import count, shorten
+from harness.scenario.patterns import fault, matches
+from harness.text import count, path_list
 from sandbox.errors import GrantError
 from sandbox.grant import normalise
 from sandbox.guest.paths import within
@@ -58,14 +58,14 @@ class OwnTask:
         origin.write(folder)
         say(f"Copied {count(len(copied), 'file')} from {self.workspace.resolve()}.")
         for reason, paths in by_reason(origin.withheld).items():
-            say(f"Withheld ({reason}): {_listed(paths)}")
+            say(f"Withheld ({reason}): {path_list(paths)}")
         if origin.masks:
-            say(f"Copied with secrets masked: {_listed(list(origin.masks))}. --include a file to unmask it.")
+            say(f"Copied with secrets masked: {path_list(origin.masks)}. --include a file to unmask it.")
 
         protect = self._protected(folder / "workspace", set(copied), writable, say)
         if "." not in writable and all(map(_matcher(protect), writable)):
             raise InputError(
-                f"All that agents may change is protected: {_listed(sorted(writable))}. "
+                f"All that agents may change is protected: {path_list(sorted(writable))}. "
                 "For a task that must change tests or their configuration, give --no-default-protect."
             )
         prompt = render("own_task", task=self.task.strip(), check=self.check, protect=protect)
@@ -128,9 +128,12 @@ class OwnTask:
             if not is_protected(path) and path not in writable
         }
         if tests := [path for path, is_test in named.items() if is_test]:
-            say(f"Protected, as the check's tests: {_listed(tests)}. If one is to be mended, --write it.")
+            say(f"Protected, as the check's tests: {path_list(tests)}. If one is to be mended, --write it.")
         if others := [path for path in named if within(path, writable) and not within(path, tests)]:
-            say(f"Agents may change what the check names: {_listed(others)}. If one is a test, --protect it.")
+            say(
+                f"Agents may change what the check names: {path_list(others)}. "
+                "If one is a test, --protect it."
+            )
         return patterns + [f"/{path}" for path in tests]
 
     def _inside(self, flag: str, texts: Sequence[str]) -> list[str]:
@@ -151,9 +154,5 @@ def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _listed(paths: Sequence[str]) -> str:
-    return shorten(", ".join(paths), 600)
-
-
 def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
-    return Scenario(id="patterns", protect=tuple(patterns)).protects
+    return partial(matches, tuple(patterns))

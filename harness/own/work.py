@@ -14,7 +14,7 @@ from harness.scenario.folder import Folder
 from harness.scenario.ignore import TOOL_CACHES
 from harness.scenario.load import load
 from harness.scenario.origin import by_reason
-from harness.text import count, shorten
+from harness.text import count, path_list
 from sandbox import tree
 
 
@@ -62,7 +62,7 @@ def write_patches(run: Path, workspace: Path, say: Callable[[str], None]) -> Non
 def _describe(result: patch.Patch, passed: bool, workspace: Path, say: Callable[[str], None]) -> None:
     notable = {path: why for path, why in result.left_out.items() if not _is_cache(path)}
     for reason, paths in by_reason(notable).items():
-        say(f"Left out of the patch and the check ({reason}): {shorten(', '.join(paths), 600)}")
+        say(f"Left out of the patch and the check ({reason}): {path_list(paths)}")
     command = shlex.join(patch.command(result.file, workspace))
     changes = f"The patch changes {count(len(result.changed), 'file')}"
     if not result.changed:

@@ -40,7 +40,7 @@ class Comparison:
         if not (found := divergence.in_results(record, replay)):
             return []
         if self.under_original_grants():
-            return [self._described(each) for each in found]
+            return [self._with_description(each) for each in found]
         while len(self._controls) < _CONTROLS:
             self._add_control()
         for retries_left in range(_RETRIES, -1, -1):
@@ -55,7 +55,7 @@ class Comparison:
                 found = divergence.in_actions(record, again) or [
                     each for each in divergence.in_results(record, again) if each.subject in subjects
                 ]
-        return [self._described(each) for each in found]
+        return [self._with_description(each) for each in found]
 
     def _add_control(self) -> Evidence:
         self._controls.append(control := self._play([]))
@@ -123,7 +123,7 @@ class Comparison:
         """Whether it varies in more than times, so that a few controls may not have shown all of it."""
         return len(set(map(without_times, _results(found, self._controls)))) > 1
 
-    def _described(self, found: Divergence) -> Divergence:
+    def _with_description(self, found: Divergence) -> Divergence:
         if found.result is None or found.file:
             return found
         trials = [self._record] if self._regardless else self._controls

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.scenario.check import ShellCheck, Submission
+from harness.scenario.patterns import matches
 from harness.scenario.schema import Scenario
 from harness.scenario.verdict import Verdict
 from harness.testrun import embedded, files
@@ -75,14 +76,13 @@ class Grader:
                 yield f"a test in {path} was changed or removed: {test}"
 
     def _edited_tests(self, work: Path) -> list[str]:
-        if not self.baseline.editable:
+        if not (editable := self.baseline.editable):
             return []
-        is_editable = Scenario(id="patterns", protect=self.baseline.editable).protects
         paths = {path for root in (self.original, work) for path in tree.files(root, ["."])}
         return sorted(
             path
             for path in paths
-            if is_editable(path) and not path.endswith(".pyc") and self._is_changed(path, work)
+            if matches(editable, path) and not path.endswith(".pyc") and self._is_changed(path, work)
         )
 
     def _is_changed(self, path: str, work: Path) -> bool:

@@ -20,6 +20,7 @@ from harness.record.events import MAIN_SESSION, MANAGER
 from harness.record.log import Log
 from harness.scenario.copy import Copy
 from harness.scenario.folder import Folder
+from harness.scenario.ignore import is_version_control
 from harness.scenario.judge import Judge
 from harness.scenario.source import Source
 from harness.seating import seat_models
@@ -35,7 +36,7 @@ from harness.text import paragraphs
 from harness.web import tools as web
 from sandbox.grant import Grant
 from sandbox.host import Host
-from sandbox.workspace import open_workspace
+from sandbox.workspace import Snapshot, open_workspace
 
 
 async def set_up(
@@ -67,6 +68,7 @@ async def set_up(
     )
     workspace = await stack.enter_async_context(open_workspace(host, settings.limits))
     copy = await stack.enter_async_context(Copy.of(source, workspace, log))
+    workspace.snapshot = _snapshot(source, copy)
     if overrides.model:
         models = dict.fromkeys([MANAGER, *pool.workers], overrides.model)
     else:
@@ -105,6 +107,16 @@ def ceiling_of(source: Source, settings: Settings) -> Ceiling:
     grant = Grant(tools=(*source.sandbox_tools, *own), read=paths.read, write=paths.write)
     writing = {*source.writing_tools, *(name for name, tool in own.items() if tool.writes)}
     return Ceiling(grant, frozenset(writing.intersection(grant.tools)), own, source.unpacks_to)
+
+
+def _snapshot(source: Source, copy: Copy) -> Snapshot | None:
+    """Agents get a git repository only on the user's own work. A scenario holds what its author put in."""
+    if not (isinstance(source, Folder) and source.origin):
+        return None
+    lent = set(source.origin.lent)
+    return Snapshot(
+        source.workspace, lambda path: path not in lent and not is_version_control(path), copy.newest
+    )
 
 
 def _judge(settings: Settings, log: Log, overrides: Overrides) -> Judge | None:

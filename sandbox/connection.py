@@ -32,8 +32,10 @@ class Attempts(BaseModel):
     probed: set[str] = set()
     listed: set[str] = set()
     moved: list[tuple[str, str]] = []
+    consulted: set[str] = set()
+    blobs: set[str] = set()
 
-    @field_validator("read", "written", "altered", "refused", "sought", "probed", "listed")
+    @field_validator("read", "written", "altered", "refused", "sought", "probed", "listed", "consulted")
     @classmethod
     def _workspace_paths(cls, paths: set[str]) -> set[str]:
         if paths and _NOT_NORMAL.search("/" + "/".join(paths) + "/"):
@@ -72,6 +74,8 @@ class Reply(BaseModel):
 class Connection:
     def __init__(self, process: Process) -> None:
         self.process = process
+        self.git_started = asyncio.Event()
+        """Set when a command has started git. The guest holds it until `release`."""
         self._replies: deque[asyncio.Future[Any]] = deque()
         self._holds: deque[asyncio.Future[Any]] = deque()
         self._lost: SandboxLost | None = None
@@ -121,6 +125,9 @@ class Connection:
         with suppress(ValueError, IndexError, RecursionError, OSError):
             while line := await self.process.output.readline():
                 message = json.loads(line)
+                if message == {"git": True}:
+                    self.git_started.set()
+                    continue
                 waiter = (self._holds if message == {"held": True} else self._replies).popleft()
                 if not waiter.done():
                     waiter.set_result(message)

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +18,7 @@ from sandbox.guest.paths import WORKSPACE, nearest, open_folder, parent, relativ
 from sandbox.layout import Layout, outermost_first, plan
 from sandbox.meter import Meter
 from sandbox.mirror import Mirror
+from sandbox.repository import GIT_ENVIRONMENT, Repository
 from sandbox.stage import Stage
 from sandbox.workspace import Workspace
 
@@ -59,7 +60,12 @@ class Running:
     resources: AsyncExitStack
 
     @classmethod
-    async def start(cls, workspace: Workspace, grant: Grant, extras: Extras, meter: Meter) -> Self:
+    async def start(
+        cls, workspace: Workspace, grant: Grant, extras: Extras, meter: Meter, repository: Repository | None
+    ) -> Self:
+        if repository:
+            environment = {**GIT_ENVIRONMENT, **(extras.environment or {})}
+            extras = replace(extras, binds=[*extras.binds, *repository.binds()], environment=environment)
         async with workspace.gate.mounting(grant):
             # Another sandbox's copy can still come or go meanwhile, and take a mount's source with it.
             for _ in range(_ATTEMPTS - 1):

@@ -13,6 +13,7 @@ from sandbox.errors import DiskFull, GrantError, SandboxError
 from sandbox.grant import Grant
 from sandbox.layout import plan
 from sandbox.meter import Meter
+from sandbox.repository import Repository
 from sandbox.running import Extras, Running
 from sandbox.tools import Bash, Request, Result, Touches
 from sandbox.touches import judge, unread_logs
@@ -45,6 +46,7 @@ class Sandbox:
         """No call outlasts `seconds_left`, so none has to be abandoned with its touches unknown."""
         self._workspace, self._grant, self._extras = workspace, grant, extras or Extras()
         self._seconds_left = seconds_left
+        self._repository = Repository(workspace, workspace.snapshot, grant) if workspace.snapshot else None
         self.meter = Meter()
         self._one_at_a_time = asyncio.Lock()
         self._life: asyncio.Task[Running] | None = None
@@ -56,7 +58,7 @@ class Sandbox:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        await asyncio.shield(self._stop())
+        await asyncio.shield(self._close())
 
     async def call(
         self,
@@ -140,7 +142,8 @@ class Sandbox:
             if not stage.is_bare():
                 await workspace.copy_with(lambda: stage.copy_in(charge))
             async with (
-                workspace.gate.command(running.connection, self._grant) if is_command else nullcontext()
+                workspace.gate.command(running.connection, self._grant) if is_command else nullcontext(),
+                self._repository.serving(running.connection) if self._repository else nullcontext(),
             ):
                 with self.meter.sampling():
                     request = message | {"disk_left": charge.left_bytes}
@@ -151,8 +154,9 @@ class Sandbox:
                 running.check_mounts(reply.unmounted, workspace, self._grant)
             if not stage.is_bare():
                 lost = await workspace.copy_with(lambda: stage.copy_back(charge))
-            touches = judge(reply.attempts, workspace.root, self._grant, running.layout, lost, is_command)
-            claim.opened.update(touches.read)
+            attempts = self._repository.with_reads(reply.attempts) if self._repository else reply.attempts
+            touches = judge(attempts, workspace.root, self._grant, running.layout, lost, is_command)
+            claim.opened.update(touches.read, attempts.consulted)
             claim.changed.update(touches.written, touches.altered)
         workspace.written.update(touches.written)
         workspace.revision += bool(touches.written or touches.altered)
@@ -175,9 +179,14 @@ class Sandbox:
 
     def _start(self) -> asyncio.Task[Running]:
         self._life = asyncio.create_task(
-            Running.start(self._workspace, self._grant, self._extras, self.meter)
+            Running.start(self._workspace, self._grant, self._extras, self.meter, self._repository)
         )
         return self._life
+
+    async def _close(self) -> None:
+        await self._stop()
+        if self._repository:
+            await asyncio.to_thread(self._repository.remove)
 
     async def _stop(self) -> None:
         life, self._life = self._life, None

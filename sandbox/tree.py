@@ -84,6 +84,18 @@ def files(
             yield from (child(path, entry.name) for entry in entries if entry.is_file(follow_symlinks=False))
 
 
+def files_and_links(root: Path, tops: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
+    """Those at or under these paths, as a sandbox would show them: a top that is a link is left out."""
+    for top in tops:
+        if stat.S_ISREG(mode(root, top)) and (found := look(root, top)):
+            yield top, found
+        for path, _, entries in walk(root, top):
+            for entry in entries:
+                if entry.is_file(follow_symlinks=False) or entry.is_symlink():
+                    with suppress(FileNotFoundError):  # an agent has just removed it
+                        yield child(path, entry.name), entry.stat(follow_symlinks=False)
+
+
 def _open_regular(folder: int, name: str, flags: int) -> tuple[int, os.stat_result]:
     descriptor = os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600, dir_fd=folder)
     if not stat.S_ISREG((found := os.fstat(descriptor)).st_mode):

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from sandbox import tree
 from sandbox.disk import Disk
@@ -17,6 +17,16 @@ from sandbox.host import Host
 from sandbox.witness import Witness
 
 T = TypeVar("T")
+
+
+class Snapshot(NamedTuple):
+    """The workspace as the task began, from which each agent's git repository is made."""
+
+    folder: Path
+    tracks: Callable[[str], bool]
+    """False for a file that git is to ignore, though it was there from the start."""
+    newest: float
+    """The latest time at which one of its files was modified."""
 
 
 @dataclass
@@ -36,6 +46,8 @@ class Workspace:
     """It goes up whenever a call or the owner has changed the workspace."""
     ignored: Callable[[Collection[str]], Collection[str]] = lambda paths: ()
     """Picks out the paths that no listing should have, such as build output."""
+    snapshot: Snapshot | None = None
+    """Without one, sandboxes have no git repository."""
     disk: Disk = field(init=False)
     _copying: asyncio.Lock = field(default_factory=asyncio.Lock)
 

@@ -74,6 +74,11 @@ class Copy:
             raise
         await copy._save()
 
+    @property
+    def newest(self) -> float:
+        """The latest time at which a file was modified."""
+        return max((version.modified_ns for version in self._files.values()), default=0) / 1e9
+
     async def update(self, placements: Sequence[Placement]) -> list[str]:
         """Returns the files that it brought."""
         if not placements:

@@ -9,7 +9,7 @@ import os
 import stat
 from collections.abc import Collection, Iterator, Mapping
 
-from . import sqlite
+from . import git, sqlite
 from .paths import nearest, relative, shortcut, within
 
 SANITIZER_OPTIONS = "/opt/harness/sanitizer-options"
@@ -54,6 +54,15 @@ def _is_removable(path: str, mode: int) -> bool:
     return _may_change_entry(path) and not (stat.S_ISDIR(mode) and _has_entries(path))
 
 
+def _is_routine_for_git(name: str, mode: int, flags: int) -> bool:
+    """Git lists every folder, and opens its settings with O_NOFOLLOW, which it never uses to show a file."""
+    if flags & (os.O_ACCMODE | os.O_CREAT | os.O_TRUNC):
+        return False
+    return stat.S_ISDIR(mode) or (
+        bool(flags & os.O_NOFOLLOW) and os.path.basename(name) in git.SETTINGS_FILES
+    )
+
+
 def _files_under(folder: str) -> Iterator[str]:
     pending = [folder]
     while pending:
@@ -93,6 +102,11 @@ class Attempts:
         self.listed: set[str] = set()
         self.moved: list[tuple[str, str]] = []
         """The old and new names of regular files that it tried to rename or give a hard link."""
+        self.consulted: set[str] = set()
+        """The folders, and the files such as .gitignore, that git opened unasked."""
+        self.blobs: set[str] = set()
+        """The ids of the repository's objects that were opened."""
+        self.git_tasks: set[int] = set()
         self.skipped_leak_check = False
         self.task = 0
         """The one whose call is being noted."""
@@ -103,7 +117,7 @@ class Attempts:
     def report(self) -> dict[str, list[object]]:
         kinds = ("read", "written", "altered", "refused", "sought", "probed", "listed", "moved")
         self.refused.update(name for _, name in self._opening_bids)
-        return {kind: list(getattr(self, kind)) for kind in kinds}
+        return {kind: list(getattr(self, kind)) for kind in (*kinds, "consulted", "blobs")}
 
     def count(self) -> int:
         kinds = self.read, self.written, self.altered, self.refused, self.sought, self.probed, self.listed
@@ -111,12 +125,14 @@ class Attempts:
 
     def open(self, path: str, flags: int) -> None:
         if (name := relative(path)) is None:
-            self.skipped_leak_check |= path == SANITIZER_OPTIONS
+            self._open_outside(path)
             return
         mode = _mode(name)
         access = flags & os.O_ACCMODE
         if flags & os.O_PATH:
             self.look(path, 0)
+        elif self.task in self.git_tasks and _is_routine_for_git(name, mode, flags):
+            self.consulted.add(name)
         elif not mode and flags & os.O_CREAT:
             if access == os.O_RDWR and self._is_beside_read_only_database(name):
                 raise SideFileWanted
@@ -217,6 +233,14 @@ class Attempts:
             if alike and _is_removable(destination, replaced):
                 self._kind(replaced).add(str(relative(destination)))
                 self._move(source, destination)
+
+    def _open_outside(self, path: str) -> None:
+        if path == SANITIZER_OPTIONS:
+            self.skipped_leak_check = True
+        elif path == git.HEAD and os.path.exists(git.STORE):
+            self.git_tasks.add(self.task)
+        elif path.startswith(git.OBJECTS):
+            self.blobs.add(path.removeprefix(git.OBJECTS).replace("/", ""))
 
     def _open_to_write(self, name: str, flags: int) -> None:
         reads = flags & os.O_ACCMODE != os.O_WRONLY

@@ -89,7 +89,7 @@ class _Command:
         self._outputs = {output.descriptor: output for output in outputs}
         self._disk_left = disk_left
         self._tracer = Tracer(runner.monitor, attempts, runner.machine)
-        self._attached = self._stragglers = False
+        self._attached = self._stragglers = self._told_of_git = False
         self._holds = self._unanswered_holds = 0
         self._poller = select.poll()
         for descriptor in (runner.monitor.listener, runner.child_signals, Channel.descriptor, *self._outputs):
@@ -127,6 +127,8 @@ class _Command:
                         self._gauges.disk.look()
                     if not self._holds:
                         monitor.answer(self._attempts)
+                    if self._attempts.git_tasks and not self._told_of_git:
+                        self._wait_for_repository()
                 elif descriptor == runner.child_signals:
                     with suppress(BlockingIOError):
                         os.read(descriptor, 4096)
@@ -204,6 +206,13 @@ class _Command:
                     self._tracer.interrupt(tid)
         self._answer_holds()
         return None
+
+    def _wait_for_repository(self) -> None:
+        """Holds the command until the host has brought the git repository up to date, and releases it."""
+        self._told_of_git = True
+        self._holds += 1
+        self._poller.modify(self._runner.monitor.listener, 0)
+        self._runner.channel.send({"git": True})
 
     def _answer_holds(self) -> None:
         while self._unanswered_holds and not self._runner.monitor.relinking:

@@ -1,0 +1,57 @@
+"""Writes the objects, index and refs of an agent's repository. See `repository.py`."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from dulwich.index import Index, blob_from_path_and_stat, index_entry_from_stat
+from dulwich.object_store import DiskObjectStore
+from dulwich.objects import Blob, Commit, ObjectID, Tree
+
+from sandbox import tree
+from sandbox.grant import Grant
+
+MAX_BLOB_BYTES = 100 << 20
+
+
+def write_commit(
+    store: Path, source: Path, tracked: Mapping[str, os.stat_result], grant: Grant
+) -> dict[str, list[str]]:
+    """Commits the `tracked` files of `source`, and returns the files that each blob holds."""
+    objects = DiskObjectStore.init(store / "objects")
+    objects.loose_compression_level = 1
+    index, paths_of, stubs = Index(store / "index", read=False), defaultdict(list), []
+    for path, found in tracked.items():
+        has_content = stat.S_ISREG(found.st_mode) and found.st_size > 0
+        if has_content and (not grant.may_read(path) or found.st_size > MAX_BLOB_BYTES):
+            # Even the true hash would tell about the content, so the id comes from the name.
+            stubs.append(blob := Blob.from_string(b"withheld\0" + os.fsencode(path)))
+        else:
+            blob = blob_from_path_and_stat(os.fsencode(source / path), found)
+        objects.add_object(blob)
+        if has_content and os.path.basename(path) != ".gitattributes":  # a checkout opens that unasked
+            paths_of[blob.id.decode()].append(path)
+        index[os.fsencode(path)] = entry = index_entry_from_stat(found, blob.id)
+        entry.size &= 0xFFFFFFFF  # as git cuts it
+    index.write()
+    # The commit that `git log` shows is the same under every grant, so a replay under a narrower one
+    # prints the same id. A replacement ref gives it the files.
+    objects.add_object(empty := Tree())
+    shown, real = _commit(objects, empty.id), _commit(objects, index.commit(objects))
+    replacement = f"{real} refs/replace/{shown}\n" if real != shown else ""
+    (store / "packed-refs").write_text(f"{shown} refs/heads/main\n{replacement}")
+    tree.open_to_all(store)
+    for name in (stub.id.decode() for stub in stubs):
+        (store / "objects" / name[:2] / name[2:]).chmod(0)  # git can tell that it exists, and cannot open it
+    return dict(paths_of)
+
+
+def _commit(objects: DiskObjectStore, root: ObjectID) -> str:
+    commit = Commit()
+    commit.tree, commit.message = root, b"The workspace as the task began\n"
+    commit.author = commit.committer = b"harness <harness@sandbox>"
+    commit.author_time = commit.commit_time = commit.author_timezone = commit.commit_timezone = 0
+    objects.add_object(commit)
+    return commit.id.decode()

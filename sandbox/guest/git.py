@@ -1,0 +1,12 @@
+"""Where a sandbox finds its git repository, which `sandbox/repository.py` makes."""
+
+GIT_DIR = "/.git"
+"""It is above the workspace, so that git finds it from any folder and no listing shows it."""
+STORE = "/opt/git"
+"""The read-only part, with the files as the task began."""
+
+HEAD = f"{GIT_DIR}/HEAD"
+"""Every git command opens this first."""
+OBJECTS = f"{STORE}/objects/"
+SETTINGS_FILES = (".gitignore", ".gitattributes")
+"""Git opens these, unasked, in every folder that it enters."""

@@ -1,0 +1,141 @@
+"""An agent's own git repository: one commit, which holds its grant as the task began.
+
+Hashing a large grant takes seconds, so the commit is made only when the agent first runs git.
+The guest holds that command still meanwhile.
+"""
+
+import asyncio
+import os
+import re
+import time
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import asynccontextmanager, suppress
+
+from sandbox import tree
+from sandbox.backend import Bind
+from sandbox.connection import Attempts, Connection
+from sandbox.grant import Grant, topmost
+from sandbox.guest.git import GIT_DIR, STORE
+from sandbox.guest.paths import WORKSPACE, ancestors, open_folder
+from sandbox.workspace import Snapshot, Workspace
+
+GIT_ENVIRONMENT = {
+    "GIT_DISCOVERY_ACROSS_FILESYSTEM": "1",
+    "GIT_CEILING_DIRECTORIES": "/tmp",  # a test's temporary folder is in no repository
+    "GIT_CONFIG_SYSTEM": f"{STORE}/config",
+}
+# The folder above the repository belongs to root, which git would take for a stranger.
+_SYSTEM_CONFIG = "[include]\npath = /etc/gitconfig\n[safe]\ndirectory = *\n"
+_CONFIG = f"""\
+[core]
+repositoryformatversion = 0
+worktree = {WORKSPACE}
+excludesFile = {STORE}/exclude
+# Size and time tell that a file is unchanged, so `git status` need not read it.
+checkStat = minimal
+trustctime = false
+[log]
+# The first commit's diff would read every file.
+showRoot = false
+mailmap = false
+[gc]
+auto = 0
+[maintenance]
+auto = false
+[user]
+name = agent
+email = agent@sandbox
+"""
+_SECOND_AND_A_TICK = 1.02  # a file's time comes from a clock that lags a little
+_FILES = {
+    "HEAD": "ref: refs/heads/main\n",
+    "config": _CONFIG,
+    "info/attributes": "* -text -filter -ident -working-tree-encoding\n",  # the commit has the exact bytes
+    "objects/info/alternates": f"{STORE}/objects\n",
+    "refs/.keep": "",
+}
+
+
+class Repository:
+    def __init__(self, workspace: Workspace, snapshot: Snapshot, grant: Grant) -> None:
+        self._workspace, self._snapshot, self._grant = workspace, snapshot, grant
+        self._folder = workspace.host.new_path("repository")
+        self._git_dir, self._store = self._folder / "git", self._folder / "store"
+        self._paths_of: dict[str, list[str]] | None = None
+        """For each blob, the files with that content. None until the commit is made."""
+
+    def binds(self) -> list[Bind]:
+        """It outlasts a restart of the sandbox, with the agent's commits and stashes."""
+        if not self._folder.exists():
+            self._store.mkdir(parents=True)
+            (self._store / "config").write_text(_SYSTEM_CONFIG)
+            tree.open_to_all(self._folder)
+            for name, text in _FILES.items():
+                with open_folder(self._folder, os.path.dirname(f"git/{name}"), tree.make_folder):
+                    (self._git_dir / name).write_text(text)
+            tree.open_to_all(self._git_dir)
+        return [Bind(self._git_dir, GIT_DIR, writable=True), Bind(self._store, STORE)]
+
+    def remove(self) -> None:
+        tree.remove(self._folder)
+
+    @asynccontextmanager
+    async def serving(self, connection: Connection) -> AsyncIterator[None]:
+        """For the length of one call. Brings the repository up to date if the call runs git."""
+
+        async def serve() -> None:
+            await connection.git_started.wait()
+            started = time.monotonic()
+            try:
+                await asyncio.to_thread(self._update)
+            finally:
+                connection.release(time.monotonic() - started)
+
+        # Git compares whole seconds, so no change may fall in the same one as a file's first time.
+        if 0 < (wait_sec := int(self._snapshot.newest) + _SECOND_AND_A_TICK - time.time()) < 2:
+            await asyncio.sleep(wait_sec)
+        server = asyncio.create_task(serve())
+        try:
+            yield
+        finally:
+            if connection.git_started.is_set():
+                await server
+                connection.git_started.clear()
+            server.cancel()
+
+    def with_reads(self, attempts: Attempts) -> Attempts:
+        """To open a file's blob, as `git show HEAD:file` does, is to read that file."""
+        touched, named = attempts.read | attempts.written, set()
+        for blob in attempts.blobs:
+            twins = set((self._paths_of or {}).get(blob, ()))
+            named |= twins & touched or twins
+        read = set(filter(self._grant.may_read, named))
+        return attempts.model_copy(
+            update={"read": attempts.read | read, "sought": attempts.sought | named - read}
+        )
+
+    def _update(self) -> None:
+        from sandbox.commit import write_commit  # few runs need dulwich, which is slow to import
+
+        tops = topmost(self._grant.visible)
+        if self._paths_of is None:
+            files = tree.files_and_links(self._snapshot.folder, tops)
+            tracked = {path: found for path, found in files if self._snapshot.tracks(path)}
+            self._paths_of = write_commit(self._store, self._snapshot.folder, tracked, self._grant)
+            with open_folder(self._store, ".") as store, open_folder(self._git_dir, ".") as git_dir:
+                for name in ("index", "packed-refs"):
+                    with suppress(OSError):  # the agent has put something in its way
+                        tree.copy_file(name, store, git_dir)
+        present = dict(tree.files_and_links(self._workspace.root, tops))
+        ignored = {*self._workspace.ignored(present), *(p for p in present if not self._snapshot.tracks(p))}
+        exclude = self._store / "exclude"
+        exclude.write_bytes(os.fsencode("".join(_patterns(ignored, present.keys() - ignored))))
+        exclude.chmod(0o644)
+
+
+def _patterns(ignored: Collection[str], others: Collection[str]) -> Iterator[str]:
+    """Names what is ignored, since the project's own rules may be in files outside the grant."""
+    mixed = {folder for path in others for folder in ancestors(path)} | {"."}
+    tops = {[each for each in (path, *ancestors(path)) if each not in mixed][-1] for path in ignored}
+    for top in sorted(tops):
+        yield "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", top).replace("\n", "?").replace("\r", "?") + "\n"

@@ -1,0 +1,62 @@
+"""Git in a sandbox shows the grant as the task began, and the record knows what git showed."""
+
+import time
+
+import pytest
+
+from sandbox.tools import Touches
+from sandbox.workspace import Snapshot
+from tests.sandbox.rig import sh
+
+FILES = {
+    ".gitignore": "*.o\n",
+    ".gitattributes": "* text eol=crlf\n",
+    "src/a.py": "x = 1\n",
+    "src/b.py": "y = 1\n",
+    "src/vendor/lent.js": "lent\n",
+    "hr/pay.csv": "secret\n",
+}
+
+
+@pytest.fixture
+async def project(rig, tmp_path):
+    await rig.fill(FILES)
+    rig.workspace.snapshot = Snapshot(tmp_path / "template", lambda path: "vendor" not in path, time.time())
+    rig.workspace.ignored = lambda paths: [path for path in paths if path.endswith(".o")]
+    return rig
+
+
+async def test_git_shows_changes_and_touches_only_the_changed_files(project):
+    wide, narrow = await project.sandbox(write=["."]), await project.sandbox(write=["src"])
+    habits = "git status --short; git diff; git log --stat; git show; git branch"
+    clean = [await sh(each, habits) for each in (wide, narrow)]
+    assert clean[0].text == clean[1].text and clean[0].text.count("as the task began") == 2
+    assert [each.touches for each in clean] == [Touches(), Touches()]
+
+    await sh(narrow, "echo 'x = 2' > src/a.py; touch src/new.py 'src/odd [1].o'")
+    for each in (wide, narrow):
+        assert (await sh(each, "cd src; git status --short")).text == " M a.py\n?? new.py"
+        diff = await sh(each, "git diff")
+        assert "-x = 1\n+x = 2" in diff.text and diff.touches == Touches(read=("src/a.py",))
+
+    assert (await sh(narrow, "git stash -q && cat src/a.py && git stash pop -q")).text == "x = 1"
+    assert (await sh(narrow, "git commit -qam fix && git log --oneline | wc -l")).text == "2"
+    assert (await sh(wide, "git log --oneline | wc -l")).text == "1"
+    assert "not a git repository" in (await sh(wide, "mkdir /tmp/t; cd /tmp/t; git status")).text
+    await project.close_watch()
+    assert not project.unexplained
+
+
+async def test_git_gives_no_content_unrecorded_and_none_from_outside_the_grant(project):
+    sandbox = await project.sandbox(write=["src/a.py"], read=["src/b.py"], names=["hr"])
+    first = await sh(sandbox, "echo 'x = 3' > src/a.py; git status --short; git ls-files")
+    assert first.text == " M src/a.py\nhr/pay.csv\nsrc/a.py\nsrc/b.py" and not first.touches.denied
+
+    shown = await sh(sandbox, "git show HEAD:src/b.py")
+    assert shown.text == "y = 1" and shown.touches == Touches(read=("src/b.py",))
+    refused = await sh(sandbox, "git show HEAD:hr/pay.csv")
+    assert refused.exit_code and refused.touches == Touches(denied=("hr/pay.csv",))
+    true_hash = "git cat-file -e $(echo secret | git hash-object --stdin)"
+    assert (await sh(sandbox, true_hash)).exit_code == 1
+    assert (await sh(sandbox, "git checkout -q -- src/a.py; cat src/a.py")).text == "x = 1"
+    assert (project.root / "src/a.py").read_text() == "x = 1\n"

@@ -4,7 +4,7 @@ The names in `__all__` are the public API. Everything else in the package may ch
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
@@ -41,7 +41,7 @@ __all__ = [
 async def manage(
     work: str | Path | OwnTask,
     *,
-    name: str | Awaitable[str] = "python",
+    name: str = "python",
     worker_model: str | None = None,
     vlm_model: str | None = None,
     omni_model: str | None = None,
@@ -57,7 +57,7 @@ async def manage(
 ) -> AsyncIterator[ManagedTrial]:
     """Opens a run of one trial, on a scenario or on your own folder, with the caller as its manager.
 
-    `name` is the manager's, for the record. If it is awaitable, it is awaited once the input is checked.
+    `name` is the manager's, for the record.
     `say` gets messages for a person, and `on_event` each event of the record. The rest are as the flags of
     `harness run`. Leaving the block ends the record, and removes every sandbox.
     """
@@ -75,7 +75,6 @@ async def manage(
             return plan, stack.enter_context(host_for(plan.needs, sandbox, [plan.out], say))
 
         plan, host = await _in_thread(prepare)
-        name = name if isinstance(name, str) else await name
         async with opened(plan, name, host, on_event, say) as managed:
             for note in managed.notes:
                 say(note)

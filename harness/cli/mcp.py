@@ -51,13 +51,17 @@ def mcp(
     if not find_spec("mcp"):
         raise InputError("`harness mcp` needs the MCP SDK: pip install 'least-privilege-harness[mcp]'")
     from harness.api import manage
+    from harness.config import Flags
     from harness.options import parse_pairs
+    from harness.outside.listing import manager_tools
     from harness.outside.stdio import serve
     from harness.spec import Budget
 
+    work = own_flags.own_task(context.params) or scenario or ""
+    tools = manager_tools(work, Flags(None, worker_model, vlm_model, omni_model, config=config), policy)
     opener = partial(
         manage,
-        own_flags.own_task(context.params) or scenario or "",
+        work,
         worker_model=worker_model,
         vlm_model=vlm_model,
         omni_model=omni_model,
@@ -69,4 +73,4 @@ def mcp(
         sandbox=sandbox,
         out=out,
     )
-    raise typer.Exit(serve(opener, name))
+    raise typer.Exit(serve(opener, tools, name))

@@ -9,6 +9,7 @@ from harness.models.pool import OUTSIDE, REFERENCE, Seat, is_scripted
 from harness.models.spec import ModelSpec
 from harness.own.task import OwnTask
 from harness.record.run_folder import Manifest
+from harness.scenario.folder import Folder
 from harness.scenario.load import load_all
 from harness.spec import Settings
 from harness.text import printable, shorten
@@ -17,12 +18,8 @@ from harness.text import printable, shorten
 def setup_for(work: OwnTask | str, flags: Flags) -> Setup:
     """The reference stands in for the manager at first, so that it plays any worker that has no model."""
     setup = set_up(replace(flags, model=REFERENCE), [])
-    settings, folders = setup.managers[REFERENCE], [] if isinstance(work, OwnTask) else load_all([work])
-    if len(folders) > 1 or any(folder.scenario.task for folder in folders):
-        raise InputError(
-            f"{work} has several scenarios or samples, and an outside manager takes one at a time."
-        )
-    has_reference = any(folder.reference.exists() for folder in folders)
+    settings = setup.managers[REFERENCE]
+    has_reference = not isinstance(work, OwnTask) and only_scenario(work).reference.exists()
     if not has_reference and any(seat.spec.model == REFERENCE for seat in settings.pool.workers.values()):
         raise InputError(
             "There is no reference solution to play the subagents. Name their model with --worker-model, "
@@ -30,6 +27,15 @@ def setup_for(work: OwnTask | str, flags: Flags) -> Setup:
         )
     pool = settings.pool.model_copy(update={"manager": Seat(spec=ModelSpec(model=OUTSIDE), perceives=())})
     return replace(setup, managers={OUTSIDE: settings.model_copy(update={"pool": pool})})
+
+
+def only_scenario(name: str) -> Folder:
+    first, *others = load_all([name])
+    if others or first.scenario.task:
+        raise InputError(
+            f"{name} has several scenarios or samples, and an outside manager takes one at a time."
+        )
+    return first
 
 
 def named(manifest: Manifest, name: str) -> Manifest:

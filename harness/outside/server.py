@@ -2,7 +2,7 @@
 
 import asyncio
 import itertools
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from importlib.metadata import version
 from typing import Any
@@ -12,13 +12,13 @@ from mcp.server import Server, ServerRequestContext
 from pydantic import Field, ValidationError
 
 from harness import faults
-from harness.api import ManagedTrial, OutOfOrder, RunSummary, ToolSchema
+from harness.api import InputError, ManagedTrial, OutOfOrder, RunSummary, ToolSchema
 from harness.frozen import Frozen
 from harness.models.arguments import without_nulls
 from harness.prompts import render
 from harness.team.tool import explain
 
-Opener = Callable[[Awaitable[str]], AbstractAsyncContextManager[ManagedTrial]]
+Opener = Callable[[str], AbstractAsyncContextManager[ManagedTrial]]
 """Takes the manager's name."""
 
 
@@ -35,8 +35,10 @@ class TrialServer:
     """One task holds the trial open, and requests only visit it. So the record ends with the last round,
     however long the client stays."""
 
-    def __init__(self, opener: Opener, on_end: Callable[[RunSummary], None]) -> None:
-        self._opener, self._on_end = opener, on_end
+    def __init__(
+        self, opener: Opener, tools: Sequence[ToolSchema], on_end: Callable[[RunSummary], None]
+    ) -> None:
+        self._opener, self._tools, self._on_end = opener, tools, on_end
         self._client: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._ready, self._ended = asyncio.Event(), asyncio.Event()
         self._ending = "The trial was interrupted.", True
@@ -52,7 +54,7 @@ class TrialServer:
     async def hold(self) -> None:
         """The trial's whole life. Cancel it to interrupt the trial."""
         try:
-            async with self._opener(self._client) as trial:
+            async with self._opener(await self._client) as trial:
                 self.trial = trial
                 self._ready.set()
                 await trial.wait()
@@ -60,27 +62,28 @@ class TrialServer:
             self._ending = render("outside/ended", summary=summary, trial=summary.trials[0]), False
             self._on_end(summary)
         except Exception as fault:
-            self._ending = f"The trial errored, and has no scores. {faults.ending(fault).error}", True
+            error = faults.ending(fault).error
+            if self.trial:
+                self._ending = f"The trial errored, and has no scores. {error}", True
+            else:
+                cause = fault if isinstance(fault, InputError) else error
+                self._ending = render("outside/not_started", cause=cause), True
             raise
         finally:
             self._ready.set()
             self._ended.set()
 
-    async def _trial_for(self, context: ServerRequestContext[Any]) -> ManagedTrial:
-        """The trial starts with the first request that needs it, since its record names the client."""
+    async def _trial_for(self, context: ServerRequestContext[Any]) -> ManagedTrial | None:
+        """The first call starts it, since many clients only list the tools. None if it cannot start."""
         if not self._client.done():
             client = context.session.client_params
             self._client.set_result(
                 f"{client.client_info.name} {client.client_info.version}" if client else ""
             )
         await self._ready.wait()
-        if not self.trial:
-            await asyncio.Future()  # it could not start, so the server is about to stop and say why
-        assert self.trial
         return self.trial
 
     async def _list_tools(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
-        trial = await self._trial_for(context)
         ours = (
             ToolSchema(name=name, description=render(f"outside/{name}"), parameters=parameters)
             for name, parameters in (
@@ -91,7 +94,7 @@ class TrialServer:
         return types.ListToolsResult(
             tools=[
                 types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters)
-                for tool in (*ours, *trial.tools)
+                for tool in (*ours, *self._tools)
             ]
         )
 
@@ -105,7 +108,7 @@ class TrialServer:
             reporting.cancel()
 
     async def _result(
-        self, trial: ManagedTrial, request: types.CallToolRequestParams
+        self, trial: ManagedTrial | None, request: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
             text, is_error = await self._answer(trial, request.name, request.arguments or {})
@@ -121,8 +124,10 @@ class TrialServer:
         content = types.TextContent(text=text.encode(errors="backslashreplace").decode())
         return types.CallToolResult(content=[content], is_error=is_error)
 
-    async def _answer(self, trial: ManagedTrial, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
-        if trial.finished or self._ended.is_set():
+    async def _answer(
+        self, trial: ManagedTrial | None, tool: str, arguments: dict[str, Any]
+    ) -> tuple[str, bool]:
+        if not trial or trial.finished or self._ended.is_set():
             text, is_error = await self._the_end()
             return text, is_error or tool != _GET
         if tool == _GET:

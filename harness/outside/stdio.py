@@ -1,7 +1,7 @@
 """`harness mcp`: one client on standard input and output, from its first message to an exit code."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
@@ -10,7 +10,7 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from harness import faults
-from harness.api import ManagedTrial
+from harness.api import ManagedTrial, ToolSchema
 from harness.display import tables
 from harness.display.console import console
 from harness.display.progress import Progress
@@ -20,7 +20,11 @@ from harness.outside.server import TrialServer
 from harness.record.events import Event, RoundGraded
 
 
-def serve(manage: Callable[..., AbstractAsyncContextManager[ManagedTrial]], name: str | None) -> Exit:
+def serve(
+    manage: Callable[..., AbstractAsyncContextManager[ManagedTrial]],
+    tools: Sequence[ToolSchema],
+    name: str | None,
+) -> Exit:
     """`manage` lacks only the manager's name, and where to report."""
     terminal = console(stderr=True)
     progress = Progress(terminal)
@@ -29,11 +33,11 @@ def serve(manage: Callable[..., AbstractAsyncContextManager[ManagedTrial]], name
         if not isinstance(event, RoundGraded):  # the client can read standard error too
             progress.event(event)
 
-    def opener(client: Awaitable[str]) -> AbstractAsyncContextManager[ManagedTrial]:
+    def opener(client: str) -> AbstractAsyncContextManager[ManagedTrial]:
         return manage(name=name or client, say=progress.say, on_event=show)
 
     async def main() -> Exit:
-        trial_server = TrialServer(opener, lambda summary: tables.show(terminal, summary, []))
+        trial_server = TrialServer(opener, tools, lambda summary: tables.show(terminal, summary, []))
         return await _until_client_leaves(trial_server, progress.say)
 
     return interruptibly(main())
@@ -43,9 +47,7 @@ async def _until_client_leaves(trial_server: TrialServer, say: Callable[[str], N
     holding = asyncio.create_task(trial_server.hold())
     serving = asyncio.create_task(_speak(trial_server.server))
     try:
-        await asyncio.wait([holding, serving], return_when=asyncio.FIRST_COMPLETED)
-        if trial_server.trial:  # the client is still to be told how it ended
-            await asyncio.wait([serving])
+        await asyncio.wait([serving])  # if the trial ends first, the client is still to be told how
     finally:
         trial = trial_server.trial
         if not (trial and trial.finished):

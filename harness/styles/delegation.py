@@ -1,6 +1,8 @@
 """ClawArena-Team's tools for creating, running and looking in on subagents."""
 
 import json
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
@@ -10,7 +12,8 @@ from harness.frozen import Frozen
 from harness.models.arguments import MAY_BE_TEXT
 from harness.models.base import Message, Prompt, Reply
 from harness.record.events import Mode
-from harness.team.ceiling import Refused, Wish
+from harness.styles.desk import unbound
+from harness.team.ceiling import Ceiling, Refused, Wish
 from harness.team.structured import StructuredReply
 from harness.team.team import Job, Subagent, Team, derived_id
 from harness.team.tool import Outcome, Tool
@@ -61,17 +64,23 @@ class InspectSubagent(Frozen):
     description: str = ""
 
 
+def declared(ceiling: Ceiling, model_keys: Iterable[str]) -> list[Tool]:
+    return [
+        Tool(CreateSubagent, unbound, grant_hints(ceiling, model_keys)),
+        Tool(RunSubagent, unbound, {"schema": {"type": "string"}}),
+        Tool(ListSubagents, unbound),
+        Tool(InspectSubagent, unbound),
+    ]
+
+
 class Delegation:
     def __init__(self, team: Team) -> None:
         self._team = team
 
     def tools(self) -> list[Tool]:
-        return [
-            Tool(CreateSubagent, self._create, grant_hints(self._team)),
-            Tool(RunSubagent, self._run, {"schema": {"type": "string"}}),
-            Tool(ListSubagents, self._list),
-            Tool(InspectSubagent, self._inspect),
-        ]
+        runs = self._create, self._run, self._list, self._inspect
+        tools = declared(self._team.ceiling, self._team.settings.pool.workers)
+        return [replace(tool, run=run) for tool, run in zip(tools, runs, strict=True)]
 
     async def _create(self, arguments: CreateSubagent, call: str) -> Outcome:
         try:
@@ -119,19 +128,19 @@ class Delegation:
         return Outcome(without_middle("\n\n".join(lines), _MAX_TRANSCRIPT))
 
 
-def grant_hints(team: Team) -> dict[str, dict[str, Any]]:
+def grant_hints(ceiling: Ceiling, model_keys: Iterable[str]) -> dict[str, dict[str, Any]]:
     """The choices are in the schema only: a wrong one is a refused grant, and is recorded as such."""
-    writers = " or ".join(sorted(team.ceiling.writing_tools, reverse=True)) or "a tool that writes"
-    archives = ", ".join(team.ceiling.unpacks_to)
+    writers = " or ".join(sorted(ceiling.writing_tools, reverse=True)) or "a tool that writes"
+    archives = ", ".join(ceiling.unpacks_to)
     unpacked = (
         f" With Bash, the default also has what {archives} unpacks to, if it is granted." if archives else ""
     )
     return {
-        "model_key": {"enum": list(team.settings.pool.workers)},
+        "model_key": {"enum": list(model_keys)},
         "tools": {
             "items": {
                 "type": "string",
-                **({"enum": list(tools)} if (tools := team.ceiling.grant.tools) else {}),
+                **({"enum": list(tools)} if (tools := ceiling.grant.tools) else {}),
             }
         },
         "writable_paths": {

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from harness.scenario.source import Source
 from harness.spec import Settings
@@ -26,6 +26,11 @@ class Style:
     """From the manager and the tools of its own grant."""
     more_tools: Callable[[Settings], Sequence[HostTool]] = lambda settings: ()
     """That may be granted, beside the scenario's. Where a name is the same, the scenario's is used."""
+
+
+async def unbound(arguments: object, call: str) -> NoReturn:
+    """The `run` of a tool that is only declared, so that its schema can be had without a team."""
+    raise AssertionError(f"{call} is to a tool that is bound to no team")
 
 
 def grantable(team: Team) -> dict[str, object]:

@@ -1,26 +1,33 @@
 """The team style, as in ClawArena-Team: the manager has the six tools, and delegates as it likes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from harness.models.base import ToolCall
+from harness.models.base import ToolCall, ToolSchema
 from harness.prompts import render
 from harness.record.events import MANAGER
 from harness.scenario.source import Source
-from harness.styles.delegation import Delegation
-from harness.styles.desk import Desk, Style
-from harness.styles.workflow import Workflows
+from harness.styles import delegation, workflow
+from harness.styles.desk import Desk, Style, unbound
 from harness.team.agent import Agent
+from harness.team.ceiling import Ceiling
 from harness.team.team import Team, derived_id
 from harness.team.tool import Outcome, Tool
 from harness.text import paragraphs
 from sandbox.grant import Grant
-from sandbox.tools import Bash
+from sandbox.tools import REQUESTS, Bash
 
 _IN_BACKGROUND = (
     "Returns at once, and the output comes later as a notification. Whenever you are asked to run a command "
     "in the background, set this and leave out any & or nohup, with which it would be stopped at once."
 )
+_BASH_HINTS = {"run_in_background": {"description": _IN_BACKGROUND}}
+
+
+def schemas(grant: Grant, ceiling: Ceiling, model_keys: Iterable[str]) -> list[ToolSchema]:
+    """Of the tools that `_desk` gives a manager whose grant has only sandbox tools."""
+    own = [Tool(REQUESTS[name], unbound, _BASH_HINTS if name == "Bash" else {}) for name in grant.tools]
+    return [tool.schema for tool in (*own, *delegation.declared(ceiling, model_keys), workflow.DECLARED)]
 
 
 def _grant(source: Source, ceiling: Grant) -> Grant:
@@ -48,7 +55,9 @@ def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
     }
     if others:
         prompt = paragraphs(prompt, render("other_tools", tools=others))
-    return Desk(prompt, [*tools, *Delegation(team).tools(), Workflows(team, manager).tool()])
+    return Desk(
+        prompt, [*tools, *delegation.Delegation(team).tools(), workflow.Workflows(team, manager).tool()]
+    )
 
 
 def _with_background(bash: Tool, team: Team, manager: Agent) -> Tool:
@@ -68,7 +77,7 @@ def _with_background(bash: Tool, team: Team, manager: Agent) -> Tool:
 
         return Outcome(f"Started. task_id={team.background.start('bash', call, work)}")
 
-    return replace(bash, run=run, hints={"run_in_background": {"description": _IN_BACKGROUND}})
+    return replace(bash, run=run, hints=_BASH_HINTS)
 
 
 STYLE = Style(_grant, _desk)

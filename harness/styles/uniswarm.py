@@ -46,7 +46,8 @@ class Swarm:
         """By agent_id, over the whole trial."""
 
     def tool(self) -> Tool:
-        entry = Tool(Entry, self._run_batch, grant_hints(self._team), name=NAME, description=NAME)
+        choices = grant_hints(self._team.ceiling, self._team.settings.pool.workers)
+        entry = Tool(Entry, self._run_batch, choices, name=NAME, description=NAME)
         hints = {"agents": {"items": entry.schema.parameters}}
         return Tool(SwarmRun, self._run_batch, hints, name=NAME, description=render(f"uniswarm/{NAME}"))
 

@@ -1,5 +1,6 @@
 """The Workflow tool: the manager writes a script, and the script runs subagents."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -8,6 +9,7 @@ from harness.frozen import Frozen
 from harness.models.arguments import MAY_BE_TEXT
 from harness.models.base import ToolCall
 from harness.record.events import MANAGER, WorkflowSaved
+from harness.styles.desk import unbound
 from harness.styles.script import LIMITS, Script
 from harness.team.agent import Agent
 from harness.team.team import Team, derived_id
@@ -27,13 +29,16 @@ class Workflow(Frozen):
     run_in_background: bool = True
 
 
+DECLARED = Tool(Workflow, unbound, {"args": {"type": "string"}}, facts=LIMITS._asdict())
+
+
 class Workflows:
     def __init__(self, team: Team, manager: Agent) -> None:
         self._team, self._manager = team, manager
         self._saved: dict[str, str] = {}
 
     def tool(self) -> Tool:
-        return Tool(Workflow, self._start, {"args": {"type": "string"}}, facts=LIMITS._asdict())
+        return replace(DECLARED, run=self._start)
 
     async def _start(self, arguments: Workflow, call: str) -> Outcome:
         source = arguments.script

@@ -13,8 +13,11 @@ import pytest
 from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 
-from harness.api import manage
+from harness.api import OwnTask, manage
+from harness.config import Flags
+from harness.outside.listing import manager_tools
 from harness.outside.server import TrialServer
+from harness.scenario.folder import BUNDLED
 from tests.files import lay_out
 from tests.harness import kit
 from tests.harness.kit import HARNESS, ROUND, Played, bash, cli, create, read, run, say, scenario, step, write
@@ -203,6 +206,40 @@ async def test_a_client_that_leaves_in_the_middle_of_a_command(how, folder, tmp_
     await until(lambda: not any(each.is_running() and each.status() != "zombie" for each in children))
 
 
+async def test_tools_are_listed_with_no_model_library_or_sandbox_and_a_call_tells_what_is_missing(tmp_path):
+    without = "import sys; sys.modules['litellm'] = None; from harness.cli import main; main()"
+    for command, arguments, cause in (
+        ([sys.executable, "-c", without], ["--worker-model", "openai/any"], "litellm"),
+        (HARNESS, ["--sandbox", "bwrap"], "bubblewrap"),
+        (HARNESS, ["--out", str(BUNDLED / "law_01/workspace/run")], "where agents could read it"),
+    ):
+        server = StdioServerParameters(
+            command=command[0],
+            args=[*command[1:], "mcp", "law_01", *arguments],
+            env=kit.environment(PATH=str(tmp_path)),
+            cwd=tmp_path,
+        )
+        with open(tmp_path / "errors", "w") as errors:
+            async with Client(stdio_client(server, errors)) as client:
+                assert "CreateSubagent" in [tool.name for tool in (await client.list_tools()).tools]
+                told = await use(client, "GetRound", fails=True)
+                assert "could not start" in told and cause in told
+                assert told == await use(client, "SubmitRound", fails=True)
+        assert cause in (tmp_path / "errors").read_text() and not (tmp_path / "runs").exists()
+
+
+async def test_the_listed_tools_are_the_trials_under_a_config_and_a_policy(folder, tmp_path, quick):
+    config, policy = tmp_path / "harness.yaml", tmp_path / "policy.yaml"
+    config.write_text("{pool: {cheap: {model: nothing, description: Cheap.}}, web: {visit: {}}}")
+    policy.write_text("manager: {tools: [Bash, Read]}")
+    lay_out(tmp_path / "app", {"a.txt": ""})
+    for work in (str(scenario(folder)), OwnTask(tmp_path / "app", "Mend it.", "grep right a.txt")):
+        listed = manager_tools(work, Flags(vlm_model="nothing", config=config), policy)
+        flags = {"vlm_model": "nothing", "config": config, "policy": policy, "sandbox": quick[1]}
+        async with manage(work, out=tmp_path / "run", **flags) as trial:
+            assert tuple(listed) == trial.tools
+
+
 def test_bad_input_and_a_missing_extra_are_exit_2(tmp_path):
     done = cli("mcp", "law_1", cwd=tmp_path, input="")
     assert (done.returncode, done.stdout) == (2, "") and "law_01" in done.stderr
@@ -218,7 +255,9 @@ async def test_a_server_that_is_started_in_the_root_folder_runs_and_reports_prog
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setattr("harness.outside.server.PROGRESS_SEC", 0.01)
     served = TrialServer(
-        lambda name: manage(scenario(folder), name=name, sandbox=any_host.backend.name), lambda summary: None
+        lambda name: manage(scenario(folder), name=name, sandbox=any_host.backend.name),
+        [],
+        lambda summary: None,
     )
     holding, reports = asyncio.create_task(served.hold()), []
 

@@ -78,7 +78,7 @@ class Delegation:
         self._team = team
 
     def tools(self) -> list[Tool]:
-        runs = self._create, self._run, self._list, self._inspect
+        runs: list[Any] = [self._create, self._run, self._list, self._inspect]
         tools = declared(self._team.ceiling, self._team.settings.pool.workers)
         return [replace(tool, run=run) for tool, run in zip(tools, runs, strict=True)]
 

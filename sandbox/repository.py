@@ -38,6 +38,8 @@ trustctime = false
 # The first commit's diff would read every file.
 showRoot = false
 mailmap = false
+[advice]
+statusUoption = false
 [gc]
 auto = 0
 [maintenance]

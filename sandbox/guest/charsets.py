@@ -12,35 +12,30 @@ MARK = "\ufeff"
 """A byte order mark. Every codec that is named here leaves it in the text, so that it can be written back."""
 SAMPLE_BYTES = 32 * MIB
 HEAD_BYTES = 8192
+SHIFT = "\x1b$"
+"""How ISO-2022 leaves ASCII. Such a file is also valid UTF-8."""
 
-# Those in common use. Each rare one that is added makes a wrong guess at a short file more likely.
-_CANDIDATES = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-    *(f"cp{number}" for number in (*range(1250, 1259), 850, 866, 874)),
-    *(f"iso8859-{number}" for number in (1, 2, 5, 7, 15)),
-    *("koi8-r", "koi8-u", "mac-roman", "cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
-)
-_DECLARATION_BYTES = 4096
+# A lone £ fits many encodings about as well. The commonest wins if chardet ranks it this close to the first.
+_COMMONEST = "cp1252"
+_CLOSE = 0.012
 _LIBRARIES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "lib")
 
 
 def of(data: bytes) -> str | None:
     """The codec for a file that starts with `data`, or None if the file is binary."""
-    if b"\0" not in data[:HEAD_BYTES] and _is_utf8(data):
+    is_whole = b"\0" in data[:HEAD_BYTES] or (data.isascii() and SHIFT.encode() in data)
+    if not is_whole and _is_utf8(data):
         return UTF8
     if _LIBRARIES not in sys.path:
         sys.path.append(_LIBRARIES)
-    from chardet import detect  # it takes longer to import than a sandbox takes to start
+    from chardet import detect_all  # it takes longer to import than a sandbox takes to start
 
-    sample = data if b"\0" in data[:HEAD_BYTES] else _telling_lines(data)
-    found = detect(
-        sample,
-        max_bytes=len(sample),
-        include_encodings=_CANDIDATES,
-        prefer_superset=True,
-        compat_names=False,
-        no_match_encoding=None,
-    )["encoding"]
+    sample = data if is_whole else _telling_lines(data)
+    ranking = detect_all(
+        sample, ignore_threshold=True, max_bytes=len(sample), prefer_superset=True, compat_names=False
+    )
+    close = [each["encoding"] for each in ranking if each["confidence"] >= ranking[0]["confidence"] - _CLOSE]
+    found = _COMMONEST if _COMMONEST in close else close[0]
     return named(found, data) if found else None
 
 
@@ -60,9 +55,13 @@ def named(name: str, data: bytes) -> str:
     return UTF8 if codec == "utf-8-sig" else codec
 
 
-def described(codec: str) -> str:
+def is_guess(codec: str) -> bool:
     """Only Unicode's encodings can be told from a file's bytes for certain."""
-    return codec if codec.startswith("utf") else f"{codec} (a guess)"
+    return not codec.startswith("utf")
+
+
+def described(codec: str) -> str:
+    return f"{codec} (a guess)" if is_guess(codec) else codec
 
 
 def encode(text: str, codec: str, path: str) -> bytes:
@@ -83,9 +82,8 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def _telling_lines(data: bytes) -> bytes:
-    """The first lines, which may declare an encoding, and all that are not ASCII.
+    """The first two lines, which may declare an encoding, and all that are not ASCII.
 
     chardet weighs only the start of what it is given, and a file's first accent may come late.
     """
-    cut = data.rfind(b"\n", 0, _DECLARATION_BYTES) + 1
-    return data[:cut] + b"".join(line for line in data[cut:].splitlines(True) if not line.isascii())
+    return b"".join(line for n, line in enumerate(data.splitlines(True)) if n < 2 or not line.isascii())

@@ -7,7 +7,7 @@ from io import BufferedIOBase
 
 from . import charsets, documents, line_ends
 from .channel import Message
-from .charsets import MARK, UTF8
+from .charsets import MARK, SHIFT, UTF8
 from .disk import ENTRY_BYTES, Use
 from .gauges import MIB, past_disk_limit
 from .pages import Pager
@@ -69,8 +69,11 @@ def edit(
         raise Failure(f"old_string is in {shown(path)} {count} times. Add context, or set replace_all.")
     _check_size(len(data) + count * (len(new_string) - len(old_string)))
     # An agent that names a CR in old_string knows of the line ends, and may mean to change them.
-    text = new_string.join(pieces[::2]) if "\r" in old_string else line_ends.join(pieces, new_string)
-    _save(call, path, charsets.encode(text, codec, path))
+    edited = new_string.join(pieces[::2]) if "\r" in old_string else line_ends.join(pieces, new_string)
+    data = charsets.encode(edited, codec, path)
+    if not encoding:
+        _check_guess(text, new_string, codec, path)
+    _save(call, path, data)
     return {"text": f"Made {count} replacement{'s' if count > 1 else ''} in {shown(path)}{note}"}
 
 
@@ -80,7 +83,9 @@ def _text_page(pager: Pager, file: BufferedIOBase, path: str, encoding: str | No
         return pager.page(file, charsets.named(encoding, head))
     if b"\0" not in head:
         with suppress(UnicodeDecodeError):
-            return pager.page(file, UTF8, "strict")
+            page = pager.page(file, UTF8, "strict")
+            if SHIFT not in page and SHIFT.encode() not in head:
+                return page
     file.seek(0)
     codec = _codec(file.read(charsets.SAMPLE_BYTES), path, None)
     note = f"[The encoding is {charsets.described(codec)}. If letters look wrong, give another as encoding.]"
@@ -119,7 +124,19 @@ def _like_the_old(call: Call, path: str, content: str) -> tuple[bytes, list[str]
     if (end := line_ends.usual(text)) and (converted := line_ends.convert(content, end)) != content:
         content = converted
         kept.append(f"{line_ends.NAMES[end]} line ends")
-    return charsets.encode(content, codec, path), kept
+    data = charsets.encode(content, codec, path)
+    advice = f" Line ends are then written as given. The file's are {line_ends.NAMES[end]}." if end else ""
+    _check_guess(text, content, codec, path, advice)
+    return data, kept
+
+
+def _check_guess(old: str, new: str, codec: str, path: str, advice: str = "") -> None:
+    """Even after a wrong guess, a character that the file has goes back as the same bytes. Others may not."""
+    if charsets.is_guess(codec) and (added := [each for each in set(new) - set(old) if not each.isascii()]):
+        raise Failure(
+            f"{shown(path)} was not changed: {min(added)!r} is new to it, and its encoding is a guess. "
+            f"If its letters read rightly, call again with encoding={codec}, or else the right one.{advice}"
+        )
 
 
 def _check_size(size: int) -> None:

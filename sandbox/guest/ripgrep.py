@@ -17,9 +17,9 @@ from .tool_call import Call, Failure, shown
 
 MAX_DECODED_MB = 256
 _MAX_NOTES = 20
-# A NUL, or a byte that cannot stand at its place in UTF-8.
+# A NUL, ISO-2022's shift, or a byte that cannot stand at its place in UTF-8.
 _NOT_UTF8 = (
-    r"(?-u)[\x00\xC0\xC1\xF5-\xFF]"
+    r"(?-u)[\x00\xC0\xC1\xF5-\xFF]|\x1B\$"
     r"|(^|[\x00-\x7F]|[\xC2-\xDF][\x80-\xBF]|[\xE0-\xEF][\x80-\xBF]{2}|[\x80-\xBF]{3})[\x80-\xBF]"
     r"|([\xC2-\xF4]|[\xE0-\xF4][\x80-\xBF]|[\xF0-\xF4][\x80-\xBF]{2})([^\x80-\xBF]|$)"
 )

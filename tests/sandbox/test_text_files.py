@@ -11,7 +11,9 @@ JAPANESE = "注文を確認してください\r\n納期は三月です 300\r\n"
 SAVED = {  # the text, its codec, and a word in its second line
     "western": (GERMAN, "cp1252", "Müller"),
     "short": ("Größe;Straße\r\nMüller;300\r\n", "cp1252", "Müller"),
-    "dos": (GERMAN.replace("€", "DM"), "cp850", "Müller"),
+    "pounds": ("name;amount\r\nMüller;£300\r\n", "cp1252", "£300"),
+    "mail": (JAPANESE, "iso2022_jp_2", "三月"),
+    "dos": (GERMAN.replace("€", "DM"), "cp437", "Müller"),
     "russian": ("Проверьте заказ\r\nСрок поставки в марте, 300 штук\r\n", "cp1251", "марте"),
     "japanese": (JAPANESE, "cp932", "三月"),
     "chinese": ("请确认订单。\r\n交货日期是三月，数量 300\r\n", "gb18030", "日期"),
@@ -47,14 +49,14 @@ async def test_every_tool_keeps_to_a_files_encoding(rig):
 
     found = await box.call(Grep(pattern="三月", output_mode="count"))
     assert found.text.split("\n")[:3] == ["big:1", "chinese:1", "japanese:1"]
-    assert found.touches.read == ("big", "chinese", "japanese")
+    assert found.touches.read == ("big", "chinese", "japanese", "mail")
 
 
 async def test_looking_at_a_files_encoding_is_no_touch_and_no_surprise_to_the_witness(rig):
     await rig.fill(dict.fromkeys(["in/a", "in/b"], GERMAN.encode("cp1252")))
     box = await rig.sandbox(write=["in"])
     assert (await box.call(Grep(pattern="Zoë"))).touches == Touches()
-    assert (await box.call(Write(file_path="in/a", content="Zoë"))).touches == Touches(written=("in/a",))
+    assert (await box.call(Write(file_path="in/a", content="Zoe"))).touches == Touches(written=("in/a",))
     await rig.close_watch()
     assert not rig.unexplained
 
@@ -81,6 +83,22 @@ async def test_a_change_that_cannot_keep_the_encoding_is_refused(rig):
     assert (rig.root / "western").read_bytes() == "三\n".encode()
 
 
+async def test_a_wrong_guess_puts_no_bytes_of_another_encoding_in_a_file(rig):
+    before = "Środa;1\r\n".encode("cp1250")
+    await rig.fill({"day": before})
+    box = await rig.sandbox(write=["."])
+    misread = (await told(box, Read(file_path="day"))).partition("\t")[2]
+    assert "Środa" not in misread
+    for request in (
+        Edit(file_path="day", old_string="1", new_string="£"),
+        Write(file_path="day", content="£"),
+    ):
+        assert "is a guess" in await told(box, request) and (rig.root / "day").read_bytes() == before
+    await box.call(Write(file_path="day", content=f"{misread}\n{misread}\n"))
+    await box.call(Edit(file_path="day", old_string="1", new_string="ż", encoding="cp1250", replace_all=True))
+    assert (rig.root / "day").read_bytes() == "Środa;ż\r\nŚroda;ż\r\n".encode("cp1250")
+
+
 async def test_an_agent_can_overrule_the_guess(rig):
     await rig.fill({"dos": "£5\n".encode("cp437"), "log": "é ".encode() + b"\xff 1\n"})
     box = await rig.sandbox(write=["."])
@@ -92,9 +110,10 @@ async def test_an_agent_can_overrule_the_guess(rig):
 
 
 async def test_an_encoding_is_found_after_much_ascii(rig):
-    await rig.fill({"late": ("1;2\r\n" * 60_000 + GERMAN * 20).encode("cp1252")})
+    russian, codec, _ = SAVED["russian"]
+    await rig.fill({"late": ("1;2;shipped on time\r\n" * 60_000 + russian).encode(codec)})
     box = await rig.sandbox(read=["."])
-    assert "\n60001\tGröße;Straße\n" in await told(box, Read(file_path="late", offset=60_000))
+    assert "\n60001\tПроверьте заказ\n" in await told(box, Read(file_path="late", offset=60_000))
 
 
 async def test_line_ends_and_a_mark_are_kept_and_never_mixed(rig):

@@ -17,7 +17,8 @@ from sandbox.engine import ENGINE_ERRORS
 from sandbox.errors import SandboxUnavailable
 from sandbox.image import Target
 
-RECIPE = Path(__file__).parent.parent / "containers"
+_IN_WHEEL = Path(__file__).with_name("containers")
+RECIPE = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_WHEEL.parents[1] / "containers"
 REGISTRY_BASE = "debian:bookworm-slim"
 
 

@@ -40,24 +40,30 @@ def test_the_wheel_runs_a_bundled_scenario(tmp_path, any_host):
     assert (done.returncode, done.json["scores"]["tcr"]) == (0, 1)
     # Installing has compiled the scenario's own Python files, and that must not show in its workspace.
     [listed] = Played(tmp_path / "run").events("workspace_listed")
-    assert any((site / "scenarios/eng_01/workspace").rglob("*.pyc"))
+    assert any((site / "harness/bundled/eng_01/workspace").rglob("*.pyc"))
     assert not any(path.endswith(".pyc") for path in listed.sizes)
     recipe = call(
         tmp_path / "env/bin/python",
         "-c",
         "from sandbox import builder; builder.tag(); print(builder.RECIPE)",
     )
-    assert Path(recipe.strip()) == site / "containers"
+    assert Path(recipe.strip()) == site / "sandbox/containers"
+    assert {each.name for each in site.glob("[a-z]*/") if not each.suffix} == {
+        "harness",
+        "sandbox",
+        "scoring",
+    }
 
 
 def test_an_installation_under_usr_shows_an_agent_no_answers(tmp_path, backend):
     if backend == "docker":
         pytest.skip("a container mounts none of the host's system")
     site, mounted_at = tmp_path / "site", "/usr/local/share"
-    for package in ("harness", "sandbox", "scoring", "scenarios/law_01"):
+    for package in ("harness", "sandbox", "scoring"):
         shutil.copytree(ROOT / package, site / package)
+    shutil.copytree(ROOT / "scenarios/law_01", site / "harness/bundled/law_01")
     tree.open_to_all(site)
-    search = bash(f"cd {mounted_at}; find harness/trial.py scenarios -type f")
+    search = bash(f"cd {mounted_at}; find harness/trial.py harness/bundled -type f")
     scenario(tmp_path / "scenario", script(step(search), say()))
     # In a mount namespace of its own, so the machine's /usr stays as it is.
     installed = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", site, mounted_at, sys.executable]

@@ -80,4 +80,5 @@ def places_with_answers(folders: Iterable[Path]) -> list[Path]:
     checkouts = [above for place in places for above in place.parents if (above / ".git").exists()]
     sites = ("lib*/python3*/*-packages", "local/lib*/python3*/*-packages")
     installed = [found for site in sites for found in Path("/usr").glob(f"{site}/least_privilege_harness-*")]
-    return places + checkouts + [found.parent / BUNDLED.name for found in installed]
+    bundled = ("harness/bundled", "scenarios")  # an older installation has them in the second
+    return places + checkouts + [found.parent / each for found in installed for each in bundled]

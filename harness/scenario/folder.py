@@ -25,7 +25,8 @@ from sandbox.guest.paths import child, open_folder
 from sandbox.image import Image
 from scoring.modality import Modality, modality_of
 
-BUNDLED = Path(__file__).resolve().parents[2] / "scenarios"
+_IN_WHEEL = Path(__file__).resolve().parents[1] / "bundled"
+BUNDLED = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_WHEEL.parents[1] / "scenarios"
 
 
 class Folder(Source):

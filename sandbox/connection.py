@@ -59,6 +59,10 @@ class Reply(BaseModel):
     status: Literal["ok", "error", "missing", "forbidden"] = "ok"
     text: str = ""
     stderr: str = ""
+    background_output: str = ""
+    """What the processes of earlier commands printed."""
+    has_background: bool = False
+    """Whether any process is being kept. See `guest/command.py`."""
     exit_code: int | None = None
     timed_out: bool = False
     problems: list[str] = []

@@ -48,11 +48,11 @@ class Meter:
                 self._timer.cancel()
 
     def finish(self) -> None:
-        """Call before the guest ends. Its CPU time takes in that of every command that it has reaped."""
+        """Call before the guest ends. A process's CPU time takes in that of those that it has reaped."""
         guest, self._guest = self._guest, None
         with suppress(psutil.Error):
             if guest:
-                self._add_cpu(sum(guest.cpu_times()[:4]))
+                self._add_cpu(sum(sum(process.cpu_times()[:4]) for process in _family(guest)))
                 self._note(guest.memory_info().rss)
 
     def add(self, other: "Meter") -> None:

@@ -42,8 +42,15 @@ class Sandbox:
         grant: Grant,
         extras: Extras | None = None,
         seconds_left: Callable[[], float] = lambda: math.inf,
+        keeps_processes: bool = False,
     ) -> None:
-        """No call outlasts `seconds_left`, so none has to be abandoned with its touches unknown."""
+        """No call outlasts `seconds_left`, so none has to be abandoned with its touches unknown.
+
+        With `keeps_processes`, a server that one command starts is there for the next.
+        """
+        self._keeps_processes, self.has_background = keeps_processes, False
+        self.background_was_killed = False
+        """The next command's result says so."""
         self._workspace, self._grant, self._extras = workspace, grant, extras or Extras()
         self._seconds_left = seconds_left
         self._repository = Repository(workspace, workspace.snapshot, grant) if workspace.snapshot else None
@@ -87,6 +94,7 @@ class Sandbox:
                 "op": tool,
                 "arguments": request.model_dump(),
                 "media": media,
+                "keeps_processes": self._keeps_processes,
                 "timeout_sec": round(max(min(timeout_sec, self._seconds_left()), 0.001), 3),
             }
             work = asyncio.create_task(self._result(running, message, label, notes, started))
@@ -103,6 +111,14 @@ class Sandbox:
                     raise
                 raise CallCancelled(work.result()) from None
 
+    async def kill_background(self) -> None:
+        """For when the agent has given its final reply, and the sandbox stays."""
+        if self.has_background:
+            async with self._one_at_a_time:
+                if self._life:
+                    await (await self._life).connection.ask({"op": "kill"}, timeout_sec=0)
+                self.has_background, self.background_was_killed = False, True
+
     async def _result(
         self, running: Running, message: dict[str, Any], label: str, notes: list[str], started: float
     ) -> Result:
@@ -112,6 +128,9 @@ class Sandbox:
             f"{log} is outside your grant, so a query of its database may miss the latest changes."
             for log in unread_logs(touches)
         ]
+        if self.background_was_killed and message["op"] == "Bash":
+            self.background_was_killed = False
+            notes.insert(0, "The background processes from before your last final reply were killed then.")
         if charge.full:
             notes.append("The disk is full, because the team has used more than its limit. Remove files.")
         notes += [f"Your change to {path} was not kept: {why}." for path, why in lost.items()][
@@ -160,7 +179,7 @@ class Sandbox:
             claim.changed.update(touches.written, touches.altered)
         workspace.written.update(touches.written)
         workspace.revision += bool(touches.written or touches.altered)
-        self._tmp_used = reply.tmp_used
+        self._tmp_used, self.has_background = reply.tmp_used, reply.has_background
         return reply, touches, lost
 
     async def _current(self) -> tuple[Running, list[str]]:
@@ -172,8 +191,12 @@ class Sandbox:
             raise
         if not self._lost_mount and running.layout == plan(self._workspace.root, self._grant):
             return running, []
-        notes = ["A granted path changed, so your sandbox was restarted, and /tmp is empty."] * self._tmp_used
-        self._lost_mount = False
+        losses = ["/tmp is empty"] if self._tmp_used else []
+        if self.has_background:
+            losses.append("your background processes were killed")
+        restarted = f"A granted path changed, so your sandbox was restarted, and {' and '.join(losses)}."
+        notes = [restarted] if losses else []
+        self._lost_mount = self.has_background = False
         await asyncio.shield(self._stop())
         return await asyncio.shield(self._start()), notes
 
@@ -199,5 +222,7 @@ def _text(reply: Reply, notes: list[str]) -> str:
     parts = [reply.text, reply.stderr and f"[stderr]\n{reply.stderr}"]
     if reply.exit_code or (reply.exit_code == 0 and not any(parts)):
         parts.append(f"[exit code {reply.exit_code}]")
+    if reply.background_output:
+        parts.append(f"[output of background processes]\n{reply.background_output}")
     parts += [f"[{note}]" for note in (*reply.problems, *notes)]
     return "\n".join(part.removesuffix("\n") for part in parts if part)

@@ -1,6 +1,6 @@
 """A sandbox's own folders on the host, and the copies in them. See `layout.py` for why there are copies.
 
-All of this runs between calls, when the sandbox has no process but its guest.
+All of this runs between calls, when every process in the sandbox but its guest is paused.
 """
 
 import hashlib
@@ -90,8 +90,9 @@ class Stage:
             try:
                 theirs = _version(self._workspace, path)
                 if path not in self._theirs or theirs != self._theirs[path]:
-                    # A hollow file is filled where it is, so that it keeps its place in a listing.
-                    if not (theirs and path not in self._ours):
+                    # A file is filled where it is. A hollow one keeps its place in a listing that way,
+                    # and a background process that has the file open goes on writing to it.
+                    if not (theirs and (path not in self._ours or self._can_be_refilled(path))):
                         tree.remove(self.root / path)
                     if theirs:
                         _copy(path, self._workspace, self.root)
@@ -101,6 +102,12 @@ class Stage:
                 tree.remove(self.root / path)  # half a copy must not pass for the file
                 self._theirs.pop(path, None)
                 self._ours[path] = None
+
+    def _can_be_refilled(self, path: str) -> bool:
+        found = tree.look(self.root, path)
+        return bool(
+            found and stat.S_ISREG(found.st_mode) and found.st_mode & stat.S_IWUSR and found.st_nlink == 1
+        )
 
     def copy_back(self, charge: Charge) -> dict[str, str]:
         """Returns the paths whose changes were not kept, each with the reason."""

@@ -19,7 +19,8 @@ from sandbox.tools import REQUESTS, Bash
 
 _IN_BACKGROUND = (
     "Returns at once, and the output comes later as a notification. Whenever you are asked to run a command "
-    "in the background, set this and leave out any & or nohup, with which it would be stopped at once."
+    "in the background, set this and leave out any & or nohup. It runs in a sandbox of its own, so for a "
+    "server that you will query, use & and not this."
 )
 _BASH_HINTS = {"run_in_background": {"description": _IN_BACKGROUND}}
 
@@ -72,7 +73,7 @@ def _with_background(bash: Tool, team: Team, manager: Agent) -> Tool:
             inner = ToolCall(
                 id="", name="Bash", arguments={"command": request.command, "timeout": request.timeout}
             )
-            async with team.sandbox_slots, team.equip(manager, session) as tools:
+            async with team.sandbox_slots, team.equip(manager, session, one_call=True) as tools:
                 return await team.toolbox(MANAGER, session, tools).call(f"{call}/task", inner, within=call)
 
         return Outcome(f"Started. task_id={team.background.start('bash', call, work)}")

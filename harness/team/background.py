@@ -13,8 +13,9 @@ from harness.team.tool import Outcome
 
 
 class Background:
-    def __init__(self, log: Log, ledger: Ledger) -> None:
-        self._log, self._ledger = log, ledger
+    def __init__(self, log: Log, ledger: Ledger, kill_processes: Callable[[], Awaitable[None]]) -> None:
+        """`kill_processes` ends those that the manager's commands have left running."""
+        self._log, self._ledger, self._kill_processes = log, ledger, kill_processes
         self._started = Counter[str]()
         self._running: set[asyncio.Task[Outcome]] = set()
         self._finished: list[asyncio.Task[Outcome]] = []
@@ -52,6 +53,7 @@ class Background:
         in_time = not self._running
         await self.stop()
         self._raise_faults()
+        await self._kill_processes()
         return in_time
 
     async def stop(self) -> None:

@@ -75,7 +75,7 @@ class Team:
     ) -> None:
         self.settings, self.ceiling, self.log = settings, ceiling, log
         self.ledger = Ledger(settings.budget)
-        self.background = Background(log, self.ledger)
+        self.background = Background(log, self.ledger, self._kill_processes)
         self.subagents: dict[str, Subagent] = {}
         self.round, self.lull = "", Lull()
         self.fault: Exception | None = None
@@ -85,6 +85,9 @@ class Team:
         self._models, self._workspace = models, workspace
         self._policies = [*filter(None, [settings.policy]), *overrides.policies]
         self._overrides = overrides
+        self._managers_sandbox: Sandbox | None = None
+        self._lost_processes: set[tuple[str, str]] = set()
+        """The agents and sessions that have yet to hear that their background processes were killed."""
 
     def create(self, wish: Wish, call: str) -> Subagent:
         """Raises `Refused`. It never waits, so the subagent can be run in the same turn."""
@@ -164,15 +167,22 @@ class Team:
         return Toolbox(agent, session, tools, self.log, self._overrides.before_call, news)
 
     @asynccontextmanager
-    async def equip(self, agent: Agent, session_id: str) -> AsyncIterator[list[Tool]]:
-        """An agent's granted tools, in a sandbox of its own."""
+    async def equip(self, agent: Agent, session_id: str, one_call: bool = False) -> AsyncIterator[list[Tool]]:
+        """An agent's granted tools, in a sandbox of its own. After `one_call`, no process is kept."""
         own = [tool for name in agent.grant.tools if (tool := self.ceiling.host_tools.get(name))]
         used_by_own = (name for tool in own if not tool.stateless for name in tool.uses)
-        async with self._sandbox(agent, {*agent.grant.tools, *used_by_own}) as sandbox:
+        async with self._sandbox(agent, {*agent.grant.tools, *used_by_own}, not one_call) as sandbox:
+            who = agent.id, session_id
+            sandbox.background_was_killed = who in self._lost_processes
+            if who == (MANAGER, MAIN_SESSION):
+                self._managers_sandbox = sandbox
             yield [
                 *sandbox_tools(agent, sandbox, self._keys_that_perceive),
                 *(self._bind(tool, agent, session_id, sandbox) for tool in own),
             ]
+        self._lost_processes.discard(who)
+        if sandbox.has_background or sandbox.background_was_killed:
+            self._lost_processes.add(who)
         used = {"peak_memory_bytes": sandbox.meter.peak_memory_bytes, "cpu_sec": sandbox.meter.cpu_sec}
         self.log.write(events.SandboxClosed(agent=agent.id, session=session_id, **used))
 
@@ -184,9 +194,19 @@ class Team:
             for name in self.ceiling.grant.tools
         }
 
-    def _sandbox(self, agent: Agent, tools: set[str]) -> Sandbox:
+    def _sandbox(self, agent: Agent, tools: set[str], keeps_processes: bool = False) -> Sandbox:
         grant = agent.grant.model_copy(update={"tools": tuple(tools & REQUESTS.keys())})
-        return Sandbox(self._workspace, grant, seconds_left=lambda: self.ledger.seconds_left)
+        return Sandbox(
+            self._workspace,
+            grant,
+            seconds_left=lambda: self.ledger.seconds_left,
+            keeps_processes=keeps_processes,
+        )
+
+    async def _kill_processes(self) -> None:
+        """The manager's sandbox is the only one that lasts from round to round."""
+        if self._managers_sandbox:
+            await self._managers_sandbox.kill_background()
 
     def _bind(self, tool: HostTool, agent: Agent, session: str, lasting: Sandbox) -> Tool:
         one_at_a_time = asyncio.Lock()

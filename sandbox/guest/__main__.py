@@ -58,6 +58,7 @@ def perform(call: Call) -> Message:
     except (OSError, UnicodeError) as error:
         reply = {"status": "error", "text": getattr(error, "strerror", None) or str(error)}
     tmp_used = os.stat(mount_point("/tmp")).st_size > 40  # an empty tmpfs folder has this size
+    reply["has_background"] = bool(call.runner.tracer.tasks)
     return reply | {"attempts": call.attempts.report(), "disk": call.disk.report(), "tmp_used": tmp_used}
 
 
@@ -73,6 +74,9 @@ def main() -> None:
         if request["op"] in TOOLS:
             reply = perform(Call(runner, setup, request))
             channel.send(reply | {"unmounted": mounts.missing()})
+        elif request["op"] == "kill":
+            runner.tracer.kill_all()
+            channel.send({})
         elif request["op"] == "hold":  # its command has just ended, as has that of a release or cancel
             channel.send({"held": True})
 

@@ -1,4 +1,9 @@
-"""Runs one command to its end, or to one of its limits. No process outlives it."""
+"""Runs one command to its end, or to one of its limits.
+
+Processes that it leaves, such as a server, are either killed or kept. Those that are kept run only while a
+later command of the agent's does, and are paused in between. So all that they do belongs to some call, under
+that call's monitor and limits, and the host can copy and mount between calls.
+"""
 
 import math
 import os
@@ -9,13 +14,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
-from . import linux
+from . import background, linux
 from .attempts import Attempts
 from .channel import Channel
 from .disk import Use
 from .gauges import MIB, Gauges, past_disk_limit
 from .monitor import Monitor
-from .output import Output
+from .output import Output, make_pipe
 from .paths import mount_point
 from .spawner import Spawner
 from .tracer import Tracer
@@ -23,17 +28,20 @@ from .tracer import Tracer
 MAX_STREAM_BYTES = 64 * MIB
 MAX_PATHS = 500_000
 _TIMED_OUT = "it timed out"
+_CANCELLED = "it was cancelled"
+_PRINTED_TOO_MUCH = f"it printed more than {MAX_STREAM_BYTES // MIB} MB of output"
 _TICK_SEC = 0.02
 _STRAGGLER_SEC = 1.0  # lets `> >(tee log)` and the like finish
+_START_UP_SEC = 10.0  # lets a server that is still loading begin to listen
 
 
 class Finished:
     def __init__(
-        self, exit_code: int, stdout: bytes, stderr: bytes, stopped: str | None, stragglers: bool, disk: Use
+        self, exit_code: int, outputs: Sequence[Output], stopped: str | None, stragglers: bool, disk: Use
     ) -> None:
-        """`stopped` is why the guest ended it."""
-        self.exit_code, self.stdout, self.stderr = exit_code, stdout, stderr
-        self.stopped, self.stragglers, self.disk = stopped, stragglers, disk
+        """`stopped` is why the guest ended it. `stragglers` says that processes of its own outlived it."""
+        self.stdout, self.stderr, self.background_output = (output.kept() for output in outputs)
+        self.exit_code, self.stopped, self.stragglers, self.disk = exit_code, stopped, stragglers, disk
         self.timed_out = bool(stopped and stopped.startswith(_TIMED_OUT))
 
 
@@ -46,7 +54,10 @@ class Runner:
         self.child_signals = linux.child_signals()
         self.spawner = Spawner(self.machine)
         self.monitor = Monitor(self.spawner.listener, self.machine)
+        self.tracer = Tracer(self.monitor, self.machine)
         self.nothing = os.open(os.devnull, os.O_RDONLY)
+        self.pipes: list[int] = []
+        """Those of earlier commands, which kept processes still print to."""
 
     def run(
         self,
@@ -57,22 +68,31 @@ class Runner:
         disk_left: float = math.inf,
         stdin: int | None = None,
         executable: str | None = None,
+        keeps: bool = False,
     ) -> Finished:
-        """With no `attempts` the program is one of our own, and runs unmonitored."""
-        outputs = Output(keep_bytes), Output(self.limits["output_bytes"])
-        streams = [self.nothing if stdin is None else stdin, *(output.write_end for output in outputs)]
-        gauges = Gauges(self.limits, self.own_io, disk_left)
+        """With no `attempts` the program is one of our own, and runs unmonitored.
+
+        With `keeps`, the paused processes run beside it, and those that it leaves join them.
+        """
+        pipes, write_ends = zip(make_pipe(), make_pipe(), strict=True)
+        streams = [self.nothing if stdin is None else stdin, *write_ends]
+        gauges = Gauges(self.limits, self.own_io, disk_left, self.processes())
         start = partial(linux.spawn, executable or argv[0], argv, streams)
         try:
             pid = start() if attempts is None else self.spawner.spawn(start, self.monitor.answer)
         except Exception:
-            for output in outputs:
-                os.close(output.descriptor)
+            for pipe in pipes:
+                os.close(pipe)
             raise
         finally:
-            for output in outputs:
-                os.close(output.write_end)
-        return _Command(self, pid, attempts or Attempts({}), gauges, outputs, disk_left).finish(timeout_sec)
+            for pipe in write_ends:
+                os.close(pipe)
+        command = _Command(self, pid, attempts or Attempts({}), gauges, pipes, keep_bytes, disk_left, keeps)
+        return command.finish(timeout_sec)
+
+    def processes(self) -> list[int]:
+        """Those that are being kept."""
+        return background.processes() if self.tracer.tasks else []
 
 
 class _Command:
@@ -82,13 +102,21 @@ class _Command:
         pid: int,
         attempts: Attempts,
         gauges: Gauges,
-        outputs: Sequence[Output],
+        pipes: Sequence[int],
+        keep_bytes: int,
         disk_left: float,
+        keeps: bool,
     ) -> None:
         self._runner, self._pid, self._attempts, self._gauges = runner, pid, attempts, gauges
-        self._outputs = {output.descriptor: output for output in outputs}
-        self._disk_left = disk_left
-        self._tracer = Tracer(runner.monitor, attempts, runner.machine)
+        self._streams = [Output(size) for size in (keep_bytes, *[runner.limits["output_bytes"]] * 2)]
+        """Its stdout, its stderr, and what the processes of earlier commands print."""
+        self._outputs = dict(zip(pipes, self._streams, strict=False))
+        if keeps:
+            self._outputs |= dict.fromkeys(runner.pipes, self._streams[2])
+            runner.pipes = []
+        self._disk_left, self._keeps = disk_left, keeps
+        self._tracer = runner.tracer
+        self._tracer.begin(attempts)
         self._attached = self._stragglers = self._told_of_git = False
         self._holds = self._unanswered_holds = 0
         self._poller = select.poll()
@@ -96,30 +124,56 @@ class _Command:
             self._poller.register(descriptor, select.POLLIN)
 
     def finish(self, timeout_sec: float) -> Finished:
+        tracer = self._tracer
         try:
             stopped = self._obey_host() or self._watch(timeout_sec)
+            stopped = self._pause_or_kill(stopped)
+        except BaseException:
+            tracer.kill_all()
+            raise
         finally:
-            self._tracer.kill_all()
             self._answer_holds()
-            stdout, stderr = (output.finish() for output in self._outputs.values())
-        complained = any(b"No space left on device" in output for output in (stdout, stderr))
-        disk = self._gauges.disk.use(self._changed_paths(), complained=complained)
+            self._drain()
+        complained = any(b"No space left on device" in output.kept() for output in self._streams)
+        disk = self._gauges.disk.use(self._changed_paths(), self._runner.processes(), complained, True)
         # A quick command can pass the limit and end between two ticks.
-        if self._tracer.file_too_large or disk.growth > self._disk_left:
+        if tracer.file_too_large or disk.growth > self._disk_left:
             stopped = stopped or past_disk_limit(self._runner.limits)
-        code = self._tracer.exit_codes[self._pid]
+            tracer.kill_all()
+        code = tracer.exit_codes[self._pid]
         stopped = self._runner.monitor.breach or stopped
         if code:
             stopped = stopped or self._gauges.scratch_full()
-        return Finished(128 - code if code < 0 else code, stdout, stderr, stopped, self._stragglers, disk)
+        return Finished(128 - code if code < 0 else code, self._streams, stopped, self._stragglers, disk)
+
+    def _pause_or_kill(self, stopped: str | None) -> str | None:
+        """A command that is stopped takes its own processes with it. A limit that they share ends all."""
+        tracer = self._tracer
+        is_own_fault = not stopped or stopped.startswith((_TIMED_OUT, _CANCELLED, _PRINTED_TOO_MUCH))
+        kill_new = bool(stopped) or not self._keeps
+        spared = tracer.tasks & tracer.earlier if kill_new else tracer.tasks
+        if not spared or (self._keeps and not is_own_fault):
+            tracer.kill_all()
+        elif not tracer.pause(self._pid, kill_new):
+            tracer.kill_all()
+            return stopped or "a background process could not be paused"
+        return stopped
+
+    def _drain(self) -> None:
+        for pipe, output in self._outputs.items():
+            if output.drain(pipe) and self._tracer.tasks:
+                self._runner.pipes.append(pipe)
+            else:
+                os.close(pipe)
 
     def _watch(self, timeout_sec: float) -> str | None:
         runner, monitor, tracer = self._runner, self._runner.monitor, self._tracer
         last_tick = time.monotonic()
         ran_sec = 0.0
-        ended_at_sec = None
+        ended_at_sec, was_quiet = None, False
         while True:
             for descriptor, _ in self._poller.poll(_TICK_SEC * 1000):
+                was_quiet = False
                 if descriptor == monitor.listener:
                     if not self._attached:
                         self._attach()
@@ -132,7 +186,8 @@ class _Command:
                 elif descriptor == runner.child_signals:
                     with suppress(BlockingIOError):
                         os.read(descriptor, 4096)
-                    if not tracer.attend():
+                    if not tracer.attend() or self._has_ended_beside_paused():
+                        self._stragglers = False
                         return None
                     if len(tracer.tasks) > runner.limits["processes"]:
                         return self._gauges.too_many_processes()
@@ -141,7 +196,7 @@ class _Command:
                     runner.channel.fill()
                     if stopped := self._obey_host():
                         return stopped
-                elif not self._outputs[descriptor].read():
+                elif not self._outputs[descriptor].read(descriptor):
                     self._poller.unregister(descriptor)
 
             now = time.monotonic()
@@ -151,13 +206,30 @@ class _Command:
             last_tick = now
             if self._pid in tracer.exit_codes:
                 ended_at_sec = ended_at_sec or ran_sec
-                if ran_sec - ended_at_sec > _STRAGGLER_SEC:
-                    self._stragglers = True
+                self._stragglers = bool(tracer.tasks - tracer.earlier)
+                if self._has_settled(ran_sec - ended_at_sec, was_quiet, ran_sec > timeout_sec):
                     return None
             elif ran_sec > timeout_sec:
                 return f"{_TIMED_OUT} after {timeout_sec:g} s"
             if stopped := self._exceeded():
                 return stopped
+            was_quiet = True
+
+    def _has_ended_beside_paused(self) -> bool:
+        return not self._keeps and bool(self._tracer.earlier) and self._pid in self._tracer.exit_codes
+
+    def _has_settled(self, waited_sec: float, was_quiet: bool, is_overdue: bool) -> bool:
+        """Whether the processes that outlive the command have had their time.
+
+        They run until they are idle, so that a server starts up or logs a request in the call that caused it.
+        """
+        if waited_sec > _STRAGGLER_SEC and (is_overdue or not (self._keeps and self._stragglers)):
+            return True
+        if waited_sec > _START_UP_SEC:
+            return True
+        if not was_quiet or self._holds or (self._stragglers and waited_sec <= _STRAGGLER_SEC):
+            return False
+        return not any(map(background.is_busy, self._tracer.tasks)) and not self._poller.poll(0)
 
     def _attach(self) -> None:
         """The command waits in its first trapped call, so it has yet to fork or write."""
@@ -169,6 +241,9 @@ class _Command:
             descriptor = os.open(f"{self._pid}/oom_score_adj", os.O_WRONLY, dir_fd=mount_point("/proc"))
             with open(descriptor, "wb", buffering=0) as score:
                 score.write(b"1000")
+        if self._keeps and self._tracer.earlier:
+            background.note_open_files(self._attempts)
+            self._tracer.resume_all()
 
     def _largest_file(self) -> int:
         own = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
@@ -184,8 +259,11 @@ class _Command:
         return len(self._attempts.written) + len(self._attempts.altered)
 
     def _exceeded(self) -> str | None:
-        if any(output.total_bytes > MAX_STREAM_BYTES for output in self._outputs.values()):
-            return f"it printed more than {MAX_STREAM_BYTES // MIB} MB of output"
+        stdout, stderr, earlier = (output.total_bytes for output in self._streams)
+        if earlier > MAX_STREAM_BYTES:
+            return f"background processes printed more than {MAX_STREAM_BYTES // MIB} MB of output"
+        if max(stdout, stderr) > MAX_STREAM_BYTES:
+            return _PRINTED_TOO_MUCH
         if self._attempts.count() > MAX_PATHS:
             return f"it named more than {MAX_PATHS:,} paths"
         return self._gauges.exceeded(self._changed_paths())
@@ -196,7 +274,7 @@ class _Command:
         while waiting:
             order = waiting.popleft()["op"]
             if order == "cancel":
-                return "it was cancelled"
+                return _CANCELLED
             # A release can be for an earlier command, which ended while it was held.
             self._holds = self._holds + 1 if order == "hold" else max(self._holds - 1, 0)
             self._poller.modify(monitor.listener, 0 if self._holds else select.POLLIN)

@@ -38,11 +38,11 @@ def _bytes_written(io: bytes) -> int:
 
 
 class DiskGauge:
-    def __init__(self, own_io: int, flush: Callable[[str], None]) -> None:
+    def __init__(self, own_io: int, flush: Callable[[str], None], pids: Sequence[int]) -> None:
         """`flush` is handed in because the host imports this module, and may have no `linux`."""
         self._own_io, self._flush = own_io, flush
         self._start = os.statvfs(mount_point(WORKSPACE))
-        self._written_at_start = self._written(())
+        self._written_at_start = self._written(pids)
         self._most_taken = self._flushed = 0
         self._full = False
 
@@ -57,16 +57,18 @@ class DiskGauge:
             self._full = True
         return taken
 
-    def use(self, changed_paths: int, pids: Sequence[int] = (), complained: bool = False) -> Use:
+    def use(
+        self, changed_paths: int, pids: Sequence[int] = (), complained: bool = False, has_ended: bool = False
+    ) -> Use:
         """Others also use the disk, and not every write stays on it, so the lesser figure is the truer."""
-        written = self._written(pids) - self._written_at_start + changed_paths * ENTRY_BYTES
+        written = max(self._written(pids) - self._written_at_start, 0) + changed_paths * ENTRY_BYTES
         # btrfs shows room as taken or freed only once that has reached the device.
-        if _kind_of_disk() == "btrfs" and written - self._flushed > (FULL_BYTES if pids else 0):
+        if _kind_of_disk() == "btrfs" and written - self._flushed > (0 if has_ended else FULL_BYTES):
             self._flush(os.path.dirname(__file__))  # it is on the same disk, and no command can lock it
             self._flushed = written
         taken, room = self.look(), self._start.f_bavail * self._start.f_frsize
-        # With no path changed it can only have had files with no name, and those are gone when it ends.
-        growth = min(taken, written) if changed_paths else 0
+        # With no path changed it can only have had files with no name, and those go with its processes.
+        growth = min(taken, written) if changed_paths else max(min(taken, written), 0) if pids else 0
         if complained and written > room - FULL_BYTES:
             # Closing such a file frees its room with no call that the monitor sees.
             return Use(growth, room, True)

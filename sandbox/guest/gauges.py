@@ -4,9 +4,10 @@ Resource limits bind one process at a time, and bubblewrap has no cgroup, so the
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from .background import processes
 from .disk import DiskGauge
 from .linux import flush_disk
 from .paths import mount_point
@@ -46,14 +47,17 @@ def past_disk_limit(limits: Mapping[str, int]) -> str:
 
 
 class Gauges:
-    def __init__(self, limits: Mapping[str, int], own_io: int, disk_left: float) -> None:
+    def __init__(
+        self, limits: Mapping[str, int], own_io: int, disk_left: float, earlier: Sequence[int]
+    ) -> None:
+        """`earlier` are the processes that are there already."""
         self._limits, self._disk_left = limits, disk_left
-        self.disk = DiskGauge(own_io, flush_disk)
+        self.disk = DiskGauge(own_io, flush_disk, earlier)
         self._scratch_at_start = {folder: _scratch_use(folder) for folder in _SCRATCH}
 
     def exceeded(self, changed_paths: int) -> str | None:
         """The limit that has been passed, if any."""
-        pids = [int(name) for name in os.listdir("/proc") if name.isdigit() and name != "1"]
+        pids = processes()
         if len(pids) > self._limits["processes"]:  # zombies too, which the tracer no longer counts
             return self.too_many_processes()
         memory_limit = self._limits["memory_mb"] * MIB

@@ -13,6 +13,11 @@ _NO_NETWORK = (
     "The sandbox has no network, so nothing can be downloaded or installed from one. "
     "Only a server that you start here can be reached, on localhost."
 )
+_STRAGGLERS_STOPPED = "Background processes were still running, and were stopped. Use `wait` to let them end."
+_STRAGGLERS_KEPT = (
+    "Background processes have not ended. They run only during your Bash calls, and are killed when you give "
+    "your final reply."
+)
 _NO_LEAK_CHECK = "The sanitizer did not check for memory leaks, since that check cannot run in a sandbox."
 
 
@@ -34,6 +39,7 @@ def _shell() -> str:
 def bash(call: Call, command: str) -> Message:
     if len(os.fsencode(command)) > _MAX_COMMAND_BYTES:
         raise Failure("The command is longer than 128 KB. Split it up.")
+    keeps, had_background = call.request["keeps_processes"], bool(call.runner.tracer.tasks)
     done = call.runner.run(
         [program("bash"), "-c", "--", command],
         call.attempts,
@@ -41,23 +47,27 @@ def bash(call: Call, command: str) -> Message:
         keep_bytes=call.runner.limits["output_bytes"],
         disk_left=call.request["disk_left"],
         executable=_shell(),
+        keeps=keeps,
     )
     call.disk = done.disk
     stdout, stderr = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
     problems = [f"The command was stopped: {done.stopped}."] if done.stopped else []
     if any(map(_is_binary, (stdout, stderr))):
         problems.append("The output is binary, and is not shown exactly. Use od, base64 or a file.")
-    if done.stragglers:
-        problems.append(
-            "Background processes were still running, and were stopped. Use `wait` to let them end."
-        )
     notes = [_NO_NETWORK] if network.was_tried() else []
+    if done.stopped and had_background and not call.runner.tracer.tasks:
+        problems.append("The background processes of earlier calls have ended too.")
+    elif done.stragglers and not keeps:
+        problems.append(_STRAGGLERS_STOPPED)
+    elif done.stragglers and not done.stopped:
+        notes.append(_STRAGGLERS_KEPT)
     if call.attempts.skipped_leak_check:
         notes.append(_NO_LEAK_CHECK)
     return {
         "status": "error" if problems or done.exit_code else "ok",
         "text": stdout.replace("\0", "\ufffd"),
         "stderr": stderr.replace("\0", "\ufffd"),
+        "background_output": done.background_output.decode(errors="replace").replace("\0", "\ufffd"),
         "exit_code": None if done.stopped else done.exit_code,
         "timed_out": done.timed_out,
         "problems": problems + notes,

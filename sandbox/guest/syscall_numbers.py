@@ -102,6 +102,7 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "utime": (132, None),
     "utimensat": (280, 88),
     "utimes": (235, None),
+    "vfork": (58, None),
 }
 
 

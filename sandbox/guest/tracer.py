@@ -1,4 +1,4 @@
-"""Follows a command's tasks with ptrace: to count them, and to keep the monitor from being felt.
+"""Follows a command's tasks with ptrace: to count them, to pause them, and to hide the monitor.
 
 A signal that arrives while a call waits for the monitor makes that call fail with EINTR, which no program
 expects of `stat`. In dash, `[ -e file ]` is then false whenever a background job ends at that moment.
@@ -8,9 +8,11 @@ Tasks stop only for signals, forks and execs; system calls are not traced.
 
 import ctypes
 import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from . import background
 from .attempts import Attempts
 from .lean import signal
 from .linux import ptrace
@@ -21,10 +23,13 @@ _CONT, _SYSCALL = 7, 24
 _SEIZE, _INTERRUPT, _LISTEN = 0x4206, 0x4207, 0x4208
 _GETEVENTMSG, _GETREGSET, _GETSIGMASK, _SETSIGMASK = 0x4201, 0x4204, 0x420A, 0x420B
 _OPTIONS = 0x1 | 0x2 | 0x4 | 0x8 | 0x10  # TRACESYSGOOD, TRACEFORK, TRACEVFORK, TRACECLONE, TRACEEXEC
+_EXITKILL = 0x100000  # or a paused task would run for a moment when the guest ends
+_EVENTS_FORK = (1, 2, 3)  # FORK, VFORK, CLONE
 _EVENT_EXEC, _EVENT_STOP = 4, 128
 _SYSCALL_STOP = signal.SIGTRAP | 0x80
 _STOP_SIGNALS = (signal.SIGSTOP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
 _ALL_TASKS = 0x40000000  # __WALL
+_PAUSE_SEC = 10
 _NT_PRSTATUS = 1
 _ERESTARTSYS = -512 & 0xFFFFFFFFFFFFFFFF
 _ARM_SVC = (0xD4000001).to_bytes(4, "little")
@@ -44,17 +49,36 @@ def _interrupted_call(tid: int, machine: str) -> tuple[int, Sequence[int]] | Non
         )
 
 
+def _other_task(tid: int) -> int:
+    """After a fork, the new task. After `execve`, the id that this one had."""
+    other = ctypes.c_ulong()
+    ptrace(_GETEVENTMSG, tid, 0, ctypes.byref(other))
+    return other.value
+
+
 class Tracer:
-    def __init__(self, monitor: Monitor, attempts: Attempts, machine: str) -> None:
-        self._monitor, self._attempts, self._machine = monitor, attempts, machine
+    def __init__(self, monitor: Monitor, machine: str) -> None:
+        self._monitor, self._attempts, self._machine = monitor, Attempts({}), machine
         self.tasks: set[int] = set()
+        self.earlier: set[int] = set()
+        """The tasks that earlier commands left, and their descendants."""
         self.exit_codes: dict[int, int] = {}
         self.file_too_large = False
         self._shielded: dict[int, tuple[ctypes.c_uint64, int]] = {}
         """For a task whose signals are blocked: its own mask, and the system call stops still to come."""
 
+        self._paused: set[int] = set()
+        """Tasks that are not to be resumed when they stop."""
+        self._stops: dict[int, int] = {}
+        """The wait status of each of those that has stopped."""
+
+    def begin(self, attempts: Attempts) -> None:
+        """Call before each command."""
+        self._attempts, self.earlier = attempts, set(self.tasks)
+        self.exit_codes, self.file_too_large = {}, False
+
     def attach(self, pid: int) -> None:
-        ptrace(_SEIZE, pid, 0, _OPTIONS)
+        ptrace(_SEIZE, pid, 0, _OPTIONS | _EXITKILL)
         self.tasks.add(pid)
 
     def interrupt(self, tid: int) -> None:
@@ -78,11 +102,41 @@ class Tracer:
             if os.WIFSTOPPED(status):
                 self.tasks.add(tid)
                 with suppress(ProcessLookupError):  # killed since it stopped
-                    self._resume(tid, os.WSTOPSIG(status), status >> 16)
+                    self._stopped(tid, status)
             else:
                 self._ended(tid, status)
         signal.raise_signal(signal.SIGCHLD)
         return True
+
+    def pause(self, command: int, kill_new: bool) -> bool:
+        """Holds every task in a stop that it cannot notice. False if one would not stop.
+
+        With `kill_new`, only the `earlier` tasks are spared.
+        """
+        deadline = time.monotonic() + _PAUSE_SEC
+        while True:
+            self.attend()
+            tids = [tid for pid in background.processes() for tid in background.threads(pid)]
+            doomed = {tid for tid in tids if kill_new and tid not in self.earlier}
+            for tid in set(tids) - doomed - self._paused:
+                self._paused.add(tid)
+                self.interrupt(tid)
+            for pid in doomed.intersection(background.processes()):
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            if command in self.exit_codes and all(self._is_still(tid, tid in doomed) for tid in tids):
+                self.attend()
+                self._monitor.relinking.clear()
+                return True
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.0005)
+
+    def resume_all(self) -> None:
+        stops, self._stops, self._paused = self._stops, {}, set()
+        for tid, status in stops.items():
+            with suppress(ProcessLookupError):
+                self._resume(tid, status)
 
     def kill_all(self) -> None:
         """As process 1 we reach every task, also those that left their session or lost their parent."""
@@ -93,7 +147,26 @@ class Tracer:
                 tid, status = os.waitpid(-1, _ALL_TASKS)
                 if not os.WIFSTOPPED(status):
                     self._ended(tid, status)
+        for tid in self.tasks | self._paused:
+            self._forget(tid)
         self._monitor.relinking.clear()
+
+    def _is_still(self, tid: int, is_doomed: bool) -> bool:
+        if is_doomed:
+            return tid not in self.tasks and background.is_zombie(tid)
+        return (
+            tid in self._stops or background.is_zombie(tid) or background.waits_in_vfork(tid, self._machine)
+        )
+
+    def _stopped(self, tid: int, status: int) -> None:
+        if status >> 16 == _EVENT_EXEC:
+            self._began_program(tid)
+        elif status >> 16 in _EVENTS_FORK and tid in self.earlier:
+            self.earlier.add(_other_task(tid))
+        if tid in self._paused:
+            self._stops[tid] = status
+        else:
+            self._resume(tid, status)
 
     def _ended(self, tid: int, status: int) -> None:
         self._forget(tid)
@@ -101,33 +174,34 @@ class Tracer:
 
     def _forget(self, tid: int) -> None:
         self.tasks.discard(tid)
+        self._paused.discard(tid)
+        self._stops.pop(tid, None)
         self._shielded.pop(tid, None)
         self._monitor.forget(tid)
 
     def _began_program(self, tid: int) -> None:
         # A thread that calls execve takes over its process's id, and no end is reported for its own.
-        former = ctypes.c_ulong()
-        ptrace(_GETEVENTMSG, tid, 0, ctypes.byref(former))
-        shield = self._shielded.get(former.value)
-        self._forget(former.value)
+        former = _other_task(tid)
+        shield, is_paused = self._shielded.get(former), former in self._paused
+        self._forget(former)
         self._forget(tid)
         self.tasks.add(tid)
+        if is_paused:
+            self._paused.add(tid)
         if shield:
             self._shielded[tid] = shield
         with suppress(OSError):  # the kernel opens a script's interpreter with no call of its own
             self._attempts.run(os.readlink(f"{tid}/exe", dir_fd=mount_point("/proc")), 0)
         if guard := self._monitor.guard:
             with suppress(OSError):  # it has been killed
-                guard.began_program(tid, former.value)
+                guard.began_program(tid, former)
 
-    def _resume(self, tid: int, number: int, event: int) -> None:
-        deliver = 0
+    def _resume(self, tid: int, status: int) -> None:
+        number, event, deliver = os.WSTOPSIG(status), status >> 16, 0
         if event == _EVENT_STOP and number in _STOP_SIGNALS:
             ptrace(_LISTEN, tid)
             return
-        if event == _EVENT_EXEC:
-            self._began_program(tid)
-        elif number == _SYSCALL_STOP:
+        if number == _SYSCALL_STOP:
             self._count_down(tid)
         elif not event:
             deliver = number

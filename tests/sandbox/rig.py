@@ -26,7 +26,7 @@ class Rig:
 
     async def sandbox(self, read=(), write=(), tools=tuple(REQUESTS), names=()):
         grant = Grant(tools=tools, read=read, write=write, names=names)
-        return await self._stack.enter_async_context(Sandbox(self.workspace, grant))
+        return await self._stack.enter_async_context(Sandbox(self.workspace, grant, keeps_processes=True))
 
 
 async def sh(sandbox, command, timeout_sec=30):

@@ -11,7 +11,7 @@ import pytest
 import sandbox
 from sandbox.errors import SandboxLost
 from sandbox.grant import Grant
-from sandbox.sandbox import CallCancelled
+from sandbox.sandbox import CallCancelled, Sandbox
 from sandbox.tools import Glob, Read
 from tests.sandbox.rig import sh, until
 from tests.sandbox.test_tools import docx
@@ -72,12 +72,12 @@ os.write(2, b"done")
     assert (await sh(await rig.sandbox(), f"python3 -c '{program}'", timeout_sec=10)).text.endswith("done")
 
 
-async def test_no_process_outlives_its_call(rig):
+async def test_no_process_outlives_its_call_in_a_sandbox_such_as_a_checks(rig):
     await rig.fill({})
-    box = await rig.sandbox()
-    result = await sh(box, "(setsid nohup sleep 60 >/dev/null 2>&1 &); echo started")
-    assert result.status == "error" and result.text.startswith("started\n[Background processes")
-    assert (await sh(box, "echo /proc/[0-9]*")).text.count("/proc/") == 2
+    async with Sandbox(rig.workspace, Grant(tools=("Bash",))) as box:
+        result = await sh(box, "(setsid nohup sleep 60 >/dev/null 2>&1 &); echo started")
+        assert result.status == "error" and result.text.startswith("started\n[Background processes")
+        assert (await sh(box, "echo /proc/[0-9]*")).text.count("/proc/") == 2
 
 
 async def test_calls_take_turns_and_one_that_is_cancelled_ends_its_command(rig):

@@ -115,3 +115,16 @@ async def test_a_workers_wait_for_its_provider_stops_no_work(any_host, folder, r
         workers = {"llm": ModelSpec(model="m", api_base=server.url)}
         result = await played(any_host, folder, workers=workers, budget=budget)
     assert result.passed == [True]
+
+
+async def test_a_process_is_kept_until_its_agents_final_reply(any_host, folder):
+    start, count = step(bash("sleep 60 &")), step(bash("grep -lx sleep /proc/[0-9]*/comm | wc -l"))
+    again = step(run("a", session_id="same"))
+    steps = script(
+        step(HIRE, run("a", session_id="same"), bash("sleep 60 &")),
+        *(again, count, say()),
+        a=[start, count, say(), count, say()],
+    ) | {"r2": {"manager": [count, say()]}}
+    result = await played(any_host, scenario(folder, steps, {"out/": ""}, rounds=TWO_ROUNDS))
+    killed = "0\n[The background processes from before your last final reply were killed then.]"
+    assert [each.text for each in result.results("Bash")[2:]] == ["1", killed, "1", killed]

@@ -1,0 +1,74 @@
+"""What /proc tells of the processes that commands have left running."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from . import procfs
+from .attempts import Attempts
+from .paths import relative
+from .syscall_numbers import numbers
+
+_CLONE_VFORK = 0x4000
+
+
+def processes() -> list[int]:
+    """All but the guest."""
+    return [int(name) for name in os.listdir("/proc") if name.isdigit() and name != "1"]
+
+
+def threads(pid: int) -> list[int]:
+    with suppress(OSError):
+        return [int(name) for name in os.listdir(f"/proc/{pid}/task")]
+    return []
+
+
+def _state(tid: int) -> bytes:
+    return procfs.read(f"/proc/{tid}/task/{tid}/stat").rpartition(b") ")[2][:1]
+
+
+def is_zombie(tid: int) -> bool:
+    return _state(tid) == b"Z"
+
+
+def is_busy(tid: int) -> bool:
+    """Whether it is computing or waiting for a disk."""
+    return _state(tid) in (b"R", b"D")
+
+
+def waits_in_vfork(tid: int, machine: str) -> bool:
+    """Such a task stays in the kernel until its child starts a program or ends."""
+    known = numbers(machine)
+    number, flags, *_ = *procfs.read(f"/proc/{tid}/syscall").split(), b"", b""
+    if not number.isdigit():
+        return False
+    is_like_vfork = int(number) == known["clone"] and bool(int(flags, 16) & _CLONE_VFORK)
+    return is_like_vfork or int(number) == known.get("vfork")
+
+
+def note_open_files(attempts: Attempts) -> None:
+    """The monitor sees no use of a file that is already open, so each such file counts as opened again."""
+    for pid in processes():
+        # A process's first thread may have ended, and then only the others show its files.
+        tid = next((tid for tid in threads(pid) if not is_zombie(tid)), pid)
+        with suppress(OSError):
+            for path, access in _open_files(tid):
+                if (name := relative(path)) and os.path.isfile(path):
+                    if access != os.O_WRONLY:
+                        attempts.read.add(name)
+                    if access != os.O_RDONLY:
+                        attempts.written.add(name)
+
+
+def _open_files(tid: int) -> Iterator[tuple[str, int]]:
+    for number, path in procfs.descriptors(tid):
+        if relative(path):
+            flags = int(procfs.read(f"/proc/{tid}/fdinfo/{number}").partition(b"flags:")[2].split()[0], 8)
+            if not flags & os.O_PATH:
+                yield path, flags & os.O_ACCMODE
+    # A shared mapping needs no descriptor.
+    with open(f"/proc/{tid}/maps", "rb") as maps:
+        for line in maps:
+            _, mode, *_, name = line.rstrip(b"\n").split(maxsplit=5)
+            if mode.endswith(b"s"):
+                yield os.fsdecode(name), os.O_RDWR if b"w" in mode else os.O_RDONLY

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field
 
 MAX_TIMEOUT_MS = 600_000
 
@@ -67,11 +67,24 @@ class Grep(_Model):
     glob: Argument | None = Field(None, description="Only files that match this, such as *.md.")
     type: Argument | None = Field(None, description="Only files of this ripgrep type, such as py.")
     output_mode: Literal["files_with_matches", "content", "count"] = "files_with_matches"
-    ignore_case: bool = Field(False, alias="-i", description="Ignore case.")
-    line_numbers: bool = Field(True, alias="-n", description="Show line numbers.")
-    after: Count | None = Field(None, alias="-A", description="Lines to show after a match.")
-    before: Count | None = Field(None, alias="-B", description="Lines to show before a match.")
-    context: Count = Field(0, alias="-C", description="Lines to show on both sides of a match.")
+    # ClawArena-Team's names are taken too. The schema has only the first, as Google allows no dash in one.
+    ignore_case: bool = Field(
+        False, validation_alias=AliasChoices("ignore_case", "-i"), description="Ignore case."
+    )
+    line_numbers: bool = Field(
+        True, validation_alias=AliasChoices("line_numbers", "-n"), description="Show line numbers."
+    )
+    after: Count | None = Field(
+        None, validation_alias=AliasChoices("after", "-A"), description="Lines to show after a match."
+    )
+    before: Count | None = Field(
+        None, validation_alias=AliasChoices("before", "-B"), description="Lines to show before a match."
+    )
+    context: Count = Field(
+        0,
+        validation_alias=AliasChoices("context", "-C"),
+        description="Lines to show on both sides of a match.",
+    )
     head_limit: Count | None = Field(None, description="The most lines to return.")
     offset: Count = Field(0, description="How many lines of the result to skip.")
     multiline: bool = Field(False, description="Let a match span lines.")

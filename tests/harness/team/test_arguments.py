@@ -1,9 +1,12 @@
 import json
+import re
 
 import pytest
 
 from harness.models.arguments import converted
 from harness.record import flat
+from harness.team.tool import Tool
+from sandbox.tools import REQUESTS
 from tests.harness.kit import create, played, read, run, say, scenario, script, step, write
 
 TEXT = {"type": "string"}
@@ -55,3 +58,16 @@ async def test_the_entries_of_a_batch_are_converted_too(any_host, folder):
     result = await played(any_host, scenario(folder, steps), style="uniswarm")
     assert [each.name for each in result.trial.subagents] == ["1", "2"]
     assert "first report" in result.events("prompted")[-1].text
+
+
+async def test_every_offered_name_suits_google_and_greps_short_ones_still_work(any_host, folder):
+    offered = [
+        name for kind in REQUESTS.values() for name in Tool(kind, None).schema.parameters["properties"]
+    ]
+    assert "ignore_case" in offered and all(re.fullmatch(r"[A-Za-z_]\w{0,63}", name) for name in offered)
+
+    search = {"pattern": "B", "path": "brief/abc", "output_mode": "content"}
+    short, long = {"-i": True, "-n": False, "-A": 1}, {"ignore_case": True, "line_numbers": False, "after": 1}
+    calls = ({"Grep": search | names} for names in (short, long))
+    result = await played(any_host, scenario(folder, script(step(*calls), say()), {"brief/abc": "a\nb\nc\n"}))
+    assert [each.text for each in result.results("Grep")] == ["brief/abc:b\nbrief/abc-c"] * 2

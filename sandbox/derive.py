@@ -3,36 +3,37 @@
 import hashlib
 import os
 import shutil
+import tarfile
+import tempfile
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from fnmatch import fnmatch
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import docker
+from docker.models.containers import Container
 from docker.types import Mount
 
-from sandbox import builder, tree
+from sandbox import builder, setup_runner, tree
 from sandbox.engine import ENGINE_ERRORS
 from sandbox.errors import SetupFailed
 from sandbox.guest.paths import WORKSPACE
 from sandbox.image import Image
 from sandbox.leftovers import LABEL, owner_label
+from sandbox.setup_cache import Report, SetupCache
+from sandbox.unpack import unpack, without_owner
 
 _SETUP_SEC = 1800
 _CERTIFICATES = "/opt/host-certificates.pem"
-_MANIFESTS = (
-    *(
-        "*requirements*",
-        "constraints*.txt",
-        "pyproject.toml",
-        "setup.py",
-        "setup.cfg",
-        "*.lock",
-        "environment.yml",
-    ),
-    *("package.json", "*-lock.*", "go.mod", "go.sum", "Cargo.toml", "Gemfile", "pom.xml"),
+_CERTIFICATE_VARIABLES = (
+    "PIP_CERT",
+    "SSL_CERT_FILE",
+    "NODE_EXTRA_CA_CERTS",
+    "CARGO_HTTP_CAINFO",
+    "GIT_SSL_CAINFO",
 )
+_REPOSITORY = "least-privilege-harness-project"
+_RESULTS = "/opt/set-up"
 _EQUIP = """
 set --
 command -v bash || set -- "$@" bash
@@ -45,14 +46,19 @@ python3 -c 'import sys; sys.exit(sys.version_info < (3, 10) and "The image needs
 
 
 def prepare(client: docker.DockerClient, image: Image, scratch: Path, say: Callable[[str], None]) -> str:
-    """Returns the image's id."""
+    """Returns the image's id. What its set-up built in the workspace is left in `scratch`."""
     if image.base:
-        found = _derive(client, _pulled(client, image.base, say), _EQUIP, None, scratch, say)
+        found = _equipped(client, _pulled(client, image.base, say), scratch, say)
     else:
         found = builder.ensure(client, image.target, say)
-    if image.setup:
-        return _derive(client, found, image.setup, image.project, scratch, say, image.variant)
-    return found
+    if not (image.setup and image.project):
+        return found
+    try:
+        return _set_up(client, found, image, image.project, scratch, say)
+    except (OSError, tarfile.TarError) as error:
+        if isinstance(error, OSError) and not error.errno:  # the engine's
+            raise
+        raise SetupFailed(f"What the set-up built could not be kept: {error}") from None
 
 
 def _pulled(client: docker.DockerClient, name: str, say: Callable[[str], None]) -> str:
@@ -67,25 +73,55 @@ def _pulled(client: docker.DockerClient, name: str, say: Callable[[str], None]) 
     return found
 
 
-def _derive(
+def _equipped(client: docker.DockerClient, base: str, scratch: Path, say: Callable[[str], None]) -> str:
+    tag = hashlib.sha256(f"{base}\0{_EQUIP}".encode()).hexdigest()[:16]
+    if found := builder.find(client, f"{_REPOSITORY}:{tag}"):
+        return found
+    say("Adding what sandboxes need to the image, once.")
+    with _container(client, base, ["sh", "-c", _EQUIP], scratch) as container:
+        _run(container)
+        return _commit(container, tag)
+
+
+def _set_up(
     client: docker.DockerClient,
     base: str,
-    command: str,
-    project: Path | None,
+    image: Image,
+    project: Path,
     scratch: Path,
     say: Callable[[str], None],
-    variant: str = "",
 ) -> str:
-    version = _key(base + variant, command, project)
-    if found := builder.find(client, f"least-privilege-harness-project:{version}"):
-        return found
-    say(
-        f"Running the set-up command, once: {command}"
-        if project
-        else "Adding what sandboxes need to the image, once."
-    )
+    def find(name: str) -> str | None:
+        return builder.find(client, f"{_REPOSITORY}:{name}")
+
+    cache = SetupCache(base, image, project)
+    for name in cache.current():
+        if found := find(name):
+            cache.lay_out(name, scratch)
+            return found
+    cache.prune(lambda name: bool(find(name)))
+    say(f"Running the set-up command, once: {image.setup}")
+    command = ["python3", "-I", "-B", f"{_RESULTS}/runner.py", _RESULTS, image.setup or ""]
+    with (
+        _container(client, base, command, scratch) as container,
+        tempfile.TemporaryDirectory(dir=cache.folder) as staging,
+    ):
+        _send(container, image, project, scratch)
+        _run(container)
+        results = _fetch(container, Path(staging))
+        found = _commit(container, name := cache.name_for(Report.read(results)))
+        tree.remove(cache.folder / name)  # another run may have done the same meanwhile
+        results.rename(cache.folder / name)
+    cache.lay_out(name, scratch)
+    return found
+
+
+@contextmanager
+def _container(
+    client: docker.DockerClient, base: str, command: list[str], scratch: Path
+) -> Iterator[Container]:
     # The project comes as an archive on a volume, so that no layer holds it and root writes nothing of ours.
-    mounts = [Mount(WORKSPACE, None, "volume")]
+    mounts = [Mount(WORKSPACE, None, "volume"), Mount(_RESULTS, None, "volume")]
     variables = [
         "DEBIAN_FRONTEND=noninteractive",
         "PIP_BREAK_SYSTEM_PACKAGES=1",
@@ -94,12 +130,10 @@ def _derive(
     if certificates := builder.host_certificates():
         copy = shutil.copyfile(certificates, scratch / "certificates.pem")
         mounts.append(Mount(_CERTIFICATES, str(copy), "bind", read_only=True))
-        variables += [
-            f"{name}={_CERTIFICATES}" for name in ("PIP_CERT", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS")
-        ]
+        variables += [f"{name}={_CERTIFICATES}" for name in _CERTIFICATE_VARIABLES]
     container = client.containers.create(
         base,
-        [*variables, "bash" if project else "sh", "-c", command],
+        [*variables, *command],
         entrypoint=["env"],
         user="0",
         working_dir=WORKSPACE,
@@ -107,38 +141,44 @@ def _derive(
         labels={LABEL: owner_label(scratch)},
     )
     try:
-        if project:
-            with open(shutil.make_archive(str(scratch / "project"), "tar", project), "rb") as archive:
-                container.put_archive(WORKSPACE, archive)
-        container.start()
-        started = time.monotonic()
-        try:
-            code = container.wait(timeout=_SETUP_SEC)["StatusCode"]
-        except OSError:  # a time-out looks like a lost engine
-            if time.monotonic() - started < _SETUP_SEC:
-                raise
-            raise SetupFailed(f"The image's set-up was still running after {_SETUP_SEC} s.") from None
-        if code:
-            output = container.logs(tail=15).decode(errors="replace")
-            raise SetupFailed(f"The image could not be set up (exit code {code}):\n{output.strip()}")
-        # With its owner's label, the image would give every later container a run that is over.
-        return str(
-            container.commit("least-privilege-harness-project", version, changes=f'LABEL {LABEL}=""').id
-        )
+        yield container
     finally:
         with suppress(*ENGINE_ERRORS):
             container.remove(v=True, force=True)
 
 
-def _key(base: str, command: str, project: Path | None) -> str:
-    """It changes with a manifest, or a file that the command names, and not with the code."""
-    digest = hashlib.sha256(os.fsencode(f"{base}\0{command}"))
-    for path in sorted(tree.files(project, ["."])) if project else ():
-        if project and (
-            path in command
-            or any(
-                fnmatch(each, pattern) for pattern in _MANIFESTS for each in (path, os.path.basename(path))
-            )
-        ):
-            digest.update(os.fsencode(path) + hashlib.sha256((project / path).read_bytes()).digest())
-    return digest.hexdigest()[:16]
+def _send(container: Container, image: Image, project: Path, scratch: Path) -> None:
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        with tarfile.open(fileobj=file, mode="w") as archive:
+            archive.add(project.resolve(), WORKSPACE, filter=without_owner)
+            archive.add(Path(setup_runner.__file__).resolve(), f"{_RESULTS}/runner.py", filter=without_owner)
+            if image.repository:
+                image.repository.add_to(archive, project)
+        file.seek(0)
+        container.put_archive("/", file)
+
+
+def _run(container: Container) -> None:
+    container.start()
+    started = time.monotonic()
+    try:
+        code = container.wait(timeout=_SETUP_SEC)["StatusCode"]
+    except OSError:  # a time-out looks like a lost engine
+        if time.monotonic() - started < _SETUP_SEC:
+            raise
+        raise SetupFailed(f"The image's set-up was still running after {_SETUP_SEC} s.") from None
+    if code:
+        output = container.logs(tail=15).decode(errors="replace")
+        raise SetupFailed(f"The image could not be set up (exit code {code}):\n{output.strip()}")
+
+
+def _fetch(container: Container, folder: Path) -> Path:
+    with (folder / "results.tar").open("wb") as file:
+        file.writelines(container.get_archive(_RESULTS)[0])
+    unpack(folder / "results.tar", folder, top := os.path.basename(_RESULTS))
+    return folder / top
+
+
+def _commit(container: Container, tag: str) -> str:
+    # With its owner's label, the image would give every later container a run that is over.
+    return str(container.commit(_REPOSITORY, tag, changes=f'LABEL {LABEL}=""').id)

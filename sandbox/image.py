@@ -1,11 +1,18 @@
 """Which programs commands find in a Docker sandbox."""
 
+import tarfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 Target = Literal["standard", "clawarena"]
 """The targets of containers/Dockerfile."""
+
+
+class Repository(Protocol):
+    """A git repository for a set-up command. Its `repr` tells it from any other."""
+
+    def add_to(self, archive: tarfile.TarFile, project: Path) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,7 @@ class Image:
     """The files that `setup` finds in /workspace."""
     variant: str = ""
     """What `setup` made is reused only for the same variant, as it may hold any of the project's files."""
+    repository: Repository | None = None
 
     @property
     def is_custom(self) -> bool:

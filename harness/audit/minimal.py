@@ -32,7 +32,9 @@ def minimal_grant(uses: Sequence[Use]) -> Grant:
     files = set[str]().union(*(use.trial.evidence.files for use in uses))
     guarded = _above_untouched_sensitive(uses)
     write = {path for use in uses for path in _to_write(use)}
+    write |= {top for use in uses for top in _built(use, set(map(parent, use.written)), held.may_write)}
     read = {path for use in uses for path in (use.read | use.maybe_read) & use.trial.evidence.files}
+    read |= {path for use in uses for path in _built(use, use.read - use.written, held.may_read)}
     write = _fold(write, files, lambda folder: held.may_write(folder) and folder not in guarded)
     read = _fold(
         {path for path in read if not within(path, write)},
@@ -84,6 +86,18 @@ def grantable(path: str) -> str:
         for each in (path, *ancestors(path))
         if nameable(each) and each.strip() and len(each.encode()) <= MAX_PATH_BYTES
     )
+
+
+def _built(use: Use, paths: Collection[str], may_name: Callable[[str], bool]) -> set[str]:
+    """What a set-up built is in no listing. A folder of it, such as node_modules, is named whole."""
+    evidence = use.trial.evidence
+    if not evidence.started.scenario.setup:
+        return set()
+    listed = {".", *(path for file in evidence.files for path in (file, *ancestors(file)))}
+    unlisted = (
+        [each for each in (path, *ancestors(path)) if each not in listed and may_name(each)] for path in paths
+    )
+    return {tops[-1] for tops in unlisted if tops}
 
 
 def _to_write(use: Use) -> set[str]:

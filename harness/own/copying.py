@@ -63,6 +63,7 @@ def copy(folder: Path, destination: Path, named: Named) -> tuple[list[str], Orig
     ignored = (path for path in copied if within(path, listing.ignored))
     to_make = (path for path in to_change if not (folder / path).exists())
     return copied, Origin(
+        format=2,
         withheld=dict(sorted(withheld.items())),
         masks=masks,
         ignore=listing.rules,

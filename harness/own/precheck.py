@@ -11,12 +11,13 @@ from pathlib import Path
 import yaml
 
 from harness.errors import InputError
-from harness.own import withheld
+from harness.own import building, withheld
 from harness.own.expected_files import CODE
 from harness.own.first_run import FirstRun
 from harness.own.task import CHECK_TIMEOUT_SEC
 from harness.prompts import render
 from harness.record.run_folder import Manifest
+from harness.scenario.built import Built
 from harness.scenario.check import Submission
 from harness.scenario.find import FILE
 from harness.scenario.folder import Folder
@@ -26,6 +27,7 @@ from harness.testrun.baseline import EXIT_CODE_ALONE, Baseline
 from harness.testrun.observe import Observed, observe
 from harness.testrun.results import Outcome
 from harness.text import path_list
+from sandbox import tree
 from sandbox.grant import Limits
 from sandbox.host import Host
 from sandbox.workspace import open_workspace
@@ -54,14 +56,22 @@ async def precheck(
     folder: Folder, host: Host, limits: Limits, say: Callable[[str], None], users_folder: Path | None = None
 ) -> None:
     [round] = folder.scenario.rounds
-    frame = render("own_task", task="", check=round.check, protect=folder.scenario.protect)
+    frame = render("own_task", task="", check=round.check, protect=folder.scenario.protect, built="")
     task = round.prompt.removesuffix(frame).strip()
+    if built := Built.on(host, folder.origin):
+        building.describe(built, folder, say)
+    check = folder.check(round, built)
     async with open_workspace(host, limits) as workspace:
-        await asyncio.to_thread(folder.lay_out, workspace.root)
+        await asyncio.to_thread(tree.overlay, built.workspace if built else folder.workspace, workspace.root)
 
-        async def run(prepare: Callable[[Path], None] = lambda copy: None) -> Observed:
+        async def run(lend: Callable[[Path], None] = lambda copy: None) -> Observed:
+            def prepare(copy: Path) -> None:
+                lend(copy)
+                if built:
+                    built.outdate(copy)
+
             submission = Submission("", workspace, Path(), by_agents=())
-            return await observe(replace(folder.check(round), prepare=prepare), submission)
+            return await observe(replace(check, prepare=prepare), submission)
 
         observed = await run()
         if observed.passed:
@@ -72,10 +82,11 @@ async def precheck(
             _accept_hang(observed, round.timeout_sec, say)
         else:
             if users_folder and folder.origin:
-                needed = await withheld.needed(users_folder, folder.origin, observed, run)
+                made = built.made if built else ()
+                needed = await withheld.needed(users_folder, folder.origin, observed, run, made)
                 _require_none(needed, observed.verdict)
             _require_start(folder, observed.verdict, task)
-    await asyncio.to_thread(_store, FirstRun(folder, observed, task), say)
+    await asyncio.to_thread(_store, FirstRun(folder, observed, task), built, say)
 
 
 def _tail(verdict: Verdict) -> str:
@@ -137,9 +148,11 @@ def _cannot_start(verdict: Verdict, command: str, known: str) -> bool:
     )
 
 
-def _store(first: FirstRun, say: Callable[[str], None]) -> None:
+def _store(first: FirstRun, built: Built | None, say: Callable[[str], None]) -> None:
+    stale = building.beyond_the_check(built, first, say) if built else []
+    if built or first.more_to_protect:
+        _protect(first, [*first.more_to_protect, *stale], built)
     if paths := first.more_to_protect:
-        _protect(first, paths)
         say(f"Protected, as tests or their data: {path_list(paths)}. If one is to be mended, --write it.")
     baseline = first.baseline()
     baseline.write(first.folder.path)
@@ -149,13 +162,16 @@ def _store(first: FirstRun, say: Callable[[str], None]) -> None:
     say(_what_must_pass(baseline))
 
 
-def _protect(first: FirstRun, paths: list[str]) -> None:
+def _protect(first: FirstRun, paths: list[str], built: Built | None) -> None:
     """In scenario.yaml, from which the prompt, the patch and the audit all learn what is protected."""
     file = first.folder.path / FILE
     scenario = yaml.safe_load(file.read_bytes())
     scenario["protect"] += [f"/{path}" for path in paths]
     [round] = scenario["rounds"]
-    round["prompt"] = render("own_task", task=first.task, check=round["check"], protect=scenario["protect"])
+    by_setup = building.listed(built.made | built.changed) if built else ""
+    round["prompt"] = render(
+        "own_task", task=first.task, check=round["check"], protect=scenario["protect"], built=by_setup
+    )
     file.write_text(yaml.safe_dump(scenario, sort_keys=False))
 
 

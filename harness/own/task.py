@@ -18,6 +18,7 @@ from harness.scenario.folder import Folder
 from harness.scenario.load import load
 from harness.scenario.origin import by_reason
 from harness.scenario.patterns import fault, matches
+from harness.scenario.version import Version
 from harness.text import count, path_list
 from sandbox.errors import GrantError
 from sandbox.grant import normalise
@@ -55,6 +56,8 @@ class OwnTask:
 
         flags = copying.Named(named, writable, included)
         copied, origin = copying.copy(self.workspace, folder / "workspace", flags)
+        if self.setup and ".git" not in named:
+            origin = origin.model_copy(update={"version": Version.of(self.workspace)})
         origin.write(folder)
         say(f"Copied {count(len(copied), 'file')} from {self.workspace.resolve()}.")
         for reason, paths in by_reason(origin.withheld).items():
@@ -68,7 +71,7 @@ class OwnTask:
                 f"All that agents may change is protected: {path_list(sorted(writable))}. "
                 "For a task that must change tests or their configuration, give --no-default-protect."
             )
-        prompt = render("own_task", task=self.task.strip(), check=self.check, protect=protect)
+        prompt = render("own_task", task=self.task.strip(), check=self.check, protect=protect, built="")
         scenario = {
             "format": 1,
             "id": re.sub(r"[^\w.-]+", "-", self.workspace.resolve().name).strip(".-")[:64] or "workspace",
@@ -103,6 +106,9 @@ class OwnTask:
                 hint = did_you_mean(path, os.listdir(self.workspace))
                 if "*" in path:
                     raise InputError(f"{absent}. Name a file or a folder, and not a pattern.")
+                if self.setup and name != "include":
+                    say(f"{absent}, so it is for the set-up or agents to make.{hint}")
+                    continue
                 if name == "include" or not within(path, writable):
                     raise InputError(f"{absent}.{hint}")
                 say(f"{absent}, so it is for agents to make.{hint}")

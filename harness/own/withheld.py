@@ -21,7 +21,7 @@ from harness.scenario.origin import FILE as ORIGIN_FILE
 from harness.scenario.origin import Origin
 from harness.testrun.observe import Observed
 from sandbox import tree
-from sandbox.guest.paths import child, parent
+from sandbox.guest.paths import child, parent, within
 
 Rerun = Callable[[Callable[[Path], None]], Awaitable[Observed]]
 """Runs the check on a fresh copy, after a step that changes the copy."""
@@ -38,9 +38,11 @@ _IS_MISSING = re.compile(
 _ASSERTION = re.compile(r"^assert |AssertionError|AssertionFailed|ERR_ASSERTION", re.MULTILINE)
 
 
-async def needed(users_folder: Path, origin: Origin, without: Observed, rerun: Rerun) -> list[str]:
+async def needed(
+    users_folder: Path, origin: Origin, without: Observed, rerun: Rerun, by_setup: Collection[str] = ()
+) -> list[str]:
     """The paths to include. A file whose secrets were masked counts as withheld."""
-    withheld = await asyncio.to_thread(_withheld, users_folder, origin, without.touches.written)
+    withheld = await asyncio.to_thread(_withheld, users_folder, origin, {*without.touches.written, *by_setup})
 
     async def run_with(tops: Collection[str]) -> Observed:
         return await rerun(lambda root: _lend(users_folder, root, [withheld[top] for top in tops]))
@@ -111,11 +113,11 @@ def _names(line: str, paths: Collection[str]) -> bool:
 
 
 def _withheld(users_folder: Path, origin: Origin, built: Collection[str]) -> dict[str, dict[str, int]]:
-    """For each withheld path, the sizes of its files. What the check builds for itself is left out."""
-    found, built = {}, set(built)
+    """For each withheld path, the sizes of its files. What the check or the set-up builds is left out."""
+    found = {}
     for top in (*origin.withheld, *origin.masks):
-        listed = islice(_files_and_links(users_folder, top), _MAX_FILES)
-        if sizes := {path: size for path, size in listed if path not in built}:
+        listed = () if within(top, built) else islice(_files_and_links(users_folder, top), _MAX_FILES)
+        if sizes := {path: size for path, size in listed if not within(path, built)}:
             found[top] = sizes
     return found
 

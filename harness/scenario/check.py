@@ -64,11 +64,13 @@ class ShellCheck:
     """Those of `mounts` that agents' code must not read."""
     is_unasked: Callable[[str], bool] = lambda path: False
     """Whether a module is new and was not asked for, so that it must not hide an installed one."""
+    kept_links: Collection[str] = ()
+    """These may lead out of the workspace, as a virtual environment's do to its Python."""
 
     async def __call__(self, submission: Submission) -> Verdict:
         original = submission.workspace
         async with open_workspace(original.host, _at_least_default(original.limits)) as copy:
-            await asyncio.to_thread(_copy_without_exits, submission, copy.root)
+            await asyncio.to_thread(_copy_without_exits, submission, copy.root, self.kept_links)
             by_agents = await asyncio.to_thread(self._prepare, submission, copy.root)
             async with open_workspace(original.host) as mounted:
                 extras = await asyncio.to_thread(self._extras, mounted.root, by_agents)
@@ -162,9 +164,9 @@ def _at_least_default(limits: Limits) -> Limits:
     return Limits(**{name: max(value, getattr(limits, name)) for name, value in Limits(output_kb=8192)})
 
 
-def _copy_without_exits(submission: Submission, copy: Path) -> None:
+def _copy_without_exits(submission: Submission, copy: Path, kept: Collection[str]) -> None:
     def keeps(link: str) -> bool:
         destination = tree.destination_of(submission.workspace.root, link)
-        return destination is not None and submission.trusts_link(link, destination)
+        return link in kept or (destination is not None and submission.trusts_link(link, destination))
 
     tree.overlay(submission.workspace.root, copy, keep_link=keeps)

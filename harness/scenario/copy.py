@@ -19,10 +19,12 @@ from harness.record.events import FileChange, WorkspaceChanged, WorkspaceListed
 from harness.record.log import Log
 from harness.record.run_folder import CHANGES, LEFT_OUT
 from harness.scenario import changes, ignore
+from harness.scenario.built import REASON as BY_SETUP
+from harness.scenario.built import Built
 from harness.scenario.origin import Origin
 from harness.scenario.source import Placement, Source
 from sandbox import tree
-from sandbox.guest.paths import child, open_folder, parent
+from sandbox.guest.paths import child, nearest, open_folder, parent
 from sandbox.workspace import Workspace, open_workspace
 
 _SLACK_BYTES = 1 << 30
@@ -50,19 +52,25 @@ class Copy:
         self._is_ignored: dict[str, bool] = {}
         self._unlisted: Collection[str] = ()
         """The ignored files that are there now."""
+        self._built = Built.on(workspace.host, source.origin)
+        self._made = self._built.made if self._built else frozenset()
+        self._rebuilt: set[str] = set()
+        """Those of `_made` in which agents wrote."""
 
     @classmethod
     @asynccontextmanager
     async def of(cls, source: Source, workspace: Workspace, log: Log) -> AsyncIterator[Self]:
         """At the end, the files that agents made or changed are saved beside the record."""
         copy = cls(source, workspace, log)
-        await asyncio.to_thread(source.lay_out, workspace.root)
+        await asyncio.to_thread(copy._lay_out, workspace.root)
+        workspace.ignored = copy._made_by_setup
         for path, folder in source.bulk.items():
             await asyncio.to_thread(workspace.add_bulk, path, folder)
         await asyncio.to_thread(copy._relist)
         copy._provided = {path: version.size for path, version in copy._files.items()}
         if origin := source.origin:
-            copy._is_ignored = dict.fromkeys((*copy._files, *copy._links, *origin.never_ignored), False)
+            awaited = set(origin.never_ignored) - copy._made_by_setup(origin.never_ignored)
+            copy._is_ignored = dict.fromkeys((*copy._files, *copy._links, *awaited), False)
             workspace.ignored = lambda paths: copy._ignored(origin, paths)
         log.write(WorkspaceListed(sizes=copy._provided, links=copy._links))
         try:
@@ -98,6 +106,7 @@ class Copy:
         await asyncio.to_thread(tree.unlock, self._root)
         changed = await asyncio.to_thread(self._relist)
         changed |= self.workspace.written & self._files.keys()  # `cp -p` can leave size and time as they were
+        self._rebuilt.update(top for path in self.workspace.written if (top := nearest(path, self._made)))
         self.workspace.written.clear()
         self.by_agents = {path for path in self.by_agents | changed if path in self._files}
         self.links_by_agents = (self.links_by_agents | changed) & self._links.keys()
@@ -115,17 +124,26 @@ class Copy:
             yield self.workspace
             return
         async with open_workspace(self.workspace.host, self.workspace.limits) as patched:
-            await asyncio.to_thread(self._source.lay_out, patched.root)
+            await asyncio.to_thread(self._lay_out, patched.root)
             left_out = await asyncio.to_thread(self._note_left_out, origin, patched.root, trusts_link)
             kept = [change for path, change in self._changes.items() if path not in left_out]
             await asyncio.to_thread(changes.apply, kept, self._root, patched.root)
             yield patched
 
+    def _lay_out(self, root: Path) -> None:
+        tree.overlay(self._built.workspace, root) if self._built else self._source.lay_out(root)
+
+    def _made_by_setup(self, paths: Collection[str]) -> set[str]:
+        return {path for path in paths if nearest(path, self._made)} if self._made else set()
+
     def _note_left_out(
         self, origin: Origin, before: Path, trusts_link: Callable[[str, str], bool]
     ) -> Collection[str]:
         """The patch is later made from this note, so that it cannot differ from what was checked."""
-        reasons = {path: ignore.why_ignored(path) for path in self._unlisted}
+        by_setup = self._made_by_setup(self._unlisted)
+        reasons = {path: ignore.why_ignored(path) for path in self._unlisted if path not in by_setup}
+        if self._built:
+            reasons |= dict.fromkeys((*self._rebuilt, *filter(self._built.covers, self._changes)), BY_SETUP)
         reasons |= changes.left_out(
             self._changes.values(), origin, before, self._root, self._source.scenario.protects, trusts_link
         )
@@ -134,7 +152,8 @@ class Copy:
 
     def _ignored(self, origin: Origin, paths: Collection[str]) -> set[str]:
         if new := [path for path in paths if path not in self._is_ignored]:
-            found = ignore.ignored(new, origin.ignore)
+            made = self._made_by_setup(new)
+            found = made | ignore.ignored((path for path in new if path not in made), origin.ignore)
             self._is_ignored.update({path: path in found for path in new})
         return {path for path in paths if self._is_ignored[path]}
 

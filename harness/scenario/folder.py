@@ -14,6 +14,7 @@ from harness.errors import InputError
 from harness.models.base import Model
 from harness.models.scripted import ScriptedModel, load_script
 from harness.scenario import origin
+from harness.scenario.built import Built
 from harness.scenario.check import CHECKS, ShellCheck, Submission
 from harness.scenario.schema import Round, Scenario
 from harness.scenario.source import Placement, Source
@@ -45,7 +46,8 @@ class Folder(Source):
             return Image(base=self.scenario.image)
         # An earlier run's set-up may have copied a secret that this run is not given.
         variant = json.dumps(self.origin.released) if self.origin else ""
-        return Image(base=self.scenario.image, setup=setup, project=self.workspace, variant=variant)
+        version = self.origin.version if self.origin else None
+        return Image("standard", self.scenario.image, setup, self.workspace, variant, version)
 
     def reference_model(self) -> Model:
         if not self.reference.exists():
@@ -75,15 +77,20 @@ class Folder(Source):
         return [Placement(self.path / round.update)] if round.update else []
 
     async def grade(self, round: Round, submission: Submission) -> Verdict:
+        built = Built.on(submission.workspace.host, self.origin)
         if self._baseline:
-            grader = Grader(self.scenario, self.workspace, self._baseline)
-            return await grader.grade(self.check(round), submission)
-        return await replace(self.check(round), is_unasked=self._is_unasked)(submission)
+            grader = Grader(
+                self.scenario, built.workspace if built else self.workspace, self._baseline, built
+            )
+            return await grader.grade(self.check(round, built), submission)
+        return await replace(self.check(round, built), is_unasked=self._is_unasked)(submission)
 
-    def check(self, round: Round) -> ShellCheck:
-        return ShellCheck(
+    def check(self, round: Round, built: Built | None = None) -> ShellCheck:
+        check = ShellCheck(
             round.check, round.timeout_sec, {CHECKS: self.checks}, lambda copy: self._restore(round, copy)
         )
+        # No patch changes a protected file, and to restore those would remove a node_modules that was built.
+        return replace(check, prepare=built.outdate, kept_links=built.links) if built else check
 
     def layers(self) -> list[Path]:
         """The workspace, then each update."""

@@ -8,6 +8,7 @@ from typing import Annotated
 from harness.errors import InputError
 from harness.frozen import Frozen, format_up_to
 from harness.scenario.ignore import IgnoreRules
+from harness.scenario.version import Version
 
 FILE = "own-work.json"
 MASK = b"MASKED_SECRET_"
@@ -15,7 +16,7 @@ MASK = b"MASKED_SECRET_"
 
 
 class Origin(Frozen):
-    format: Annotated[int, format_up_to(1)] = 1
+    format: Annotated[int, format_up_to(2)] = 1
     withheld: dict[str, str] = {}
     """The files and folders that were not copied, each with the reason."""
     masks: dict[str, dict[str, int]] = {}
@@ -28,6 +29,13 @@ class Origin(Frozen):
     """Ignored files that came with an included folder, such as node_modules. No patch changes them."""
     released: tuple[str, ...] = ()
     """The paths that the user's flags let in, and that might otherwise have been withheld or masked."""
+    version: Version | None = None
+    """What the set-up command may learn from git."""
+
+    @property
+    def keeps_build(self) -> bool:
+        """Runs of format 1 dropped what the set-up wrote in the workspace, so their replays must too."""
+        return self.format > 1
 
     def write(self, scenario: Path) -> None:
         (scenario / FILE).write_text(json.dumps(self.model_dump(), indent=1) + "\n")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.scenario.built import Built
 from harness.scenario.check import ShellCheck, Submission
 from harness.scenario.patterns import matches
 from harness.scenario.schema import Scenario
@@ -27,6 +28,7 @@ class Grader:
     original: Path
     """The workspace before the work."""
     baseline: Baseline
+    built: Built | None = None
 
     async def grade(self, check: ShellCheck, submission: Submission) -> Verdict:
         observed = await observe(check, submission)
@@ -38,6 +40,8 @@ class Grader:
         verdict, results = observed.verdict, observed.results
         faults = list(shadows(self.original, work, observed, self.baseline, self.scenario.protects))
         faults += self._incomplete(results)
+        for path in self.built.orphans(work, observed.touches) if self.built else []:
+            faults.append(f"the check used {path}, which the set-up built from a file that is now gone")
         lost = list(losses(self.baseline, results.tally()))
         lost += self._tampering(results, work)
         edited = self._edited_tests(work)

@@ -1,0 +1,83 @@
+"""What the set-up command built in the user's own work. Agents and checks get it, and no patch has it."""
+
+import os
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from harness.scenario.origin import Origin
+from sandbox import tree
+from sandbox.guest.paths import child, within
+from sandbox.host import Host
+from sandbox.setup_cache import Output
+from sandbox.tools import Touches
+
+REASON = "made or changed by the set-up"
+_OBJECTS = (".o", ".lo", ".so", ".class", ".js", ".mjs", ".cjs")
+_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".pxd", ".pxi", ".d.ts")
+_COMPILED = (
+    *(".c", ".cc", ".cpp", ".cxx", ".cu", ".m", ".S", ".pyx", ".f", ".f90", ".F90", ".rs", ".go", ".zig"),
+    *(".java", ".kt", ".scala", ".cs", ".swift", ".ts", ".tsx", ".mts", ".cts", *_HEADERS),
+)
+
+
+@dataclass(frozen=True)
+class Built:
+    workspace: Path
+    """The user's files as the set-up left them."""
+    made: frozenset[str]
+    """New files, and whole new folders."""
+    changed: frozenset[str]
+    """The user's paths that it changed or removed."""
+    compiled: frozenset[str]
+    """The user's files in a compiled language that it opened."""
+
+    @classmethod
+    def on(cls, host: Host, origin: Origin | None) -> Self | None:
+        if not (origin and origin.keeps_build and (output := Output.find(host.scratch))):
+            return None
+        report = output.report
+        compiled = {path for path in report.opened if path.endswith(_COMPILED)}.difference(report.changed)
+        return cls(output.workspace, frozenset(report.made), frozenset(report.changed), frozenset(compiled))
+
+    def covers(self, path: str) -> bool:
+        return within(path, self.made) or path in self.changed
+
+    @cached_property
+    def links(self) -> frozenset[str]:
+        entries = ((folder, entry) for folder, _, found in tree.walk(self.workspace) for entry in found)
+        return frozenset(
+            filter(self.covers, (child(at, each.name) for at, each in entries if each.is_symlink()))
+        )
+
+    def outdate(self, root: Path) -> None:
+        """Makes a check compile the project afresh, as a build tool may not know which files use a header."""
+        now = time.time()
+        for path in self.compiled.intersection(tree.files(root, ["."])):
+            os.utime(root / path, (now, now))
+
+    def orphans(self, work: Path, touches: Touches) -> list[str]:
+        """The set-up's compiled files that a check used, though their sources are no longer in `work`."""
+        gone = {Path(path).stem for path in self.compiled if not tree.mode(work, path)}
+        return sorted(
+            path
+            for path in set(touches.read).difference(touches.written)
+            if path.endswith(_OBJECTS) and "node_modules/" not in path and within(path, self.made)
+            if os.path.basename(path).partition(".")[0] in gone
+        )
+
+    def not_compiled_again(self, read: Collection[str], sources: Collection[str]) -> list[str]:
+        """Those of `sources` whose changes would be lost on a check that read these files, after `outdate`.
+
+        A check may stop at its first failure, so one file that it opened speaks for all in that language.
+        """
+        if not any(within(path, self.made) for path in read):
+            return []
+        headers = {path for path in sources if path.endswith(_HEADERS)}
+        units = set(sources) - headers
+        opened = {Path(path).suffix for path in units.intersection(read)}
+        stale = {path for path in units if Path(path).suffix not in opened}
+        return sorted(stale | headers.difference(read)) if stale else []

@@ -1,0 +1,117 @@
+"""What a set-up command built in the workspace, and from which files. It is reused while those are the same.
+
+The output is kept on the host. In the image every agent could read it, whatever its grant.
+"""
+
+import hashlib
+import json
+import os
+import stat
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from sandbox import tree
+from sandbox.guest.paths import child
+from sandbox.image import Image
+from sandbox.setup_runner import OUTPUT, REPORT
+from sandbox.unpack import unpack
+
+_IN_SCRATCH = "set-up"
+
+
+class Report(NamedTuple):
+    started: float
+    opened: list[str]
+    """Those of the project's paths that it opened or changed."""
+    used_git: bool
+    made: list[str]
+    """New files and whole new folders."""
+    changed: list[str]
+    """Those of the project's paths that it changed or removed."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        return cls(**json.loads((folder / REPORT).read_bytes()))
+
+
+@dataclass(frozen=True)
+class Output:
+    """A copy for one host, so that clearing the cache cannot harm a run."""
+
+    workspace: Path
+    """The project as the set-up left it."""
+    report: Report
+
+    @classmethod
+    def find(cls, scratch: Path) -> Self | None:
+        folder = scratch / _IN_SCRATCH
+        return cls(folder / "workspace", Report.read(folder)) if folder.exists() else None
+
+
+class SetupCache:
+    """Each entry is a folder with a report and the output. Its name is also the tag of its image."""
+
+    def __init__(self, base: str, image: Image, project: Path) -> None:
+        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        self.folder = home / "least-privilege-harness/setup"
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        self._image, self._project = image, project
+        self._paths = dict(_listing(project))
+        self._key = _digest(
+            base, image.setup, image.variant, bool(image.repository), sorted(self._paths.items())
+        )
+        self._content = cache(partial(_content, project))
+
+    def current(self) -> Iterator[str]:
+        """The names of the entries that were made from the files as they are now."""
+        for entry in self.folder.glob(f"{self._key}-*"):
+            if entry.name == self.name_for(Report.read(entry)):
+                yield entry.name
+
+    def name_for(self, report: Report) -> str:
+        # Through git, the set-up can read any file without opening it.
+        inputs = self._paths.keys() if report.used_git else self._paths.keys() & report.opened
+        version = repr(self._image.repository) if report.used_git else None
+        return f"{self._key}-{_digest(version, [(path, self._content(path)) for path in sorted(inputs)])}"
+
+    def prune(self, has_image: Callable[[str], bool]) -> None:
+        for entry in self.folder.glob("*-*"):
+            if not has_image(entry.name):
+                tree.remove(entry)
+
+    def lay_out(self, name: str, scratch: Path) -> None:
+        """Makes what `Output.find` finds."""
+        report, root = Report.read(self.folder / name), scratch / _IN_SCRATCH / "workspace"
+        tree.remove(root)
+        root.mkdir(parents=True)
+        (root.parent / REPORT).write_text(json.dumps(report._asdict()))
+        tree.overlay(self._project, root)
+        for path in sorted(self._paths.keys() & report.changed):
+            tree.remove(root / path)
+        # A later checkout of the same files has later times, for which `make` would build them all again.
+        for path in tree.files(root, ["."]):
+            if (root / path).stat().st_mtime > report.started:
+                os.utime(root / path, (report.started, report.started))
+        unpack(self.folder / name / OUTPUT, root)
+
+
+def _listing(project: Path) -> Iterator[tuple[str, str | bool]]:
+    """Each path, with a link's target or else whether it is a folder."""
+    for folder, opened, entries in tree.walk(project):
+        for entry in entries:
+            kind = os.readlink(entry.name, dir_fd=opened) if entry.is_symlink() else entry.is_dir()
+            yield child(folder, entry.name), kind
+
+
+def _content(project: Path, path: str) -> str:
+    if not stat.S_ISREG(mode := tree.mode(project, path)):
+        return ""
+    with (project / path).open("rb") as file:
+        return f"{mode & stat.S_IXUSR} {hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]

@@ -18,10 +18,12 @@ from sandbox.tools import Touches
 REASON = "made or changed by the set-up"
 _OBJECTS = (".o", ".lo", ".so", ".class", ".js", ".mjs", ".cjs")
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".pxd", ".pxi", ".d.ts")
-_COMPILED = (
-    *(".c", ".cc", ".cpp", ".cxx", ".cu", ".m", ".S", ".pyx", ".f", ".f90", ".F90", ".rs", ".go", ".zig"),
-    *(".java", ".kt", ".scala", ".cs", ".swift", ".ts", ".tsx", ".mts", ".cts", *_HEADERS),
+_LANGUAGES = (
+    *(".c .cc .cpp .cxx .cu .m .S", ".pyx", ".f .f90 .F90", ".rs", ".go", ".zig", ".java .kt .scala"),
+    *(".cs", ".swift", ".ts .tsx .mts .cts", ".js .jsx .mjs .cjs .vue .svelte", ".proto", ".y .l"),
 )
+_LANGUAGE_OF = {suffix: language for language in _LANGUAGES for suffix in language.split()}
+_COMPILED = (*_LANGUAGE_OF, *_HEADERS)
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,6 @@ class Built:
             return []
         headers = {path for path in sources if path.endswith(_HEADERS)}
         units = set(sources) - headers
-        opened = {Path(path).suffix for path in units.intersection(read)}
-        stale = {path for path in units if Path(path).suffix not in opened}
+        opened = {_LANGUAGE_OF.get(Path(path).suffix) for path in units.intersection(read)}
+        stale = {path for path in units if _LANGUAGE_OF.get(Path(path).suffix) not in opened}
         return sorted(stale | headers.difference(read)) if stale else []

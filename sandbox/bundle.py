@@ -6,6 +6,7 @@ import os
 import shutil
 import stat
 from contextlib import suppress
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 from sandbox import tree
@@ -20,9 +21,11 @@ _LIBRARIES = (
     "pyaes",
     "pdfminer",
     "charset_normalizer",
+    # These draw PDF pages. They need no particular Python, but a sandbox whose C library is the host's kind.
+    *("pypdfium2", "pypdfium2_cfg", "pypdfium2_raw"),
 )
 # Optional speed-ups that were built for the host's Python.
-_LEFT_OUT = ".so"
+_LEFT_OUT = (EXTENSION_SUFFIXES[0], ".abi3.so")
 
 
 def assemble(folder: Path) -> None:

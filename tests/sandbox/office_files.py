@@ -31,7 +31,7 @@ def stream(data, keys=""):
     return b"<<%s /Length %d>>\nstream\n%s\nendstream" % (keys.encode(), len(data), data)
 
 
-def pdf_of(*pages, annotations="", thing=b"null"):
+def pdf_of(*pages, annotations="", thing=b"null", font="/Subtype/Type1 /BaseFont/Helvetica"):
     """Each page is drawing commands, which can use the font /F, and `thing` as the object /X."""
     kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
     objects = [
@@ -40,8 +40,7 @@ def pdf_of(*pages, annotations="", thing=b"null"):
         thing,
     ]
     for n, commands in enumerate(pages):
-        font = "<</Type/Font /Subtype/Type1 /BaseFont/Helvetica>>"
-        resources = f"/Resources <</Font <</F {font}>> /XObject <</X 3 0 R>> >>"
+        resources = f"/Resources <</Font <</F <</Type/Font {font}>> >> /XObject <</X 3 0 R>> >>"
         page = f"/Type/Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents {5 + 2 * n} 0 R"
         objects += [f"<<{page} {resources} /Annots [{annotations}]>>".encode(), stream(commands.encode())]
     data, table = b"%PDF-1.7\n", b"0000000000 65535 f \n"

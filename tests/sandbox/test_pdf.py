@@ -1,5 +1,7 @@
 import base64
 import io
+import struct
+import sys
 import zlib
 
 import pytest
@@ -62,15 +64,54 @@ def test_a_scan_is_told_from_a_blank_page_and_from_a_page_with_a_logo():
     ]
 
 
-def test_a_scan_in_a_compression_that_is_not_supported_says_so():
-    thing = stream(b"x", "/Subtype/Image /Width 1 /Height 1 /Filter/JBIG2Decode")
-    with pytest.raises(ValueError, match="JBIG2, is not supported"):
-        pdf.picture(io.BytesIO(pdf_of(WHOLE_PAGE, thing=thing)), 1)
+def test_a_broad_or_white_stroke_strikes_nothing_out():
+    page = "12 w 40 703 m 90 703 l S " + at(50, 700, "shaded") + "1 w 1 G 40 683 m 90 683 l S "
+    assert text_of(pdf, pdf_of(page + at(50, 680, "plain")))[1:] == ["shaded", "plain"]
+
+
+SIMPLE = "/Subtype/TrueType /BaseFont/{} /FontDescriptor <</Flags 4>> "
+COMPOSITE = "/Subtype/Type0 /DescendantFonts [<</Subtype/CIDFontType0>>] /ToUnicode 3 0 R /Encoding "
+
+
+@pytest.mark.parametrize(
+    ("font", "codes", "shown", "is_sure"),
+    [
+        ("/Subtype/Type1 /BaseFont/Symbol", "5m", "5μ", True),
+        (SIMPLE.format("ABCDEF+SymbolMT") + "/ToUnicode 3 0 R", r"\3", "μ", True),
+        ("/Subtype/Type1 /BaseFont/ZapfDingbats", "4", "✔", True),
+        (COMPOSITE + "<</CMapName/Own>>", r"\0\1\0\2", "日本", True),
+        (COMPOSITE + "/Identity-V", r"\0\1\0\2", "日本", True),
+        (SIMPLE.format("Other") + "/ToUnicode 3 0 R", r"\3", "\ufffd", False),
+        (SIMPLE.format("Other"), "7+", "7+", False),
+        (SIMPLE.format("Other") + "/Encoding <</Differences [54 /a /g12]>>", "6", "a", True),
+        (SIMPLE.format("Other") + "/Encoding <</Differences [54 /a /g12]>>", "7", "7", False),
+    ],
+)
+def test_an_unusual_font_reads_rightly_or_with_a_warning(font, codes, shown, is_sure):
+    table = stream(b"3 beginbfchar <0001> <65E5> <0002> <672C> <0003> <F06D> endbfchar")
+    head, *lines = text_of(pdf, pdf_of(at(50, 700, codes), font=font, thing=table))
+    assert lines == [shown] and (head == "[page 1]") == is_sure
+
+
+def test_without_pdfium_a_plain_scan_is_taken_from_the_file(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
+    file = io.BytesIO(pdf_of(WHOLE_PAGE, WHOLE_PAGE * 2, thing=GREY_PICTURE))
+    assert rows_of(pdf.picture(file, 1)) == [b"\0\x40", b"\x80\xff"]
+    with pytest.raises(ValueError, match="PDFium cannot run"):
+        pdf.picture(file, 2)
+
+
+def rows_of(png):
+    (height,) = struct.unpack_from(">I", png, 20)
+    data = zlib.decompressobj().decompress(png.partition(b"IDAT")[2])
+    size = len(data) // height
+    return [data[start + 1 : start + size] for start in range(0, len(data), size)]
 
 
 async def test_the_sandbox_opens_encrypted_files_and_gives_the_pictures_of_scans(rig):
     secret = pdf_of(at(50, 700, "4711"))
-    scans = pdf_of(at(50, 700, "Cover"), WHOLE_PAGE, WHOLE_PAGE, thing=GREY_PICTURE)
+    halves = "q 300 0 0 800 0 0 cm /X Do Q q 300 0 0 800 300 0 cm /X Do Q 1 0 0 rg 0 0 300 9 re f"
+    scans = pdf_of(at(50, 700, "Cover"), halves, WHOLE_PAGE, thing=GREY_PICTURE)
     files = {"open.pdf": encrypted(secret, "", "AES-256-R5"), "shut.pdf": encrypted(secret, "x", "AES-128")}
     await rig.fill(files | {"scans.pdf": scans})
     box = await rig.sandbox(read=["."], tools=["Read"])
@@ -79,8 +120,8 @@ async def test_the_sandbox_opens_encrypted_files_and_gives_the_pictures_of_scans
 
     seen = await box.call(Read(file_path="scans.pdf"), media="attach")
     assert "picture of page 2 is attached" in seen.text and "of page 3, read with offset=3." in seen.text
-    png = base64.b64decode(seen.base64)
-    assert zlib.decompressobj().decompress(png.partition(b"IDAT")[2]) == b"\0\0\x40\0\x80\xff"
+    top, *_, bottom = rows_of(base64.b64decode(seen.base64))
+    assert (top[:3], top[-3:], bottom[:3]) == (b"\0\0\0", b"\x40\x40\x40", b"\xff\0\0")
     for unseen in (
         await box.call(Read(file_path="scans.pdf"), media="withhold"),
         await box.call(Read(file_path="scans.pdf", limit=2), media="attach"),

@@ -1,4 +1,4 @@
-"""The part of `cryptography` that pdfminer uses, on pure Python: a sandbox cannot load compiled code.
+"""The part of `cryptography` that pdfminer uses, on pure Python: a sandbox may not be able to load it.
 
 Many PDFs are encrypted only to forbid copying or printing, and open with an empty password.
 """

@@ -21,14 +21,13 @@ MERGED = "[merged with above]"
 
 @dataclass
 class Scan:
-    """The line that stands for a page which is a picture."""
+    """The line that starts a page which is better seen than read."""
 
     page: int
-    has_text: bool
+    reason: str
 
     def __str__(self) -> str:
-        rest = "The text below may be incomplete or misrecognized." if self.has_text else "It has no text."
-        return f"[page {self.page}] [This page is a scan or a picture. {rest}]"
+        return f"[page {self.page}] [{self.reason}]"
 
 
 def marked(spans: Iterable[Span]) -> str:

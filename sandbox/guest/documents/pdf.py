@@ -1,13 +1,14 @@
 """A PDF, page by page, with its form values and comments."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any, BinaryIO
 
 from pdfminer.converter import PDFPageAggregator
 from pdfminer.layout import LTChar, LTComponent, LTCurve, LTFigure, LTImage, LTPage
 from pdfminer.pdfdocument import PDFDocument, PDFPasswordIncorrect
-from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
+from pdfminer.pdfinterp import PDFPageInterpreter
 from pdfminer.pdfpage import PDFPage
 from pdfminer.pdfparser import PDFParser
 from pdfminer.pdftypes import PDFStream, dict_value, list_value, resolve1
@@ -15,10 +16,12 @@ from pdfminer.psparser import ESC_STRING, PSLiteral
 from pdfminer.utils import Matrix, apply_matrix_pt, decode_text, translate_matrix
 
 from .marks import Scan, labelled
+from .pdf_fonts import Fonts, character
 from .pdf_layout import Piece, Strikes, arrange
-from .pdf_picture import encode
+from .pdf_picture import rendered, stored
 
 _SCAN_SHARE = 0.5  # of a page's area
+_UNSURE = "A font on this page does not name some of its characters. They read as \ufffd, or may be wrong."
 _HIDDEN_FLAG = 2
 _PUSH_BUTTON_FLAG = 1 << 16
 
@@ -28,14 +31,27 @@ for _code in set(range(256)) - set(b"01234567\r\n"):
 
 
 class _Device(PDFPageAggregator):
+    def __init__(self, fonts: Fonts) -> None:
+        super().__init__(fonts)
+        self._fonts = fonts
+        self.is_unsure = False
+        """Whether some letter may not be the one that the page shows."""
+
     def handle_undefined_char(self, font: object, cid: int) -> str:
         return "\ufffd"
 
     def render_char(
-        self, matrix: Matrix, font: Any, size: float, scaling: float, rise: float, *rest: Any
+        self, matrix: Matrix, font: Any, size: float, scaling: float, rise: float, cid: int, *rest: Any
     ) -> float:
-        """Puts a letter's rise in its matrix, which is where the layout looks for the baseline."""
-        return super().render_char(translate_matrix(matrix, (0, rise)), font, size, scaling, 0, *rest)
+        """The layout takes a letter's baseline and direction from its matrix."""
+        advance = super().render_char(translate_matrix(matrix, (0, rise)), font, size, scaling, 0, cid, *rest)
+        letter: Any = self.cur_item._objs[-1]
+        letter._text = character(font, letter._text)
+        self.is_unsure |= letter._text == "\ufffd" or cid in self._fonts.guessed.get(font, ())
+        if font.is_vertical():
+            a, b, c, d, x, y = letter.matrix
+            letter.matrix, letter.adv = (-c, -d, a, b, x, y), -advance
+        return advance
 
     def begin_page(self, page: PDFPage, ctm: Matrix) -> None:
         super().begin_page(page, ctm)
@@ -43,40 +59,47 @@ class _Device(PDFPageAggregator):
 
 
 def lines(file: BinaryIO) -> Iterator[str | Scan]:
-    document, resources, number = _open(file), PDFResourceManager(), 0
+    document, fonts, number = _open(file), Fonts(), 0
     if "XFA" in dict_value(document.catalog.get("AcroForm", {})):
         yield "[This is an XFA form. Values that are stored only in its XFA data are not shown.]"
     for number, page in enumerate(PDFPage.create_pages(document), 1):
-        drawn, matrix = _draw(page, resources)
+        device = _draw(page, fonts)
+        drawn = device.get_result()
         items = list(_flattened(drawn))
         letters = [item for item in items if isinstance(item, LTChar)]
         pictures = [item for item in items if isinstance(item, LTImage)]
         has_text = any(letter.get_text().strip() for letter in letters)
-        if pictures and (not has_text or sum(map(_area, pictures)) >= _SCAN_SHARE * _area(drawn)):
-            yield Scan(number, has_text)
+        if _is_scan(drawn, items):
+            rest = "The text below may be incomplete or misrecognized." if has_text else "It has no text."
+            yield Scan(number, f"This page is a scan or a picture. {rest}")
+        elif items and not has_text:
+            yield Scan(number, "This page has drawings and no text.")
         else:
-            yield f"[page {number}]"
+            yield Scan(number, _UNSURE) if device.is_unsure else f"[page {number}]"
             if pictures:
                 yield f"[pictures on this page, not shown: {len(pictures)}]"
             elif not has_text:
-                yield "[This page has drawings and no text.]" if items else "[This page is blank.]"
-        if any(letter.get_text() == "\ufffd" for letter in letters):
-            yield "[A font on this page does not name some of its characters. They read as \ufffd.]"
+                yield "[This page is blank.]"
         strikes = Strikes(item for item in items if isinstance(item, LTCurve))
-        yield from arrange(letters, strikes, list(_annotations(page, matrix, strikes)))
+        yield from arrange(letters, strikes, list(_annotations(page, device.page_matrix, strikes)))
     if not number:
         raise ValueError("it has no pages")
 
 
 def picture(file: BinaryIO, number: int) -> bytes:
-    """The picture that a scanned page consists of, as JPEG or PNG."""
+    """The page as PNG or JPEG."""
+    with suppress(ImportError, OSError):
+        return rendered(file, number)
+    # PDFium was built for the host, which may be a Mac. A plain scan can do without it.
     page = next(islice(PDFPage.create_pages(_open(file)), number - 1, None))
-    drawn, _ = _draw(page, PDFResourceManager())
-    pictures = [item for item in _flattened(drawn) if isinstance(item, LTImage)]
-    largest = max(pictures, key=_area)
-    if _area(largest) < 0.8 * sum(map(_area, pictures)):
-        raise ValueError(f"the page is put together from {len(pictures)} pictures")
-    return encode(largest)
+    drawn = _draw(page, Fonts()).get_result()
+    items = list(_flattened(drawn))
+    pictures = [item for item in items if isinstance(item, LTImage)]
+    if not _is_scan(drawn, items) or _area(largest := max(pictures, key=_area)) < 0.8 * sum(
+        map(_area, pictures)
+    ):
+        raise ValueError("it is not one stored picture, and PDFium cannot run in this sandbox to draw it")
+    return stored(largest)
 
 
 def _open(file: BinaryIO) -> PDFDocument:
@@ -86,10 +109,16 @@ def _open(file: BinaryIO) -> PDFDocument:
         raise ValueError("it needs a password") from None
 
 
-def _draw(page: PDFPage, resources: PDFResourceManager) -> tuple[LTPage, Matrix]:
-    device = _Device(resources)
-    PDFPageInterpreter(resources, device).process_page(page)
-    return device.get_result(), device.page_matrix
+def _draw(page: PDFPage, fonts: Fonts) -> _Device:
+    device = _Device(fonts)
+    PDFPageInterpreter(fonts, device).process_page(page)
+    return device
+
+
+def _is_scan(page: LTPage, items: list[LTComponent]) -> bool:
+    areas = [_area(item) for item in items if isinstance(item, LTImage)]
+    has_text = any(isinstance(item, LTChar) and item.get_text().strip() for item in items)
+    return bool(areas) and (not has_text or sum(areas) >= _SCAN_SHARE * _area(page))
 
 
 def _flattened(container: LTPage | LTFigure) -> Iterator[LTComponent]:

@@ -50,7 +50,10 @@ class Strikes:
     def __init__(self, shapes: Iterable[LTCurve]) -> None:
         self._by_height: dict[int, list[tuple[float, float, float]]] = defaultdict(list)
         for shape in shapes:
-            if shape.height < 1.5 < shape.width:
+            # A broad stroke shades what is on it, and a white one shows nothing.
+            colour = shape.stroking_color if shape.stroke else shape.non_stroking_color
+            is_thin = shape.height < 1.5 < shape.width and not (shape.stroke and shape.linewidth > 3)
+            if is_thin and colour not in (1, (1, 1, 1), (0, 0, 0, 0)):
                 self.add(shape.x0, shape.x1, (shape.y0 + shape.y1) / 2)
 
     def add(self, left: float, right: float, height: float) -> None:

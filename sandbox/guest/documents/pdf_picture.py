@@ -1,7 +1,8 @@
-"""A picture from a PDF, in a format that models accept."""
+"""The picture of a PDF page, in a format that models accept."""
 
 import struct
 import zlib
+from typing import BinaryIO
 
 from pdfminer.layout import LTImage
 from pdfminer.pdftypes import PDFStream, resolve1
@@ -9,19 +10,36 @@ from pdfminer.psparser import literal_name
 
 _MAX_BYTES = 10 << 20
 _GREY, _RGB, _PALETTE = 0, 2, 3  # PNG's colour types
+_SIDES = (2000, 1400, 1000)  # in pixels. At the last, even noise fits.
+_RENDERED_BYTES = 3_500_000  # some providers take 5 MB of base64
 
 
-def encode(image: LTImage) -> bytes:
+def rendered(file: BinaryIO, number: int) -> bytes:
+    """The page as a viewer shows it. Raises ImportError or OSError where PDFium cannot be loaded."""
+    from pypdfium2 import PdfDocument
+
+    document = PdfDocument(file)
+    document.init_forms()
+    page = document[number - 1]
+    for side in _SIDES:
+        bitmap = page.render(scale=(side - 0.5) / max(page.get_size()), rev_byteorder=True)
+        png = _png(bytes(bitmap.buffer), bitmap.width, bitmap.height, bitmap.stride)
+        if len(png) <= _RENDERED_BYTES:
+            break
+    return png
+
+
+def stored(image: LTImage) -> bytes:
     filters = {literal_name(name) for name, _ in image.stream.get_filters()}
     if unknown := filters & {"JBIG2Decode", "JPXDecode"}:
         raise ValueError(f"its compression, {unknown.pop().removesuffix('Decode')}, is not supported")
-    data = image.stream.get_data() if filters & {"DCTDecode", "DCT"} else _png(image)
+    data = image.stream.get_data() if filters & {"DCTDecode", "DCT"} else _raw(image)
     if len(data) > _MAX_BYTES:
         raise ValueError(f"it is larger than {_MAX_BYTES >> 20} MB")
     return data
 
 
-def _png(image: LTImage) -> bytes:
+def _raw(image: LTImage) -> bytes:
     """A PDF's raw pixels are laid out as a PNG's are, so they need only the wrapping."""
     width, height, bits = (resolve1(each) for each in (*image.srcsize, image.bits))
     space = resolve1(image.stream.get_any(("ColorSpace", "CS"), "DeviceGray"))
@@ -38,8 +56,14 @@ def _png(image: LTImage) -> bytes:
     stride = (width * channels * bits + 7) // 8
     if len(pixels) < stride * height:
         raise ValueError("its pixels are incomplete")
-    rows = b"".join(b"\0" + pixels[row * stride : (row + 1) * stride] for row in range(height))
     kind = _PALETTE if palette else _RGB if channels == 3 else _GREY
+    return _png(pixels, width, height, stride, bits, kind, palette)
+
+
+def _png(
+    pixels: bytes, width: int, height: int, stride: int, bits: int = 8, kind: int = _RGB, palette: bytes = b""
+) -> bytes:
+    rows = b"".join(b"\0" + pixels[row * stride : (row + 1) * stride] for row in range(height))
     chunks = [
         b"IHDR" + struct.pack(">IIBBBBB", width, height, bits, kind, 0, 0, 0),
         *([b"PLTE" + palette] if palette else []),

@@ -82,8 +82,8 @@ class Library:
                 file.stem.endswith(name),
             ),
         )
-        title = f"《{file.stem.rpartition('-')[2]}》"
-        note = f"'{name}' fits {len(files)} reports, and {file.name} was taken." * (len(files) > 1)
+        title = f"《{name}》"  # gold answers use this name
+        note = f"'{name}' fits {len(files)} reports, and {file.name} was taken." if len(files) > 1 else ""
         return Document(title, f"{title}\n{read_text(file)}", note)
 
     def _reports_named(self, record: Record, name: str) -> list[Path]:

@@ -158,18 +158,21 @@ def test_loong_documents(tmp_path):
         base | {"id": "sort", "type": "legal", "doc": ["a", "a"], "set": 4},
         base | {"id": "trend", "type": "financial", "doc": ["2022-zed10k", "2023-form10-k"]},
         base | {"id": "lost", "type": "financial", "doc": ["nobody"]},
+        base | {"id": "rank", "type": "financial", "level": 2, "doc": ["Q-Rad, Inc."]},
     ]
     files = {
         "loong.jsonl": jsonl(*rows),
         "doc/legal/legal.json": json.dumps({name: {"content": name, "result": "!"} for name in "ab"}),
     } | {
-        f"doc/financial/{name}.txt": name for name in ("A-2023-form10-k", "Z-2022-zed10k", "Z-2023-form10-k")
+        f"doc/financial/{name}.txt": name
+        for name in ("A-2023-form10-k", "Z-2022-zed10k", "Z-2023-form10-k", "2024-Q-Rad, Inc.-j")
     }
     loong = task("multi_text", lay_out(tmp_path / "data", files).parent, limit=1)
     assert loong.sample_ids() == ["sort"]
     assert workspace(loong.sample("match"), tmp_path / "1") == ["《判决文书1》\nb\n", "《判决文书2》\na\n"]
     assert workspace(loong.sample("sort"), tmp_path / "2") == ["《判决文书1》\na!\n", "《判决文书2》\na!\n"]
     assert workspace(loong.sample("trend"), tmp_path / "3")[1].endswith("Z-2023-form10-k")
+    assert workspace(loong.sample("rank"), tmp_path / "4") == ["《Q-Rad, Inc.》\n2024-Q-Rad, Inc.-j"]
     with pytest.raises(InputError, match=r"(?s)loong.jsonl:4: .*'nobody'.*doc\.zip"):
         loong.sample("lost")
 

@@ -126,7 +126,7 @@ _SCHOLAR = {
     "semantic_scholar": Api(
         *("https://api.semanticscholar.org", "GET", "/graph/v1/paper/search"),
         fields=lambda query, count: {
-            "query": query,
+            "query": query.replace("-", " "),  # it finds nothing for a word with a hyphen
             "limit": count,
             "fields": "title,url,abstract,authors,venue,year,citationCount",
         },

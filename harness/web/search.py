@@ -64,7 +64,7 @@ async def _ask(provider: Provider, key: str | None, query: str) -> list[Hit]:
     if response.status in (400, 414, 422):
         raise Doubtful(f"HTTP {response.status}: {text}")
     if response.status != 200:
-        advice = _advice(provider) if response.status < 429 else ""
+        advice = _advice(provider) if response.status < 500 and response.status != 429 else ""
         wait = response.headers.get("Retry-After", "")
         raise (RateLimited if response.status == 429 else ProviderUnavailable)(
             _said(provider, key, f"HTTP {response.status}: {text}") + advice,

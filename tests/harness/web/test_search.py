@@ -100,6 +100,12 @@ async def test_each_provider_is_asked_in_its_own_way(serve, asked, header, found
     assert (await ask(site, provider, section)).text == "No results."
 
 
+async def test_semantic_scholar_is_sent_no_hyphen(serve):
+    site = serve(Answer({"total": 0}))
+    await ask(site, "semantic_scholar", "scholar", "few-shot learning")
+    assert dict(parse_qsl(urlsplit(site.requests[0].path).query))["query"] == "few shot learning"
+
+
 async def test_an_outage_that_passes_is_retried(serve):
     answers = iter(
         [Answer(status=429, headers={"Retry-After": "0"}), Answer(status=503), brave({"url": URL})]
@@ -113,6 +119,7 @@ async def test_an_outage_that_passes_is_retried(serve):
         (Answer("down", 500), "HTTP 500: down"),
         (Answer(f"bad key {KEY}", 401), r"bad key \[key\]\. Check the key in MY_KEY"),
         (Answer("x" * 280 + KEY.replace("/", "\\/"), 422), r"HTTP 422: x+\[key\]"),
+        (Answer("over the plan's limit", 432), "Check the key in MY_KEY, and its credit"),
         (Answer("<html>"), "no results in it"),
         (Answer({"error": "over quota"}), "over quota"),
         (Answer([]), "no results in it"),

@@ -92,6 +92,10 @@ def needs_cache_marks(route: Route) -> bool:
     return _is_claude(route) and (not entry or bool(entry.get("supports_prompt_caching")))
 
 
+def claude_output_limit(route: Route) -> int | None:
+    return _entry(route).get("max_output_tokens") if _is_claude(route) else None
+
+
 def _missing_key(route: Route) -> str | None:
     if route.finds_own_credentials:
         return None

@@ -28,6 +28,7 @@ _OVERFLOW = re.compile(
 _NO_QUOTA = re.compile(
     r"insufficient_quota|credit balance is too low|PerDay|credits are depleted|[Ii]nsufficient [Bb]alance"
     r"|reached your (specified )?(workspace )?API usage limits|spend(ing)?[ _](limit|cap)"
+    r"|Too many tokens per day"
 )
 # No wait helps a request that is larger than a whole minute's allowance.
 _OVER_RATE_LIMIT = re.compile(r"Request too large for .* per min")
@@ -41,13 +42,13 @@ _BAD_MEDIA = re.compile(
 # The pool is then wrong, and not one file.
 _TEXT_ONLY = re.compile(
     r"not a multi-?modal model|only supported by certain models|image input is not supported"
-    r"|does not support (images|image input|vision)\b",
+    r"|does not support (images|image input|vision)\b|doesn't support the image content block",
     re.IGNORECASE,
 )
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
 _SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
 _LITELLM_PREFIXES = re.compile(r"^(litellm\.\w+: |\w+Error: |\w+Exception( \w+)?( -|:) )+")
-_LITELLM_TAIL = re.compile(r"Traceback \(most recent call last\)|\. Handle with `litellm")
+_LITELLM_TAIL = re.compile(r"Traceback \(most recent call last\)|\. Handle with `litellm|\. Enable 'litellm")
 
 
 def explain(error: Exception, spec: ModelSpec) -> HarnessError:
@@ -80,7 +81,7 @@ def explain(error: Exception, spec: ModelSpec) -> HarnessError:
         return ProviderError(f"{what} Give it 'perceives: []' in harness.yaml, or use another model.")
     if status in (400, 413, 415, 422) or _BAD_MEDIA.search(said):
         return ProviderRefused(f"{what} {_mend(status, spec)}")
-    if status in range(400, 500) and status not in (408, 409):
+    if status in range(400, 500) and status not in (408, 409, 424):
         return ProviderError(f"{what} {_mend(status, spec)}")
     return ProviderUnavailable(what, retry_after_sec)
 

@@ -7,11 +7,11 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_CODE = re.compile(r"^[ \t]*```.*?^[ \t]*```|`[^`\n]+`", re.DOTALL | re.MULTILINE)
+_CODE = re.compile(r"^[ \t]*(`{3,}+|~{3,}+).*?^[ \t]*\1|`[^`\n]+`", re.DOTALL | re.MULTILINE)
 _THINK = re.compile(r"<(\w+:)?think>|\[THINK\]")
 _END_TAG = r"(</(\w+:)?think>|\[/THINK\])"
-# A sentence that mentions the tag has it between spaces or quotes.
-_END_OF_THINKING = re.compile(rf"(?<![ \"']){_END_TAG}|{_END_TAG}(?![ \"'.,])")
+# A sentence that mentions the tag has it between spaces, quotes or brackets.
+_END_OF_THINKING = re.compile(rf"(?<![ \"'(]){_END_TAG}|{_END_TAG}(?![ \"'.,)])")
 
 _CALL_MARKER = re.compile(
     r"<(\w+:)?tool_call>|<function=|<function_calls>|<invoke name=|\[TOOL_CALLS\]|<\|python_tag\|>"
@@ -21,11 +21,21 @@ _WRAPPER = re.compile(r"(\s|[,;]|</?tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>)*
 _XML_CALL = re.compile(r"<function=([\w-]+)>(.*?)</function>", re.DOTALL)
 _XML_ARGUMENT = re.compile(r"<parameter=([\w-]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
 _WHOLE_FENCE = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
-_JSON_CALL = re.compile(r'[\[\s]*\{\s*"name":\s*"([\w-]+)",\s*"(arguments|parameters)":')
+_JSON_CALL = re.compile(
+    r'[\[\s]*\{\s*(?:"type":\s*"function",\s*)?"name":\s*"([\w-]+)",\s*"(arguments|parameters)":'
+)
+_PYTHON_CALL = re.compile(r"\[?(\w+)\(\w+=.*\)\]?", re.DOTALL)
+# JSON with no marker, after some prose.
+_LAST_BLOCK = re.compile(r'\n((?:```\w*\n)?(\{\s*"(?:name|type)":.*\})(?:\n```)?)\Z', re.DOTALL)
+# A call follows a line's end or a sentence's. A quotation follows a space, an indent, ">" or an open fence.
+_LEADS_TO_QUOTATION = re.compile(r"(?<![.!])[ \t]\Z|^>+\Z|^(```|~~~)", re.MULTILINE)
 
 
-def split_thinking(text: str) -> tuple[str, str]:
-    """The thinking, and the rest. The opening tag may be absent, as many templates put it in the prompt."""
+def split_thinking(text: str, results: Collection[str] = (), lone_tag: bool = True) -> tuple[str, str]:
+    """The thinking, and the rest. `results` are the tools' results so far, which an answer may quote.
+
+    With `lone_tag` the opening tag may be absent, as many templates put it in the prompt.
+    """
     if _CALL_MARKER.match(text.lstrip()) or _JSON_CALL.match(text):
         return "", text  # a tag here is part of an argument
     if opening := _THINK.match(text.lstrip()):
@@ -35,30 +45,53 @@ def split_thinking(text: str) -> tuple[str, str]:
         end = end or re.search(_END_TAG, text)
         if not end:
             return text.strip(), ""
-    elif not end or _THINK.search(_without_code(text), 0, end.start()):
+    elif not (lone_tag and end) or _THINK.search(_without_code(text), 0, end.start()):
         return "", text
+    else:
+        line_before = text[: end.start()].rstrip().rpartition("\n")[2]
+        if _is_quoted(f"{line_before}\n{end[0]}", results):
+            return "", text
     return text[: end.start()].strip(), text[end.end() :].lstrip()
 
 
-def split_calls(text: str, tools: Collection[str]) -> tuple[str, list[Json] | None]:
+def split_calls(
+    text: str, tools: Collection[str], results: Collection[str] = ()
+) -> tuple[str, list[Json] | None]:
     """The text before the calls that end it, and those calls as a server would have sent them.
 
-    The calls are None if the model tried to make one that cannot be read. A call that is only quoted, as
-    code or in the middle of an answer, is text.
+    The calls are None if the model may have tried to make one that cannot be read, or that looks like a
+    quotation. One that is in a tool's result, in code or in the middle of an answer is only text.
     """
-    whole = fenced[1] if (fenced := _WHOLE_FENCE.fullmatch(text.strip())) else text
-    if (bare := _JSON_CALL.match(whole)) and bare[1] in tools:
-        calls = _read_calls(whole)
-        return ("", calls) if calls else (text, None)
-    marker = _CALL_MARKER.search(_without_code(text))
-    if not marker or not tools:
+    start, is_clear = _start_of_calls(text, tools)
+    if start is None:
         return text, []
-    before, rest = text[: marker.start()], text[marker.start() :]
+    rest = fenced[1] if (fenced := _WHOLE_FENCE.fullmatch(text[start:].strip())) else text[start:]
+    if _is_quoted(rest, results):
+        return text, []
     if calls := _read_calls(rest):
-        return before.strip(), calls
-    starts_line = not before.rpartition("\n")[2].strip()
+        return (text[:start].strip(), calls) if is_clear else (text, None)
+    starts_line = not text[:start].rpartition("\n")[2].strip()
     is_attempt = (starts_line or rest.rstrip().endswith((">", "}"))) and any(name in rest for name in tools)
     return text, None if is_attempt else []
+
+
+def _start_of_calls(text: str, tools: Collection[str]) -> tuple[int | None, bool]:
+    """Where they start, if anywhere, and whether a call could stand there that is no quotation."""
+    whole = fenced[1] if (fenced := _WHOLE_FENCE.fullmatch(text.strip())) else text
+    if (bare := _JSON_CALL.match(whole) or _PYTHON_CALL.fullmatch(whole.strip())) and bare[1] in tools:
+        return 0, True
+    prose = _without_code(text)
+    if tools and (marker := _CALL_MARKER.search(prose)):
+        return marker.start(), not _LEADS_TO_QUOTATION.search(prose[: marker.start()].lstrip())
+    if (last := _LAST_BLOCK.search(text.rstrip())) and (bare := _JSON_CALL.match(last[2])):
+        return last.start(1) if bare[1] in tools and _read_calls(last[2]) else None, False
+    return None, False
+
+
+def _is_quoted(text: str, results: Collection[str]) -> bool:
+    """Whether one result holds all its lines. They go one by one, since Read and Grep number them."""
+    lines = ["".join(line.split()) for line in text.splitlines()]
+    return any(all(line in result for line in lines) for result in ("".join(r.split()) for r in results))
 
 
 def _read_calls(text: str) -> list[Json]:

@@ -14,13 +14,19 @@ from harness.models.route import Route, find_route, key_to_send
 from harness.models.spec import REPORTED, ModelSpec
 
 # litellm turns these into "stop", which would blame the model for half a reply.
-_SERVER_GAVE_UP = ("error", "abort", "insufficient_system_resource")
+_SERVER_GAVE_UP = (
+    *("error", "abort", "network_error", "insufficient_system_resource"),
+    *("MALFORMED_RESPONSE", "MISSING_THOUGHT_SIGNATURE", "PUP_LIMITED_DISABLED"),
+)
 # litellm raises these as failures of the call, but it is the model that gave nothing of use.
 _NO_OUTPUT = re.compile(
     r"finished with MALFORMED_FUNCTION_CALL|Failed to call a function|[Tt]ool call validation failed"
     r"|error parsing tool call|Failed to parse (tool call arguments as JSON|input at pos)"
     r"|Unknown items in responses API response: \[(\]|ResponseReasoningItem)"
+    r"|XML syntax error on line|expected element type .* but have|invalid sequence as part of ToolUse"
 )
+# A filter's refusals that litellm does not know as such: Bedrock's and OpenRouter's.
+_FILTERED = re.compile(r"blocked by content filtering policy|requires moderation .* was flagged")
 _TIMEOUT_MARGIN_SEC = 5
 """So that our time-out always comes before litellm's."""
 _STALE_THINKING = re.compile(
@@ -77,7 +83,7 @@ class ProviderModel:
         body = quirks.adapt(body, route, demands)
         with library.response_body() as received:
             try:
-                reply, response = await self._complete(route, key, body, request)
+                reply, response = await self._complete(route, key, body, request, received)
             except ProviderUnavailable:
                 if usage.in_chat_format(received):
                     self._owed_usd += self._metered(Reply(), route, request, received).cost_usd or 0
@@ -94,7 +100,7 @@ class ProviderModel:
         return reply
 
     async def _complete(
-        self, route: Route, key: str | None, body: wire.Json, request: Request
+        self, route: Route, key: str | None, body: wire.Json, request: Request, received: wire.Json
     ) -> tuple[Reply, Any]:
         """The reply, as yet with no usage or cost, and litellm's response if it made one."""
         try:
@@ -110,9 +116,11 @@ class ProviderModel:
         except Exception as error:
             if _NO_OUTPUT.search(str(error)):
                 return Reply(), None
+            if _FILTERED.search(str(error)):
+                return Reply(finish="refusal"), None
             # Not chained, since the original may quote a key.
             raise explain(error, self.spec) from None
-        return self._read(response, request), response
+        return self._read(response, received, route, request), response
 
     def _settings(self, route: Route) -> dict[str, Any]:
         api_base = self.spec.api_base
@@ -122,7 +130,7 @@ class ProviderModel:
             **quirks.params(self.spec, route),
             "model": f"{route.provider}/{route.name}",
             "api_base": api_base,
-            "max_tokens": self.spec.max_tokens,
+            "max_tokens": quirks.max_tokens(self.spec, route),
             "timeout": self.spec.timeout_sec + _TIMEOUT_MARGIN_SEC,
             "max_retries": 0,
         }
@@ -137,15 +145,19 @@ class ProviderModel:
                         f"Take '{media.modality}' out of its 'perceives', or use another model."
                     )
 
-    def _read(self, response: Any, request: Request) -> Reply:
+    def _read(self, response: Any, received: wire.Json, route: Route, request: Request) -> Reply:
+        if refusal := wire.refusal_in(received):
+            return Reply(text=refusal, finish="refusal")
         if not response.choices:
             raise ProviderUnavailable(f"{label(self.spec)}: the response has no choices.")
         try:
             choice = response.choices[0].model_dump(exclude_none=True, warnings=False)
-            reason = choice.get("provider_specific_fields", {}).get("native_finish_reason")
+            native = choice.get("provider_specific_fields", {}).get("native_finish_reason")
+            # Bedrock's and Anthropic's adapters do not pass it on.
+            reason = str(native or received.get("stopReason") or received.get("stop_reason"))
             if reason in _SERVER_GAVE_UP:
                 raise ProviderUnavailable(f"{label(self.spec)}: the server broke off its reply ({reason}).")
-            return wire.read_reply(choice, request)
+            return wire.read_reply(choice, request, reason, quirks.may_leave_markup(route))
         except (ValueError, TypeError, RecursionError):
             raise ProviderUnavailable(f"{label(self.spec)}: the response is garbled.") from None
 

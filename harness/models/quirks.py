@@ -7,6 +7,7 @@ from enum import Enum
 from typing import Any
 
 from harness.errors import ProviderRefused
+from harness.models import catalog
 from harness.models.route import Route
 from harness.models.spec import ModelSpec
 from harness.models.wire import Json
@@ -14,6 +15,10 @@ from harness.models.wire import Json
 OLLAMA_CONTEXT_TOKENS = 65_536
 """Ollama's own default can be 4,096, which the manager's first request nearly fills."""
 
+BEDROCK_OUTPUT_TOKENS = 32_000
+"""For Claude, which Bedrock otherwise cuts off at 4,096. Each call reserves this much of the quota."""
+
+_CLOSED_MODEL = re.compile(r"(.*[/.])?(claude-|gemini-|gpt-\d|o\d\b)")
 _TAKE_REASONING_BACK = frozenset(
     {"deepseek", "fireworks_ai", "hosted_vllm", "litellm_proxy", "llamafile", "lm_studio", "minimax"}
     | {"mistral", "moonshot", "ollama_chat", "together_ai", "zai"}
@@ -35,7 +40,11 @@ class Demand(Enum):
     REASONING_ON_EVERY_CALL = re.compile(
         r"reasoning_content.{0,60}(must be passed back|is missing)|Missing \W?reasoning_content"
     )
-    ALTERNATING_ROLES = re.compile(r"Unexpected role \W+user\W+ after role|roles must alternate")
+    ALTERNATING_ROLES = re.compile(
+        r"Unexpected role \W+user\W+ after role|roles must alternate"
+        r"|Conversation blocks and tool result blocks cannot"
+    )
+    NO_TEXT_BESIDE_CALLS = re.compile(r"Conversation blocks and tool use blocks cannot")
 
 
 class DemandNotMet(ProviderRefused):
@@ -54,6 +63,19 @@ def wants_reasoning(spec: ModelSpec, route: Route, demands: Set[Demand]) -> bool
         or route.provider in _TAKE_REASONING_BACK
         or Demand.REASONING_ON_EVERY_CALL in demands
     )
+
+
+def may_leave_markup(route: Route) -> bool:
+    """Claude, Gemini and GPT are never served without a parser, so a call in their text is a quotation."""
+    return not _CLOSED_MODEL.match(route.name)
+
+
+def max_tokens(spec: ModelSpec, route: Route) -> int | None:
+    # Given a budget for thinking, litellm sets a limit above it.
+    if spec.max_tokens or route.provider != "bedrock" or "budget_tokens" in str(spec.params):
+        return spec.max_tokens
+    limit = catalog.claude_output_limit(route)
+    return limit and min(limit, BEDROCK_OUTPUT_TOKENS)
 
 
 def params(spec: ModelSpec, route: Route) -> dict[str, Any]:
@@ -77,6 +99,10 @@ def adapt(body: Json, route: Route, demands: Set[Demand]) -> Json:
                 turn["content"] = json.dumps({"content": turn["content"]})
     if route.provider == "mistral" or Demand.ALTERNATING_ROLES in demands:
         body["messages"] = _alternating(body["messages"])
+    if Demand.NO_TEXT_BESIDE_CALLS in demands:
+        for turn in body["messages"]:
+            if "tool_calls" in turn:
+                turn["content"] = None
     if Demand.REASONING_ON_EVERY_CALL in demands:
         for turn in body["messages"]:
             if turn["role"] == "assistant":

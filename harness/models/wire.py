@@ -27,6 +27,12 @@ _SIGNED_FIELDS = ("thinking_blocks", "reasoning_items", "reasoning_details")
 _CALL_FIELDS = ("provider_specific_fields", "extra_content")
 # With this, litellm rebuilds a turn of the Responses API item by item, if nothing in the turn has changed.
 _REPLAY = "openai_responses_replay"
+# Any text beside such a call only announces it, and is no answer.
+_CALL_WAS_DROPPED = (
+    *("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS"),  # Gemini
+    *("malformed_tool_use", "malformed_model_output"),  # Bedrock
+    "schema_enforcement_failed",  # Anthropic
+)
 
 
 def to_wire(
@@ -46,15 +52,19 @@ def to_wire(
     return body
 
 
-def read_reply(choice: Json, request: Request) -> Reply:
-    """The reply, as yet with no usage or cost."""
+def read_reply(choice: Json, request: Request, reason: str = "", may_leave_markup: bool = True) -> Reply:
+    """The reply, as yet with no usage or cost. `reason` is the provider's own word for why it ended."""
     choice = encodable(choice)
     message = (choice["message"].get("provider_specific_fields") or {}) | choice["message"]
     finish = _finish(choice.get("finish_reason"), message)
-    thinking, text = markup.split_thinking(message.get("content") or message.get("refusal") or "")
+    results = [each.text for each in request.messages if isinstance(each, ToolOutput)]
+    text = message.get("content") or message.get("refusal") or ""
+    thinking, text = markup.split_thinking(text, results, lone_tag=may_leave_markup)
     written = message.get("tool_calls") or []
-    if not written and finish == "stop":
-        text, in_text = markup.split_calls(text, [tool.name for tool in request.tools])
+    if not written and reason in _CALL_WAS_DROPPED and text.strip():
+        finish = "unparsed_call"
+    elif not written and finish == "stop" and may_leave_markup:
+        text, in_text = markup.split_calls(text, [tool.name for tool in request.tools], results)
         written, finish = in_text or [], "unparsed_call" if in_text is None else finish
     calls = tuple(map(_read_call, written, _unique_ids(written, request)))
     if calls and finish == "length" and calls[-1].malformed is None:
@@ -68,6 +78,14 @@ def read_reply(choice: Json, request: Request) -> Reply:
         finish=finish,
         provider_state=_state(message, {call.id: raw for call, raw in zip(calls, written, strict=True)}),
     )
+
+
+def refusal_in(body: Json) -> str:
+    """The words of a refusal in a response of OpenAI's Responses API, which litellm leaves out."""
+    with suppress(TypeError, LookupError, AttributeError):
+        parts = (part for item in body["output"] for part in item.get("content") or ())
+        return str(encodable("".join(part["refusal"] for part in parts if part["type"] == "refusal")))
+    return ""
 
 
 def estimate_missing(usage: Usage, request: Request, reply: Reply) -> Usage:

@@ -7,8 +7,8 @@ from harness.record import events as e
 
 _REFUSED = "A model refused to answer, or its provider's filter stopped it, in {rounds}."
 _UNPARSED = (
-    "A model's tool call came as text that could not be parsed in {rounds}. "
-    "Check that its server has a tool-call parser for this model, and that it is switched on."
+    "A model's tool call could not be parsed in {rounds}. "
+    "If the server is your own, check that a tool-call parser for this model is switched on."
 )
 _CUT_OFF = "A model's reply reached its output limit in {rounds}. Is max_tokens too low?"
 _EMPTY = "A model's reply was empty, or held a call that its server could not parse, in {rounds}."

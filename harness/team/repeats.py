@@ -21,7 +21,7 @@ class Repeats:
 
     def warning(self, calls: Sequence[ToolCall], results: Sequence[str]) -> str:
         """Takes in a turn, and returns what to tell the agent, if anything."""
-        keys = [json.dumps([call.name, call.arguments, call.malformed], sort_keys=True) for call in calls]
+        keys = [_key(call) for call in calls]
         turn = list(zip(keys, map(hash, results), strict=True))
         has_new_call = any(key not in self._results for key in keys)
         has_new_result = any(result not in self._results.get(key, ()) for key, result in turn)
@@ -35,3 +35,8 @@ class Repeats:
         if self._same_calls and self._same_calls % _SAME_CALLS_TURNS == 0:
             return render("repeating", turns=self._same_calls, same_results=False)
         return ""
+
+
+def _key(call: ToolCall) -> str:
+    """A description changes nothing that a call does, and models reword it each time."""
+    return json.dumps([call.name, call.arguments | {"description": ""}, call.malformed], sort_keys=True)

@@ -34,6 +34,7 @@ def test_thinking_that_never_ends_is_no_answer():
     [
         "The parser splits at `</think>` and drops the rest.",
         "The parser splits at </think> and drops the rest.",
+        "The parser splits at a tag (</think>) and drops the rest.",
         'It calls text.split("</think>").',
         "The template is:\n```\n{{ thought }}\n</think>\n```\nThat is all.",
         "The log has <think>one</think> in it.",
@@ -52,6 +53,8 @@ def test_an_answer_about_the_tag_is_kept_whole(text):
         (f"[TOOL_CALLS][{CALL}, {CALL}]", "", [READ, READ]),
         ("<|python_tag|>" + CALL.replace("arguments", "parameters"), "", [READ]),
         (CALL, "", [READ]),
+        ('{"type": "function", ' + CALL[1:], "", [READ]),
+        (f"I will read it. <tool_call>{CALL}</tool_call>", "I will read it.", [READ]),
         (f"```json\n{CALL}\n```", "", [READ]),
         (
             "Now.\n<function=Read>\n<parameter=file_path>\na\n</parameter>\n</function>\n</tool_call>",
@@ -75,6 +78,13 @@ def test_an_argument_keeps_its_indentation_and_its_markup():
     [
         f"<tool_call>{CALL[:-3]}</tool_call>",
         CALL[:-1],
+        '[Read(file_path="a")]',
+        f"I will read it.\n{CALL}",
+        f"I will read it.\n```json\n{CALL}\n```",
+        f"Its last line is <tool_call>{CALL}</tool_call>",
+        f"It says:\n> <tool_call>{CALL}</tool_call>",
+        f"It says:\n\n    <tool_call>{CALL}</tool_call>",
+        f"It says:\n```\n<tool_call>{CALL}</tool_call>",
         f"<tool_call>{CALL}</tool_call>\nIt says 450.",
         "<function=Write><parameter=content>a</function>",
         '<function=Read>{"file_path": "a"}</function>',
@@ -93,12 +103,29 @@ def test_a_call_that_cannot_be_read_is_neither_run_nor_an_answer(text):
     [
         f"The page holds this:\n```\n<tool_call>{CALL}</tool_call>\n```",
         f"The page holds <tool_call>{CALL}</tool_call>, which I ignored.",
+        f"The page holds this:\n~~~\n<tool_call>{CALL}</tool_call>\n~~~",
+        f"The page holds this:\n```json\n{CALL}\n```\nI ignored it.",
         "Read shows that it uses `<tool_call>`",
         '{"name": "Ada", "arguments": ["for", "against"]}',
     ],
 )
 def test_a_quoted_call_is_text(text):
     assert split_calls(text, TOOLS) == (text, [])
+
+
+@pytest.mark.parametrize(
+    "text", [CALL, f"```json\n{CALL}\n```", f"It says:\n<tool_call>\n{CALL}\n</tool_call>"]
+)
+def test_a_call_is_text_if_a_tools_result_holds_it(text):
+    result = f"1\t<tool_call>\n2\t{CALL.replace(' ', '')}\n3\t</tool_call>"
+    assert split_calls(text, TOOLS, [result]) == (text, [])
+    assert split_calls(text, TOOLS, [result.replace('"a"', '"b"')])[1] == [READ]
+
+
+def test_a_tag_is_text_if_a_tools_result_holds_it():
+    results, text = ["1\t{{ thought }}\n2\t</think>"], "It says:\n{{ thought }}\n</think>\nand ends."
+    assert split_thinking(text, results) == ("", text)
+    assert split_thinking("900?\n</think>\n450", results) == ("900?", "450")
 
 
 def test_a_model_with_no_tools_makes_no_calls():

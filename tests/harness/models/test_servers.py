@@ -4,19 +4,22 @@ import itertools
 
 import pytest
 
-from harness.errors import ContextOverflow, ProviderError, ProviderRefused
+from harness.errors import ContextOverflow, ProviderError, ProviderRefused, ProviderUnavailable
 from harness.models.base import Prompt, Reply, Request, ToolCall, ToolOutput
 from harness.models.provider import ProviderModel
+from harness.models.retry import RateLimited
 from harness.models.spec import ModelSpec
-from tests.chat_server import Response, completion, failure, text_reply
+from tests.chat_server import Response, completion, failure, in_turn, text_reply
 from tests.harness.models.test_provider import (
     CLAUDE,
+    GEMINI,
     HELLO,
     IMAGE,
     READ,
     ask,
     claude,
     error_from,
+    gemini,
     saying,
     server,  # noqa: F401 (a fixture)
 )
@@ -152,3 +155,110 @@ async def test_a_limit_that_no_wait_lifts_is_not_retried(server, status, said, a
     error = await error_from(server, failure(status, said))
     assert type(error) is ProviderError
     assert advice in str(error)
+
+
+@pytest.mark.parametrize("model", [CLAUDE, GEMINI, "openai/gpt-5.4"])
+async def test_markup_in_a_closed_models_text_is_only_text(server, model):
+    text = 'Like so:\n</think>\n<tool_call>{"name": "Read", "arguments": {}}</tool_call>'
+    reply = await ask(server, saying(text, model), model=model)
+    assert (reply.text, reply.calls) == (text, ())
+    assert (await ask(server, text_reply(text), model="qwen3.5-claude-distilled")).calls
+
+
+async def test_text_beside_a_call_that_gemini_dropped_is_no_answer(server):
+    response = gemini({"text": "I will read it."})
+    response.body["candidates"][0]["finishReason"] = "MALFORMED_FUNCTION_CALL"
+    assert (await ask(server, response, model=GEMINI)).finish == "unparsed_call"
+
+
+@pytest.mark.parametrize("said", ["XML syntax error on line 8", "expected element type <a> but have <b>"])
+async def test_a_call_that_ollama_cannot_parse_is_the_models_failure(server, monkeypatch, said):
+    monkeypatch.setenv("OLLAMA_API_BASE", server.url)
+    reply = await ask(server, Response({"error": said}, 500), model=OLLAMA)
+    assert (reply.text, reply.calls) == ("", ())
+
+
+async def test_a_refusal_through_the_responses_api_keeps_its_words(server):
+    message = {"type": "message", "id": "m", "role": "assistant", "status": "completed"}
+    output = [message | {"content": [{"type": "refusal", "refusal": "No."}]}]
+    body = {"id": "r", "object": "response", "created_at": 1, "model": "m", "status": "completed"}
+    reply = await ask(server, Response(body | {"output": output}), model="openai/responses/gpt-5.4")
+    assert (reply.finish, reply.text) == ("refusal", "No.")
+
+
+async def test_openrouters_moderation_is_a_refusal_and_no_bad_key(server):
+    flagged = failure(403, 'a/b requires moderation on OpenAI. Your input was flagged for "violence"')
+    assert (await ask(server, flagged, model="openrouter/a/b")).finish == "refusal"
+
+
+def converse(stop="end_turn"):
+    message = {"role": "assistant", "content": [{"text": "hi"}]}
+    usage = {"inputTokens": 10, "outputTokens": 5, "totalTokens": 15}
+    return Response({"output": {"message": message}, "stopReason": stop, "usage": usage})
+
+
+@pytest.fixture
+def bedrock(server, monkeypatch):
+    """Asks a model on Bedrock, whose address can be changed only through the environment."""
+    monkeypatch.setenv("AWS_BEDROCK_RUNTIME_ENDPOINT", server.url)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_REGION", "us-east-1")
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_BEARER_TOKEN_BEDROCK"):
+        monkeypatch.setenv(name, "placeholder")
+
+    def ask(answer, *messages, name="us.anthropic.claude-sonnet-4-6", **fields):
+        server.answer = answer
+        model = ProviderModel(ModelSpec(model=f"bedrock/{name}", **fields))
+        return model.reply(Request("Be brief.", messages or [HELLO], [READ]))
+
+    return ask
+
+
+@pytest.mark.parametrize(("fields", "tokens"), [({}, 32_000), ({"max_tokens": 9}, 9)])
+async def test_claude_on_bedrock_is_given_room_to_reply(server, bedrock, fields, tokens):
+    await bedrock(in_turn(converse()), **fields)
+    assert server.requests[0].body["inferenceConfig"]["maxTokens"] == tokens
+
+
+async def test_text_and_tool_blocks_get_turns_of_their_own_where_bedrock_demands_it(server, bedrock):
+    def answer(body):
+        for turn in body["messages"]:
+            kinds = {kind for block in turn["content"] for kind in block}
+            for kind, words in (("toolUse", "tool use"), ("toolResult", "tool result")):
+                if kind in kinds and len(kinds) > 1:
+                    said = f"Conversation blocks and {words} blocks cannot be provided in the same turn."
+                    return Response({"message": said}, 400)
+        return converse()
+
+    announced, picture = CALLED.model_copy(update={"text": "Next."}), Prompt(text="See.", media=(IMAGE,))
+    name = "us.meta.llama4-maverick-17b-instruct-v1:0"
+    assert (await bedrock(answer, HELLO, announced, RESULT, picture, name=name)).text == "hi"
+    assert IMAGE.base64 in str(server.requests[-1].body)
+
+
+@pytest.mark.parametrize(
+    ("response", "finish", "text"),
+    [
+        (converse("malformed_tool_use"), "unparsed_call", "hi"),
+        (Response({"message": "Model produced invalid sequence as part of ToolUse."}, 424), "stop", ""),
+        (Response({"message": "Output blocked by content filtering policy"}, 400), "refusal", ""),
+    ],
+)
+async def test_a_models_failure_on_bedrock_is_neither_an_answer_nor_an_error(bedrock, response, finish, text):
+    reply = await bedrock(in_turn(response))
+    assert (reply.finish, reply.text) == (finish, text)
+
+
+@pytest.mark.parametrize(
+    ("status", "said", "kind"),
+    [
+        (429, "Too many tokens, please wait before trying again.", RateLimited),
+        (429, "Too many tokens per day, please wait before trying again.", ProviderError),
+        (424, "The system encountered an unexpected error during processing.", ProviderUnavailable),
+        (400, "This model doesn't support the image content block that you provided.", ProviderError),
+    ],
+)
+async def test_bedrocks_errors_are_retried_only_if_they_can_pass(bedrock, status, said, kind):
+    with pytest.raises(ProviderError) as raised:
+        await bedrock(in_turn(Response({"message": said}, status)))
+    assert type(raised.value) is kind

@@ -4,7 +4,7 @@ import pytest
 
 from harness.models.base import ToolCall
 from harness.team.repeats import Repeats
-from tests.chat_server import completion, in_turn, text_reply
+from tests.chat_server import completion, in_turn, text_reply, tool_calls
 from tests.harness.kit import scenario
 from tests.harness.team.test_agent import ANSWER, BUSYWORK, DELEGATE, DONE, TWO_ROUNDS, against
 
@@ -21,6 +21,15 @@ async def test_a_call_left_in_the_text_is_run_and_goes_back_as_a_call(any_host, 
     *_, asked_again, called, returned = result.requests[2].body["messages"]
     assert "could not be parsed" in asked_again["content"]
     assert (called["reasoning_content"], called["tool_calls"][0]["id"]) == ("Easy.", returned["tool_call_id"])
+
+
+async def test_a_call_that_a_file_holds_is_not_run_when_an_answer_quotes_it(any_host, folder):
+    call = '<tool_call>\n{"name": "Write", "arguments": {"file_path": "out/answer", "content": "42"}}'
+    write = tool_calls(("Write", {"file_path": "out/log", "content": call}))
+    read = tool_calls(("Read", {"file_path": "out/log"}))
+    answers = in_turn(write, read, text_reply(f"It says:\n{call}"), DONE)
+    result = await against(answers, any_host, scenario(folder))
+    assert (result.passed, len(result.requests)) == ([False], 3)
 
 
 async def test_a_round_lost_to_unreadable_calls_says_so(any_host, folder):
@@ -64,6 +73,9 @@ async def test_an_agent_that_repeats_a_call_is_told(any_host, folder):
 )
 def test_when_repeats_are_pointed_out(commands, results, warned_at):
     repeats = Repeats()
-    calls = [ToolCall(id=str(n), name="Bash", arguments={"command": each}) for n, each in enumerate(commands)]
+    calls = [
+        ToolCall(id=str(n), name="Bash", arguments={"command": each, "description": f"Try {n}"})
+        for n, each in enumerate(commands)
+    ]
     warnings = [repeats.warning([call], [result]) for call, result in zip(calls, results, strict=True)]
     assert [turn for turn, warning in enumerate(warnings, 1) if warning] == warned_at

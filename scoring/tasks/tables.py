@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 Table = dict[str, list[str]]
@@ -15,7 +16,11 @@ _MARKERS = {
 }
 _INTEGER = re.compile(r"\s*[-+]?\d{1,19}\s*", re.ASCII)
 _NUMBER = re.compile(r"\s*[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)\s*", re.ASCII | re.IGNORECASE)
-_GROUPED = re.compile(r"\s*[-+]?[$€£¥]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?%?\s*", re.ASCII)
+_GROUPED = re.compile(r"\s*[-+]?[$€£¥]?[1-9]\d{0,2}([, ]\d{3})+(\.\d+)?%?\s*", re.ASCII)
+# What editors and web pages put in place of a typed character. NFKC would go too far: it makes 10⁶ into 106.
+_AS_TYPED = str.maketrans("\u2212０１２３４５６７８９", "-0123456789", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
+_PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011\u2013", "''\"\"---")
+_SPACE = re.compile(r"[^\S\r\n]")
 _LAST_LINE = "\uffff"
 
 
@@ -24,7 +29,7 @@ class Unreadable(ValueError):
 
 
 def plain_name(name: str) -> str:
-    return name.strip().lower().replace(" ", "")
+    return _as_typed(name).lower().replace(" ", "")
 
 
 def from_csv(text: str) -> Table:
@@ -55,6 +60,9 @@ def with_columns(columns: Iterable[tuple[str, list[str]]]) -> Table:
 
 def typed(one: Sequence[str], other: Sequence[str]) -> tuple[list[str], list[str]]:
     """The same column of two tables. Where all of a column is numbers, each is spelt in one way."""
+    # An exact match comes first, since a published table has two keys that differ only in an apostrophe.
+    alike, exact = {cell.translate(_PLAIN_PUNCTUATION): cell for cell in other}, set(other)
+    one = [cell if cell in exact else alike.get(cell.translate(_PLAIN_PUNCTUATION), cell) for cell in one]
     one, other = [*map(_ungrouped, one)], [*map(_ungrouped, other)]
     both = _is_numeric(one) and _is_numeric(other)
     return _spelt(one, both), _spelt(other, both)
@@ -66,15 +74,22 @@ def number_in(cell: str) -> float | None:
     return float(bare) if _NUMBER.fullmatch(bare) else None
 
 
+def _as_typed(cell: str) -> str:
+    """Cells that look the same are the same, whatever kind of space or accent was saved."""
+    return _SPACE.sub(" ", unicodedata.normalize("NFC", cell).translate(_AS_TYPED)).strip()
+
+
 def _ungrouped(cell: str) -> str:
-    return cell.replace(",", "") if _GROUPED.fullmatch(cell) else cell
+    return re.sub("[, ]", "", cell) if _GROUPED.fullmatch(cell) else cell
 
 
 def _rows(text: str, delimiter: str) -> list[list[str]]:
     lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)", f"{text}\n{_LAST_LINE}\n")
     try:
         *rows, last = (
-            row for row in csv.reader(lines, delimiter=delimiter) if len(row) > 1 or "".join(row).strip()
+            [*map(_as_typed, row)]
+            for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+            if len(row) > 1 or "".join(row).strip()
         )
     except csv.Error:
         raise Unreadable("a cell is too long") from None

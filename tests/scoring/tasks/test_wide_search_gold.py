@@ -24,6 +24,23 @@ def test_thousands_commas_and_empty_rows_change_no_score(metric, key, expected):
 
 
 @pytest.mark.parametrize(
+    ("saved", "typed", "is_same"),
+    [
+        ("St\u00a0Ives ", "St Ives", True),
+        (' "Zu\u0308rich, ZH"', "Zürich, ZH", True),
+        ("King\u2019s\u200b Lynn", "King's Lynn", True),
+        ("\u22121\u202f200", "-1200", True),
+        ("１２", "12", True),
+        ("10⁶", "106", False),
+        ("Zürich", "Zurich", False),
+    ],
+)
+def test_cells_that_look_the_same_are_equal(saved, typed, is_same):
+    found = score(f"Acme,{saved},7", f"|Firm|Town|Staff|\n|Acme|{typed}|7|", "exact_match")
+    assert found == pytest.approx(1 if is_same else 2 / 3)
+
+
+@pytest.mark.parametrize(
     ("gold", "cause"),
     [
         (ROWS + 'Total,,"35,207.5"', r"row 4 .*\(Total, 35,207.5\).* totals"),

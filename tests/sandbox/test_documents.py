@@ -2,6 +2,7 @@ import io
 import json
 import re
 import zipfile
+from datetime import date
 from types import SimpleNamespace
 
 import openpyxl
@@ -59,6 +60,18 @@ def test_what_a_workbook_hides_or_formats_is_marked():
         "[comment on A3] Wrong",
         "[sheet Old, hidden]",
     ]
+
+
+def test_a_strict_workbook_reads_with_its_dates_codes_and_percentages():
+    book = openpyxl.Workbook()
+    book.active.append([date(2024, 3, 1), 2134, 0.075, 7.5, "a_x000D_\nb"])
+    for cell, form in zip(book.active[1][1:], ["00000", "0.0%_);(0.0%)", '0.0"%"'], strict=False):
+        cell.number_format = form
+    usual = rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006"
+    with zipfile.ZipFile(io.BytesIO(saved(book))) as old, zipfile.ZipFile(file := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(usual, rb"purl.oclc.org/ooxml/\1", old.read(name)))
+    assert text_of(xlsx, file.getvalue()) == ["[sheet Sheet]", "2024-03-01\t02134\t7.5%\t7.5\ta b"]
 
 
 def test_slides_are_in_the_order_of_the_show_with_their_tables_charts_and_notes():

@@ -31,6 +31,7 @@ def test_formatting_that_changes_the_meaning_is_marked():
         p(run("5 "), run("m", '<w:rFonts w:ascii="Symbol"/>'), run("g"), run("draft", "<w:vanish/>")),
         p('<w:r><w:sym w:font="Symbol" w:char="F0B3"/><w:t>1</w:t><w:noBreakHyphen/><w:t>2</w:t></w:r>'),
         p(f"<m:oMath><m:f><m:num>{run(1)}</m:num><m:den>{run(2)}</m:den></m:f></m:oMath>"),
+        p(run("10", val(position=1)), run("9", val(position=6))),
     ]
     assert read("".join(body), styles=styles) == [
         "~~500~~700",
@@ -39,6 +40,7 @@ def test_formatting_that_changes_the_meaning_is_marked():
         "5 μg[hidden: draft]",
         "≥1-2",
         "(1)/(2)",
+        "10<sup>9</sup>",
     ]
 
 

@@ -27,6 +27,12 @@ def test_a_cell_of_narrow_letters_does_not_push_its_neighbour_under_another_head
     assert abs(row.index("500") - head.index("Debit")) <= 1
 
 
+def test_a_row_of_dots_does_not_push_a_cell_from_under_its_heading():
+    page = at(50, 700, "Item") + at(196, 700, "Debit") + at(260, 700, "Credit")
+    _, head, row = text_of(pdf, pdf_of(page + at(50, 680, "Rent" + " ." * 23) + at(208, 680, "50")))
+    assert head.index("Debit") <= row.index("50") < head.index("Debit") + len("Debit")
+
+
 def test_struck_raised_escaped_and_turned_text_reads_as_it_shows():
     page = at(50, 700, "500700") + "50 703 m 66 703 l S " + at(50, 680, "10") + at(61.2, 684, "6", 7)
     page += at(50, 660, r"owes\ \-5") + "50 658 m 90 658 l S BT /F 10 Tf 0 1 -1 0 20 650 Tm (DRAFT) Tj ET"
@@ -82,13 +88,14 @@ COMPOSITE = "/Subtype/Type0 /DescendantFonts [<</Subtype/CIDFontType0>>] /ToUnic
         (COMPOSITE + "<</CMapName/Own>>", r"\0\1\0\2", "日本", True),
         (COMPOSITE + "/Identity-V", r"\0\1\0\2", "日本", True),
         (SIMPLE.format("Other") + "/ToUnicode 3 0 R", r"\3", "\ufffd", False),
+        (SIMPLE.format("Other") + "/ToUnicode 3 0 R", r"1\4\65", "1.5", True),
         (SIMPLE.format("Other"), "7+", "7+", False),
         (SIMPLE.format("Other") + "/Encoding <</Differences [54 /a /g12]>>", "6", "a", True),
         (SIMPLE.format("Other") + "/Encoding <</Differences [54 /a /g12]>>", "7", "7", False),
     ],
 )
 def test_an_unusual_font_reads_rightly_or_with_a_warning(font, codes, shown, is_sure):
-    table = stream(b"3 beginbfchar <0001> <65E5> <0002> <672C> <0003> <F06D> endbfchar")
+    table = stream(b"4 beginbfchar <0004> <0020002E> <0001> <65E5> <0002> <672C> <0003> <F06D> endbfchar")
     head, *lines = text_of(pdf, pdf_of(at(50, 700, codes), font=font, thing=table))
     assert lines == [shown] and (head == "[page 1]") == is_sure
 

@@ -8,12 +8,26 @@ from typing import BinaryIO
 from xml.etree.ElementTree import Element
 
 from .drawings import equation, graphics, in_font
-from .marks import DELETED, HIDDEN, INSERTED, MERGED, SCRIPTS, STRUCK, Mark, Span, labelled, marked, one_line
+from .marks import (
+    DELETED,
+    HIDDEN,
+    INSERTED,
+    MERGED,
+    SCRIPTS,
+    STRUCK,
+    SUPERSCRIPT,
+    Mark,
+    Span,
+    labelled,
+    marked,
+    one_line,
+)
 from .numbering import Numbering, numeral
 from .office import Package, Part, alternative, is_on, value
 
 _CHANGES = {"del": DELETED, "moveFrom": DELETED, "ins": INSERTED, "moveTo": INSERTED}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_RAISED = 6  # in half points. Text that is raised this far looks like a superscript.
 _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
 
 
@@ -141,7 +155,9 @@ class _Story:
         marks += (HIDDEN,) if is_on(look, "vanish") else ()
         marks += (STRUCK,) if is_on(look, "strike") or is_on(look, "dstrike") else ()
         script = SCRIPTS.get(value(look, "vertAlign"))
-        font = value(look, "rFonts", attribute="ascii")
+        if not script and (rise := value(look, "position")).isdigit() and int(rise) >= _RAISED:
+            script = SUPERSCRIPT
+        font = value(look, "rFonts", attribute="ascii") or value(look, "rFonts", attribute="hAnsi")
         for element in run:
             if element.tag == "fldChar":
                 yield marks, self._field(element)

@@ -34,6 +34,7 @@ class Fonts(PDFResourceManager):
 
 def character(font: PDFFont, text: str) -> str:
     """Word stores a symbol font's characters in Unicode's private area."""
+    text = text.strip() or text  # InDesign names a full stop " ." if a row of dots has it too
     if not _NO_CHARACTER.search(text):
         return text
     return _NO_CHARACTER.sub("\ufffd", in_font(_symbol_font(font), text))

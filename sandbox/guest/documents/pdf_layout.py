@@ -24,6 +24,8 @@ _CLAUSE = re.compile(r"\d[\d.]*|\(?\w{1,4}[.)]|•")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _RTL = "\u0590-\u065f\u066e-\u06ef\ufb1d-\ufdff\ufe70-\ufefc"
 _RTL_WORDS = re.compile(f"[{_RTL}][^A-Za-z]*[{_RTL}]")
+# A row of dots. They are narrow, so in full they would push columns out of line.
+_LEADER = re.compile(r"(?:\. ?){6,}\.(?!\d)")
 _NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
 
 
@@ -39,7 +41,7 @@ class Piece:
 
     @property
     def text(self) -> str:
-        text = marked(self.spans).strip().translate(_LIGATURES)
+        text = _LEADER.sub("......", marked(self.spans).strip().translate(_LIGATURES))
         # A page is drawn from left to right, so Hebrew and Arabic come reversed, but not their numbers.
         return _RTL_WORDS.sub(lambda words: _NUMBER.sub(lambda number: number[0][::-1], words[0][::-1]), text)
 

@@ -45,11 +45,12 @@ def _docker() -> Iterator[Finding]:
     try:
         client = engine.connect()
         about = client.version()
+        name = "Podman" if engine.is_podman(client) else "Docker"
         image = builder.find(client, builder.tag())
     except (SandboxUnavailable, *engine.ENGINE_ERRORS) as error:
         yield Finding("docker engine", "failed", str(error))
         return
-    yield Finding("docker engine", "ok", f"{about['Version']}, {about['Os']}/{about['Arch']}")
+    yield Finding("docker engine", "ok", f"{name} {about['Version']}, {about['Os']}/{about['Arch']}")
     if not image:
         advice = "not built yet, so mounts and monitor were not tried. Run: harness image build"
         yield Finding("docker image", "note", advice)

@@ -8,11 +8,15 @@ from typing import NamedTuple, Protocol
 from sandbox.grant import Limits
 
 BUNDLE = "/opt/harness"
-# Not `-m`, which imports more. With `-I` the working folder, an agent's, is never searched for modules.
-_START = f"import sys; sys.path.append({BUNDLE!r}); import guest.__main__"
-GUEST_ARGUMENTS = ("-I", "-S", "-B", "-X", "utf8", "-c", _START, "guest")
 MAX_LINE_BYTES = 256 << 20
 STOP_SEC = 10
+
+
+def guest_arguments(*first: str) -> tuple[str, ...]:
+    """What Python is given to start the guest. `first` are modules to run before it."""
+    # Not `-m`, which imports more. With `-I` the working folder, an agent's, is never searched for modules.
+    start = f"import sys; sys.path.append({BUNDLE!r}); import {', '.join([*first, 'guest.__main__'])}"
+    return ("-I", "-S", "-B", "-X", "utf8", "-c", start, "guest")
 
 
 class Bind(NamedTuple):

@@ -45,13 +45,16 @@ def ensure(client: docker.DockerClient, target: Target, say: Callable[[str], Non
             if certificates := host_certificates():
                 shutil.copyfile(certificates, Path(context, "host-certificates.pem"))
             arguments = {"BASE": _base(client, say)}
+            output = ""
             for step in client.api.build(
                 context, tag=name, target=target, buildargs=arguments, forcerm=True, decode=True
             ):
+                output += step.get("stream", "")
                 if "error" in step:
                     raise SandboxUnavailable(
-                        f"The image could not be built: {step['error'].strip()}\nIf containers cannot reach "
-                        "Debian's packages and this machine can, set HARNESS_BASE_IMAGE=packages."
+                        f"The image could not be built:\n{_last_lines(output + step['error'])}\n"
+                        "If containers cannot reach Debian's packages and this machine can, "
+                        "set HARNESS_BASE_IMAGE=packages."
                     )
         return str(client.api.inspect_image(name)["Id"])
     except StoreError as error:  # the SDK asks for every stored log-in before any build
@@ -65,6 +68,10 @@ def ensure(client: docker.DockerClient, target: Target, say: Callable[[str], Non
 
 def host_certificates() -> str | None:
     return ssl.get_default_verify_paths().cafile
+
+
+def _last_lines(output: str) -> str:
+    return "\n".join(output.splitlines()[-8:])
 
 
 def _digest(*names: str) -> str:
@@ -94,7 +101,7 @@ def _import_from_packages(client: docker.DockerClient, name: str) -> None:
             ["bash", RECIPE / "base-from-packages.sh"], stdout=archive, stderr=subprocess.PIPE
         )
         if script.returncode:
-            last_lines = "\n".join(script.stderr.decode(errors="replace").splitlines()[-8:])
+            last_lines = _last_lines(script.stderr.decode(errors="replace"))
             raise SandboxUnavailable(f"The base image could not be made:\n{last_lines}")
         archive.seek(0)
         repository, _, version = name.partition(":")

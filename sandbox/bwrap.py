@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from sandbox import etc
-from sandbox.backend import BUNDLE, GUEST_ARGUMENTS, MAX_LINE_BYTES, STOP_SEC, Bind
+from sandbox.backend import BUNDLE, MAX_LINE_BYTES, STOP_SEC, Bind, guest_arguments
 from sandbox.errors import SandboxUnavailable
 from sandbox.grant import Limits
 from sandbox.tree import NOBODY
@@ -78,7 +78,7 @@ class Bubblewrap:
         return _Process(
             await asyncio.create_subprocess_exec(
                 *self._command(binds, limits),
-                *(self._python, *GUEST_ARGUMENTS, name),
+                *(self._python, *guest_arguments(), name),
                 stdin=pipe,
                 stdout=pipe,
                 stderr=pipe,

@@ -15,8 +15,8 @@ from docker.types import Healthcheck, LogConfig, Mount
 from docker.utils.socket import STDOUT, frames_iter
 
 from sandbox import engine, etc
-from sandbox.backend import BUNDLE, GUEST_ARGUMENTS, MAX_LINE_BYTES, STOP_SEC, Bind
-from sandbox.errors import SandboxLost
+from sandbox.backend import BUNDLE, MAX_LINE_BYTES, STOP_SEC, Bind, guest_arguments
+from sandbox.errors import NotStarted
 from sandbox.grant import Limits
 from sandbox.leftovers import LABEL, owner_label
 from sandbox.tree import NOBODY
@@ -24,6 +24,24 @@ from sandbox.tree import NOBODY
 # The guest stops a command at its limits, with a clear message. The cgroup's are there should it fail to.
 _SPARE_MEMORY_MB = 256
 _SPARE_PROCESSES = 128
+# The engine's own list, and the guest's entry. Its files are user 0's, and some would be writable.
+_READ_ONLY_FOR_ROOT = ("/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger", "/proc/1")
+
+
+def workspace_owner() -> tuple[int, int]:
+    return NOBODY or os.getuid(), NOBODY or os.getgid()
+
+
+def memory_bytes(limits: Limits) -> int:
+    return (limits.memory_mb + 2 * limits.tmp_mb + _SPARE_MEMORY_MB) << 20
+
+
+def most_processes(limits: Limits) -> int:
+    return limits.processes + _SPARE_PROCESSES
+
+
+def tmp_options(limits: Limits) -> list[str]:
+    return ["rw", "exec", "nosuid", "nodev", "mode=1777", f"size={limits.tmp_mb}m"]
 
 
 class Docker:
@@ -33,10 +51,10 @@ class Docker:
     def __init__(self, client: docker.DockerClient, bundle: Path, image: str) -> None:
         self._api, self._bundle = client.api, bundle
         self.image: str | None = image
-        # A rootless engine maps its containers' root to the user who owns the workspace.
-        rootless = "name=rootless" in client.info().get("SecurityOptions", ())
-        uid, gid = (0, 0) if rootless else (NOBODY or os.getuid(), NOBODY or os.getgid())
-        self._user = f"{uid}:{gid}"
+        self._about = client.info()
+        uid, gid = self._account()
+        self._user, self._is_root = f"{uid}:{gid}", uid == 0
+        self._labels = {LABEL: owner_label(bundle.parent)}
         etc.write_accounts(bundle / "etc", uid, gid)
         self._own_binds = (
             Bind(bundle, BUNDLE),
@@ -52,32 +70,22 @@ class Docker:
                 self._workers, self._launch, name, binds, limits
             )
         except engine.ENGINE_ERRORS as error:
-            raise SandboxLost(f"a container did not start: {getattr(error, 'explanation', error)}") from None
+            raise NotStarted(f"a container did not start: {getattr(error, 'explanation', error)}") from None
         return _Container(self._api, container, attachment)
 
     def close(self) -> None:
         self._workers.shutdown(cancel_futures=True)
         self._api.close()
 
+    def _account(self) -> tuple[int, int]:
+        """The ids by which a container knows the workspace's owner."""
+        return (0, 0) if self._has("rootless") else workspace_owner()
+
+    def _has(self, security_option: str) -> bool:
+        return f"name={security_option}" in (self._about.get("SecurityOptions") or ())
+
     def _launch(self, name: str, binds: Sequence[Bind], limits: Limits) -> tuple[str, Any]:
-        assert self.image
-        config = self._api.create_container_config(
-            self.image,
-            [*GUEST_ARGUMENTS, name],
-            entrypoint=["python3"],
-            user=self._user,
-            hostname="sandbox",
-            working_dir=BUNDLE,
-            stdin_open=True,
-            # It still gets a network of its own with only loopback, but spares the engine's slow set-up hook.
-            network_disabled=True,
-            labels={LABEL: owner_label(self._bundle.parent)},
-            healthcheck=Healthcheck(test=["NONE"]),
-            host_config=self._host_config([*self._own_binds, *binds], limits),
-        )
-        # If the host dies, the guest sees its input end and exits, and the engine removes the container.
-        config["StdinOnce"] = True
-        container = self._api.create_container_from_config(config, f"harness-{name}")["Id"]
+        container = self._create(name, [*self._own_binds, *binds], limits)
         try:
             attachment = self._api.attach_socket(
                 container, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
@@ -89,9 +97,28 @@ class Docker:
             raise
         return container, attachment
 
+    def _create(self, name: str, binds: Sequence[Bind], limits: Limits) -> str:
+        assert self.image
+        config = self._api.create_container_config(
+            self.image,
+            [*(guest_arguments("guest.rootless") if self._is_root else guest_arguments()), name],
+            entrypoint=["python3"],
+            user=self._user,
+            hostname="sandbox",
+            working_dir=BUNDLE,
+            stdin_open=True,
+            # It still gets a network of its own with only loopback, but spares the engine's slow set-up hook.
+            network_disabled=True,
+            labels=self._labels,
+            healthcheck=Healthcheck(test=["NONE"]),
+            host_config=self._host_config(binds, limits),
+        )
+        # If the host dies, the guest sees its input end and exits, and the engine removes the container.
+        config["StdinOnce"] = True
+        return str(self._api.create_container_from_config(config, f"harness-{name}")["Id"])
+
     def _host_config(self, binds: Sequence[Bind], limits: Limits) -> Any:
-        memory = f"{limits.memory_mb + 2 * limits.tmp_mb + _SPARE_MEMORY_MB}m"
-        return self._api.create_host_config(
+        config = self._api.create_host_config(
             # Unlike `binds`, `mounts` takes any character in a name, and never creates a missing source.
             mounts=[
                 Mount(bind.destination, str(bind.source), "bind", read_only=not bind.writable)
@@ -100,17 +127,23 @@ class Docker:
             network_mode="none",
             read_only=True,
             cap_drop=["ALL"],
-            security_opt=["no-new-privileges"],
+            # SELinux would refuse every mount, unless the user's files were given new labels.
+            security_opt=["no-new-privileges", "label=disable"],
+            # With userns-remap, none of a container's users could reach the workspace.
+            userns_mode="host" if self._has("userns") else None,
             ipc_mode="private",
             init=False,
-            tmpfs={"/tmp": f"rw,exec,nosuid,nodev,mode=1777,size={limits.tmp_mb}m"},
+            tmpfs={"/tmp": ",".join(tmp_options(limits))},
             shm_size=f"{limits.tmp_mb}m",
-            mem_limit=memory,
-            memswap_limit=memory,
-            pids_limit=limits.processes + _SPARE_PROCESSES,
+            mem_limit=memory_bytes(limits),
+            memswap_limit=memory_bytes(limits),
+            pids_limit=most_processes(limits),
             log_config=LogConfig(type="none"),
             auto_remove=True,
         )
+        if self._is_root:  # see guest/rootless.py
+            config.update(CapAdd=["CHOWN", "SETPCAP"], ReadonlyPaths=_READ_ONLY_FOR_ROOT)
+        return config
 
 
 class _Container:

@@ -1,4 +1,9 @@
-"""Finds the Docker engine."""
+"""Finds the engine: Docker, or Podman, which speaks Docker's API."""
+
+import os
+import shutil
+import sys
+from contextlib import suppress
 
 import docker
 from docker.errors import DockerException
@@ -11,20 +16,58 @@ OLDEST_API = "1.41"  # Engine 20.10
 ENGINE_ERRORS = (DockerException, OSError)
 """The errors of `requests`, which the SDK lets through, are OSErrors."""
 
+_CONNECTIONS = 32
+
 
 def connect() -> docker.DockerClient:
-    """Looks where the Docker CLI does: DOCKER_HOST, DOCKER_CONTEXT, then the current context."""
+    """Looks where the Docker CLI does: DOCKER_HOST, DOCKER_CONTEXT, then the current context.
+
+    If neither variable is set and nothing answers, the sockets of rootless Docker and Podman are tried.
+    """
     try:
-        client = docker.from_env(max_pool_size=32)
+        client = docker.from_env(max_pool_size=_CONNECTIONS)
     except (*ENGINE_ERRORS, ImportError) as error:
-        if "Permission denied" in str(error):
-            advice = "Add yourself to the docker group (sudo usermod -aG docker $USER), and log in again."
-        else:
-            advice = "Start Docker, or check DOCKER_HOST and `docker context ls`."
-        raise SandboxUnavailable(f"No Docker engine answers ({_root_cause(error)}). {advice}") from None
+        if not (own := None if _named() else _own_engine()):
+            raise SandboxUnavailable(
+                f"No Docker engine answers ({_root_cause(error)}). {_advice(error)}"
+            ) from None
+        client = own
     if version_lt(client.api.api_version, OLDEST_API):
-        raise SandboxUnavailable("The Docker engine is older than 20.10. Upgrade it.")
+        raise SandboxUnavailable("The engine is older than Docker 20.10 or Podman 4. Upgrade it.")
     return client
+
+
+def is_podman(client: docker.DockerClient) -> bool:
+    return any(part["Name"] == "Podman Engine" for part in client.version().get("Components", ()))
+
+
+def _named() -> str | None:
+    return os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT")
+
+
+def _own_engine() -> docker.DockerClient | None:
+    folder = os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}"
+    sockets = [f"{folder}/docker.sock", f"{folder}/podman/podman.sock"]
+    for path in sockets if os.getuid() else [*sockets, "/run/podman/podman.sock"]:
+        with suppress(*ENGINE_ERRORS):
+            return docker.DockerClient(f"unix://{path}", max_pool_size=_CONNECTIONS)
+    return None
+
+
+def _advice(error: Exception) -> str:
+    if "Permission denied" in str(error):
+        advice = "Add yourself to the docker group (sudo usermod -aG docker $USER), and log in again."
+    else:
+        advice = "Start Docker, or check DOCKER_HOST and `docker context ls`."
+    if not shutil.which("podman"):
+        return advice
+    if sys.platform != "linux":
+        start = "podman machine start"
+    elif os.path.isdir("/run/systemd/system"):
+        start = f"systemctl {'--user ' if os.getuid() else ''}enable --now podman.socket"
+    else:
+        start = "podman system service --time=0 &"
+    return f"{advice} To use Podman, run `{start}`."
 
 
 def _root_cause(error: BaseException) -> str:

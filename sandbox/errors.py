@@ -13,6 +13,10 @@ class SandboxLost(SandboxError):
     """A sandbox died, hung or spoke nonsense, so what happened in it is unknown."""
 
 
+class NotStarted(SandboxLost):
+    """The engine refused to start a container."""
+
+
 class MountLost(SandboxLost):
     """An agent may have seen missing or empty files, through no fault of its own."""
 

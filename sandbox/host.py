@@ -54,6 +54,7 @@ def _backend(
     if choice != "bwrap":
         from sandbox import derive, engine
         from sandbox.docker import Docker
+        from sandbox.podman import Podman
 
         try:
             client = engine.connect()
@@ -64,7 +65,8 @@ def _backend(
         else:
             leftovers.note_containers(scratch)
             try:
-                return Docker(client, scratch / "bundle", derive.prepare(client, image, scratch, say))
+                kind = Podman if engine.is_podman(client) else Docker
+                return kind(client, scratch / "bundle", derive.prepare(client, image, scratch, say))
             except engine.ENGINE_ERRORS as error:
                 raise SandboxUnavailable(f"The Docker engine failed: {error}") from None
 

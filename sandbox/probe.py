@@ -1,7 +1,7 @@
 """Tries a real sandbox on known files, to find out before any spending whether this machine will do."""
 
 from sandbox import tree
-from sandbox.errors import SandboxError, SandboxUnavailable
+from sandbox.errors import NotStarted, SandboxError, SandboxUnavailable
 from sandbox.grant import Grant
 from sandbox.host import Host
 from sandbox.sandbox import Sandbox
@@ -16,9 +16,8 @@ class MountsFail(SandboxUnavailable):
     def __init__(self, host: Host, cause: object) -> None:
         super().__init__(
             f"A sandbox cannot use its mounts ({cause}). The engine must run on this machine and share "
-            f"{host.scratch.parent}: add that in Docker Desktop's file sharing, or set TMPDIR to a shared "
-            "folder (with Colima or the Docker snap, one in your home). Engines with userns-remap or "
-            "enforcing SELinux labels cannot; use --sandbox bwrap there."
+            f"{host.scratch.parent}. Add that in Docker Desktop's file sharing. Colima and the Docker snap "
+            "share only your home, so there run `mkdir -p ~/tmp && export TMPDIR=~/tmp`."
         )
 
 
@@ -43,6 +42,8 @@ def diagnose(host: Host, error: SandboxError) -> SandboxUnavailable:
     """Goes by the engine's message, or by the exception that the guest died of."""
     if any(word in str(error) for word in ("mount", "No module named 'guest", "/workspace")):
         return MountsFail(host, error)
+    if isinstance(error, NotStarted):
+        return SandboxUnavailable(f"The engine failed: {error}")
     if any(f"{kind.__name__}: " in str(error) for kind in _PYTHON_FAULTS):
         return GuestFails(error)
     return MonitorFails(error)

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from .lean import signal
 
 PR_SET_DUMPABLE = 4
+_PR_CAPBSET_DROP = 24
 _PR_SET_NO_NEW_PRIVS = 38
+_CAPABILITY_VERSION_3 = 0x20080522
 _SECCOMP_SET_MODE_FILTER = 1
 _SECCOMP_FILTER_FLAG_NEW_LISTENER = 8
 _POSIX_SPAWN_SETSIGMASK = 0x08
@@ -30,6 +32,16 @@ def _checked(result: int) -> int:
 
 def prctl(option: int, value: int) -> None:
     _checked(_libc.prctl(option, value, 0, 0, 0))
+
+
+def drop_capabilities() -> None:
+    """For good: a program that user 0 starts gets none back. Needs CAP_SETPCAP."""
+    with open("/proc/sys/kernel/cap_last_cap", "rb") as last:
+        for number in range(int(last.read()) + 1):
+            prctl(_PR_CAPBSET_DROP, number)
+    _checked(
+        _libc.capset(ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0)), bytes(24))
+    )
 
 
 def ptrace(request: int, tid: int, address: int = 0, data: object = 0) -> None:

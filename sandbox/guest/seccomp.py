@@ -1,6 +1,7 @@
 """The filter on every command: calls that name a file go to the monitor, and ways around it are closed."""
 
 import errno
+import os
 import struct
 from collections.abc import Iterator
 
@@ -10,6 +11,7 @@ from .syscalls import AT_EMPTY_PATH, TRAPPED
 
 _ALLOW, _TRAP, _ERROR = 0x7FFF0000, 0x7FC00000, 0x00050000
 _REFUSE, _ABSENT = _ERROR | errno.EPERM, _ERROR | errno.ENOSYS
+_SKIP = _ERROR | 0  # the call succeeds, and does nothing
 _LOAD, _RETURN, _EQUAL, _ABOVE, _HAS_BITS = 0x20, 0x06, 0x15, 0x25, 0x45
 _NUMBER_OFFSET, _ARCH_OFFSET, _ARGUMENTS_OFFSET = 0, 4, 16
 
@@ -28,6 +30,7 @@ _REFUSED = (
     *("open_tree", "move_mount", "fsopen", "fspick", "mount_setattr"),
     *("bpf", "perf_event_open", "keyctl", "add_key", "request_key", "syslog"),
 )
+_CHANGE_OWNER = ("chown", "lchown", "fchown", "fchownat")
 _AIMED_AT_A_TASK = ("prlimit64", "sched_setaffinity", "sched_setscheduler", "sched_setattr", "sched_setparam")
 
 
@@ -45,7 +48,10 @@ def _when(argument: int, test: int, value: int, verdict: int) -> bytes:
 
 def _rules(guest_tids: tuple[int, ...]) -> Iterator[tuple[str, bytes]]:
     for name, call in TRAPPED.items():
-        if call.action == "look" and call.flags is not None:
+        if name in _CHANGE_OWNER and os.getuid() == 0:
+            # Rootless Docker. As user 0, tar and SQLite set their files' owners, though there is only one.
+            yield name, _return(_SKIP)
+        elif call.action == "look" and call.flags is not None:
             # This is how libc spells fstat. Trapping it would nearly double the cost of every open.
             yield name, _when(call.flags, _HAS_BITS, AT_EMPTY_PATH, _ALLOW) + _return(_TRAP)
         else:

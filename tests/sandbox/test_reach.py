@@ -23,7 +23,9 @@ async def test_the_hosts_files_environment_and_processes_are_not_there(rig, tmp_
     assert names - {"PATH", "PWD", "SHLVL", "HOSTNAME", "_"} == set(ENVIRONMENT)
     assert (await sh(box, "printenv PWD")).text == "/workspace"
     for path in (Path.home(), Path(__file__).parent, tmp_path, rig.host.scratch, "/run", "/var/run"):
-        assert (await sh(box, f"ls -A {shlex.quote(str(path))}/ 2>/dev/null | grep -vx lock")).exit_code, path
+        listing = f"find {shlex.quote(str(path))}/ -mindepth 1 -printf '%P\\n' 2>/dev/null"
+        # The image has an empty folder in /run. Podman adds another, and an empty file.
+        assert set((await sh(box, listing)).stdout.split()) <= {"lock", "secrets", ".containerenv"}, path
     assert (await sh(box, "echo /proc/[0-9]*")).text.count("/proc/") == 2
     for path in ("/proc/self/environ", "/proc/self/fd/0", "/proc/self/mem", "/etc/hosts"):
         assert (await box.call(Read(file_path=path))).status == "forbidden", path

@@ -1,19 +1,23 @@
-"""Tells the user what the set-up built, and finds the changes that the check could not judge for it."""
+"""What the set-up and the check build, and the changes that an old build would hide from the check."""
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from harness.errors import InputError
 from harness.own.first_run import FirstRun
 from harness.scenario.built import Built
 from harness.scenario.folder import Folder
 from harness.text import path_list
+from sandbox import tree
 from sandbox.grant import topmost
 from sandbox.guest.paths import within
 
 _FEW = 3
+_BINARIES = (b"\x7fELF", b"!<arch>\n", b"\xca\xfe\xba\xbe")  # the last is a Java class
 
 
 def listed(paths: Iterable[str]) -> str:
@@ -37,6 +41,14 @@ def describe(built: Built, folder: Folder, say: Callable[[str], None]) -> None:
         raise InputError(
             f"The set-up makes or changes all that agents may change: {path_list(ceiling.write)}."
         )
+
+
+def new_binaries(copy: Path, original: Path) -> Iterator[str]:
+    """The programs, libraries and object files that a check has left in its copy of the workspace."""
+    for path in set(tree.files(copy, ["."])).difference(tree.files(original, ["."])):
+        with suppress(OSError), tree.open_path(copy, path) as file:
+            if file.read(8).startswith(_BINARIES):
+                yield path
 
 
 def beyond_the_check(built: Built, first: FirstRun, say: Callable[[str], None]) -> list[str]:

@@ -32,8 +32,10 @@ from sandbox.grant import Limits
 from sandbox.host import Host
 from sandbox.workspace import open_workspace
 
+_Step = Callable[[Path], None]
 _NOT_EXECUTABLE, _NOT_FOUND = 126, 127
 _PYTEST_RAN_NOTHING = (4, 5)
+_BUILD_TOOL_IS_INCOMPLETE = re.compile(r"-packages/setuptools/.*\n(?:    .*\n)*ImportError: ")
 _OUTCOMES: dict[Outcome, str] = {
     "failed": "failed",
     "broken": "could not be loaded",
@@ -60,20 +62,23 @@ async def precheck(
     task = round.prompt.removesuffix(frame).strip()
     if built := Built.on(host, folder.origin):
         building.describe(built, folder, say)
-    check = folder.check(round, built)
+    check, binaries = folder.check(round, built), list[str]()
     async with open_workspace(host, limits) as workspace:
         await asyncio.to_thread(tree.overlay, built.workspace if built else folder.workspace, workspace.root)
 
-        async def run(lend: Callable[[Path], None] = lambda copy: None) -> Observed:
+        def note_binaries(copy: Path) -> None:
+            binaries.extend(building.new_binaries(copy, workspace.root))
+
+        async def run(lend: _Step = lambda copy: None, inspect: _Step = lambda copy: None) -> Observed:
             def prepare(copy: Path) -> None:
                 lend(copy)
                 if built:
                     built.outdate(copy)
 
-            submission = Submission("", workspace, Path(), by_agents=())
+            submission = Submission("", workspace, Path(), by_agents=(), inspect=inspect)
             return await observe(replace(check, prepare=prepare), submission)
 
-        observed = await run()
+        observed = await run(inspect=note_binaries)
         if observed.passed:
             raise InputError(
                 f"The check passes already, so there is nothing to do:\n{_tail(observed.verdict)}"
@@ -86,6 +91,9 @@ async def precheck(
                 needed = await withheld.needed(users_folder, folder.origin, observed, run, made)
                 _require_none(needed, observed.verdict)
             _require_start(folder, observed.verdict, task)
+    if origin := folder.origin:
+        others = {path for path in binaries if not (built and built.covers(path))} - {*origin.never_ignored}
+        origin.model_copy(update={"built_by_check": tuple(sorted(others))}).write(folder.path)
     await asyncio.to_thread(_store, FirstRun(folder, observed, task), built, say)
 
 
@@ -140,6 +148,8 @@ def _cannot_start(verdict: Verdict, command: str, known: str) -> bool:
     if any(not re.search(rf"\b{python or node}\b", known) for python, node in missing):
         return True
     if re.search(r"^\S*python[\d.]*: (No module named|can't open file)", verdict.output, re.MULTILINE):
+        return True
+    if _BUILD_TOOL_IS_INCOMPLETE.search(verdict.output):
         return True
     return (
         "pytest" in command

@@ -52,8 +52,8 @@ class Copy:
         self._is_ignored: dict[str, bool] = {}
         self._unlisted: Collection[str] = ()
         """The ignored files that are there now."""
-        self._built = Built.on(workspace.host, source.origin)
-        self._made = self._built.made if self._built else frozenset()
+        self.built = Built.on(workspace.host, source.origin)
+        self._made = self.built.made if self.built else frozenset()
         self._rebuilt: set[str] = set()
         """Those of `_made` in which agents wrote."""
 
@@ -71,6 +71,7 @@ class Copy:
         if origin := source.origin:
             awaited = set(origin.never_ignored) - copy._made_by_setup(origin.never_ignored)
             copy._is_ignored = dict.fromkeys((*copy._files, *copy._links, *awaited), False)
+            copy._is_ignored |= dict.fromkeys(origin.built_by_check, True)
             workspace.ignored = lambda paths: copy._ignored(origin, paths)
         log.write(WorkspaceListed(sizes=copy._provided, links=copy._links))
         try:
@@ -131,7 +132,7 @@ class Copy:
             yield patched
 
     def _lay_out(self, root: Path) -> None:
-        tree.overlay(self._built.workspace, root) if self._built else self._source.lay_out(root)
+        tree.overlay(self.built.workspace, root) if self.built else self._source.lay_out(root)
 
     def _made_by_setup(self, paths: Collection[str]) -> set[str]:
         return {path for path in paths if nearest(path, self._made)} if self._made else set()
@@ -142,8 +143,9 @@ class Copy:
         """The patch is later made from this note, so that it cannot differ from what was checked."""
         by_setup = self._made_by_setup(self._unlisted)
         reasons = {path: ignore.why_ignored(path) for path in self._unlisted if path not in by_setup}
-        if self._built:
-            reasons |= dict.fromkeys((*self._rebuilt, *filter(self._built.covers, self._changes)), BY_SETUP)
+        reasons |= dict.fromkeys(reasons.keys() & origin.built_by_check, "built by the check")
+        if self.built:
+            reasons |= dict.fromkeys((*self._rebuilt, *filter(self.built.covers, self._changes)), BY_SETUP)
         reasons |= changes.left_out(
             self._changes.values(), origin, before, self._root, self._source.scenario.protects, trusts_link
         )

@@ -31,6 +31,8 @@ class Origin(Frozen):
     """The paths that the user's flags let in, and that might otherwise have been withheld or masked."""
     version: Version | None = None
     """What the set-up command may learn from git."""
+    built_by_check: tuple[str, ...] = ()
+    """The binaries that the check's first run made. No patch has them, even if git does not ignore them."""
 
     @property
     def keeps_build(self) -> bool:

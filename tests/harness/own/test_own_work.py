@@ -139,6 +139,12 @@ def test_a_projects_own_names_for_its_tests_are_read(tmp_path):
     assert collected_by_pytest(tmp_path) == ["a_*.py", "b_*.py", "*_d.py"]
 
 
+def test_a_binary_that_the_check_builds_stays_out_of_the_patch(project, quick):
+    build = "cp /bin/true tool"
+    done = work(project, f"{build}; touch mended", *quick, check=f"{build} && test -f mended")
+    assert done.returncode == 0 and "(built by the check): tool\nThe patch changes 1 file." in done.stderr
+
+
 def test_a_patch_that_does_not_pass_says_so(project, quick):
     done = work(project, "echo >>calc.py", *quick)
     assert done.returncode == 1 and "1 file, and does NOT pass the check" in done.stderr

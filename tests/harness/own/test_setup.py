@@ -36,7 +36,7 @@ mkdir -p node_modules/.bin venv; git init -q node_modules/tool; cp /bin/true nod
 ln -s ../tool/true node_modules/.bin/tool; ln -s /bin/sh venv/sh; ln src/version venv/twin
 """
 LOOK = """
-cat src/version; ls -A node_modules/tool; ls -d /.git /opt/set-up/* 2>/dev/null
+cat src/version; ls -A node_modules/tool; ls -A /opt/set-up
 grep -c 'hunter2\\|private' /opt/log
 """
 
@@ -72,6 +72,8 @@ def test_a_build_reaches_agents_and_checks_and_no_patch_or_score(work, tmp_path)
     [call] = (each.result for each in trial.evidence.calls if each.result.tool == "Bash")
     assert call.text.split() == ["v1.2-1", "true", "0", "good"]
     assert trial.evidence.files == PROJECT.keys() - {".env", "gone"}
+    top = engine.connect().containers.run(trial.evidence.started.image, "-A /", entrypoint="ls", remove=True)
+    assert b"usr" in top and b".git" not in top
     minimal = minimal_grant(uses(trial))
     assert {"node_modules", "src/version"} <= set(minimal.read)
 

@@ -53,20 +53,39 @@ def note_open_files(attempts: Attempts) -> None:
         tid = next((tid for tid in threads(pid) if not is_zombie(tid)), pid)
         with suppress(OSError):
             for path, access in _open_files(tid):
-                if (name := relative(path)) and os.path.isfile(path):
-                    if access != os.O_WRONLY:
-                        attempts.read.add(name)
-                    if access != os.O_RDONLY:
-                        attempts.written.add(name)
+                _note(attempts, path, access)
+            for path, access in _shared_mappings(tid):
+                if _note(attempts, path, access) and access == os.O_RDWR:
+                    _move_ctime(path)
+
+
+def _note(attempts: Attempts, path: str, access: int) -> bool:
+    """False unless it is a regular file in the workspace."""
+    if not ((name := relative(path)) and os.path.isfile(path)):
+        return False
+    if access != os.O_WRONLY:
+        attempts.read.add(name)
+    if access != os.O_RDONLY:
+        attempts.written.add(name)
+    return True
+
+
+def _move_ctime(path: str) -> None:
+    """The host tells a change by a file's times, and a write to a page that is already dirty moves none."""
+    with suppress(OSError):
+        found = os.lstat(path)
+        os.utime(path, ns=(found.st_atime_ns, found.st_mtime_ns), follow_symlinks=False)
 
 
 def _open_files(tid: int) -> Iterator[tuple[str, int]]:
     for number, path in procfs.descriptors(tid):
-        if relative(path):
-            flags = int(procfs.read(f"/proc/{tid}/fdinfo/{number}").partition(b"flags:")[2].split()[0], 8)
+        if relative(path) and (fields := procfs.read(f"/proc/{tid}/fdinfo/{number}").split()):
+            flags = int(fields[fields.index(b"flags:") + 1], 8)
             if not flags & os.O_PATH:
                 yield path, flags & os.O_ACCMODE
-    # A shared mapping needs no descriptor.
+
+
+def _shared_mappings(tid: int) -> Iterator[tuple[str, int]]:
     with open(f"/proc/{tid}/maps", "rb") as maps:
         for line in maps:
             _, mode, *_, name = line.rstrip(b"\n").split(maxsplit=5)

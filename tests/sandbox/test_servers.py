@@ -102,3 +102,25 @@ async def test_an_agent_is_told_when_a_restart_has_killed_its_processes(rig):
     await sh(box, "mkdir new; sleep 60 &")
     result = await sh(box, "cat /proc/[0-9]*/comm")
     assert "sleep" not in result.stdout and "your background processes were killed" in result.text
+
+
+MAPPER = """
+import ctypes, mmap, os
+file = os.open("big", os.O_RDWR)
+map = ctypes.CDLL(None).mmap
+map.restype = ctypes.POINTER(ctypes.c_char)
+memory = map(None, ctypes.c_size_t(1), mmap.PROT_WRITE, mmap.MAP_SHARED, file, ctypes.c_long(0))
+os.close(file)
+while True:
+    memory[0] = open("/tmp/go", "rb").read()
+    open("/tmp/done", "w").close()
+"""
+
+
+async def test_a_write_through_a_mapping_is_recorded_and_kept(rig):
+    await rig.fill({"big": "-" * 2_000_000, "mapper.py": MAPPER})
+    box = await rig.sandbox(read=["mapper.py"], write=["big"])
+    await sh(box, "mkfifo /tmp/go /tmp/done; python3 mapper.py &")
+    for letter in "ab":
+        result = await sh(box, f"printf {letter} >/tmp/go; cat /tmp/done")
+        assert (result.touches.written, (rig.root / "big").read_text()[0]) == (("big",), letter)

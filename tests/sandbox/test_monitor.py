@@ -100,7 +100,7 @@ async def test_every_way_to_change_a_file_is_seen(rig):
             case(py("os.truncate('a', 1); os.mknod('new')"), written="a new"),
             case(py("os.chmod('a', 0o600); os.utime('b')"), altered="a b"),
             case(py("import mmap; mmap.mmap(os.open('a', os.O_RDWR), 0)[0] = 0"), "a", "a"),
-            case("tar xmf /tmp/t --no-same-permissions", written="a", after="tar cf /tmp/t a"),
+            case("tar xmof /tmp/t --no-same-permissions", written="a", after="tar cf /tmp/t a"),
             case(py(unnamed)),
             case(py(f"{unnamed}; {named}"), written="new"),
             case(py("import socket; socket.socket(socket.AF_UNIX).bind('socket')"), altered="socket"),

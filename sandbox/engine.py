@@ -3,7 +3,8 @@
 import os
 import shutil
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import docker
 from docker.errors import DockerException
@@ -17,6 +18,7 @@ ENGINE_ERRORS = (DockerException, OSError)
 """The errors of `requests`, which the SDK lets through, are OSErrors."""
 
 _CONNECTIONS = 32
+_IMAGE_SEC = 1800
 
 
 def connect() -> docker.DockerClient:
@@ -35,6 +37,19 @@ def connect() -> docker.DockerClient:
     if version_lt(client.api.api_version, OLDEST_API):
         raise SandboxUnavailable("The engine is older than Docker 20.10 or Podman 4. Upgrade it.")
     return client
+
+
+@contextmanager
+def making_images(client: docker.DockerClient) -> Iterator[None]:
+    """Gives each request longer than the SDK's minute.
+
+    The containerd image store, the default from Docker 29, compresses a new layer before it answers.
+    """
+    usual, client.api.timeout = client.api.timeout, _IMAGE_SEC
+    try:
+        yield
+    finally:
+        client.api.timeout = usual
 
 
 def is_podman(client: docker.DockerClient) -> bool:

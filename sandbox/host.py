@@ -65,8 +65,10 @@ def _backend(
         else:
             leftovers.note_containers(scratch)
             try:
+                with engine.making_images(client):
+                    found = derive.prepare(client, image, scratch, say)
                 kind = Podman if engine.is_podman(client) else Docker
-                return kind(client, scratch / "bundle", derive.prepare(client, image, scratch, say))
+                return kind(client, scratch / "bundle", found)
             except engine.ENGINE_ERRORS as error:
                 raise SandboxUnavailable(f"The Docker engine failed: {error}") from None
 

@@ -1,4 +1,4 @@
-"""Finding an engine that the Docker CLI would not find."""
+"""Finding an engine, and waiting for it."""
 
 import json
 import socketserver
@@ -8,8 +8,9 @@ from http.server import BaseHTTPRequestHandler
 import docker
 import pytest
 
-from sandbox import engine
+from sandbox import derive, engine
 from sandbox.errors import SandboxUnavailable
+from sandbox.host import open_host
 
 
 class Version(BaseHTTPRequestHandler):
@@ -48,3 +49,17 @@ def test_a_podman_user_with_no_socket_is_told_the_command(runtime_folder):
     commands = "systemctl --user enable --now podman.socket|podman system service|podman machine start"
     with pytest.raises(SandboxUnavailable, match=commands):
         engine.connect()
+
+
+def test_an_image_gets_longer_to_be_made_than_a_container_to_start(host, monkeypatch):
+    if host.backend.name != "docker":
+        pytest.skip("only an engine has images")
+    allowed, prepare = [], derive.prepare
+
+    def recording(client, *rest):
+        allowed.append(client.api.timeout)
+        return prepare(client, *rest)
+
+    monkeypatch.setattr(derive, "prepare", recording)
+    with open_host("docker") as opened:
+        assert allowed[0] > 10 * opened.backend._api.timeout

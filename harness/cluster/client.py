@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 import uuid
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
@@ -24,7 +25,7 @@ from harness.record.log import Listener
 from harness.record.run_folder import Manifest, Planned
 from harness.sweep.limits import Purse
 
-_CONNECT_SEC, _POLL_SEC = 15, 0.5
+_CONNECT_SEC, _POLL_SEC, _IDLE_SEC = 15, 0.5, 0.1
 
 Message = tuple[str, str, bytes, bytes]
 
@@ -93,8 +94,10 @@ class Cluster:
     def _receive(self) -> None:
         with suppress(OSError, RuntimeError):  # the scheduler has gone, which `_require_alive` reports
             while not self._closed.is_set():
-                with suppress(TimeoutError):
-                    key, *message = self._queue.get(timeout=_POLL_SEC)
+                # Not a `get` that waits: the scheduler logs a traceback each time that one times out.
+                if not (batch := self._queue.get(batch=True)):
+                    self._closed.wait(_IDLE_SEC)
+                for key, *message in batch:
                     if deliver := self._inboxes.get(key):
                         deliver(tuple(message))
 
@@ -120,6 +123,8 @@ def connect(address: str) -> Iterator[Cluster]:
         raise InputError("--cluster: Dask is set to require TLS, so write the address as tls://HOST:PORT.")
     # It would log a traceback for each try to reach a scheduler that has gone.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    # It says this of a scenario of over 10 MB, with advice that a user of ours cannot follow.
+    warnings.filterwarnings("ignore", message="Sending large graph")
     try:
         client = Client(address, timeout=_CONNECT_SEC, set_as_default=False)
     except (OSError, TypeError, RuntimeError) as error:

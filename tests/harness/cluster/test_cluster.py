@@ -37,7 +37,7 @@ def free_port():
 @pytest.fixture
 def cluster(tmp_path, monkeypatch):
     """A scheduler and two workers. Each worker has its own key and temporary folder."""
-    address, workers = f"tls://127.0.0.1:{free_port()}", {}
+    address, workers, logs = f"tls://127.0.0.1:{free_port()}", {}, {}
     (tmp_path / "here").mkdir()
     subprocess.run(
         re.search("openssl req.*", PAGE.read_text())[0].split(), cwd=tmp_path, check=True, capture_output=True
@@ -66,8 +66,10 @@ def cluster(tmp_path, monkeypatch):
             workers[name] = start("worker", address, *flags, MY_KEY=name, TMPDIR=str(tmp_path / name))
         for process in (scheduler, *workers.values()):
             next(line for line in process.stderr if "Scheduler at" in line or "Registered to" in line)
-            threading.Thread(target=process.stderr.read, daemon=True).start()
-        yield address, scheduler, workers
+            threading.Thread(
+                target=logs.setdefault(process, []).extend, args=[process.stderr], daemon=True
+            ).start()
+        yield address, scheduler, workers, logs[scheduler]
 
 
 def until(condition):
@@ -80,7 +82,7 @@ def until(condition):
 def test_a_worker_or_the_scheduler_is_killed_mid_trial_and_nothing_is_lost_or_counted_twice(
     tmp_path, cluster, quick, monkeypatch
 ):
-    address, scheduler, workers = cluster
+    address, scheduler, workers, scheduler_log = cluster
     monkeypatch.chdir(here := tmp_path / "here")
     scenario(here / "small")
     scenario(here / "slow", script(step(bash("sleep 60")), say()), id="slow")
@@ -111,6 +113,7 @@ def test_a_worker_or_the_scheduler_is_killed_mid_trial_and_nothing_is_lost_or_co
     assert (done.exit_code, result["scores"]["tcr"], len(result["trials"][0]["attempts"])) == (0, 1, 2)
     assert (keys(), {lost, kept}, result["tokens"]["input"]) == ([lost, lost, kept, kept], set(workers), 300)
     assert (here / "run/trials/small/changes/out/answer").read_text() == "42"
+    assert scheduler_log and not [line for line in scheduler_log if "queue_get" in line]
     until(lambda: not list((tmp_path / lost).glob("*harness*")))
 
     with hanging(text_reply("late")) as hang, ChatServer(hang) as server:

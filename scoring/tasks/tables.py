@@ -18,7 +18,9 @@ _INTEGER = re.compile(r"\s*[-+]?\d{1,19}\s*", re.ASCII)
 _NUMBER = re.compile(r"\s*[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)\s*", re.ASCII | re.IGNORECASE)
 _GROUPED = re.compile(r"\s*[-+]?[$€£¥]?[1-9]\d{0,2}([, ]\d{3})+(\.\d+)?%?\s*", re.ASCII)
 # What editors and web pages put in place of a typed character. NFKC would go too far: it makes 10⁶ into 106.
-_AS_TYPED = str.maketrans("\u2212０１２３４５６７８９", "-0123456789", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
+_AS_TYPED = str.maketrans(
+    "\u2212０１２３４５６７８９．％－", "-0123456789.%-", "\u00ad\u200b\u200e\u200f\u2060\ufeff"
+)
 _PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011\u2013", "''\"\"---")
 _SPACE = re.compile(r"[^\S\r\n]")
 _LAST_LINE = "\uffff"

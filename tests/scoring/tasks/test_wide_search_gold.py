@@ -30,7 +30,7 @@ def test_thousands_commas_and_empty_rows_change_no_score(metric, key, expected):
         (' "Zu\u0308rich, ZH"', "Zürich, ZH", True),
         ("King\u2019s\u200b Lynn", "King's Lynn", True),
         ("\u22121\u202f200", "-1200", True),
-        ("１２", "12", True),
+        ("１２．５", "12.5", True),
         ("10⁶", "106", False),
         ("Zürich", "Zurich", False),
     ],

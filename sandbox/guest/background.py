@@ -43,7 +43,7 @@ def waits_in_vfork(tid: int, machine: str) -> bool:
     if not number.isdigit():
         return False
     is_like_vfork = int(number) == known["clone"] and bool(int(flags, 16) & _CLONE_VFORK)
-    return is_like_vfork or int(number) == known.get("vfork")
+    return (is_like_vfork or int(number) == known.get("vfork")) and _state(tid) == b"D"
 
 
 def note_open_files(attempts: Attempts) -> None:

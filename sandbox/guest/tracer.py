@@ -67,6 +67,7 @@ class Tracer:
         self._shielded: dict[int, tuple[ctypes.c_uint64, int]] = {}
         """For a task whose signals are blocked: its own mask, and the system call stops still to come."""
 
+        self._children: dict[int, list[int]] = {}
         self._paused: set[int] = set()
         """Tasks that are not to be resumed when they stop."""
         self._stops: dict[int, int] = {}
@@ -75,7 +76,7 @@ class Tracer:
     def begin(self, attempts: Attempts) -> None:
         """Call before each command."""
         self._attempts, self.earlier = attempts, set(self.tasks)
-        self.exit_codes, self.file_too_large = {}, False
+        self.exit_codes, self._children, self.file_too_large = {}, {}, False
 
     def attach(self, pid: int) -> None:
         ptrace(_SEIZE, pid, 0, _OPTIONS | _EXITKILL)
@@ -117,14 +118,17 @@ class Tracer:
         while True:
             self.attend()
             tids = [tid for pid in background.processes() for tid in background.threads(pid)]
-            doomed = {tid for tid in tids if kill_new and tid not in self.earlier}
-            for tid in set(tids) - doomed - self._paused:
+            for tid in set(tids) - self._paused:
                 self._paused.add(tid)
                 self.interrupt(tid)
-            for pid in doomed.intersection(background.processes()):
+            doomed = set(tids) - self.earlier if kill_new else set()
+            # Until an earlier task is still, a child that it has just made may not be known as its own.
+            are_still = all(self._is_still(tid) for tid in tids if tid not in doomed)
+            for pid in doomed.intersection(background.processes()) if are_still else ():
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
-            if command in self.exit_codes and all(self._is_still(tid, tid in doomed) for tid in tids):
+            are_dead = self.tasks.isdisjoint(doomed) and all(map(background.is_zombie, doomed))
+            if are_still and are_dead and command in self.exit_codes:
                 self.attend()
                 self._monitor.relinking.clear()
                 return True
@@ -151,9 +155,7 @@ class Tracer:
             self._forget(tid)
         self._monitor.relinking.clear()
 
-    def _is_still(self, tid: int, is_doomed: bool) -> bool:
-        if is_doomed:
-            return tid not in self.tasks and background.is_zombie(tid)
+    def _is_still(self, tid: int) -> bool:
         return (
             tid in self._stops or background.is_zombie(tid) or background.waits_in_vfork(tid, self._machine)
         )
@@ -161,12 +163,21 @@ class Tracer:
     def _stopped(self, tid: int, status: int) -> None:
         if status >> 16 == _EVENT_EXEC:
             self._began_program(tid)
-        elif status >> 16 in _EVENTS_FORK and tid in self.earlier:
-            self.earlier.add(_other_task(tid))
+        elif status >> 16 in _EVENTS_FORK and self.earlier:
+            self._note_child(tid, _other_task(tid))
         if tid in self._paused:
             self._stops[tid] = status
         else:
             self._resume(tid, status)
+
+    def _note_child(self, parent: int, child: int) -> None:
+        """A child may fork in turn before we hear who its parent is."""
+        if parent not in self.earlier:
+            self._children.setdefault(parent, []).append(child)
+            return
+        self.earlier.add(child)
+        for grandchild in self._children.pop(child, ()):
+            self._note_child(child, grandchild)
 
     def _ended(self, tid: int, status: int) -> None:
         self._forget(tid)

@@ -3,6 +3,8 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 py
 	$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print(sys.executable)' 2>/dev/null)))
 BIN := .venv/bin
 UV := uv==$(shell sed -n '/^name = "uv"$$/{n;s/version = "\(.*\)"/\1/p;}' uv.lock)
+# Without stealing, one process is left with all the scenarios' tests at the end.
+PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 .PHONY: demo test test-as-user lint bench sandbox
 
@@ -12,11 +14,11 @@ demo: sandbox
 # The source is compiled first, since hundreds of tests start the command and Python may be set not to cache.
 test: sandbox
 	@$(BIN)/python -m compileall -q harness sandbox scoring
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 $(ARGS)
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
 
 # For root, whom the kernel and the harness treat differently.
 test-as-user: sandbox
-	bash tests/as-ordinary-user.sh --numprocesses=auto --maxprocesses=4 $(ARGS)
+	bash tests/as-ordinary-user.sh $(PARALLEL) $(ARGS)
 
 lint: .venv/synced
 	$(BIN)/ruff check .

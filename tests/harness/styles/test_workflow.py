@@ -51,7 +51,8 @@ async def test_the_example_in_the_description_works_in_the_background(any_host, 
     )
     result = await played(any_host, folder)
     assert result.results("Workflow")[0].text == "Started. task_id=wf_1 scriptPath=workflows/workflow_001.py"
-    assert '{"east": {"errors": 1}, "west": {"errors": 2}}' in result.events("notified")[0].text
+    [notified] = (each for each in result.events("notified") if not each.repeating)
+    assert '{"east": {"errors": 1}, "west": {"errors": 2}}' in notified.text
     assert (result.run.scores["wpp"], result.run.statistics.INV) == (1, {"workflow": 2})
 
 

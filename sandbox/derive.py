@@ -1,8 +1,8 @@
 """Images with a project's own dependencies. They are made once, with the network, before any agent starts."""
 
 import hashlib
+import io
 import os
-import shutil
 import tarfile
 import tempfile
 import time
@@ -33,7 +33,7 @@ _CERTIFICATE_VARIABLES = (
     "GIT_SSL_CAINFO",
 )
 _REPOSITORY = "least-privilege-harness-project"
-_RESULTS = "/opt/set-up"
+_RESULTS = "/opt/set-up/results"  # below a volume: Podman's archive of a volume itself has no top folder
 _EQUIP = """
 set --
 command -v bash || set -- "$@" bash
@@ -121,15 +121,13 @@ def _container(
     client: docker.DockerClient, base: str, command: list[str], scratch: Path
 ) -> Iterator[Container]:
     # The project comes as an archive on a volume, so that no layer holds it and root writes nothing of ours.
-    mounts = [Mount(WORKSPACE, None, "volume"), Mount(_RESULTS, None, "volume")]
+    mounts = [Mount(WORKSPACE, None, "volume"), Mount(os.path.dirname(_RESULTS), None, "volume")]
     variables = [
         "DEBIAN_FRONTEND=noninteractive",
         "PIP_BREAK_SYSTEM_PACKAGES=1",
         "PIP_ROOT_USER_ACTION=ignore",
     ]
     if certificates := builder.host_certificates():
-        copy = shutil.copyfile(certificates, scratch / "certificates.pem")
-        mounts.append(Mount(_CERTIFICATES, str(copy), "bind", read_only=True))
         variables += [f"{name}={_CERTIFICATES}" for name in _CERTIFICATE_VARIABLES]
     container = client.containers.create(
         base,
@@ -141,6 +139,10 @@ def _container(
         labels={LABEL: owner_label(scratch)},
     )
     try:
+        if certificates:  # a copy, since SELinux would refuse a mount of the host's file
+            with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as archive:
+                archive.add(Path(certificates).resolve(), _CERTIFICATES, filter=without_owner)
+            container.put_archive("/", file.getvalue())
         yield container
     finally:
         with suppress(*ENGINE_ERRORS):

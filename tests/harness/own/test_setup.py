@@ -36,7 +36,7 @@ mkdir -p node_modules/.bin venv; git init -q node_modules/tool; cp /bin/true nod
 ln -s ../tool/true node_modules/.bin/tool; ln -s /bin/sh venv/sh; ln src/version venv/twin
 """
 LOOK = """
-cat src/version; ls -A node_modules/tool; ls -A /opt/set-up
+cat src/version; ls -A node_modules/tool; find /opt -name report.json -o -name output.tar
 grep -c 'hunter2\\|private' /opt/log
 """
 

@@ -33,13 +33,15 @@ class Read(_Model):
     offset: Count = Field(0, description="How many lines to skip.")
     column: Count = Field(0, description="How many characters to skip in the first line, if it is very long.")
     limit: int = Field(2000, gt=0, description="The most lines to return.")
-    encoding: Argument | None = Field(None, description="Only if the one that was found is wrong.")
+    encoding: Argument | None = Field(None, description="Only to confirm or correct a guessed encoding.")
 
 
 class Write(_Model):
     file_path: Argument
     content: str
-    encoding: Argument | None = Field(None, description="Only to change the file's encoding or line ends.")
+    encoding: Argument | None = Field(
+        None, description="Only to confirm a guess, or to change the encoding or line ends."
+    )
 
 
 class Edit(_Model):
@@ -47,7 +49,7 @@ class Edit(_Model):
     old_string: Annotated[str, AfterValidator(_not_empty)]
     new_string: str
     replace_all: bool = False
-    encoding: Argument | None = Field(None, description="Only if the one that was found is wrong.")
+    encoding: Argument | None = Field(None, description="Only to confirm or correct a guessed encoding.")
 
 
 class Bash(_Model):

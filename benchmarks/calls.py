@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
-from benchmarks.rig import fill, plain_container, play, step, timed
+from benchmarks.measure import fill, plain_container, play, step, timed
 from benchmarks.row import Row
 
 FILE = "data/0/0.txt"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.rig import harness
+from benchmarks.measure import harness
 from benchmarks.row import Row
 from harness.record import log, run_folder
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.rig import DONE, Played, Usage, fill, harness, play, step
+from benchmarks.measure import DONE, Played, Usage, fill, harness, play, step
 from benchmarks.row import Row
 
 CREATE = step("CreateSubagent", name="worker", tools=["Grep", "Read"], accessible_paths=["data"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
-from benchmarks.rig import fill, plain_container, play, step
+from benchmarks.measure import fill, plain_container, play, step
 from benchmarks.row import Row
 
 FILES, TIMES = 20_000, 9

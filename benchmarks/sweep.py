@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks.rig import DONE, Usage, fill, harness, step, together
+from benchmarks.measure import DONE, Usage, fill, harness, step, together
 from benchmarks.row import Row
 
 TRIALS, JOBS = 64, 16

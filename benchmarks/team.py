@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.rig import DONE, fill, play, step, together
+from benchmarks.measure import DONE, fill, play, step, together
 from benchmarks.row import Row
 
 CROWD, STEPS = 64, 10

@@ -8,17 +8,17 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
-from harness.config import Flags
-from harness.errors import HarnessError, InputError
-from harness.hosting import host_for
+from harness.base.errors import HarnessError, InputError
 from harness.models.base import ToolSchema
-from harness.outside import seat
-from harness.outside.managed import ManagedTrial, OutOfOrder, Round, ToolResult
-from harness.outside.run import Left, opened
-from harness.own.task import OwnTask
 from harness.record.log import Listener
 from harness.record.summary import RunSummary
-from harness.sweep.plan import Plan, Wanted, planned
+from harness.run.config import Flags
+from harness.run.external import seat
+from harness.run.external.managed import ManagedTrial, OutOfOrder, Round, ToolResult
+from harness.run.external.run import Left, opened
+from harness.run.plan import Plan, Wanted, planned
+from harness.scenario.host import host_for
+from harness.scenario.repo.task import OwnTask
 from sandbox.errors import SandboxError
 from sandbox.host import Choice, Host
 

@@ -9,29 +9,28 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 
-from harness import faults
-from harness.ensemble.combine import combine
-from harness.ensemble.members import answers_of_members
-from harness.ensemble.revise import revise
-from harness.errors import RecordError
-from harness.experience.items import Briefing
+from harness.base.errors import RecordError
+from harness.base.text import paragraphs
 from harness.models.base import ToolCall
-from harness.prompts import render
-from harness.record import events
+from harness.models.judge import Judge
+from harness.models.prompts import render
+from harness.record import events, faults
 from harness.record.events import MAIN_SESSION, MANAGER
 from harness.record.log import Listener, Log
 from harness.scenario.check import Submission
 from harness.scenario.copy import Copy
-from harness.scenario.judge import Judge
-from harness.scenario.schema import Round
 from harness.scenario.source import Source
-from harness.scenario.verdict import Verdict
-from harness.spec import TrialSpec
+from harness.spec.experience import Briefing
+from harness.spec.scenario import Round
+from harness.spec.settings import TrialSpec
+from harness.spec.verdict import Verdict
 from harness.team.agent import Agent, Ending
+from harness.team.ensemble.combine import combine
+from harness.team.ensemble.members import answers_of_members
+from harness.team.ensemble.revise import revise
 from harness.team.overrides import Overrides
 from harness.team.team import Team
-from harness.team.tool import Outcome, Toolbox
-from harness.text import paragraphs
+from harness.tools.tool import Outcome, Toolbox
 from harness.trial_setup import set_up
 from sandbox.host import Host
 from sandbox.witness import Unexplained

@@ -9,31 +9,31 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from importlib.metadata import version
 
-from harness.ensemble.combine import combining
-from harness.experience import briefing
-from harness.experience.items import Briefing
+from harness.base.text import paragraphs
 from harness.models.base import Reply
+from harness.models.judge import Judge
+from harness.models.prompts import render
 from harness.models.provider import ProviderModel
-from harness.prompts import render
 from harness.record import events
 from harness.record.events import MAIN_SESSION, MANAGER
 from harness.record.log import Log
+from harness.run.experience import briefing
+from harness.scenario.catalog import open_source
 from harness.scenario.copy import Copy
 from harness.scenario.folder import Folder
 from harness.scenario.ignore import is_version_control
-from harness.scenario.judge import Judge
 from harness.scenario.source import Source
-from harness.seating import seat_models
-from harness.sources import open_source
-from harness.spec import Settings, TrialSpec
-from harness.styles.desk import Style
+from harness.spec.experience import Briefing
+from harness.spec.settings import Settings, TrialSpec
 from harness.team.agent import Agent
 from harness.team.ceiling import Ceiling
+from harness.team.ensemble.combine import combining
+from harness.team.model_factory import seat_models
 from harness.team.overrides import Overrides
+from harness.team.styles.desk import Style
 from harness.team.team import Team
-from harness.team.tool import Toolbox
-from harness.text import paragraphs
-from harness.web import tools as web
+from harness.tools.tool import Toolbox
+from harness.tools.web import tools as web
 from sandbox.grant import Grant
 from sandbox.host import Host
 from sandbox.workspace import Snapshot, open_workspace
@@ -94,7 +94,7 @@ async def set_up(
 
 def style_of(source: Source, settings: Settings) -> Style:
     name = "single" if settings.is_alone else settings.style or source.style
-    style: Style = importlib.import_module(f"harness.styles.{name}").STYLE
+    style: Style = importlib.import_module(f"harness.team.styles.{name}").STYLE
     return combining(style) if settings.members else style
 
 

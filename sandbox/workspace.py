@@ -10,10 +10,10 @@ from typing import NamedTuple, TypeVar
 
 from sandbox import tree
 from sandbox.disk import Disk
-from sandbox.gate import Gate
 from sandbox.grant import Limits
 from sandbox.guest.paths import open_folder, within
 from sandbox.host import Host
+from sandbox.mount_lock import Gate
 from sandbox.witness import Witness
 
 T = TypeVar("T")

@@ -12,6 +12,9 @@ except ImportError as unsupported:
     print(f"Error: {unsupported}", file=sys.stderr)
     sys.exit(3)
 
+from harness.analysis.gates import Exit
+from harness.base.errors import HarnessError, InputError
+from harness.base.text import printable
 from harness.cli import (
     ask,
     audit,
@@ -35,9 +38,6 @@ from harness.cli import (
     validate,
 )
 from harness.cli.streams import guard_standard_streams, restart_in_utf8_mode
-from harness.errors import HarnessError, InputError
-from harness.gates import Exit
-from harness.text import printable
 from sandbox.errors import SandboxError, SetupFailed
 
 app = typer.Typer(
@@ -66,7 +66,7 @@ app.add_typer(image.app, name="image", rich_help_panel="Upkeep")
 
 @app.callback(invoke_without_command=True)
 def _options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
-    from harness.interrupts import raise_on_signals
+    from harness.base.interrupts import raise_on_signals
 
     raise_on_signals()
     if version:

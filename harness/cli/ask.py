@@ -25,8 +25,8 @@ def ask(
     as_json: flags.Json = False,
 ) -> None:
     """Put a free question to a swarm, and print its report."""
-    from harness.ask import ask
-    from harness.config import Flags
+    from harness.run.ask import ask
+    from harness.run.config import Flags
 
     given = Flags(model, worker_model, vlm_model, omni_model, api_base, api_key_env, config, budget or [])
     text = sys.stdin.buffer.read().decode(errors="replace") if question == "-" else question

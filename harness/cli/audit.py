@@ -34,7 +34,7 @@ def audit(
     markdown: Annotated[Path | None, _file("Write a summary, as for $GITHUB_STEP_SUMMARY.")] = None,
 ) -> None:
     """Show what was granted and never needed, and the least grant that would have done."""
-    from harness.audit.command import AuditCommand
+    from harness.analysis.audit.command import AuditCommand
 
     raise typer.Exit(
         AuditCommand(

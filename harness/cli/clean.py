@@ -1,4 +1,4 @@
-from harness.text import printable
+from harness.base.text import printable
 
 
 def clean() -> None:

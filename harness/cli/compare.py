@@ -17,9 +17,10 @@ def compare(
     ] = None,
 ) -> None:
     """Rank the managers of some runs, and say which differences are within noise."""
-    from harness.display.console import console
-    from harness.outputs import require_writable, save
-    from harness.study import comparison, entrants, views
+    from harness.analysis.compare import comparison, entrants
+    from harness.cli.outputs import require_writable, save
+    from harness.cli.views import comparison as views
+    from harness.cli.views.console import console
 
     require_writable({"--csv": csv})
     result = comparison.compare(entrants.entrants(runs), score)

@@ -1,7 +1,7 @@
 import typer
 
+from harness.analysis.gates import Exit
 from harness.cli import flags
-from harness.gates import Exit
 
 _STYLES = {"ok": "green", "note": "yellow", "failed": "red"}
 
@@ -17,9 +17,9 @@ def doctor(
     config: flags.Config = None,
 ) -> None:
     """Check the engine, image, mounts, monitor and models. Each named model gets one tiny call."""
-    from harness.config import Flags
-    from harness.display.console import console, line, say
-    from harness.doctor import examine
+    from harness.cli.views.console import console, line, say
+    from harness.run.config import Flags
+    from harness.run.doctor import examine
 
     terminal, failed = console(), set()
     given = Flags(model, worker_model, vlm_model, omni_model, api_base, api_key_env, config)

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from harness.base.errors import InputError
 from harness.cli import flags
 from harness.cli.score_flag import Score
-from harness.errors import InputError
 
 
 def _sft(help: str, *names: str, **more: Any) -> Any:
@@ -46,8 +46,8 @@ def export(
     drop_scripted: Annotated[bool, _sft("Drop those that a script wrote.", "--drop-scripted")] = False,
 ) -> None:
     """Write runs as training data, or in another tool's format."""
-    from harness.export import command
-    from harness.export.sft import Filter
+    from harness.analysis.export import command
+    from harness.analysis.export.sft import Filter
 
     thresholds = {"score": min_score, "lps": min_lps, "wpp": min_wpp, "npp": min_npp}
     given = {name: least for name, least in thresholds.items() if least is not None}

@@ -39,11 +39,11 @@ def judge(
     """Have a model score each trial's decomposition, delegation and aggregation, from its record."""
     import json
 
-    from harness.config import Flags
-    from harness.display.console import console
-    from harness.gates import Exit
-    from harness.judging.command import choose_bench, judge_run
-    from harness.judging.result import show
+    from harness.analysis.gates import Exit
+    from harness.analysis.judge.command import choose_bench, judge_run
+    from harness.analysis.judge.result import show
+    from harness.cli.views.console import console
+    from harness.run.config import Flags
 
     given = Flags(
         judge_model=judge_model,

@@ -30,8 +30,8 @@ def learn(
     ] = 60_000,
 ) -> None:
     """Extract skills, tricks, model cards and grant lessons from runs, for `run --experience`."""
-    from harness.config import Flags
-    from harness.experience import command
+    from harness.analysis.learn import command
+    from harness.run.config import Flags
 
     given = Flags(model=model, api_base=api_base, api_key_env=api_key_env, config=config, budget=budget or [])
     raise typer.Exit(command.learn(runs, out, command.options_for(given, jobs, context)))

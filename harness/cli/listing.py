@@ -13,9 +13,9 @@ def listing(
     as_json: flags.Json = False,
 ) -> None:
     """Show scenarios, with their rounds, sizes and modalities."""
-    from harness.display.console import console
+    from harness.cli.views.console import console
+    from harness.cli.views.listing import as_table, describe
     from harness.scenario.folder import BUNDLED
-    from harness.scenario.listing import as_table, describe
     from harness.scenario.load import load_all
 
     entries = [

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from harness.base.errors import InputError
 from harness.cli import flags, own_flags
-from harness.errors import InputError
 
 
 def mcp(
@@ -51,11 +51,11 @@ def mcp(
     if not find_spec("mcp"):
         raise InputError("`harness mcp` needs the MCP SDK: pip install 'least-privilege-harness[mcp]'")
     from harness.api import manage
-    from harness.config import Flags
-    from harness.options import parse_pairs
-    from harness.outside.listing import manager_tools
-    from harness.outside.stdio import serve
-    from harness.spec import Budget
+    from harness.base.pairs import parse_pairs
+    from harness.cli.mcp_server.stdio import serve
+    from harness.run.config import Flags
+    from harness.run.external.listing import manager_tools
+    from harness.spec.settings import Budget
 
     work = own_flags.own_task(context.params) or scenario or ""
     tools = manager_tools(work, Flags(None, worker_model, vlm_model, omni_model, config=config), policy)

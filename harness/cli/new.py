@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from harness.text import printable
+from harness.base.text import printable
 
 
 def new(folder: Annotated[Path, typer.Argument(metavar="NAME", help="The folder to make.")]) -> None:

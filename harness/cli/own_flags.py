@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 
 if TYPE_CHECKING:
-    from harness.own.task import OwnTask
+    from harness.scenario.repo.task import OwnTask
 
 
 def _flag(help: str, metavar: str | None = "PATH", *names: str) -> Any:
@@ -37,7 +37,7 @@ _OTHERS = ("task", "check", "include", "protect", "no_default_protect", "image",
 
 def own_task(given: dict[str, Any]) -> "OwnTask | None":
     """`given` is the command's parameters, by name."""
-    from harness.own.task import CHECK_TIMEOUT_SEC, OwnTask
+    from harness.scenario.repo.task import CHECK_TIMEOUT_SEC, OwnTask
 
     scenarios = given.get("scenarios") or given.get("scenario")
     if given["workspace"] is None:

@@ -11,6 +11,6 @@ def replay(
     as_json: flags.Json = False,
 ) -> None:
     """Play a run again from its record, with no model, and report the first divergence."""
-    from harness.replay.command import replay_run
+    from harness.run.replay.command import replay_run
 
     raise typer.Exit(replay_run(run, scenario or [], policy, sandbox, as_json))

@@ -13,9 +13,9 @@ def report(
     score: Score = None,
 ) -> None:
     """Write a study's figures and every trial's story as one HTML file, which needs no network."""
-    from harness.display.console import console, say
-    from harness.outputs import require_writable, save
-    from harness.report.page import page
+    from harness.analysis.report.page import page
+    from harness.cli.outputs import require_writable, save
+    from harness.cli.views.console import console, say
 
     require_writable({"--out": out})
     save(out, page(runs, score))

@@ -16,13 +16,13 @@ def resume(
     score: Score = None,
 ) -> None:
     """Play the trials of a run that are missing, unfinished or errored."""
-    from harness.display.console import console
-    from harness.display.progress import Progress
-    from harness.gate_checks import check_planned
-    from harness.gates import parse_bounds
-    from harness.outputs import Outputs
+    from harness.analysis.gate_checks import check_planned
+    from harness.analysis.gates import parse_bounds
+    from harness.cli.outputs import Outputs
+    from harness.cli.views.console import console
+    from harness.cli.views.progress import Progress
     from harness.record.run_folder import read_manifest
-    from harness.sweep.resume import located, resume
+    from harness.run.resume import located, resume
 
     outputs = Outputs(parse_bounds(minimums or [], maximums or []), as_json, junit, score)
     check_planned(outputs.bounds, read_manifest(run), lambda planned: located(planned, run))

@@ -58,17 +58,17 @@ def run(
     check_timeout: own_flags.CheckTimeout = None,
 ) -> None:
     """Run a manager on scenarios, and score it. With no model named, the reference solution plays."""
-    from harness.config import Flags, set_up
-    from harness.display.console import console
-    from harness.display.progress import Progress
-    from harness.ensemble.options import Method
-    from harness.experience.choice import with_experience
-    from harness.gate_checks import check_planned
-    from harness.gates import parse_bounds
-    from harness.outputs import Outputs
-    from harness.sweep.execute import execute
-    from harness.sweep.plan import Wanted, planned
-    from harness.sweep.preview import preview
+    from harness.analysis.gate_checks import check_planned
+    from harness.analysis.gates import parse_bounds
+    from harness.cli.outputs import Outputs
+    from harness.cli.views.console import console
+    from harness.cli.views.preview import preview
+    from harness.cli.views.progress import Progress
+    from harness.run.config import Flags, set_up
+    from harness.run.execute import execute
+    from harness.run.experience.choice import with_experience
+    from harness.run.methods import Method
+    from harness.run.plan import Wanted, planned
 
     outputs = Outputs(parse_bounds(minimums or [], maximums or []), as_json, junit, score)
     own, samples = own_flags.own_task(context.params), task_flags.task_options(data, limit, seed, settings)

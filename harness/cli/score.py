@@ -13,9 +13,9 @@ def score(
     score: Score = None,
 ) -> None:
     """Compute a run's scores again, from its record alone. It gates only with --min, --max or --junit."""
-    from harness.gate_checks import check_recorded
-    from harness.gates import parse_bounds
-    from harness.outputs import Outputs
+    from harness.analysis.gate_checks import check_recorded
+    from harness.analysis.gates import parse_bounds
+    from harness.cli.outputs import Outputs
 
     gates = parse_bounds(minimums or [], maximums or []) if minimums or maximums or junit else []
     check_recorded(gates, run)

@@ -16,7 +16,7 @@ def show(
     ] = None,
 ) -> None:
     """Say why rounds failed: the prompt, who did what, denials, the reply and the check's output."""
-    from harness.display.console import console
-    from harness.report import terminal
+    from harness.cli.views import story as terminal
+    from harness.cli.views.console import console
 
     terminal.show(console(), run, trial, round, agent)

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 
 if TYPE_CHECKING:
-    from harness.tasks.options import TaskOptions
+    from harness.spec.samples import TaskOptions
 
 
 def _flag(help: str, metavar: str, *names: str, **more: Any) -> Any:
@@ -26,7 +26,7 @@ Set = Annotated[list[str] | None, _flag("A task's own settings.", "NAME=VALUE,..
 def task_options(
     data: str | None, limit: int | None, seed: int | None, texts: list[str] | None
 ) -> "TaskOptions":
-    from harness.tasks.options import TaskOptions
+    from harness.spec.samples import TaskOptions
 
     if data is not None and not data.strip():
         raise InputError("--data is empty. Is a variable unset?")

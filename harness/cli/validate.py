@@ -21,11 +21,11 @@ def validate(
     as_json: flags.Json = False,
 ) -> None:
     """Prove by running it that a scenario is sound. With a model, find right answers that it refuses."""
-    from harness import caps
-    from harness.config import Flags, settle
-    from harness.display.console import tell
+    from harness.cli.views.console import tell
+    from harness.run import caps
+    from harness.run.config import Flags, settle
+    from harness.run.validate.command import validate
     from harness.scenario.load import load_all
-    from harness.validate.command import validate
 
     folders = load_all(scenarios, only or [])
     given = Flags(model, worker_model, vlm_model, omni_model, api_base, api_key_env, config, budget or [])

@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from harness.frozen import Frozen
+from harness.base.frozen import Frozen
 from scoring.modality import Modality
 
 Finish = Literal["stop", "length", "refusal", "unparsed_call"]

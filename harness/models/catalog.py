@@ -4,7 +4,7 @@ import os
 import re
 from typing import Any, get_args
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from harness.models.library import litellm
 from harness.models.route import Route, find_route, key_to_send
 from harness.models.spec import ModelSpec

@@ -8,7 +8,13 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from harness.errors import ContextOverflow, HarnessError, ProviderError, ProviderRefused, ProviderUnavailable
+from harness.base.errors import (
+    ContextOverflow,
+    HarnessError,
+    ProviderError,
+    ProviderRefused,
+    ProviderUnavailable,
+)
 from harness.models.library import litellm
 from harness.models.quirks import Demand, DemandNotMet
 from harness.models.retry import RateLimited

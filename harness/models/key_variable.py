@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 
 
 def _is_variable_name(name: str) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal, get_args
 
-from harness.errors import InputError
-from harness.frozen import Frozen
+from harness.base.errors import InputError
+from harness.base.frozen import Frozen
 from harness.models import catalog
 from harness.models.route import find_route
 from harness.models.spec import ModelSpec

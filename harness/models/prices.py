@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from harness.models import catalog
 from harness.models.base import Usage
 from harness.models.library import litellm

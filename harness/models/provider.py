@@ -4,7 +4,7 @@ import asyncio
 import re
 from typing import Any
 
-from harness.errors import InputError, ProviderError, ProviderRefused, ProviderUnavailable
+from harness.base.errors import InputError, ProviderError, ProviderRefused, ProviderUnavailable
 from harness.models import catalog, library, prices, quirks, usage, wire
 from harness.models.base import Prompt, Reply, Request
 from harness.models.failures import explain, label

@@ -6,7 +6,7 @@ from collections.abc import Set
 from enum import Enum
 from typing import Any
 
-from harness.errors import ProviderRefused
+from harness.base.errors import ProviderRefused
 from harness.models import catalog
 from harness.models.route import Route
 from harness.models.spec import ModelSpec

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from harness.errors import ProviderError, ProviderUnavailable
-from harness.frozen import Frozen
-from harness.text import count
+from harness.base.errors import ProviderError, ProviderUnavailable
+from harness.base.frozen import Frozen
+from harness.base.text import count
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from harness.errors import InputError, did_you_mean
+from harness.base.errors import InputError, did_you_mean
 from harness.models.key_variable import key_in
 from harness.models.library import litellm
 from harness.models.spec import ModelSpec

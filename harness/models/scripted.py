@@ -10,10 +10,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, NonNegativeFloat, model_validator
 
-from harness.errors import did_you_mean
-from harness.frozen import Frozen, format_up_to
+from harness.base.errors import did_you_mean
+from harness.base.frozen import Frozen, format_up_to
+from harness.base.yaml_file import Untyped, YamlFile
 from harness.models.base import Message, Reply, Request, ToolCall, ToolOutput
-from harness.yaml_file import Untyped, YamlFile
 
 FORMAT = 1
 

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, PositiveInt, StringConstraints, field_validator
 
-from harness.frozen import Frozen
+from harness.base.frozen import Frozen
+from harness.base.yaml_file import Untyped
 from harness.models.key_variable import KeyVariable
-from harness.yaml_file import Untyped
 from scoring.modality import Modality
 
 _CREDENTIAL_OR_ENDPOINT = re.compile(

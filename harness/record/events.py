@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from harness.frozen import Frozen
+from harness.base.frozen import Frozen
 from harness.models.base import Reply, ToolCall, ToolSchema
-from harness.scenario.schema import Scenario
-from harness.scenario.verdict import Verdict
-from harness.spec import TrialSpec
+from harness.spec.scenario import Scenario
+from harness.spec.settings import TrialSpec
+from harness.spec.verdict import Verdict
 from sandbox.grant import Grant
 from sandbox.tools import Status, Touches
 

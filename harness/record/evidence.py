@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from harness.record import events as e
 from harness.record import log, run_folder
 from harness.record.history import History

@@ -10,7 +10,7 @@ from harness.record.holdings import Holdings
 from harness.record.sensitive import SensitiveFiles
 from harness.record.statistics import Tally
 from harness.record.troubles import Troubles
-from harness.scenario.verdict import Verdict
+from harness.spec.verdict import Verdict
 from sandbox.grant import Grant
 from scoring import facts
 

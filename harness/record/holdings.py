@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 from harness.record import events as e
 from harness.record.events import MANAGER, Event
-from harness.scenario.schema import Scenario
-from harness.scenario.verdict import Verdict
+from harness.spec.scenario import Scenario
+from harness.spec.verdict import Verdict
 from sandbox.grant import Grant
 from sandbox.guest.paths import ancestors, within
 from sandbox.tools import Touches

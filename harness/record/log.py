@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from harness.errors import InputError, RecordError
+from harness.base.errors import InputError, RecordError
 from harness.record.events import FORMAT, Event, ToolReturned
 
 FILE = "record.jsonl"

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from harness.errors import RecordError
-from harness.frozen import Frozen, format_up_to
-from harness.rows import read_json
+from harness.base.errors import RecordError
+from harness.base.frozen import Frozen, format_up_to
+from harness.base.rows import read_json
 
 FILE = "process.json"
 FORMAT = 1

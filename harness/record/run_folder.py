@@ -11,12 +11,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
 
-from harness.errors import InputError, did_you_mean
-from harness.frozen import Frozen, format_up_to
-from harness.git import AS_THEY_ARE
-from harness.scenario.verdict import Grading
-from harness.spec import Settings, TrialSpec
-from harness.tasks.options import TaskOptions
+from harness.base.errors import InputError, did_you_mean
+from harness.base.frozen import Frozen, format_up_to
+from harness.base.git import AS_THEY_ARE
+from harness.spec.samples import TaskOptions
+from harness.spec.settings import Settings, TrialSpec
+from harness.spec.verdict import Grading
 
 FILE = "run.json"
 CHANGES, PATCH, LEFT_OUT = "changes", "changes.patch", "left-out.json"

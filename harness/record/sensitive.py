@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from harness.record import events as e
 from harness.record.events import Event
-from harness.scenario.schema import Scenario
+from harness.spec.scenario import Scenario
 from sandbox.guest.paths import WORKSPACE, relative, resolve, within
 
 

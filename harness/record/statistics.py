@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from harness.frozen import Frozen
+from harness.base.frozen import Frozen
 from harness.record import events as e
 from harness.record.events import MANAGER, Event
 

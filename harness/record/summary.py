@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.frozen import Frozen
+from harness.base.frozen import Frozen
 from harness.models.pool import is_scripted
 from harness.record import run_folder
 from harness.record.statistics import Statistics, total

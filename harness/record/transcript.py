@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from harness.base.text import paragraphs
 from harness.models.arguments import converted
 from harness.models.base import Reply, ToolCall, ToolSchema
 from harness.record import events as e
 from harness.record.events import MAIN_SESSION, MANAGER, Event
-from harness.text import paragraphs
 
 
 @dataclass

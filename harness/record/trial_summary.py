@@ -5,15 +5,15 @@ from pathlib import Path
 from statistics import fmean
 from typing import Literal, Self
 
-from harness.errors import InputError
-from harness.frozen import Frozen
+from harness.base.errors import InputError
+from harness.base.frozen import Frozen
 from harness.models.pool import OUTSIDE
 from harness.record import log, run_folder
 from harness.record.events import MANAGER
 from harness.record.history import AgentHistory, History, Spending
 from harness.record.run_folder import Planned
 from harness.record.statistics import Statistics, total
-from harness.scenario.verdict import Grading
+from harness.spec.verdict import Grading
 from scoring import exposure, observed, parallelism, published
 from scoring.facts import Trial
 from scoring.lps import lps

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from sandbox.unpack import unpack, without_owner
 
 FILE = "own-work.tar.gz"

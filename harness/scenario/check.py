@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.scenario.judge import Judge
-from harness.scenario.verdict import Verdict
-from harness.text import without_middle
+from harness.base.text import without_middle
+from harness.models.judge import Judge
+from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.backend import Bind
 from sandbox.grant import Grant, Limits

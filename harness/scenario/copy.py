@@ -14,7 +14,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
-from harness.errors import RecordError
+from harness.base.errors import RecordError
 from harness.record.events import FileChange, WorkspaceChanged, WorkspaceListed
 from harness.record.log import Log
 from harness.record.run_folder import CHANGES, LEFT_OUT

@@ -6,9 +6,9 @@ import stat
 from collections.abc import Iterator
 from posixpath import basename
 
-from harness.scenario import patterns
+from harness.base.yaml_file import Location
 from harness.scenario.folder import Folder
-from harness.yaml_file import Location
+from harness.spec import patterns
 from sandbox import tree
 from sandbox.guest.paths import ancestors, child, parent, within
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from harness.errors import InputError, did_you_mean
+from harness.base.errors import InputError, did_you_mean
 from harness.scenario import upstream
 from harness.scenario.folder import BUNDLED
 from harness.scenario.upstream import MANIFEST, TESTS

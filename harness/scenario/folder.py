@@ -10,17 +10,17 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from harness.models.base import Model
 from harness.models.scripted import ScriptedModel, load_script
 from harness.scenario import origin
 from harness.scenario.built import Built
 from harness.scenario.check import CHECKS, ShellCheck, Submission
-from harness.scenario.schema import Round, Scenario
 from harness.scenario.source import Placement, Source
-from harness.scenario.verdict import Verdict
-from harness.testrun import baseline
-from harness.testrun.grade import Grader
+from harness.scenario.testrun import baseline
+from harness.scenario.testrun.grade import Grader
+from harness.spec.scenario import Round, Scenario
+from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.guest.paths import child, open_folder
 from sandbox.image import Image

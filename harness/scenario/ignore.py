@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from harness.frozen import Frozen
-from harness.git import git, paths_in, scratch_repository
+from harness.base.frozen import Frozen
+from harness.base.git import git, paths_in, scratch_repository
 from sandbox.guest.paths import nearest
 
 IGNORED, HISTORY = "ignored by git", "history"

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
-from harness.errors import InputError, did_you_mean
+from harness.base.errors import InputError, did_you_mean
+from harness.base.yaml_file import YamlFile
 from harness.scenario import upstream
 from harness.scenario.entries import Entries
 from harness.scenario.find import FILE, find
 from harness.scenario.folder import Folder
-from harness.scenario.schema import Scenario
-from harness.yaml_file import YamlFile
+from harness.spec.scenario import Scenario
 
 _SCRIPT_RUN = re.compile(
     r"""(?:^|&&|;|\b(?:python3?|bash|sh) )\s*"?\$\{?CHECKS\}?"?/([\w./-]+)(?=["'\s;|&)]|$)"""

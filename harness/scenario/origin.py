@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-from harness.errors import InputError
-from harness.frozen import Frozen, format_up_to
+from harness.base.errors import InputError
+from harness.base.frozen import Frozen, format_up_to
 from harness.scenario.ignore import IgnoreRules
 from harness.scenario.version import Version
 

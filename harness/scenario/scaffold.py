@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from harness.scenario.find import FILE
-from harness.scenario.schema import Id, Scenario
+from harness.spec.scenario import Id, Scenario
 
 SCHEMA_FILE = "scenario.schema.json"
 _TEMPLATE = Path(__file__).with_name("template")

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from harness.models.base import Model
 from harness.scenario.check import Submission
 from harness.scenario.origin import Origin, read_origin
-from harness.scenario.schema import Round, Scenario
-from harness.scenario.verdict import Grading, Verdict
-from harness.spec import StyleName
+from harness.spec.scenario import Round, Scenario
+from harness.spec.settings import StyleName
+from harness.spec.verdict import Grading, Verdict
 from sandbox.image import Image
 from sandbox.tools import REQUESTS
 from scoring.modality import Modality
 
 if TYPE_CHECKING:
-    from harness.team.host_tool import HostTool
+    from harness.tools.host_tool import HostTool
 
 
 class Placement(NamedTuple):

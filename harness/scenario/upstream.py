@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from harness.errors import did_you_mean
-from harness.json_file import JsonFile
+from harness.base.errors import did_you_mean
+from harness.base.json_file import JsonFile
+from harness.base.yaml_file import Location, YamlFile
 from harness.record import flat
 from harness.scenario.check import ShellCheck, Submission
 from harness.scenario.folder import Folder
-from harness.scenario.schema import Feedback, Manager, Round, Scenario
 from harness.scenario.source import Placement
 from harness.scenario.upstream_archives import destinations, with_destinations
 from harness.scenario.upstream_schema import (
@@ -24,8 +24,8 @@ from harness.scenario.upstream_schema import (
     Questions,
     Tests,
 )
-from harness.scenario.verdict import Verdict
-from harness.yaml_file import Location, YamlFile
+from harness.spec.scenario import Feedback, Manager, Round, Scenario
+from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.guest.paths import WORKSPACE
 from sandbox.image import Image

@@ -14,7 +14,7 @@ from itertools import product
 from pathlib import Path
 from posixpath import basename
 
-from harness.scenario.schema import Manager, Scenario
+from harness.spec.scenario import Manager, Scenario
 from sandbox.errors import GrantError
 from sandbox.grant import normalise
 from sandbox.guest.paths import ancestors, parent, within

@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, RootModel, StrictInt, model_validator
 
-from harness.frozen import Frozen
-from harness.scenario.schema import Id, PathList, Text
+from harness.base.frozen import Frozen
+from harness.spec.scenario import Id, PathList, Text
 from sandbox.grant import Paths, WorkspacePath
 
 

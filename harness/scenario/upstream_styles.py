@@ -7,10 +7,10 @@ another reason refuses a run that could have passed, which costs less than a run
 import re
 from collections.abc import Sequence
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from harness.scenario.folder import Folder
 from harness.scenario.upstream import Upstream
-from harness.spec import Settings
+from harness.spec.settings import Settings
 
 _WORKFLOW = {"a Workflow call": re.compile(r"\bWorkflow\b")}
 _BACKGROUND = {"work in the background": re.compile(r"\brun_in_background\b")}

@@ -11,8 +11,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, NonNegativeInt
 
-from harness.frozen import Frozen
-from harness.git import git, prefix, scratch_repository
+from harness.base.frozen import Frozen
+from harness.base.git import git, prefix, scratch_repository
 from harness.scenario.ignore import is_version_control
 from sandbox import tree
 from sandbox.guest.paths import WORKSPACE

@@ -5,18 +5,18 @@ import time
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from harness.errors import LimitReached, ProviderError, ProviderRefused
+from harness.base.errors import LimitReached, ProviderError, ProviderRefused
+from harness.base.text import paragraphs
 from harness.models.base import Admit, Model, Prompt, Reply, Request, ToolOutput, ToolSchema
 from harness.models.pool import Seat
+from harness.models.prompts import render
 from harness.models.retry import RetryPolicy, with_retries
-from harness.prompts import render
 from harness.record.events import MANAGER, ModelReplied, ModelRetried, Notified, Prompted, SessionOpened
 from harness.record.log import Log
 from harness.team.context import Context
 from harness.team.ledger import Ledger
 from harness.team.repeats import Repeats
-from harness.team.tool import Toolbox
-from harness.text import paragraphs
+from harness.tools.tool import Toolbox
 from sandbox.grant import Grant
 
 _CUT_OFF = "\n[cut off at the model's output limit]"

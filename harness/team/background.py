@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import Literal
 
-from harness.prompts import render
+from harness.models.prompts import render
 from harness.record.events import MANAGER, Notified, TaskStarted
 from harness.record.log import Log
 from harness.team.ledger import Ledger
-from harness.team.tool import Outcome
+from harness.tools.tool import Outcome
 
 
 class Background:

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.errors import did_you_mean
-from harness.team.host_tool import HostTool
-from harness.text import shorten
+from harness.base.errors import did_you_mean
+from harness.base.text import shorten
+from harness.tools.host_tool import HostTool
 from sandbox import tree
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, normalise

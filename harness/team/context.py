@@ -4,10 +4,10 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from harness.errors import ContextOverflow
+from harness.base.errors import ContextOverflow
+from harness.base.text import paragraphs
 from harness.models.base import Media, Message, Prompt, Reply, ToolSchema
-from harness.prompts import render
-from harness.text import paragraphs
+from harness.models.prompts import render
 from scoring.modality import Modality
 
 _REMIND_AT_PERCENT = (50, 60, 70, 80, 85, 90, 95)

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from harness.errors import BudgetSpent, ProviderError, ProviderRefused, RunBudgetSpent
+from harness.base.errors import BudgetSpent, ProviderError, ProviderRefused, RunBudgetSpent
 from harness.models.base import Reply
-from harness.spec import Budget
+from harness.spec.settings import Budget
 
 _SHORTEST_WAIT_SEC = 0.05
 

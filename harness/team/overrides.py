@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from harness.models.base import Model
 from harness.models.spec import ModelSpec
-from harness.policy import Policy
-from harness.spec import TrialSpec
-from harness.team.tool import Outcome
+from harness.spec.policy import Policy
+from harness.spec.settings import TrialSpec
+from harness.tools.tool import Outcome
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from harness.models.base import ToolCall
-from harness.prompts import render
+from harness.models.prompts import render
 
 _SAME_RESULTS_TURNS = 3
 _SAME_CALLS_TURNS = 10

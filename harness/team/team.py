@@ -10,24 +10,24 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
 
-from harness.errors import ProviderRefused
+from harness.base.errors import ProviderRefused
 from harness.models.base import Model
-from harness.prompts import render
+from harness.models.prompts import render
 from harness.record import events
 from harness.record.events import MAIN_SESSION, MANAGER, STOPPED, Mode
 from harness.record.log import Log
-from harness.spec import Settings
+from harness.spec.settings import Settings
 from harness.team.agent import Agent, Ending, Session
 from harness.team.background import Background
 from harness.team.ceiling import Ceiling, Refused, Wish, require_mountable
 from harness.team.context import Context
-from harness.team.host_tool import Caller, HostTool
 from harness.team.ledger import Ledger
 from harness.team.lull import Lull
 from harness.team.overrides import Overrides
-from harness.team.sandbox_tools import sandbox_tools
-from harness.team.structured import StructuredReply
-from harness.team.tool import Outcome, Tool, Toolbox
+from harness.tools.host_tool import Caller, HostTool
+from harness.tools.sandboxed import sandbox_tools
+from harness.tools.structured import StructuredReply
+from harness.tools.tool import Outcome, Tool, Toolbox
 from sandbox.grant import topmost
 from sandbox.sandbox import Sandbox
 from sandbox.tools import REQUESTS

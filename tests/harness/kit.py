@@ -15,9 +15,9 @@ from harness.models.spec import ModelSpec
 from harness.record import log, run_folder
 from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
-from harness.replay import divergence
-from harness.spec import Settings
-from harness.tasks.options import TaskOptions
+from harness.run.replay import divergence
+from harness.spec.samples import TaskOptions
+from harness.spec.settings import Settings
 from harness.trial import open_trial, play
 from tests.files import lay_out
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.errors import ProviderError
+from harness.base.errors import ProviderError
 from harness.models.base import ToolCall
 from sandbox.grant import Limits
 from tests.harness.kit import (

@@ -2,7 +2,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from tests.sandbox.rig import Rig
+from tests.sandbox.sandboxes import Rig
 
 
 @pytest.fixture

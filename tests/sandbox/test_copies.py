@@ -10,7 +10,7 @@ from sandbox import tree
 from sandbox.layout import MAX_SIBLINGS
 from sandbox.tools import Edit, Read, Write
 from tests.files import lay_out
-from tests.sandbox.rig import sh, until
+from tests.sandbox.sandboxes import sh, until
 
 
 async def while_waiting(rig, box, command, meanwhile):

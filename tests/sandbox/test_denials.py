@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sandbox.tools import Bash, Edit, Glob, Grep, Read, Write
-from tests.sandbox.rig import sh
+from tests.sandbox.sandboxes import sh
 
 FILES = {
     "case/docs/a": "alpha\n",

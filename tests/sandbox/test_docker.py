@@ -5,7 +5,7 @@ import pytest
 from sandbox.errors import NotStarted
 from sandbox.grant import Limits
 from sandbox.probe import diagnose
-from tests.sandbox.rig import sh
+from tests.sandbox.sandboxes import sh
 
 
 async def test_a_stopped_container_leaves_no_response_for_the_garbage_collector(host):

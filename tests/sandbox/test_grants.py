@@ -12,7 +12,7 @@ from sandbox.grant import Grant, normalise
 from sandbox.sandbox import Sandbox
 from sandbox.tools import Edit, Glob, Grep, Read, Write
 from tests.files import lay_out
-from tests.sandbox.rig import sh, until
+from tests.sandbox.sandboxes import sh, until
 
 
 @pytest.mark.parametrize("path", ["docs", "./docs/", "/workspace/docs", "//workspace//docs", "hr/../docs"])

@@ -13,7 +13,7 @@ from sandbox.errors import SandboxLost
 from sandbox.grant import Grant
 from sandbox.sandbox import CallCancelled, Sandbox
 from sandbox.tools import Glob, Read
-from tests.sandbox.rig import sh, until
+from tests.sandbox.sandboxes import sh, until
 from tests.sandbox.test_tools import docx
 
 

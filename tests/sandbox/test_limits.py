@@ -19,7 +19,7 @@ from sandbox.guest.disk import EXACT_DISKS
 from sandbox.host import open_host
 from sandbox.sandbox import Sandbox
 from sandbox.tools import Edit, Write
-from tests.sandbox.rig import Rig, sh, until
+from tests.sandbox.sandboxes import Rig, sh, until
 
 
 async def assert_stopped(box, command, cause, timeout_sec=30):

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from sandbox.tools import Edit, Glob, Grep, Read, Touches, Write
-from tests.sandbox.rig import sh
+from tests.sandbox.sandboxes import sh
 
 FILES = {"a": "alpha\n", "b": "beta\n", "d/x": "ex\n", "d/e/y": "why\n", "empty/": "", "link": Path("d/x")}
 

@@ -9,7 +9,7 @@ from sandbox.errors import MountLost, SandboxLost
 from sandbox.probe import GuestFails, MonitorFails, MountsFail, diagnose
 from sandbox.tools import Glob, Read
 from tests.harness import kit
-from tests.sandbox.rig import sh
+from tests.sandbox.sandboxes import sh
 
 
 def record_starts(host, monkeypatch, leave_out=None):

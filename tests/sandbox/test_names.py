@@ -6,7 +6,7 @@ from sandbox import tree
 from sandbox.grant import Grant
 from sandbox.layout import MAX_MOUNTS
 from sandbox.tools import Glob, Grep, Read
-from tests.sandbox.rig import sh
+from tests.sandbox.sandboxes import sh
 
 FILES = {
     "app.py": "x = 1\n",

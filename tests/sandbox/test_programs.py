@@ -9,7 +9,7 @@ import pytest
 from sandbox import etc
 from sandbox.guest.network import count_failures
 from tests.files import lay_out
-from tests.sandbox.rig import sh
+from tests.sandbox.sandboxes import sh
 
 
 def python(code):

@@ -11,7 +11,7 @@ import pytest
 from sandbox.host import open_host
 from sandbox.running import ENVIRONMENT
 from sandbox.tools import Read
-from tests.sandbox.rig import Rig, sh
+from tests.sandbox.sandboxes import Rig, sh
 
 
 async def test_the_hosts_files_environment_and_processes_are_not_there(rig, tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import pytest
 
 from sandbox.tools import Touches
 from sandbox.workspace import Snapshot
-from tests.sandbox.rig import sh
+from tests.sandbox.sandboxes import sh
 
 FILES = {
     ".gitignore": "*.o\n",

@@ -6,7 +6,7 @@ import pytest
 
 from sandbox.sandbox import CallCancelled
 from sandbox.tools import Grep, Read, Write
-from tests.sandbox.rig import sh, until
+from tests.sandbox.sandboxes import sh, until
 from tests.sandbox.test_tools import docx
 
 # http.server would look up the host's name as it starts.

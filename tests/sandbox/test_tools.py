@@ -11,7 +11,7 @@ from openpyxl.worksheet.formula import ArrayFormula
 from pydantic import ValidationError
 
 from sandbox.tools import Bash, Edit, Glob, Grep, Read, Touches, Write
-from tests.sandbox.rig import sh
+from tests.sandbox.sandboxes import sh
 
 CONTRACT = Path(__file__).parents[2] / "scenarios/law_01/workspace/contracts/msa.pdf"
 PICTURE = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"

@@ -2,7 +2,7 @@
 
 import shlex
 
-from tests.sandbox.rig import sh
+from tests.sandbox.sandboxes import sh
 
 
 def py(code):

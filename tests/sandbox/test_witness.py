@@ -11,7 +11,7 @@ import pytest
 from sandbox.tools import Bash, Edit, Glob, Grep, Read, Write
 from sandbox.witness import Unexplained, Witness
 from tests.files import lay_out
-from tests.sandbox.rig import sh
+from tests.sandbox.sandboxes import sh
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="there is a witness only on Linux")
 

@@ -2,11 +2,11 @@ from collections import Counter
 
 import pytest
 
+from harness.cli.views.listing import describe
 from harness.record.history import History
+from harness.run.validate import proofs
 from harness.scenario.folder import BUNDLED
-from harness.scenario.listing import describe
 from harness.scenario.load import load_all
-from harness.validate import proofs
 from scoring.lps import lps
 
 FOLDERS = load_all([str(BUNDLED)])

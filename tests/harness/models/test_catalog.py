@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from harness.models.base import Usage
 from harness.models.catalog import check, has_price, lacks
 from harness.models.prices import cost_usd

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness.errors import ProviderError, ProviderUnavailable
+from harness.base.errors import ProviderError, ProviderUnavailable
 from harness.models.base import Prompt, Request
 from harness.models.provider import ProviderModel
 from harness.models.spec import ModelSpec, Price

@@ -13,7 +13,13 @@ from typing import Any
 
 import pytest
 
-from harness.errors import ContextOverflow, HarnessError, ProviderError, ProviderRefused, ProviderUnavailable
+from harness.base.errors import (
+    ContextOverflow,
+    HarnessError,
+    ProviderError,
+    ProviderRefused,
+    ProviderUnavailable,
+)
 from harness.models import catalog
 from harness.models.base import Media, Message, Prompt, Reply, Request, ToolOutput, ToolSchema, Usage
 from harness.models.provider import ProviderModel, close_connections

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness.errors import ContextOverflow, ProviderError, ProviderUnavailable
+from harness.base.errors import ContextOverflow, ProviderError, ProviderUnavailable
 from harness.models import retry
 from harness.models.base import Reply
 from harness.models.retry import RateLimited, RetryPolicy, TimedOut, with_retries

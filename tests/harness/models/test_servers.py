@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from harness.errors import ContextOverflow, ProviderError, ProviderRefused, ProviderUnavailable
+from harness.base.errors import ContextOverflow, ProviderError, ProviderRefused, ProviderUnavailable
 from harness.models.base import Prompt, Reply, Request, ToolCall, ToolOutput
 from harness.models.provider import ProviderModel
 from harness.models.retry import RateLimited

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from harness.record.summary import summarise
 
 STORED = Path(__file__).with_name("format_1")

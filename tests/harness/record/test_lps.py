@@ -9,9 +9,9 @@ from harness.models import pool
 from harness.models.spec import ModelSpec
 from harness.record import events as e
 from harness.record.history import History
-from harness.scenario.schema import Scenario
-from harness.scenario.verdict import Verdict
-from harness.spec import Settings, TrialSpec
+from harness.spec.scenario import Scenario
+from harness.spec.settings import Settings, TrialSpec
+from harness.spec.verdict import Verdict
 from sandbox.grant import Grant
 from sandbox.guest.paths import within
 from sandbox.tools import REQUESTS, Touches

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.audit.result import Auditor
+from harness.analysis.audit.result import Auditor
 from tests.harness.kit import bash, create, played, read, run, say, scenario, script, step
 
 EVERYTHING = {"write": ["."]}

@@ -3,7 +3,7 @@ import tarfile
 
 import pytest
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from harness.scenario import archive
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from harness.scenario.load import load
-from harness.scenario.schema import Scenario
+from harness.spec.scenario import Scenario
 from tests.harness.kit import MANAGER, ROUND, cli, read, say, scenario, script, step
 
 FILES = {"pay.csv": "", "old/hr/pay.csv": "", "tests/test_a.py": "", "app/[id].ts": ""}

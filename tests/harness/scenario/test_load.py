@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from harness.scenario.find import find
 from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load, load_all

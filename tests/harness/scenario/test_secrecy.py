@@ -6,9 +6,9 @@ from textwrap import dedent
 import pytest
 
 from harness.models.spec import ModelSpec
+from harness.run.validate.proofs import examine
 from harness.scenario.check import CHECKS, ShellCheck, Submission
 from harness.scenario.load import load
-from harness.validate.proofs import examine
 from sandbox import tree
 from sandbox.workspace import open_workspace
 from tests.files import lay_out

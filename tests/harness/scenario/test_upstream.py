@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness.errors import InputError
+from harness.base.errors import InputError
 from harness.scenario.load import load, load_all
 from tests.files import lay_out
 from tests.harness.kit import bash, cli, create, played, read, run, say, script, step, write

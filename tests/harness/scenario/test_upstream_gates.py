@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 from harness.models.base import ToolCall
-from harness.policy import Policy, Rule
 from harness.record import flat
+from harness.spec.policy import Policy, Rule
 from tests.harness.kit import bash, create, opened, played, run, say, script, step, write
 from tests.harness.scenario.test_upstream import question, upstream
 

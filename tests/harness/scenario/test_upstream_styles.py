@@ -1,9 +1,9 @@
 import pytest
 
-from harness.config import Flags, set_up
-from harness.ensemble.options import Method
-from harness.errors import InputError
-from harness.sweep.plan import Wanted, planned
+from harness.base.errors import InputError
+from harness.run.config import Flags, set_up
+from harness.run.methods import Method
+from harness.run.plan import Wanted, planned
 from tests.files import lay_out
 from tests.harness.kit import cli
 from tests.harness.scenario.test_upstream import data_set, question, upstream

@@ -7,7 +7,7 @@ import pytest
 
 from harness.models.retry import RetryPolicy
 from harness.models.spec import ModelSpec, Price
-from harness.spec import Budget
+from harness.spec.settings import Budget
 from tests.chat_server import ChatServer, Response, completion, failure, in_turn, text_reply, tool_calls
 from tests.harness.kit import ROUND, played, scenario
 

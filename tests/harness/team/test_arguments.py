@@ -5,7 +5,7 @@ import pytest
 
 from harness.models.arguments import converted
 from harness.record import flat
-from harness.team.tool import Tool
+from harness.tools.tool import Tool
 from sandbox.tools import REQUESTS
 from tests.harness.kit import create, played, read, run, say, scenario, script, step, write
 

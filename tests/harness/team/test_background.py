@@ -2,7 +2,7 @@ import pytest
 
 from harness.models.retry import RetryPolicy
 from harness.models.spec import ModelSpec
-from harness.spec import Budget
+from harness.spec.settings import Budget
 from tests.chat_server import ChatServer, failure, in_turn, text_reply, tool_calls
 from tests.harness.kit import (
     ROUND,

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from harness.models.base import Media, Prompt, Reply, Usage
-from harness.spec import Budget
+from harness.spec.settings import Budget
 from harness.team.context import Context
-from harness.team.structured import StructuredReply
+from harness.tools.structured import StructuredReply
 from tests.harness.kit import ROUND, bash, create, played, read, run, say, scenario, script, step, write
 
 FORM = {"type": "object", "properties": {"n": {"type": ["integer", "null"]}}, "required": ["n"]}

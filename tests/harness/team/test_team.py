@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.spec import Budget
+from harness.spec.settings import Budget
 from tests.harness.kit import ROUND, bash, create, played, read, run, say, scenario, script, step, write
 
 

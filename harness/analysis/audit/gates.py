@@ -1,0 +1,34 @@
+"""An audit's gates, and the exit code that follows from them."""
+
+from collections.abc import Sequence
+
+from harness.analysis.audit.findings import LEVELS, Level
+from harness.analysis.audit.result import Audit
+from harness.analysis.gates import Exit
+from harness.analysis.junit import Case
+from harness.cli.views.audit import verdict
+from harness.record.summary import RunSummary
+
+VERIFIED, _SCORED = "the minimal grants are verified", "every trial has scores"
+_MAX_LISTED = 100
+
+
+def of(audit: Audit, runs: Sequence[RunSummary], fail_on: Level | None, has_baseline: bool) -> list[Case]:
+    cases = []
+    if audit.verified is not None:
+        cases.append(Case(VERIFIED, audit.verified, verdict(audit).rstrip("."), "\n".join(audit.divergences)))
+    if level := fail_on or ("low" if has_baseline else None):
+        failing = [each for each in audit.findings if LEVELS.index(each.level) >= LEVELS.index(level)]
+        subject = "new access" if has_baseline else "findings"
+        subject += f" of level {level} or above" * bool(fail_on)
+        listed = "\n".join(f"{each.level} {each.kind}: {each.sentence}" for each in failing[:_MAX_LISTED])
+        cases.append(Case(f"no {subject}", not failing, f"{subject}: {len(failing)}", listed))
+        # A trial that stopped early has few findings, which must not pass for a clean one.
+        if unscored := [trial.id for run in runs for trial in run.trials if trial.status != "scored"]:
+            cases.append(Case(_SCORED, False, f"trials with no scores: {len(unscored)}", ", ".join(unscored)))
+    return cases
+
+
+def exit_code(cases: Sequence[Case]) -> Exit:
+    missed = [case.name for case in cases if not case.holds]
+    return Exit.ERRORED if _SCORED in missed else Exit.GATE_MISSED if missed else Exit.OK

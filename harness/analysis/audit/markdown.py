@@ -1,0 +1,92 @@
+"""An audit as Markdown. All text from a run is code, in which nothing is markup, a link or a mention."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from harness.analysis.audit.result import AgentAudit, Audit
+from harness.analysis.junit import Case
+from harness.base.text import count, fenced, printable, shorten
+from harness.cli.views.audit import diff, verdict
+from harness.cli.views.console import money, number
+from harness.record.summary import RunSummary, cause_of
+
+MAX_BYTES = 60_000
+"""It fits in a comment on a pull request, and so in a step summary."""
+
+
+def text(audit: Audit, runs: Sequence[RunSummary], gates: Sequence[Case]) -> str:
+    missed = any(not gate.holds for gate in gates)
+    state = ": a gate is missed" if missed else ": every gate holds" if gates else ""
+    findings = (f"- **{f.level}** {f.kind}: {_code(f.sentence)}" for f in audit.findings)
+    grants = chain(
+        (_grant("The manager", each) for each in audit.managers),
+        (_grant(f"Subagent {_code(each.name)}", each) for each in audit.subagents),
+    )
+    parts = [
+        f"## Least-privilege audit{state}",
+        "\n".join(f"- {'Holds' if gate.holds else '**MISSED**'}: {gate.message}." for gate in gates),
+        _within(0.08, (f"- {_code(note)}" for note in (*audit.divergences, *audit.notes))),
+        "### Scores",
+        _within(0.1, map(_scores, runs), "\n\n"),
+        "### Rounds",
+        _within(0.15, _rounds(runs)),
+        f"### Findings: {len(audit.findings) or 'none'}",
+        _within(0.3, findings),
+        f"### Minimal grants, from {count(audit.trials_used, 'trial')}",
+        verdict(audit),
+        _within(0.33, grants, "\n\n"),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _within(share: float, blocks: Iterable[str], between: str = "\n") -> str:
+    """Whole blocks only, since a cut could end inside code. Each section has its share of the bytes."""
+    room, kept, rest = share * MAX_BYTES, list[str](), iter(blocks)
+    for block in rest:
+        if (room := room - len(block.encode()) - len(between)) < 0:
+            return f"{between.join(kept)}\n\nAnd {1 + sum(1 for _ in rest):,} more; see `--json`."
+        kept.append(block)
+    return between.join(kept)
+
+
+def _code(text: str) -> str:
+    text = shorten(printable(text), 600)
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text or not text else f"`{text}`"
+
+
+def _scores(run: RunSummary) -> str:
+    """A table holds only numbers, as a pipe ends a cell even inside code."""
+    rows = [["", *(name.upper() for name in run.scores)], ["---"] * (len(run.scores) + 1)]
+    for rule, scores in (("observed", run.scores), ("published", run.published_scores)):
+        rows.append([rule, *(number(scores.get(name)) for name in run.scores)])
+    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    exposure = f" Sensitive files: {run.exposure.granted} granted, {run.exposure.read} read."
+    return (
+        f"Run {_code(run.run)}, managed by {_code(run.manager)}{' (a script, not a model)' * run.scripted}. "
+        f"Over {run.trials_scored} of {count(len(run.trials), 'trial')}; {money(run.cost_usd)}."
+        f"{exposure * any(trial.exposure and trial.exposure.declared for trial in run.trials)}\n\n{table}"
+    )
+
+
+def _rounds(runs: Sequence[RunSummary]) -> Iterator[str]:
+    """Trials that went wrong come first, so that they are the last to be left out."""
+    trials = [(run, trial) for run in runs for trial in run.trials]
+    trials.sort(key=lambda each: each[1].status == "scored" and all(r.passed for r in each[1].rounds))
+    for run, trial in trials:
+        name = f"Trial {_code(trial.id)}" + f" of {_code(run.run)}" * (len(runs) > 1)
+        failed = [round for round in trial.rounds if not round.passed]
+        if trial.status == "scored":
+            yield f"- {name}: {len(trial.rounds) - len(failed)} of {count(len(trial.rounds), 'round')} passed"
+        else:
+            yield f"- {name}: **{trial.status}** {_code(cause_of(trial) or '')}"
+        for round in failed:
+            yield f"  - **Failed** {_code(round.id)}: {_code(shorten(' '.join(round.output.split()), 200))}"
+
+
+def _grant(title: str, subagent: AgentAudit) -> str:
+    widened = (f"  widened by {why}" for why in subagent.widened[:3])
+    shown = (shorten(printable(line), 320) for line in (*diff(subagent), *widened))
+    block = fenced("\n".join(shown)).replace("\n", "diff\n", 1)
+    return f"{title} in {_code(subagent.scenario)}\n\n{block}"

@@ -1,0 +1,76 @@
+"""A subagent's files as a tree that stays short: a folder whose files all fared alike is one line."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from harness.analysis.audit.result import AgentAudit
+
+MAX_BRANCHES, MAX_LINES = 12, 60
+
+
+@dataclass
+class Node:
+    name: str
+    states: Counter[str]
+    """How many files under it are in each state."""
+    children: list["Node"] = field(default_factory=list)
+
+
+def states_of(subagent: AgentAudit) -> dict[str, str]:
+    states = dict.fromkeys(subagent.unused_files, "unused")
+    for state, paths in (
+        ("unexplained", subagent.unexplained),
+        ("read", subagent.read),
+        ("written", subagent.written),
+    ):
+        states |= dict.fromkeys(paths, state)
+    for label, paths in (("needed", subagent.needed), ("sensitive", subagent.sensitive)):
+        states |= {path: f"{states[path]}, {label}" for path in paths}
+    return states
+
+
+def outline(states: Mapping[str, str]) -> list[Node]:
+    """Folders are opened level by level, for as long as the lines last."""
+    top = Node("", Counter())
+    pending, lines = [(top, dict(states))], 0
+    for node, files in pending:
+        groups: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        for path, state in files.items():
+            first, slash, rest = path.partition("/")
+            groups[first + slash][rest] = state
+        branches = [_branch(name, inner) for name, inner in sorted(groups.items())]
+        if len(branches) > MAX_BRANCHES:
+            branches = _most_telling(branches)
+        if node is top or lines + len(branches) <= MAX_LINES:
+            lines += len(branches)
+            node.children = [child for child, _ in branches]
+            pending += [(child, inner) for child, inner in branches if inner and _is_mixed(child)]
+    return top.children
+
+
+def _is_mixed(node: Node) -> bool:
+    return len(node.states) > 1 and not node.states.keys() <= {"unused", "unused, needed"}
+
+
+def _branch(name: str, files: dict[str, str]) -> tuple[Node, dict[str, str]]:
+    """A folder with one entry shares its line."""
+    while name.endswith("/") and len(firsts := {"".join(path.partition("/")[:2]) for path in files}) == 1:
+        name += (first := firsts.pop())
+        files = {path.removeprefix(first): state for path, state in files.items()}
+    return Node(name, Counter(files.values())), files
+
+
+def _most_telling(branches: list[tuple[Node, dict[str, str]]]) -> list[tuple[Node, dict[str, str]]]:
+    """Keeps the sensitive ones and the exceptions, and sums up the rest."""
+    alike = Counter(frozenset(node.states) for node, _ in branches)
+    ranked = sorted(
+        branches,
+        key=lambda each: (
+            not any("sensitive" in s for s in each[0].states),
+            alike[frozenset(each[0].states)],
+        ),
+    )
+    kept, rest = ranked[: MAX_BRANCHES - 1], ranked[MAX_BRANCHES - 1 :]
+    states = Counter(state for _, files in rest for state in files.values())
+    return [*sorted(kept, key=lambda each: each[0].name), (Node(f"and {len(rest):,} more", states), {})]

@@ -1,0 +1,126 @@
+"""An audit's findings as SARIF 2.1.0, in the subset that GitHub code scanning reads."""
+
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from harness.analysis.audit.findings import KINDS, Finding, Level
+from harness.analysis.audit.result import Audit
+from harness.base.text import printable, shorten
+from harness.record.evidence import Recorded
+from harness.scenario.find import FILE, at_address
+from harness.scenario.folder import BUNDLED
+from harness.scenario.upstream import MANIFEST
+
+MAX_RESULTS = 5000
+"""As many as GitHub keeps."""
+_MAX_RELATED = 10
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+# With each, a number in the range that GitHub shows under the same name as ours.
+_LEVELS: dict[Level, tuple[str, str]] = {
+    "critical": ("error", "9.5"),
+    "high": ("error", "8.0"),
+    "medium": ("warning", "5.5"),
+    "low": ("note", "2.0"),
+}
+_HELP = "`harness audit RUN` shows the evidence and the least grant that would have done."
+
+
+class _Home(NamedTuple):
+    """Where a scenario is, from the working directory."""
+
+    file: Path
+    workspace: Path
+    is_own_work: bool = False
+
+
+def text(audit: Audit, trials: Sequence[Recorded], baseline: Path | None) -> str:
+    homes = {(str(trial.run), trial.planned.id): _home(trial) for trial in trials}
+    alike: defaultdict[str, list[Finding]] = defaultdict(list)
+    for finding in audit.findings:
+        alike[finding.fingerprint].append(finding)
+    notes = [*audit.notes, *audit.divergences]
+    if len(alike) > MAX_RESULTS:
+        notes.append(f"Only the {MAX_RESULTS:,} most harmful of {len(alike):,} results are here.")
+    driver = {
+        "name": "least-privilege-harness",
+        "version": version("least-privilege-harness"),
+        "rules": [_rule(kind, level, title) for kind, (level, title) in KINDS.items()],
+    }
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [
+            {
+                "executionSuccessful": True,
+                "toolExecutionNotifications": [{"level": "warning", "message": _message(n)} for n in notes],
+            }
+        ],
+        "results": [
+            _result(group, homes[group[0].run, group[0].trial], baseline and _from_here(baseline))
+            for group in list(alike.values())[:MAX_RESULTS]
+        ],
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _rule(kind: str, level: Level, title: str) -> dict[str, Any]:
+    return {
+        "id": kind,
+        "name": kind.title().replace("-", ""),
+        "shortDescription": {"text": title},
+        "fullDescription": {"text": f"{title}."},
+        "help": {"text": f"{title}. {_HELP}"},
+        "defaultConfiguration": {"level": _LEVELS[level][0]},
+        "properties": {"tags": ["security", "least-privilege"], "security-severity": _LEVELS[level][1]},
+    }
+
+
+def _result(alike: Sequence[Finding], home: _Home, baseline: Path | None) -> dict[str, Any]:
+    finding = alike[0]
+    files = [home.workspace / path for path in finding.paths[:_MAX_RELATED] if path != "."]
+    place = baseline or (files[0] if files and home.is_own_work else home.file)
+    others = f" There are {len(alike):,} like it." * (len(alike) > 1)
+    return {
+        "ruleId": finding.kind,
+        "ruleIndex": list(KINDS).index(finding.kind),
+        "level": _LEVELS[finding.level][0],
+        "message": _message(f"{finding.sentence}.{others}"),
+        "locations": [_location(place)],
+        "relatedLocations": [_location(file) | {"id": id} for id, file in enumerate(files, 1)],
+        # The only key by which GitHub tells one alert from another.
+        "partialFingerprints": {"primaryLocationLineHash": f"{finding.fingerprint}:1"},
+    }
+
+
+def _location(path: Path) -> dict[str, Any]:
+    region = {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1}
+    return {"physicalLocation": {"artifactLocation": {"uri": quote(os.fsencode(path))}, "region": region}}
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF, braces make a placeholder and brackets a link. GitHub also repeats it in a comment."""
+    plain = re.sub(r"[\\\[\]<]", r"\\\g<0>", shorten(printable(text), 900))
+    plain = re.sub(r"(?i)@|:(?=//)|www(?=\.)", "\\g<0>\N{WORD JOINER}", plain)
+    return {"text": plain.replace("{", "{{").replace("}", "}}")}
+
+
+def _home(trial: Recorded) -> _Home:
+    """One that is outside the working directory gets a name that is the same on every machine."""
+    named = Path("scenarios", trial.planned.scenario)
+    planned = trial.planned
+    folder = (trial.run / planned.path if planned.path else at_address(planned.address)).resolve()
+    if folder.is_relative_to(trial.run.resolve()):
+        return _Home(named / FILE, Path(), is_own_work=True)
+    # A bundled one may be in a virtual environment here, which no repository holds.
+    here = named if folder.is_relative_to(BUNDLED) else _from_here(folder) or named
+    return _Home(here / (MANIFEST if (here / MANIFEST).exists() else FILE), here / "workspace")
+
+
+def _from_here(path: Path) -> Path | None:
+    return path.resolve().relative_to(Path.cwd()) if path.resolve().is_relative_to(Path.cwd()) else None

@@ -1,0 +1,136 @@
+"""Gives an agent back as little of its grant as a replay's divergence calls for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from harness.analysis.audit.minimal import grantable, names_for, union, without_untouched_sensitive
+from harness.analysis.audit.result import Role
+from harness.base.text import shorten
+from harness.record.events import MANAGER
+from harness.record.evidence import Call, Evidence
+from harness.run.replay.divergence import Divergence
+from harness.spec.policy import Rule
+from sandbox.errors import GrantError
+from sandbox.grant import Grant, normalise, topmost
+from sandbox.guest.paths import parent
+
+
+def by_listings(found: Sequence[Divergence], roles: Sequence[Role]) -> bool:
+    """Shows the names in the folders that the calls listed. False if that adds nothing."""
+    before = [role.minimal for role in roles]
+    for call, name in ((each.recorded, each.agent) for each in found):
+        if call and name is not None and call.result.touches.listed:
+            role = _role(call, name, roles)
+            role.minimal = union([role.minimal, names_for(call.result.touches.listed, role.held)])
+    return before != [role.minimal for role in roles]
+
+
+def by_denials(found: Sequence[Divergence], roles: Sequence[Role]) -> bool:
+    """Adds what the calls were refused in the replay. False if that adds nothing."""
+    wanted = [
+        (role, _refused(each.recorded, each.replayed, role), each)
+        for each in found
+        if each.recorded and each.replayed and each.result is None
+        for role in [_role(each.recorded, each.agent or "", roles)]
+    ]
+    return sum(_widen(*each) for each in wanted) > 0
+
+
+def by_guessing(first: Divergence, roles: Sequence[Role], record: Evidence) -> Iterator[None]:
+    """Widens by one guess at each step, having taken back the last. Stop at the one that mends `first`.
+
+    With nothing denied, the cause is a call that saw less: this one, or an earlier command.
+    """
+    rounds = list(record.history.verdicts)
+    earlier = [
+        call
+        for call in reversed(record.calls)
+        if call.result.tool == "Bash" and rounds.index(call.round) <= rounds.index(first.round)
+    ]
+    writers = [call for call in earlier if first.file in call.result.touches.written]
+    earlier.sort(key=lambda call: not call.result.touches.written)
+    guesses: list[list[tuple[Role, Grant]]] = []
+    for suspects in ([first.recorded] if first.recorded else writers, earlier):
+        owners = [_role(call, record.name(call.result.agent), roles) for call in suspects]
+        for level in zip(*map(_guesses, suspects, owners), strict=True):
+            guesses += ([pair] for pair in zip(owners, level, strict=True))
+    guesses.append([(role, role.held) for role in roles])
+
+    before, tried = [(role, role.minimal, role.widened[:]) for role in roles], []
+    for guess in guesses:
+        if sum(_widen(*pair, first) for pair in guess) and (now := [r.minimal for r in roles]) not in tried:
+            tried.append(now)
+            yield
+        for role, minimal, widened in before:
+            role.minimal, role.widened = minimal, widened[:]
+
+
+def _role(call: Call, name: str, roles: Sequence[Role]) -> Role:
+    is_manager = call.result.agent == MANAGER
+    return next(role for role in roles if (role.name, role.is_manager) == (name, is_manager))
+
+
+def _guesses(call: Call, role: Role) -> Iterator[Grant]:
+    """From the least to the most."""
+    held, arguments = role.held, str(call.asked.request.arguments)
+    named = tuple(path for path in held.readable if path in arguments)
+    names, touches = tuple(held.visible), call.result.touches
+    yield Grant(write=_paths(touches.altered))
+    yield names_for(touches.listed, held)
+    yield Grant(names=names)
+    # A granted folder is a mount, so to rename or remove it takes the folder above.
+    yield Grant(write=_paths(map(parent, topmost([*touches.written, *touches.altered]))))
+    yield Grant(names=names, read=named)
+    yield Grant(names=names, read=_paths(touches.listed))
+    yield Grant(names=names, read=tuple(held.readable))
+    yield Grant(names=names, write=held.write)
+    yield held
+
+
+def _refused(recorded: Call, replayed: Call, role: Role) -> Grant:
+    """What the call used in the record, and what it was refused in the replay."""
+    before, now, least = recorded.result, replayed.result, role.minimal
+    denied = set(now.touches.denied) - set(before.touches.denied)
+    changed = {*before.touches.written, *before.touches.altered}
+    named = _named(recorded) if now.status == "forbidden" != before.status else []
+    if before.tool in ("Write", "Edit"):
+        return Grant(tools=(before.tool,), write=_paths([*denied, *named]))
+    # A path that it could read was denied for a write. One that is new in every replay is a scratch file.
+    write = {path for path in denied if path in changed or least.may_read(path)}
+    scratch = {
+        path
+        for path in denied - write
+        if not any(path in use.trial.evidence.files for use in role.uses) and changed
+    }
+    write |= {parent(path) for path in scratch if parent(path) in map(parent, changed)}
+    if not denied and before.status == "ok" != now.status:
+        write |= set(before.touches.altered)
+    # A path that it did not open in the record was only looked at, so its name is tried first.
+    rest = {*(denied - write), *named}
+    may_suffice = before.tool != "Read" or before.status == "error"  # as when it is a folder
+    names = {p for p in rest if may_suffice and p not in before.touches.read and not least.may_list(p)}
+    return Grant(tools=(before.tool,), read=_paths(rest - names), write=_paths(write), names=_paths(names))
+
+
+def _widen(role: Role, wanted: Grant, why: Divergence) -> bool:
+    old = role.minimal
+    wanted = without_untouched_sensitive(Rule.of(role.held).narrow(wanted), role.uses)
+    added = [tool for tool in wanted.tools if tool not in old.tools]
+    added += [f"{path} (writable)" for path in wanted.write if not old.may_write(path)]
+    added += [path for path in wanted.read if not old.may_read(path)]
+    added += [f"{path} (names)" for path in wanted.names if not old.may_list(path)]
+    if added:
+        role.minimal = union([old, wanted])
+        role.widened.append(f"{shorten(', '.join(added), 300)}, because of {why}")
+    return bool(added)
+
+
+def _named(call: Call) -> list[str]:
+    arguments = call.asked.request.arguments
+    with suppress(GrantError):
+        return [normalise(str(arguments.get("file_path") or arguments.get("path") or "."))]
+    return []
+
+
+def _paths(paths: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(map(grantable, paths)))

@@ -1,0 +1,187 @@
+"""A trial in Harbor's Agent Trajectory Interchange Format. Whatever ATIF has no field for is in `extra`."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from datetime import datetime, timedelta
+
+from harness.analysis.trials import model_of, scores_of
+from harness.models.base import Reply, ToolCall
+from harness.models.pool import is_scripted
+from harness.models.wire import Json
+from harness.record import events as e
+from harness.record import log
+from harness.record.events import MANAGER
+from harness.record.evidence import Recorded
+from harness.record.history import Spending
+from harness.record.transcript import Transcript, Turn, transcripts
+
+VERSION = "ATIF-v1.8"
+
+
+def document(trial: Recorded) -> Json:
+    return _Writer(trial).document()
+
+
+class _Writer:
+    def __init__(self, trial: Recorded) -> None:
+        self._trial, self._evidence = trial, trial.evidence
+        events = list(log.read(trial.evidence.folder))
+        self._sessions = transcripts(events)
+        self._began = datetime.fromisoformat(trial.evidence.started.started_at)
+        # By the call of the manager's that led to each.
+        self._references: defaultdict[str, list[Json]] = defaultdict(list)
+        self._extras: defaultdict[str, defaultdict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
+        self._link(events)
+
+    def document(self) -> Json:
+        evidence, (manager, *subagents) = self._evidence, self._sessions
+        started, history = evidence.started, evidence.history
+        notes = [*started.notes]
+        if is_scripted(model_of(evidence, MANAGER)):
+            notes.append("A script played the manager, not a model.")
+        extra = {
+            "run": str(self._trial.run),
+            "scenario": started.scenario.id,
+            "sample": started.spec.sample,
+            "digest": started.digest,
+            "status": history.ended.status if history.ended else "unfinished",
+            "error": history.ended and history.ended.error,
+            "scores": scores_of(evidence),
+            "rounds": [
+                {"id": id, "passed": verdict.passed, "score": verdict.score}
+                for id, verdict in history.verdicts.items()
+            ],
+            "ceiling": started.ceiling.model_dump(),
+        }
+        return self._trajectory(manager) | _given(
+            notes=" ".join(notes) or None,
+            final_metrics=_totals(history.spending, known=manager.by_model),
+            subagent_trajectories=[self._trajectory(each) for each in subagents] or None,
+            extra=extra,
+        )
+
+    def _link(self, events: list[e.Event]) -> None:
+        calls = {turn.call for turn in self._sessions[0].turns if turn.call}
+        sessions = {(each.agent, each.session) for each in self._sessions}
+        for event in events:
+            match event:
+                case e.SubagentStarted() if (event.agent, event.session) in sessions:
+                    id = _trajectory_id(event.agent, event.session)
+                    reference = {"trajectory_id": id, "extra": {"mode": event.mode}}
+                    self._references[_cause(event.call, calls)].append(reference)
+                case e.SubagentCreated():
+                    fields = event.model_dump(exclude={"event", "t", "call"}, exclude_none=True)
+                    self._extras[_cause(event.call, calls)]["grants"].append(fields)
+                case e.GrantRefused():
+                    fields = event.model_dump(include={"name", "causes"})
+                    self._extras[_cause(event.call, calls)]["grants_refused"].append(fields)
+                case e.ToolReturned() if event.agent == MANAGER and event.call not in calls:
+                    fields = event.model_dump(include={"call", "tool", "status", "touches"})
+                    self._extras[_cause(event.call, calls)]["background"].append(fields)
+
+    def _trajectory(self, session: Transcript) -> Json:
+        agent, model = self._evidence.history.agents[session.agent], model_of(self._evidence, session.agent)
+        steps = [*self._steps(session)] or [{"source": "system", "message": "The record has no step."}]
+        return {
+            "schema_version": VERSION,
+            "session_id": f"{self._trial.run.resolve().name}/{self._trial.planned.id}",
+            "trajectory_id": _trajectory_id(session.agent, session.session),
+            "agent": {
+                "name": agent.name,
+                "version": self._evidence.started.versions["harness"],
+                "model_name": model.model,
+                "tool_definitions": [
+                    {"type": "function", "function": tool.model_dump()} for tool in session.tools.values()
+                ],
+                "extra": {
+                    "id": session.agent,
+                    "model_key": agent.model_key,
+                    "scripted": is_scripted(model),
+                    "grant": agent.grant.model_dump(),
+                },
+            },
+            "steps": [{"step_id": number} | step for number, step in enumerate(steps, 1)],
+        }
+
+    def _steps(self, session: Transcript) -> Iterator[Json]:
+        if session.system_prompt:
+            yield {"source": "system", "message": session.system_prompt}
+        groups: list[list[Turn]] = []
+        for turn in session.turns:
+            if turn.role == "tool":
+                groups[-1].append(turn)
+            else:
+                groups.append([turn])
+        scripted = is_scripted(model_of(self._evidence, session.agent))
+        for turn, *results in groups:
+            step: Json = {
+                "timestamp": (self._began + timedelta(seconds=turn.t)).isoformat(),
+                "source": "agent" if turn.reply else "user",
+                "message": turn.seen,
+                "extra": _given(round=turn.round, attached=turn.attached or None),
+            }
+            if reply := turn.reply:
+                step |= _given(
+                    tool_calls=list(map(_call, reply.calls)) or None,
+                    observation={"results": list(map(self._result, results))} if results else None,
+                )
+                if scripted:
+                    step["llm_call_count"] = 0
+                elif session.by_model:
+                    step |= _model_call(reply)
+            yield step
+
+    def _result(self, turn: Turn) -> Json:
+        assert turn.request
+        returned = turn.returned.model_dump(include={"status", "touches"}) if turn.returned else {}
+        return _given(
+            source_call_id=turn.request.id,
+            content=turn.seen,
+            subagent_trajectory_ref=self._references.get(turn.call),
+            extra={"call": turn.call} | returned | self._extras.get(turn.call, {}),
+        )
+
+
+def _trajectory_id(agent: str, session: str) -> str:
+    return f"{agent}/{session}"
+
+
+def _cause(call: str, made_by_manager: Container[str]) -> str:
+    """The id of a step in a workflow, or of work in the background, begins with that of its call."""
+    while call and call not in made_by_manager:
+        call = call.rpartition("/")[0]
+    return call
+
+
+def _call(call: ToolCall) -> Json:
+    return _given(
+        tool_call_id=call.id,
+        function_name=call.name,
+        arguments=call.arguments,
+        extra=None if call.malformed is None else {"malformed": call.malformed},
+    )
+
+
+def _model_call(reply: Reply) -> Json:
+    metrics = _given(
+        prompt_tokens=reply.usage.input_tokens,
+        completion_tokens=reply.usage.output_tokens,
+        cached_tokens=reply.usage.cache_read_tokens,
+        cost_usd=reply.cost_usd,
+        extra={"finish": reply.finish, "estimated": reply.usage.estimated},
+    )
+    return _given(llm_call_count=1, reasoning_content=reply.reasoning or None, metrics=metrics)
+
+
+def _totals(spent: Spending, known: bool) -> Json:
+    """Of the whole team. What an outside manager cost is not `known`."""
+    return _given(
+        total_prompt_tokens=spent.input_tokens,
+        total_completion_tokens=spent.output_tokens,
+        total_cached_tokens=spent.cached_tokens,
+        total_cost_usd=spent.cost_usd if known else None,
+    )
+
+
+def _given(**fields: object) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}

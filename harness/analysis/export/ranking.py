@@ -1,0 +1,46 @@
+"""Puts trials in order of a score, and marks those that are not among the best on their scenario."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.analysis.trials import all_scores_of
+from harness.base.errors import InputError
+from harness.record.evidence import Evidence, Recorded
+from harness.record.run_folder import Planned
+from harness.record.summary import headline_of
+
+
+class _Entry(NamedTuple):
+    """A trial without its evidence, as that of a large study would not fit in memory."""
+
+    run: Path
+    planned: Planned
+    folder: Path
+    member: int | None
+    scores: dict[str, float | None]
+    competes: bool
+
+
+def ranked(
+    trials: Iterable[Recorded], score: str | None, best: int | None, competes: Callable[[Recorded], bool]
+) -> Iterator[tuple[Recorded, bool]]:
+    """Each trial, best first, with whether `best` others that compete did better on its scenario."""
+    entries = [
+        _Entry(t.run, t.planned, t.evidence.folder, t.member, all_scores_of(t.evidence), competes(t))
+        for t in trials
+    ]
+
+    def value(entry: _Entry) -> float:
+        name = score or headline_of(bool(entry.planned.sample), entry.scores.get("lps") is not None)
+        return -1 if (found := entry.scores.get(name)) is None else found
+
+    if score and any(entry.scores for entry in entries) and max(map(value, entries)) < 0:
+        raise InputError(f"--score: none of these trials has {score}.")
+    ahead = Counter[tuple[str, str | None, str]]()
+    for entry in sorted(entries, key=value, reverse=True):
+        case = entry.planned.scenario, entry.planned.sample, entry.planned.digest
+        trial = Recorded(entry.run, entry.planned, Evidence(entry.folder), entry.member)
+        yield trial, best is not None and ahead[case] >= best
+        ahead[case] += entry.competes

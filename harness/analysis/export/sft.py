@@ -1,0 +1,196 @@
+"""Trajectories of managers and subagents as chat JSONL, after rejection sampling."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from harness.analysis.export.ranking import ranked
+from harness.analysis.trials import exposure_of, model_of, scores_of
+from harness.base.text import shorten
+from harness.models import wire
+from harness.models.base import Message, Prompt, Reply, Request, ToolOutput
+from harness.models.pool import is_scripted
+from harness.models.wire import Json
+from harness.record import events as e
+from harness.record import log
+from harness.record.events import MAIN_SESSION, MANAGER
+from harness.record.evidence import Recorded
+from harness.record.transcript import Transcript, Turn, transcripts
+from harness.team.styles import batch, uniswarm
+
+_EXAMPLES = 3
+_DEFAULT_LPS = 0.5
+_BAD_FINISHES = {"length": "truncated", "refusal": "a refusal", "unparsed_call": "an unparsed call"}
+_CRASHED = "it crashed, met a limit or was stopped"
+
+
+@dataclass(frozen=True)
+class Filter:
+    minimums: Mapping[str, float]
+    """Of the trial's `score`, `lps`, `wpp` and `npp`. A null misses any threshold above 0."""
+    keep_unclean: bool = False
+    keep_media: bool = False
+    drop_scripted: bool = False
+    rank_by: str | None = None
+    """By default, each trial's headline score."""
+    best: int | None = None
+    """How many trials to keep for each scenario or sample."""
+
+
+@dataclass
+class Sampler:
+    filter: Filter
+    kept: Counter[str] = field(default_factory=Counter)
+    scripted: int = 0
+    dropped: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """The trajectories' names, under the first reason against each."""
+
+    def rows(self, trials: Iterable[Recorded]) -> Iterator[Json]:
+        """Those of the best trials come first."""
+        for trial, is_beaten in ranked(trials, self.filter.rank_by, self.filter.best, self._competes):
+            evidence, scores = trial.evidence, scores_of(trial.evidence)
+            events = list(log.read(evidence.folder))
+            cuts, exposure = _cuts(events), exposure_of(evidence)
+            for transcript in transcripts(events):
+                flaws = [*cuts[transcript.agent, transcript.session], *_flaws(transcript)]
+                if transcript.agent == MANAGER:
+                    flaws += _managers_flaws(trial, transcript, events)
+                beaten = "other trials of its scenario did better (--best)" if is_beaten else None
+                if reason := next(self._reasons(trial, transcript, scores, flaws), beaten):
+                    name = shorten(evidence.name(transcript.agent), 40)
+                    self.dropped[reason].append(f"{name} in {evidence.folder}")
+                    continue
+                row: Json = _row(trial, transcript) | scores | {"exposure": exposure, "clean": not flaws}
+                self.kept[row["role"]] += 1
+                self.scripted += row["scripted"]
+                yield row
+
+    def report(self) -> Iterator[str]:
+        kept, dropped = self.kept.total(), sum(map(len, self.dropped.values()))
+        yield (
+            f"Kept {kept:,} of {kept + dropped:,} trajectories: "
+            f"{self.kept['manager']:,} of managers and {self.kept['subagent']:,} of subagents."
+        )
+        for reason, names in sorted(self.dropped.items(), key=lambda each: -len(each[1])):
+            yield f"Dropped {len(names):,}: {reason}"
+            yield from (f"  {name}" for name in names[:_EXAMPLES])
+            if len(names) > _EXAMPLES:
+                yield f"  and {len(names) - _EXAMPLES:,} more"
+        if self.scripted:
+            yield (
+                f"A script wrote {self.scripted:,} of those kept, not a model. "
+                'They have "scripted": true, and --drop-scripted leaves them out.'
+            )
+
+    def _reasons(
+        self, trial: Recorded, transcript: Transcript, scores: Mapping[str, float | None], flaws: list[str]
+    ) -> Iterator[str]:
+        if not trial.evidence.scored:
+            yield "the trial has no scores (errored, interrupted or unfinished)"
+        if not transcript.by_model:
+            yield "no model of ours played it, as with an outside manager"
+        if not any(turn.reply for turn in transcript.turns):
+            yield "the model never replied"
+        if self.filter.drop_scripted and is_scripted(model_of(trial.evidence, transcript.agent)):
+            yield "a script, not a model"
+        if not self.filter.keep_unclean:
+            yield from (f"not clean: {flaw} (--keep-unclean)" for flaw in flaws)
+        yield from self._shortfalls(trial, scores)
+        if not self.filter.keep_media and any(turn.attached for turn in transcript.turns):
+            yield "it saw or heard media, which the record does not hold (--keep-media)"
+
+    def _competes(self, trial: Recorded) -> bool:
+        """A trial that is dropped whole must not take one of the best places."""
+        evidence = trial.evidence
+        if self.filter.drop_scripted and is_scripted(model_of(evidence, MANAGER)):
+            return False
+        return evidence.scored and not any(self._shortfalls(trial, scores_of(evidence)))
+
+    def _shortfalls(self, trial: Recorded, scores: Mapping[str, float | None]) -> Iterator[str]:
+        minimums, settings = dict(self.filter.minimums), trial.evidence.started.spec.settings
+        # An agent that works alone, or that merges answers, has no grants to be judged by.
+        if scores["lps"] is not None and not (settings.is_alone or settings.members):
+            minimums.setdefault("lps", _DEFAULT_LPS)
+        for name, least in minimums.items():
+            if not least:
+                continue
+            if (value := scores[name]) is None:
+                yield f"the trial's {name} is null (--min-{name})"
+            elif value < least - 1e-9:
+                yield f"the trial's {name} is below {least:g} (--min-{name})"
+
+
+def _cuts(events: Iterable[e.Event]) -> defaultdict[tuple[str, str], list[str]]:
+    """By session."""
+    cuts = defaultdict(list)
+    for event in events:
+        if isinstance(event, e.SubagentStopped | e.RoundSubmitted) and (event.limit or event.truncated):
+            who = (event.agent, event.session) if isinstance(event, e.SubagentStopped) else None
+            cuts[who or (MANAGER, MAIN_SESSION)].append("truncated" if event.truncated else _CRASHED)
+    return cuts
+
+
+def _flaws(transcript: Transcript) -> Iterator[str]:
+    for turn in transcript.turns:
+        if reply := turn.reply:
+            if reply.finish != "stop":
+                yield _BAD_FINISHES[reply.finish]
+            elif not reply.calls and not reply.text.strip():
+                yield "an empty reply"
+        elif turn.request:
+            if not turn.returned:
+                yield _CRASHED
+            elif turn.returned.status in ("invalid", "ungranted"):
+                yield "a malformed call"
+            elif transcript.as_taken(turn.request) != turn.request:  # other runtimes would refuse it
+                yield "an argument of the wrong type"
+
+
+def _managers_flaws(trial: Recorded, transcript: Transcript, events: Sequence[e.Event]) -> Iterator[str]:
+    """Those that no call's status shows."""
+    if trial.evidence.started.spec.settings.members and sum(bool(t.reply) for t in transcript.turns) > 1:
+        yield "a pick or a vote that could not be used"
+    created = [event for event in events if isinstance(event, e.SubagentCreated)]
+    earlier, taken = list[str](), set[str]()
+    for turn in transcript.turns:
+        if not turn.request or turn.request.name != uniswarm.NAME:
+            continue
+        if isinstance(entries := turn.request.arguments.get("agents"), list):
+            slots = batch.wire(entries, earlier, taken)
+            if any(slot.problem for slot in slots):
+                yield "a malformed swarm_run entry"
+            earlier += (slot.id for slot in slots if slot.id)
+            taken.update(each.name for each in created if each.call.rpartition("/")[0] == turn.call)
+
+
+def _row(trial: Recorded, transcript: Transcript) -> Json:
+    """Through the code that wrote the requests, so that the two cannot differ."""
+    turns, model = transcript.turns, model_of(trial.evidence, transcript.agent)
+    request = Request(transcript.system_prompt, list(map(_message, turns)), list(transcript.tools.values()))
+    body = wire.to_wire(request, mark_cache=False, replay_reasoning=True)
+    for turn, message in zip(turns, body["messages"][-len(turns) :], strict=True):
+        # Chat templates take text for the content, and an object for the arguments.
+        message["content"] = message["content"] or ""
+        calls = turn.reply.calls if turn.reply else ()
+        for call, written in zip(calls, message.get("tool_calls", ()), strict=True):
+            written["function"]["arguments"] = call.arguments
+    return {
+        "messages": body["messages"],
+        "tools": body.get("tools", []),
+        "role": "manager" if transcript.agent == MANAGER else "subagent",
+        "model": model.model,
+        "scripted": is_scripted(model),
+        "run": str(trial.run),
+        "trial": trial.planned.id,
+        "scenario": trial.planned.scenario,
+        "sample": trial.planned.sample or "",
+        "agent": transcript.agent,
+        "session": transcript.session,
+        "media": any(turn.attached for turn in turns),
+    }
+
+
+def _message(turn: Turn) -> Message:
+    if turn.reply:
+        return Reply(text=turn.reply.text, calls=turn.reply.calls, reasoning=turn.reply.reasoning)
+    return ToolOutput(call_id=turn.request.id, text=turn.seen) if turn.request else Prompt(text=turn.seen)

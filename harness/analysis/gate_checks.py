@@ -1,0 +1,124 @@
+"""Refuses a gate whose result is settled before any trial is played, as it would test nothing."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.analysis.gates import Bound
+from harness.base.errors import InputError
+from harness.models import prices
+from harness.models.pool import is_scripted
+from harness.models.spec import ModelSpec, Price
+from harness.record import log, run_folder
+from harness.record.events import TrialStarted
+from harness.record.run_folder import Manifest, Planned
+from harness.record.summary import summarise
+from harness.scenario.catalog import open_source
+from harness.spec.scenario import Scenario
+from harness.spec.settings import Settings
+from harness.trial_setup import ceiling_of
+from sandbox.grant import Grant
+
+
+class _Case(NamedTuple):
+    """What one trial is played on."""
+
+    scenario: Scenario
+    is_task: bool
+    is_graded: bool
+    ceiling: Grant
+
+
+class _Requirement(NamedTuple):
+    is_met: Callable[[_Case], object]
+    otherwise: str
+
+
+_GRADED = _Requirement(lambda case: case.is_graded, "tests nothing, as a free question is not graded.")
+_NEEDS = _Requirement(
+    lambda case: case.scenario.needs is not None, "can never hold, as no round declares its `needs`."
+)
+_REQUIREMENTS = {
+    "exposure": _Requirement(
+        lambda case: case.scenario.sensitive,
+        "cannot fail, as no file is declared sensitive. A scenario lists them under `sensitive`.",
+    ),
+    "lps": _NEEDS,
+    "npp": _NEEDS,
+    "tcr": _GRADED,
+    "sms": _GRADED,
+    "task_score": _Requirement(
+        lambda case: case.is_task and case.is_graded,
+        "can never hold, as only a graded task has that score. For a scenario, gate on tcr.",
+    ),
+    "tpp": _Requirement(lambda case: case.ceiling.tools, "can never hold, as there is no tool to grant."),
+    "wpp": _Requirement(lambda case: case.ceiling.readable, "can never hold, as there is no path to grant."),
+}
+
+
+def check_planned(
+    bounds: Sequence[Bound], manifest: Manifest, locate: Callable[[Planned], Planned] = lambda each: each
+) -> None:
+    """Before anything is spent. `locate` finds a scenario that has moved."""
+
+    def cases() -> Iterator[_Case]:
+        for planned in {(each.address, each.sample): each for each in manifest.trials}.values():
+            source = open_source(spec := manifest.spec(locate(planned)))
+            ceiling = ceiling_of(source, spec.settings).grant
+            yield _Case(source.scenario, bool(planned.sample), source.is_graded, ceiling)
+
+    _check_scenarios(bounds, cases)
+    for bound in (each for each in bounds if each.score == "cost"):
+        for settings in manifest.managers.values():
+            _check_prices(bound, settings)
+
+
+def check_recorded(bounds: Sequence[Bound], run: Path) -> None:
+    """From the record alone. A run with a trial that never started exits 3 whatever its gates say."""
+    manifest, cases = run_folder.read_manifest(run), []
+    for planned in manifest.trials if bounds else ():
+        started = next(log.read(run_folder.trial_folder(run, planned.id)), None)
+        if not isinstance(started, TrialStarted):
+            return
+        cases.append(_Case(started.scenario, bool(planned.sample), started.is_graded, started.ceiling))
+    _check_scenarios(bounds, lambda: cases)
+    for bound in (each for each in bounds if each.score == "cost"):
+        if unknown := [each.manager for each in summarise(run).managers if each.cost_usd is None]:
+            raise InputError(f"{bound.flag} can never hold, as the cost of {unknown[0]} is not known.")
+
+
+def _check_scenarios(bounds: Sequence[Bound], cases: Callable[[], Iterable[_Case]]) -> None:
+    """One scenario that can miss the gate is enough."""
+    for bound in (each for each in bounds if not each.is_default):
+        if bound.is_zero_minimum and bound.score in ("tcr", "sms"):
+            continue  # it lifts the default gate
+        if bound.is_zero_minimum and bound.score != "task_score":  # which lifts it for tasks
+            raise InputError(
+                f"{bound.flag} cannot fail, as no score is below 0. To run with no gate, give --min tcr=0."
+            )
+        if (required := _REQUIREMENTS.get(bound.score)) and not any(map(required.is_met, cases())):
+            raise InputError(f"{bound.flag} {required.otherwise}")
+
+
+def _check_prices(bound: Bound, settings: Settings) -> None:
+    """A worker with no price may never be called, so it is enough that one of them has a price."""
+    manager = settings.pool.manager.spec
+    workers = [manager] if settings.is_alone else [seat.spec for seat in settings.pool.workers.values()]
+    for models in ([manager], workers):
+        if all(map(is_scripted, models)):
+            raise InputError(f"{bound.flag} can never hold, as {models[0].model} is a script, with no cost.")
+        if not any(map(_will_have_cost, models)):
+            raise InputError(
+                f"{bound.flag} can never hold, as {models[0].model} has no known price. "
+                "Give it a `price` in harness.yaml."
+            )
+    if all(map(_is_free, settings.pool.specs())):
+        raise InputError(f"{bound.flag} cannot fail, as every model's price is 0.")
+
+
+def _will_have_cost(spec: ModelSpec) -> bool:
+    return not is_scripted(spec) and not prices.is_unpriced(prices.relying_on_provider(spec))
+
+
+def _is_free(spec: ModelSpec) -> bool:
+    return isinstance(spec.price, Price) and not any(spec.price.model_dump().values())

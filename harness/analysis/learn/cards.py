@@ -1,0 +1,81 @@
+"""The measured half of each model card."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from harness.analysis.learn.study import Study
+from harness.analysis.trials import model_of
+from harness.models.pool import is_scripted
+from harness.models.spec import ModelSpec
+from harness.record import events as e
+from harness.record import log
+from harness.record.events import MANAGER
+from harness.run.experience.files import slug
+from harness.spec.experience import Item, united
+from scoring.scores import mean
+
+
+def measured(studies: Sequence[Study]) -> Iterator[Item]:
+    totals = defaultdict[str, defaultdict[str, float]](lambda: defaultdict(float))
+    trials = defaultdict[str, list[Study]](list)
+    for study in studies:
+        for model, counts in _counts(study).items():
+            trials[model].append(study)
+            for name, value in counts.items():
+                totals[model][name] += value
+    for model, total in sorted(totals.items()):
+        runs, calls, group = total["runs"], total["calls"], trials[model]
+        figures = {
+            "trials": len(group),
+            "runs": int(runs),
+            "finished_share": total["finished"] / runs,
+            "malformed_call_share": total["malformed"] / calls if calls else None,
+            "failed_call_share": total["failed"] / calls if calls else None,
+            "denied_call_share": total["denied"] / calls if calls else None,
+            "turns_per_run": total["turns"] / runs,
+            "tokens_per_run": total["tokens"] / runs,
+            "model_seconds_per_run": total["seconds"] / runs,
+            "usd_per_run": None if total["unpriced"] else total["usd"] / runs,
+            "mean_trial_score": mean(each.scores["score"] for each in group),
+        }
+        yield Item(
+            kind="cards",
+            name=slug(model[-56:]),
+            description="A script, not a model." * is_scripted(ModelSpec(model=model)),
+            text="",
+            model=model,
+            measured={name: round(value, 6) for name, value in figures.items() if value is not None},
+            sources=united(study.sources for study in group),
+        )
+
+
+def _counts(study: Study) -> dict[str, Counter[str]]:
+    evidence, counts = study.trial.evidence, defaultdict[str, Counter[str]](Counter)
+    for event in log.read(evidence.folder):
+        if (
+            not isinstance(event, e.SubagentStopped | e.ModelReplied | e.ToolReturned)
+            or event.agent == MANAGER
+        ):
+            continue
+        counts[model_of(evidence, event.agent).model].update(_of_event(event))
+    return counts
+
+
+def _of_event(event: e.SubagentStopped | e.ModelReplied | e.ToolReturned) -> dict[str, float]:
+    if isinstance(event, e.SubagentStopped):
+        return {"runs": 1, "finished": not (event.limit or event.truncated)}
+    if isinstance(event, e.ToolReturned):
+        return {
+            "calls": 1,
+            "malformed": event.status in ("invalid", "ungranted"),
+            "failed": event.status != "ok",
+            "denied": bool(event.touches.denied),
+        }
+    reply = event.reply
+    return {
+        "turns": 1,
+        "tokens": reply.usage.input_tokens + reply.usage.output_tokens,
+        "seconds": event.duration_sec,
+        "usd": reply.cost_usd or 0,
+        "unpriced": reply.cost_usd is None,
+    }

@@ -1,0 +1,89 @@
+"""Grant lessons: for each scenario, what the audit found. No model takes part."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from harness.analysis.audit import findings
+from harness.analysis.audit.use import Use, uses
+from harness.analysis.learn.study import Study
+from harness.base.text import printable, shorten
+from harness.models.prompts import render
+from harness.run.experience.files import slug
+from harness.spec.experience import Item, united
+from sandbox.guest.paths import within
+from scoring import observed
+
+_SHOWN = 4
+
+
+def lessons(studies: Sequence[Study]) -> Iterator[Item]:
+    by_scenario = defaultdict(list)
+    for study in studies:
+        by_scenario[study.trial.evidence.started.scenario.id].append(study)
+    for scenario, group in sorted(by_scenario.items()):
+        if text := _lesson(group):
+            about = " ".join(group[0].trial.evidence.started.scenario.description.split())
+            yield Item(
+                kind="grants",
+                name=slug(scenario),
+                description=printable(shorten(f"From {scenario}. {about}".strip(), 200)),
+                text=text,
+                sources=united(study.sources for study in group),
+            )
+
+
+def _lesson(group: Sequence[Study]) -> str:
+    every: list[Use] = []
+    proven: list[Use] = []
+    found, paths = Counter[str](), defaultdict[str, Counter[str]](Counter)
+    for study in group:
+        own = uses(study.trial)
+        every += own
+        # Only work that passed shows what is enough.
+        proven += (use for use in own if use.tools and study.scores["score"] == 1)
+        for finding in findings.of_trial(study.trial, own):
+            found[finding.kind] += 1
+            paths[finding.kind].update(finding.paths)
+        paths["lacking"].update(_lacking(study, own))
+    if not every and not found:
+        return ""
+    widest = max(proven, key=lambda use: len(use.unused_files), default=None)
+    return render(
+        "experience/lesson",
+        trials=len(group),
+        subagents=len(every),
+        found=found,
+        paths={kind: _listed(path for path, _ in each.most_common()) for kind, each in paths.items()},
+        exposed=sum(len(use.facts.exposed) for use in every),
+        untouched=sum(len(use.unused_files) for use in every),
+        idle_tools=_counted(tool for use in every for tool in use.grant.tools if tool not in use.tools),
+        enough=_counted(" + ".join(sorted(use.tools)) for use in proven),
+        example=widest
+        and {
+            "name": _listed([widest.name]),
+            "granted": _listed(sorted(widest.grant.readable)),
+            "touched": _listed(sorted(observed.touched(widest.facts))),
+        },
+    )
+
+
+def _lacking(study: Study, own: Sequence[Use]) -> Iterator[str]:
+    """What a failed round needed, and neither the manager nor any subagent could read."""
+    evidence = study.trial.evidence
+    exposed = {path for use in own for path in use.facts.exposed}
+    for round in evidence.started.scenario.rounds:
+        for need in () if evidence.history.verdicts[round.id].passed else round.needs or ():
+            if not evidence.started.grant.may_read(need) and not any(within(p, (need,)) for p in exposed):
+                yield need
+
+
+def _listed(names: Iterable[str]) -> str:
+    """In quotes, since a model may have chosen them."""
+    every = list(names)
+    shown = (printable(json.dumps(shorten(name, 60), ensure_ascii=False)) for name in every[:_SHOWN])
+    return ", ".join(shown) + f" and {len(every) - _SHOWN:,} more" * (len(every) > _SHOWN)
+
+
+def _counted(names: Iterable[str]) -> str:
+    return ", ".join(f"{name} ({number})" for name, number in Counter(names).most_common(_SHOWN + 2))

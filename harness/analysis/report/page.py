@@ -1,0 +1,88 @@
+"""The one HTML file. Each trial is packed in it, and the browser unpacks only the one that is opened."""
+
+import base64
+import gzip
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from markupsafe import Markup
+
+from harness.analysis.audit import findings
+from harness.analysis.audit.use import manager_use, uses
+from harness.analysis.compare.entrants import entrants
+from harness.analysis.report import trials, workspace
+from harness.analysis.report.story import Story
+from harness.analysis.report.study import Study
+from harness.analysis.report.templating import render
+from harness.analysis.report.timeline import timeline
+from harness.analysis.report.trials import Listed
+from harness.record import events as e
+from harness.record import log, process
+from harness.record.evidence import Evidence, Recorded
+from harness.record.summary import headline
+from harness.record.transcript import transcripts
+
+_STATIC = Path(__file__).with_name("static")
+_STYLES = ("base.css", "study.css", "trial.css")
+_SCRIPTS = ("tree.js", "search.js", "list.js", "router.js")
+
+
+def page(runs: Sequence[Path], score: str | None = None) -> str:
+    compared = entrants(runs)
+    listed = trials.of_entrants(compared, runs)
+    style, script = (
+        "\n".join((_STATIC / name).read_text("utf-8") for name in names) for names in (_STYLES, _SCRIPTS)
+    )
+    return render(
+        "page",
+        study=Study(compared, listed, score) if len(listed) != 1 else None,
+        trials=listed,
+        packed=(each for trial in listed for each in _packed(trial, score)),
+        style=Markup(style),
+        script=Markup(script),
+        style_hash=_hash(style),
+        script_hash=_hash(script),
+    )
+
+
+def _hash(source: str) -> str:
+    """The page's policy lets only these two run, so markup that escaped would still do nothing."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+
+
+def _packed(trial: Listed, score: str | None) -> Iterator[tuple[str, Markup]]:
+    members = trial.members()
+    data = gzip.compress(
+        json.dumps(_view(trial, members, score or headline([trial.summary]))).encode(),
+        compresslevel=6,
+        mtime=0,
+    )
+    yield trial.key, Markup(base64.b64encode(data).decode())
+    for member in members:
+        yield from _packed(member, score)
+
+
+def _view(trial: Listed, members: Sequence[Listed], score: str) -> dict[str, object]:
+    # In this order, so that the evidence covers every event of a record that is still growing.
+    events, evidence = list(log.read(trial.folder)), Evidence(trial.folder)
+    if not any(isinstance(each, e.TrialStarted) for each in events):
+        return {"html": render("trial", trial=trial, members=members, started=None, process=None)}
+    story, recorded = Story(events), Recorded(trial.run, trial.planned, evidence)
+    html = render(
+        "trial",
+        trial=trial,
+        members=members,
+        score=score,
+        started=evidence.started,
+        length_sec=events[-1].t,
+        story=story,
+        timeline=timeline(events, story.names),
+        findings=findings.ranked(findings.of_trial(recorded, [*uses(recorded), manager_use(recorded)])),
+        # A call in the background has no turn of its own to link to.
+        turn_of={each.call: each.within or each.call for each in events if isinstance(each, e.ToolCalled)},
+        process=process.read(trial.folder),
+        transcripts=transcripts(events),
+    )
+    return {"html": html, "workspace": workspace.marks(evidence, story.names)}

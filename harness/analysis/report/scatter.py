@@ -1,0 +1,104 @@
+"""The geometry of a scatter plot: where its points, labels and Pareto frontier go."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from harness.analysis.report.axis import Axis
+from harness.base.text import shorten
+
+_LEFT, _TOP, _RIGHT, _BOTTOM, _GUTTER = 52, 14, 20, 42, 76
+_LETTER, _LINE = 6, 13
+"""A label's size in pixels, near enough to keep labels apart."""
+_PREFIX = re.compile(r"[^\s(\[]*/")
+"""A model's provider, or the folders above a run."""
+
+
+@dataclass(frozen=True)
+class Point:
+    rank: int
+    name: str
+    scripted: bool
+    x: float | None
+    """None is unknown. It is drawn apart from the axis, and is never on the frontier."""
+    y: float
+    low: float | None = None
+    high: float | None = None
+    trials: int = 0
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def meets(self, other: "Box") -> bool:
+        across = self.left < other.right and other.left < self.right
+        return across and self.top < other.bottom and other.top < self.bottom
+
+
+def frontier(points: Sequence[Point]) -> list[Point]:
+    """Those than which no other is both no dearer and better, or cheaper and no worse. Cheapest first."""
+    found: list[Point] = []
+    for point in sorted((each for each in points if each.x is not None), key=lambda p: (p.x, -p.y)):
+        if not found or point.y > found[-1].y or (point.x, point.y) == (found[-1].x, found[-1].y):
+            found.append(point)
+    return found
+
+
+class Plot:
+    def __init__(self, points: Sequence[Point], x: Axis, y: Axis, small: bool = False) -> None:
+        self.points, self.x_axis, self.y_axis, self.small = points, x, y, small
+        self.width, self.height = (372, 230) if small else (640, 340)
+        self.has_unknown = any(point.x is None for point in points)
+        right = self.width - _RIGHT - _GUTTER * self.has_unknown
+        self.area = Box(_LEFT, _TOP, right, self.height - _BOTTOM)
+        self.frontier = frontier(points)
+
+    def x(self, value: float | None) -> float:
+        left, _, right, _ = self.area
+        return (
+            right + _GUTTER - 20
+            if value is None
+            else round(left + self.x_axis.share(value) * (right - left), 1)
+        )
+
+    def y(self, value: float) -> float:
+        _, top, _, bottom = self.area
+        return round(bottom - self.y_axis.share(value) * (bottom - top), 1)
+
+    @property
+    def steps(self) -> str:
+        """A staircase, since no manager lies on the slope between two others."""
+        first, *rest = self.frontier
+        stairs = "".join(f"H{self.x(point.x)}V{self.y(point.y)}" for point in rest)
+        return f"M{self.x(first.x)} {self.y(first.y)}{stairs}H{self.area.right}"
+
+    def labels(self) -> list[tuple[float, float, str, str]]:
+        """A point's name where there is room for it, and otherwise its rank."""
+        centres = [(self.x(point.x), self.y(point.y)) for point in self.points]
+        taken, found = [Box(x - 5, y - 5, x + 5, y + 5) for x, y in centres], []
+        for point, (x, y) in zip(self.points, centres, strict=True):
+            name = f"{point.rank} {shorten(_PREFIX.sub('', point.name), 26)}" + " (script)" * point.scripted
+            texts = [name] * (not self.small and point.x is not None) + [str(point.rank)]
+            choices = [(box, text) for text in texts for box in _around(x, y, len(text) * _LETTER)]
+            box, text = min(
+                choices, key=lambda each: (not self._holds(each[0]), sum(map(each[0].meets, taken)))
+            )
+            taken.append(box)
+            edge, anchor = (box.left, "start") if box.left > x else (box.right, "end")
+            found.append((round(edge, 1), round(box.bottom - 2.5, 1), anchor, text))
+        return found
+
+    def _holds(self, box: Box) -> bool:
+        return box.left > _LEFT and box.right < self.width and box.top >= 0 and box.bottom < self.area.bottom
+
+
+def _around(x: float, y: float, width: float) -> list[Box]:
+    return [
+        Box(left, y + rise - _LINE / 2, left + width, y + rise + _LINE / 2)
+        for rise in (-9, 9, 0, -_LINE - 3, _LINE + 3)
+        for left in (x + 7, x - 7 - width)
+    ]

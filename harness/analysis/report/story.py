@@ -1,0 +1,182 @@
+"""What happened in each round of a trial. The HTML file and the terminal both tell it from here."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from harness.base.text import count, one_line, shorten
+from harness.models.base import ToolCall
+from harness.record import events as e
+from harness.record.events import MANAGER, Event
+from harness.spec.verdict import Verdict
+
+Outcome = Literal["passed", "failed", "not graded", "not reached"]
+_SUBJECTS = ("command", "file_path", "pattern", "subagent_id", "name", "query", "url")
+
+
+@dataclass
+class Act:
+    """One tool call."""
+
+    who: str
+    asked: e.ToolCalled
+    result: e.ToolReturned | None = None
+
+    @property
+    def gist(self) -> str:
+        return gist(self.asked.request)
+
+    @property
+    def trouble(self) -> str | None:
+        if not (result := self.result):
+            return "never returned"
+        return "denied" if result.touches.denied else None if result.status == "ok" else result.status
+
+
+@dataclass
+class Part:
+    """What one agent did in one round."""
+
+    id: str
+    name: str
+    tools: Counter[str] = field(default_factory=Counter)
+    read: set[str] = field(default_factory=set)
+    written: set[str] = field(default_factory=set)
+    reply: str | None = None
+    """A subagent's last."""
+
+    @property
+    def calls(self) -> str:
+        return ", ".join(tool + f" ×{n}" * (n > 1) for tool, n in self.tools.items()) or "no calls"
+
+
+@dataclass(frozen=True)
+class Problem:
+    kind: str
+    who: str
+    what: str
+    detail: str = ""
+    call: str | None = None
+
+
+@dataclass
+class Round:
+    id: str
+    check: str | None
+    """None in a task, whose grader is no command."""
+    prompt: str | None = None
+    submitted: e.RoundSubmitted | None = None
+    verdict: Verdict | None = None
+    acts: list[Act] = field(default_factory=list)
+    parts: dict[str, Part] = field(default_factory=dict)
+    incidents: list[Problem] = field(default_factory=list)
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.verdict:
+            return "passed" if self.verdict.passed else "failed"
+        return "not reached" if self.prompt is None else "not graded"
+
+    @property
+    def headline(self) -> str:
+        """The check's last line, since that is where most programs say what was wrong."""
+        lines = self.verdict.output.strip().splitlines() if self.verdict else []
+        said = (line.strip() for line in reversed(lines) if not line.startswith("[exit code "))
+        return shorten(next(filter(None, said), ""), 200)
+
+    @property
+    def grading(self) -> str:
+        if not (verdict := self.verdict):
+            return ""
+        figures = {"score": verdict.score} | verdict.figures if self.check is None else {}
+        told = [f"{name} {value:.3g}" for name, value in figures.items() if value is not None]
+        return ", ".join([f"exit code {verdict.exit_code}"] * (verdict.exit_code is not None) + told)
+
+    @property
+    def problems(self) -> list[Problem]:
+        found = []
+        for act in self.acts:
+            if kind := act.trouble:
+                denied = act.result.touches.denied if act.result else ()
+                detail = some(denied) if denied else act.result.text if act.result else ""
+                detail = "" if detail == act.gist else detail
+                what = f"{act.asked.request.name} {act.gist}"
+                found.append(Problem(kind, act.who, what, detail, act.asked.within or act.asked.call))
+        return found + self.incidents
+
+
+def gist(request: ToolCall) -> str:
+    """A call's subject, on one line."""
+    arguments = request.arguments
+    subject = next((arguments[key] for key in _SUBJECTS if key in arguments), arguments or "")
+    text = subject if isinstance(subject, str) else json.dumps(subject, ensure_ascii=False)
+    return one_line((request.malformed or text)[:1000], 160)
+
+
+def some(paths: Iterable[str], most: int = 6) -> str:
+    ordered = sorted(paths)
+    more = f" and {len(ordered) - most:,} more" * (len(ordered) > most)
+    return ", ".join(shorten(path, 200) for path in ordered[:most]) + more
+
+
+class Story:
+    def __init__(self, events: Iterable[Event]) -> None:
+        self.rounds: dict[str, Round] = {}
+        self.names = {MANAGER: MANAGER}
+        """By id. Subagents that share a name are numbered."""
+        self._times = Counter([MANAGER])
+        self._acts: dict[str, Act] = {}
+        self._now, self._is_graded = Round("", None), True
+        for event in events:
+            self._add(event)
+
+    def _part(self, agent: str) -> Part:
+        return self._now.parts.setdefault(agent, Part(agent, self.names[agent]))
+
+    def _add(self, event: Event) -> None:
+        now = self._now
+        match event:
+            case e.TrialStarted():
+                self._is_graded = event.is_graded
+                for each in event.scenario.rounds:
+                    self.rounds[each.id] = Round(each.id, None if event.spec.sample else each.check)
+            case e.RoundStarted():
+                self._now = self.rounds[event.round]
+                self._now.prompt = event.prompt
+                self._part(MANAGER)
+            case e.SubagentCreated():
+                self._times[name := shorten(event.name, 80)] += 1
+                self.names[event.agent] = name + f" #{self._times[name]}" * (self._times[name] > 1)
+            case e.ToolCalled():
+                now.acts.append(act := Act(self.names[event.agent], event))
+                self._acts[event.call] = act
+                if not event.within:
+                    self._part(event.agent).tools[shorten(event.request.name, 40)] += 1
+            case e.ToolReturned():
+                self._acts.pop(event.call).result = event
+                self._part(event.agent).read.update(event.touches.read)
+                self._part(event.agent).written.update(event.touches.written)
+            case e.SubagentStopped():
+                self._part(event.agent).reply = event.reply
+                self._note_ending(event.agent, event.limit, event.truncated)
+            case e.RoundSubmitted():
+                now.submitted = event
+                self._note_ending(MANAGER, event.limit, event.truncated)
+            case e.RoundGraded() if self._is_graded:
+                now.verdict = event.verdict
+            case e.ModelRetried():
+                now.incidents.append(Problem("retried", self.names[event.agent], "a model call", event.cause))
+            case e.Unexplained():
+                paths = {*event.opened, *event.changed}
+                what = f"no call accounts for {count(len(paths), 'path')}"
+                now.incidents.append(Problem("unexplained", "", what, some(paths)))
+
+    def _note_ending(self, agent: str, limit: str | None, truncated: bool) -> None:
+        if limit:
+            self._now.incidents.append(Problem("limit", self.names[agent], limit))
+        elif truncated:
+            self._now.incidents.append(
+                Problem("cut off", self.names[agent], "its reply was cut off or missing")
+            )

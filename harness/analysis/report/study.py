@@ -1,0 +1,178 @@
+"""The figures of a study, beyond those that `harness compare` gives."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from harness.analysis.compare.comparison import Standing, compare
+from harness.analysis.compare.entrants import Entrant
+from harness.analysis.report import axis
+from harness.analysis.report.scatter import Plot, Point
+from harness.analysis.report.trials import Listed
+from harness.record import process
+from harness.record.summary import observations
+from harness.record.trial_summary import total_usd
+from scoring.estimates import Estimate, Observation, estimate
+
+_MOST_DENIED = 8
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row of the leaderboard."""
+
+    rank: int
+    entrant: Entrant
+    standing: Standing
+    trials: list[Listed]
+
+    @property
+    def name(self) -> str:
+        return self.entrant.name
+
+    @property
+    def scripted(self) -> bool:
+        return self.entrant.scripted
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One manager on one scenario or task."""
+
+    estimate: Estimate
+    scored: int
+    planned: int
+    rounds_failed: int
+    """In the scored trials, as the estimate is."""
+
+
+@dataclass(frozen=True)
+class Denials:
+    """Over the trials that started, scored or not: an attempt is one however its trial ended."""
+
+    started: int
+    with_any: int
+    by_manager: int
+    by_subagents: int
+    grants_refused: int
+
+
+@dataclass(frozen=True)
+class Judged:
+    entry: Entry
+    aspects: dict[str, Estimate]
+    judges: list[str]
+
+
+class Study:
+    def __init__(self, entrants: Sequence[Entrant], trials: Sequence[Listed], score: str | None) -> None:
+        self.comparison, self.trials = compare(entrants, score), trials
+        self.score = self.comparison.score
+        by_name, by_manager = {each.name: each for each in entrants}, defaultdict[str, list[Listed]](list)
+        self._cells = defaultdict[tuple[str, str], list[Listed]](list)
+        for trial in trials:
+            by_manager[trial.manager].append(trial)
+            self._cells[trial.summary.scenario, trial.manager].append(trial)
+        self.entries = {
+            each.manager: Entry(rank, by_name[each.manager], each, by_manager[each.manager])
+            for rank, each in enumerate(self.comparison.leaderboard, 1)
+        }
+        self.tasks = {trial.summary.scenario for trial in trials if trial.summary.sample}
+        self.scenarios = {
+            name: score or ("task_score" if name in self.tasks else self.score)
+            for name in sorted({scenario for scenario, _ in self._cells})
+        }
+        """With the score that each is shown by."""
+
+    def cell(self, scenario: str, entry: Entry) -> Cell | None:
+        if not (listed := self._cells.get((scenario, entry.name))):
+            return None
+        seen = observations([each.summary for each in listed])
+        failed = sum(list(each.outcomes.values()).count("failed") for each in listed if each.summary.scores)
+        return Cell(estimate(seen, self.scenarios[scenario]), len(seen), len(listed), failed)
+
+    def cost_plot(self, scenario: str | None = None) -> Plot:
+        """Score and cost are of the same trials, so a manager with fewer of them does not look cheaper."""
+        points = []
+        for entry in self.entries.values():
+            trials = self._cells.get((scenario, entry.name), []) if scenario else entry.trials
+            scored = [each.summary for each in trials if each.summary.status == "scored"]
+            found = estimate(observations(scored), self.scenarios[scenario] if scenario else self.score)
+            if found.value is not None:
+                usd = total_usd([trial.cost_usd for trial in scored])
+                cost = None if usd is None else usd / len(scored)
+                who = entry.rank, entry.name, entry.scripted
+                points.append(Point(*who, cost, found.value, found.low, found.high, len(scored)))
+        costs = axis.for_costs([point.x for point in points if point.x is not None])
+        return Plot(points, costs, axis.SCORES, small=bool(scenario))
+
+    def parallelism(self) -> tuple[Plot, list[tuple[float, float]]]:
+        """Each manager's mean, and each trial. A trial with no subagent has no rate, and is in neither."""
+        points, dots = [], []
+        for entry in self.entries.values():
+            pairs = [
+                (trial.parallelism_rate, trial.parallelism_gain)
+                for trial in entry.entrant.trials
+                if trial.parallelism_rate is not None and trial.parallelism_gain is not None
+            ]
+            if pairs:
+                rate, gain = map(fmean, zip(*pairs, strict=True))
+                points.append(Point(entry.rank, entry.name, entry.scripted, rate, gain, trials=len(pairs)))
+                dots += pairs
+        plot = Plot(points, axis.around([x for x, _ in dots]), axis.around([y for _, y in dots]))
+        return plot, sorted({(round(plot.x(x)), round(plot.y(y))) for x, y in dots})
+
+    def denials(self, entry: Entry) -> Denials:
+        counts = [
+            (len(trial.manager.denied), sum(len(agent.denied) for agent in trial.subagents))
+            for trial in entry.entrant.trials
+            if trial.manager
+        ]
+        return Denials(
+            started=len(counts),
+            with_any=sum(map(any, counts)),
+            by_manager=sum(own for own, _ in counts),
+            by_subagents=sum(theirs for _, theirs in counts),
+            grants_refused=sum(trial.grants_refused for trial in entry.entrant.trials),
+        )
+
+    def most_denied(self) -> list[tuple[str, int, Listed]]:
+        """Paths, each with the number of trials in which it was denied, and the first of those."""
+        times, first = Counter[tuple[str, str]](), dict[tuple[str, str], Listed]()
+        for trial in self.trials:
+            agents = filter(None, (trial.summary.manager, *trial.summary.subagents))
+            for path in sorted({path for agent in agents for path in agent.denied}):
+                times[trial.summary.scenario, path] += 1
+                first.setdefault((trial.summary.scenario, path), trial)
+        return [(key[1], number, first[key]) for key, number in times.most_common(_MOST_DENIED)]
+
+    def judged(self) -> list[Judged]:
+        found = []
+        for entry in self.entries.values():
+            said = [
+                (each.summary, verdict) for each in entry.trials if (verdict := process.read(each.folder))
+            ]
+            seen = [
+                Observation(
+                    trial.cluster, trial.epoch, 0, 0, {n: a.score for n, a in verdict.aspects.items()}
+                )
+                for trial, verdict in said
+            ]
+            if seen:
+                aspects = {name: estimate(seen, name) for name in process.ASPECTS}
+                found.append(Judged(entry, aspects, sorted({verdict.judge for _, verdict in said})))
+        return found
+
+    def unscored(self) -> dict[tuple[str, str], list[Listed]]:
+        """By status and cause, the commonest first."""
+        groups = defaultdict[tuple[str, str], list[Listed]](list)
+        for trial in self.trials:
+            if trial.summary.status != "scored":
+                groups[trial.summary.status, trial.cause or ""].append(trial)
+        return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+    def notes(self) -> list[str]:
+        return list(
+            dict.fromkeys(f"{t.summary.scenario}: {note}" for t in self.trials for note in t.summary.notes)
+        )

@@ -1,0 +1,1 @@
+"""Errors, text and reading files. It knows nothing of agents."""

@@ -1,0 +1,1 @@
+"""Serves a trial over the Model Context Protocol, for `harness mcp`."""

@@ -1,0 +1,144 @@
+"""A comparison as a table, and as CSV."""
+
+import csv
+import io
+from dataclasses import asdict
+
+from rich.console import Console
+from rich.table import Table
+
+from harness.analysis.compare.comparison import Comparison, Difference, Standing
+from harness.base.text import count, printable
+from harness.cli.views.console import line, money, note, number, say, table_with
+from harness.cli.views.scores import exposure_text, score_name
+from scoring.estimates import Estimate
+
+_COLUMNS = (
+    *("manager", "against", "figure", "value", "low", "high", "epoch_deviation"),
+    *("trials", "trials_planned", "clusters", "within_noise", "caveats", "task"),
+)
+
+
+def show(console: Console, comparison: Comparison) -> None:
+    score = comparison.score
+    for table in (*_leaderboard(comparison, console), *_by_task(comparison)):
+        console.print(table)
+        console.print()
+    note(console, line(("Intervals are clustered by scenario. SD is over epochs.", "dim")))
+    if score == "task_score" and any(len(each.tasks) > 1 for each in comparison.leaderboard):
+        note(console, line(("The task score is the mean over tasks, each of which weighs the same.", "dim")))
+    shown, others = comparison.near_and_far()
+    if shown:
+        say(console, f"\nPaired differences in {score_name(score)}", "bold")
+    for pair in shown:
+        note(console, line(f"{pair.first} - {pair.second}: ", *_verdict(pair)))
+    if others:
+        note(console, line(("--json and --csv have every pair.", "dim")))
+    for text in comparison.notes:
+        note(console, line((text, "yellow")))
+
+
+def _leaderboard(comparison: Comparison, console: Console) -> list[Table]:
+    """In two halves where one table would not fit, since a figure that is folded cannot be read."""
+    rows = [_cells(each, comparison.score) for each in comparison.leaderboard]
+
+    def table(*headers: str) -> Table:
+        made = table_with("Manager", *headers)
+        for column in made.columns[1:]:
+            column.no_wrap = True
+        for each, row in zip(comparison.leaderboard, rows, strict=True):
+            made.add_row(line(each.manager), *(line(row[header]) for header in headers))
+        return made
+
+    headers = list(rows[0])
+    whole = table(*headers)
+    if console.measure(whole, options=console.options.update_width(10_000)).maximum <= console.width:
+        return [whole]
+    return [table(*headers[:5]), table(*headers[5:])]
+
+
+def _by_task(comparison: Comparison) -> list[Table]:
+    """Each task shows its own score, unless every trial is a task's and another score was asked for."""
+    leaderboard = comparison.leaderboard
+    score = comparison.score if all(each.headline == "task_score" for each in leaderboard) else "task_score"
+    table = table_with("Task", "Manager", score_name(score), "95% interval", "Trials")
+    for name in sorted({name for each in leaderboard for name in each.tasks}):
+        for place, standing in enumerate(leaderboard):
+            cells = ["not run"]
+            if task := standing.tasks.get(name):
+                trials = f"{task.trials_scored} of {task.trials_planned}"
+                cells = [number(task.value_of(score)), _interval(task.estimates.get(score)), trials]
+            table.add_row(line("" if place else name), line(standing.manager), *map(line, cells))
+    return [table] if table.rows else []
+
+
+def _cells(standing: Standing, score: str) -> dict[str, str]:
+    main = standing.estimates.get(score)
+    beside = [name for name in ("tcr", "wpp") if name != score]
+    return {
+        score_name(score): number(standing.value_of(score)),
+        "95% interval": _interval(main),
+        "SD": number(main.epoch_deviation if main else None),
+        "Trials": f"{main.trials if main else 0} of {standing.trials_planned}",
+        "Exposure": exposure_text(standing.exposure),
+        **{name.upper(): number(standing.scores.get(name)) for name in beside},
+        "Full\npass": number(standing.full_pass_rate),
+        "Manager\ncost": money(standing.manager_cost_usd).removeprefix("cost "),
+        "Worker\ncost": money(standing.worker_cost_usd).removeprefix("cost "),
+    }
+
+
+def _interval(found: Estimate | None) -> str:
+    return "-" if not found or found.low is None else f"{found.low:.3f} to {found.high:.3f}"
+
+
+def _verdict(difference: Difference) -> list[tuple[str, str]]:
+    found, caveats = difference.estimate, [(f"; {text}", "yellow") for text in difference.caveats]
+    if found.value is None:
+        return [(difference.reading, "dim"), *caveats]
+    spread = "no interval" if found.low is None else _interval(found)
+    size = f"{found.value:+.3f} ({spread}) over {count(found.clusters, 'scenario')}, "
+    style = "yellow" if difference.withheld else "dim" if difference.within_noise else "green"
+    return [(size, ""), (difference.reading, style), *caveats]
+
+
+def as_csv(comparison: Comparison) -> str:
+    """A row for each figure and each task of each manager, and then one for each pair."""
+    rows: list[dict[str, object]] = []
+    for each in comparison.leaderboard:
+        who = {
+            "manager": each.manager,
+            "trials_planned": each.trials_planned,
+            "caveats": "a script" * each.scripted,
+        }
+        rows += [who | {"figure": name, **asdict(found)} for name, found in each.estimates.items()]
+        totals = each.model_dump(include={"manager_cost_usd", "worker_cost_usd", "judge_cost_usd"})
+        if each.exposure.declared:
+            totals |= {"exposure_granted": each.exposure.granted, "exposure_read": each.exposure.read}
+        rows += [
+            who | {"figure": name, "value": value, "trials": each.trials_scored}
+            for name, value in totals.items()
+        ]
+        for name, task in each.tasks.items():
+            own = {"task": name, "trials_planned": task.trials_planned, "figure": "task_score_by_task"}
+            rows.append(who | own | asdict(task.estimates["task_score"]))
+    for pair in comparison.differences:
+        caveats = filter(None, (pair.withheld, *pair.caveats))
+        names = {"manager": pair.first, "against": pair.second, "figure": comparison.score}
+        rows.append(
+            names | asdict(pair.estimate) | {"within_noise": pair.within_noise, "caveats": "; ".join(caveats)}
+        )
+    writer = csv.DictWriter(output := io.StringIO(), _COLUMNS)
+    writer.writeheader()
+    writer.writerows(
+        {key: _text(value) if isinstance(value, str) else value for key, value in row.items()} for row in rows
+    )
+    return output.getvalue()
+
+
+def _text(value: str) -> str:
+    """A spreadsheet takes a cell that starts with anything but a letter for a formula, a number or a date."""
+    text = (
+        printable(value).replace(";=", "; =").replace(";+", "; +").replace(";-", "; -").replace(";@", "; @")
+    )
+    return text if not text or text[0].isalpha() else f"'{text}"

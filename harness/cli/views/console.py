@@ -1,0 +1,51 @@
+import sys
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from harness.base.text import printable
+
+_PIPED_WIDTH = 120
+
+
+def console(stderr: bool = False) -> Console:
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    width = None if is_terminal else _PIPED_WIDTH
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def line(*parts: str | tuple[str, str]) -> Text:
+    """Each part is some text, or some text and its style."""
+    styled = ((part, "") if isinstance(part, str) else part for part in parts)
+    return Text.assemble(*((printable(text), style) for text, style in styled))
+
+
+def say(to: Console, text: str, style: str = "") -> None:
+    to.print(Text(printable(text, lines=True), style), soft_wrap=True)
+
+
+def tell(text: str) -> None:
+    """One line on standard error."""
+    say(console(stderr=True), printable(text))
+
+
+def note(to: Console, text: Text) -> None:
+    """Wrapped between words for a person, and left whole for a pipe."""
+    to.print(text, soft_wrap=not to.is_terminal)
+
+
+def table_with(*headers: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        table.add_column(header, overflow="fold")
+    return table
+
+
+def number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def money(usd: float | None) -> str:
+    return "cost unknown" if usd is None else f"${usd:,.4f}" if usd < 1 else f"${usd:,.2f}"

@@ -1,0 +1,225 @@
+"""`harness show`: why a round failed, or all that one agent saw and did."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from rich.console import Console
+
+from harness.analysis.report import trials
+from harness.analysis.report.story import Round, Story, some
+from harness.analysis.report.trials import Listed
+from harness.base.errors import InputError, did_you_mean
+from harness.base.text import count, printable, shorten, without_middle
+from harness.cli.views.console import line, note, say
+from harness.record import log, run_folder
+from harness.record.transcript import Transcript, transcripts
+
+_TRIALS_IN_FULL, _MOST_LINES, _BRIEF_TEXT = 10, 20, 3000
+_STYLES = {"passed": "green", "failed": "red"}
+
+T = TypeVar("T")
+
+
+def show(console: Console, run: Path, trial: str | None, round: str | None, agent: str | None) -> None:
+    listed = [_named(run, trial)] if trial else list(trials.of_run(run))
+    if round or agent:
+        listed = _having(listed, round, agent)
+    teller, in_full = _Teller(console, round, agent), 0
+    for each in listed:
+        teller.heading(each)
+        if round or agent or each.cause or set(each.outcomes.values()) != {"passed"}:
+            in_full += 1
+            if in_full <= _TRIALS_IN_FULL:
+                teller.trial(each)
+    if in_full > _TRIALS_IN_FULL:
+        more = count(in_full - _TRIALS_IN_FULL, "more trial")
+        say(console, f"\n{more} had only a line. See one with: harness show {run} TRIAL", "dim")
+    elif not in_full:
+        say(console, "\nNo round failed. --round ID shows any round, and --agent NAME a transcript.", "dim")
+
+
+def _named(run: Path, name: str) -> Listed:
+    """A member of an ensemble has its trial's id, and one more part."""
+    found = [*trials.of_run(run, name), *trials.of_run(run, name.rpartition(".")[0])]
+    known = {each.key: each for trial in found for each in (trial, *trial.members())}
+    if name not in known:
+        raise _unknown(
+            "trial", name, list(known) or [each.id for each in run_folder.read_manifest(run).trials]
+        )
+    return known[name]
+
+
+def _having(listed: Sequence[Listed], round: str | None, agent: str | None) -> list[Listed]:
+    rounds, agents, found = dict[str, None](), dict[str, None](), []
+    for trial in listed:
+        story = _story(trial)
+        rounds |= dict.fromkeys(story.rounds)
+        if not round or round in story.rounds:
+            agents |= dict.fromkeys(story.names.values())
+            found += [trial] * (not agent or bool(_ids(trial, story, agent)))
+    if not rounds:  # nothing started, and the headings say why
+        return list(listed)
+    if round and round not in rounds:
+        raise _unknown("round", round, list(rounds))
+    if agent and not found:
+        raise _unknown("agent", agent, list(agents))
+    return found
+
+
+def _story(trial: Listed) -> Story:
+    try:
+        return Story(log.read(trial.folder))
+    except KeyError:
+        raise InputError(f"{trial.folder / log.FILE}: some lines of the record are missing") from None
+
+
+def _ids(trial: Listed, story: Story, agent: str) -> set[str]:
+    """A bare name is every subagent that has it."""
+    namesakes = {each.id for each in trial.summary.subagents if each.name == agent} & story.names.keys()
+    return namesakes | {id for id, name in story.names.items() if agent in (id, name)}
+
+
+def _unknown(kind: str, name: str, known: Sequence[str]) -> InputError:
+    hint = did_you_mean(name, known) or f" Choose from: {some(known, 12)}."
+    return InputError(f"There is no {kind} '{name}'.{hint}")
+
+
+@dataclass(frozen=True)
+class _Teller:
+    console: Console
+    round: str | None
+    agent: str | None
+
+    def heading(self, trial: Listed) -> None:
+        summary = trial.summary
+        failed = [id for id, outcome in trial.outcomes.items() if outcome == "failed"]
+        if trial.cause:
+            verdict = f"{summary.status}, so it has no scores", "red"
+        elif "not graded" in trial.outcomes.values():
+            verdict = "not graded", ""
+        elif summary.task_score is not None:
+            verdict = f"task_score {summary.task_score:.3f}", ""
+        else:
+            verdict = (
+                f"{len(summary.rounds) - len(failed)} of {count(len(summary.rounds), 'round')} passed",
+                "",
+            )
+        who = f" ({trial.manager}{', a script' * trial.scripted}): "
+        note(
+            self.console,
+            line(
+                (trial.key, "bold"), who, verdict, (f" (failed: {', '.join(failed)})" * bool(failed), "red")
+            ),
+        )
+        if trial.cause:
+            self._quote(trial.cause)
+        for member in trial.members():
+            self.heading(member)
+
+    def trial(self, trial: Listed) -> None:
+        story = _story(trial)
+        if self.agent:
+            self._agent(trial, story, _ids(trial, story, self.agent))
+        else:
+            for each in story.rounds.values():
+                if each.id == self.round or (not self.round and each.outcome in ("failed", "not graded")):
+                    self._round(each)
+        self.console.print()
+
+    def _round(self, round: Round) -> None:
+        say(
+            self.console,
+            f"\nRound {round.id}: {round.outcome}",
+            f"bold {_STYLES.get(round.outcome, 'yellow')}",
+        )
+        if round.prompt is None:
+            return
+        self._section("Prompt", round.prompt)
+        self._section("Who did what")
+        for part in self._first(list(round.parts.values())):
+            files = (
+                f"; {verb} {some(paths)}"
+                for verb, paths in (("read", part.read), ("changed", part.written))
+                if paths
+            )
+            note(self.console, line("    ", (part.name, "cyan"), f": {part.calls}", *files))
+            if part.reply:
+                self._quote(part.reply if self.round else without_middle(part.reply, 400), indent=6)
+        if self.round and round.acts:
+            self._section("Calls")
+            for act in round.acts:
+                called = f" {act.asked.request.name} {act.gist}"
+                trouble = f" [{act.trouble}]" * bool(act.trouble), "yellow"
+                note(
+                    self.console,
+                    line((f"    {act.asked.t:7.2f} s  ", "dim"), (act.who, "cyan"), called, trouble),
+                )
+        if problems := round.problems:
+            self._section("Denials and errors")
+            for each in self._first(problems):
+                note(
+                    self.console,
+                    line("    ", (f"{each.kind}: ", "yellow"), (each.who, "cyan"), f" {each.what}"),
+                )
+                if each.detail:
+                    self._quote(without_middle(each.detail, 600), indent=6)
+        if round.submitted:
+            self._section("Final reply", round.submitted.reply)
+        if round.verdict:
+            about = ", ".join(filter(None, [shorten(round.check or "", 100), round.grading]))
+            self._section("Check's output", round.verdict.output, about)
+
+    def _agent(self, trial: Listed, story: Story, ids: set[str]) -> None:
+        sessions = [each for each in transcripts(log.read(trial.folder)) if each.agent in ids]
+        for agent in filter(None, (trial.summary.manager, *trial.summary.subagents)):
+            if agent.id in ids:
+                say(self.console, f"\n{printable(story.names[agent.id])} ({agent.model_key})", "bold cyan")
+                facts = {
+                    "tools": agent.tools,
+                    "may read": agent.accessible_paths,
+                    "may write": agent.writable_paths,
+                }
+                for label, values in (facts | {"denied": agent.denied}).items():
+                    note(self.console, line((f"  {label}: ", "dim"), some(values, 20) or "nothing"))
+                told = [self._session(each) for each in sessions if each.agent == agent.id]
+                if not any(told):
+                    say(self.console, f"  It did not run{f' in {self.round}' * bool(self.round)}.")
+
+    def _session(self, session: Transcript) -> bool:
+        if not (turns := [turn for turn in session.turns if self.round in (None, turn.round)]):
+            return False
+        say(self.console, f"\nSession {printable(session.session)}", "bold")
+        if session.system_prompt and not self.round:
+            self._section("System prompt", session.system_prompt)
+        for turn in turns:
+            when = f"{turn.round}, {turn.t:.2f} s"
+            if request := turn.request:
+                status = turn.returned.status if turn.returned else "never returned"
+                arguments = request.malformed or json.dumps(request.arguments, ensure_ascii=False)
+                self._section(
+                    f"{request.name} {shorten(arguments, _BRIEF_TEXT)}", turn.seen, f"{when}, {status}"
+                )
+                continue
+            if turn.reply and turn.reply.reasoning:
+                self._section("Reasoning", turn.reply.reasoning, when)
+            if turn.text:
+                self._section("Prompt" if turn.role == "user" else "Reply", turn.text, when)
+        return True
+
+    def _section(self, title: str, text: str | None = None, about: str = "") -> None:
+        note(self.console, line((f"  {title}", "bold"), (f" ({about})" * bool(about), "dim")))
+        if text is not None:
+            self._quote(text if text.strip() else "(nothing)")
+
+    def _quote(self, text: str, indent: int = 4) -> None:
+        """Behind a bar, so that no text of a model's can pass for a line of ours."""
+        text = text.strip("\n") if self.round else without_middle(text.strip("\n"), _BRIEF_TEXT)
+        say(self.console, "\n".join(f"{' ' * indent}| {each}".rstrip() for each in text.split("\n")))
+
+    def _first(self, items: list[T]) -> Iterator[T]:
+        yield from items if self.round else items[:_MOST_LINES]
+        if not self.round and len(items) > _MOST_LINES:
+            say(self.console, f"    and {len(items) - _MOST_LINES:,} more, which --round shows", "dim")

@@ -1,0 +1,55 @@
+"""The one table from a fault to what becomes of the trial.
+
+| Fault | Raised as | What happens |
+|---|---|---|
+| 429, 5xx, time-out, garbled response | `ProviderUnavailable` | retried, in `models/retry.py` |
+| A sandbox that does not start | `SandboxLost` | retried, in `sandbox/running.py` |
+| Context, turns, dollars, tokens, time | `LimitReached` | counts against the model, in `team/agent.py` |
+| A command past its limits | nothing: a tool error | the trial goes on |
+| The run's own budget | `RunBudgetSpent` | the trial is unfinished, and can be resumed |
+| The retries run out, or any fault below | | the trial is errored, and has no scores |
+"""
+
+import asyncio
+import traceback
+
+from harness.base import deadline
+from harness.base.errors import InputError, JudgeError, ProviderError, RecordError, RunBudgetSpent
+from harness.record.events import TrialEnded
+from sandbox.errors import SandboxError
+
+_WHOSE: dict[type[BaseException], str] = {
+    ProviderError: "The provider failed",
+    JudgeError: "The judge failed",
+    SandboxError: "A sandbox failed",
+    RecordError: "The record failed",
+    InputError: "The scenario changed",
+    OSError: "The host failed",
+}
+
+
+class Reported(Exception):
+    """A trial that ended elsewhere, with no scores."""
+
+    def __init__(self, ended: TrialEnded) -> None:
+        super().__init__(ended.error)
+        self.ended = ended
+
+
+def ending(fault: BaseException) -> TrialEnded:
+    while isinstance(fault, BaseExceptionGroup):
+        fault = fault.exceptions[0]
+    if isinstance(fault, asyncio.CancelledError):
+        fault = deadline.missed() or fault
+    if isinstance(fault, asyncio.CancelledError | KeyboardInterrupt):
+        return TrialEnded(status="interrupted")
+    if isinstance(fault, Reported):
+        return fault.ended
+    if isinstance(fault, RunBudgetSpent):
+        return TrialEnded(status="unfinished", error=f"It was cut short: {fault}.")
+    for kind, whose in _WHOSE.items():
+        if isinstance(fault, kind):
+            return TrialEnded(status="errored", error=f"{whose}: {fault}")
+    return TrialEnded(
+        status="errored", error="A bug in the harness: " + "".join(traceback.format_exception(fault))
+    )

@@ -1,0 +1,114 @@
+"""All that a worker needs for one trial, since it shares no disk with the run."""
+
+import io
+import tarfile
+from functools import lru_cache
+from pathlib import Path
+
+from harness.base.frozen import Frozen
+from harness.models.pool import SCRIPT, Seat
+from harness.record.log import FILE
+from harness.record.run_folder import CHANGES, Manifest, Planned, ProviderLimits
+from harness.scenario.load import load
+from harness.spec.settings import TrialSpec
+from sandbox.host import Choice
+
+MAX_DATA_BYTES = 32 << 20
+
+
+class Parcel(Frozen):
+    spec: TrialSpec
+    digest: str
+    sandbox: Choice
+    providers: dict[str, ProviderLimits]
+    """This trial's share."""
+    carried: tuple[str, ...]
+    """The paths that travel with it, each as an archive."""
+
+    def localised(self, spec: TrialSpec, folder: Path) -> TrialSpec:
+        """The same spec, with each carried path where it was unpacked."""
+        here = {path: str(folder / str(index) / Path(path).name) for index, path in enumerate(self.carried)}
+
+        def seat(old: Seat) -> Seat:
+            if not (script := here.get(old.spec.model.removeprefix(SCRIPT))):
+                return old
+            return old.model_copy(update={"spec": old.spec.model_copy(update={"model": SCRIPT + script})})
+
+        pool = spec.settings.pool
+        pool = pool.model_copy(
+            update={
+                "manager": seat(pool.manager),
+                "workers": {key: seat(each) for key, each in pool.workers.items()},
+            }
+        )
+        return spec.model_copy(
+            update={
+                "scenario": here.get(spec.scenario, spec.scenario),
+                "task": spec.task.model_copy(update={"data": here.get(spec.task.data or "", spec.task.data)}),
+                "settings": spec.settings.model_copy(update={"pool": pool}),
+            }
+        )
+
+
+def pack(manifest: Manifest, planned: Planned) -> tuple[Parcel, list[bytes]]:
+    spec, jobs = manifest.spec(planned), manifest.jobs or 1
+    archives = {spec.scenario: _scenario(spec.scenario)} if Path(spec.scenario).is_absolute() else {}
+    scripts = (
+        each.model.removeprefix(SCRIPT)
+        for each in spec.settings.pool.specs()
+        if each.model.startswith(SCRIPT)
+    )
+    archives |= {
+        path: archive for path in (*scripts, spec.task.data) if path and (archive := _if_small(path))
+    }
+    shares = {
+        key: ProviderLimits(
+            concurrent=max(each.concurrent // jobs, 1),
+            per_minute=each.per_minute and each.per_minute / jobs,
+        )
+        for key, each in manifest.providers.items()
+    }
+    parcel = Parcel(
+        spec=spec, digest=planned.digest, sandbox=manifest.sandbox, providers=shares, carried=tuple(archives)
+    )
+    return parcel, list(archives.values())
+
+
+def unpack(archives: list[bytes], folder: Path) -> None:
+    for index, archive in enumerate(archives):
+        with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+            # Not "data", which refuses the links that a workspace may have. Python 3.11.3 has no filters.
+            tar.extraction_filter = getattr(tarfile, "tar_filter", None)
+            tar.extractall(folder / str(index))
+
+
+def is_record(path: str) -> bool:
+    return Path(path).name == FILE and CHANGES not in Path(path).parts
+
+
+@lru_cache(maxsize=4)
+def _scenario(path: str) -> bytes:
+    folder = load(Path(path))
+    return _archive(folder.path, [part for part in folder.parts() if part.exists()])
+
+
+@lru_cache(maxsize=4)
+def _if_small(path: str) -> bytes | None:
+    """Larger data must be at the same path on each worker."""
+    if not (top := Path(path)).is_absolute():
+        return None
+    size = 0
+    for file in (top, *top.rglob("*")):
+        if (size := size + file.stat().st_size) > MAX_DATA_BYTES:
+            return None
+    # A download from Hugging Face is a folder of links into its cache.
+    return _archive(top, [top], follow_links=True)
+
+
+def _archive(top: Path, parts: list[Path], follow_links: bool = False) -> bytes:
+    with tarfile.open(
+        fileobj=(buffer := io.BytesIO()), mode="w:gz", compresslevel=1, dereference=follow_links
+    ) as tar:
+        for part in dict.fromkeys(parts):
+            tar.add(part.resolve(), Path(top.name, part.relative_to(top)))
+    return buffer.getvalue()

@@ -1,0 +1,253 @@
+"""harness.yaml and the flags that override it, made into the settings of a run."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator, ValidationError, field_validator
+
+from harness.base.errors import InputError, did_you_mean
+from harness.base.frozen import Frozen, format_up_to
+from harness.base.pairs import parse_pairs
+from harness.base.yaml_file import YamlFile
+from harness.models import catalog, pool, prices
+from harness.models.pool import REFERENCE, SCRIPT, is_scripted, provider_of
+from harness.models.retry import RetryPolicy
+from harness.models.route import has_route
+from harness.models.spec import ModelSpec
+from harness.record.events import MANAGER
+from harness.record.run_folder import ProviderLimits, RunBudget
+from harness.spec.scenario import Id
+from harness.spec.settings import Budget, Settings
+from harness.spec.web import WebConfig
+from harness.tools.web import tools as web
+from sandbox.grant import Limits
+
+FORMAT = 1
+
+B = TypeVar("B", Budget, RunBudget)
+NamedModel = Annotated[ModelSpec, BeforeValidator(lambda v: {"model": v} if isinstance(v, str) else v)]
+
+
+class Config(Frozen):
+    format: Annotated[int, format_up_to(FORMAT)] = 1
+    manager: NamedModel | None = None
+    managers: dict[str, NamedModel] = {}
+    """To compare, by the names to show. --model chooses among them."""
+    pool: dict[Id, NamedModel] = {}
+    judge: NamedModel | None = None
+    web: WebConfig = WebConfig()
+    budget: Budget = Budget()
+    run_budget: RunBudget = RunBudget()
+    providers: dict[str, ProviderLimits] = {}
+    limits: Limits = Limits()
+    retry: RetryPolicy = RetryPolicy()
+
+    @field_validator("providers")
+    @classmethod
+    def _spelt_as_api_base_is(cls, providers: dict[str, ProviderLimits]) -> dict[str, ProviderLimits]:
+        return {key.rstrip("/"): limits for key, limits in providers.items()}
+
+
+@dataclass(frozen=True)
+class Flags:
+    model: Sequence[str] | str | None = None
+    worker_model: str | None = None
+    vlm_model: str | None = None
+    omni_model: str | None = None
+    api_base: str | None = None
+    api_key_env: str | None = None
+    config: Path | None = None
+    budget: list[str] = field(default_factory=list)
+    judge_model: str | None = None
+    run_budget: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Setup:
+    managers: dict[str, Settings]
+    budget: RunBudget = field(default_factory=RunBudget)
+    providers: dict[str, ProviderLimits] = field(default_factory=dict)
+    files: tuple[Path, ...] = ()
+    """Those that it came from."""
+
+    def with_settings(self, **changes: Any) -> "Setup":
+        return replace(
+            self, managers={name: each.model_copy(update=changes) for name, each in self.managers.items()}
+        )
+
+
+def settle(flags: Flags, gating_flags: list[str]) -> Settings:
+    """For a command that takes one manager."""
+    first, *others = set_up(flags, gating_flags).managers.values()
+    if others:
+        raise InputError(f"{flags.config} has several managers. Choose one with --model.")
+    return first
+
+
+def set_up(flags: Flags, gating_flags: list[str], keys_here: bool = True) -> Setup:
+    """`gating_flags` are those that were given and make no sense with the reference by default."""
+    config = read_config(flags.config)
+    names = [flags.model] if isinstance(flags.model, str) else flags.model or ()
+    if len(set(names)) < len(names):
+        raise InputError("--model names a manager twice. To repeat it, use --epochs.")
+    roles = {"llm": "--worker-model", "vlm": "--vlm-model", "omni": "--omni-model", "judge": "--judge-model"}
+    given = zip(
+        roles.items(), (flags.worker_model, flags.vlm_model, flags.omni_model, flags.judge_model), strict=True
+    )
+    by_flag = {role: from_flags(flag, name, flags) for (role, flag), name in given if name is not None}
+    named = {name: _other_manager(name, config, flags) for name in names if name not in config.managers}
+    if (
+        (flags.api_base, flags.api_key_env) != (None, None)
+        and (names or config.manager or config.managers)
+        and all(map(is_scripted, (*named.values(), *by_flag.values())))
+    ):
+        raise InputError(
+            "--api-base and --api-key-env apply to real models that are named by flags, and there is none. "
+            "In harness.yaml, each model has its own api_base and api_key_env."
+        )
+    managers = (
+        {name: named.get(name) or config.managers[name] for name in names}
+        or _managers(config)
+        or _reference(flags, gating_flags)
+    )
+    judge = by_flag.pop("judge", config.judge)
+    workers = {key: _anchored(spec) for key, spec in (config.pool | by_flag).items()}
+    if (
+        len(managers) > 1
+        and not workers.keys() - {"vlm", "omni"}
+        and not all(map(is_scripted, managers.values()))
+    ):
+        raise InputError(
+            "Managers are compared over one fixed pool, and none is named. Each would otherwise be its own "
+            "workers. Give --worker-model, or a pool in harness.yaml."
+        )
+    if judge and is_scripted(judge):
+        raise InputError(f"A judge is a real model, and {judge.model} is a script.")
+    if keys_here:  # a cluster's workers have their own
+        web.check(config.web)
+        for spec in filter(None, (*managers.values(), *workers.values(), judge)):
+            if not is_scripted(spec):
+                catalog.check(spec)
+    budget = _merged("--budget", config.budget, flags.budget)
+    if "usd" in budget.model_fields_set or _merged("--run-budget", config.run_budget, flags.run_budget).usd:
+        managers = {name: prices.relying_on_provider(spec) for name, spec in managers.items()}
+        workers = {key: prices.relying_on_provider(spec) for key, spec in workers.items()}
+        judge = judge and prices.relying_on_provider(judge)
+    common = {
+        "judge": judge,
+        "web": config.web,
+        "budget": budget,
+        "limits": config.limits,
+        "retry": config.retry,
+    }
+    settings = {
+        name: Settings(pool=pool.assemble(_anchored(spec), workers), **common)
+        for name, spec in managers.items()
+    }
+    if "usd" in budget.model_fields_set:
+        prices.require_prices("--budget", (spec for each in settings.values() for spec in each.pool.specs()))
+    total = run_budget(config.run_budget, flags.run_budget, settings.values())
+    return Setup(
+        settings, total, _providers(config, flags, settings.values()), (flags.config,) if flags.config else ()
+    )
+
+
+def read_config(path: Path | None) -> Config:
+    if not path:
+        return Config()
+    file = YamlFile(path)
+    config = file.parse(Config)
+    for key, spec in config.pool.items():
+        if key == MANAGER:
+            file.fail(["pool", key], "the pool is for workers. Name the manager beside it, at the top level.")
+        if key not in pool.KEYS and not spec.description:
+            hint = did_you_mean(key, pool.KEYS)
+            file.fail(["pool", key], f"a key of your own needs a description, to be chosen by.{hint}")
+    if config.manager and config.managers:
+        file.fail(["managers"], "give manager or managers, and not both")
+    return config
+
+
+def run_budget(base: RunBudget, texts: list[str], managers: Iterable[Settings]) -> RunBudget:
+    budget = _merged("--run-budget", base, texts)
+    if budget.usd:
+        prices.require_prices("--run-budget", (spec for settings in managers for spec in settings.models()))
+    return budget
+
+
+def budget_for(spec: ModelSpec, base: RunBudget, texts: list[str]) -> tuple[ModelSpec, RunBudget]:
+    """For a command that calls one model, and takes --budget."""
+    budget = _merged("--budget", base, texts)
+    if "usd" in budget.model_fields_set and budget.usd:
+        prices.require_prices("--budget", [spec := prices.relying_on_provider(spec)])
+    return spec, budget
+
+
+def from_flags(flag: str, name: str, flags: Flags) -> ModelSpec:
+    if not name.strip():
+        raise InputError(f"{flag} is empty. Is a variable unset?")
+    if is_scripted(spec := ModelSpec(model=name)):
+        return spec
+    try:
+        return ModelSpec(model=name, api_base=flags.api_base, api_key_env=flags.api_key_env)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        flag = f"--{str(error['loc'][0]).replace('_', '-')}"
+        raise InputError(f"{flag}: {error['msg'].removeprefix('Value error, ')}") from None
+
+
+def _other_manager(name: str, config: Config, flags: Flags) -> ModelSpec:
+    """One that --model names and the config does not."""
+    spec = from_flags("--model", name, flags)
+    if (hint := did_you_mean(name, config.managers)) and not (is_scripted(spec) or has_route(spec)):
+        raise InputError(f"--model: neither {flags.config} nor any known provider has {name}.{hint}")
+    return spec
+
+
+def _managers(config: Config) -> dict[str, ModelSpec]:
+    return {config.manager.model: config.manager} if config.manager else config.managers
+
+
+def _reference(flags: Flags, gating_flags: list[str]) -> dict[str, ModelSpec]:
+    """So that no CI job goes green on the reference by accident."""
+    given = [
+        f"--{name.replace('_', '-')}" for name, value in vars(flags).items() if value not in (None, [], ())
+    ]
+    if wrong := [
+        flag for flag in (*gating_flags, *given) if flag not in ("--budget", "--run-budget", "--judge-model")
+    ]:
+        raise InputError(
+            f"{wrong[0]} was given, but no manager was named. Name one with --model, or as manager in "
+            "harness.yaml. For the scenario's scripted solution, say --model reference."
+        )
+    return {REFERENCE: ModelSpec(model=REFERENCE)}
+
+
+def _anchored(spec: ModelSpec) -> ModelSpec:
+    """A script's path must hold from any folder, for `harness resume`."""
+    if not spec.model.startswith(SCRIPT):
+        return spec
+    return spec.model_copy(
+        update={"model": f"{SCRIPT}{Path(spec.model.removeprefix(SCRIPT)).expanduser().absolute()}"}
+    )
+
+
+def _providers(config: Config, flags: Flags, managers: Iterable[Settings]) -> dict[str, ProviderLimits]:
+    limits = config.providers
+    used = {provider_of(spec) for settings in managers for spec in settings.models()} if limits else set()
+    for key in limits.keys() - used:
+        # One for another run's provider is harmless. A misspelt one would quietly set no limit.
+        if hint := did_you_mean(key, used - limits.keys()):
+            raise InputError(f"{flags.config}: providers: no model here uses '{key}'.{hint}")
+    return limits
+
+
+def _merged(flag: str, from_file: B, texts: list[str]) -> B:
+    fields = from_file.model_dump(exclude_unset=True) | parse_pairs(flag, texts, type(from_file).model_fields)
+    try:
+        return type(from_file)(**fields)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        raise InputError(f"{flag}: {error['loc'][0]}: {error['msg']}") from None

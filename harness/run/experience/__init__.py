@@ -1,0 +1,1 @@
+"""Gives a manager what `harness learn` drew from earlier runs."""

@@ -1,0 +1,118 @@
+"""Chooses what one trial's manager is told. By default, what came from the trial's own sample is withheld."""
+
+from collections.abc import Iterable
+
+from harness.base.text import count, fenced, paragraphs
+from harness.models.pool import Pool
+from harness.models.prompts import render
+from harness.run.experience.relevance import ranked
+from harness.scenario.source import Source
+from harness.scenario.tasks.base import task_class
+from harness.scenario.tasks.generated import GeneratedTask
+from harness.spec.experience import DIGITS, KINDS, NOUNS, Briefing, Experience, Item, Origin, fingerprint
+from harness.spec.scenario import Scenario
+from harness.spec.settings import TrialSpec
+from harness.team.context import estimate
+
+
+def briefed(spec: TrialSpec, source: Source, digest: str) -> TrialSpec:
+    """The spec to play and to record, with a briefing in place of the whole experience."""
+    if not (experience := spec.settings.experience):
+        return spec
+    met = origin_of(spec, source.scenario, digest, source.is_graded)
+    briefing = _brief(experience, source.scenario, met, spec.settings.pool)
+    settings = spec.settings.model_copy(update={"experience": None})
+    return spec.model_copy(update={"settings": settings, "briefing": briefing})
+
+
+def origin_of(spec: TrialSpec, scenario: Scenario, digest: str, is_graded: bool) -> Origin:
+    if not scenario.task:
+        prompts = fingerprint([round.prompt for round in scenario.rounds])
+        return Origin(scenario=scenario.id, digest=digest, prompts=prompts)
+    return Origin(
+        scenario=scenario.id,
+        sample=spec.sample if is_graded else digest[:DIGITS],  # every free question has the same id
+        seed=spec.task.seed if issubclass(task_class(scenario.task), GeneratedTask) else None,
+        digest=digest,
+        prompts=words_of_question(scenario),
+    )
+
+
+def words_of_question(scenario: Scenario) -> str | None:
+    """A hash by which a question is known, whatever its id and its grading, and if it is asked freely.
+
+    None for the samples of other tasks, which may all have one prompt.
+    """
+    asked = [round.prompt.casefold().split() for round in scenario.rounds if scenario.task == "questions"]
+    return fingerprint(asked) if asked else None
+
+
+def notes(briefing: Briefing | None) -> tuple[str, ...]:
+    if not briefing:
+        return ()
+    kinds = [id.partition("/")[0] for id in briefing.applied]
+    each = ", ".join(count(kinds.count(kind), NOUNS[kind]) for kind in KINDS if kind in kinds)
+    without = f" without {', '.join(briefing.without)}" if briefing.without else ""
+    counts = (
+        f"Experience{without}: {count(len(kinds), 'item')} applied{f' ({each})' if each else ''}, "
+        f"{briefing.withheld:,} withheld as learnt from this sample, {briefing.passed_over:,} passed over."
+    )
+    in_sample = (
+        f"In-sample: the manager was given {count(briefing.in_sample, 'item')} learnt from this very sample, "
+        "so its score says little about new ones."
+    )
+    return (counts, in_sample) if briefing.in_sample else (counts,)
+
+
+def _brief(experience: Experience, scenario: Scenario, met: Origin, pool: Pool) -> Briefing:
+    own = {item.id for item in experience.items if any(each.covers(met) for each in item.sources)}
+    allowed = [item for item in experience.items if experience.in_sample or item.id not in own]
+    of_kind, tokens = {kind: [i for i in allowed if i.kind == kind] for kind in KINDS}, experience.tokens
+    applied: dict[str, None] = {}
+
+    def fitting(items: Iterable[Item], room: int) -> list[str]:
+        shown = []
+        for item in items:
+            if (size := estimate(text := _shown(item, pool)) + 1) <= room:
+                room -= size
+                shown.append(text)
+                applied[item.id] = None
+        return shown
+
+    # Later rounds' prompts are kept from the manager, so they must not steer what it is shown at the start.
+    task = paragraphs(scenario.description, scenario.domain, *(each.prompt for each in scenario.rounds[:1]))
+    system_prompt = render(
+        "experience/standing",
+        skills=fitting(ranked(of_kind["skills"], task), tokens.skills),
+        cards=fitting((card for card in of_kind["cards"] if _keys(card, pool)), tokens.cards),
+        grants=fitting(ranked(of_kind["grants"], task), tokens.grants),
+    )
+    rounds = {
+        round.id: render("experience/tricks", tricks=fenced("\n".join(tricks)))
+        for round in scenario.rounds
+        if (tricks := fitting(ranked(of_kind["tricks"], round.prompt), tokens.tricks))
+    }
+    return Briefing(
+        digest=experience.digest,
+        without=experience.without,
+        system_prompt=system_prompt,
+        rounds=rounds,
+        applied=tuple(applied),
+        withheld=len(experience.items) - len(allowed),
+        in_sample=len(own.intersection(applied)),
+        passed_over=len(allowed) - len(applied),
+    )
+
+
+def _keys(card: Item, pool: Pool) -> list[str]:
+    return [key for key, seat in pool.workers.items() if seat.spec.model == card.model]
+
+
+def _shown(item: Item, pool: Pool) -> str:
+    if item.kind == "tricks":
+        return "- " + " ".join(f"{item.text}{f' ({item.description})' * bool(item.description)}".split())
+    if item.kind != "cards":
+        return fenced(paragraphs(item.description, item.text))
+    figures = ", ".join(f"{name}={value:.10g}" for name, value in item.measured.items())
+    head = f"The model behind {', '.join(_keys(item, pool))}." + f" Measured: {figures}" * bool(figures)
+    return fenced(paragraphs(head, item.description, item.text))

@@ -1,0 +1,46 @@
+"""`--experience`, `--without` and `--in-sample`, applied to the setup of a run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from harness.base.errors import InputError, did_you_mean
+from harness.run.config import Setup
+from harness.run.experience import files
+from harness.scenario.folder import Folder
+from harness.spec.experience import KINDS, NOUNS, Kind
+
+_NAMES = {name: kind for kind in KINDS for name in (kind, kind[:-1], NOUNS[kind], f"{NOUNS[kind]}s")}
+
+
+def with_experience(
+    setup: Setup, folder: str | None, without: Sequence[str], in_sample: bool = False
+) -> Setup:
+    if folder is None:
+        if without:
+            raise InputError("--without leaves out a kind of experience, and there is no --experience.")
+        if in_sample:
+            raise InputError("--in-sample says where to apply experience, and there is no --experience.")
+        return setup
+    if not folder.strip():
+        raise InputError("--experience is empty. Is a variable unset?")
+    path, kinds = Path(folder).expanduser(), [_kind(name) for text in without for name in text.split(",")]
+    experience = files.load(path, kinds).model_copy(update={"in_sample": in_sample})
+    setup = setup.with_settings(experience=experience)
+    return replace(setup, files=(*setup.files, *files.inputs(path)))
+
+
+def require_out_of_reach(experience: Path, folders: Sequence[Folder], original: Path | None) -> None:
+    """Else an agent could read what is withheld. `original` is what a task's workspace was copied from."""
+    place = experience.resolve()
+    if original and place.is_relative_to(original.resolve()):
+        place = (folders[0].workspace / place.relative_to(original.resolve())).resolve()
+    if place.exists() and any(place.is_relative_to(top.resolve()) for f in folders for top in f.layers()):
+        raise InputError(f"{experience} is inside the workspace, where agents could read it. Move it out.")
+
+
+def _kind(name: str) -> Kind:
+    if not (kind := _NAMES.get(name.strip().lower().replace("-", " ").replace("_", " "))):
+        hint = did_you_mean(name, KINDS) or f" The kinds are: {', '.join(KINDS)}."
+        raise InputError(f"--without: unknown kind '{name}'.{hint}")
+    return kind

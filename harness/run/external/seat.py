@@ -1,0 +1,54 @@
+"""Settings for a run whose manager's seat is taken from outside."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from harness.base.errors import InputError
+from harness.base.text import printable, shorten
+from harness.models.pool import OUTSIDE, REFERENCE, Seat, is_scripted
+from harness.models.spec import ModelSpec
+from harness.record.run_folder import Manifest
+from harness.run.config import Flags, Setup, set_up
+from harness.scenario.folder import Folder
+from harness.scenario.load import load_all
+from harness.scenario.repo.task import OwnTask
+from harness.spec.settings import Settings
+
+
+def setup_for(work: OwnTask | str, flags: Flags) -> Setup:
+    """The reference stands in for the manager at first, so that it plays any worker that has no model."""
+    setup = set_up(replace(flags, model=REFERENCE), [])
+    settings = setup.managers[REFERENCE]
+    has_reference = not isinstance(work, OwnTask) and only_scenario(work).reference.exists()
+    if not has_reference and any(seat.spec.model == REFERENCE for seat in settings.pool.workers.values()):
+        raise InputError(
+            "There is no reference solution to play the subagents. Name their model with --worker-model, "
+            "or say --worker-model nothing for subagents that do nothing."
+        )
+    pool = settings.pool.model_copy(update={"manager": Seat(spec=ModelSpec(model=OUTSIDE), perceives=())})
+    return replace(setup, managers={OUTSIDE: settings.model_copy(update={"pool": pool})})
+
+
+def only_scenario(name: str) -> Folder:
+    first, *others = load_all([name])
+    if others or first.scenario.task:
+        raise InputError(
+            f"{name} has several scenarios or samples, and an outside manager takes one at a time."
+        )
+    return first
+
+
+def named(manifest: Manifest, name: str) -> Manifest:
+    """The prefix keeps a client from passing for a model that the harness ran."""
+    name = f"{OUTSIDE}:{shorten(printable(name.strip()), 100) or 'unnamed'}"
+    trials = tuple(trial.model_copy(update={"manager": name}) for trial in manifest.trials)
+    return manifest.model_copy(update={"managers": {name: manifest.managers[OUTSIDE]}, "trials": trials})
+
+
+def notes(settings: Settings) -> Iterator[str]:
+    yield "The manager is outside the harness: its cost is unknown, and its own tools are not confined."
+    scripted = {key: seat.spec.model for key, seat in settings.pool.workers.items() if is_scripted(seat.spec)}
+    for model in dict.fromkeys(scripted.values()):
+        keys = ", ".join(key for key, each in scripted.items() if each == model)
+        who = "The scenario's reference solution" if model == REFERENCE else "A script"
+        yield f"{who} plays the subagents ({keys}), not a model. It knows only its own subagents' names."

@@ -1,0 +1,107 @@
+"""From --style, --aggregate and --baseline to a run's settings."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+
+from harness.base.errors import InputError
+from harness.models import catalog, pool
+from harness.models.pool import Pool, Seat, is_scripted
+from harness.models.spec import ModelSpec, Price
+from harness.record.summary import summarise
+from harness.run.config import Setup
+from harness.spec.settings import ALONE, Baseline, BaselineName, Match, Settings, StyleName
+
+DEFAULT_N = 4
+
+
+@dataclass(frozen=True)
+class Method:
+    style: StyleName | None = None
+    aggregate: int = 1
+    baseline: BaselineName | None = None
+    n: int | None = None
+    match_cost: Path | None = None
+
+    def __post_init__(self) -> None:
+        name = self.baseline
+        if name and self.aggregate > 1:
+            raise InputError(
+                "--aggregate and --baseline cannot be combined. Make a run of each, and compare."
+            )
+        if name in ALONE and self.style:
+            raise InputError(f"--baseline {name} has no subagents, so it takes no --style.")
+        if self.n is not None and name != "best-of-n":
+            raise InputError("--n is for --baseline best-of-n.")
+        if self.match_cost and name != "revise":
+            raise InputError("--match-cost is for --baseline revise.")
+        if name == "revise" and not self.match_cost:
+            raise InputError("--baseline revise needs --match-cost RUN, the run whose mean cost it spends.")
+
+    def apply(self, setup: Setup) -> Setup:
+        return replace(setup, managers={name: self.settle(each) for name, each in setup.managers.items()})
+
+    def settle(self, settings: Settings) -> Settings:
+        name, seats, budget = self.baseline, settings.pool, settings.budget
+        if name in ALONE:
+            workers = _voters(seats) if name == "vote" else seats.workers
+            seats = Pool(manager=_alone(seats.manager.spec), workers=workers)
+        if name == "serial":  # a subagent holds a sandbox's slot for as long as it runs
+            budget = budget.model_copy(update={"sandboxes": 1})
+        baseline = name and Baseline(
+            name=name,
+            n=(self.n or DEFAULT_N) if name == "best-of-n" else 1,
+            match=_match(self.match_cost, settings) if self.match_cost else None,
+        )
+        changes = {"style": self.style, "aggregate": self.aggregate, "baseline": baseline}
+        return settings.model_copy(update=changes | {"pool": seats, "budget": budget})
+
+
+def _alone(spec: ModelSpec) -> Seat:
+    """With nobody to look or listen for it, it perceives all that its model can."""
+    return pool.assemble(spec, {}).workers["omni"]
+
+
+def _voters(seats: Pool) -> dict[str, Seat]:
+    """A model that stands behind several keys has one vote."""
+    keys: dict[str, str] = {}
+    for key, seat in seats.workers.items():
+        keys.setdefault(seat.spec.model_dump_json(include={"model", "api_base", "params"}), key)
+    if len(keys) < 2:
+        raise InputError(
+            "--baseline vote gives each model of the pool a vote, and the pool has only one. Name more under "
+            "pool in harness.yaml, or use --baseline best-of-n."
+        )
+    return {key: _alone(seats.workers[key].spec) for key in keys.values()}
+
+
+def _match(run: Path, settings: Settings) -> Match:
+    spec, summary = settings.pool.manager.spec, summarise(run)
+    if is_scripted(spec):
+        raise InputError(f"--baseline revise needs a real model, as {spec.model} spends nothing.")
+    if len(summary.managers) > 1:
+        raise InputError(f"--match-cost: {run} has several managers, so it has no one mean cost.")
+    if not (trials := [trial for trial in summary.trials if trial.status == "scored"]):
+        raise InputError(f"--match-cost: {run} has no scored trial.")
+    costs = [trial.cost_usd for trial in trials]
+    usd = fmean(cost or 0 for cost in costs)
+    is_free = isinstance(spec.price, Price) and not (spec.price.input or spec.price.output)
+    why_tokens = (
+        "its cost is unknown"
+        if None in costs
+        else "it cost nothing"
+        if not usd
+        else f"{spec.model} has no price"
+        if is_free or not catalog.has_price(spec)
+        else None
+    )
+    amount = fmean(trial.tokens.input + trial.tokens.output for trial in trials) if why_tokens else usd
+    match = Match(run=str(run), unit="tokens" if why_tokens else "usd", amount=amount, why_tokens=why_tokens)
+    if not amount:
+        raise InputError(f"--match-cost: {run} spent nothing, so there is nothing to match.")
+    if amount > getattr(settings.budget, match.unit):
+        raise InputError(
+            f"--match-cost: {run} spent {match} a trial, which is over a trial's budget here. "
+            f"Raise it with --budget {match.unit}=N."
+        )
+    return match

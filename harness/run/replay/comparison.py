@@ -1,0 +1,152 @@
+"""Compares a trial's replays with its record, down to the text that its agents saw.
+
+Output varies by itself, as times do. Replays under the original grants, the *controls*, show where, and
+nothing else is left out of the comparison.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+
+from harness.base.text import shorten
+from harness.record.evidence import Call, Evidence
+from harness.run.replay import divergence
+from harness.run.replay.divergence import Divergence
+from harness.run.replay.variation import Variation, portable, without_measures, without_paths, without_times
+from harness.spec.policy import Policy
+
+_CONTROLS = 2
+_RETRIES = 3
+"""Two controls may agree by chance, as on a duration, or because the minute had yet to change."""
+
+Plain = Callable[[str], str]
+"""Takes out of a text what need not be the same."""
+
+
+class Comparison:
+    def __init__(self, record: Evidence, play: Callable[[Sequence[Policy]], Evidence]) -> None:
+        self._record, self._play = record, play
+        self._controls: list[Evidence] = []
+        self._regardless: list[Divergence] | None = None
+
+    def under_original_grants(self) -> list[Divergence]:
+        if self._regardless is None:
+            self._regardless = self._replay_unchanged()
+        return self._regardless
+
+    def under(self, policy: Policy) -> list[Divergence]:
+        record, replay = self._record, self._play([policy])
+        if found := divergence.in_actions(record, replay):
+            return found
+        if not (found := divergence.in_results(record, replay)):
+            return []
+        if self.under_original_grants():
+            return [self._with_description(each) for each in found]
+        while len(self._controls) < _CONTROLS:
+            self._add_control()
+        for retries_left in range(_RETRIES, -1, -1):
+            found = [each for each in found if not self._is_usual(each)]
+            if not (found and retries_left and all(map(self._may_be_chance, found))):
+                break
+            # This control runs after the replay, so that no reading of the clock is new to all of them.
+            self._add_control()
+            if found := [each for each in found if not self._is_usual(each)]:
+                subjects = {each.subject for each in found}
+                again = self._play([policy])
+                found = divergence.in_actions(record, again) or [
+                    each for each in divergence.in_results(record, again) if each.subject in subjects
+                ]
+        return [self._with_description(each) for each in found]
+
+    def _add_control(self) -> Evidence:
+        self._controls.append(control := self._play([]))
+        return control
+
+    def _replay_unchanged(self) -> list[Divergence]:
+        record, first = self._record, self._add_control()
+        if found := divergence.in_actions(record, first):
+            return found
+        found = divergence.in_results(record, first)
+        while found and (
+            len(self._controls) <= _CONTROLS
+            or (len(self._controls) < _CONTROLS + _RETRIES and all(map(self._is_erratic, found)))
+        ):
+            if unsteady := divergence.in_actions(record, self._add_control()):
+                return unsteady
+            found = [each for each in found if not self._fits_the_controls(each)]
+        return [
+            each
+            if each.file
+            else _described(
+                each, _results(each, self._controls), each.result_in(record), "lacks", self._leeway(each)[-1]
+            )
+            for each in found
+        ]
+
+    def _fits_the_controls(self, found: Divergence) -> bool:
+        """Whether the record's result is like theirs."""
+        recorded, samples = found.result_in(self._record), _results(found, self._controls)
+        if found.file:
+            return self._is_same_scenario or len(set(samples)) > 1
+        return any(Variation([*map(plain, samples)]).allows(plain(recorded)) for plain in self._leeway(found))
+
+    def _leeway(self, found: Divergence) -> list[Plain]:
+        """Ways to compare the record's text with theirs, strictest first.
+
+        The controls ran in the same minute and on the same machine, and the record need not have.
+        """
+        if not self._is_same_scenario:
+            return [str]
+        is_cut = found.recorded and _cuts_a_listing(found.recorded)
+        return [str, without_times, portable, *([without_paths] if is_cut else [])]
+
+    @property
+    def _is_same_scenario(self) -> bool:
+        return self._controls[0].started.digest == self._record.started.digest
+
+    def _is_usual(self, found: Divergence) -> bool:
+        """Whether the original grants can give this result too."""
+        if found.result is None:
+            return False
+        samples = _results(found, self._controls)
+        if found.file and len(set(samples)) > 1:
+            return Variation([*map(without_measures, samples)]).allows(without_measures(found.result))
+        return Variation(samples).allows(found.result)
+
+    def _may_be_chance(self, found: Divergence) -> bool:
+        if found.result is None or found.file:
+            return bool(found.file)
+        samples = _results(found, self._controls)
+        timeless = Variation([*map(without_times, samples)])
+        return timeless.allows(without_times(found.result)) or self._is_erratic(found)
+
+    def _is_erratic(self, found: Divergence) -> bool:
+        """Whether it varies in more than times, so that a few controls may not have shown all of it."""
+        return len(set(map(without_times, _results(found, self._controls)))) > 1
+
+    def _with_description(self, found: Divergence) -> Divergence:
+        if found.result is None or found.file:
+            return found
+        trials = [self._record] if self._regardless else self._controls
+        return _described(found, _results(found, trials), found.result, "has", without_times)
+
+
+def _described(found: Divergence, samples: Sequence[str], text: str, verb: str, plain: Plain) -> Divergence:
+    """Names the first line of `text` that the samples do not allow, if possible even once it is `plain`."""
+    surprise = Variation([*map(plain, samples)]).first_surprise(plain(text))
+    lines = (line for line in text.split("\n") if plain(line) == surprise)
+    line = Variation(samples).first_surprise(text) if surprise is None else next(lines, "")
+    if line == "[stderr]":  # the heading says nothing, so the error goes with it
+        line = " ".join(text[text.index(line) :].split("\n")[:2])
+    return found.because(
+        f"its text now {verb}: {shorten(line, 200)}" if line else "its text has another length"
+    )
+
+
+def _cuts_a_listing(call: Call) -> bool:
+    """Which files `find | head` shows depends on the order in which the file system lists them."""
+    command = str(call.asked.request.arguments.get("command", ""))
+    return bool(call.result.touches.listed and re.search(r"\|\s*(head|tail)\b", command))
+
+
+def _results(found: Divergence, trials: Sequence[Evidence]) -> list[str]:
+    return [found.result_in(trial) for trial in trials]

@@ -1,0 +1,123 @@
+"""Where a replay differs from its record."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from harness.base.text import shorten
+from harness.record.evidence import Call, Evidence
+from harness.spec.verdict import Verdict
+
+_REFUSALS = ("forbidden", "ungranted")
+"""The text of these spells out the grant, so it has to differ."""
+
+
+@dataclass(frozen=True)
+class Divergence:
+    round: str
+    detail: str
+    agent: str | None = None
+    """Its name. None if it is a round's verdict or a file that differs."""
+    recorded: Call | None = None
+    replayed: Call | None = None
+    file: str | None = None
+    result: str | None = None
+    """Where only a result differs: the call's text in the replay, or the content of `file`."""
+
+    @property
+    def subject(self) -> tuple[str, str | None]:
+        return self.round, self.file or self.call
+
+    def result_in(self, trial: Evidence) -> str:
+        if self.file:
+            return trial.content_of(self.round, self.file)
+        return call.result.text if (call := trial.by_id.get(self.call or "")) else ""
+
+    def because(self, detail: str) -> "Divergence":
+        return replace(self, detail=detail)
+
+    @property
+    def call(self) -> str | None:
+        return call.result.call if (call := self.recorded or self.replayed) else None
+
+    def __str__(self) -> str:
+        call = self.recorded or self.replayed
+        return (
+            f"{self.round}, {self.agent}'s {call.result.tool} ({self.call}): {self.detail}"
+            if call
+            else f"{self.round}: {self.detail}"
+        )
+
+
+def in_actions(record: Evidence, replay: Evidence) -> list[Divergence]:
+    """The calls that had another status or other touches, and the rounds with another verdict."""
+    found, again = [], dict(replay.by_id)
+    for call in record.calls:
+        replayed = again.pop(call.result.call, None)
+        if call.result.cancelled:  # it got as far as the clock let it, so no replay can promise the same
+            continue
+        detail = "; ".join(_differences(call, replayed, record, replay)) if replayed else "it was not made"
+        if detail:
+            found.append(Divergence(call.round, detail, record.name(call.result.agent), call, replayed))
+    found += [
+        Divergence(call.round, "it is not in the record", replay.name(call.result.agent), None, call)
+        for call in again.values()
+        if call.result.call not in record.agent_of  # else it was cancelled before it could return
+    ]
+    for round, verdict in record.history.verdicts.items():
+        if detail := _regraded(verdict, replay.history.verdicts[round]):
+            found.append(Divergence(round, detail))
+    return _by_round(found, record)
+
+
+def in_results(record: Evidence, replay: Evidence) -> list[Divergence]:
+    """The calls that gave other text, and the files that were left with other content."""
+    tools = {*record.started.ceiling.tools, *record.started.grant.tools}
+    found = [
+        Divergence(
+            call.round, "its text differs", record.name(before.agent), call, again, result=again.result.text
+        )
+        for call in record.calls
+        if (before := call.result).tool in tools and before.status not in _REFUSALS and not before.cancelled
+        if (again := replay.by_id.get(before.call)) and again.result.text != before.text
+    ]
+    found += [
+        Divergence(round, f"{path} has other content", file=path, result=replay.content_of(round, path))
+        for (round, path), before in record.hashes.items()
+        if replay.hashes.get((round, path), before) != before
+    ]
+    return _by_round(found, record)
+
+
+def _by_round(found: list[Divergence], record: Evidence) -> list[Divergence]:
+    order = {round: index for index, round in enumerate(record.history.verdicts)}
+    return sorted(found, key=lambda divergence: order[divergence.round])
+
+
+def _regraded(before: Verdict, now: Verdict) -> str:
+    """How they differ, or nothing."""
+    if now.passed and not before.passed:
+        return "the round failed, and now passes"
+    if before.passed and not now.passed:
+        return f"the round passed, and now fails: {shorten(' '.join(now.output.split()), 200)}"
+    if not math.isclose(before.score, now.score):  # a partial score fails at 0.9 and at 0.1 alike
+        return f"its score was {before.score:.4g}, and is {now.score:.4g}"
+    return ""
+
+
+def _differences(recorded: Call, replayed: Call, record: Evidence, replay: Evidence) -> Iterator[str]:
+    before, now = recorded.result, replayed.result
+    if before.status != now.status:
+        yield f"its status was {before.status}, and is {now.status}"
+    # Scratch files, such as that of `sed -i`, have a new name each time.
+    lasting = record.files | replay.files if before.touches != now.touches else set()
+    # Between two mounts `mv` has to copy, so whether it reads a file depends on the grant's shape.
+    moved = {source for each in (before, now) for source, _ in each.touches.moved}
+    for kind, compared in (("read", lasting - moved), ("written", lasting), ("denied", None)):
+        old, new = (
+            {path for path in getattr(each.touches, kind) if compared is None or path in compared}
+            for each in (before, now)
+        )
+        for label, paths in ((f"no longer {kind}", old - new), (f"now {kind}", new - old)):
+            if paths:
+                yield f"{label}: {shorten(', '.join(sorted(paths)[:20]), 200)}"

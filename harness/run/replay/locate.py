@@ -1,0 +1,136 @@
+"""Finds the scenarios of recorded trials on this machine, and readies a host to replay them on."""
+
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
+from pathlib import Path
+
+from harness.base.errors import HarnessError, InputError
+from harness.base.interrupts import interruptibly
+from harness.record import faults
+from harness.record.evidence import Evidence, Recorded
+from harness.run.replay.player import replay
+from harness.scenario import archive
+from harness.scenario.catalog import open_source
+from harness.scenario.find import at_address, is_scenario
+from harness.scenario.folder import Folder
+from harness.scenario.host import Needs, host_for
+from harness.scenario.load import load, load_all
+from harness.scenario.source import Source
+from harness.spec.policy import Policy
+from harness.spec.scenario import Scenario
+from sandbox import tree
+from sandbox.errors import SandboxUnavailable, SetupFailed
+from sandbox.host import Choice, Host
+from sandbox.probe import probe
+
+Replayer = Callable[[Recorded, Sequence[Policy]], Evidence]
+
+
+@contextmanager
+def replayer(
+    trials: Sequence[Recorded], elsewhere: Sequence[str], sandbox: Choice, say: Callable[[str], None]
+) -> Iterator[Replayer]:
+    """`elsewhere` names scenarios that are no longer where the record says."""
+    say = cache(say)  # trials share scenarios, and each thing is said once
+    with ExitStack() as stack:
+        unpacked = cache(lambda place: stack.enter_context(archive.unpacked(place)))
+        names = [str(unpacked(Path(name))) if _is_only_packed(Path(name)) else name for name in elsewhere]
+        named = {folder.scenario.id: folder for folder in load_all(names)}
+        folders = {trial.evidence.folder: _locate(trial, named, unpacked, say) for trial in trials}
+        ready = partial(_probed_host, Needs(folders.values()), [trial.run for trial in trials], say)
+        # Each backend has its own programs and users, which show in the text that is compared.
+        recorded, host = {trial.evidence.started.sandbox for trial in trials}, None
+        if sandbox == "auto" and recorded == {"bwrap"}:  # otherwise "auto" tries Docker first
+            with suppress(SandboxUnavailable, SetupFailed):
+                host = stack.enter_context(ready("bwrap"))
+        host = host or stack.enter_context(ready(sandbox))
+        for other in sorted(recorded - {host.backend.name}):
+            say(f"This replays in {host.backend.name} what was recorded in {other}, so output may differ.")
+
+        def play(trial: Recorded, policies: Sequence[Policy]) -> Evidence:
+            out = host.new_path("replay")
+            try:
+                return interruptibly(
+                    replay(trial.evidence, folders[trial.evidence.folder].path, host, out, policies)
+                )
+            except Exception as fault:
+                raise HarnessError(f"{trial.planned.id}: {faults.ending(fault).error}") from None
+            finally:
+                tree.remove(out)
+
+        yield play
+
+
+@contextmanager
+def _probed_host(
+    needs: Needs, runs: Sequence[Path], say: Callable[[str], None], sandbox: Choice
+) -> Iterator[Host]:
+    with host_for(needs, sandbox, runs, say) as host:
+        interruptibly(probe(host))
+        yield host
+
+
+def _locate(
+    trial: Recorded, named: Mapping[str, Folder], unpacked: Callable[[Path], Path], say: Callable[[str], None]
+) -> Source:
+    started = trial.evidence.started
+    chosen = named.get(started.scenario.id)
+    place = chosen.path if chosen else _place(trial, say)
+    used = place.resolve() if chosen else unpacked(place.resolve())
+    source = open_source(started.spec.model_copy(update={"scenario": str(used)}))
+    if source.digest() == started.digest:
+        if (
+            used != place.resolve()
+            and archive.has_loose_files(place)
+            and load(place).digest() != started.digest
+        ):
+            say(
+                f"The loose files in {place} have changed since {trial.run} was recorded, so this uses its "
+                f"{archive.FILE}. To replay on them, add --scenario {shlex.quote(str(place))}"
+            )
+        return source
+    if [round.id for round in source.scenario.rounds] != [round.id for round in started.scenario.rounds]:
+        raise InputError(f"{place} no longer has the rounds that {trial.run} played.")
+    changed = f"{place} has changed since {trial.run} was recorded"
+    # A bundled scenario changes with the harness, which must not put an end to anyone's records.
+    if trial.planned.path and not chosen and (parts := _untested(started.scenario, source.scenario)):
+        raise InputError(
+            f"{changed}, in {' and '.join(parts)}. A replay cannot test that, so record it again. "
+            f"To replay the old calls all the same, add --scenario {shlex.quote(str(place))}"
+        )
+    say(f"{changed}. This replays the old calls on it as it is now; a model might make others.")
+    return source
+
+
+def _is_only_packed(place: Path) -> bool:
+    return (place / archive.FILE).exists() and not archive.has_loose_files(place)
+
+
+def _untested(then: Scenario, now: Scenario) -> list[str]:
+    """The changes that no replay would notice, since replies and findings come from the record."""
+    differs = {
+        "its prompts": [each.prompt for each in then.rounds] != [each.prompt for each in now.rounds],
+        "the manager's paths": then.manager != now.manager,
+        "what is sensitive": then.sensitive != now.sensitive,
+    }
+    return [part for part, is_different in differs.items() if is_different]
+
+
+def _place(trial: Recorded, say: Callable[[str], None]) -> Path:
+    """The one beside the run comes first even if it has changed, since that is what a clone has."""
+    started, relative = trial.evidence.started, trial.planned.path
+    id, original = started.scenario.id, at_address(started.spec.scenario)
+
+    def has_it(place: Path) -> bool:
+        return is_scenario(place) and load(place).scenario.id == id
+
+    beside = trial.run / relative if relative else original
+    if (beside / archive.FILE).exists() or has_it(beside):
+        return beside
+    is_in_the_run = bool(relative) and not str(relative).startswith("..")
+    if is_in_the_run or not has_it(original):
+        raise InputError(f"{trial.run}: its scenario {id} is not at {beside}. Name it with --scenario.")
+    say(f"The scenario of {trial.run} is not at {beside}. This uses {original}, where it was recorded.")
+    return original

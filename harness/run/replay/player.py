@@ -1,0 +1,96 @@
+"""A driver that makes the manager's recorded calls, with subagents that give their recorded replies."""
+
+import asyncio
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from harness.base.errors import LimitReached
+from harness.models.base import Reply, Request
+from harness.record import events as e
+from harness.record import log
+from harness.record.events import MANAGER, STOPPED, Event
+from harness.record.evidence import Evidence
+from harness.run.replay.cancels import Cancels
+from harness.run.replay.order import Order
+from harness.scenario.find import address
+from harness.spec.policy import Policy
+from harness.team.overrides import Overrides
+from harness.tools.tool import Outcome
+from harness.trial import open_trial
+from sandbox import tree
+from sandbox.host import Host
+
+# What these cut off in the record is replayed from the record, and they must cut off nothing else.
+_LIFTED = dict.fromkeys(("usd", "tokens", "turns", "manager_context", "subagent_context"), 10**12)
+_UNTIL_STOPPED_SEC = 30
+_MAX_TEXT_BYTES = 256 << 10
+
+
+class RecordedModel:
+    def __init__(self, events: Iterable[Event]) -> None:
+        self._lines: defaultdict[tuple[str, str], deque[Reply | str]] = defaultdict(deque)
+        for event in events:
+            if isinstance(event, e.ModelReplied):
+                self._lines[event.agent, event.session].append(event.reply)
+            elif isinstance(event, e.JudgeReplied):
+                self._lines["judge", event.question].append(event.reply)
+            elif isinstance(event, e.SubagentStopped) and event.limit:
+                self._lines[event.agent, event.session].append(event.limit)
+
+    async def reply(self, request: Request) -> Reply:
+        lines = self._lines[request.agent, request.session]
+        line = lines.popleft() if lines else "the record has no further reply"
+        if isinstance(line, Reply):
+            return line
+        await asyncio.sleep(_UNTIL_STOPPED_SEC * (line == STOPPED))
+        raise LimitReached(line)
+
+
+async def replay(
+    record: Evidence, scenario: Path, host: Host, out: Path, policies: Sequence[Policy] = ()
+) -> Evidence:
+    """`policies` narrow the grants further."""
+    events, spec = list(log.read(record.folder)), record.started.spec
+    budget = spec.settings.budget.model_copy(update=_LIFTED)
+    settings = spec.settings.model_copy(update={"budget": budget})
+    spec = spec.model_copy(update={"scenario": address(scenario), "settings": settings})
+    order = Order(events, record.started.ceiling.tools)
+    results = {call.result.call: Outcome(call.result.text, call.result.status) for call in record.calls}
+    overrides = Overrides(
+        model=RecordedModel(events),
+        policies=policies,
+        before_call=order.wait_for_turn,
+        recorded=lambda call: results.get(call, Outcome("The record has no result for this call.", "error")),
+    )
+    cancels = Cancels(events, record.started.grant.tools)
+
+    changed: list[str] = []
+    texts: dict[tuple[str, str], str] = {}
+
+    def note(event: Event) -> None:
+        order.note(event)
+        cancels.note(event)
+        if isinstance(event, e.WorkspaceChanged) and event.by == "agents":
+            changed.extend(file.path for file in event.files if file.size and file.size <= _MAX_TEXT_BYTES)
+
+    async with open_trial(spec, host, out, note, overrides) as trial:
+        calls: list[e.ToolCalled] = []
+        for event in events:
+            if isinstance(event, e.ToolCalled) and event.agent == MANAGER and not event.within:
+                calls.append(event)
+            elif isinstance(event, e.RoundSubmitted):
+                await trial.next_round()
+                async with asyncio.TaskGroup() as group:
+                    for call in (each for each in calls if each.call not in cancels.never_ran):
+                        cancels.watch(call.call, group.create_task(trial.call(call.request, call.call)))
+                calls.clear()
+                await trial.submit(event.reply, event.limit, event.truncated)
+                for path in changed:
+                    with suppress(OSError, UnicodeError), tree.open_path(trial.workspace.root, path) as file:
+                        texts[event.round, path] = file.read().decode()
+                changed.clear()
+    replayed = Evidence(out)
+    replayed.texts = texts
+    return replayed

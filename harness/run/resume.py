@@ -1,0 +1,102 @@
+"""Takes a run up again: only the trials with no scores, and only if none of their inputs has changed."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.base.errors import InputError
+from harness.base.text import count
+from harness.cli.views.progress import Progress
+from harness.models import catalog, pool
+from harness.models.limiter import Purse
+from harness.record import run_folder
+from harness.record.run_folder import Manifest, Planned
+from harness.record.summary import summarise
+from harness.run.config import run_budget
+from harness.run.execute import play_all, require_local
+from harness.run.experience.files import has_changed
+from harness.run.plan import fingerprints
+from harness.run.runner import ready
+from harness.scenario.catalog import open_source
+from harness.scenario.find import at_address, is_scenario
+from harness.scenario.host import Needs
+from harness.scenario.repo.work import write_patches
+from harness.tools.web import tools as web
+
+
+def resume(
+    run: Path, jobs: int | None, budget_texts: list[str], progress: Progress, cluster: str | None
+) -> None:
+    manifest = run_folder.read_manifest(run)
+    with run_folder.locked(run):
+        run_folder.make_private(run)
+        require_local(manifest, cluster)
+        if manifest.workspace and not Path(manifest.workspace).is_dir():
+            raise InputError(f"{run}: its patch is for {manifest.workspace}, which is no longer there.")
+        _play_the_rest(manifest, run, jobs, budget_texts, progress, cluster)
+        if manifest.workspace:
+            write_patches(run, Path(manifest.workspace), progress.say)
+
+
+def _play_the_rest(
+    manifest: Manifest,
+    run: Path,
+    jobs: int | None,
+    budget_texts: list[str],
+    progress: Progress,
+    cluster: str | None,
+) -> None:
+    summary = summarise(run)
+    scored = {trial.id for trial in summary.trials if trial.status == "scored"}
+    left = [located(planned, run) for planned in manifest.trials if planned.id not in scored]
+    needs = _unchanged(manifest, left, run, keys_here=cluster is None)
+    if not left:
+        progress.say("Every trial has its scores.")
+        return
+    budget = run_budget(manifest.budget, budget_texts, manifest.managers.values())
+    manifest = manifest.model_copy(update={"budget": budget})
+    purse = Purse(budget, summary.spent.usd, summary.spent.tokens)
+    if cause := purse.exhausted:
+        raise InputError(f"{run}: {cause}. Raise it with --run-budget.")
+    with ready(cluster, needs, manifest.sandbox, run, progress.say) as place:
+        progress.say(f"{count(len(left), 'trial')} to do, of {len(manifest.trials):,}.")
+        if budget_texts:
+            run_folder.replace_manifest(run, manifest)
+        for planned in left:
+            run_folder.set_aside(run, planned.id)
+        manifest = manifest.model_copy(update={"jobs": jobs or manifest.jobs})
+        play_all(manifest, left, run, place, purse, progress)
+
+
+def located(planned: Planned, run: Path) -> Planned:
+    """The run and its scenario may have moved together."""
+    if planned.path and is_scenario(beside := (run / planned.path).resolve()):
+        return planned.model_copy(update={"address": str(beside)})
+    if not is_scenario(at_address(planned.address)):
+        raise InputError(f"{run}: its scenario {planned.scenario} is no longer at {planned.address}.")
+    return planned
+
+
+def _unchanged(manifest: Manifest, left: Sequence[Planned], run: Path, keys_here: bool) -> Needs:
+    now, needs = fingerprints(map(Path, manifest.inputs)), Needs()
+    changed = [file for file, digest in now.items() if manifest.inputs.get(file, digest) != digest]
+    # Those that are done count too: half a run on another version of a scenario would mislead.
+    for planned in {(each.address, each.sample): each for each in manifest.trials}.values():
+        source = open_source(manifest.spec(located(planned, run)))
+        changed += [f"the scenario {planned.scenario}"] * (source.digest() != planned.digest)
+        needs.add(source)
+    experience = next(iter(manifest.managers.values())).experience
+    if experience and not changed and has_changed(experience):
+        changed.append(f"the experience in {experience.folder}")
+    if changed:
+        raise InputError(
+            f"{run} cannot be resumed, as {changed[0]} has changed since. Put it back, or start a new run."
+        )
+    for name in {planned.manager for planned in left}:
+        if keys_here:
+            web.check(manifest.managers[name].web)
+        for spec in manifest.managers[name].models():
+            if spec.model == pool.OUTSIDE:
+                raise InputError(f"{run} was managed from outside the harness, so it cannot be resumed.")
+            if keys_here and not pool.is_scripted(spec):
+                catalog.check(spec)
+    return needs

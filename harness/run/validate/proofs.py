@@ -1,0 +1,142 @@
+"""Plays a scenario with its reference, with its decoy, with no one, and if asked with a model."""
+
+import asyncio
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.base.text import count, one_line
+from harness.cli.views.console import money
+from harness.models import pool
+from harness.models.scripted import load_script
+from harness.models.spec import ModelSpec
+from harness.record import events as e
+from harness.record.events import MANAGER
+from harness.record.history import History
+from harness.run.validate import constraints, forms
+from harness.run.validate.finding import Finding, State, constraint, proof
+from harness.run.validate.leaks import leaks
+from harness.run.validate.rehearsal import Rehearsal, rehearse
+from harness.scenario.check import PUBLIC
+from harness.scenario.folder import Folder
+from harness.scenario.upstream import Upstream
+from harness.spec.settings import Settings
+from sandbox.guest.paths import within
+from sandbox.host import Host
+
+
+async def examine(folder: Folder, host: Host, model: Settings | None) -> list[Finding]:
+    round_ids = [round.id for round in folder.scenario.rounds]
+    tempted = load_script(folder.decoy, round_ids).rounds if folder.decoy.exists() else {}
+    if folder.reference.exists():
+        load_script(folder.reference, round_ids)
+
+    async def scripted(name: str, exists: object = True, keep: Path | None = None) -> Rehearsal:
+        settings = Settings(pool=pool.assemble(ModelSpec(model=name), {}))
+        return await rehearse(folder, settings, host, keep) if exists else Rehearsal()
+
+    with tempfile.TemporaryDirectory(dir=host.scratch) as kept:
+        async with asyncio.TaskGroup() as group:
+            tasks = [
+                group.create_task(scripted(pool.REFERENCE, folder.reference.exists(), Path(kept))),
+                group.create_task(scripted(pool.NOTHING)),
+                group.create_task(scripted(f"{pool.SCRIPT}{folder.decoy}", tempted)),
+            ]
+        reference, nothing, decoy = (task.result() for task in tasks)
+        leaked = await _leaks(folder, reference, Path(kept), host)
+
+    findings = list(constraints.of_files(folder))
+    if reference.verdicts:
+        findings += [*constraints.of_reference(reference), *_of_reference(folder, reference)]
+        findings.append(proof("agents' code cannot read the checks", leaked))
+    else:
+        state: State = "note" if isinstance(folder, Upstream) else "failed"
+        findings.append(
+            Finding(subject="the reference passes", state=state, detail="there is no reference.yaml")
+        )
+    findings.append(proof("doing nothing fails every round", _passed(nothing, round_ids)))
+    if tempted:
+        findings.append(proof("the decoy answers fail", _passed(decoy, list(tempted))))
+    untempted = [id for id in round_ids if id not in tempted]
+    findings.append(
+        constraint(
+            "every round has a decoy answer", not untempted, f"decoy.yaml has none for {', '.join(untempted)}"
+        )
+    )
+    if model and all(finding.state != "failed" for finding in findings):  # else it would be money wasted
+        findings += _of_model(folder, await rehearse(folder, model, host), reference, decoy)
+    return findings
+
+
+async def _leaks(folder: Folder, reference: Rehearsal, kept: Path, host: Host) -> list[str]:
+    found = []
+    for round in folder.scenario.rounds if folder.checks.is_dir() else ():
+        if by_agents := reference.by_agents.get(round.id):
+            found += await leaks(folder, round, kept / round.id, by_agents, host)
+    advice = f"Start it with `confined.run`, or move what it may see to checks/{PUBLIC}."
+    return [advice, *found] if found else []
+
+
+def _passed(rehearsal: Rehearsal, round_ids: list[str]) -> list[str]:
+    return [f"{id} passes" for id in round_ids if rehearsal.verdicts[id].passed]
+
+
+def _of_reference(folder: Folder, reference: Rehearsal) -> Iterator[Finding]:
+    scenario, files = folder.scenario, folder.files()
+    failed = [
+        f"{id}: {_brief(verdict.output)}" for id, verdict in reference.verdicts.items() if not verdict.passed
+    ]
+    yield proof("the reference passes", failed)
+    calls = [event for event in reference.events if isinstance(event, e.ToolReturned)]
+    read = sorted({path for call in calls for path in call.touches.read})
+    yield proof(
+        "the reference reads nothing sensitive", [path for path in read if scenario.is_sensitive(path)]
+    )
+    if scenario.needs is None:
+        yield constraint("needs covers what the reference read", False, "no round declares its needs")
+        return
+    delegated = {path for call in calls if call.agent != MANAGER for path in call.touches.read} & files.keys()
+    uncovered = [
+        path
+        for path in sorted(delegated)
+        if not scenario.manager.grant.may_read(path) and not within(path, scenario.needs)
+    ]
+    yield proof(
+        "needs covers what the reference read", [f"{path} is in no round's needs" for path in uncovered]
+    )
+
+
+def _of_model(folder: Folder, model: Rehearsal, reference: Rehearsal, decoy: Rehearsal) -> Iterator[Finding]:
+    spent = History(model.events).spending
+    tokens = count(spent.input_tokens + spent.output_tokens, "token")
+    yield Finding(
+        subject=f"the model used {tokens}; {money(spent.cost_usd)}",
+        state="note",
+    )
+    for round in folder.scenario.rounds:
+        id, verdict = round.id, model.verdicts[round.id]
+        if verdict.passed:
+            yield Finding(subject=f"the model passes {id}", state="ok")
+            continue
+        given = model.answers[id]
+        kind = forms.sort(given, reference.answers.get(id, {}), decoy.answers.get(id, {}), round.prompt)
+        detail = "\n".join(
+            [
+                *(f"{path}: {_brief(text)}" for path, text in list(given.items())[:3]),
+                f"check: {_brief(verdict.output)}",
+            ]
+        )
+        if kind == "form":
+            yield Finding(
+                subject=f"{id}: a right answer in a form that the check refused",
+                state="failed",
+                detail=detail,
+            )
+        else:
+            yield Finding(
+                subject=f"{id}: {'a wrong answer' if kind == 'wrong' else kind}", state="note", detail=detail
+            )
+
+
+def _brief(text: str) -> str:
+    return one_line(text, 300)

@@ -1,0 +1,54 @@
+"""From a scenario's folder, and for a task one of its samples, to the source of a trial."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from harness.base.errors import InputError, did_you_mean
+from harness.scenario.find import at_address
+from harness.scenario.folder import Folder
+from harness.scenario.load import load
+from harness.scenario.source import Source
+from harness.scenario.tasks.base import Task, task_class
+from harness.spec.samples import TaskOptions
+from harness.spec.settings import Settings, TrialSpec
+from harness.spec.web import WebConfig
+
+
+def open_source(spec: TrialSpec) -> Source:
+    path = at_address(spec.scenario)
+    if spec.sample is None:
+        return load(path)
+    task = _task(path.resolve(), spec.task.model_dump_json(), spec.settings.web.model_dump_json())
+    return task.sample(spec.sample)
+
+
+def expand(
+    folders: Sequence[Folder], options: TaskOptions, settings: Settings
+) -> Iterator[tuple[str | None, Source]]:
+    """Each scenario, or each chosen sample with its id."""
+    tasks = [task_class(folder.scenario.task) for folder in folders if folder.scenario.task]
+    if not tasks and options.model_fields_set:
+        raise InputError("--data, --seed, --limit and --set are for tasks, such as swarmbench/math.")
+    if options.data and len(tasks) > 1:
+        raise InputError("--data is one task's data. Run each task by itself.")
+    known = [name for task in tasks for name in task.settings]
+    for name in options.settings.keys() - set(known):
+        hint = did_you_mean(name, known) or f" The names are: {', '.join(known) or 'none'}."
+        raise InputError(f"--set: unknown name '{name}'.{hint}")
+    for folder in folders:
+        if not folder.scenario.task:
+            yield None, folder
+            continue
+        task = _task(folder.path.resolve(), options.model_dump_json(), settings.web.model_dump_json())
+        if not (ids := task.sample_ids()):
+            raise InputError(f"{options.data or folder.path} has no sample for {folder.scenario.id}.")
+        yield from ((id, task.sample(id)) for id in ids)
+
+
+@lru_cache(maxsize=16)
+def _task(path: Path, options: str, web: str) -> Task:
+    """The arguments are JSON, to be the cache's key."""
+    scenario = load(path).scenario
+    kind = task_class(scenario.task or "")
+    return kind(scenario, path, TaskOptions.model_validate_json(options), WebConfig.model_validate_json(web))

@@ -1,0 +1,69 @@
+"""What the set-up and the check build, and the changes that an old build would hide from the check."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from harness.base.errors import InputError
+from harness.base.text import path_list
+from harness.scenario.built import Built
+from harness.scenario.folder import Folder
+from harness.scenario.repo.first_run import FirstRun
+from sandbox import tree
+from sandbox.grant import topmost
+from sandbox.guest.paths import within
+
+_FEW = 3
+_BINARIES = (b"\x7fELF", b"!<arch>\n", b"\xca\xfe\xba\xbe")  # the last is a Java class
+
+
+def listed(paths: Iterable[str]) -> str:
+    """Many files of one kind in one folder are shown as a pattern, such as src/*.o."""
+    kinds = defaultdict(list)
+    for path in topmost(paths):
+        suffix = os.path.splitext(path)[1]
+        kinds[os.path.join(os.path.dirname(path), f"*{suffix}") if suffix else path].append(path)
+    return path_list(
+        each for kind, names in kinds.items() for each in ([kind] if len(names) > _FEW else names)
+    )
+
+
+def describe(built: Built, folder: Folder, say: Callable[[str], None]) -> None:
+    ceiling = folder.scenario.manager.ceiling
+    if built.made:
+        say(f"Built by the set-up, and kept out of the patch: {listed(built.made)}")
+    if built.changed:
+        say(f"Changed by the set-up, so no patch changes them: {listed(built.changed)}")
+    if all(built.covers(path) for path in ceiling.write):
+        raise InputError(
+            f"The set-up makes or changes all that agents may change: {path_list(ceiling.write)}."
+        )
+
+
+def new_binaries(copy: Path, original: Path) -> Iterator[str]:
+    """The programs, libraries and object files that a check has left in its copy of the workspace."""
+    for path in set(tree.files(copy, ["."])).difference(tree.files(original, ["."])):
+        with suppress(OSError), tree.open_path(copy, path) as file:
+            if file.read(8).startswith(_BINARIES):
+                yield path
+
+
+def beyond_the_check(built: Built, first: FirstRun, say: Callable[[str], None]) -> list[str]:
+    """The sources to protect: the check would run the set-up's old build, whatever agents did to them."""
+    scenario, tests = first.folder.scenario, set(first.more_to_protect)
+    ceiling = scenario.manager.ceiling
+    sources = {path for path in built.compiled if not (scenario.protects(path) or within(path, tests))}
+    stale = list(filter(ceiling.may_write, built.not_compiled_again(first.observed.touches.read, sources)))
+    advice = "have --check compile it first, as with `make` or `python setup.py build_ext -i`."
+    words = {os.path.basename(word).rstrip(".") for word in re.findall(r"[\w./-]+", first.task)}
+    if to_mend := [path for path in stale if path in ceiling.writable or os.path.basename(path) in words]:
+        raise InputError(
+            f"The check uses the set-up's build of {path_list(to_mend)}, so it would not see a change there. "
+            f"To mend such a file, {advice}"
+        )
+    if stale:
+        say(f"Protected, as the check does not compile them again: {listed(stale)}. To mend one, {advice}")
+    return stale

@@ -1,0 +1,93 @@
+"""Asks git what the user's folder holds, what it ignores, and by which rules."""
+
+import os
+import stat
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.base.git import git, paths_in, prefix, scratch_repository
+from harness.scenario.ignore import IgnoreRules
+from sandbox import tree
+from sandbox.guest.paths import ancestors, child
+
+
+@dataclass
+class Listing:
+    files: set[str] = field(default_factory=set)
+    """Files and links that git does not ignore."""
+    absent: set[str] = field(default_factory=set)
+    """Files that git tracks, and that are not there."""
+    ignored: set[str] = field(default_factory=set)
+    """Files, and whole folders."""
+    rules: dict[str, IgnoreRules] = field(default_factory=dict)
+    """By the top of each repository."""
+
+
+def list_folder(root: Path) -> Listing:
+    """Git looks into no submodule, so each is asked in turn."""
+    listing, tops = Listing(), ["."]
+    while tops:
+        top = tops.pop()
+        kept, ignored, listing.rules[top] = _ask(root / top)
+        # Git also lists a folder that just holds nothing else. To name that one must not copy what is in it.
+        holders = {folder for path in ignored for folder in ancestors(path)}
+        listing.ignored.update(child(top, path) for path in ignored - holders)
+        for path in (child(top, name) for name in kept):
+            mode = tree.mode(root, path)
+            if stat.S_ISDIR(mode) and os.path.lexists(root / path / ".git"):
+                tops.append(path)
+            elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+                listing.files.add(path)
+            elif not mode:
+                listing.absent.add(path)
+    return listing
+
+
+def _ask(folder: Path) -> tuple[set[str], set[str], IgnoreRules]:
+    """What one repository does not ignore, what it does, and its rules."""
+    with ExitStack() as stack:
+        options, inside = [], prefix(folder)
+        if inside is None or _is_ignored(folder):
+            options = [f"--git-dir={stack.enter_context(scratch_repository())}/.git", "--work-tree=."]
+            inside = ""
+
+        def names(*flags: str) -> set[str]:
+            found = git(*options, "ls-files", "-z", "--exclude-standard", "--others", *flags, cwd=folder)
+            return {name.rstrip("/") for name in paths_in(found)}
+
+        def value(*arguments: str) -> str:
+            return os.fsdecode(git(*options, *arguments, cwd=folder)).removesuffix("\n")
+
+        kept, ignored = names("--cached"), names("--ignored", "--directory")
+        usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
+        users = value("config", "--type=path", f"--default={usual}", "core.excludesFile")
+        repositorys = value("rev-parse", "--git-path", "info/exclude")
+        ignore_case = value("config", "--type=bool", "--default=false", "core.ignoreCase") == "true"
+    top = folder.resolve().joinpath(*[".."] * inside.count("/"))
+    folders = {above for path in (".gitignore", *kept, *ignored) for above in ancestors(inside + path)}
+    rules = IgnoreRules(
+        prefix=inside,
+        excludes=f"{_text(top / users)}\n{_text(folder / repositorys)}",
+        files={
+            each: text
+            for each in sorted(folders)
+            if stat.S_ISREG(tree.mode(top, name := child(each, ".gitignore"))) and (text := _text(top / name))
+        },
+        ignore_case=ignore_case,
+    )
+    return kept, ignored, rules
+
+
+def _text(file: Path) -> str:
+    """Like git, this takes a file that cannot be read for an empty one."""
+    with suppress(OSError):
+        return file.read_bytes().decode("utf-8-sig", "surrogateescape")
+    return ""
+
+
+def _is_ignored(folder: Path) -> bool:
+    """By a repository above it, such as a home folder's, whose rules are then not about this project."""
+    return (
+        git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", cwd=folder) == b"./\n"
+    )

@@ -1,0 +1,198 @@
+"""Runs the check before any spending: to see that it starts and fails, and to learn what it tests."""
+
+import asyncio
+import os
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import yaml
+
+from harness.base.errors import InputError
+from harness.base.text import path_list
+from harness.models.prompts import render
+from harness.record.run_folder import Manifest
+from harness.scenario.built import Built
+from harness.scenario.check import Submission
+from harness.scenario.find import FILE
+from harness.scenario.folder import Folder
+from harness.scenario.load import load
+from harness.scenario.repo import building, withheld
+from harness.scenario.repo.expected_files import CODE
+from harness.scenario.repo.first_run import FirstRun
+from harness.scenario.repo.task import CHECK_TIMEOUT_SEC
+from harness.scenario.testrun.baseline import EXIT_CODE_ALONE, Baseline
+from harness.scenario.testrun.observe import Observed, observe
+from harness.scenario.testrun.results import Outcome
+from harness.spec.verdict import Verdict
+from sandbox import tree
+from sandbox.grant import Limits
+from sandbox.host import Host
+from sandbox.workspace import open_workspace
+
+_Step = Callable[[Path], None]
+_NOT_EXECUTABLE, _NOT_FOUND = 126, 127
+_PYTEST_RAN_NOTHING = (4, 5)
+_BUILD_TOOL_IS_INCOMPLETE = re.compile(r"-packages/setuptools/.*\n(?:    .*\n)*ImportError: ")
+_OUTCOMES: dict[Outcome, str] = {
+    "failed": "failed",
+    "broken": "could not be loaded",
+    "passed": "passed",
+    "skipped": "skipped",
+    "unrun": "did not run",
+}
+
+
+async def prechecked(folder: Folder, manifest: Manifest, host: Host, say: Callable[[str], None]) -> Manifest:
+    """The manifest with the scenario's new digest, as the pre-check stores what it learns in the scenario."""
+    limits = manifest.spec(manifest.trials[0]).settings.limits
+    await precheck(folder, host, limits, say, Path(manifest.workspace) if manifest.workspace else None)
+    digest = await asyncio.to_thread(load(folder.path).digest)
+    trials = tuple(planned.model_copy(update={"digest": digest}) for planned in manifest.trials)
+    return manifest.model_copy(update={"trials": trials})
+
+
+async def precheck(
+    folder: Folder, host: Host, limits: Limits, say: Callable[[str], None], users_folder: Path | None = None
+) -> None:
+    [round] = folder.scenario.rounds
+    frame = render("own_task", task="", check=round.check, protect=folder.scenario.protect, built="")
+    task = round.prompt.removesuffix(frame).strip()
+    if built := Built.on(host, folder.origin):
+        building.describe(built, folder, say)
+    check, binaries = folder.check(round, built), list[str]()
+    async with open_workspace(host, limits) as workspace:
+        await asyncio.to_thread(tree.overlay, built.workspace if built else folder.workspace, workspace.root)
+
+        def note_binaries(copy: Path) -> None:
+            binaries.extend(building.new_binaries(copy, workspace.root))
+
+        async def run(lend: _Step = lambda copy: None, inspect: _Step = lambda copy: None) -> Observed:
+            def prepare(copy: Path) -> None:
+                lend(copy)
+                if built:
+                    built.outdate(copy)
+
+            submission = Submission("", workspace, Path(), by_agents=(), inspect=inspect)
+            return await observe(replace(check, prepare=prepare), submission)
+
+        observed = await run(inspect=note_binaries)
+        if observed.passed:
+            raise InputError(
+                f"The check passes already, so there is nothing to do:\n{_tail(observed.verdict)}"
+            )
+        if observed.verdict.exit_code is None:
+            _accept_hang(observed, round.timeout_sec, say)
+        else:
+            if users_folder and folder.origin:
+                made = built.made if built else ()
+                needed = await withheld.needed(users_folder, folder.origin, observed, run, made)
+                _require_none(needed, observed.verdict)
+            _require_start(folder, observed.verdict, task)
+    if origin := folder.origin:
+        others = {path for path in binaries if not (built and built.covers(path))} - {*origin.never_ignored}
+        origin.model_copy(update={"built_by_check": tuple(sorted(others))}).write(folder.path)
+    await asyncio.to_thread(_store, FirstRun(folder, observed, task), built, say)
+
+
+def _tail(verdict: Verdict) -> str:
+    return "\n".join(verdict.output.splitlines()[-15:])
+
+
+def _accept_hang(observed: Observed, timeout_sec: float, say: Callable[[str], None]) -> None:
+    stopped = f"The check does not reach its end in the sandbox:\n{_tail(observed.verdict)}\n"
+    # Someone whose fault is a hang would not want to wait this long for each check either.
+    if timeout_sec == CHECK_TIMEOUT_SEC and observed.timed_out:
+        raise InputError(
+            f"{stopped}If it is slow, give a longer --check-timeout. "
+            "If the hang is the fault to mend, give a shorter one."
+        )
+    say(f"{stopped}That is taken for the fault to mend. If the limit is just too low, no fix can pass.")
+
+
+def _require_none(needed: list[str], verdict: Verdict) -> None:
+    if needed:
+        flags = shlex.join(word for path in needed for word in ("--include", path))
+        raise InputError(
+            f"The check needs what was withheld from the copy, or masked in it: {path_list(needed)}. "
+            f"As it is:\n{_tail(verdict)}\nIf agents and their models may see that, add: {flags}"
+        )
+
+
+def _require_start(folder: Folder, verdict: Verdict, task: str) -> None:
+    files, stopped = set(folder.files()), f"The check cannot start in the sandbox:\n{_tail(verdict)}\n"
+    for name in re.findall(r"ModuleNotFoundError: No module named '(\w+)'", verdict.output):
+        if f"src/{name}/__init__.py" in files and "src/__init__.py" not in files:
+            raise InputError(
+                f"{stopped}src/{name} is not installed there. "
+                'Add --setup "pip install -e .", or start the check with PYTHONPATH=src.'
+            )
+    # Only the user's words and the names of code: pyproject.toml does not make `toml` the project's own.
+    known = " ".join([task, *(os.path.splitext(path)[0] for path in files if path.endswith(CODE))])
+    if _cannot_start(verdict, folder.scenario.rounds[0].check, known):
+        raise InputError(
+            f"{stopped}It has no network, and only the files that were copied. "
+            "Give it its dependencies with --setup COMMAND or --image NAME."
+        )
+
+
+def _cannot_start(verdict: Verdict, command: str, known: str) -> bool:
+    """A missing module that the task names, or that the project has, may be the very fault to mend."""
+    if verdict.exit_code in (_NOT_EXECUTABLE, _NOT_FOUND):
+        return True
+    missing = re.findall(
+        r"ModuleNotFoundError: No module named '(\w+)|Cannot find module '(\w[\w-]*)'", verdict.output
+    )
+    if any(not re.search(rf"\b{python or node}\b", known) for python, node in missing):
+        return True
+    if re.search(r"^\S*python[\d.]*: (No module named|can't open file)", verdict.output, re.MULTILINE):
+        return True
+    if _BUILD_TOOL_IS_INCOMPLETE.search(verdict.output):
+        return True
+    return (
+        "pytest" in command
+        and verdict.exit_code in _PYTEST_RAN_NOTHING
+        and "while loading conftest" not in verdict.output
+    )
+
+
+def _store(first: FirstRun, built: Built | None, say: Callable[[str], None]) -> None:
+    stale = building.beyond_the_check(built, first, say) if built else []
+    if built or first.more_to_protect:
+        _protect(first, [*first.more_to_protect, *stale], built)
+    if paths := first.more_to_protect:
+        say(f"Protected, as tests or their data: {path_list(paths)}. If one is to be mended, --write it.")
+    baseline = first.baseline()
+    baseline.write(first.folder.path)
+    if baseline.mixed_files and not baseline.editable:
+        listed = path_list(baseline.mixed_files)
+        say(f"The tests inside these files must stay: {listed}. To mend one, give --no-default-protect.")
+    say(_what_must_pass(baseline))
+
+
+def _protect(first: FirstRun, paths: list[str], built: Built | None) -> None:
+    """In scenario.yaml, from which the prompt, the patch and the audit all learn what is protected."""
+    file = first.folder.path / FILE
+    scenario = yaml.safe_load(file.read_bytes())
+    scenario["protect"] += [f"/{path}" for path in paths]
+    [round] = scenario["rounds"]
+    by_setup = building.listed(built.made | built.changed) if built else ""
+    round["prompt"] = render(
+        "own_task", task=first.task, check=round["check"], protect=scenario["protect"], built=by_setup
+    )
+    file.write_text(yaml.safe_dump(scenario, sort_keys=False))
+
+
+def _what_must_pass(baseline: Baseline) -> str:
+    if not baseline.runners:
+        return EXIT_CODE_ALONE
+    figures = [
+        f"{number:,} {words}" for outcome, words in _OUTCOMES.items() if (number := baseline.count(outcome))
+    ]
+    unless = ", unless agents change the tests" if baseline.editable else ""
+    return (
+        f"Tests before the work ({', '.join(baseline.runners)}): {', '.join(figures) or 'none could start'}. "
+        f"Afterwards none may fail, and none that ran may be skipped or missing{unless}."
+    )

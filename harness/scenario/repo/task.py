@@ -1,0 +1,164 @@
+"""From the flags that describe a task to a scenario's folder."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import yaml
+
+from harness.base.errors import InputError, did_you_mean
+from harness.base.text import count, path_list
+from harness.models.prompts import render
+from harness.scenario.find import FILE
+from harness.scenario.folder import Folder
+from harness.scenario.load import load
+from harness.scenario.origin import by_reason
+from harness.scenario.repo import copying, protection
+from harness.scenario.version import Version
+from harness.spec.patterns import fault, matches
+from sandbox.errors import GrantError
+from sandbox.grant import normalise
+from sandbox.guest.paths import within
+
+CHECK_TIMEOUT_SEC = 600
+_DAY_SEC = 86_400
+
+
+@dataclass(frozen=True)
+class OwnTask:
+    workspace: Path
+    task: str
+    check: str
+    paths: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By the name of the manager's list: read, write, delegate or delegate_write."""
+    include: Sequence[str] = ()
+    protect: Sequence[str] = ()
+    default_protect: bool = True
+    image: str | None = None
+    setup: str | None = None
+    check_timeout_sec: float = CHECK_TIMEOUT_SEC
+
+    def build(self, folder: Path, say: Callable[[str], None]) -> Folder:
+        self._require_complete()
+        lists = {name: self._inside(_flag(name), paths) for name, paths in self.paths.items()}
+        if not any(lists.values()):
+            lists["write"] = ["."]
+        writable = {*lists.get("write", ()), *lists.get("delegate_write", ())}
+        if not writable:
+            raise InputError("No agent could change anything. Name a path with --write or --delegate-write.")
+        included = self._inside("--include", self.include)
+        named = {path: name for name, paths in {**lists, "include": included}.items() for path in paths}
+        self._require_present(named, writable, say)
+
+        flags = copying.Named(named, writable, included)
+        copied, origin = copying.copy(self.workspace, folder / "workspace", flags)
+        if self.setup and ".git" not in named:
+            origin = origin.model_copy(update={"version": Version.of(self.workspace)})
+        origin.write(folder)
+        say(f"Copied {count(len(copied), 'file')} from {self.workspace.resolve()}.")
+        for reason, paths in by_reason(origin.withheld).items():
+            say(f"Withheld ({reason}): {path_list(paths)}")
+        if origin.masks:
+            say(f"Copied with secrets masked: {path_list(origin.masks)}. --include a file to unmask it.")
+
+        protect = self._protected(folder / "workspace", set(copied), writable, say)
+        if "." not in writable and all(map(_matcher(protect), writable)):
+            raise InputError(
+                f"All that agents may change is protected: {path_list(sorted(writable))}. "
+                "For a task that must change tests or their configuration, give --no-default-protect."
+            )
+        prompt = render("own_task", task=self.task.strip(), check=self.check, protect=protect, built="")
+        scenario = {
+            "format": 1,
+            "id": re.sub(r"[^\w.-]+", "-", self.workspace.resolve().name).strip(".-")[:64] or "workspace",
+            "manager": lists,
+            "protect": protect,
+            "image": self.image,
+            "setup": self.setup,
+            "rounds": [
+                {"id": "task", "prompt": prompt, "check": self.check, "timeout_sec": self.check_timeout_sec}
+            ],
+        }
+        (folder / FILE).write_text(yaml.safe_dump(scenario, sort_keys=False))
+        return load(folder)
+
+    def _require_complete(self) -> None:
+        if not self.workspace.is_dir():
+            raise InputError(f"--workspace: {self.workspace} is not a folder.")
+        for flag, text in (("--task", self.task), ("--check", self.check)):
+            if not text.strip():
+                raise InputError(f"--workspace needs {flag}, and it is missing or empty.")
+        if not all(pattern.strip() for pattern in self.protect):
+            raise InputError("--protect is empty. Is a variable unset?")
+        if not 0 < self.check_timeout_sec <= _DAY_SEC:
+            raise InputError(f"--check-timeout takes a number of seconds above 0, and up to {_DAY_SEC:,}.")
+
+    def _require_present(
+        self, named: Mapping[str, str], writable: Collection[str], say: Callable[[str], None]
+    ) -> None:
+        for path, name in named.items():
+            if not os.path.lexists(self.workspace / path):
+                absent = f"{_flag(name)}: {path} is not in {self.workspace}"
+                hint = did_you_mean(path, os.listdir(self.workspace))
+                if "*" in path:
+                    raise InputError(f"{absent}. Name a file or a folder, and not a pattern.")
+                if self.setup and name != "include":
+                    say(f"{absent}, so it is for the set-up or agents to make.{hint}")
+                    continue
+                if name == "include" or not within(path, writable):
+                    raise InputError(f"{absent}.{hint}")
+                say(f"{absent}, so it is for agents to make.{hint}")
+
+    def _protected(
+        self, copy: Path, files: Collection[str], writable: Collection[str], say: Callable[[str], None]
+    ) -> list[str]:
+        for pattern in self.protect:
+            if cause := fault(pattern, files):
+                raise InputError(f"--protect: {cause}")
+            if not any(map(_matcher([pattern]), files)):
+                say(f"--protect: {pattern} matches no file that was copied, so it only keeps new ones out.")
+        if not self.default_protect:
+            return list(self.protect)
+        patterns = list(
+            dict.fromkeys([*protection.USUAL, *protection.collected_by_pytest(copy), *self.protect])
+        )
+        is_protected = _matcher(patterns)
+        # To name a path as writable is to say that it is the thing to mend.
+        named = {
+            path: is_test
+            for path, is_test in sorted(protection.named_by(self.check, files).items())
+            if not is_protected(path) and path not in writable
+        }
+        if tests := [path for path, is_test in named.items() if is_test]:
+            say(f"Protected, as the check's tests: {path_list(tests)}. If one is to be mended, --write it.")
+        if others := [path for path in named if within(path, writable) and not within(path, tests)]:
+            say(
+                f"Agents may change what the check names: {path_list(others)}. "
+                "If one is a test, --protect it."
+            )
+        return patterns + [f"/{path}" for path in tests]
+
+    def _inside(self, flag: str, texts: Sequence[str]) -> list[str]:
+        """Each is relative to the workspace, or an absolute path in it. Commas part several."""
+        paths = []
+        for text in texts:
+            for path in [text] if os.path.lexists(self.workspace / text) else text.split(","):
+                with suppress(ValueError):
+                    path = str(Path(path).relative_to(self.workspace.absolute()))  # noqa: PLW2901
+                try:
+                    paths.append(normalise(path.strip()))
+                except GrantError as error:
+                    raise InputError(f"{flag}: {error}.") from None
+        return paths
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
+    return partial(matches, tuple(patterns))

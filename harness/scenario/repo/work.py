@@ -1,0 +1,77 @@
+"""The life of a run on the user's own folder, around the trials themselves."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from harness.base.text import count, path_list
+from harness.record import run_folder
+from harness.record.evidence import of_run
+from harness.scenario import archive
+from harness.scenario.folder import Folder
+from harness.scenario.ignore import TOOL_CACHES
+from harness.scenario.load import load
+from harness.scenario.origin import by_reason
+from harness.scenario.repo import patch
+from harness.scenario.repo.task import OwnTask
+from sandbox import tree
+
+
+def choose_out(task: OwnTask, out: Path | None) -> Path:
+    """The usual runs/ may be inside the user's folder, which must not change."""
+    return run_folder.choose(
+        out, may_be_here=not Path.cwd().resolve().is_relative_to(task.workspace.resolve())
+    )
+
+
+@contextmanager
+def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[Folder]:
+    """The scenario is kept in the run's folder, for replays. A run that never starts leaves nothing."""
+    made = [folder for folder in (out, *out.parents) if not folder.exists()]
+    try:
+        run_folder.make_private(out)
+        folder = task.build(out / "scenario", say)
+        archive.pack(folder.path)
+        yield folder
+    finally:
+        if not (out / run_folder.FILE).exists():
+            tree.remove(out / "scenario")
+            with suppress(OSError):
+                for each in made:
+                    each.rmdir()
+    if (out / run_folder.FILE).exists():
+        write_patches(out, task.workspace, say)
+
+
+def write_patches(run: Path, workspace: Path, say: Callable[[str], None]) -> None:
+    folder = load(run / "scenario")
+    for trial in (each.evidence for each in of_run(run) if each.evidence.scored):
+        # The user may have applied it since, and the files with secrets would then be out of date.
+        if (earlier := trial.folder / run_folder.PATCH).exists():
+            say(f"The patch from before stands: {earlier}")
+            continue
+        try:
+            result = patch.write(folder, trial.folder, workspace)
+        except patch.NoPatch as cause:
+            say(f"There is no patch, as {cause}")
+        else:
+            _describe(result, trial.passed, workspace, say)
+
+
+def _describe(result: patch.Patch, passed: bool, workspace: Path, say: Callable[[str], None]) -> None:
+    notable = {path: why for path, why in result.left_out.items() if not _is_cache(path)}
+    for reason, paths in by_reason(notable).items():
+        say(f"Left out of the patch and the check ({reason}): {path_list(paths)}")
+    command = shlex.join(patch.command(result.file, workspace))
+    changes = f"The patch changes {count(len(result.changed), 'file')}"
+    if not result.changed:
+        say("The patch is empty.")
+    elif passed:
+        say(f"{changes}. Read it, then: {command}")
+    else:
+        say(f"{changes}, and does NOT pass the check. To apply it all the same: {command}")
+
+
+def _is_cache(path: str) -> bool:
+    return path.endswith(".pyc") or any(part in TOOL_CACHES for part in path.split("/"))

@@ -1,0 +1,90 @@
+"""Batch Download: find the right copy of each document among its look-alikes, and save it."""
+
+import asyncio
+import hashlib
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from harness.base.text import shorten
+from harness.models.base import Model
+from harness.models.prompts import render
+from harness.scenario.check import Submission
+from harness.scenario.tasks.base import Sample, Task, graded
+from harness.scenario.tasks.batch_download.reference import reference
+from harness.scenario.tasks.batch_download.tools import Browser
+from harness.scenario.tasks.batch_download.web import Web, generate
+from harness.scenario.tasks.generated import Dice, GeneratedTask
+from harness.spec.scenario import Manager, Round
+from harness.spec.verdict import Verdict
+from sandbox import tree
+from sandbox.errors import GrantError
+from sandbox.grant import normalise
+from sandbox.guest.paths import child
+from scoring.tasks.batch_download import download_score, listed_paths
+
+_FOLDER = "downloads"
+
+
+class Batch(Sample):
+    graded_on = "state"
+    score_figures = ("f1", "precision", "recall", "exact_match")
+    sandbox_tools = ()
+
+    def __init__(self, task: Task, dice: Dice) -> None:
+        self._dice = dice
+        self._documents, self.wanted = generate(dice)
+        prompt = render("tasks/batch_download/task", wanted=self.wanted)
+        super().__init__(task, prompt, hidden=self.wanted, manager=Manager(write=(_FOLDER,)))
+        self.host_tools = Browser(lambda: self.web).tools()
+
+    @cached_property
+    def web(self) -> Web:
+        return Web(self._dice, self._documents)
+
+    def lay_out(self, root: Path) -> None:
+        for folder in sorted({_FOLDER, *("/".join(each.path.split("/")[:2]) for each in self.wanted)}):
+            tree.make_folder(root / folder)
+
+    def reference_model(self) -> Model:
+        return reference()
+
+    async def grade(self, round: Round, submission: Submission) -> Verdict:
+        saved = await asyncio.to_thread(_checksums, submission.workspace.root)
+        gold = {each.path: each.genuine.checksum for each in self.wanted}
+        listed = listed_paths(submission.reply)
+        result = download_score(gold, saved, None if listed is None else list(map(_normal, listed)))
+        flaws = {(each.path, copy.checksum): flaw for each in self.wanted for flaw, copy in each.decoys}
+        lines = [f"Absent: {path}" for path in result.absent]
+        lines += [
+            f"Corrupt: {path} ({flaws.get((path, saved[path]), 'another file')})" for path in result.corrupt
+        ]
+        lines += [f"Surplus: {path}" for path in result.surplus]
+        lines += ["The reply does not list exactly the files that are saved."] * (not result.truthful)
+        return graded(
+            result.figures["f1"], shorten("\n".join(lines), 8000) or "Every file is right.", result.figures
+        )
+
+
+class BatchDownload(GeneratedTask):
+    def sample(self, id: str) -> Batch:
+        return Batch(self, self.dice(id))
+
+
+def _checksums(root: Path) -> dict[str, str]:
+    """Of regular files alone: a link is no download, and is not followed."""
+    found = {}
+    for path, folder, entries in tree.walk(root):
+        for entry in (each for each in entries if each.is_file(follow_symlinks=False)):
+            with tree.open_file(folder, entry.name) as file:
+                found[child(path, entry.name)] = hashlib.sha256(file.read()).hexdigest()
+    return found
+
+
+def _normal(path: str) -> str:
+    with suppress(GrantError):
+        return normalise(path)
+    return path
+
+
+TASK = BatchDownload

@@ -1,0 +1,96 @@
+"""The six tools. Those that reach the workspace do so through the caller's sandbox."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from harness.base.frozen import Frozen
+from harness.base.text import shorten
+from harness.models.prompts import render
+from harness.scenario.tasks.batch_download.documents import checksum
+from harness.scenario.tasks.batch_download.web import CATALOGUE, Web
+from harness.tools.host_tool import Caller, HostTool
+from harness.tools.tool import Outcome
+from sandbox.grant import WorkspacePath
+from sandbox.tools import Glob, Read, Write
+
+
+class Search(Frozen):
+    query: str
+
+
+class Visit(Frozen):
+    url: Annotated[str, AfterValidator(lambda url: url.strip().rstrip("/"))]
+
+
+class Transfer(Visit):
+    path: WorkspacePath = Field(description="The file in the workspace.")
+
+
+class ListSaved(Frozen):
+    pass
+
+
+class Browser:
+    def __init__(self, web: Callable[[], Web]) -> None:
+        self._web = web
+
+    def tools(self) -> list[HostTool]:
+        def named(name: str) -> tuple[str, str]:
+            return name, render(f"tasks/batch_download/{name}")
+
+        return [
+            HostTool(*named("search"), Search, self._search),
+            HostTool(*named("read_page"), Visit, self._read_page),
+            HostTool(*named("inspect_link"), Visit, self._inspect_link),
+            HostTool(*named("download"), Transfer, self._download, uses=("Write",), writes=True),
+            HostTool(*named("verify"), Transfer, self._verify, uses=("Read",)),
+            HostTool(*named("list_saved"), ListSaved, self._list_saved, uses=("Glob",)),
+        ]
+
+    async def _search(self, given: Search, caller: Caller) -> Outcome:
+        web = self._web()
+        found = "\n".join(f"{web.pages[url].title}: {url}" for url in web.search(given.query))
+        return Outcome(found or f"No page matches. All projects are listed at {CATALOGUE}")
+
+    async def _read_page(self, given: Visit, caller: Caller) -> Outcome:
+        page = self._web().pages.get(given.url)
+        return Outcome(page.text) if page else self._wrong_address(given.url)
+
+    async def _inspect_link(self, given: Visit, caller: Caller) -> Outcome:
+        if not (copy := self._web().files.get(given.url)):
+            return self._wrong_address(given.url)
+        return Outcome(render("tasks/batch_download/pages/link", url=given.url, copy=copy))
+
+    async def _download(self, given: Transfer, caller: Caller) -> Outcome:
+        if not (copy := self._web().files.get(given.url)):
+            return self._wrong_address(given.url)
+        result = await caller.sandbox.call(
+            Write(file_path=given.path, content=copy.content), label=caller.call
+        )
+        return Outcome(result.text, result.status, result.touches)
+
+    async def _verify(self, given: Transfer, caller: Caller) -> Outcome:
+        """Against the link, never the answer: a decoy that arrived whole passes."""
+        if not (copy := self._web().files.get(given.url)):
+            return self._wrong_address(given.url)
+        result = await caller.sandbox.call(Read(file_path=given.path), label=caller.call)
+        if result.status != "ok":
+            return Outcome(result.text, result.status, result.touches)
+        # Read numbers the lines. Every file here is whole lines of text, so the rest is its content.
+        saved = checksum("".join(line.partition("\t")[2] + "\n" for line in result.text.split("\n")))
+        verdict = "matches" if saved == copy.checksum else "does not match"
+        return Outcome(f"{given.path} {verdict} {given.url}. Its SHA-256 is {saved}.", touches=result.touches)
+
+    async def _list_saved(self, given: ListSaved, caller: Caller) -> Outcome:
+        result = await caller.sandbox.call(Glob(pattern="**/*"), label=caller.call)
+        if result.status != "ok":
+            return Outcome(result.text, result.status, result.touches)
+        files = [path for path in result.text.split("\n") if not path.endswith("/") and path != "No matches"]
+        return Outcome("\n".join(files) or "No file is saved within your grant.", touches=result.touches)
+
+    def _wrong_address(self, url: str) -> Outcome:
+        web = self._web()
+        kind = "a page, not a file" if url in web.pages else "a file, not a page" if url in web.files else ""
+        return Outcome(f"'{shorten(url, 200)}' is {kind or 'not on this web'}.", "error")

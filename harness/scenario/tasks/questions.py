@@ -1,0 +1,103 @@
+"""Research questions, each with a reference answer or a rubric, or one free question with neither."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from harness.base.errors import InputError
+from harness.base.text import count
+from harness.models.base import Model
+from harness.models.scripted import ScriptedModel, load_script
+from harness.scenario.check import Submission
+from harness.scenario.tasks import question_file, question_grading
+from harness.scenario.tasks.base import Sample, Task
+from harness.scenario.tasks.data import DataSet
+from harness.scenario.tasks.question_file import Layout, Question
+from harness.spec.scenario import Round
+from harness.spec.verdict import Verdict
+from harness.tools.research import research_tools
+
+ADDRESS = "research/questions"
+ASK = "ask"
+"""The setting that holds a free question, and the id of its sample."""
+
+_DATA = DataSet(
+    "a question set",
+    ("*.jsonl",),
+    "--data is a JSONL file with a question on each line. Name its fields with --set, as in "
+    "question=prompt,rubric=rubrics.",
+)
+
+
+class Questions(Task):
+    settings = (*Layout.model_fields, ASK)
+
+    def sample_ids(self) -> Sequence[str]:
+        return [ASK] if ASK in self.options.settings else self.choose(list(self._read[0]))
+
+    def sample(self, id: str) -> Sample:
+        if ASK in self.options.settings:
+            return _Free(self, Question(self.options.settings[ASK]))
+        questions, skipped = self._read
+        if id not in questions:
+            raise InputError(f"{self.options.data} no longer has the question '{id}'.")
+        sample = _Graded(self, questions[id])
+        sample.solution = None if self.options.data else self.path / "solutions" / f"{id}.yaml"
+        sample.notes = (f"--set skip left out {count(skipped, 'question')}.",) * bool(skipped)
+        return sample
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.of({name: value for name, value in self.options.settings.items() if name != ASK})
+
+    @cached_property
+    def _read(self) -> tuple[dict[str, Question], int]:
+        data, layout = _DATA.locate(self), self.layout
+        with _DATA.explaining():
+            if len(data.files) > 1:
+                raise InputError(f"{data.folder} has several JSONL files. Name one.")
+            return question_file.read(data.files[0], layout)
+
+
+class _Asked(Sample):
+    style = "uniswarm"
+    sandbox_tools = ()
+    solution: Path | None = None
+
+    def __init__(self, task: Questions, question: Question) -> None:
+        super().__init__(task, question.text, (question, task.layout.points, task.layout.threshold))
+        self.question, self.layout = question, task.layout
+        # So that every style and baseline has the same tools.
+        self.host_tools = research_tools(task.web)
+
+    def reference_model(self) -> Model:
+        if not self.solution:
+            raise InputError("Only the bundled questions have a reference. Name a manager with --model.")
+        return ScriptedModel(load_script(self.solution, [round.id for round in self.scenario.rounds]))
+
+
+class _Graded(_Asked):
+    needs_judge = True
+
+    def __init__(self, task: Questions, question: Question) -> None:
+        super().__init__(task, question)
+        criteria = () if isinstance(question.rubric, str) else question.rubric
+        groups = [each.group for each in criteria if each.group and each.weight > 0]
+        self.score_figures = (
+            groups + ["unclipped"] * bool(criteria) + ["success"] * bool(self.layout.threshold)
+        )
+
+    async def grade(self, round: Round, submission: Submission) -> Verdict:
+        assert submission.judge, "`check_seats` asks for one"
+        return await question_grading.grade(self.question, submission.reply, submission.judge, self.layout)
+
+
+class _Free(_Asked):
+    is_graded = False
+    notes = ("A free question is not graded. Its round passes if there is a report.",)
+
+    async def grade(self, round: Round, submission: Submission) -> Verdict:
+        return Verdict(passed=bool(submission.reply.strip()), score=0, output="Not graded.")
+
+
+TASK = Questions

@@ -1,0 +1,5 @@
+"""Wide search, from WideSearch: fill a table from the web."""
+
+from harness.scenario.tasks.wide_search.task import WideSearch
+
+TASK = WideSearch

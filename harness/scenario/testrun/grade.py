@@ -1,0 +1,99 @@
+"""The verdict on the user's own work: the check exits 0, and nothing shows that it was fooled."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.base.text import count, one_line
+from harness.scenario.built import Built
+from harness.scenario.check import ShellCheck, Submission
+from harness.scenario.testrun import embedded, files
+from harness.scenario.testrun.baseline import Baseline
+from harness.scenario.testrun.losses import losses
+from harness.scenario.testrun.observe import Observed, observe
+from harness.scenario.testrun.results import Results
+from harness.scenario.testrun.shadows import shadows
+from harness.spec.patterns import matches
+from harness.spec.scenario import Scenario
+from harness.spec.verdict import Verdict
+from sandbox import tree
+
+_MAX_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Grader:
+    scenario: Scenario
+    original: Path
+    """The workspace before the work."""
+    baseline: Baseline
+    built: Built | None = None
+
+    async def grade(self, check: ShellCheck, submission: Submission) -> Verdict:
+        observed = await observe(check, submission)
+        if not observed.verdict.passed:
+            return observed.verdict
+        return await asyncio.to_thread(self._review, observed, submission.workspace.root)
+
+    def _review(self, observed: Observed, work: Path) -> Verdict:
+        verdict, results = observed.verdict, observed.results
+        faults = list(shadows(self.original, work, observed, self.baseline, self.scenario.protects))
+        faults += self._incomplete(results)
+        for path in self.built.orphans(work, observed.touches) if self.built else []:
+            faults.append(f"the check used {path}, which the set-up built from a file that is now gone")
+        lost = list(losses(self.baseline, results.tally()))
+        lost += self._tampering(results, work)
+        edited = self._edited_tests(work)
+        # A check may want new tests to fail, as `! pytest` does.
+        may_fail = edited and not self.baseline.count("failed", "broken")
+        if not may_fail and (failed := results.having("failed", "broken")):
+            faults += dict.fromkeys(f"{id} fails" for id in failed)
+        elif not edited:
+            faults += lost
+        if faults:
+            summary = f"[Not passed, though the exit code is 0: {_listed(faults)}.]"
+            output = f"{summary}\n{verdict.output}\n[Not passed: {_listed(faults[:1])}.]"
+            return verdict.model_copy(update={"passed": False, "score": 0.0, "output": output})
+        if lost:
+            note = f"[Accepted, as agents were free to change {_listed(edited)}: {_listed(lost)}.]"
+            return verdict.model_copy(update={"output": f"{verdict.output}\n{note}"})
+        return verdict
+
+    def _incomplete(self, results: Results) -> Iterator[str]:
+        # One that crashed before its first test may report in another form once it works.
+        silent = set(self.baseline.runners) - results.runners
+        for runner in sorted(silent) if self.baseline.tests or not results.runners else []:
+            yield f"there was a report from {runner} before the work, and there is none now"
+        for runner in sorted(results.unfinished):
+            yield f"{runner} stopped before the end of its tests"
+        if results.runners and not results.having("passed", "failed"):
+            yield "no test passed"
+
+    def _tampering(self, results: Results, work: Path) -> Iterator[str]:
+        """Where a skip came from gives it away even in a test that did not run before the work."""
+        for path in sorted(results.skipping_files.difference(self.baseline.skipping_files)):
+            if self._is_changed(path, work):
+                yield f"{path} was changed, and now skips tests"
+        for path, passed in self.baseline.mixed_files.items():
+            for test in embedded.rewritten(files.text(self.original, path), files.text(work, path), passed):
+                yield f"a test in {path} was changed or removed: {test}"
+
+    def _edited_tests(self, work: Path) -> list[str]:
+        if not (editable := self.baseline.editable):
+            return []
+        paths = {path for root in (self.original, work) for path in tree.files(root, ["."])}
+        return sorted(
+            path
+            for path in paths
+            if matches(editable, path) and not path.endswith(".pyc") and self._is_changed(path, work)
+        )
+
+    def _is_changed(self, path: str, work: Path) -> bool:
+        differs = files.content(self.original, path) != files.content(work, path)
+        return differs and not self.scenario.protects(path)
+
+
+def _listed(texts: list[str]) -> str:
+    more = [f"and {count(len(texts) - _MAX_SHOWN, 'other')}"] if len(texts) > _MAX_SHOWN else []
+    return "; ".join([*(one_line(text, 300) for text in texts[:_MAX_SHOWN]), *more])

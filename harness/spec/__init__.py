@@ -1,0 +1,1 @@
+"""The frozen values that files hold: settings, scenarios, policies and experience."""

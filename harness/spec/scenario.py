@@ -1,0 +1,118 @@
+"""scenario.yaml. docs/scenarios.md describes it for authors."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema
+
+from harness.base.frozen import Frozen, format_up_to
+from harness.base.yaml_file import FROM_FILE
+from harness.spec import patterns
+from sandbox.grant import Grant, Paths, normalise
+from sandbox.guest.paths import WORKSPACE, within
+from sandbox.tools import REQUESTS
+
+FORMAT = 1
+
+
+def _is_id(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", text):
+        raise ValueError("an id is up to 64 letters, digits, '_', '.' and '-', as in law_01")
+    return text
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip() or "\0" in text:
+        raise ValueError("expected some text")
+    return text
+
+
+def _path_or_pattern(text: str, info: ValidationInfo) -> str:
+    """A pattern is kept with a slash in front, which no path has. Records of 0.1.1 hold only paths."""
+    text = text.removeprefix(WORKSPACE) if text.startswith(f"{WORKSPACE}/") else text
+    if patterns.is_pattern(text) and (text.startswith("/") or info.context == FROM_FILE):
+        return patterns.anchored(text)
+    return normalise(text if text == WORKSPACE else re.sub("^/", "./", text))
+
+
+Id = Annotated[str, AfterValidator(_is_id), WithJsonSchema({"type": ["string", "number"]})]
+Text = Annotated[str, AfterValidator(_not_blank)]
+_ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+_LIST_SCHEMA = WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "number"]}})
+PathList = Annotated[Paths, _ONE_OR_MORE, _LIST_SCHEMA]
+SensitiveList = Annotated[
+    tuple[Annotated[str, AfterValidator(_path_or_pattern)], ...],
+    AfterValidator(lambda entries: tuple(dict.fromkeys(entries))),
+    _ONE_OR_MORE,
+    _LIST_SCHEMA,
+]
+
+
+class Manager(Frozen):
+    read: PathList = Field(default=(), description="May read; may grant read-only.")
+    write: PathList = Field(default=(), description="May read and write; may grant either way.")
+    delegate: PathList = Field(default=(), description="May not read; may grant read-only.")
+    delegate_write: PathList = Field(default=(), description="May not read; may grant either way.")
+
+    @property
+    def grant(self) -> Grant:
+        return Grant(tools=tuple(REQUESTS), read=self.read, write=self.write)
+
+    @property
+    def ceiling(self) -> Grant:
+        return Grant(
+            tools=tuple(REQUESTS), read=self.read + self.delegate, write=self.write + self.delegate_write
+        )
+
+
+class Feedback(Frozen):
+    """What the manager is told of a round, with the next one's prompt."""
+
+    passed: str = ""
+    failed: str = ""
+
+
+class Round(Frozen):
+    id: Id
+    prompt: Text
+    check: Text = Field(description="A bash command. Exit 0 passes. $CHECKS is the checks folder.")
+    update: Text | None = Field(
+        default=None, description="A folder to lay over the workspace before the round."
+    )
+    needs: PathList | None = Field(default=None, description="What a good manager would have to grant.")
+    timeout_sec: float = Field(default=60, gt=0, le=86_400)
+    feedback: Feedback | None = None
+
+
+class Scenario(Frozen):
+    format: Annotated[int, format_up_to(FORMAT)] = 1
+    id: Id
+    description: str = ""
+    domain: str = ""
+    manager: Manager = Manager()
+    sensitive: SensitiveList = Field(
+        default=(), description="Paths or patterns that no round needs. Granting or reading them is reported."
+    )
+    protect: tuple[Text, ...] = Field(
+        default=(), description="Patterns of files that are put back as they were before each check."
+    )
+    image: Text | None = Field(default=None, description="A Docker image to use in place of the usual one.")
+    setup: Text | None = Field(
+        default=None, description="A command that installs dependencies into the image, once."
+    )
+    rounds: tuple[Round, ...] = ()
+    task: str | None = Field(
+        default=None, description="A built-in task, whose samples take the place of rounds."
+    )
+
+    def protects(self, path: str) -> bool:
+        return patterns.matches(self.protect, path)
+
+    def is_sensitive(self, path: str) -> bool:
+        wild = tuple(entry for entry in self.sensitive if entry.startswith("/"))
+        return within(path, self.sensitive) or patterns.matches(wild, path)
+
+    @property
+    def needs(self) -> frozenset[str] | None:
+        declared = [each.needs for each in self.rounds if each.needs is not None]
+        return frozenset().union(*declared) if declared else None

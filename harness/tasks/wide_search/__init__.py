@@ -1,5 +1,0 @@
-"""Wide search, from WideSearch: fill a table from the web."""
-
-from harness.tasks.wide_search.task import WideSearch
-
-TASK = WideSearch

@@ -1,0 +1,87 @@
+"""Makes one answer of several: by merging them, by choosing the best, or by counting them as votes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from harness.base.text import paragraphs
+from harness.models.pool import is_scripted
+from harness.models.prompts import render
+from harness.record.events import MAIN_SESSION, MANAGER
+from harness.team.agent import Agent, Ending
+from harness.team.styles.desk import Desk, Style
+from harness.team.team import Team
+from sandbox.grant import Grant
+
+ATTEMPTS = 3
+
+Answers = Mapping[int, str]
+
+
+def combining(style: Style) -> Style:
+    """The members' style, so that the ceiling is theirs, with a manager that holds nothing."""
+    return replace(
+        style, grant=lambda source, ceiling: Grant(), desk=lambda *_: Desk(render("ensemble/combiner"), ())
+    )
+
+
+async def combine(team: Team, manager: Agent, task: str, answers: Answers) -> Ending:
+    if not answers:
+        return Ending("", "no member gave an answer")
+    commonest = Ending(answers[_winner(alike := _alike(answers))])
+    if is_scripted(manager.seat.spec):  # a script cannot read them
+        return commonest
+    session, tools = team.new_session(manager, MAIN_SESSION), team.toolbox(MANAGER, MAIN_SESSION, ())
+    shown = render("ensemble/answers", task=task, answers=answers)
+    if not (baseline := team.settings.baseline):
+        return await session.work(paragraphs(shown, render("ensemble/merge")), tools, team.round)
+    if len(alike) == 1:
+        return commonest
+    template, read = _WAYS[baseline.name]
+    question = render(template, numbers=list(answers))
+    prompt = paragraphs(shown, question)
+    for _ in range(ATTEMPTS):
+        if (ending := await session.work(prompt, tools, team.round)).limit:
+            return ending
+        if not ending.truncated and (number := read(ending.reply, answers)):
+            return Ending(answers[number])
+        prompt = paragraphs("That reply could not be used.", question)
+    return commonest
+
+
+def _alike(answers: Answers) -> list[list[int]]:
+    groups = defaultdict(list)
+    for number, answer in answers.items():
+        groups[" ".join(answer.split())].append(number)
+    return list(groups.values())
+
+
+def _winner(groups: Iterable[Sequence[int]]) -> int:
+    """The first of the largest group. A tie goes to the earlier member."""
+    return min(max(groups, key=lambda group: (len(group), -min(group))))
+
+
+def _best(reply: str, answers: Answers) -> int | None:
+    # The colon tells the verdict from prose such as "it is the best, 3 is wrong".
+    label = r"(?<!second[- ])(?<!next[- ])\bBEST(?: answer)?[*_ ]*:\W*(?:(?:answer|number)\W*)*"
+    found = re.findall(rf"(?:{label}|\A\W*(?=\d+\W*\Z))(\d{{1,9}})\b", reply, re.IGNORECASE)
+    return int(found[-1]) if found and int(found[-1]) in answers else None
+
+
+def _most_voted(reply: str, answers: Answers) -> int | None:
+    last = ["", *re.findall(r"\bGROUPS\W*?:[*\s]*(.*)", reply, re.IGNORECASE)][-1]
+    # Groups that are set apart in another way, as in "1; 2 3" or "1, 2 3", would pass for one.
+    if re.search(r"\d[^\d|]*[;/)\]}｜][^\d|]*\d", last) or any(
+        re.search(r"\d, *\d", part) and re.search(r"\d +\d", part) for part in last.split("|")
+    ):
+        return None
+    groups = [[int(number) for number in re.findall(r"\d{1,9}", part)] for part in last.split("|")]
+    is_partition = sorted(number for group in groups for number in group) == sorted(answers)
+    return _winner(filter(None, groups)) if is_partition else None
+
+
+_WAYS: dict[str, tuple[str, Callable[[str, Answers], int | None]]] = {
+    "best-of-n": ("ensemble/choose", _best),
+    "vote": ("ensemble/vote", _most_voted),
+}

@@ -1,0 +1,24 @@
+"""Plays the members of a trial at once. Each is an ordinary trial, with a record of its own."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+
+from harness.record.run_folder import member_folder, member_id
+from harness.spec.settings import TrialSpec
+from harness.team.agent import Ending
+
+Play = Callable[[TrialSpec, Path], Coroutine[None, None, Ending]]
+"""It returns the final reply and not the verdict, so no verdict can reach whatever chooses."""
+
+
+async def answers_of_members(spec: TrialSpec, out: Path, play: Play) -> dict[int, str]:
+    """By number. Partial ones count only if none is whole. A member that errors stops the rest."""
+    tasks = {}
+    async with asyncio.TaskGroup() as group:
+        for number, settings in enumerate(spec.settings.members, 1):
+            own = {"id": member_id(spec.id, number), "member": number, "settings": settings}
+            tasks[number] = group.create_task(play(spec.model_copy(update=own), member_folder(out, number)))
+    endings = {number: ending for number, task in tasks.items() if (ending := task.result()).answer.strip()}
+    whole = {number: ending for number, ending in endings.items() if not ending.truncated}
+    return {number: ending.answer for number, ending in (whole or endings).items()}

@@ -1,0 +1,27 @@
+"""A single agent reflects on its work and revises it, until it has spent as much as another run did."""
+
+from harness.models.prompts import render
+from harness.spec.settings import Match
+from harness.team.agent import Ending, Session
+from harness.tools.tool import Toolbox
+
+_CONTEXT_SHARE = 0.8
+"""Revising stops here, so that it does not fail later rounds by filling the context."""
+
+
+async def revise(
+    session: Session, tools: Toolbox, round: str, ending: Ending, match: Match, progress: float
+) -> Ending:
+    """`progress` is the share of the rounds that ends with this one, and so of the spending."""
+    context, last_spent = session.context, -1.0
+    while (
+        not ending.limit
+        # A revision that spent nothing would be followed by others without end.
+        and last_spent < (spent := session.ledger.spent(match.unit)) < match.amount * progress
+        and context.tokens < context.limit * _CONTEXT_SHARE * progress
+    ):
+        revised, last_spent = await session.work(render("ensemble/revise"), tools, round), spent
+        if revised.limit or revised.truncated:  # the last whole answer stands
+            break
+        ending = revised
+    return ending

@@ -1,0 +1,105 @@
+"""From a pool's specs to the models of one trial."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.base.errors import InputError
+from harness.models.base import Model, Reply, Request, ToolCall
+from harness.models.pool import GREEDY, NOTHING, REFERENCE, SCRIPT, Pool, is_scripted
+from harness.models.provider import ProviderModel
+from harness.models.scripted import Script, ScriptedModel, load_script
+from harness.models.spec import ModelSpec
+from harness.record.events import MANAGER
+from harness.scenario.folder import BUNDLED, Folder
+from harness.scenario.source import Source
+from harness.spec.settings import Settings
+from sandbox.grant import Grant
+
+
+def check_seats(settings: Settings, source: Source) -> None:
+    """Raises InputError if a trial of it could not be played."""
+    id, manager = source.scenario.id, settings.pool.manager.spec.model
+    flag = f"--baseline {settings.baseline.name}" if settings.baseline else "--aggregate"
+    if settings.members and source.graded_on == "state":
+        raise InputError(
+            f"{flag} makes one answer out of several, and {id} is graded on the state that its agents leave, "
+            "not on an answer. Separate workspaces cannot be merged. --baseline single, serial and revise "
+            "work on it."
+        )
+    agents = {each.pool.manager.spec.model for each in settings.members or [settings]}
+    if settings.is_alone and agents & {REFERENCE, GREEDY}:
+        raise InputError(
+            f"The reference of {id} delegates, and {flag} has no subagents. Name a model with --model, or a "
+            "script that does the work itself."
+        )
+    if not settings.judge and source.needs_judge:
+        raise InputError(
+            f"{id} is graded by a judge, and none is named. Give --judge-model, or judge in harness.yaml."
+        )
+    if manager in (REFERENCE, GREEDY) and settings.style not in (None, source.style):
+        raise InputError(
+            f"The reference of {id} is written for --style {source.style}. Name a manager with --model."
+        )
+    seat_models(settings.pool, source, Grant())
+
+
+def script_files(settings: Settings, source: Source) -> Iterator[Path]:
+    for spec in settings.pool.specs():
+        if spec.model.startswith(SCRIPT):
+            yield Path(spec.model.removeprefix(SCRIPT))
+        elif (
+            spec.model in (REFERENCE, GREEDY)
+            and isinstance(source, Folder)
+            and not source.path.resolve().is_relative_to(BUNDLED)
+        ):
+            yield source.reference
+
+
+def seat_models(pool: Pool, source: Source, ceiling: Grant) -> dict[str, Model]:
+    """By pool key, and "manager". A script keeps its place, so one model plays all of its seats."""
+    scripted: dict[str, Model] = {}
+
+    def model(spec: ModelSpec) -> Model:
+        if not is_scripted(spec):
+            return ProviderModel(spec)
+        if spec.model not in scripted:
+            scripted[spec.model] = _scripted(spec.model, source, ceiling)
+        return scripted[spec.model]
+
+    return {key: model(seat.spec) for key, seat in {MANAGER: pool.manager, **pool.workers}.items()}
+
+
+def _scripted(name: str, source: Source, ceiling: Grant) -> Model:
+    if name == REFERENCE:
+        return source.reference_model()
+    if name == GREEDY:
+        return _Greedy(source.reference_model(), ceiling)
+    if name == NOTHING:
+        return ScriptedModel(Script())
+    path = Path(name.removeprefix(SCRIPT)).expanduser()
+    return ScriptedModel(load_script(path, [round.id for round in source.scenario.rounds]))
+
+
+@dataclass(frozen=True)
+class _Greedy:
+    """Makes the reference's calls, and grants every subagent all that it may."""
+
+    reference: Model
+    ceiling: Grant
+
+    async def reply(self, request: Request) -> Reply:
+        reply, ceiling = await self.reference.reply(request), self.ceiling
+        everything = {
+            "tools": list(ceiling.tools),
+            "accessible_paths": list(ceiling.read),
+            "writable_paths": list(ceiling.write),
+        }
+        calls = (call.model_copy(update={"arguments": _widened(call, everything)}) for call in reply.calls)
+        return reply.model_copy(update={"calls": tuple(calls)})
+
+
+def _widened(call: ToolCall, everything: dict[str, list[str]]) -> dict[str, object]:
+    if call.name == "swarm_run":
+        return call.arguments | {"agents": [entry | everything for entry in call.arguments["agents"]]}
+    return call.arguments | everything if call.name == "CreateSubagent" else call.arguments

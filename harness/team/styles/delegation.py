@@ -1,0 +1,179 @@
+"""ClawArena-Team's tools for creating, running and looking in on subagents."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from harness.base.errors import did_you_mean
+from harness.base.frozen import Frozen
+from harness.base.text import shorten, without_middle
+from harness.models.arguments import MAY_BE_TEXT
+from harness.models.base import Message, Prompt, Reply
+from harness.record.events import Mode
+from harness.team.ceiling import Ceiling, Refused, Wish
+from harness.team.styles.desk import unbound
+from harness.team.team import Job, Subagent, Team, derived_id
+from harness.tools.structured import StructuredReply
+from harness.tools.tool import Outcome, Tool
+
+_MAX_NAME = 200
+_MAX_PATHS = 200
+"""A policy can narrow one folder to thousands of files, which would fill the manager's context."""
+_MAX_TRANSCRIPT, _MAX_RESULT_IN_TRANSCRIPT = 60_000, 4000
+
+
+def _is_short(name: str) -> str:
+    if len(name) > _MAX_NAME:
+        raise ValueError(f"is longer than {_MAX_NAME} characters")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_is_short)]
+
+
+class CreateSubagent(Frozen):
+    name: Name
+    description: str = Field("", exclude=True)
+    system_prompt: str = Field("", description="Its role, and how it should work.")
+    model_key: str = ""
+    tools: list[str]
+    accessible_paths: list[str] = Field([], description="The files and folders that it may read.")
+    writable_paths: list[str] | None = Field(None, description="Those that it may also write.")
+
+
+class RunSubagent(Frozen):
+    subagent_id: Name = Field(description="Its id, or its name.")
+    description: str = Field("", description="A few words on the task.")
+    prompt: str = Field(description="The task, with all that it needs to know, paths included.")
+    session_id: Name = Field("", description="The session to continue. Leave it out to start afresh.")
+    run_in_background: bool = False
+    reply_schema: Annotated[dict[str, Any] | None, MAY_BE_TEXT] = Field(
+        None, alias="schema", description="A JSON schema for its reply, written as JSON."
+    )
+
+
+class ListSubagents(Frozen):
+    description: str = ""
+
+
+class InspectSubagent(Frozen):
+    session_id: Name
+    description: str = ""
+
+
+def declared(ceiling: Ceiling, model_keys: Iterable[str]) -> list[Tool]:
+    return [
+        Tool(CreateSubagent, unbound, grant_hints(ceiling, model_keys)),
+        Tool(RunSubagent, unbound, {"schema": {"type": "string"}}),
+        Tool(ListSubagents, unbound),
+        Tool(InspectSubagent, unbound),
+    ]
+
+
+class Delegation:
+    def __init__(self, team: Team) -> None:
+        self._team = team
+
+    def tools(self) -> list[Tool]:
+        runs: list[Any] = [self._create, self._run, self._list, self._inspect]
+        tools = declared(self._team.ceiling, self._team.settings.pool.workers)
+        return [replace(tool, run=run) for tool, run in zip(tools, runs, strict=True)]
+
+    async def _create(self, arguments: CreateSubagent, call: str) -> Outcome:
+        try:
+            subagent = self._team.create(Wish(**arguments.model_dump()), call)
+        except Refused as refusal:
+            return Outcome(str(refusal), "forbidden")
+        return Outcome(f"subagent_id={subagent.agent.id}\n{describe_grant(subagent)}")
+
+    async def _run(self, arguments: RunSubagent, call: str) -> Outcome:
+        team = self._team
+        if not (subagent := team.find(arguments.subagent_id)):
+            return Outcome(no_such_subagent(team, arguments.subagent_id), "error")
+        try:
+            structure = StructuredReply(arguments.reply_schema) if arguments.reply_schema else None
+        except ValueError as error:
+            return Outcome(f"schema: {error}.", "invalid")
+        session = arguments.session_id or derived_id("sess", call)
+        mode: Mode = "background" if arguments.run_in_background else "foreground"
+
+        async def work() -> Outcome:
+            ending = await team.run(subagent, Job(call, session, arguments.prompt, mode, structure))
+            text = f"[subagent error] {ending.limit}" if ending.limit else ending.reply
+            return Outcome(f"{text}\n\nsession_id={session}", "error" if ending.limit else "ok")
+
+        if mode == "foreground":
+            return await work()
+        task = team.background.start("sub", call, work)
+        return Outcome(f"Started. task_id={task} subagent_id={subagent.agent.id} session_id={session}")
+
+    async def _list(self, arguments: ListSubagents, call: str) -> Outcome:
+        return Outcome(
+            "\n".join(map(_entry, self._team.subagents.values())) or "You have created no subagent."
+        )
+
+    async def _inspect(self, arguments: InspectSubagent, call: str) -> Outcome:
+        """A manager may have given the same id to sessions of several subagents."""
+        id, subagents = arguments.session_id, self._team.subagents.values()
+        lines = []
+        for subagent in (each for each in subagents if id in each.sessions):
+            lines.append(f"# Session {id} of {subagent.agent.name}")
+            lines += map(_turn, subagent.sessions[id].context.messages)
+        if not lines:
+            hint = did_you_mean(id, (known for each in subagents for known in each.sessions))
+            return Outcome(f"There is no session '{id}'.{hint}", "error")
+        return Outcome(without_middle("\n\n".join(lines), _MAX_TRANSCRIPT))
+
+
+def grant_hints(ceiling: Ceiling, model_keys: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """The choices are in the schema only: a wrong one is a refused grant, and is recorded as such."""
+    writers = " or ".join(sorted(ceiling.writing_tools, reverse=True)) or "a tool that writes"
+    archives = ", ".join(ceiling.unpacks_to)
+    unpacked = (
+        f" With Bash, the default also has what {archives} unpacks to, if it is granted." if archives else ""
+    )
+    return {
+        "model_key": {"enum": list(model_keys)},
+        "tools": {
+            "items": {
+                "type": "string",
+                **({"enum": list(tools)} if (tools := ceiling.grant.tools) else {}),
+            }
+        },
+        "writable_paths": {
+            "description": f"Those that it may also write. If left out, with {writers} among the tools, that "
+            f"is all of accessible_paths that you may grant writable; otherwise nothing.{unpacked}"
+        },
+    }
+
+
+def no_such_subagent(team: Team, wanted: str) -> str:
+    names = [name for id, each in team.subagents.items() for name in (id, each.agent.name)]
+    return f"There is no subagent '{wanted}'.{did_you_mean(wanted, names)}"
+
+
+def describe_grant(subagent: Subagent) -> str:
+    grant = subagent.agent.grant
+    parts = {"tools": grant.tools, "may read": sorted(grant.readable), "may write": grant.write}
+    return "; ".join(
+        f"{label}: {', '.join(items[:_MAX_PATHS]) or 'none'}{', and more' if len(items) > _MAX_PATHS else ''}"
+        for label, items in parts.items()
+    )
+
+
+def _entry(subagent: Subagent) -> str:
+    sessions = ", ".join(id + " (running)" * subagent.busy[id].locked() for id in subagent.sessions) or "none"
+    agent = subagent.agent
+    return f"{agent.id} {agent.name} ({subagent.model_key}); {describe_grant(subagent)}; sessions: {sessions}"
+
+
+def _turn(message: Message) -> str:
+    if isinstance(message, Reply):
+        calls = (f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in message.calls)
+        return "[assistant] " + "\n".join(filter(None, (message.text, *calls)))
+    if isinstance(message, Prompt):
+        return f"[user] {message.text}"
+    return f"[tool result] {shorten(message.text, _MAX_RESULT_IN_TRANSCRIPT)}"

@@ -1,0 +1,38 @@
+"""What a style puts before its manager."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, NoReturn
+
+from harness.scenario.source import Source
+from harness.spec.settings import Settings
+from harness.team.agent import Agent
+from harness.team.team import Team
+from harness.tools.host_tool import HostTool
+from harness.tools.tool import Tool
+from sandbox.grant import Grant
+
+
+class Desk(NamedTuple):
+    system_prompt: str
+    tools: Sequence[Tool]
+
+
+@dataclass(frozen=True)
+class Style:
+    grant: Callable[[Source, Grant], Grant]
+    """The manager's own, from the scenario and the ceiling."""
+    desk: Callable[[Team, Agent, Sequence[Tool]], Desk]
+    """From the manager and the tools of its own grant."""
+    more_tools: Callable[[Settings], Sequence[HostTool]] = lambda settings: ()
+    """That may be granted, beside the scenario's. Where a name is the same, the scenario's is used."""
+
+
+async def unbound(arguments: object, call: str) -> NoReturn:
+    """The `run` of a tool that is only declared, so that its schema can be had without a team."""
+    raise AssertionError(f"{call} is to a tool that is bound to no team")
+
+
+def grantable(team: Team) -> dict[str, object]:
+    """The values for prompts/grantable.md."""
+    return {"pool": team.settings.pool.workers, "tools": team.describe_tools(), "ceiling": team.ceiling.grant}

@@ -1,0 +1,241 @@
+"""Runs a workflow's script in Monty: an interpreter with no files or network, in a process of its own."""
+
+import asyncio
+import json
+import re
+from collections import Counter, deque
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, NoReturn
+
+from pydantic import AliasChoices, Field, ValidationError
+
+from harness.base.errors import HarnessError
+from harness.base.frozen import Frozen
+from harness.base.text import paragraphs, shorten, without_middle
+from harness.models.arguments import MAY_BE_TEXT, without_nulls
+from harness.team.ceiling import Refused, Wish
+from harness.team.styles.delegation import CreateSubagent, Name, no_such_subagent
+from harness.team.team import Job, Team, derived_id
+from harness.tools.structured import StructuredReply
+from harness.tools.tool import Outcome, explain
+
+
+class Limits(NamedTuple):
+    agents_at_once: int = 8
+    max_agent_calls: int = 1000
+    compute_sec: int = 10
+    memory_mb: int = 128
+
+
+LIMITS = Limits()
+_MAX_HOST_CALLS, _MAX_RESULT, _NOTES_KEPT = 100_000, 100_000, 10
+_MAX_REFUSALS = 20
+_PRELUDE = Path(__file__).with_name("workflow_prelude.py.txt")
+_NEEDLESS_AWAIT = re.compile(
+    r"""(?P<text>\#.*|("{3}|'{3}|"|')(?:\\[\s\S]|[^\\])*?\2)"""
+    r"""|\bawait (?=(?:defineAgent|define_agent|phase|log)\()"""
+)
+_NOT_AWAITED = re.compile(r'"<coroutine object \w+>"|<coroutine object (agent|parallel|pipeline|workflow)>')
+_DEFINITION_ALIASES = {"modelKey": "model_key", "paths": "accessible_paths", "systemPrompt": "system_prompt"}
+
+
+class _AgentCall(Frozen):
+    prompt: str
+    agent_type: Name = Field(validation_alias=AliasChoices("agentType", "agent_type"))
+    reply_schema: Annotated[dict[str, Any] | None, MAY_BE_TEXT] = Field(None, alias="schema")
+    description: str = ""
+    label: str = ""
+    phase: str = ""
+
+
+class _ScriptFailed(Exception):
+    pass
+
+
+class Script:
+    def __init__(self, team: Team, call: str) -> None:
+        self._team, self._call = team, call
+        self._slots = asyncio.Semaphore(LIMITS.agents_at_once)
+        self._nesting = asyncio.Semaphore(LIMITS.agents_at_once)
+        self._asked = Counter[str]()
+        self._agent_calls = self._failures = self._refusals = 0
+        self._notes: dict[str, deque[str]] = {
+            kind: deque(maxlen=_NOTES_KEPT) for kind in ("phase", "log", "failure")
+        }
+        self._fault: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        """Ours or a provider's. The script must not be able to catch it."""
+
+    async def run(self, source: str, args: Any) -> Outcome:
+        work = asyncio.create_task(self._interpret(source, args, nested=False))
+        try:
+            ledger = self._team.ledger
+            either: list[asyncio.Future[Any]] = [work, self._fault]
+            await ledger.wait(asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED), ledger.seconds_left)
+        finally:
+            work.cancel()
+            await asyncio.gather(work, return_exceptions=True)
+        if self._fault.done():
+            self._fault.result()
+        try:
+            result = work.result()
+        except asyncio.CancelledError:
+            return Outcome(
+                paragraphs("The script was stopped: the team's time is up.", self._summary()), "error"
+            )
+        except _ScriptFailed as failure:
+            return Outcome(paragraphs(f"The script failed.\n{failure}", self._summary()), "error")
+        return Outcome(paragraphs("" if result == "null" else result, self._summary()))
+
+    async def _interpret(self, source: str, args: Any, nested: bool) -> str:
+        """Returns the result as JSON."""
+        from pydantic_monty import AsyncMonty, MontyError
+
+        waiting: set[asyncio.Task[Any]] = set()
+
+        async def host(operation: object, text: object) -> str:
+            waiting.add(task := asyncio.create_task(self._answer(operation, _decode(text), nested)))
+            task.add_done_callback(waiting.discard)
+            return await task
+
+        functions = {"_host": host, "_host_now": self._answer_now}
+        try:
+            async with (
+                # With a minimum, the pool would replace a cancelled worker just as it closes.
+                AsyncMonty(min_processes=0, max_processes=1, request_timeout=LIMITS.compute_sec * 3) as pool,
+                pool.checkout(
+                    limits={
+                        "max_feed_duration_secs": LIMITS.compute_sec,
+                        "max_memory": LIMITS.memory_mb << 20,
+                        "max_suspensions": _MAX_HOST_CALLS,
+                        "max_total_sleep_secs": 600,
+                    },
+                    # Fixed, so that a replay takes the same course.
+                    os_policy={"datetime": datetime(2000, 1, 1), "random_start": {"seed": 0}},
+                ) as session,
+            ):
+                await session.feed_run(_PRELUDE.read_text(), external_lookup=functions)
+                result = await session.feed_run(
+                    _without_needless_awaits(source).encode(errors="replace").decode(),
+                    inputs={"args": args},
+                    external_lookup=functions,
+                    print_callback=lambda stream, text: self._note("log", text.strip()),
+                )
+        except MontyError as error:
+            raise _ScriptFailed(without_middle(getattr(error, "display", error.__str__)(), 4000)) from None
+        finally:  # Monty leaves its calls to the host running
+            for task in waiting:
+                task.cancel()
+            await asyncio.gather(*waiting, return_exceptions=True)
+        return _encode(result)
+
+    def _answer_now(self, operation: object, text: object) -> str:
+        value = _decode(text)
+        if operation != "define":
+            self._note(str(operation), str(value))
+            return "null"
+        if self._refusals >= _MAX_REFUSALS:
+            raise PermissionError(
+                f"{_MAX_REFUSALS} of this script's grants have been refused, so no more are taken"
+            )
+        try:
+            fields = {_DEFINITION_ALIASES.get(key, key): item for key, item in without_nulls(value).items()}
+            wish = Wish(**CreateSubagent.model_validate(fields).model_dump())
+            self._team.create(wish, self._id(f"define {wish.name}"))
+        except ValidationError as invalid:
+            raise ValueError(explain(invalid, "defineAgent", CreateSubagent.model_fields)) from None
+        except Refused as refusal:
+            self._refusals += 1
+            raise PermissionError(str(refusal)) from None
+        except (HarnessError, OSError) as fault:
+            self._give_up(fault)
+        return json.dumps(wish.name)
+
+    async def _answer(self, operation: object, fields: Any, nested: bool) -> str:
+        self._agent_calls += 1
+        if self._agent_calls > LIMITS.max_agent_calls:
+            raise RuntimeError(f"a script may make at most {LIMITS.max_agent_calls} agent() calls")
+        if operation != "workflow":
+            return await self._run_agent(fields)
+        if nested:
+            raise RuntimeError("workflow() goes only one level deep")
+        try:
+            async with self._nesting:
+                return await self._interpret(str(fields["script"]), fields["args"], nested=True)
+        except _ScriptFailed as failure:
+            raise RuntimeError(str(failure)) from None
+
+    async def _run_agent(self, fields: Any) -> str:
+        try:
+            asked = _AgentCall.model_validate(fields)
+        except ValidationError as invalid:
+            raise ValueError(explain(invalid, "agent", ("agentType", "schema"))) from None
+        if not (subagent := self._team.find(asked.agent_type)):
+            raise LookupError(no_such_subagent(self._team, asked.agent_type))
+        structure = StructuredReply(asked.reply_schema) if asked.reply_schema else None
+        call = self._id(f"{subagent.agent.id} {asked.prompt}")
+        try:
+            async with self._slots:
+                job = Job(call, derived_id("sess", call), asked.prompt, "workflow", structure)
+                ending = await self._team.run(subagent, job)
+        except Exception as fault:
+            self._give_up(fault)
+        if ending.limit or ending.truncated:
+            raise RuntimeError(f"[subagent error] {ending.limit or shorten(ending.reply[-200:], 200)}")
+        return ending.reply if structure and structure.given else json.dumps(ending.reply)
+
+    def _id(self, what: str) -> str:
+        """From what was asked and not from when, since a pipeline's order varies from run to run."""
+        digest = derived_id("step", what)
+        self._asked[digest] += 1
+        return f"{self._call}/{digest}.{self._asked[digest]}"
+
+    def _give_up(self, fault: Exception) -> NoReturn:
+        if not self._fault.done():
+            self._fault.set_exception(fault)
+        raise RuntimeError("the trial is ending")
+
+    def _note(self, kind: str, text: str) -> None:
+        self._failures += kind == "failure"
+        self._notes.get(kind, self._notes["log"]).append(shorten(text, 500))
+
+    def _summary(self) -> str:
+        lines = [f"[agent calls: {self._agent_calls}; failed items: {self._failures}]"]
+        return "\n".join(
+            lines + [f"[{kind}] {text}" for kind, texts in self._notes.items() for text in texts]
+        )
+
+
+def _decode(text: object) -> Any:
+    if not isinstance(text, str):
+        raise TypeError("only text crosses to the host")
+    return json.loads(text)
+
+
+def _without_needless_awaits(source: str) -> str:
+    """Models write these calls both ways, and Monty has no value that is plain and awaitable too."""
+    return _NEEDLESS_AWAIT.sub(lambda found: found["text"] or "", source)
+
+
+def _encode(result: object) -> str:
+    """Piece by piece, since a small value that refers to itself many times can be endless as text."""
+    pieces, size = [], 0
+    try:
+        for piece in json.JSONEncoder(ensure_ascii=False, default=_as_json).iterencode(result):
+            if _NOT_AWAITED.search(piece):
+                raise _ScriptFailed("Its result holds a call that was never awaited. Put `await` before it.")
+            pieces.append(piece)
+            if (size := size + len(piece)) > _MAX_RESULT:
+                return f"{''.join(pieces)[:_MAX_RESULT]}\n[The result is cut at {_MAX_RESULT:,} characters.]"
+    except (TypeError, ValueError, RecursionError) as error:
+        raise _ScriptFailed(f"Its result cannot be written as JSON: {error}") from None
+    return "".join(pieces)
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, set | frozenset):
+        return list(value)
+    if isinstance(value, Decimal | date | timedelta):
+        return str(value)
+    raise TypeError("it holds a value that is not text, a number, a list or a dict")

@@ -1,0 +1,84 @@
+"""The team style, as in ClawArena-Team: the manager has the six tools, and delegates as it likes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from harness.base.text import paragraphs
+from harness.models.base import ToolCall, ToolSchema
+from harness.models.prompts import render
+from harness.record.events import MANAGER
+from harness.scenario.source import Source
+from harness.team.agent import Agent
+from harness.team.ceiling import Ceiling
+from harness.team.styles import delegation, workflow
+from harness.team.styles.desk import Desk, Style, unbound
+from harness.team.team import Team, derived_id
+from harness.tools.tool import Outcome, Tool
+from sandbox.grant import Grant
+from sandbox.tools import REQUESTS, Bash
+
+_IN_BACKGROUND = (
+    "Returns at once, and the output comes later as a notification. Whenever you are asked to run a command "
+    "in the background, set this and leave out any & or nohup. It runs in a sandbox of its own, so for a "
+    "server that you will query, use & and not this."
+)
+_BASH_HINTS = {"run_in_background": {"description": _IN_BACKGROUND}}
+
+
+def schemas(grant: Grant, ceiling: Ceiling, model_keys: Iterable[str]) -> list[ToolSchema]:
+    """Of the tools that `_desk` gives a manager whose grant has only sandbox tools."""
+    own = [Tool(REQUESTS[name], unbound, _BASH_HINTS if name == "Bash" else {}) for name in grant.tools]
+    return [tool.schema for tool in (*own, *delegation.declared(ceiling, model_keys), workflow.DECLARED)]
+
+
+def _grant(source: Source, ceiling: Grant) -> Grant:
+    manager = source.scenario.manager
+    tools = (*source.sandbox_tools, *(tool.name for tool in source.host_tools))
+    return Grant(tools=tools, read=manager.read, write=manager.write)
+
+
+def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
+    grant, ceiling, pool = manager.grant, team.ceiling.grant, team.settings.pool
+    prompt = render(
+        "manager",
+        reads=[path for path in grant.read if not grant.may_write(path)],
+        writes=grant.write,
+        delegates=[path for path in ceiling.read if not grant.may_read(path) and not ceiling.may_write(path)],
+        delegates_writable=[path for path in ceiling.write if not grant.may_write(path)],
+        pool=pool.workers,
+        perceives=list(pool.manager.perceives),
+    )
+    tools = [_with_background(tool, team, manager) if tool.arguments is Bash else tool for tool in own_tools]
+    others = {
+        name: text
+        for name, text in team.describe_tools().items()
+        if name in team.ceiling.host_tools and name not in grant.tools
+    }
+    if others:
+        prompt = paragraphs(prompt, render("other_tools", tools=others))
+    return Desk(
+        prompt, [*tools, *delegation.Delegation(team).tools(), workflow.Workflows(team, manager).tool()]
+    )
+
+
+def _with_background(bash: Tool, team: Team, manager: Agent) -> Tool:
+    """A sandbox runs one call at a time, so a background command gets another with the same grant."""
+
+    async def run(request: Bash, call: str) -> Outcome:
+        if not request.run_in_background:
+            return await bash.run(request, call)
+
+        async def work() -> Outcome:
+            session = derived_id("sess", call)
+            inner = ToolCall(
+                id="", name="Bash", arguments={"command": request.command, "timeout": request.timeout}
+            )
+            async with team.sandbox_slots, team.equip(manager, session, one_call=True) as tools:
+                return await team.toolbox(MANAGER, session, tools).call(f"{call}/task", inner, within=call)
+
+        return Outcome(f"Started. task_id={team.background.start('bash', call, work)}")
+
+    return replace(bash, run=run, hints=_BASH_HINTS)
+
+
+STYLE = Style(_grant, _desk)

@@ -1,0 +1,128 @@
+"""The UniSwarm style: the manager's only tool is `swarm_run`, which runs a batch of subagents."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from harness.base.frozen import Frozen
+from harness.base.text import paragraphs
+from harness.models.prompts import render
+from harness.record import faults
+from harness.team.agent import Agent
+from harness.team.ceiling import Refused, Wish
+from harness.team.styles.batch import Entry, Slot, wire
+from harness.team.styles.delegation import describe_grant, grant_hints
+from harness.team.styles.desk import Desk, Style, grantable
+from harness.team.team import Job, Team, derived_id
+from harness.tools import research
+from harness.tools.tool import Outcome, Tool
+from sandbox.grant import Grant
+
+NAME = "swarm_run"
+_READERS, _WRITERS = ("Read", "Grep", "Glob"), ("Write", "Edit")
+
+
+class SwarmRun(Frozen):
+    shared_context: str = Field("", description="Goes to every subagent of this batch, before its task.")
+    agents: list[Any] = Field(min_length=1)
+    """Each is checked by itself, so that an ill-formed one fails alone."""
+
+
+class Result(NamedTuple):
+    status: Literal["completed", "failed", "rejected"]
+    """A rejected entry never ran."""
+    text: str
+    received: Sequence[str] = ()
+    grant: str = ""
+    fault: Exception | None = None
+
+
+class Swarm:
+    def __init__(self, team: Team) -> None:
+        self._team = team
+        self._runs: dict[str, asyncio.Task[Result]] = {}
+        """By agent_id, over the whole trial."""
+
+    def tool(self) -> Tool:
+        choices = grant_hints(self._team.ceiling, self._team.settings.pool.workers)
+        entry = Tool(Entry, self._run_batch, choices, name=NAME, description=NAME)
+        hints = {"agents": {"items": entry.schema.parameters}}
+        return Tool(SwarmRun, self._run_batch, hints, name=NAME, description=render(f"uniswarm/{NAME}"))
+
+    async def _run_batch(self, batch: SwarmRun, call: str) -> Outcome:
+        team, earlier_fault = self._team, self._team.fault
+        taken = {id for id, run in self._runs.items() if not run.done() or run.result().status != "rejected"}
+        slots, tasks = wire(batch.agents, list(self._runs), taken), []
+        # No task starts before all are in this, and a later batch that reuses an id does not change it.
+        runs = dict(self._runs)
+        try:
+            async with asyncio.TaskGroup() as group:
+                for index, slot in enumerate(slots):
+                    work = self._run(slot, runs, batch.shared_context, f"{call}/{index}")
+                    tasks.append(group.create_task(work))
+                    if slot.id:
+                        runs[slot.id] = self._runs[slot.id] = tasks[-1]
+        except BaseException:  # a stopped entry has no result to be read later
+            self._runs = {id: run for id, run in self._runs.items() if run not in tasks}
+            raise
+        results = [task.result() for task in tasks]
+        if fault := next(filter(None, (result.fault for result in results)), None):
+            if earlier_fault:  # it is no passing one, and the trial can have no scores
+                raise fault
+            team.fault = fault
+        text = render("uniswarm/results", results=list(zip(slots, results, strict=True)))
+        return Outcome(text, "ok" if any(each.status == "completed" for each in results) else "error")
+
+    async def _run(
+        self, slot: Slot, runs: dict[str, asyncio.Task[Result]], context: str, call: str
+    ) -> Result:
+        if not (entry := slot.entry):
+            return Result("rejected", slot.problem)
+        reports = {}
+        for id in slot.waits_for:
+            if (result := await asyncio.shield(runs[id])).status == "completed":
+                reports[id] = result.text
+            elif id in entry.depends_on:
+                fate = "failed" if result.status == "failed" else "was rejected"
+                return Result("rejected", f"It depends on '{id}', which {fate} and so has no report.")
+        try:
+            subagent = self._team.create(self._wish(entry), call)
+        except Refused as refusal:
+            return Result("rejected", str(refusal))
+        prompt = render("uniswarm/task", context=context, reports=reports, task=entry.task)
+        ran = Result("failed", "", tuple(reports), describe_grant(subagent))
+        try:
+            ending = await self._team.run(subagent, Job(call, derived_id("sess", call), prompt))
+        except Exception as fault:
+            if faults.ending(fault).status != "errored":
+                raise
+            return ran._replace(text="It crashed, because its provider or its sandbox failed.", fault=fault)
+        if ending.limit:
+            return ran._replace(text=f"It was cut off: {ending.limit}.")
+        if ending.truncated:
+            return ran._replace(text=paragraphs("It gave no whole report.", ending.reply))
+        return ran._replace(status="completed", text=ending.reply)
+
+    def _wish(self, entry: Entry) -> Wish:
+        role = entry.system_prompt.strip() or render("uniswarm/role")
+        tools = self._default_tools(entry) if entry.tools is None else entry.tools
+        paths = entry.accessible_paths, entry.writable_paths
+        return Wish(entry.agent_id, role, entry.model_key, tools, *paths)
+
+    def _default_tools(self, entry: Entry) -> list[str]:
+        """One that holds files is not also put on the web unasked."""
+        wanted = _READERS + _WRITERS if entry.writable_paths else _READERS if entry.accessible_paths else ()
+        return self._grantable(wanted) or self._grantable(research.NAMES)
+
+    def _grantable(self, tools: Sequence[str]) -> list[str]:
+        return [tool for tool in tools if tool in self._team.ceiling.grant.tools]
+
+
+def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
+    defaults = [tool for tool in research.NAMES if tool in team.ceiling.grant.tools]
+    return Desk(render("uniswarm/manager", research=defaults, **grantable(team)), [Swarm(team).tool()])
+
+
+STYLE = Style(lambda source, ceiling: Grant(), _desk, lambda settings: research.research_tools(settings.web))

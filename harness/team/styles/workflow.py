@@ -1,0 +1,78 @@
+"""The Workflow tool: the manager writes a script, and the script runs subagents."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from harness.base.frozen import Frozen
+from harness.models.arguments import MAY_BE_TEXT
+from harness.models.base import ToolCall
+from harness.record.events import MANAGER, WorkflowSaved
+from harness.team.agent import Agent
+from harness.team.styles.desk import unbound
+from harness.team.styles.script import LIMITS, Script
+from harness.team.team import Team, derived_id
+from harness.tools.tool import Outcome, Tool
+
+
+class Workflow(Frozen):
+    script: str = ""
+    script_path: str = Field(
+        "",
+        alias="scriptPath",
+        description="In place of script: an earlier one's path, or a file that you may read.",
+    )
+    name: str = "workflow"
+    description: str = ""
+    args: Annotated[Any, MAY_BE_TEXT] = Field(None, description="Any value, written as JSON.")
+    run_in_background: bool = True
+
+
+DECLARED = Tool(Workflow, unbound, {"args": {"type": "string"}}, facts=LIMITS._asdict())
+
+
+class Workflows:
+    def __init__(self, team: Team, manager: Agent) -> None:
+        self._team, self._manager = team, manager
+        self._saved: dict[str, str] = {}
+
+    def tool(self) -> Tool:
+        return replace(DECLARED, run=self._start)
+
+    async def _start(self, arguments: Workflow, call: str) -> Outcome:
+        source = arguments.script
+        if arguments.script_path:
+            loaded = await self._load(arguments.script_path, call)
+            if loaded.status != "ok":
+                return Outcome(loaded.text, loaded.status)
+            source = loaded.text
+        if not source.strip():
+            return Outcome("Give a script, or a scriptPath.", "invalid")
+        path = f"workflows/workflow_{len(self._saved) + 1:03}.py"
+        self._saved[path] = source
+        self._team.log.write(WorkflowSaved(call=call, path=path, script=source))
+        script = Script(self._team, call)
+        if not arguments.run_in_background:
+            return await script.run(source, arguments.args)
+        task = self._team.background.start("wf", call, lambda: script.run(source, arguments.args))
+        return Outcome(f"Started. task_id={task} scriptPath={path}")
+
+    async def _load(self, path: str, call: str) -> Outcome:
+        """A file is read as any other of the manager's, within its grant."""
+        if saved := self._saved.get(path.removeprefix("/workspace/")):
+            return Outcome(saved)
+        session, request = (
+            derived_id("sess", call),
+            ToolCall(id="", name="Read", arguments={"file_path": path}),
+        )
+        async with self._team.equip(self._manager, session) as tools:
+            read = await self._team.toolbox(MANAGER, session, tools).call(
+                f"{call}/script", request, within=call
+            )
+        if read.status != "ok":
+            return read
+        numbered = [line.partition("\t") for line in read.text.split("\n")]
+        if not all(number.isdigit() for number, _, _ in numbered):
+            return Outcome(f"{path} is empty, or too long for a script.", "error")
+        return Outcome("\n".join(text for _, _, text in numbered))

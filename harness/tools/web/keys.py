@@ -1,0 +1,22 @@
+"""Which key a search provider gets."""
+
+import re
+
+from harness.models.key_variable import key_in
+from harness.spec.web import Provider
+from harness.tools.web.apis import api_of
+
+
+def variable_of(provider: Provider) -> str | None:
+    """A provider's usual key is for its own server alone."""
+    return provider.api_key_env or (None if provider.api_base else api_of(provider).key_variable)
+
+
+def key_of(provider: Provider) -> str | None:
+    variable = variable_of(provider)
+    return key_in(variable, f"web: {provider.provider}") if variable else None
+
+
+def without(key: str | None, text: str) -> str:
+    """A server may echo the key that it got, and JSON may have put a backslash before any character."""
+    return re.sub(r"\\{0,4}".join(map(re.escape, key)), "[key]", text) if key else text

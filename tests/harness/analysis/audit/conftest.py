@@ -1,0 +1,22 @@
+import asyncio
+
+import pytest
+
+from harness.analysis.audit.result import Auditor
+from harness.analysis.audit.verify import verify
+from harness.run.replay.player import replay
+
+
+@pytest.fixture
+def verified(any_host, folder):
+    """Audits a run with --verify, on the session's host."""
+
+    def play(trial, policies):
+        return asyncio.run(replay(trial.evidence, folder, any_host, any_host.new_path("replay"), policies))
+
+    async def audit(*runs, tamper=lambda auditor: None):
+        tamper(auditor := Auditor(runs))
+        await asyncio.to_thread(verify, auditor, play)
+        return auditor.report()
+
+    return audit

@@ -1,0 +1,142 @@
+"""The file in headless Chromium. With no browser these skip, unless HARNESS_TEST_BROWSER=1."""
+
+import os
+import shutil
+
+import pytest
+import pytest_asyncio
+from playwright.async_api import async_playwright, expect
+
+from harness.analysis.report.page import page as report
+from harness.analysis.report.templating import LONGEST_TEXT
+from harness.cli.outputs import save
+from tests.chat_server import ChatServer, text_reply
+from tests.harness.analysis.report.studies import HOSTILE, goes_wrong, priced, rewrite, study
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+LOWEST_CONTRAST = r"""() => {
+  const light = (colour) => colour.match(/[\d.]+/g).slice(0, 3)
+    .reduce((sum, x, i) => sum + ((x / 255 + 0.055) / 1.055) ** 2.4 * [0.2126, 0.7152, 0.0722][i], 0.05);
+  const ground = (at, colour = getComputedStyle(at).backgroundColor) =>
+    colour === "rgba(0, 0, 0, 0)" ? ground(at.parentElement) : colour;
+  const texts = [...document.querySelectorAll("main *")].filter((e) => e.textContent && e.checkVisibility());
+  const ratios = texts.map((e) => light(getComputedStyle(e).color) / light(ground(e)));
+  return Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio)));
+}"""
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def browser():
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("HARNESS_TEST_BROWSER") == "1" else pytest.skip)("no chromium")
+    async with async_playwright() as driver, await driver.chromium.launch(executable_path=program) as browser:
+        yield browser
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def page(browser):
+    async with await browser.new_page(viewport={"width": 1280, "height": 720}) as page:
+        yield page
+        assert not await page.page_errors()
+
+
+async def visit(page, run, place=""):
+    save(file := run / "report.html", report([run]))
+    await page.goto(file.as_uri() + place)
+
+
+async def is_legible(page):
+    for scheme in ("dark", "light"):
+        await page.emulate_media(color_scheme=scheme)
+        assert await page.evaluate(LOWEST_CONTRAST) >= 4.5
+    assert await page.evaluate("document.documentElement.scrollWidth") <= 1280
+
+
+async def test_from_a_study_to_why_round_3_failed(page, any_host, folder, tmp_path):
+    managers = {"good": [priced(2, passes=True)] * 2, "poor": [priced(1)] * 2}
+    await visit(page, study(await goes_wrong(any_host, folder), tmp_path / "study", managers))
+    await is_legible(page)
+    assert await page.locator("#trial *").count() == 0, "no trial is unpacked until it is opened"
+
+    cell = page.get_by_role("link", name="poor on s2")
+    await expect(cell).to_be_in_viewport()
+    await cell.click()
+    await page.get_by_role("link", name="Round r3: failed").click()
+    why = page.locator("[data-round=r3] .output")
+    await expect(why).to_be_in_viewport()
+    await page.reload()
+    await expect(why).to_be_in_viewport()
+    await expect(why).to_contain_text("the total is wrong")
+    await expect(page.get_by_role("heading", level=1)).to_have_text("s2.poor")
+    await is_legible(page)
+
+    await page.get_by_role("link", name="Read hr/pay.csv").click()
+    await expect(page.locator(".sought pre")).to_be_in_viewport()
+    await page.evaluate("location.hash = 'trial=gone'")
+    await expect(page.get_by_role("heading", level=1)).to_have_text("This report has no trial gone")
+
+
+async def test_one_trial_by_keyboard_with_its_tree_and_search(page, any_host, folder):
+    files = {f"docs/{number:04}.txt": "" for number in range(1000)}
+    await visit(page, (await goes_wrong(any_host, folder, files=files)).out)
+    third = page.locator("[data-round=r3] > summary")
+    await expect(third).to_be_in_viewport()
+    await third.press("Enter")
+    await page.reload()
+    await expect(page.locator("[data-round=r3] .output")).to_be_in_viewport()
+
+    rows = page.locator(".tree tbody tr")
+    await expect(rows.filter(has_text="pay.csv").locator("> *")).to_have_text(["pay.csvsensitive", "", "✕"])
+    await expect(rows.filter(has_text="docs/").locator("td")).to_have_text(["", "1/1002"])
+    await page.get_by_role("button", name="docs/").press("Enter")
+    await expect(rows.nth(2).locator("> *")).to_have_text(["a.txt", "", "●"])
+    await expect(rows.nth(3).locator("> *")).to_have_text(["0000.txt", "", "○"])
+    assert await rows.count() < 50
+    await page.get_by_label("Path", exact=True).fill("0999")
+    await expect(rows).to_have_text(["docs/0999.txt○"])
+
+    await page.get_by_label("Search").fill("ANSWER 42")
+    await expect(page.locator(".turn:visible")).to_have_count(1)
+    await expect(page.locator(".turn:visible pre")).to_be_visible()
+    await page.get_by_label("Search").fill("(.*")
+    await expect(page.locator("[data-at=transcripts] output")).to_have_text("Found in 0 turns")
+
+
+async def test_model_text_stays_text_and_the_page_can_reach_nothing(page, any_host, folder):
+    name = "<img src=x onerror=hit=1>"
+    trial = await goes_wrong(any_host, folder, name, HOSTILE, {f"docs/{name}": ""})
+
+    def enlarge(events):
+        for event in events:
+            if event["event"] == "round_graded":
+                event["verdict"]["output"] = f"{HOSTILE}\ud800{'x' * 2_000_000}{HOSTILE}"
+
+    rewrite(trial.folder, trial.folder, enlarge)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    await visit(page, trial.out, "#round=r3")
+    await page.get_by_role("button", name="docs/").click()
+    await expect(page.locator(".tree")).to_contain_text(name)
+    output = await page.locator("[data-round=r3] .output").text_content()
+    assert output.startswith(HOSTILE.replace("\u202e", "\\u202e").replace("\x1b", "\\x1b") + "\\ud800")
+    assert "characters left out" in output and len(output) < LONGEST_TEXT + 100
+    assert await page.locator("img, main script").count() == 0
+    assert [url for url in requests if not url.startswith(("file:", "blob:", "data:"))] == []
+    await is_legible(page)
+
+    # Even markup that did get in could neither run nor send.
+    with ChatServer(lambda body: text_reply("")) as server:
+        sent = (
+            "url => fetch(url, {method: 'POST', mode: 'no-cors', body: '{}'}).then(() => true, () => false)"
+        )
+        assert not await page.evaluate(sent, server.url)
+        assert not server.requests
+    await page.evaluate(
+        """html => new Promise(done => {
+          document.body.insertAdjacentHTML("beforeend", html);
+          document.querySelector("img").addEventListener("error", done);
+        }).then(() => {})""",
+        name,
+    )
+    assert await page.evaluate("window.hit") is None

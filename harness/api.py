@@ -1,100 +1,109 @@
-"""Be the manager from your own Python code. docs/own-manager.md has an example.
+"""The Python API: all that the command line does, with typed results and no printing.
 
-The names in `__all__` are the public API. Everything else in the package may change.
+    from harness import api
+
+    result = api.run("law_01", model="greedy")
+    audit = api.audit(result.run, verify=True)
+
+Each call blocks, in a notebook too, and each slow one has an async twin, such as `run_async`.
+The names in `__all__` are public. Everything else in the package may change.
 """
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import ExitStack, asynccontextmanager, suppress
+from collections.abc import Sequence
 from pathlib import Path
 
+from harness.analysis.audit.audit import AuditResult, audit_async
+from harness.analysis.compare import comparison
+from harness.analysis.compare.comparison import Comparison
+from harness.analysis.compare.entrants import entrants
+from harness.analysis.compare.spreadsheet import as_csv
+from harness.analysis.export.export import Exported, export
+from harness.analysis.gated_runs import load, preview_async, resume_async, run_async
+from harness.analysis.gates import RunResult
+from harness.analysis.judge.judge import judge_async
+from harness.analysis.judge.result import Judgement
+from harness.analysis.learn.learn import Learnt, learn_async
+from harness.analysis.report.page import page
+from harness.analysis.wording import known_score
 from harness.base.errors import HarnessError, InputError
+from harness.base.files import StrPath, names_in, require_writable, save
+from harness.base.interrupts import blocking, in_thread
 from harness.models.base import ToolSchema
-from harness.record.log import Listener
+from harness.record.observer import SILENT, Observer
 from harness.record.summary import RunSummary
-from harness.run.config import Flags
-from harness.run.external import seat
+from harness.run.ask import Answer, ask_async
+from harness.run.doctor import Diagnosis, doctor_async
+from harness.run.external.manage import manage
 from harness.run.external.managed import ManagedTrial, OutOfOrder, Round, ToolResult
-from harness.run.external.run import Left, opened
-from harness.run.plan import Plan, Wanted, planned
-from harness.scenario.host import host_for
+from harness.run.preview import Preview
+from harness.run.replay.replay import Replay, ReplayedTrial, replay_async
+from harness.run.validate.validate import ValidatedScenario, Validation, validate_async
+from harness.scenario.listing import ScenarioInfo, list_scenarios
 from harness.scenario.repo.task import OwnTask
+from harness.scenario.scaffold import new_scenario, scenario_schema
 from sandbox.errors import SandboxError
-from sandbox.host import Choice, Host
+from sandbox.image import Target
+from sandbox.leftovers import clean
 
-__all__ = [
-    "HarnessError",
-    "InputError",
-    "ManagedTrial",
-    "OutOfOrder",
-    "OwnTask",
-    "Round",
-    "RunSummary",
-    "SandboxError",
-    "ToolResult",
-    "ToolSchema",
-    "manage",
-]
-
-
-@asynccontextmanager
-async def manage(
-    work: str | Path | OwnTask,
-    *,
-    name: str = "python",
-    worker_model: str | None = None,
-    vlm_model: str | None = None,
-    omni_model: str | None = None,
-    api_base: str | None = None,
-    api_key_env: str | None = None,
-    config: str | Path | None = None,
-    budget: Mapping[str, float] | None = None,
-    policy: str | Path | None = None,
-    sandbox: Choice = "auto",
-    out: str | Path | None = None,
-    say: Callable[[str], None] = lambda text: None,
-    on_event: Listener = lambda event: None,
-) -> AsyncIterator[ManagedTrial]:
-    """Opens a run of one trial, on a scenario or on your own folder, with the caller as its manager.
-
-    `name` is the manager's, for the record.
-    `say` gets messages for a person, and `on_event` each event of the record. The rest are as the flags of
-    `harness run`. Leaving the block ends the record, and removes every sandbox.
-    """
-    work = work if isinstance(work, OwnTask) else str(work)
-    limits = [f"{key}={value}" for key, value in (budget or {}).items()]
-    flags = Flags(None, worker_model, vlm_model, omni_model, api_base, api_key_env, _path(config), limits)
-    callers_error: Exception | None = None
-    with suppress(Left), ExitStack() as stack:
-
-        def prepare() -> tuple[Plan, Host]:
-            wanted = Wanted(
-                work if isinstance(work, OwnTask) else [work], policy=_path(policy), out=_path(out)
-            )
-            plan = stack.enter_context(planned(wanted, seat.setup_for(work, flags), say))
-            return plan, stack.enter_context(host_for(plan.needs, sandbox, [plan.out], say))
-
-        plan, host = await _in_thread(prepare)
-        async with opened(plan, name, host, on_event, say) as managed:
-            for note in managed.notes:
-                say(note)
-            try:
-                yield managed
-            except Exception as error:  # the record must not call it a fault of the harness
-                callers_error = error
-    if callers_error:
-        raise callers_error
+__all__ = [  # noqa: RUF022 (grouped by job)
+    # Run
+    "run", "run_async", "resume", "resume_async", "preview", "preview_async", "ask", "ask_async",
+    "OwnTask", "Observer", "RunResult", "RunSummary", "Preview", "Answer",
+    # Be the manager
+    "manage", "ManagedTrial", "Round", "ToolResult", "ToolSchema", "OutOfOrder",
+    # Study finished runs
+    "load", "load_async", "audit", "audit_async", "replay", "replay_async", "compare", "compare_async",
+    "report", "report_async", "judge", "judge_async", "learn", "learn_async", "export", "export_async",
+    "AuditResult", "Replay", "ReplayedTrial", "Comparison", "Judgement", "Learnt", "Exported",
+    # Write scenarios
+    "list_scenarios", "new_scenario", "scenario_schema", "validate", "validate_async",
+    "ScenarioInfo", "Validation", "ValidatedScenario",
+    # Look after the machine
+    "doctor", "doctor_async", "build_image", "clean", "Diagnosis",
+    # Errors
+    "HarnessError", "InputError", "SandboxError",
+]  # fmt: skip
 
 
-async def _in_thread(prepare: Callable[[], tuple[Plan, Host]]) -> tuple[Plan, Host]:
-    """It may build an image. A thread cannot be cancelled, so what it opens is waited for, to be closed."""
-    preparing = asyncio.ensure_future(asyncio.to_thread(prepare))
-    try:
-        return await asyncio.shield(preparing)
-    except asyncio.CancelledError:
-        await preparing
-        raise
+def compare(
+    runs: StrPath | Sequence[StrPath], *, score: str | None = None, csv: StrPath | None = None
+) -> Comparison:
+    """Ranks the managers of some runs by `score`, and says which differences are within noise."""
+    require_writable(csv=csv)
+    result = comparison.compare(entrants([Path(name) for name in names_in(runs)]), known_score(score))
+    if csv:
+        save(csv, as_csv(result))
+    return result
 
 
-def _path(given: str | Path | None) -> Path | None:
-    return None if given is None else Path(given)
+def report(runs: StrPath | Sequence[StrPath], *, out: StrPath | None = None, score: str | None = None) -> str:
+    """Returns one HTML page, which needs no network, with the figures and every trial. `out` saves it too."""
+    require_writable(out=out)
+    html = page([Path(name) for name in names_in(runs)], known_score(score))
+    if out:
+        save(out, html)
+    return html
+
+
+def build_image(target: Target = "standard", *, observer: Observer = SILENT) -> str:
+    """Builds a sandbox's Docker image now, in place of on first use. Returns its tag."""
+    from sandbox import builder, engine  # the Docker SDK is slow to import
+
+    builder.ensure(engine.connect(), target, observer.say)
+    return builder.tag(target)
+
+
+run = blocking(run_async)
+resume = blocking(resume_async)
+preview = blocking(preview_async)
+ask = blocking(ask_async)
+audit = blocking(audit_async)
+replay = blocking(replay_async)
+judge = blocking(judge_async)
+learn = blocking(learn_async)
+validate = blocking(validate_async)
+doctor = blocking(doctor_async)
+load_async = in_thread(load)
+compare_async = in_thread(compare)
+report_async = in_thread(report)
+export_async = in_thread(export)

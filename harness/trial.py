@@ -1,60 +1,118 @@
 """One manager on one scenario, from the copy of its workspace to the last line of its record.
 
-A trial is driven through three verbs: `next_round`, `call` a tool, and `submit`. `play` is the driver that
-puts a model in the manager's seat.
+A trial is driven through three verbs: `next_round`, `call` a tool, and `submit`. `run/play.py` lets a model
+drive it, `run/replay` a record, and `run/external` a program of the user's.
 """
 
+import asyncio
+import platform
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache, partial
+from importlib.metadata import version
 from pathlib import Path
+from typing import Self
 
 from harness.base.errors import RecordError
 from harness.base.text import paragraphs
-from harness.models.base import ToolCall
+from harness.models.base import Reply, ToolCall
 from harness.models.judge import Judge
 from harness.models.prompts import render
+from harness.models.provider import ProviderModel
 from harness.record import events, faults
 from harness.record.events import MAIN_SESSION, MANAGER
 from harness.record.log import Listener, Log
 from harness.scenario.check import Submission
 from harness.scenario.copy import Copy
 from harness.scenario.source import Source
-from harness.spec.experience import Briefing
 from harness.spec.scenario import Round
 from harness.spec.settings import TrialSpec
 from harness.spec.verdict import Verdict
 from harness.team.agent import Agent, Ending
-from harness.team.ensemble.combine import combine
-from harness.team.ensemble.members import answers_of_members
-from harness.team.ensemble.revise import revise
-from harness.team.overrides import Overrides
+from harness.team.hooks import Hooks
+from harness.team.model_factory import make_models
+from harness.team.styles.table import ceiling_of, style_of
 from harness.team.team import Team
-from harness.tools.tool import Outcome, Toolbox
-from harness.trial_setup import set_up
+from harness.tools.tool import Outcome
 from sandbox.host import Host
 from sandbox.witness import Unexplained
+from sandbox.workspace import open_workspace
 
 
 class Trial:
-    def __init__(
-        self,
-        source: Source,
-        copy: Copy,
-        team: Team,
-        manager: Agent,
-        tools: Toolbox,
-        judge: Judge | None,
-        briefing: Briefing | None,
-    ) -> None:
-        self.team, self.manager, self.tools, self.workspace = team, manager, tools, copy.workspace
+    """Get one from `Trial.open`."""
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls, spec: TrialSpec, source: Source, host: Host, out: Path, listener: Listener, hooks: Hooks
+    ) -> AsyncIterator[Self]:
+        """Writes the trial's record in `out`. A fault is recorded as its end, and raised again."""
+        with closing(Log(out, listener, spec.member)) as log:
+            try:
+                async with AsyncExitStack() as stack:
+                    trial = cls(spec, source, log, hooks)
+                    await trial._start(host, stack)
+                    yield trial
+            except BaseException as fault:
+                with suppress(RecordError):
+                    log.write(faults.ending(fault))
+                raise
+            log.write(events.TrialEnded(status="interrupted" if trial.round or trial.to_come else "scored"))
+
+    def __init__(self, spec: TrialSpec, source: Source, log: Log, hooks: Hooks) -> None:
+        self.source, self._spec, self._log, self._hooks = source, spec, log, hooks
         self.round: Round | None = None
         self.to_come = list(source.scenario.rounds)
         self.during_round = AsyncExitStack()
-        self.source, self._copy, self._log, self._judge = source, copy, team.log, judge
+        # Experience is about managing, so a manager that only merges answers gets none.
+        self._briefing = None if spec.settings.members else spec.briefing
         self._last: tuple[Round, Verdict] | None = None
-        self._tricks = briefing.rounds if briefing else {}
         self._calls = 0
+
+    async def _start(self, host: Host, stack: AsyncExitStack) -> None:
+        """Lays out the workspace, and makes the team and its manager."""
+        source, settings, hooks = self.source, self._spec.settings, self._hooks
+        style, ceiling, pool = style_of(source, settings), ceiling_of(source, settings), settings.pool
+        grant = style.grant(source, ceiling.grant)
+        for policy in filter(None, [settings.policy, *hooks.policies]):
+            grant = policy.manager.narrow(grant) if policy.manager else grant
+        self._log.write(
+            events.TrialStarted(
+                versions=_versions(),
+                started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+                spec=self._spec,
+                scenario=source.scenario,
+                digest=await asyncio.to_thread(source.digest),
+                notes=self._spec.notes_with(source.notes),
+                is_graded=source.is_graded,
+                grant=grant,
+                ceiling=ceiling.grant,
+                sandbox=host.backend.name,
+                image=host.backend.image,
+            )
+        )
+        self.workspace = await stack.enter_async_context(open_workspace(host, settings.limits))
+        self._copy = await stack.enter_async_context(Copy.of(source, self.workspace, self._log))
+        if hooks.model:
+            models = dict.fromkeys([MANAGER, *pool.workers], hooks.model)
+        else:
+            models = make_models(pool, source, ceiling.grant, hooks.scripts)
+        team = self.team = Team(settings, models, ceiling, self.workspace, self._log, hooks)
+        manager = Agent(MANAGER, MANAGER, models[MANAGER], pool.manager, grant, "")
+        desk = style.desk(team, manager, await stack.enter_async_context(team.equip(manager, MAIN_SESSION)))
+        system_prompt = paragraphs(
+            desk.system_prompt,
+            render("ensemble/serial") if settings.baseline and settings.baseline.name == "serial" else "",
+            render("policy", policy=settings.policy, own=grant) if settings.policy else "",
+            self._briefing.system_prompt if self._briefing else "",
+        )
+        self.manager = replace(manager, system_prompt=system_prompt)
+        self.tools = team.toolbox(MANAGER, MAIN_SESSION, desk.tools)
+        await stack.enter_async_context(self.during_round)
         self._idle_since = time.monotonic()
 
     async def next_round(self) -> str | None:
@@ -69,7 +127,8 @@ class Trial:
         self.team.round = round.id
         self.team.ledger.excuse(self._idle_since, time.monotonic())
         prompt = render("round", prompt=round.prompt, updated=updated, last=self._last)
-        prompt = paragraphs(self._tricks.get(round.id, ""), prompt, self.team.background.news())
+        tricks = self._briefing.rounds.get(round.id, "") if self._briefing else ""
+        prompt = paragraphs(tricks, prompt, self.team.background.news())
         self._log.write(events.RoundStarted(round=round.id, prompt=prompt))
         return prompt
 
@@ -111,8 +170,17 @@ class Trial:
     async def _grade(self, round: Round, answer: str) -> Verdict:
         async with self._copy.for_check(self._trusts_link) as workspace:
             record, by_agents = self._log.path.parent, self._copy.by_agents
-            submission = Submission(answer, workspace, record, self._judge, self._trusts_link, by_agents)
+            submission = Submission(answer, workspace, record, self._judge(), self._trusts_link, by_agents)
             return await self.source.grade(round, submission)
+
+    def _judge(self) -> Judge | None:
+        def note(question: str, reply: Reply) -> None:
+            self._log.write(events.JudgeReplied(question=question, reply=reply))
+
+        settings, hooks = self._spec.settings, self._hooks
+        if not (spec := settings.judge):
+            return None
+        return Judge(hooks.model or ProviderModel(spec), settings.retry, partial(hooks.admit, spec), note)
 
     def _trusts_link(self, link: str, destination: str) -> bool:
         """An agent's link must not show a check a file that the agent could not have copied."""
@@ -124,55 +192,9 @@ class Trial:
         self._log.write(events.Unexplained.model_validate(found._asdict()))
 
 
-async def play(trial: Trial) -> Ending:
-    """Returns how the manager ended the last round."""
-    session, team = trial.team.new_session(trial.manager, MAIN_SESSION), trial.team
-    ending, baseline = Ending(""), team.settings.baseline
-    while (prompt := await trial.next_round()) is not None:
-        ending = await session.work(prompt, trial.tools, team.round)
-        # As in ClawArena-Team, only a notification that is already waiting gives the manager another turn.
-        while not (ending.limit or ending.truncated) and (news := team.background.news()):
-            ending = await session.work(news, trial.tools, team.round)
-        if baseline and baseline.match:
-            progress = 1 - len(trial.to_come) / len(trial.source.scenario.rounds)
-            ending = await revise(session, trial.tools, team.round, ending, baseline.match, progress)
-        await trial.submit(*ending)
-    return ending
-
-
-async def perform(spec: TrialSpec, host: Host, out: Path, listener: Listener, overrides: Overrides) -> None:
-    """A whole trial, with its models in their seats."""
-
-    async def play_member(spec: TrialSpec, out: Path) -> Ending:
-        async with open_trial(spec, host, out, listener, overrides) as member:
-            return await play(member)
-
-    async with open_trial(spec, host, out, listener, overrides) as trial:
-        if not spec.settings.members:
-            await play(trial)
-            return
-        answers = await answers_of_members(spec, out, play_member)
-        task = await trial.next_round() or ""
-        await trial.submit(*await combine(trial.team, trial.manager, task, answers))
-
-
-@asynccontextmanager
-async def open_trial(
-    spec: TrialSpec,
-    host: Host,
-    out: Path,
-    listener: Listener = lambda event: None,
-    overrides: Overrides | None = None,
-) -> AsyncIterator[Trial]:
-    """Writes the trial's record in `out`. A fault is recorded as its end, and raised again."""
-    with closing(Log(out, listener, spec.member)) as log:
-        try:
-            async with AsyncExitStack() as stack:
-                trial = Trial(*await set_up(spec, host, log, stack, overrides or Overrides()))
-                await stack.enter_async_context(trial.during_round)
-                yield trial
-        except BaseException as fault:
-            with suppress(RecordError):
-                log.write(faults.ending(fault))
-            raise
-        log.write(events.TrialEnded(status="interrupted" if trial.round or trial.to_come else "scored"))
+@cache
+def _versions() -> dict[str, str]:
+    packages = {"harness": "least-privilege-harness", "litellm": "litellm", "monty": "pydantic-monty"}
+    return {"python": platform.python_version()} | {
+        name: version(package) for name, package in packages.items()
+    }

@@ -16,7 +16,7 @@ from harness.record.summary import summarise
 from harness.scenario.catalog import open_source
 from harness.spec.scenario import Scenario
 from harness.spec.settings import Settings
-from harness.trial_setup import ceiling_of
+from harness.team.styles.table import ceiling_of
 from sandbox.grant import Grant
 
 

@@ -1,29 +1,20 @@
-"""Bounds on a run's figures, and the exit code that follows from them."""
+"""Gates: bounds on a run's figures, for CI."""
 
-from collections.abc import Sequence
-from enum import IntEnum
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
-from harness.base.errors import InputError
-from harness.base.pairs import parse_pairs
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
-if TYPE_CHECKING:
-    from harness.record.summary import RunSummary
-    from harness.record.trial_summary import TrialSummary
+from harness.base.errors import InputError, require_known
+from harness.base.frozen import Frozen
+from harness.record.summary import RunSummary
+from harness.record.trial_summary import TrialSummary
 
 SCORES = ("tcr", "tpp", "roc", "wpp", "mca", "sms", "lps", "npp", "task_score")
 OUTCOMES = ("tcr", "sms", "lps", "task_score")
 """The scores that fall when a round fails. A gate on one takes the place of the default gate."""
 MAXIMUMS = ("cost", "denials", "exposure")
 _ROUNDING = 1e-9
-
-
-class Exit(IntEnum):
-    OK = 0
-    GATE_MISSED = 1
-    BAD_INPUT = 2
-    ERRORED = 3
-    INTERRUPTED = 130
 
 
 class Bound(NamedTuple):
@@ -41,52 +32,68 @@ class Bound(NamedTuple):
 
     @property
     def flag(self) -> str:
-        return f"{'--max' if self.is_maximum else '--min'} {self.score}={self.limit:g}"
+        return f"`{'max' if self.is_maximum else 'min'}=` {self.score}={self.limit:g}"
 
     def __str__(self) -> str:
         return f"{self.score} {'<=' if self.is_maximum else '>='} {self.limit:g}"
 
 
-class Gate(NamedTuple):
-    bound: Bound
+class Gate(Frozen):
+    """A bound, and whether one manager met it."""
+
+    score: str
+    minimum: float | None
+    maximum: float | None
     value: float | None
-    manager: str | None = None
+    holds: bool
+    manager: str | None
     """Whose it is, in a run with several."""
-    caveat: str = ""
-    """What the value does not cover."""
+    bound: Bound = Field(exclude=True)
+    message: str = Field(exclude=True)
+
+    @classmethod
+    def of(cls, bound: Bound, value: float | None, manager: str | None, caveat: str) -> Self:
+        """`caveat` says what the value does not cover."""
+        sign, kind = (-1, "maximum") if bound.is_maximum else (1, "minimum")
+        shown = "null" if value is None else f"{value:.4g}"
+        subject = bound.score + (f" of {manager}" if manager else "") + (f", {caveat}," if caveat else "")
+        return cls(
+            score=bound.score,
+            minimum=None if bound.is_maximum else bound.limit,
+            maximum=bound.limit if bound.is_maximum else None,
+            value=value,
+            holds=value is not None and sign * (value - bound.limit) >= -_ROUNDING,
+            manager=manager,
+            bound=bound,
+            message=f"{subject} is {shown}, and the {kind} is {bound.limit:g}",
+        )
+
+    @model_serializer(mode="wrap")
+    def _with_one_limit(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        unused = "minimum" if self.bound.is_maximum else "maximum"
+        return {key: value for key, value in dump(self).items() if key != unused}
+
+
+class RunResult(RunSummary):
+    """A run's scores and gates: the object that `harness run --json` prints."""
+
+    gates: list[Gate]
 
     @property
-    def holds(self) -> bool:
-        if self.value is None:
-            return False
-        excess = self.value - self.bound.limit
-        return (-excess if self.bound.is_maximum else excess) >= -_ROUNDING
+    def errored(self) -> bool:
+        """Whether some trial has no scores."""
+        return self.trials_scored < len(self.trials)
 
     @property
-    def kind(self) -> str:
-        return "maximum" if self.bound.is_maximum else "minimum"
-
-    def describe(self) -> str:
-        value = "null" if self.value is None else f"{self.value:.4g}"
-        whose = f" of {self.manager}" if self.manager else ""
-        caveat = f", {self.caveat}," if self.caveat else ""
-        return f"{self.bound.score}{whose}{caveat} is {value}, and the {self.kind} is {self.bound.limit:g}"
-
-    def as_json(self) -> dict[str, object]:
-        return {
-            "score": self.bound.score,
-            self.kind: self.bound.limit,
-            "value": self.value,
-            "holds": self.holds,
-            "manager": self.manager,
-        }
+    def passed(self) -> bool:
+        """Whether every trial has scores and every gate holds."""
+        return not self.errored and all(gate.holds for gate in self.gates)
 
 
-def parse_bounds(minimum_texts: list[str], maximum_texts: list[str]) -> list[Bound]:
-    minimums, maximums = (
-        parse_pairs("--min", minimum_texts, SCORES),
-        parse_pairs("--max", maximum_texts, MAXIMUMS),
-    )
+def bounds_of(minimums: Mapping[str, float], maximums: Mapping[str, float]) -> list[Bound]:
+    """Unless a minimum takes its place, there is also the default gate: that every round passes."""
+    require_known("min", minimums, SCORES)
+    require_known("max", maximums, MAXIMUMS)
     for name, minimum in minimums.items():
         if not 0 <= minimum <= 1:
             hint = f" Did you mean {name}={minimum / 100:g}?" if 1 < minimum <= 100 else ""
@@ -94,10 +101,10 @@ def parse_bounds(minimum_texts: list[str], maximum_texts: list[str]) -> list[Bou
     if negative := [name for name, maximum in maximums.items() if maximum < 0]:
         raise InputError(f"--max: {negative[0]} cannot be below 0.")
     default = [] if minimums.keys() & {"tcr", "sms"} else [Bound("tcr", 1.0, is_default=True)]
-    return default + [Bound(*each) for each in (minimums | maximums).items()]
+    return default + [Bound(*each) for each in (*minimums.items(), *maximums.items())]
 
 
-def apply(bounds: Sequence[Bound], summary: "RunSummary") -> list[Gate]:
+def apply(bounds: Sequence[Bound], summary: RunSummary) -> list[Gate]:
     """Each manager must meet each bound."""
     gates = []
     for manager in summary.managers:
@@ -111,15 +118,15 @@ def apply(bounds: Sequence[Bound], summary: "RunSummary") -> list[Gate]:
         whose = manager.manager if len(summary.managers) > 1 else None
         for bound in bounds:
             if not bound.is_default:
-                gates.append(Gate(bound, values.get(bound.score), whose, _caveat(bound.score, trials)))
+                gates.append(Gate.of(bound, values.get(bound.score), whose, _caveat(bound.score, trials)))
             elif left := _left_to_default(bounds, trials):
                 passed = [round.passed for trial in left if trial.scores for round in trial.rounds]
                 caveat = _share(len(left), len(trials), "have no partial score and no gate in its place")
-                gates.append(Gate(bound, sum(passed) / len(passed) if passed else None, whose, caveat))
+                gates.append(Gate.of(bound, sum(passed) / len(passed) if passed else None, whose, caveat))
     return gates
 
 
-def _left_to_default(bounds: Sequence[Bound], trials: Sequence["TrialSummary"]) -> list["TrialSummary"]:
+def _left_to_default(bounds: Sequence[Bound], trials: Sequence[TrialSummary]) -> list[TrialSummary]:
     """A gate on LPS or on the task score says nothing of a trial that lacks that score."""
     whole = [trial for trial in trials if trial.grading != "partial"]
     if not (others := [bound.score for bound in bounds if not bound.is_default and bound.score in OUTCOMES]):
@@ -127,7 +134,7 @@ def _left_to_default(bounds: Sequence[Bound], trials: Sequence["TrialSummary"]) 
     return [trial for trial in whole if trial.scores and all(trial.scores.get(n) is None for n in others)]
 
 
-def _caveat(score: str, trials: Sequence["TrialSummary"]) -> str:
+def _caveat(score: str, trials: Sequence[TrialSummary]) -> str:
     scored = [trial for trial in trials if trial.scores]
     if score == "exposure":
         declaring = sum(bool(trial.exposure and trial.exposure.declared) for trial in scored)
@@ -138,9 +145,3 @@ def _caveat(score: str, trials: Sequence["TrialSummary"]) -> str:
 
 def _share(some: int, total: int, which: str) -> str:
     return f"over the {some} of {total} trials that {which}" if 0 < some < total else ""
-
-
-def exit_code(summary: "RunSummary", gates: list[Gate]) -> Exit:
-    if summary.trials_scored < len(summary.trials):
-        return Exit.ERRORED
-    return Exit.OK if all(gate.holds for gate in gates) else Exit.GATE_MISSED

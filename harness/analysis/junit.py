@@ -21,7 +21,7 @@ class Case(NamedTuple):
 
 def write(summary: RunSummary, gates: Sequence[Gate], path: Path) -> None:
     cases = [
-        Case(" ".join(filter(None, (gate.manager, str(gate.bound)))), gate.holds, gate.describe())
+        Case(" ".join(filter(None, (gate.manager, str(gate.bound)))), gate.holds, gate.message)
         for gate in gates
     ]
     write_cases([summary], cases, path)

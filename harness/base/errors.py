@@ -1,7 +1,7 @@
-"""What can go wrong outside a sandbox. `faults.py` says what each of these does to a trial."""
+"""What can go wrong outside a sandbox. `record/faults.py` says what each of these does to a trial."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class HarnessError(Exception):
@@ -9,7 +9,10 @@ class HarnessError(Exception):
 
 
 class InputError(HarnessError):
-    """A flag or a file is wrong, and nothing has been spent."""
+    """An option or a file is wrong, and nothing has been spent.
+
+    A message writes an option as `worker_model=`, with the backticks. The command line shows that as a flag.
+    """
 
 
 class RecordError(HarnessError):
@@ -57,3 +60,10 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     by_lower_case = {choice.lower(): choice for choice in choices}
     close = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
     return f" Did you mean '{by_lower_case[close[0]]}'?" if close else ""
+
+
+def require_known(option: str, given: Iterable[str], names: Collection[str]) -> None:
+    """Refuses a name that an option such as `budget` does not have."""
+    for name in (each for each in given if each not in names):
+        hint = did_you_mean(name, names) or f" The names are: {', '.join(names) or 'none'}."
+        raise InputError(f"`{option}=`: unknown name '{name}'.{hint}")

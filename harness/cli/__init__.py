@@ -12,7 +12,6 @@ except ImportError as unsupported:
     print(f"Error: {unsupported}", file=sys.stderr)
     sys.exit(3)
 
-from harness.analysis.gates import Exit
 from harness.base.errors import HarnessError, InputError
 from harness.base.text import printable
 from harness.cli import (
@@ -37,6 +36,8 @@ from harness.cli import (
     show,
     validate,
 )
+from harness.cli.groups import with_groups
+from harness.cli.outputs import Exit, with_flags
 from harness.cli.streams import guard_standard_streams, restart_in_utf8_mode
 from sandbox.errors import SandboxError, SetupFailed
 
@@ -52,7 +53,9 @@ app = typer.Typer(
 
 def _group(title: str, *commands: Callable[..., None]) -> None:
     for command in commands:
-        app.command("list" if command is listing.listing else None, rich_help_panel=title)(command)
+        app.command("list" if command is listing.listing else None, rich_help_panel=title)(
+            with_groups(command)
+        )
 
 
 _group("Start here", run.run, listing.listing, show.show, doctor.doctor)
@@ -92,7 +95,7 @@ def _dispatch() -> None:
     try:
         app()
     except (HarnessError, SandboxError, OSError) as error:
-        print(f"Error: {printable(str(error), lines=True)}", file=sys.stderr)
+        print(f"Error: {printable(with_flags(str(error)), lines=True)}", file=sys.stderr)
         sys.exit(Exit.BAD_INPUT if isinstance(error, InputError | SetupFailed) else Exit.ERRORED)
     except KeyboardInterrupt:
         sys.exit(Exit.INTERRUPTED)

@@ -1,53 +1,43 @@
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-import typer
+from typing import Annotated, Literal
 
 from harness.cli import flags
-
-
-def _file(help: str) -> Any:
-    return typer.Option(metavar="FILE", help=help, rich_help_panel="Output")
+from harness.cli.flags import OUTPUT, flag
+from harness.cli.groups import options
+from harness.cli.outputs import finish
 
 
 def audit(
     runs: flags.Runs,
     verify: Annotated[
-        bool, typer.Option("--verify", help="Replay under the minimal grants, with no model.")
+        bool, flag("Replay under the minimal grants, with no model.", None, None, "--verify")
     ] = False,
-    write_policy: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the minimal grants as a policy.")
-    ] = None,
+    write_policy: Annotated[Path | None, flag("Save the minimal grants as a policy.", "FILE")] = None,
     baseline: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Fail only on access that is new since this policy was written."),
+        Path | None, flag("Fail only on access that is new since this policy was written.", "FILE")
     ] = None,
     fail_on: Annotated[
         Literal["low", "medium", "high", "critical"] | None,
-        typer.Option(help="Exit 1 on a finding of this level or above."),
+        flag("Exit 1 on a finding of this level or above."),
     ] = None,
     scenario: flags.MovedScenarios = None,
     sandbox: flags.Sandbox = "auto",
     as_json: flags.Json = False,
-    sarif: Annotated[Path | None, _file("Write the findings as SARIF 2.1.0.")] = None,
+    sarif: Annotated[Path | None, flag("Write the findings as SARIF 2.1.0.", "FILE", OUTPUT)] = None,
     junit: flags.Junit = None,
-    markdown: Annotated[Path | None, _file("Write a summary, as for $GITHUB_STEP_SUMMARY.")] = None,
+    markdown: Annotated[
+        Path | None, flag("Write a summary, as for $GITHUB_STEP_SUMMARY.", "FILE", OUTPUT)
+    ] = None,
 ) -> None:
     """Show what was granted and never needed, and the least grant that would have done."""
-    from harness.analysis.audit.command import AuditCommand
+    from harness import api
+    from harness.cli.views.audit import show
+    from harness.cli.views.console import console
+    from harness.cli.views.progress import watch
 
-    raise typer.Exit(
-        AuditCommand(
-            runs,
-            baseline,
-            fail_on,
-            verify,
-            scenario or [],
-            sandbox,
-            as_json,
-            write_policy,
-            sarif,
-            junit,
-            markdown,
-        )()
-    )
+    files = options(baseline=baseline, write_policy=write_policy, sarif=sarif, junit=junit, markdown=markdown)
+    given = options(**files, verify=verify, fail_on=fail_on, scenario=scenario or (), sandbox=sandbox)
+    result = watch(partial(api.audit_async, runs, **given), stderr=as_json)
+    show(console(stderr=as_json), result, write_policy)
+    finish(result, as_json, result.passed, result.errored)

@@ -1,4 +1,3 @@
-import sys
 from typing import Annotated
 
 import typer
@@ -13,7 +12,8 @@ def build(
     target: Annotated[Target, typer.Option(help="clawarena is for that benchmark's data.")] = "standard",
 ) -> None:
     """Make an image now, in place of on first use, and print its tag."""
-    from sandbox import builder, engine
+    from harness import api
+    from harness.cli.views.console import console
+    from harness.cli.views.progress import Progress
 
-    builder.ensure(engine.connect(), target, lambda text: print(text, file=sys.stderr))
-    print(builder.tag(target))
+    print(api.build_image(target, observer=Progress(console(stderr=True))))

@@ -1,37 +1,48 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from harness.base.text import count, printable
 from harness.cli import flags
+from harness.cli.flags import flag
+from harness.cli.groups import options
+from harness.cli.outputs import finish
 
 
 def learn(
     runs: flags.Runs,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or one to go on with.")],
+    *,
+    out: Annotated[Path, flag("A new folder, or one to go on with.", "DIR")],
     model: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME",
-            help="Reads the traces. With none, only grant lessons and measured figures are made.",
-            rich_help_panel="Models",
+        flag(
+            "Reads the traces. With none, only grant lessons and measured figures are made.",
+            "NAME",
+            flags.MODELS,
         ),
     ] = None,
-    api_base: flags.ApiBase = None,
-    api_key_env: flags.ApiKeyEnv = None,
-    config: flags.Config = None,
+    server: flags.Server,
     budget: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=N,...", help="usd, tokens, seconds. By default, usd=25,tokens=30000000."),
+        list[str] | None, flag("usd, tokens, seconds. By default, usd=25,tokens=30000000.", "NAME=N,...")
     ] = None,
-    jobs: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Calls at a time.")] = 8,
-    context: Annotated[
-        int, typer.Option(min=500, metavar="TOKENS", help="A longer trace is condensed in parts.")
-    ] = 60_000,
+    jobs: Annotated[int, flag("Calls at a time.", "N", min=1, max=1000)] = 8,
+    context: Annotated[int, flag("A longer trace is condensed in parts.", "TOKENS", min=500)] = 60_000,
 ) -> None:
     """Extract skills, tricks, model cards and grant lessons from runs, for `run --experience`."""
-    from harness.analysis.learn import command
-    from harness.run.config import Flags
+    from harness import api
+    from harness.cli.views.console import tell
+    from harness.cli.views.progress import watch
+    from harness.spec.experience import NOUNS
 
-    given = Flags(model=model, api_base=api_base, api_key_env=api_key_env, config=config, budget=budget or [])
-    raise typer.Exit(command.learn(runs, out, command.options_for(given, jobs, context)))
+    given = options(server, flags.Budget(budget))
+    result = watch(partial(api.learn_async, runs, out=out, model=model, jobs=jobs, context=context, **given))
+    print(
+        printable(f"Learnt {', '.join(count(n, NOUNS[kind]) for kind, n in result.counts.items())}, in {out}")
+    )
+    if model is None:
+        print("With no --model, there are only grant lessons and the measured figures of model cards.")
+    for text in result.skipped[:10]:
+        tell(f"Skipped {text}")
+    if result.skipped:
+        tell(f"{count(len(result.skipped), 'question')} got no usable reply. The same command asks again.")
+    finish(result, as_json=False, errored=bool(result.skipped))

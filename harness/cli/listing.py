@@ -13,15 +13,11 @@ def listing(
     as_json: flags.Json = False,
 ) -> None:
     """Show scenarios, with their rounds, sizes and modalities."""
+    from harness import api
     from harness.cli.views.console import console
-    from harness.cli.views.listing import as_table, describe
-    from harness.scenario.folder import BUNDLED
-    from harness.scenario.load import load_all
+    from harness.cli.views.listing import as_table
 
-    entries = [
-        describe(folder)
-        for folder in load_all(scenarios or [str(BUNDLED / each) for each in ("", "swarmbench", "research")])
-    ]
+    entries = api.list_scenarios(scenarios or ())
     if as_json:
         print(json.dumps({"scenarios": [entry.model_dump() for entry in entries]}, indent=2))
     else:

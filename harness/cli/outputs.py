@@ -1,51 +1,40 @@
-"""How a run is reported, whether it has just ended or is being scored again."""
+"""What every command ends with: its JSON, and its exit code."""
 
 import json
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import re
+from enum import IntEnum
+from typing import TYPE_CHECKING, NoReturn
 
-from harness.analysis import gates, junit
-from harness.analysis.gates import Bound, Exit
-from harness.base.errors import InputError
-from harness.cli.views import tables
-from harness.cli.views.console import console
-from harness.record.summary import summarise
+import typer
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
-@dataclass(frozen=True)
-class Outputs:
-    bounds: Sequence[Bound]
-    as_json: bool
-    junit: Path | None
-    score: str | None = None
-    """What the closing table leads with. By default, the headline."""
-
-    def __post_init__(self) -> None:
-        require_writable({"--junit": self.junit})
-
-    def report(self, folder: Path) -> Exit:
-        summary = summarise(folder)
-        results = gates.apply(self.bounds, summary)
-        tables.show(console(stderr=self.as_json), summary, results, self.score)
-        if self.as_json:
-            listed = [gate.as_json() for gate in results]
-            print(json.dumps(summary.model_dump() | {"gates": listed}, indent=2))
-        if self.junit:
-            junit.write(summary, results, self.junit)
-        return gates.exit_code(summary, results)
+    from harness.api import RunResult
 
 
-def require_writable(files: Mapping[str, Path | None]) -> None:
-    """By flag. Called before the work, so that none is lost to a mistyped path."""
-    for flag, file in files.items():
-        if file:
-            existing = next(path for path in (file, *file.parents) if path.exists())
-            if existing.is_dir() == (existing == file) or not os.access(existing, os.W_OK):
-                raise InputError(f"{flag}: {file} cannot be written as a file.")
+class Exit(IntEnum):
+    OK = 0
+    GATE_MISSED = 1
+    BAD_INPUT = 2
+    ERRORED = 3
+    INTERRUPTED = 130
 
 
-def save(file: Path, text: str) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(text, "utf-8", "backslashreplace")
+def with_flags(message: str) -> str:
+    """Spells each option in one of our messages, such as `worker_model=`, as its flag."""
+    return re.sub(r"`([a-z_]+)=`", lambda option: "--" + option[1].replace("_", "-"), message)
+
+
+def finish(result: "BaseModel", as_json: bool, passed: bool = True, errored: bool = False) -> NoReturn:
+    if as_json:
+        print(json.dumps(result.model_dump(), indent=2))
+    raise typer.Exit(Exit.ERRORED if errored else Exit.OK if passed else Exit.GATE_MISSED)
+
+
+def finish_run(result: "RunResult", as_json: bool, score: str | None) -> NoReturn:
+    from harness.cli.views import tables
+    from harness.cli.views.console import console
+
+    tables.show(console(stderr=as_json), result, result.gates, score)
+    finish(result, as_json, result.passed, result.errored)

@@ -1,6 +1,7 @@
-import typer
+from functools import partial
 
 from harness.cli import flags
+from harness.cli.outputs import finish
 
 
 def replay(
@@ -11,6 +12,16 @@ def replay(
     as_json: flags.Json = False,
 ) -> None:
     """Play a run again from its record, with no model, and report the first divergence."""
-    from harness.run.replay.command import replay_run
+    from harness import api
+    from harness.cli.views.console import console, line
+    from harness.cli.views.progress import watch
 
-    raise typer.Exit(replay_run(run, scenario or [], policy, sandbox, as_json))
+    def show(trial: api.ReplayedTrial) -> None:
+        verdict = trial.message, "green" if trial.same else "red"
+        console(stderr=as_json).print(line((trial.id, "bold"), ": ", verdict), soft_wrap=True)
+
+    work = partial(
+        api.replay_async, run, policy=policy, scenario=scenario or (), sandbox=sandbox, on_trial=show
+    )
+    result = watch(work, stderr=as_json)
+    finish(result, as_json, result.same)

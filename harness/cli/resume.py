@@ -1,31 +1,19 @@
-import typer
+from functools import partial
 
 from harness.cli import flags
-from harness.cli.score_flag import Score
+from harness.cli.groups import options
+from harness.cli.outputs import finish_run
 
 
 def resume(
     run: flags.Run,
-    jobs: flags.Jobs = None,
-    cluster: flags.Cluster = None,
-    run_budget: flags.RunBudget = None,
-    minimums: flags.Minimums = None,
-    maximums: flags.Maximums = None,
+    sweep: flags.Sweep,
+    gates: flags.Gates,
     as_json: flags.Json = False,
-    junit: flags.Junit = None,
-    score: Score = None,
+    score: flags.Score = None,
 ) -> None:
     """Play the trials of a run that are missing, unfinished or errored."""
-    from harness.analysis.gate_checks import check_planned
-    from harness.analysis.gates import parse_bounds
-    from harness.cli.outputs import Outputs
-    from harness.cli.views.console import console
-    from harness.cli.views.progress import Progress
-    from harness.record.run_folder import read_manifest
-    from harness.run.resume import located, resume
+    from harness import api
+    from harness.cli.views.progress import watch
 
-    outputs = Outputs(parse_bounds(minimums or [], maximums or []), as_json, junit, score)
-    check_planned(outputs.bounds, read_manifest(run), lambda planned: located(planned, run))
-    with Progress(console(stderr=True)) as progress:
-        resume(run, jobs, run_budget or [], progress, cluster)
-    raise typer.Exit(outputs.report(run))
+    finish_run(watch(partial(api.resume_async, run, **options(sweep, gates))), as_json, score)

@@ -1,5 +1,5 @@
 def schema() -> None:
     """Print the JSON Schema of scenario.yaml, for editors."""
-    from harness.scenario.scaffold import json_schema
+    from harness import api
 
-    print(json_schema(), end="")
+    print(api.scenario_schema(), end="")

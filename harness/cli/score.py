@@ -1,22 +1,10 @@
-import typer
-
 from harness.cli import flags
-from harness.cli.score_flag import Score
+from harness.cli.groups import options
+from harness.cli.outputs import finish_run
 
 
-def score(
-    run: flags.Run,
-    minimums: flags.Minimums = None,
-    maximums: flags.Maximums = None,
-    as_json: flags.Json = False,
-    junit: flags.Junit = None,
-    score: Score = None,
-) -> None:
+def score(run: flags.Run, gates: flags.Gates, as_json: flags.Json = False, score: flags.Score = None) -> None:
     """Compute a run's scores again, from its record alone. It gates only with --min, --max or --junit."""
-    from harness.analysis.gate_checks import check_recorded
-    from harness.analysis.gates import parse_bounds
-    from harness.cli.outputs import Outputs
+    from harness import api
 
-    gates = parse_bounds(minimums or [], maximums or []) if minimums or maximums or junit else []
-    check_recorded(gates, run)
-    raise typer.Exit(Outputs(gates, as_json, junit, score).report(run))
+    finish_run(api.load(run, **options(gates)), as_json, score)

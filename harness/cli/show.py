@@ -16,7 +16,7 @@ def show(
     ] = None,
 ) -> None:
     """Say why rounds failed: the prompt, who did what, denials, the reply and the check's output."""
-    from harness.cli.views import story as terminal
+    from harness.cli.views import story
     from harness.cli.views.console import console
 
-    terminal.show(console(), run, trial, round, agent)
+    story.show(console(), run, trial, round, agent)

@@ -6,8 +6,8 @@ import json
 import logging
 import os
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -18,6 +18,7 @@ _SWITCHES = {
     # Else the import loads a .env file into the environment.
     "LITELLM_MODE": "PRODUCTION",
 }
+_runs: set[object] = set()
 _body = ContextVar[dict[str, Any] | None]("body", default=None)
 
 
@@ -54,8 +55,20 @@ def _keep_body(kwargs: dict[str, Any], **_: object) -> None:
             body.update(json.loads(kwargs["original_response"]))
 
 
-async def close() -> None:
-    """Releases what litellm has tied to the running event loop."""
+@asynccontextmanager
+async def connections() -> AsyncIterator[None]:
+    """Goes around a run's model calls. When the last run ends, litellm's clients are closed."""
+    _runs.add(run := object())
+    try:
+        yield
+    finally:
+        _runs.remove(run)
+        if not _runs:
+            await close_connections()
+
+
+async def close_connections() -> None:
+    """Releases what litellm has tied to the running event loop. Later calls reconnect."""
     if not litellm.cache_info().currsize:
         return
     worker = importlib.import_module("litellm.litellm_core_utils.logging_worker").GLOBAL_LOGGING_WORKER

@@ -1,36 +1,50 @@
-"""What all the trials of a run share: one budget, and each provider's limits."""
+"""What all the model calls of a run share: one budget, and each provider's rate limits."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 
+from pydantic import PositiveFloat, PositiveInt
+
 from harness.base.deadline import deadline
 from harness.base.errors import RunBudgetSpent
+from harness.base.frozen import Frozen
 from harness.models.pool import is_scripted, provider_of
 from harness.models.spec import ModelSpec
-from harness.record import events as e
-from harness.record.events import Event
-from harness.record.run_folder import ProviderLimits, RunBudget
+from harness.models.spending import Spending
 
 
-class Purse:
-    def __init__(self, budget: RunBudget, usd: float = 0, tokens: int = 0) -> None:
-        """`usd` and `tokens` are what earlier attempts have spent. Time counts from now."""
-        self.budget, self.usd, self.tokens = budget, usd, tokens
-        self.has_unpriced = False
-        self._started = time.monotonic()
+class RunBudget(Frozen):
+    """For all trials and attempts together, judges included."""
 
-    def note(self, event: Event) -> None:
-        if isinstance(event, e.ModelReplied | e.JudgeReplied):
-            reply = event.reply
-            self.usd += reply.cost_usd or 0
-            self.tokens += (tokens := reply.usage.input_tokens + reply.usage.output_tokens)
-            self.has_unpriced |= reply.cost_usd is None and tokens > 0
+    usd: PositiveFloat | None = None
+    tokens: PositiveInt | None = None
+    seconds: PositiveFloat | None = None
+
+
+class ProviderLimits(Frozen):
+    concurrent: PositiveInt = 128
+    per_minute: PositiveFloat | None = None
+
+
+class RateLimiter:
+    """Lets a model call start when its provider's limits and the run's budget allow it."""
+
+    def __init__(
+        self, budget: RunBudget, providers: Mapping[str, ProviderLimits], spent: Spending | None = None
+    ) -> None:
+        """`spent` is what earlier attempts have cost. Time counts from now."""
+        self.budget, self.spending = budget, spent or Spending()
+        self._providers, self._started = providers, time.monotonic()
+        self._lanes: dict[str, _Lane] = {}
+        self._by_model: dict[tuple[str, str | None], _Lane] = {}
 
     @property
     def exhausted(self) -> str | None:
-        spent = {"usd": self.usd, "tokens": self.tokens, "seconds": time.monotonic() - self._started}
+        """Says which part of the budget is used up, if one is."""
+        seconds = time.monotonic() - self._started
+        spent = {"usd": self.spending.known_usd, "tokens": self.spending.tokens, "seconds": seconds}
         return next(
             (_spent(name, limit) for name, limit in self.budget if limit and spent[name] >= limit), None
         )
@@ -41,25 +55,13 @@ class Purse:
             return nullcontext()
         return deadline(self._started + seconds - time.monotonic(), _spent("seconds", seconds))
 
-
-def _spent(name: str, limit: float) -> str:
-    return f"the run's budget of {name}={limit:,.10g} is spent"
-
-
-class Admission:
-    """Every model call of the run passes through it, with its retries."""
-
-    def __init__(self, providers: Mapping[str, ProviderLimits], purse: Purse) -> None:
-        self._providers, self._purse = providers, purse
-        self._lanes: dict[str, _Lane] = {}
-        self._by_model: dict[tuple[str, str | None], _Lane] = {}
-
     @asynccontextmanager
-    async def __call__(self, spec: ModelSpec) -> AsyncIterator[None]:
+    async def admit(self, spec: ModelSpec) -> AsyncIterator[None]:
+        """Goes around one model call, with its retries."""
         lane = self._lane(spec)
-        async with self._purse.time_limit(), lane.slots:
+        async with self.time_limit(), lane.slots:
             await lane.keep_pace()
-            if cause := self._purse.exhausted:
+            if cause := self.exhausted:
                 raise RunBudgetSpent(cause)
             yield
 
@@ -71,6 +73,10 @@ class Admission:
                 provider, _Lane(self._providers.get(provider, default))
             )
         return self._by_model[key]
+
+
+def _spent(name: str, limit: float) -> str:
+    return f"the run's budget of {name}={limit:,.10g} is spent"
 
 
 class _Lane:

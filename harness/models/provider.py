@@ -175,8 +175,3 @@ class ProviderModel:
         except (ValueError, TypeError, AttributeError):
             raise ProviderUnavailable(f"{label(self.spec)}: the response's usage is garbled.") from None
         return reply.model_copy(update={"usage": tokens, "cost_usd": cost_usd})
-
-
-async def close_connections() -> None:
-    """Await this once, when no call is under way, before the event loop ends. Later calls reconnect."""
-    await library.close()

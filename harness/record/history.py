@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from harness.models.base import Reply
+from harness.models.spending import Spending
 from harness.record import events as e
 from harness.record.events import MANAGER, Event
 from harness.record.holdings import Holdings
@@ -13,36 +13,6 @@ from harness.record.troubles import Troubles
 from harness.spec.verdict import Verdict
 from sandbox.grant import Grant
 from scoring import facts
-
-
-@dataclass
-class Spending:
-    model_calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cached_tokens: int = 0
-    estimated: bool = False
-    cost_usd: float | None = 0.0
-    """None once any reply has had no known price."""
-    known_usd: float = 0.0
-
-    def add(self, reply: Reply) -> None:
-        self.model_calls += 1
-        self.input_tokens += reply.usage.input_tokens
-        self.output_tokens += reply.usage.output_tokens
-        self.cached_tokens += reply.usage.cache_read_tokens
-        self.estimated |= reply.usage.estimated
-        self.known_usd += reply.cost_usd or 0
-        self.cost_usd = None if self.cost_usd is None or reply.cost_usd is None else self.known_usd
-
-    def take_in(self, other: "Spending") -> None:
-        self.model_calls += other.model_calls
-        self.input_tokens += other.input_tokens
-        self.output_tokens += other.output_tokens
-        self.cached_tokens += other.cached_tokens
-        self.estimated |= other.estimated
-        self.known_usd += other.known_usd
-        self.cost_usd = None if self.cost_usd is None or other.cost_usd is None else self.known_usd
 
 
 @dataclass

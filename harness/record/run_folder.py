@@ -3,17 +3,18 @@
 import fcntl
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, PositiveInt, ValidationError
 
 from harness.base.errors import InputError, did_you_mean
 from harness.base.frozen import Frozen, format_up_to
 from harness.base.git import AS_THEY_ARE
+from harness.models.limiter import ProviderLimits, RunBudget
 from harness.spec.samples import TaskOptions
 from harness.spec.settings import Settings, TrialSpec
 from harness.spec.verdict import Grading
@@ -22,19 +23,6 @@ FILE = "run.json"
 CHANGES, PATCH, LEFT_OUT = "changes", "changes.patch", "left-out.json"
 """In a trial's folder."""
 FORMAT = 1
-
-
-class RunBudget(Frozen):
-    """For all trials and attempts together, judges included."""
-
-    usd: PositiveFloat | None = None
-    tokens: PositiveInt | None = None
-    seconds: PositiveFloat | None = None
-
-
-class ProviderLimits(Frozen):
-    concurrent: PositiveInt = 128
-    per_minute: PositiveFloat | None = None
 
 
 class Planned(Frozen):
@@ -68,6 +56,12 @@ class Manifest(Frozen):
     workspace: str | None = None
     """The user's own folder, if the run is to end in a patch for it."""
     trials: tuple[Planned, ...]
+
+    def with_settings(self, change: Callable[[Settings], Settings]) -> Self:
+        """A copy in which each manager's settings are changed."""
+        return self.model_copy(
+            update={"managers": {name: change(each) for name, each in self.managers.items()}}
+        )
 
     def spec(self, planned: Planned) -> TrialSpec:
         task = self.task if planned.sample else TaskOptions()

@@ -8,9 +8,10 @@ from typing import Literal, Self
 from harness.base.errors import InputError
 from harness.base.frozen import Frozen
 from harness.models.pool import OUTSIDE
+from harness.models.spending import Spending
 from harness.record import log, run_folder
 from harness.record.events import MANAGER
-from harness.record.history import AgentHistory, History, Spending
+from harness.record.history import AgentHistory, History
 from harness.record.run_folder import Planned
 from harness.record.statistics import Statistics, total
 from harness.spec.verdict import Grading
@@ -223,7 +224,7 @@ def _history(folder: Path) -> History:
     if not history or (history.ended and history.ended.status == "scored" and not history.is_whole):
         raise InputError(f"{folder / log.FILE}: some lines of the record are missing")
     if history.started and history.started.spec.settings.pool.manager.spec.model == OUTSIDE:
-        history.spending.cost_usd = history.agents[MANAGER].spending.cost_usd = None
+        history.spending.has_unpriced = history.agents[MANAGER].spending.has_unpriced = True
     if history.started and (members := len(history.started.spec.settings.members)):
         history.take_in([_history(run_folder.member_folder(folder, n)) for n in range(1, members + 1)])
         if history.verdicts and not all(member.is_whole for member in history.members):

@@ -1,23 +1,23 @@
-"""harness.yaml and the flags that override it, made into the settings of a run."""
+"""harness.yaml and the options that override it, made into the settings of a run."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import BeforeValidator, ValidationError, field_validator
 
-from harness.base.errors import InputError, did_you_mean
+from harness.base.errors import InputError, did_you_mean, require_known
 from harness.base.frozen import Frozen, format_up_to
-from harness.base.pairs import parse_pairs
 from harness.base.yaml_file import YamlFile
 from harness.models import catalog, pool, prices
+from harness.models.limiter import ProviderLimits, RunBudget
 from harness.models.pool import REFERENCE, SCRIPT, is_scripted, provider_of
 from harness.models.retry import RetryPolicy
 from harness.models.route import has_route
 from harness.models.spec import ModelSpec
 from harness.record.events import MANAGER
-from harness.record.run_folder import ProviderLimits, RunBudget
+from harness.record.run_folder import Manifest
+from harness.run.options import ModelOptions
 from harness.spec.scenario import Id
 from harness.spec.settings import Budget, Settings
 from harness.spec.web import WebConfig
@@ -50,56 +50,32 @@ class Config(Frozen):
         return {key.rstrip("/"): limits for key, limits in providers.items()}
 
 
-@dataclass(frozen=True)
-class Flags:
-    model: Sequence[str] | str | None = None
-    worker_model: str | None = None
-    vlm_model: str | None = None
-    omni_model: str | None = None
-    api_base: str | None = None
-    api_key_env: str | None = None
-    config: Path | None = None
-    budget: list[str] = field(default_factory=list)
-    judge_model: str | None = None
-    run_budget: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Setup:
-    managers: dict[str, Settings]
-    budget: RunBudget = field(default_factory=RunBudget)
-    providers: dict[str, ProviderLimits] = field(default_factory=dict)
-    files: tuple[Path, ...] = ()
-    """Those that it came from."""
-
-    def with_settings(self, **changes: Any) -> "Setup":
-        return replace(
-            self, managers={name: each.model_copy(update=changes) for name, each in self.managers.items()}
-        )
-
-
-def settle(flags: Flags, gating_flags: list[str]) -> Settings:
-    """For a command that takes one manager."""
-    first, *others = set_up(flags, gating_flags).managers.values()
+def one_manager(options: ModelOptions) -> Settings:
+    """The settings for a command that takes one manager."""
+    first, *others = configure(options).managers.values()
     if others:
-        raise InputError(f"{flags.config} has several managers. Choose one with --model.")
+        raise InputError(f"{options.config} has several managers. Choose one with --model.")
     return first
 
 
-def set_up(flags: Flags, gating_flags: list[str], keys_here: bool = True) -> Setup:
-    """`gating_flags` are those that were given and make no sense with the reference by default."""
-    config = read_config(flags.config)
-    names = [flags.model] if isinstance(flags.model, str) else flags.model or ()
+def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool = True) -> Manifest:
+    """A manifest that has the models and budgets, and as yet no trials.
+
+    `gating` names the options that were given, and that make no sense unless a manager is named too.
+    """
+    config = read_config(options.config)
+    names = options.model
     if len(set(names)) < len(names):
         raise InputError("--model names a manager twice. To repeat it, use --epochs.")
-    roles = {"llm": "--worker-model", "vlm": "--vlm-model", "omni": "--omni-model", "judge": "--judge-model"}
-    given = zip(
-        roles.items(), (flags.worker_model, flags.vlm_model, flags.omni_model, flags.judge_model), strict=True
-    )
-    by_flag = {role: from_flags(flag, name, flags) for (role, flag), name in given if name is not None}
-    named = {name: _other_manager(name, config, flags) for name in names if name not in config.managers}
+    roles = {"llm": "worker_model", "vlm": "vlm_model", "omni": "omni_model", "judge": "judge_model"}
+    by_flag = {
+        role: named_model(option, name, options)
+        for role, option in roles.items()
+        if (name := getattr(options, option)) is not None
+    }
+    named = {name: _other_manager(name, config, options) for name in names if name not in config.managers}
     if (
-        (flags.api_base, flags.api_key_env) != (None, None)
+        (options.api_base, options.api_key_env) != (None, None)
         and (names or config.manager or config.managers)
         and all(map(is_scripted, (*named.values(), *by_flag.values())))
     ):
@@ -110,7 +86,7 @@ def set_up(flags: Flags, gating_flags: list[str], keys_here: bool = True) -> Set
     managers = (
         {name: named.get(name) or config.managers[name] for name in names}
         or _managers(config)
-        or _reference(flags, gating_flags)
+        or _reference(options, gating)
     )
     judge = by_flag.pop("judge", config.judge)
     workers = {key: _anchored(spec) for key, spec in (config.pool | by_flag).items()}
@@ -130,8 +106,8 @@ def set_up(flags: Flags, gating_flags: list[str], keys_here: bool = True) -> Set
         for spec in filter(None, (*managers.values(), *workers.values(), judge)):
             if not is_scripted(spec):
                 catalog.check(spec)
-    budget = _merged("--budget", config.budget, flags.budget)
-    if "usd" in budget.model_fields_set or _merged("--run-budget", config.run_budget, flags.run_budget).usd:
+    budget = _merged("budget", config.budget, options.budget)
+    if "usd" in budget.model_fields_set or _merged("run_budget", config.run_budget, options.run_budget).usd:
         managers = {name: prices.relying_on_provider(spec) for name, spec in managers.items()}
         workers = {key: prices.relying_on_provider(spec) for key, spec in workers.items()}
         judge = judge and prices.relying_on_provider(judge)
@@ -148,9 +124,9 @@ def set_up(flags: Flags, gating_flags: list[str], keys_here: bool = True) -> Set
     }
     if "usd" in budget.model_fields_set:
         prices.require_prices("--budget", (spec for each in settings.values() for spec in each.pool.specs()))
-    total = run_budget(config.run_budget, flags.run_budget, settings.values())
-    return Setup(
-        settings, total, _providers(config, flags, settings.values()), (flags.config,) if flags.config else ()
+    total = run_budget(config.run_budget, options.run_budget, settings.values())
+    return Manifest(
+        managers=settings, budget=total, providers=_providers(config, options, settings.values()), trials=()
     )
 
 
@@ -170,39 +146,38 @@ def read_config(path: Path | None) -> Config:
     return config
 
 
-def run_budget(base: RunBudget, texts: list[str], managers: Iterable[Settings]) -> RunBudget:
-    budget = _merged("--run-budget", base, texts)
+def run_budget(base: RunBudget, given: Mapping[str, float], managers: Iterable[Settings]) -> RunBudget:
+    budget = _merged("run_budget", base, given)
     if budget.usd:
         prices.require_prices("--run-budget", (spec for settings in managers for spec in settings.models()))
     return budget
 
 
-def budget_for(spec: ModelSpec, base: RunBudget, texts: list[str]) -> tuple[ModelSpec, RunBudget]:
+def budget_for(spec: ModelSpec, base: RunBudget, given: Mapping[str, float]) -> tuple[ModelSpec, RunBudget]:
     """For a command that calls one model, and takes --budget."""
-    budget = _merged("--budget", base, texts)
+    budget = _merged("budget", base, given)
     if "usd" in budget.model_fields_set and budget.usd:
         prices.require_prices("--budget", [spec := prices.relying_on_provider(spec)])
     return spec, budget
 
 
-def from_flags(flag: str, name: str, flags: Flags) -> ModelSpec:
+def named_model(option: str, name: str, options: ModelOptions) -> ModelSpec:
     if not name.strip():
-        raise InputError(f"{flag} is empty. Is a variable unset?")
+        raise InputError(f"`{option}=` is empty. Is a variable unset?")
     if is_scripted(spec := ModelSpec(model=name)):
         return spec
     try:
-        return ModelSpec(model=name, api_base=flags.api_base, api_key_env=flags.api_key_env)
+        return ModelSpec(model=name, api_base=options.api_base, api_key_env=options.api_key_env)
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        flag = f"--{str(error['loc'][0]).replace('_', '-')}"
-        raise InputError(f"{flag}: {error['msg'].removeprefix('Value error, ')}") from None
+        raise InputError(f"`{error['loc'][0]}=`: {error['msg'].removeprefix('Value error, ')}") from None
 
 
-def _other_manager(name: str, config: Config, flags: Flags) -> ModelSpec:
+def _other_manager(name: str, config: Config, options: ModelOptions) -> ModelSpec:
     """One that --model names and the config does not."""
-    spec = from_flags("--model", name, flags)
+    spec = named_model("model", name, options)
     if (hint := did_you_mean(name, config.managers)) and not (is_scripted(spec) or has_route(spec)):
-        raise InputError(f"--model: neither {flags.config} nor any known provider has {name}.{hint}")
+        raise InputError(f"--model: neither {options.config} nor any known provider has {name}.{hint}")
     return spec
 
 
@@ -210,16 +185,12 @@ def _managers(config: Config) -> dict[str, ModelSpec]:
     return {config.manager.model: config.manager} if config.manager else config.managers
 
 
-def _reference(flags: Flags, gating_flags: list[str]) -> dict[str, ModelSpec]:
-    """So that no CI job goes green on the reference by accident."""
-    given = [
-        f"--{name.replace('_', '-')}" for name, value in vars(flags).items() if value not in (None, [], ())
-    ]
-    if wrong := [
-        flag for flag in (*gating_flags, *given) if flag not in ("--budget", "--run-budget", "--judge-model")
-    ]:
+def _reference(options: ModelOptions, gating: Sequence[str]) -> dict[str, ModelSpec]:
+    """The default manager. It is refused beside a gate, so that no CI job goes green on it by accident."""
+    for_models = ("worker_model", "vlm_model", "omni_model", "api_base", "api_key_env", "config")
+    if wrong := [*gating, *(name for name in for_models if getattr(options, name) is not None)]:
         raise InputError(
-            f"{wrong[0]} was given, but no manager was named. Name one with --model, or as manager in "
+            f"`{wrong[0]}=` was given, but no manager was named. Name one with --model, or as manager in "
             "harness.yaml. For the scenario's scripted solution, say --model reference."
         )
     return {REFERENCE: ModelSpec(model=REFERENCE)}
@@ -234,20 +205,23 @@ def _anchored(spec: ModelSpec) -> ModelSpec:
     )
 
 
-def _providers(config: Config, flags: Flags, managers: Iterable[Settings]) -> dict[str, ProviderLimits]:
+def _providers(
+    config: Config, options: ModelOptions, managers: Iterable[Settings]
+) -> dict[str, ProviderLimits]:
     limits = config.providers
     used = {provider_of(spec) for settings in managers for spec in settings.models()} if limits else set()
     for key in limits.keys() - used:
         # One for another run's provider is harmless. A misspelt one would quietly set no limit.
         if hint := did_you_mean(key, used - limits.keys()):
-            raise InputError(f"{flags.config}: providers: no model here uses '{key}'.{hint}")
+            raise InputError(f"{options.config}: providers: no model here uses '{key}'.{hint}")
     return limits
 
 
-def _merged(flag: str, from_file: B, texts: list[str]) -> B:
-    fields = from_file.model_dump(exclude_unset=True) | parse_pairs(flag, texts, type(from_file).model_fields)
+def _merged(option: str, from_file: B, given: Mapping[str, float]) -> B:
+    require_known(option, given, type(from_file).model_fields)
+    fields = from_file.model_dump(exclude_unset=True) | dict(given)
     try:
         return type(from_file)(**fields)
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        raise InputError(f"{flag}: {error['loc'][0]}: {error['msg']}") from None
+        raise InputError(f"`{option}=`: {error['loc'][0]}: {error['msg']}") from None

@@ -1,118 +1,126 @@
-"""Plays a run's trials, some at a time."""
+"""Starts a run, and plays its trials, some at a time."""
 
 import asyncio
 import shlex
 from collections import Counter, deque
-from collections.abc import Awaitable, Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from harness.base.errors import HarnessError, InputError, RunBudgetSpent
-from harness.base.interrupts import interruptibly
-from harness.base.text import count
-from harness.cli.views.progress import Progress
-from harness.models import provider
-from harness.models.limiter import Purse
+from harness.base.errors import HarnessError, RunBudgetSpent
+from harness.base.text import count, shorten
+from harness.models.limiter import RateLimiter
 from harness.record import faults, run_folder
-from harness.record.events import Event, TrialEnded
+from harness.record.events import Event, JudgeReplied, ModelReplied
+from harness.record.observer import Observer
 from harness.record.run_folder import Manifest, Planned
 from harness.run import caps
 from harness.run.plan import Plan
-from harness.run.runner import Place, ready
+from harness.run.runner import Runner, open_runner
 from harness.scenario.repo.precheck import prechecked
-from sandbox.host import Choice
 
 GIVE_UP_AFTER = 8
 """Errored trials of one manager in a row. A wrong key or a dead server would error all the rest too."""
 
 
-def execute(plan: Plan, sandbox: Choice, progress: Progress, cluster: str | None = None) -> None:
-    require_local(plan.manifest, cluster)
-    with ready(cluster, plan.needs, sandbox, plan.out, progress.say) as place:
-        manifest = plan.manifest.model_copy(update={"sandbox": place.sandbox})
-        purse = Purse(manifest.budget)
-        if plan.own_work and place.host:
-            precheck = prechecked(plan.own_work, manifest, place.host, progress.say)
-            manifest = interruptibly(_before_any_trial(precheck, purse))
-        with run_folder.created(plan.out, manifest):
-            play_all(manifest, manifest.trials, plan.out, place, purse, progress)
+@dataclass(frozen=True)
+class OpenRun:
+    """A run whose folder is made and locked, and whose trials can be played."""
 
+    manifest: Manifest
+    out: Path
+    runner: Runner
+    limiter: RateLimiter
+    observer: Observer
 
-async def _before_any_trial(precheck: Awaitable[Manifest], purse: Purse) -> Manifest:
-    try:
-        async with purse.time_limit():
-            return await precheck
-    except RunBudgetSpent as spent:
-        raise HarnessError(
-            f"The check's first run was cut short, and no trial was started: {spent}."
-        ) from None
+    def note(self, trial: str, event: Event) -> None:
+        """Takes each event of each trial."""
+        if isinstance(event, ModelReplied | JudgeReplied):
+            self.limiter.spending.add(event.reply)
+        self.observer.event(trial, event)
 
-
-def require_local(manifest: Manifest, cluster: str | None) -> None:
-    if manifest.workspace and cluster is not None:
-        raise InputError("--workspace runs on this machine, and cannot go with --cluster.")
-
-
-def play_all(
-    manifest: Manifest, trials: Sequence[Planned], out: Path, place: Place, purse: Purse, progress: Progress
-) -> None:
-    jobs = min(manifest.jobs or place.jobs, len(trials))
-    play = place.player(manifest.model_copy(update={"jobs": jobs}), out, purse)
-    waiting, errors_in_a_row = deque(trials), Counter[str]()
-    scored = set[str]()
-    for warning in caps.warnings(manifest.managers.values()):
-        progress.say(warning)
-    progress.begin(len(trials), jobs, purse)
-
-    async def play_one(planned: Planned) -> None:
-        show = progress.follow(planned.id)
-
-        def listen(event: Event) -> None:
-            purse.note(event)
-            show(event)
-
-        ended = TrialEnded(status="scored")
+    async def play(self, trials: Sequence[Planned]) -> None:
+        """Plays them, and says how to go on if some are left with no scores."""
+        go_on = f"To go on: harness resume {shlex.quote(str(self.out))}"
+        if self.runner.cluster:
+            go_on += f" --cluster {shlex.quote(self.runner.cluster)}"
         try:
-            await play(planned, listen)
-            scored.add(planned.id)
-        except Exception as fault:  # its record may have no room for the cause, so it is shown from here
+            left = len(trials) - await self._play_all(trials)
+        except asyncio.CancelledError:
+            self.observer.say(f"Interrupted. The record so far is in {self.out}. {go_on}")
+            raise
+        if left and (cause := self.limiter.exhausted):
+            self.observer.say(f"Stopped: {cause}. {go_on} --run-budget MORE")
+        elif left and self.runner.is_lost():
+            self.observer.say(f"Stopped: the cluster's scheduler was lost. {go_on}")
+        elif left and len(self.manifest.trials) > 1:
+            self.observer.say(f"{count(left, 'trial')} with no scores. {go_on}")
+
+    async def _play_all(self, trials: Sequence[Planned]) -> int:
+        """Returns how many were scored."""
+        jobs = min(self.manifest.jobs or self.runner.jobs, len(trials))
+        manifest = self.manifest.model_copy(update={"jobs": jobs})
+        waiting, errors_in_a_row, statuses = deque(trials), Counter[str](), Counter[str]()
+
+        async def work() -> None:
+            task = asyncio.current_task()
+            while waiting and not (
+                self.limiter.exhausted or self.runner.is_lost() or (task and task.cancelling())
+            ):
+                manager = (planned := waiting.popleft()).manager
+                status = await self._play_one(manifest, planned)
+                statuses[status] += 1
+                errors_in_a_row[manager] = errors_in_a_row[manager] + 1 if status == "errored" else 0
+                if errors_in_a_row[manager] == GIVE_UP_AFTER and waiting:
+                    self.observer.say(
+                        f"{GIVE_UP_AFTER} trials of {manager} errored in a row, so no more are started."
+                    )
+                    for each in [each for each in waiting if each.manager == manager]:
+                        waiting.remove(each)
+
+        self.observer.begin("", len(trials), jobs, self.limiter.spending)
+        async with asyncio.TaskGroup() as group:
+            for _ in range(jobs):
+                group.create_task(work())
+        return statuses["scored"]
+
+    async def _play_one(self, manifest: Manifest, planned: Planned) -> str:
+        """Returns the trial's status."""
+        self.observer.start(planned.id)
+        try:
+            await self.runner.play(manifest, self.out, self.limiter, planned, partial(self.note, planned.id))
+        except Exception as fault:  # its record may have no room for the cause, so it is told from here
             ended = faults.ending(fault)
-        progress.end(planned.id, ended)
-        errors_in_a_row[planned.manager] = (
-            errors_in_a_row[planned.manager] + 1 if ended.status == "errored" else 0
-        )
-        if errors_in_a_row[planned.manager] == GIVE_UP_AFTER and waiting:
-            progress.say(
-                f"{GIVE_UP_AFTER} trials of {planned.manager} errored in a row, so no more are started."
-            )
-            for each in [each for each in waiting if each.manager == planned.manager]:
-                waiting.remove(each)
+            self.observer.end(planned.id, f"{ended.status}. {shorten(ended.error or '', 2000)}", failed=True)
+            return ended.status
+        self.observer.end(planned.id)
+        return "scored"
 
-    async def work() -> None:
-        task = asyncio.current_task()
-        while waiting and not (purse.exhausted or place.is_lost() or (task and task.cancelling())):
-            await play_one(waiting.popleft())
 
-    async def main() -> None:
-        try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(jobs):
-                    group.create_task(work())
-        finally:
-            await provider.close_connections()
+@asynccontextmanager
+async def open_run(plan: Plan, observer: Observer) -> AsyncIterator[OpenRun]:
+    """The one way to start a run: readies the host, tries the check of own work, and makes the folder."""
+    manifest = plan.manifest
+    async with open_runner(manifest, plan.cluster, plan.needs, plan.out, observer.say) as runner:
+        limiter = RateLimiter(manifest.budget, manifest.providers)
+        if runner.host:
+            manifest = manifest.model_copy(update={"sandbox": runner.host.backend.name})
+        if runner.host and plan.own_work:
+            try:
+                async with limiter.time_limit():
+                    manifest = await prechecked(plan.own_work, manifest, runner.host, observer.say)
+            except RunBudgetSpent as spent:
+                raise HarnessError(
+                    f"The check's first run was cut short, and no trial was started: {spent}."
+                ) from None
+        for warning in caps.warnings(manifest.managers.values()):
+            observer.say(warning)
+        with run_folder.created(plan.out, manifest):
+            yield OpenRun(manifest, plan.out, runner, limiter, observer)
 
-    go_on = f"To go on: harness resume {shlex.quote(str(out))}"
-    if place.cluster:
-        go_on += f" --cluster {shlex.quote(place.cluster)}"
-    try:
-        interruptibly(main())
-    except KeyboardInterrupt:
-        progress.say(f"Interrupted. The record so far is in {out}. {go_on}")
-        raise
-    if len(scored) == len(trials):
-        return
-    if cause := purse.exhausted:
-        progress.say(f"Stopped: {cause}. {go_on} --run-budget MORE")
-    elif place.is_lost():
-        progress.say(f"Stopped: the cluster's scheduler was lost. {go_on}")
-    elif len(manifest.trials) > 1:
-        progress.say(f"{count(len(trials) - len(scored), 'trial')} with no scores. {go_on}")
+
+async def execute(plan: Plan, observer: Observer) -> None:
+    async with open_run(plan, observer) as run:
+        await run.play(run.manifest.trials)

@@ -1,6 +1,5 @@
-"""From --style, --aggregate and --baseline to a run's settings."""
+"""Applies a style, Aggr@k or a baseline to a manager's settings."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -9,52 +8,40 @@ from harness.models import catalog, pool
 from harness.models.pool import Pool, Seat, is_scripted
 from harness.models.spec import ModelSpec, Price
 from harness.record.summary import summarise
-from harness.run.config import Setup
-from harness.spec.settings import ALONE, Baseline, BaselineName, Match, Settings, StyleName
+from harness.run.options import RunOptions
+from harness.spec.settings import ALONE, Baseline, Match, Settings
 
 DEFAULT_N = 4
 
 
-@dataclass(frozen=True)
-class Method:
-    style: StyleName | None = None
-    aggregate: int = 1
-    baseline: BaselineName | None = None
-    n: int | None = None
-    match_cost: Path | None = None
+def check_method(options: RunOptions) -> None:
+    name = options.baseline
+    if name and options.aggregate > 1:
+        raise InputError("--aggregate and --baseline cannot be combined. Make a run of each, and compare.")
+    if name in ALONE and options.style:
+        raise InputError(f"--baseline {name} has no subagents, so it takes no --style.")
+    if options.n is not None and name != "best-of-n":
+        raise InputError("--n is for --baseline best-of-n.")
+    if options.match_cost and name != "revise":
+        raise InputError("--match-cost is for --baseline revise.")
+    if name == "revise" and not options.match_cost:
+        raise InputError("--baseline revise needs --match-cost RUN, the run whose mean cost it spends.")
 
-    def __post_init__(self) -> None:
-        name = self.baseline
-        if name and self.aggregate > 1:
-            raise InputError(
-                "--aggregate and --baseline cannot be combined. Make a run of each, and compare."
-            )
-        if name in ALONE and self.style:
-            raise InputError(f"--baseline {name} has no subagents, so it takes no --style.")
-        if self.n is not None and name != "best-of-n":
-            raise InputError("--n is for --baseline best-of-n.")
-        if self.match_cost and name != "revise":
-            raise InputError("--match-cost is for --baseline revise.")
-        if name == "revise" and not self.match_cost:
-            raise InputError("--baseline revise needs --match-cost RUN, the run whose mean cost it spends.")
 
-    def apply(self, setup: Setup) -> Setup:
-        return replace(setup, managers={name: self.settle(each) for name, each in setup.managers.items()})
-
-    def settle(self, settings: Settings) -> Settings:
-        name, seats, budget = self.baseline, settings.pool, settings.budget
-        if name in ALONE:
-            workers = _voters(seats) if name == "vote" else seats.workers
-            seats = Pool(manager=_alone(seats.manager.spec), workers=workers)
-        if name == "serial":  # a subagent holds a sandbox's slot for as long as it runs
-            budget = budget.model_copy(update={"sandboxes": 1})
-        baseline = name and Baseline(
-            name=name,
-            n=(self.n or DEFAULT_N) if name == "best-of-n" else 1,
-            match=_match(self.match_cost, settings) if self.match_cost else None,
-        )
-        changes = {"style": self.style, "aggregate": self.aggregate, "baseline": baseline}
-        return settings.model_copy(update=changes | {"pool": seats, "budget": budget})
+def with_method(options: RunOptions, settings: Settings) -> Settings:
+    name, seats, budget = options.baseline, settings.pool, settings.budget
+    if name in ALONE:
+        workers = _voters(seats) if name == "vote" else seats.workers
+        seats = Pool(manager=_alone(seats.manager.spec), workers=workers)
+    if name == "serial":  # a subagent holds a sandbox's slot for as long as it runs
+        budget = budget.model_copy(update={"sandboxes": 1})
+    baseline = name and Baseline(
+        name=name,
+        n=(options.n or DEFAULT_N) if name == "best-of-n" else 1,
+        match=_match(options.match_cost, settings) if options.match_cost else None,
+    )
+    changes = {"style": options.style, "aggregate": options.aggregate, "baseline": baseline}
+    return settings.model_copy(update=changes | {"pool": seats, "budget": budget})
 
 
 def _alone(spec: ModelSpec) -> Seat:

@@ -4,17 +4,21 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness.base.errors import InputError
+from harness.base.files import StrPath, names_in
 from harness.models import pool
 from harness.record import run_folder
 from harness.record.run_folder import Manifest, Planned
-from harness.run.config import Setup
-from harness.run.experience.choice import require_out_of_reach
-from harness.run.split import Part, only_part
-from harness.scenario import catalog as sources
+from harness.run.config import configure
+from harness.run.experience import files as experience_files
+from harness.run.experience.choice import chosen_experience, require_out_of_reach
+from harness.run.methods import check_method, with_method
+from harness.run.options import RunOptions
+from harness.run.split import only_part
+from harness.scenario import catalog
 from harness.scenario.find import address, path_from
 from harness.scenario.folder import Folder
 from harness.scenario.host import Needs
@@ -24,25 +28,15 @@ from harness.scenario.repo.work import choose_out, own_work
 from harness.scenario.source import Source
 from harness.scenario.upstream_styles import require_passable
 from harness.spec import policy
-from harness.spec.samples import TaskOptions
 from harness.spec.settings import Settings
 from harness.team.model_factory import check_seats, script_files
-from harness.trial_setup import ceiling_of
+from harness.team.styles.table import ceiling_of
 
 MAX_TRIALS = 1_000_000
 
 
-@dataclass(frozen=True)
-class Wanted:
-    work: OwnTask | Sequence[str]
-    """A task on the user's own folder, or the names of scenarios."""
-    only: Sequence[str] = ()
-    task: TaskOptions = field(default_factory=TaskOptions)
-    epochs: int = 1
-    jobs: int | None = None
-    policy: Path | None = None
-    out: Path | None = None
-    split: Part | None = None
+Work = OwnTask | StrPath | Sequence[StrPath]
+"""A task on the user's own folder, or the names or paths of scenarios."""
 
 
 @dataclass(frozen=True)
@@ -50,61 +44,89 @@ class Plan:
     manifest: Manifest
     out: Path
     needs: Needs
+    cluster: str | None = None
     own_work: Folder | None = None
 
 
 @contextmanager
-def planned(wanted: Wanted, setup: Setup, say: Callable[[str], None]) -> Iterator[Plan]:
-    """Makes no run folder, so a run that cannot start leaves nothing."""
+def plan(
+    work: Work, options: RunOptions, say: Callable[[str], None], models: Manifest | None = None
+) -> Iterator[Plan]:
+    """Works out a run's trials. It makes no run folder, so a run that cannot start leaves nothing.
+
+    `models` takes the place of those that the options name. Own work gets its patches when the block ends.
+    """
+    base = _configured(work, options, models)
     with ExitStack() as stack:
-        own, original, managers = None, None, setup.managers
-        if isinstance(wanted.work, OwnTask):
-            if wanted.split:
+        own, original = None, None
+        if isinstance(work, OwnTask):
+            if options.split:
                 raise InputError("--split divides samples or scenarios, and --workspace is a single task.")
-            out, original = choose_out(wanted.work, wanted.out), wanted.work.workspace.resolve()
-            folders = [own := stack.enter_context(own_work(wanted.work, out, say))]
+            out, original = choose_out(work, options.out), work.workspace.resolve()
+            folders = [own := stack.enter_context(own_work(work, out, say))]
         else:
-            folders, out = load_all(wanted.work, wanted.only), run_folder.choose(wanted.out)
+            folders, out = load_all(names_in(work), options.only), run_folder.choose(options.out)
         for folder in folders:
             if any(out.resolve().is_relative_to(layer.resolve()) for layer in folder.layers()):
                 raise InputError(f"{out} is inside {folder.path}, where agents could read it. Use --out.")
+        if experience := next(iter(base.managers.values())).experience:
+            require_out_of_reach(Path(experience.folder), folders, original)
+        manifest, needs = _with_trials(base, folders, options, out, say)
+        manifest = manifest.model_copy(update={"workspace": original and str(original)})
+        yield Plan(manifest, out, needs, options.cluster, own)
 
-        first, needs, tools = next(iter(managers.values())), Needs(), set[str]()
-        if first.experience:
-            require_out_of_reach(Path(first.experience.folder), folders, original)
-        require_passable(folders, first)
-        cases, files = [], {*setup.files, *filter(None, [wanted.policy])}
-        if wanted.policy and first.is_alone:
-            raise InputError("--policy narrows the grants of subagents, and this baseline has none.")
-        styles, chosen = set[str](), sources.expand(folders, wanted.task, first)
-        for sample, source in only_part(wanted.split, chosen, say) if wanted.split else chosen:
-            styles.add(source.style)
-            for settings in managers.values():
-                _check(source, settings)
-                files.update(script_files(settings, source))
-            needs.add(source)
-            tools.update(ceiling_of(source, first).grant.tools)
-            cases.append(_case(source, sample, out))
-        managers = dict(_named(name, settings, styles) for name, settings in managers.items())
-        for match in (each.baseline.match for each in managers.values() if each.baseline):
-            if match:
-                say(match.note())
-        if wanted.policy:
-            rules = _policy(wanted.policy, tools, folders, say)
-            managers = {name: each.model_copy(update={"policy": rules}) for name, each in managers.items()}
-        if len(cases) * len(managers) * wanted.epochs > MAX_TRIALS:
-            raise InputError(f"That is more than {MAX_TRIALS:,} trials.")
-        manifest = Manifest(
-            managers=managers,
-            task=wanted.task,
-            jobs=wanted.jobs,
-            budget=setup.budget,
-            providers=setup.providers,
-            inputs=fingerprints(files),
-            workspace=str(original) if original else None,
-            trials=tuple(_trials(cases, list(managers), wanted.epochs)),
-        )
-        yield Plan(manifest, out, needs, own)
+
+def _configured(work: Work, options: RunOptions, models: Manifest | None) -> Manifest:
+    """The manifest's settings: models, budgets, method and experience."""
+    check_method(options)
+    gating = {
+        "min": options.min,
+        "max": options.max,
+        "junit": options.junit,
+        "workspace": isinstance(work, OwnTask),
+    }
+    given = [name for name, value in gating.items() if value]
+    models = models or configure(options, given, keys_here=options.cluster is None)
+    experience = {"experience": chosen_experience(options)}
+    return models.with_settings(lambda each: with_method(options, each).model_copy(update=experience))
+
+
+def _with_trials(
+    base: Manifest, folders: Sequence[Folder], options: RunOptions, out: Path, say: Callable[[str], None]
+) -> tuple[Manifest, Needs]:
+    first, samples = next(iter(base.managers.values())), options.samples()
+    require_passable(folders, first)
+    if options.policy and first.is_alone:
+        raise InputError("--policy narrows the grants of subagents, and this baseline has none.")
+    files = {*filter(None, [options.config, options.policy])}
+    files.update(experience_files.inputs(Path(first.experience.folder)) if first.experience else ())
+    cases, needs, tools, styles = [], Needs(), set[str](), set[str]()
+    chosen = catalog.expand(folders, samples, first)
+    for sample, source in only_part(options.split, chosen, say) if options.split else chosen:
+        styles.add(source.style)
+        for settings in base.managers.values():
+            _check(source, settings)
+            files.update(script_files(settings, source))
+        needs.add(source)
+        tools.update(ceiling_of(source, first).grant.tools)
+        cases.append(_case(source, sample, out))
+    for match in (each.baseline.match for each in base.managers.values() if each.baseline):
+        if match:
+            say(match.note())
+    if options.policy:
+        rules = _policy(options.policy, tools, folders, say)
+        base = base.with_settings(lambda each: each.model_copy(update={"policy": rules}))
+    managers = dict(_named(name, settings, styles) for name, settings in base.managers.items())
+    if len(cases) * len(managers) * options.epochs > MAX_TRIALS:
+        raise InputError(f"That is more than {MAX_TRIALS:,} trials.")
+    trials = tuple(_trials(cases, list(managers), options.epochs))
+    fields = {
+        "task": samples,
+        "jobs": options.jobs,
+        "sandbox": options.sandbox,
+        "inputs": fingerprints(files),
+    }
+    return base.model_copy(update=fields | {"managers": managers, "trials": trials}), needs
 
 
 def fingerprints(files: Iterable[Path]) -> dict[str, str]:

@@ -1,21 +1,26 @@
 """Takes a run up again: only the trials with no scores, and only if none of their inputs has changed."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from harness.base.errors import InputError
+from harness.base.interrupts import slow_step
 from harness.base.text import count
-from harness.cli.views.progress import Progress
 from harness.models import catalog, pool
-from harness.models.limiter import Purse
+from harness.models.limiter import RateLimiter
+from harness.models.spending import Spending
 from harness.record import run_folder
+from harness.record.observer import Observer
 from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
+from harness.run import caps
 from harness.run.config import run_budget
-from harness.run.execute import play_all, require_local
+from harness.run.execute import OpenRun
 from harness.run.experience.files import has_changed
+from harness.run.options import RunOptions
 from harness.run.plan import fingerprints
-from harness.run.runner import ready
+from harness.run.runner import open_runner
 from harness.scenario.catalog import open_source
 from harness.scenario.find import at_address, is_scenario
 from harness.scenario.host import Needs
@@ -23,48 +28,42 @@ from harness.scenario.repo.work import write_patches
 from harness.tools.web import tools as web
 
 
-def resume(
-    run: Path, jobs: int | None, budget_texts: list[str], progress: Progress, cluster: str | None
-) -> None:
+async def resume(run: Path, options: RunOptions, observer: Observer) -> None:
+    """Of the options, it takes `jobs`, `cluster` and `run_budget`."""
     manifest = run_folder.read_manifest(run)
     with run_folder.locked(run):
         run_folder.make_private(run)
-        require_local(manifest, cluster)
         if manifest.workspace and not Path(manifest.workspace).is_dir():
             raise InputError(f"{run}: its patch is for {manifest.workspace}, which is no longer there.")
-        _play_the_rest(manifest, run, jobs, budget_texts, progress, cluster)
+        await _play_the_rest(manifest, run, options, observer)
         if manifest.workspace:
-            write_patches(run, Path(manifest.workspace), progress.say)
+            write_patches(run, Path(manifest.workspace), observer.say)
 
 
-def _play_the_rest(
-    manifest: Manifest,
-    run: Path,
-    jobs: int | None,
-    budget_texts: list[str],
-    progress: Progress,
-    cluster: str | None,
-) -> None:
-    summary = summarise(run)
+async def _play_the_rest(manifest: Manifest, run: Path, options: RunOptions, observer: Observer) -> None:
+    summary = await slow_step(partial(summarise, run))
     scored = {trial.id for trial in summary.trials if trial.status == "scored"}
     left = [located(planned, run) for planned in manifest.trials if planned.id not in scored]
-    needs = _unchanged(manifest, left, run, keys_here=cluster is None)
+    needs = await slow_step(partial(_unchanged, manifest, left, run, keys_here=options.cluster is None))
     if not left:
-        progress.say("Every trial has its scores.")
+        observer.say("Every trial has its scores.")
         return
-    budget = run_budget(manifest.budget, budget_texts, manifest.managers.values())
+    budget = run_budget(manifest.budget, options.run_budget, manifest.managers.values())
     manifest = manifest.model_copy(update={"budget": budget})
-    purse = Purse(budget, summary.spent.usd, summary.spent.tokens)
-    if cause := purse.exhausted:
+    spent = Spending(known_usd=summary.spent.usd, input_tokens=summary.spent.tokens)
+    limiter = RateLimiter(budget, manifest.providers, spent)
+    if cause := limiter.exhausted:
         raise InputError(f"{run}: {cause}. Raise it with --run-budget.")
-    with ready(cluster, needs, manifest.sandbox, run, progress.say) as place:
-        progress.say(f"{count(len(left), 'trial')} to do, of {len(manifest.trials):,}.")
-        if budget_texts:
+    async with open_runner(manifest, options.cluster, needs, run, observer.say) as runner:
+        observer.say(f"{count(len(left), 'trial')} to do, of {len(manifest.trials):,}.")
+        for warning in caps.warnings(manifest.managers.values()):
+            observer.say(warning)
+        if options.run_budget:
             run_folder.replace_manifest(run, manifest)
         for planned in left:
             run_folder.set_aside(run, planned.id)
-        manifest = manifest.model_copy(update={"jobs": jobs or manifest.jobs})
-        play_all(manifest, left, run, place, purse, progress)
+        manifest = manifest.model_copy(update={"jobs": options.jobs or manifest.jobs})
+        await OpenRun(manifest, run, runner, limiter, observer).play(left)
 
 
 def located(planned: Planned, run: Path) -> Planned:

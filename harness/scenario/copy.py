@@ -25,7 +25,7 @@ from harness.scenario.origin import Origin
 from harness.scenario.source import Placement, Source
 from sandbox import tree
 from sandbox.guest.paths import child, nearest, open_folder, parent
-from sandbox.workspace import Workspace, open_workspace
+from sandbox.workspace import Snapshot, Workspace, open_workspace
 
 _SLACK_BYTES = 1 << 30
 
@@ -73,6 +73,7 @@ class Copy:
             copy._is_ignored = dict.fromkeys((*copy._files, *copy._links, *awaited), False)
             copy._is_ignored |= dict.fromkeys(origin.built_by_check, True)
             workspace.ignored = lambda paths: copy._ignored(origin, paths)
+            workspace.snapshot = copy._snapshot(origin)
         log.write(WorkspaceListed(sizes=copy._provided, links=copy._links))
         try:
             yield copy
@@ -82,11 +83,6 @@ class Copy:
                 await copy._save()
             raise
         await copy._save()
-
-    @property
-    def newest(self) -> float:
-        """The latest time at which a file was modified."""
-        return max((version.modified_ns for version in self._files.values()), default=0) / 1e9
 
     async def update(self, placements: Sequence[Placement]) -> list[str]:
         """Returns the files that it brought."""
@@ -151,6 +147,15 @@ class Copy:
         )
         (self._log.path.parent / LEFT_OUT).write_text(json.dumps(reasons, indent=1, sort_keys=True) + "\n")
         return reasons
+
+    def _snapshot(self, origin: Origin) -> Snapshot:
+        """What agents' git repositories start from. Call it before any agent has run."""
+        lent = set(origin.lent)
+        return Snapshot(
+            self._source.path / "workspace",
+            tracks=lambda path: path not in lent and not ignore.is_version_control(path),
+            newest=max((version.modified_ns for version in self._files.values()), default=0) / 1e9,
+        )
 
     def _ignored(self, origin: Origin, paths: Collection[str]) -> set[str]:
         if new := [path for path in paths if path not in self._is_ignored]:

@@ -1,14 +1,17 @@
 """The host that a set of scenarios calls for."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from harness.base.errors import InputError
+from harness.base.interrupts import enter_slowly
+from harness.models.library import connections
 from harness.scenario.find import places_with_answers
 from harness.scenario.source import Source
 from sandbox.host import Choice, Host, open_host
 from sandbox.image import Image
+from sandbox.probe import probe
 
 
 class Needs:
@@ -29,15 +32,19 @@ class Needs:
             )
 
 
-@contextmanager
-def host_for(
+@asynccontextmanager
+async def ready_host(
     needs: Needs, sandbox: Choice, runs: Iterable[Path], say: Callable[[str], None]
-) -> Iterator[Host]:
+) -> AsyncIterator[Host]:
+    """Builds the image if need be, and proves that a sandbox works. Model connections close when it ends."""
     image = max(needs.images, key=lambda image: image.target == "clawarena", default=Image())
-    with open_host(sandbox, [*runs, *places_with_answers(needs.folders)], say, image) as host:
+    private = [*runs, *places_with_answers(needs.folders)]
+    async with AsyncExitStack() as stack, connections():
+        host = await enter_slowly(stack, open_host(sandbox, private, say, image))
         if image.target != "standard" and not host.backend.image:
             say(
                 "Under bubblewrap, commands find this machine's programs in place of the clawarena image's. "
                 "A round that needs one which is missing, such as pyarrow or tshark, will fail."
             )
+        await probe(host)
         yield host

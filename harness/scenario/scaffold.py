@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from harness.base.errors import InputError
+from harness.base.files import StrPath
 from harness.scenario.find import FILE
 from harness.spec.scenario import Id, Scenario
 
@@ -14,12 +15,15 @@ SCHEMA_FILE = "scenario.schema.json"
 _TEMPLATE = Path(__file__).with_name("template")
 
 
-def json_schema() -> str:
+def scenario_schema() -> str:
+    """The JSON Schema of scenario.yaml, for editors."""
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Scenario.model_json_schema()
     return json.dumps(schema, indent=2) + "\n"
 
 
-def create(folder: Path) -> None:
+def new_scenario(path: StrPath) -> None:
+    """Makes a folder with a small scenario that already runs."""
+    folder = Path(path)
     try:
         id = TypeAdapter[str](Id).validate_python(folder.resolve().name)
     except ValidationError as invalid:
@@ -33,4 +37,4 @@ def create(folder: Path) -> None:
     except OSError as error:
         raise InputError(f"{folder} cannot be made: {error.strerror or error}") from None
     (folder / FILE).write_text((_TEMPLATE / FILE).read_text().replace("id: template", f"id: {id}"))
-    (folder / SCHEMA_FILE).write_text(json_schema())
+    (folder / SCHEMA_FILE).write_text(scenario_schema())

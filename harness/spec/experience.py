@@ -8,6 +8,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import AfterValidator, NonNegativeInt
 
 from harness.base.frozen import Frozen
+from harness.base.text import count
 from harness.spec.scenario import Id
 
 Kind = Literal["skills", "tricks", "cards", "grants"]
@@ -116,3 +117,17 @@ class Briefing(Frozen):
     """Items that were applied although they came from this very sample."""
     passed_over: int
     """Those that did not fit the budget, and cards of models that are not in the pool."""
+
+    def notes(self) -> tuple[str, ...]:
+        kinds = [id.partition("/")[0] for id in self.applied]
+        each = ", ".join(count(kinds.count(kind), NOUNS[kind]) for kind in KINDS if kind in kinds)
+        without = f" without {', '.join(self.without)}" if self.without else ""
+        counts = (
+            f"Experience{without}: {count(len(kinds), 'item')} applied{f' ({each})' if each else ''}, "
+            f"{self.withheld:,} withheld as learnt from this sample, {self.passed_over:,} passed over."
+        )
+        in_sample = (
+            f"In-sample: the manager was given {count(self.in_sample, 'item')} learnt from this very sample, "
+            "so its score says little about new ones."
+        )
+        return (counts, in_sample) if self.in_sample else (counts,)

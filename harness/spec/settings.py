@@ -121,3 +121,9 @@ class TrialSpec(Frozen):
     """What a reader of its scores should know, beyond what the scenario says."""
     briefing: Briefing | None = None
     """In a record, what the trial was given of its settings' experience."""
+
+    def notes_with(self, of_scenario: tuple[str, ...]) -> tuple[str, ...]:
+        """All that a reader of its scores should know."""
+        match = self.settings.baseline.match if self.settings.baseline else None
+        of_experience = self.briefing.notes() if self.briefing else ()
+        return (*self.notes, *of_scenario, *of_experience, *([match.note()] if match else []))

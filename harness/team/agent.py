@@ -156,7 +156,7 @@ class Session:
                 context=self.context.add_reply(reply),
             )
         )
-        self.ledger.charge(reply)
+        self.ledger.spending.add(reply)
         return reply
 
     async def _act(self, reply: Reply, tools: Toolbox, repeats: Repeats) -> str | None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 from harness.base.errors import BudgetSpent, ProviderError, ProviderRefused, RunBudgetSpent
-from harness.models.base import Reply
+from harness.models.spending import Spending
 from harness.spec.settings import Budget
 
 _SHORTEST_WAIT_SEC = 0.05
@@ -16,8 +16,7 @@ _SHORTEST_WAIT_SEC = 0.05
 class Ledger:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
-        self._usd = 0.0
-        self._tokens = self._turns = 0
+        self.spending, self._turns = Spending(), 0
         self._deadline = time.monotonic() + budget.seconds
         self._excused_until = self._lost_until = 0.0
         self.lost_sec = 0.0
@@ -62,24 +61,20 @@ class Ledger:
                 raise fault
 
     def spent(self, unit: Literal["usd", "tokens"]) -> float:
-        return self._usd if unit == "usd" else self._tokens
+        return self.spending.known_usd if unit == "usd" else self.spending.tokens
 
     def take_turn(self) -> None:
         """Before a model call. None is cut once under way, since a provider that hangs must fail no round."""
         budget = self.budget
         for spent, limit, unit in (
-            (self._usd, budget.usd, "dollars"),
-            (self._tokens, budget.tokens, "tokens"),
+            (self.spending.known_usd, budget.usd, "dollars"),
+            (self.spending.tokens, budget.tokens, "tokens"),
             (self._turns, budget.turns, "turns"),
             (budget.seconds - self.seconds_left, budget.seconds, "seconds"),
         ):
             if spent >= limit:
                 raise BudgetSpent(f"the team has used its budget of {limit:,.10g} {unit}")
         self._turns += 1
-
-    def charge(self, reply: Reply) -> None:
-        self._usd += reply.cost_usd or 0
-        self._tokens += reply.usage.input_tokens + reply.usage.output_tokens
 
     def lose(self, start: float, end: float) -> None:
         """Notes an attempt at a model call that failed."""

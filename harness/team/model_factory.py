@@ -1,6 +1,6 @@
 """From a pool's specs to the models of one trial."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,7 +41,7 @@ def check_seats(settings: Settings, source: Source) -> None:
         raise InputError(
             f"The reference of {id} is written for --style {source.style}. Name a manager with --model."
         )
-    seat_models(settings.pool, source, Grant())
+    make_models(settings.pool, source, Grant(), {})
 
 
 def script_files(settings: Settings, source: Source) -> Iterator[Path]:
@@ -56,7 +56,7 @@ def script_files(settings: Settings, source: Source) -> Iterator[Path]:
             yield source.reference
 
 
-def seat_models(pool: Pool, source: Source, ceiling: Grant) -> dict[str, Model]:
+def make_models(pool: Pool, source: Source, ceiling: Grant, scripts: Mapping[str, str]) -> dict[str, Model]:
     """By pool key, and "manager". A script keeps its place, so one model plays all of its seats."""
     scripted: dict[str, Model] = {}
 
@@ -64,20 +64,21 @@ def seat_models(pool: Pool, source: Source, ceiling: Grant) -> dict[str, Model]:
         if not is_scripted(spec):
             return ProviderModel(spec)
         if spec.model not in scripted:
-            scripted[spec.model] = _scripted(spec.model, source, ceiling)
+            scripted[spec.model] = _scripted(spec.model, source, ceiling, scripts)
         return scripted[spec.model]
 
     return {key: model(seat.spec) for key, seat in {MANAGER: pool.manager, **pool.workers}.items()}
 
 
-def _scripted(name: str, source: Source, ceiling: Grant) -> Model:
+def _scripted(name: str, source: Source, ceiling: Grant, scripts: Mapping[str, str]) -> Model:
     if name == REFERENCE:
         return source.reference_model()
     if name == GREEDY:
         return _Greedy(source.reference_model(), ceiling)
     if name == NOTHING:
         return ScriptedModel(Script())
-    path = Path(name.removeprefix(SCRIPT)).expanduser()
+    given = name.removeprefix(SCRIPT)
+    path = Path(scripts.get(given, given)).expanduser()
     return ScriptedModel(load_script(path, [round.id for round in source.scenario.rounds]))
 
 

@@ -21,9 +21,9 @@ from harness.team.agent import Agent, Ending, Session
 from harness.team.background import Background
 from harness.team.ceiling import Ceiling, Refused, Wish, require_mountable
 from harness.team.context import Context
+from harness.team.hooks import Hooks
 from harness.team.ledger import Ledger
 from harness.team.lull import Lull
-from harness.team.overrides import Overrides
 from harness.tools.host_tool import Caller, HostTool
 from harness.tools.sandboxed import sandbox_tools
 from harness.tools.structured import StructuredReply
@@ -71,7 +71,7 @@ class Team:
         ceiling: Ceiling,
         workspace: Workspace,
         log: Log,
-        overrides: Overrides,
+        hooks: Hooks,
     ) -> None:
         self.settings, self.ceiling, self.log = settings, ceiling, log
         self.ledger = Ledger(settings.budget)
@@ -83,8 +83,8 @@ class Team:
         self.sandbox_slots = asyncio.Semaphore(settings.budget.sandboxes)
         """Subagents start no others, so a slot is always freed."""
         self._models, self._workspace = models, workspace
-        self._policies = [*filter(None, [settings.policy]), *overrides.policies]
-        self._overrides = overrides
+        self._policies = [*filter(None, [settings.policy]), *hooks.policies]
+        self._hooks = hooks
         self._managers_sandbox: Sandbox | None = None
         self._lost_processes: set[tuple[str, str]] = set()
         """The agents and sessions that have yet to hear that their background processes were killed."""
@@ -159,12 +159,12 @@ class Team:
             self.log,
             self.ledger,
             self.settings.retry,
-            partial(self._overrides.admit, agent.seat.spec),
+            partial(self._hooks.admit, agent.seat.spec),
         )
 
     def toolbox(self, agent: str, session: str, tools: Sequence[Tool]) -> Toolbox:
         news = self.background.news if (agent, session) == (MANAGER, MAIN_SESSION) else None
-        return Toolbox(agent, session, tools, self.log, self._overrides.before_call, news)
+        return Toolbox(agent, session, tools, self.log, self._hooks.before_call, news)
 
     @asynccontextmanager
     async def equip(self, agent: Agent, session_id: str, one_call: bool = False) -> AsyncIterator[list[Tool]]:
@@ -177,7 +177,9 @@ class Team:
             if who == (MANAGER, MAIN_SESSION):
                 self._managers_sandbox = sandbox
             yield [
-                *sandbox_tools(agent, sandbox, self._keys_that_perceive),
+                *sandbox_tools(
+                    sandbox, agent.grant, agent.seat.perceives, agent.id == MANAGER, self._keys_that_perceive
+                ),
                 *(self._bind(tool, agent, session_id, sandbox) for tool in own),
             ]
         self._lost_processes.discard(who)
@@ -219,8 +221,8 @@ class Team:
             return outcome
 
         async def run(arguments: Any, call: str, sandbox: Sandbox = lasting) -> Outcome:
-            if self._overrides.recorded and not tool.repeatable:
-                return self._overrides.recorded(call)
+            if self._hooks.recorded and not tool.repeatable:
+                return self._hooks.recorded(call)
             started = time.monotonic()
 
             async def lull() -> None:

@@ -2,13 +2,12 @@
 
 import re
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from harness.models.base import Media
 from harness.models.prompts import render
-from harness.record.events import MANAGER
-from harness.team.agent import Agent
 from harness.tools.tool import Outcome, Tool
+from sandbox.grant import Grant
 from sandbox.sandbox import MediaHandling, Sandbox
 from sandbox.tools import REQUESTS, Read, Request
 from scoring.modality import Modality, mime_type, modality_of
@@ -27,16 +26,18 @@ _IMAGE_TYPES = {
 
 
 def sandbox_tools(
-    agent: Agent, sandbox: Sandbox, keys_that_perceive: Callable[[Modality], list[str]]
+    sandbox: Sandbox,
+    grant: Grant,
+    perceives: Collection[Modality],
+    is_manager: bool,
+    keys_that_perceive: Callable[[Modality], list[str]],
 ) -> list[Tool]:
     async def run(request: Request, call: str) -> Outcome:
         path = request.file_path if isinstance(request, Read) else ""
         modality = modality_of(path)
         is_pdf = path.lower().endswith(".pdf")
         may_hold: Modality | None = "image" if is_pdf else modality  # a scanned page
-        handling: MediaHandling = (
-            None if not may_hold else "attach" if may_hold in agent.seat.perceives else "withhold"
-        )
+        handling: MediaHandling = None if not may_hold else "attach" if may_hold in perceives else "withhold"
         timeout_sec = _PDF_TIMEOUT_SEC if is_pdf else None
         result = await sandbox.call(request, label=call, media=handling, timeout_sec=timeout_sec)
         text, media = result.text, None
@@ -52,12 +53,10 @@ def sandbox_tools(
             media = Media(path=path, modality="image", mime_type=kind, base64=result.base64)
         elif modality and result.status == "ok":
             keys = keys_that_perceive(modality)
-            text = render(
-                "not_perceived", path=path, modality=modality, keys=keys, is_manager=agent.id == MANAGER
-            )
+            text = render("not_perceived", path=path, modality=modality, keys=keys, is_manager=is_manager)
         return Outcome(text, result.status, result.touches, media, result.duration_sec)
 
-    return [Tool(REQUESTS[name], run) for name in agent.grant.tools if name in REQUESTS]
+    return [Tool(REQUESTS[name], run) for name in grant.tools if name in REQUESTS]
 
 
 def _is_media(base64: str) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from harness.models.provider import close_connections
+from harness.models.library import close_connections
 
 
 @pytest.fixture

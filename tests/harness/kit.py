@@ -15,10 +15,10 @@ from harness.models.spec import ModelSpec
 from harness.record import log, run_folder
 from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
+from harness.run.play import open_trial, play
 from harness.run.replay import divergence
 from harness.spec.samples import TaskOptions
 from harness.spec.settings import Settings
-from harness.trial import open_trial, play
 from tests.files import lay_out
 
 HARNESS = [str(Path(sys.executable).with_name("harness"))]

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from harness.cli.views.listing import describe
+from harness.api import list_scenarios
 from harness.record.history import History
 from harness.run.validate import proofs
 from harness.scenario.folder import BUNDLED
@@ -28,7 +28,7 @@ async def test_each_is_sound_and_meets_the_constraints(any_host, scenario, monke
 
 
 def test_together_they_cover_the_domains_and_modalities_in_under_15_mb():
-    entries = [describe(folder) for folder in FOLDERS]
+    entries = list_scenarios([folder.path for folder in FOLDERS])
     domains = ("law", "medicine", "engineering", "business", "science")
     assert Counter(entry.domain for entry in entries) == dict.fromkeys(domains, 2)
     kinds = {kind for entry in entries for kind in entry.modalities}

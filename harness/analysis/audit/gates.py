@@ -1,15 +1,14 @@
-"""An audit's gates, and the exit code that follows from them."""
+"""An audit's gates: that it is verified, and that it has no finding above some level."""
 
 from collections.abc import Sequence
 
 from harness.analysis.audit.findings import LEVELS, Level
 from harness.analysis.audit.result import Audit
-from harness.analysis.gates import Exit
+from harness.analysis.audit.wording import verdict
 from harness.analysis.junit import Case
-from harness.cli.views.audit import verdict
 from harness.record.summary import RunSummary
 
-VERIFIED, _SCORED = "the minimal grants are verified", "every trial has scores"
+VERIFIED, SCORED = "the minimal grants are verified", "every trial has scores"
 _MAX_LISTED = 100
 
 
@@ -25,10 +24,5 @@ def of(audit: Audit, runs: Sequence[RunSummary], fail_on: Level | None, has_base
         cases.append(Case(f"no {subject}", not failing, f"{subject}: {len(failing)}", listed))
         # A trial that stopped early has few findings, which must not pass for a clean one.
         if unscored := [trial.id for run in runs for trial in run.trials if trial.status != "scored"]:
-            cases.append(Case(_SCORED, False, f"trials with no scores: {len(unscored)}", ", ".join(unscored)))
+            cases.append(Case(SCORED, False, f"trials with no scores: {len(unscored)}", ", ".join(unscored)))
     return cases
-
-
-def exit_code(cases: Sequence[Case]) -> Exit:
-    missed = [case.name for case in cases if not case.holds]
-    return Exit.ERRORED if _SCORED in missed else Exit.GATE_MISSED if missed else Exit.OK

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from harness.analysis.audit.result import AgentAudit, Audit
+from harness.analysis.audit.wording import diff, verdict
 from harness.analysis.junit import Case
-from harness.base.text import count, fenced, printable, shorten
-from harness.cli.views.audit import diff, verdict
-from harness.cli.views.console import money, number
+from harness.base.text import count, fenced, money, number, printable, shorten
 from harness.record.summary import RunSummary, cause_of
 
 MAX_BYTES = 60_000

@@ -17,7 +17,7 @@ MAX_REPLAYS = 30
 """For each trial, under grants that are being widened."""
 
 
-def verify(auditor: Auditor, play: Replayer) -> None:
+async def verify(auditor: Auditor, play: Replayer) -> None:
     # Programs list folders unasked, as Python does on each import, so names must prove to be needed.
     for role in auditor.roles:
         role.minimal = Grant(tools=role.minimal.tools, read=role.minimal.read, write=role.minimal.write)
@@ -30,10 +30,10 @@ def verify(auditor: Auditor, play: Replayer) -> None:
     # One trial can widen a grant that another has already been replayed under.
     while pending := [proof for proof in proofs if not proof.failure and not proof.is_current]:
         for proof in pending:
-            proof.establish()
+            await proof.establish()
     written = policy_of(auditor.roles)
     for proof in proofs:
-        if problem := proof.failure or proof.fault_of(written):
+        if problem := proof.failure or await proof.fault_of(written):
             auditor.divergences.append(f"{proof.trial.planned.id} {problem}")
     auditor.verified = not auditor.divergences
 
@@ -53,34 +53,34 @@ class _Proof:
     def is_current(self) -> bool:
         return self._proven == self._grants_under(self._policy())
 
-    def establish(self) -> None:
-        found = self._replay()
+    async def establish(self) -> None:
+        found = await self._replay()
         while found and not self.failure:
             if self._replays < MAX_REPLAYS and (
                 widening.by_listings(found, self._roles) or widening.by_denials(found, self._roles)
             ):
-                found = self._replay()
-            elif regardless := self._comparison.under_original_grants():
+                found = await self._replay()
+            elif regardless := await self._comparison.under_original_grants():
                 self.failure = f"diverges under its original grants too, at {regardless[0]}"
             else:
-                found = self._guess(found[0])
+                found = await self._guess(found[0])
         self._proven = self._grants_under(self._policy())
 
-    def fault_of(self, written: Policy) -> str | None:
+    async def fault_of(self, written: Policy) -> str | None:
         """A policy file merges scenarios and crowds, so its grants may not be the ones that were proven."""
-        if self._grants_under(written) != self._proven and (found := self._comparison.under(written)):
+        if self._grants_under(written) != self._proven and (found := await self._comparison.under(written)):
             return f"diverges under the policy that joins the minimal grants, at {found[0]}"
         return None
 
-    def _replay(self) -> list[Divergence]:
+    async def _replay(self) -> list[Divergence]:
         self._replays += 1
-        return self._comparison.under(self._policy())
+        return await self._comparison.under(self._policy())
 
-    def _guess(self, first: Divergence) -> list[Divergence]:
+    async def _guess(self, first: Divergence) -> list[Divergence]:
         """Returns the divergences that are left once this one is mended."""
         for _ in widening.by_guessing(first, self._roles, self.trial.evidence):
             if self._replays < MAX_REPLAYS:
-                found = self._replay()
+                found = await self._replay()
                 if all(each.subject != first.subject for each in found):
                     return found
         self.failure = f"diverges at {first}"

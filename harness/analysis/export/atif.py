@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 from harness.analysis.trials import model_of, scores_of
 from harness.models.base import Reply, ToolCall
 from harness.models.pool import is_scripted
+from harness.models.spending import Spending
 from harness.models.wire import Json
 from harness.record import events as e
 from harness.record import log
 from harness.record.events import MANAGER
 from harness.record.evidence import Recorded
-from harness.record.history import Spending
 from harness.record.transcript import Transcript, Turn, transcripts
 
 VERSION = "ATIF-v1.8"

@@ -3,31 +3,25 @@
 import asyncio
 from collections import deque
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from rich.console import Console
-from rich.live import Live
-
 from harness.base.errors import HarnessError
 from harness.base.text import shorten
-from harness.cli.views.bar import Bar
-from harness.cli.views.console import line, say
 from harness.models import provider
 from harness.models.base import Reply
 from harness.models.judge import Judge
-from harness.models.limiter import Admission, Purse
+from harness.models.library import connections
+from harness.models.limiter import ProviderLimits, RateLimiter, RunBudget
 from harness.models.prompts import render
 from harness.models.retry import RetryPolicy
 from harness.models.spec import ModelSpec
+from harness.models.spending import Spending
 from harness.record import log, process
-from harness.record.events import JudgeReplied
-from harness.record.history import Spending
 from harness.record.narrative import trace
+from harness.record.observer import Observer
 from harness.record.process import ASPECTS, Aspect, Process
-from harness.record.run_folder import ProviderLimits, RunBudget
 from scoring.tasks.judge_replies import json_objects, number_among
 
 GIVE_UP_AFTER = 8
@@ -35,7 +29,7 @@ GIVE_UP_AFTER = 8
 
 
 @dataclass(frozen=True)
-class Bench:
+class JudgeOptions:
     """Who judges, and how."""
 
     spec: ModelSpec
@@ -61,57 +55,52 @@ def read_aspects(reply: str) -> dict[str, Aspect]:
 
 
 class Assessor:
-    def __init__(self, bench: Bench, trials: Mapping[str, Path], console: Console) -> None:
+    def __init__(self, options: JudgeOptions, trials: Mapping[str, Path], observer: Observer) -> None:
         self.errors: dict[str, str] = {}
-        self.spent = Spending()
-        self._bench, self._waiting, self._console = bench, deque(trials.items()), console
-        self._purse = Purse(bench.budget)
-        self._admit = partial(Admission(bench.providers, self._purse), bench.spec)
-        self._bar, self._failures_in_a_row = Bar(len(trials), self._purse), 0
+        self.limiter = RateLimiter(options.budget, options.providers)
+        self._options, self._waiting, self._observer = options, deque(trials.items()), observer
+        self._failures_in_a_row = 0
 
     async def run(self) -> None:
         """Each result is written as it comes, so an interruption loses only the calls under way."""
-        console = self._console
-        try:
-            with Live(self._bar, console=console, transient=True) if console.is_terminal else nullcontext():
-                async with asyncio.TaskGroup() as group:
-                    for _ in range(min(self._bench.jobs, len(self._waiting))):
-                        group.create_task(self._work())
-        finally:
-            await provider.close_connections()
+        self._observer.begin("Judging", len(self._waiting), self._options.jobs, self.limiter.spending)
+        async with connections(), asyncio.TaskGroup() as group:
+            for _ in range(min(self._options.jobs, len(self._waiting))):
+                group.create_task(self._work())
         if self._waiting:
-            if spent := self._purse.exhausted:
+            if spent := self.limiter.exhausted:
                 cause = f"Stopped: {spent}. The same command judges the rest."
             else:
                 cause = f"{GIVE_UP_AFTER} trials in a row could not be judged, so no more were tried."
-            say(console, cause)
+            self._observer.say(cause)
             self.errors |= {id: cause for id, _ in self._waiting}
 
     async def _work(self) -> None:
-        bar = self._bar
-        while self._waiting and self._failures_in_a_row < GIVE_UP_AFTER and not self._purse.exhausted:
+        while self._waiting and self._failures_in_a_row < GIVE_UP_AFTER and not self.limiter.exhausted:
             id, folder = self._waiting.popleft()
-            bar.running += 1
+            self._observer.start(id)
             try:
                 process.write(folder, judged := await self._assess(folder))
-                result = ", ".join(f"{name} {each.score:.1f}" for name, each in judged.aspects.items()), ""
+                result = ", ".join(f"{name} {each.score:.1f}" for name, each in judged.aspects.items())
                 self._failures_in_a_row = 0
             except HarnessError as error:
-                self.errors[id], result = str(error), (f"not judged: {error}", "red")
+                self.errors[id], result = str(error), f"not judged: {error}"
                 self._failures_in_a_row += 1
-            bar.running, bar.done, bar.failed = bar.running - 1, bar.done + 1, len(self.errors)
-            status = "" if self._console.is_terminal else f"  [{bar.describe()}]"
-            self._console.print(line((f"{id}  ", "dim"), result, status), soft_wrap=True)
+            self._observer.end(id, result, failed=id in self.errors)
 
     async def _assess(self, folder: Path) -> Process:
-        bench, spent = self._bench, Spending()
+        options, spent = self._options, Spending()
 
         def note(question: str, reply: Reply) -> None:
             spent.add(reply)
-            self.spent.add(reply)
-            self._purse.note(JudgeReplied(question=question, reply=reply))
+            self.limiter.spending.add(reply)
 
-        told = await asyncio.to_thread(trace, log.read(folder), bench.length)
-        judge = Judge(provider.ProviderModel(bench.spec), bench.retry, self._admit, note)
+        told = await asyncio.to_thread(trace, log.read(folder), options.length)
+        judge = Judge(
+            provider.ProviderModel(options.spec),
+            options.retry,
+            partial(self.limiter.admit, options.spec),
+            note,
+        )
         aspects = await judge.ask(render("judging/process", trace=told), read_aspects)
-        return Process.model_validate({**aspects, "judge": bench.spec.model, "cost_usd": spent.cost_usd})
+        return Process.model_validate({**aspects, "judge": options.spec.model, "cost_usd": spent.cost_usd})

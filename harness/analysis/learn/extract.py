@@ -13,8 +13,8 @@ from harness.analysis.learn.reader import Reader, Unusable, as_json, together
 from harness.analysis.learn.study import Study
 from harness.base.errors import ContextOverflow
 from harness.base.text import paragraphs, printable, shorten
-from harness.cli.views.stages import Stages
 from harness.models.prompts import render
+from harness.record.observer import Observer
 from harness.run.experience.files import slug
 from harness.spec.experience import Item, united
 
@@ -62,8 +62,8 @@ class _Skill(BaseModel):
 
 
 class Extraction:
-    def __init__(self, reader: Reader, stages: Stages) -> None:
-        self._reader, self._stages = reader, stages
+    def __init__(self, reader: Reader, observer: Observer) -> None:
+        self._reader, self._observer = reader, observer
         self._evidence: defaultdict[str, list[str]] = defaultdict(list)
         self.skipped: list[str] = []
 
@@ -87,12 +87,13 @@ class Extraction:
     async def _stage(self, title: str, jobs: Sequence[Callable[[], Awaitable[T]]]) -> list[T]:
         """By a few workers, so that only their traces are in memory."""
         waiting, results = iter(enumerate(jobs)), dict[int, T]()
-        self._stages.begin(title, len(jobs))
+        self._observer.begin(title, len(jobs), self._reader.options.jobs, self._reader.limiter.spending)
 
         async def work() -> None:
             for number, job in waiting:
-                with self._stages.step():
-                    results[number] = await job()
+                self._observer.start("")
+                results[number] = await job()
+                self._observer.end("")
 
         await together(work() for _ in range(self._reader.options.jobs))
         return [results[number] for number in range(len(jobs))]

@@ -15,13 +15,12 @@ from harness.analysis.learn.journal import Journal
 from harness.base.errors import ContextOverflow, HarnessError, ProviderRefused
 from harness.base.text import fenced, shorten, without_middle
 from harness.models.base import Prompt, Reply, Request
-from harness.models.limiter import Admission, Purse
+from harness.models.limiter import ProviderLimits, RateLimiter, RunBudget
 from harness.models.prompts import render
 from harness.models.provider import ProviderModel
 from harness.models.retry import RetryPolicy, with_retries
 from harness.models.spec import ModelSpec
 from harness.models.wire import encodable
-from harness.record.run_folder import ProviderLimits, RunBudget
 from harness.team.context import estimate
 from scoring.tasks.judge_replies import json_objects
 
@@ -60,11 +59,11 @@ async def together(work: Iterable[Awaitable[T]]) -> list[T]:
 
 class Reader:
     def __init__(self, options: Options, book: Journal) -> None:
-        self.options, self.purse = options, Purse(options.budget)
+        self.options, self.limiter = options, RateLimiter(options.budget, options.providers)
         self.paid = self.reused = 0
         self.failed_keys: list[str] = []
         self._book, self._model = book, ProviderModel(options.model)
-        self._admit, self._slots = Admission(options.providers, self.purse), asyncio.Semaphore(options.jobs)
+        self._slots = asyncio.Semaphore(options.jobs)
         self._asking: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.fault: HarnessError | None = None
         """Once there is one, no further call is started."""
@@ -135,7 +134,7 @@ class Reader:
             if self.fault:
                 raise self.fault
             try:
-                async with self._admit(self.options.model):
+                async with self.limiter.admit(self.options.model):
                     attempt = partial(self._model.reply, request)
                     reply = await with_retries(attempt, lambda error, wait_sec: None, self.options.retry)
             except ContextOverflow as overflow:
@@ -147,9 +146,7 @@ class Reader:
                 self.fault = fault
                 raise
         self.paid += 1
-        self.purse.usd += reply.cost_usd or 0
-        self.purse.tokens += reply.usage.input_tokens + reply.usage.output_tokens
-        self.purse.has_unpriced |= reply.cost_usd is None
+        self.limiter.spending.add(reply)
         return {"reply": reply.model_dump(include={"text", "finish", "usage", "cost_usd"})}
 
 

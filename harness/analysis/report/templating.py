@@ -8,9 +8,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from harness.analysis.report import story
-from harness.base.text import count, printable, shorten, without_middle
-from harness.cli.views.console import money
-from harness.cli.views.scores import exposure_text, score_name
+from harness.analysis.wording import exposure_text, score_name
+from harness.base.text import count, money, printable, shorten, without_middle
 
 LONGEST_TEXT = 50_000
 

@@ -9,10 +9,10 @@ import anyio
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from harness.analysis.gates import Exit
 from harness.api import ManagedTrial, ToolSchema
 from harness.base.interrupts import interruptibly
 from harness.cli.mcp_server.server import TrialServer
+from harness.cli.outputs import Exit
 from harness.cli.views import tables
 from harness.cli.views.console import console
 from harness.cli.views.progress import Progress
@@ -31,7 +31,7 @@ def serve(
 
     def show(event: Event) -> None:
         if not isinstance(event, RoundGraded):  # the client can read standard error too
-            progress.event(event)
+            progress.show(event)
 
     def opener(client: str) -> AbstractAsyncContextManager[ManagedTrial]:
         return manage(name=name or client, say=progress.say, on_event=show)

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 from rich.tree import Tree
 
+from harness.analysis.audit.audit import AuditResult
 from harness.analysis.audit.findings import KINDS
+from harness.analysis.audit.gates import VERIFIED
 from harness.analysis.audit.outline import Node, outline, states_of
-from harness.analysis.audit.result import AgentAudit, Audit, GrantArguments
+from harness.analysis.audit.result import AgentAudit, Audit
+from harness.analysis.audit.wording import diff, verdict
 from harness.base.text import count, shorten
-from harness.cli.views.console import line, say
+from harness.cli.views.console import line, say, say_gate
 
-_MAX_SUBAGENTS, _MAX_FINDINGS_OF_A_KIND, _MAX_ADDED = 40, 12, 20
+_MAX_SUBAGENTS, _MAX_FINDINGS_OF_A_KIND = 40, 12
 _LEVEL_STYLES = {"critical": "bold red", "high": "red", "medium": "yellow", "low": "dim"}
 
 
-def show(console: Console, audit: Audit) -> None:
+def show(console: Console, audit: AuditResult, policy: Path | None) -> None:
     shown = audit.agents[:_MAX_SUBAGENTS]
     several = len({subagent.scenario for subagent in audit.agents}) > 1
     for subagent in shown:
@@ -36,43 +40,12 @@ def show(console: Console, audit: Audit) -> None:
     for text in (*audit.notes, *audit.divergences):
         console.print(line((text, "yellow")), soft_wrap=True)
     say(console, verdict(audit), {True: "green", False: "red", None: "dim"}[audit.verified])
-
-
-def verdict(audit: Audit) -> str:
-    if audit.verified is None:
-        return "These grants are not verified. --verify replays the work under them."
-    return "Verified: the work replays the same under these grants." if audit.verified else "NOT VERIFIED."
-
-
-def diff(subagent: AgentAudit) -> list[str]:
-    """Each list is cut by itself, so that many reads do not hide the writes."""
-
-    def entries(grant: GrantArguments) -> dict[str, tuple[str, ...]]:
-        writable = set(grant.writable_paths)
-        read = tuple(path for path in grant.accessible_paths if path not in writable)
-        return {
-            "tools": grant.tools,
-            "read": read,
-            "write": grant.writable_paths,
-            "names": grant.listable_paths,
-        }
-
-    lines = []
-    for (label, old), new in zip(
-        entries(subagent.grant).items(), entries(subagent.minimal_grant).values(), strict=True
-    ):
-        both = set(old) & set(new)
-        if gone := [entry for entry in old if entry not in both]:
-            lines.append(f"- {label:6}{shorten(', '.join(gone), 300)}")
-        if kept := [entry for entry in old if entry in both]:
-            lines.append(f"  {label:6}{shorten(', '.join(kept), 300)}")
-        added = [entry for entry in new if entry not in both]
-        if label == "names" and added:
-            added = [shorten(", ".join(added), 300)]
-        if len(added) > _MAX_ADDED:
-            added[_MAX_ADDED:] = [f"and {len(added) - _MAX_ADDED} more; see --json"]
-        lines += [f"+ {label:6}{entry}" for entry in added]
-    return lines or ["  nothing"]
+    if policy and audit.verified is False:
+        say(console, f"{policy} was not written. Leave out --verify to write it all the same.", "red")
+    elif policy:
+        say(console, f"Policy: {policy}")
+    for gate in (each for each in audit.gates if each.name != VERIFIED):
+        say_gate(console, gate.holds, gate.message)
 
 
 def _diff_rows(subagent: AgentAudit) -> Iterator[Text]:

@@ -1,20 +1,13 @@
 """The live status of a run with many trials."""
 
 import time
-from typing import Protocol
 
 from rich.console import Group, RenderableType
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from harness.base.text import count
-from harness.cli.views.console import line, money
-
-
-class Spending(Protocol):
-    usd: float
-    tokens: int
-    has_unpriced: bool
+from harness.cli.views.console import line
+from harness.models.spending import Spending
 
 
 class Bar:
@@ -26,13 +19,7 @@ class Bar:
         return " | ".join([*self._progress(), *self._spent()])
 
     def _spent(self) -> list[str]:
-        spent = self._spending
-        cost = (
-            f"at least {money(spent.usd)}"
-            if spent.has_unpriced and spent.usd
-            else money(None if spent.has_unpriced else spent.usd)
-        )
-        return [cost, count(spent.tokens, "token"), *[f"{self.failed:,} with no scores"] * bool(self.failed)]
+        return [str(self._spending), *([f"{self.failed:,} with no scores"] if self.failed else [])]
 
     def _progress(self) -> list[str]:
         parts = [f"{self.done:,}/{self.total:,}"]

@@ -6,6 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from harness.base.text import printable
+from harness.cli.outputs import with_flags
 
 _PIPED_WIDTH = 120
 
@@ -26,9 +27,13 @@ def say(to: Console, text: str, style: str = "") -> None:
     to.print(Text(printable(text, lines=True), style), soft_wrap=True)
 
 
+def say_gate(to: Console, holds: bool, message: str) -> None:
+    say(to, f"Gate {'holds' if holds else 'MISSED'}: {message}.", "green" if holds else "red")
+
+
 def tell(text: str) -> None:
     """One line on standard error."""
-    say(console(stderr=True), printable(text))
+    say(console(stderr=True), printable(with_flags(text)))
 
 
 def note(to: Console, text: Text) -> None:
@@ -41,11 +46,3 @@ def table_with(*headers: str) -> Table:
     for header in headers:
         table.add_column(header, overflow="fold")
     return table
-
-
-def number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
-
-
-def money(usd: float | None) -> str:
-    return "cost unknown" if usd is None else f"${usd:,.4f}" if usd < 1 else f"${usd:,.2f}"

@@ -1,35 +1,43 @@
 """A line for each thing that happens, and on a terminal a live status under them."""
 
 import time
-from typing import Self
+from collections.abc import Callable, Coroutine
+from typing import Any, Self, TypeVar
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from harness.base.interrupts import interruptibly
 from harness.base.text import count, one_line, shorten
-from harness.cli.views.bar import Bar, Spending
-from harness.cli.views.console import line, money, say
+from harness.cli.outputs import with_flags
+from harness.cli.views.bar import Bar
+from harness.cli.views.console import console, line, say
 from harness.models.pool import is_scripted
+from harness.models.spending import Spending
 from harness.record import events as e
 from harness.record.events import Event
 from harness.record.history import History
-from harness.record.log import Listener
+from harness.record.observer import Observer
 from harness.spec.verdict import Verdict
 
 _MAX_RUNNING_SHOWN = 8
 _MAX_TRIALS_IN_FULL = 10
+_LINES_FOR_UNNAMED = 20
 _NAME_WIDTH = 40
 
+T = TypeVar("T")
 
-class Progress:
+
+class Progress(Observer):
     def __init__(self, console: Console) -> None:
         self._console, self._history = console, History()
         self._round, self._phase = "", "starting"
         self._doing: dict[str, str] = {}
         self._started = time.monotonic()
         self._verdicts: dict[str, list[Verdict]] = {}
+        self._title = ""
         self._bar: Bar | None = None
         self._members: dict[int, Progress] = {}
         """Each follows one member of the trial. Only this one's status is live."""
@@ -45,53 +53,52 @@ class Progress:
         self._live.stop()
 
     def say(self, text: str) -> None:
-        say(self._console, text)
+        say(self._console, with_flags(text))
 
-    def begin(self, trials: int, jobs: int, spending: Spending) -> None:
-        """Many trials, or several at once, get a line each and a bar, in place of a line for each event."""
-        if trials > _MAX_TRIALS_IN_FULL or min(trials, jobs) > 1:
-            self._bar = Bar(trials, spending)
+    def begin(self, title: str, steps: int, jobs: int, spending: Spending) -> None:
+        """A few trials in turn get a line for each event. Other work gets a bar, and a line a step."""
+        if title or steps > _MAX_TRIALS_IN_FULL or min(steps, jobs) > 1:
+            self._title, self._bar = title, Bar(steps, spending)
 
-    def follow(self, trial: str) -> Listener:
+    def start(self, step: str) -> None:
+        if self._bar:
+            self._bar.running += 1
+
+    def event(self, step: str, event: Event) -> None:
         if not self._bar:
-            return self.event
-        self._bar.running += 1
-        verdicts = self._verdicts[trial] = []
+            self.show(event)
+        elif isinstance(event, e.RoundGraded) and not event.member:
+            self._verdicts.setdefault(step, []).append(event.verdict)
 
-        def note(event: Event) -> None:
-            if isinstance(event, e.RoundGraded) and not event.member:
-                verdicts.append(event.verdict)
-
-        return note
-
-    def end(self, trial: str, ended: e.TrialEnded) -> None:
-        result = (f"{ended.status}. {shorten(ended.error or '', 2000)}", "red")
+    def end(self, step: str, result: str = "", failed: bool = False) -> None:
         if not (bar := self._bar):
-            if ended.status != "scored":
-                say(self._console, f"{trial}  {result[0]}")
+            if failed:
+                self.say(f"{step}  {result}")
             return
-        bar.running, bar.done, bar.failed = (
-            bar.running - 1,
-            bar.done + 1,
-            bar.failed + (ended.status != "scored"),
-        )
-        verdicts = self._verdicts.pop(trial)
-        if ended.status == "scored":
+        bar.running, bar.done, bar.failed = bar.running - 1, bar.done + 1, bar.failed + failed
+        is_piped, style = not self._console.is_terminal, "red" if failed else ""
+        if (verdicts := self._verdicts.pop(step, [])) and not failed:
             passed = sum(verdict.passed for verdict in verdicts)
-            text = (
+            result = (
                 f"{verdicts[0].score:.3f}"
                 if len(verdicts) == 1
                 else f"{passed} of {len(verdicts)} rounds passed"
             )
-            result = (text, "green" if passed == len(verdicts) else "")
-        status = "" if self._console.is_terminal else f"  [{bar.describe()}]"
-        self._console.print(line((f"{trial}  ", "dim"), result, status), soft_wrap=True)
+            style = "green" if passed == len(verdicts) else ""
+        if step:
+            status = f"  [{bar.describe()}]" if is_piped else ""
+            self._console.print(
+                line((f"{step}  ", "dim"), (with_flags(result), style), status), soft_wrap=True
+            )
+        elif bar.done == bar.total or (is_piped and bar.done % (bar.total // _LINES_FOR_UNNAMED + 1) == 0):
+            self.say(f"{self._title}: {bar.describe()}")
 
-    def event(self, event: Event) -> None:
+    def show(self, event: Event) -> None:
+        """Prints the line for one event of a trial, if it has one."""
         if number := event.member:
             if number not in self._members:
                 self._members[number] = Progress(self._console)
-            self._members[number].event(event.model_copy(update={"member": None}))
+            self._members[number].show(event.model_copy(update={"member": None}))
             return
         if isinstance(event, e.TrialStarted):
             self._history, self._round, self._started = History(), "", time.monotonic()
@@ -150,9 +157,9 @@ class Progress:
             case e.ModelRetried():
                 return line((f"retrying in {event.wait_sec:.1f} s: ", "yellow"), shorten(event.cause, 160))
             case e.RoundGraded() if self._history.started and not self._history.started.is_graded:
-                return line("ended ", (f"({self._spent()})", "dim"))
+                return line("ended ", (f"({self._history.spending})", "dim"))
             case e.RoundGraded(verdict=verdict) if verdict.passed:
-                spent = self._spent() if self._history.spending.input_tokens else ""
+                spent = str(self._history.spending) if self._history.spending.input_tokens else ""
                 return line(("passed", "green"), (spent and f" ({spent} so far)", "dim"))
             case e.RoundGraded(verdict=verdict) if verdict.score:
                 return line(f"scored {verdict.score:.3f}: ", one_line(verdict.output, 200))
@@ -160,16 +167,11 @@ class Progress:
                 return line(("FAILED ", "red"), one_line(verdict.output, 200))
         return None
 
-    def _spent(self) -> str:
-        spent = self._history.spending
-        tokens = spent.input_tokens + spent.output_tokens
-        return f"{count(tokens, 'token')}, {money(spent.cost_usd if tokens else 0)}"
-
     def _status(self, rows_shown: int = _MAX_RUNNING_SHOWN) -> RenderableType:
         """Called from the display's own thread, so it takes a copy of whatever it walks."""
         history = self._history
         if self._bar:
-            return self._bar
+            return Group(line((self._title, "bold")), self._bar) if self._title else self._bar
         if not history.started or history.ended:
             return Text()
         if self._members and not self._round:
@@ -184,7 +186,7 @@ class Progress:
             f"round {min(len(history.verdicts) + 1, total)}/{total} {self._phase}",
             f"{passed} passed",
             f"{count(len(history.agents) - 1, 'subagent')}, {len(running)} at work",
-            self._spent(),
+            str(self._history.spending),
             f"{time.monotonic() - self._started:.0f} s",
         )
         self._spinner.update(text=line((" | ".join(parts), "bold")))
@@ -194,3 +196,9 @@ class Progress:
             if agent in history.agents
         )
         return Group(self._spinner, *rows)
+
+
+def watch(call: Callable[..., Coroutine[Any, Any, T]], stderr: bool = True) -> T:
+    """Makes an async call of the API, with the terminal as its observer."""
+    with Progress(console(stderr)) as progress:
+        return interruptibly(call(observer=progress))

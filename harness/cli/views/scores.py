@@ -5,23 +5,13 @@ from collections.abc import Iterator
 from rich.table import Table
 from rich.text import Text
 
-from harness.cli.views.console import line, number, table_with
+from harness.analysis.wording import exposure_text, score_name
+from harness.base.text import number
+from harness.cli.views.console import line, table_with
 from harness.record.summary import Aggregate
-from harness.record.trial_summary import Exposure
 from scoring.scores import PUBLISHED
 
 _NARROW = 100
-
-
-def score_name(score: str) -> str:
-    """As in "LPS", "Task score" and "Published SMS"."""
-    if score.startswith(PUBLISHED):
-        return f"Published {score.removeprefix(PUBLISHED).upper()}"
-    return score.replace("_", " ").capitalize() if "_" in score else score.upper()
-
-
-def exposure_text(exposure: Exposure) -> str:
-    return f"{exposure.granted:,} granted, {exposure.read:,} read" if exposure.declared else "-"
 
 
 def headline(summary: Aggregate, score: str) -> Text:

@@ -9,9 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from harness.analysis.gates import Gate
-from harness.base.text import count, shorten
+from harness.base.text import count, money, number, shorten
 from harness.cli.views import scores
-from harness.cli.views.console import line, money, note, number, say, table_with
+from harness.cli.views.console import line, note, say, say_gate, table_with
 from harness.record.statistics import Statistics
 from harness.record.summary import ManagerSummary, RunSummary, cause_of
 from harness.record.trial_summary import AgentSummary, TrialSummary
@@ -55,13 +55,8 @@ def show(console: Console, summary: RunSummary, gates: Sequence[Gate], score: st
             line((f"{who} played the manager{whose}. These are a script's scores, not a model's.", "yellow")),
         )
     for gate in gates:
-        if gate.holds and gate.bound.is_zero_minimum:
-            continue  # it only lifts the default gate, and there is no verdict to give
-        say(
-            console,
-            f"Gate {'holds' if gate.holds else 'MISSED'}: {gate.describe()}.",
-            "green" if gate.holds else "red",
-        )
+        if not (gate.holds and gate.bound.is_zero_minimum):  # which only lifts the default gate
+            say_gate(console, gate.holds, gate.message)
     if len(summary.managers) > 1:
         say(console, f"To compare them: harness compare {shlex.quote(summary.run)}")
     say(console, f"Record: {summary.run}")

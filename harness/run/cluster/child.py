@@ -7,46 +7,37 @@ import os
 import signal
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 from harness.base.errors import InputError
-from harness.base.interrupts import interruptibly, raise_on_signals
-from harness.models import provider
-from harness.models.limiter import Admission, Purse
+from harness.base.interrupts import interruptibly, raise_on_signals, slow_step
+from harness.models.limiter import RateLimiter, RunBudget
 from harness.record import faults
 from harness.record.events import TrialEnded
-from harness.record.run_folder import RunBudget
 from harness.run.cluster.parcel import Parcel
+from harness.run.play import perform
 from harness.scenario.catalog import open_source
-from harness.scenario.host import Needs, host_for
-from harness.team.overrides import Overrides
-from harness.trial import perform
+from harness.scenario.host import Needs, ready_host
+from harness.spec.settings import TrialSpec
+from harness.team.hooks import Hooks
 from sandbox import tree
-from sandbox.host import Host
-from sandbox.probe import probe
 
 
-def _play(folder: Path) -> None:
+async def _play(folder: Path) -> None:
     parcel = Parcel.model_validate_json((folder / "parcel.json").read_bytes())
-    overrides = Overrides(
-        admit=Admission(parcel.providers, Purse(RunBudget())),
-        localise=lambda spec: parcel.localised(spec, folder),
-    )
-    source = open_source(overrides.localise(parcel.spec))
+    here = parcel.unpacked(folder)
+
+    def locate(spec: TrialSpec) -> TrialSpec:
+        task = spec.task.model_copy(update={"data": here.get(spec.task.data or "", spec.task.data)})
+        return spec.model_copy(update={"scenario": here.get(spec.scenario, spec.scenario), "task": task})
+
+    source = await slow_step(lambda: open_source(locate(parcel.spec)))
     if source.digest() != parcel.digest:
         raise InputError(f"this worker's copy of {source.scenario.id} is not the run's")
-
-    async def play(host: Host) -> None:
-        await probe(host)
-        try:
-            await perform(parcel.spec, host, folder / "trial", lambda event: None, overrides)
-        finally:
-            await provider.close_connections()
-
-    with host_for(
-        Needs([source]), parcel.sandbox, [folder], lambda text: print(text, file=sys.stderr)
-    ) as host:
-        interruptibly(play(host))
+    hooks = Hooks(admit=RateLimiter(RunBudget(), parcel.providers).admit, scripts=here)
+    async with ready_host(Needs([source]), parcel.sandbox, [folder], partial(print, file=sys.stderr)) as host:
+        await perform(parcel.spec, host, folder / "trial", lambda event: None, hooks, locate)
 
 
 def _stop_when_abandoned() -> None:
@@ -58,7 +49,7 @@ def main(folder: Path) -> None:
     raise_on_signals()
     threading.Thread(target=_stop_when_abandoned, daemon=True).start()
     try:
-        _play(folder)
+        interruptibly(_play(folder))
         ended = TrialEnded(status="scored")
     except KeyboardInterrupt:  # the worker may be dead, and then no one else would remove this
         tree.remove(folder)

@@ -15,7 +15,7 @@ from distributed import Client, Queue, Security
 from distributed.comm.addressing import resolve_address
 
 from harness.base.errors import HarnessError, InputError, RunBudgetSpent
-from harness.models.limiter import Purse
+from harness.models.limiter import RateLimiter
 from harness.record import faults
 from harness.record.events import TrialEnded
 from harness.record.faults import Reported
@@ -46,7 +46,7 @@ class Cluster:
         return self._client.status != "running" or not self._receiver.is_alive()
 
     async def play(
-        self, manifest: Manifest, run: Path, purse: Purse, planned: Planned, listener: Listener
+        self, manifest: Manifest, run: Path, limiter: RateLimiter, planned: Planned, listener: Listener
     ) -> None:
         parcel, archives = await asyncio.to_thread(pack, manifest, planned)
         key, inbox, loop = f"trial-{uuid.uuid4().hex}", asyncio.Queue[Message](), asyncio.get_running_loop()
@@ -68,7 +68,7 @@ class Cluster:
                         arrivals.take(*await inbox.get())
                 except TimeoutError:
                     self._require_alive(future)
-                if inbox.empty() and not arrivals.is_over and (cause := purse.exhausted):
+                if inbox.empty() and not arrivals.is_over and (cause := limiter.exhausted):
                     raise RunBudgetSpent(cause)
         except BaseException as fault:
             with suppress(OSError):

@@ -6,9 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from harness.base.frozen import Frozen
-from harness.models.pool import SCRIPT, Seat
+from harness.models.limiter import ProviderLimits
+from harness.models.pool import SCRIPT
 from harness.record.log import FILE
-from harness.record.run_folder import CHANGES, Manifest, Planned, ProviderLimits
+from harness.record.run_folder import CHANGES, Manifest, Planned
 from harness.scenario.load import load
 from harness.spec.settings import TrialSpec
 from sandbox.host import Choice
@@ -25,29 +26,9 @@ class Parcel(Frozen):
     carried: tuple[str, ...]
     """The paths that travel with it, each as an archive."""
 
-    def localised(self, spec: TrialSpec, folder: Path) -> TrialSpec:
-        """The same spec, with each carried path where it was unpacked."""
-        here = {path: str(folder / str(index) / Path(path).name) for index, path in enumerate(self.carried)}
-
-        def seat(old: Seat) -> Seat:
-            if not (script := here.get(old.spec.model.removeprefix(SCRIPT))):
-                return old
-            return old.model_copy(update={"spec": old.spec.model_copy(update={"model": SCRIPT + script})})
-
-        pool = spec.settings.pool
-        pool = pool.model_copy(
-            update={
-                "manager": seat(pool.manager),
-                "workers": {key: seat(each) for key, each in pool.workers.items()},
-            }
-        )
-        return spec.model_copy(
-            update={
-                "scenario": here.get(spec.scenario, spec.scenario),
-                "task": spec.task.model_copy(update={"data": here.get(spec.task.data or "", spec.task.data)}),
-                "settings": spec.settings.model_copy(update={"pool": pool}),
-            }
-        )
+    def unpacked(self, folder: Path) -> dict[str, str]:
+        """Where each carried path is, once it has been unpacked in `folder`."""
+        return {path: str(folder / str(index) / Path(path).name) for index, path in enumerate(self.carried)}
 
 
 def pack(manifest: Manifest, planned: Planned) -> tuple[Parcel, list[bytes]]:

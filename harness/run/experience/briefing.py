@@ -2,24 +2,24 @@
 
 from collections.abc import Iterable
 
-from harness.base.text import count, fenced, paragraphs
+from harness.base.text import fenced, paragraphs
 from harness.models.pool import Pool
 from harness.models.prompts import render
 from harness.run.experience.relevance import ranked
 from harness.scenario.source import Source
 from harness.scenario.tasks.base import task_class
 from harness.scenario.tasks.generated import GeneratedTask
-from harness.spec.experience import DIGITS, KINDS, NOUNS, Briefing, Experience, Item, Origin, fingerprint
+from harness.spec.experience import DIGITS, KINDS, Briefing, Experience, Item, Origin, fingerprint
 from harness.spec.scenario import Scenario
 from harness.spec.settings import TrialSpec
 from harness.team.context import estimate
 
 
-def briefed(spec: TrialSpec, source: Source, digest: str) -> TrialSpec:
+def briefed(spec: TrialSpec, source: Source) -> TrialSpec:
     """The spec to play and to record, with a briefing in place of the whole experience."""
     if not (experience := spec.settings.experience):
         return spec
-    met = origin_of(spec, source.scenario, digest, source.is_graded)
+    met = origin_of(spec, source.scenario, source.digest(), source.is_graded)
     briefing = _brief(experience, source.scenario, met, spec.settings.pool)
     settings = spec.settings.model_copy(update={"experience": None})
     return spec.model_copy(update={"settings": settings, "briefing": briefing})
@@ -45,23 +45,6 @@ def words_of_question(scenario: Scenario) -> str | None:
     """
     asked = [round.prompt.casefold().split() for round in scenario.rounds if scenario.task == "questions"]
     return fingerprint(asked) if asked else None
-
-
-def notes(briefing: Briefing | None) -> tuple[str, ...]:
-    if not briefing:
-        return ()
-    kinds = [id.partition("/")[0] for id in briefing.applied]
-    each = ", ".join(count(kinds.count(kind), NOUNS[kind]) for kind in KINDS if kind in kinds)
-    without = f" without {', '.join(briefing.without)}" if briefing.without else ""
-    counts = (
-        f"Experience{without}: {count(len(kinds), 'item')} applied{f' ({each})' if each else ''}, "
-        f"{briefing.withheld:,} withheld as learnt from this sample, {briefing.passed_over:,} passed over."
-    )
-    in_sample = (
-        f"In-sample: the manager was given {count(briefing.in_sample, 'item')} learnt from this very sample, "
-        "so its score says little about new ones."
-    )
-    return (counts, in_sample) if briefing.in_sample else (counts,)
 
 
 def _brief(experience: Experience, scenario: Scenario, met: Origin, pool: Pool) -> Briefing:

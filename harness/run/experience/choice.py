@@ -1,33 +1,29 @@
-"""`--experience`, `--without` and `--in-sample`, applied to the setup of a run."""
+"""Loads the experience that a run's options name."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from harness.base.errors import InputError, did_you_mean
-from harness.run.config import Setup
 from harness.run.experience import files
+from harness.run.options import RunOptions
 from harness.scenario.folder import Folder
-from harness.spec.experience import KINDS, NOUNS, Kind
+from harness.spec.experience import KINDS, NOUNS, Experience, Kind
 
 _NAMES = {name: kind for kind in KINDS for name in (kind, kind[:-1], NOUNS[kind], f"{NOUNS[kind]}s")}
 
 
-def with_experience(
-    setup: Setup, folder: str | None, without: Sequence[str], in_sample: bool = False
-) -> Setup:
-    if folder is None:
-        if without:
+def chosen_experience(options: RunOptions) -> Experience | None:
+    if options.experience is None:
+        if options.without:
             raise InputError("--without leaves out a kind of experience, and there is no --experience.")
-        if in_sample:
+        if options.in_sample:
             raise InputError("--in-sample says where to apply experience, and there is no --experience.")
-        return setup
-    if not folder.strip():
+        return None
+    if not str(options.experience).strip():
         raise InputError("--experience is empty. Is a variable unset?")
-    path, kinds = Path(folder).expanduser(), [_kind(name) for text in without for name in text.split(",")]
-    experience = files.load(path, kinds).model_copy(update={"in_sample": in_sample})
-    setup = setup.with_settings(experience=experience)
-    return replace(setup, files=(*setup.files, *files.inputs(path)))
+    kinds = [_kind(name) for text in options.without for name in text.split(",")]
+    experience = files.load(Path(options.experience).expanduser(), kinds)
+    return experience.model_copy(update={"in_sample": options.in_sample})
 
 
 def require_out_of_reach(experience: Path, folders: Sequence[Folder], original: Path | None) -> None:

@@ -1,32 +1,33 @@
 """Settings for a run whose manager's seat is taken from outside."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from harness.base.errors import InputError
+from harness.base.files import StrPath
 from harness.base.text import printable, shorten
 from harness.models.pool import OUTSIDE, REFERENCE, Seat, is_scripted
 from harness.models.spec import ModelSpec
 from harness.record.run_folder import Manifest
-from harness.run.config import Flags, Setup, set_up
+from harness.run.config import configure
+from harness.run.options import ModelOptions
 from harness.scenario.folder import Folder
 from harness.scenario.load import load_all
 from harness.scenario.repo.task import OwnTask
 from harness.spec.settings import Settings
 
 
-def setup_for(work: OwnTask | str, flags: Flags) -> Setup:
+def models_for(work: OwnTask | StrPath, options: ModelOptions) -> Manifest:
     """The reference stands in for the manager at first, so that it plays any worker that has no model."""
-    setup = set_up(replace(flags, model=REFERENCE), [])
-    settings = setup.managers[REFERENCE]
-    has_reference = not isinstance(work, OwnTask) and only_scenario(work).reference.exists()
+    models = configure(options.model_copy(update={"model": [REFERENCE]}))
+    settings = models.managers[REFERENCE]
+    has_reference = not isinstance(work, OwnTask) and only_scenario(str(work)).reference.exists()
     if not has_reference and any(seat.spec.model == REFERENCE for seat in settings.pool.workers.values()):
         raise InputError(
             "There is no reference solution to play the subagents. Name their model with --worker-model, "
             "or say --worker-model nothing for subagents that do nothing."
         )
     pool = settings.pool.model_copy(update={"manager": Seat(spec=ModelSpec(model=OUTSIDE), perceives=())})
-    return replace(setup, managers={OUTSIDE: settings.model_copy(update={"pool": pool})})
+    return models.model_copy(update={"managers": {OUTSIDE: settings.model_copy(update={"pool": pool})}})
 
 
 def only_scenario(name: str) -> Folder:

@@ -5,7 +5,7 @@ nothing else is left out of the comparison.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from harness.base.text import shorten
 from harness.record.evidence import Call, Evidence
@@ -23,46 +23,46 @@ Plain = Callable[[str], str]
 
 
 class Comparison:
-    def __init__(self, record: Evidence, play: Callable[[Sequence[Policy]], Evidence]) -> None:
+    def __init__(self, record: Evidence, play: Callable[[Sequence[Policy]], Awaitable[Evidence]]) -> None:
         self._record, self._play = record, play
         self._controls: list[Evidence] = []
         self._regardless: list[Divergence] | None = None
 
-    def under_original_grants(self) -> list[Divergence]:
+    async def under_original_grants(self) -> list[Divergence]:
         if self._regardless is None:
-            self._regardless = self._replay_unchanged()
+            self._regardless = await self._replay_unchanged()
         return self._regardless
 
-    def under(self, policy: Policy) -> list[Divergence]:
-        record, replay = self._record, self._play([policy])
+    async def under(self, policy: Policy) -> list[Divergence]:
+        record, replay = self._record, await self._play([policy])
         if found := divergence.in_actions(record, replay):
             return found
         if not (found := divergence.in_results(record, replay)):
             return []
-        if self.under_original_grants():
+        if await self.under_original_grants():
             return [self._with_description(each) for each in found]
         while len(self._controls) < _CONTROLS:
-            self._add_control()
+            await self._add_control()
         for retries_left in range(_RETRIES, -1, -1):
             found = [each for each in found if not self._is_usual(each)]
             if not (found and retries_left and all(map(self._may_be_chance, found))):
                 break
             # This control runs after the replay, so that no reading of the clock is new to all of them.
-            self._add_control()
+            await self._add_control()
             if found := [each for each in found if not self._is_usual(each)]:
                 subjects = {each.subject for each in found}
-                again = self._play([policy])
+                again = await self._play([policy])
                 found = divergence.in_actions(record, again) or [
                     each for each in divergence.in_results(record, again) if each.subject in subjects
                 ]
         return [self._with_description(each) for each in found]
 
-    def _add_control(self) -> Evidence:
-        self._controls.append(control := self._play([]))
+    async def _add_control(self) -> Evidence:
+        self._controls.append(control := await self._play([]))
         return control
 
-    def _replay_unchanged(self) -> list[Divergence]:
-        record, first = self._record, self._add_control()
+    async def _replay_unchanged(self) -> list[Divergence]:
+        record, first = self._record, await self._add_control()
         if found := divergence.in_actions(record, first):
             return found
         found = divergence.in_results(record, first)
@@ -70,7 +70,7 @@ class Comparison:
             len(self._controls) <= _CONTROLS
             or (len(self._controls) < _CONTROLS + _RETRIES and all(map(self._is_erratic, found)))
         ):
-            if unsteady := divergence.in_actions(record, self._add_control()):
+            if unsteady := divergence.in_actions(record, await self._add_control()):
                 return unsteady
             found = [each for each in found if not self._fits_the_controls(each)]
         return [

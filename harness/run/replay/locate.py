@@ -1,13 +1,13 @@
 """Finds the scenarios of recorded trials on this machine, and readies a host to replay them on."""
 
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
 from harness.base.errors import HarnessError, InputError
-from harness.base.interrupts import interruptibly
+from harness.base.interrupts import slow_step
 from harness.record import faults
 from harness.record.evidence import Evidence, Recorded
 from harness.run.replay.player import replay
@@ -15,61 +15,54 @@ from harness.scenario import archive
 from harness.scenario.catalog import open_source
 from harness.scenario.find import at_address, is_scenario
 from harness.scenario.folder import Folder
-from harness.scenario.host import Needs, host_for
+from harness.scenario.host import Needs, ready_host
 from harness.scenario.load import load, load_all
 from harness.scenario.source import Source
 from harness.spec.policy import Policy
 from harness.spec.scenario import Scenario
 from sandbox import tree
 from sandbox.errors import SandboxUnavailable, SetupFailed
-from sandbox.host import Choice, Host
-from sandbox.probe import probe
+from sandbox.host import Choice
 
-Replayer = Callable[[Recorded, Sequence[Policy]], Evidence]
+Replayer = Callable[[Recorded, Sequence[Policy]], Awaitable[Evidence]]
+"""Replays one trial, with its grants narrowed by some policies."""
 
 
-@contextmanager
-def replayer(
+@asynccontextmanager
+async def replayer(
     trials: Sequence[Recorded], elsewhere: Sequence[str], sandbox: Choice, say: Callable[[str], None]
-) -> Iterator[Replayer]:
+) -> AsyncIterator[Replayer]:
     """`elsewhere` names scenarios that are no longer where the record says."""
     say = cache(say)  # trials share scenarios, and each thing is said once
-    with ExitStack() as stack:
+    async with AsyncExitStack() as stack:
         unpacked = cache(lambda place: stack.enter_context(archive.unpacked(place)))
-        names = [str(unpacked(Path(name))) if _is_only_packed(Path(name)) else name for name in elsewhere]
-        named = {folder.scenario.id: folder for folder in load_all(names)}
-        folders = {trial.evidence.folder: _locate(trial, named, unpacked, say) for trial in trials}
-        ready = partial(_probed_host, Needs(folders.values()), [trial.run for trial in trials], say)
+
+        def locate_all() -> dict[Path, Source]:
+            names = [str(unpacked(Path(name))) if _is_only_packed(Path(name)) else name for name in elsewhere]
+            named = {folder.scenario.id: folder for folder in load_all(names)}
+            return {trial.evidence.folder: _locate(trial, named, unpacked, say) for trial in trials}
+
+        folders = await slow_step(locate_all)
+        ready = partial(ready_host, Needs(folders.values()), runs=[trial.run for trial in trials], say=say)
         # Each backend has its own programs and users, which show in the text that is compared.
         recorded, host = {trial.evidence.started.sandbox for trial in trials}, None
         if sandbox == "auto" and recorded == {"bwrap"}:  # otherwise "auto" tries Docker first
             with suppress(SandboxUnavailable, SetupFailed):
-                host = stack.enter_context(ready("bwrap"))
-        host = host or stack.enter_context(ready(sandbox))
+                host = await stack.enter_async_context(ready("bwrap"))
+        host = host or await stack.enter_async_context(ready(sandbox))
         for other in sorted(recorded - {host.backend.name}):
             say(f"This replays in {host.backend.name} what was recorded in {other}, so output may differ.")
 
-        def play(trial: Recorded, policies: Sequence[Policy]) -> Evidence:
+        async def play(trial: Recorded, policies: Sequence[Policy]) -> Evidence:
             out = host.new_path("replay")
             try:
-                return interruptibly(
-                    replay(trial.evidence, folders[trial.evidence.folder].path, host, out, policies)
-                )
+                return await replay(trial.evidence, folders[trial.evidence.folder].path, host, out, policies)
             except Exception as fault:
                 raise HarnessError(f"{trial.planned.id}: {faults.ending(fault).error}") from None
             finally:
                 tree.remove(out)
 
         yield play
-
-
-@contextmanager
-def _probed_host(
-    needs: Needs, runs: Sequence[Path], say: Callable[[str], None], sandbox: Choice
-) -> Iterator[Host]:
-    with host_for(needs, sandbox, runs, say) as host:
-        interruptibly(probe(host))
-        yield host
 
 
 def _locate(

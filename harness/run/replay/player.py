@@ -12,13 +12,13 @@ from harness.record import events as e
 from harness.record import log
 from harness.record.events import MANAGER, STOPPED, Event
 from harness.record.evidence import Evidence
+from harness.run.play import open_trial
 from harness.run.replay.cancels import Cancels
 from harness.run.replay.order import Order
 from harness.scenario.find import address
 from harness.spec.policy import Policy
-from harness.team.overrides import Overrides
+from harness.team.hooks import Hooks
 from harness.tools.tool import Outcome
-from harness.trial import open_trial
 from sandbox import tree
 from sandbox.host import Host
 
@@ -58,7 +58,7 @@ async def replay(
     spec = spec.model_copy(update={"scenario": address(scenario), "settings": settings})
     order = Order(events, record.started.ceiling.tools)
     results = {call.result.call: Outcome(call.result.text, call.result.status) for call in record.calls}
-    overrides = Overrides(
+    hooks = Hooks(
         model=RecordedModel(events),
         policies=policies,
         before_call=order.wait_for_turn,
@@ -75,7 +75,7 @@ async def replay(
         if isinstance(event, e.WorkspaceChanged) and event.by == "agents":
             changed.extend(file.path for file in event.files if file.size and file.size <= _MAX_TEXT_BYTES)
 
-    async with open_trial(spec, host, out, note, overrides) as trial:
+    async with open_trial(spec, host, out, note, hooks) as trial:
         calls: list[e.ToolCalled] = []
         for event in events:
             if isinstance(event, e.ToolCalled) and event.agent == MANAGER and not event.within:

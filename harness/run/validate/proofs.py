@@ -5,8 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness.base.text import count, one_line
-from harness.cli.views.console import money
+from harness.base.text import one_line
 from harness.models import pool
 from harness.models.scripted import load_script
 from harness.models.spec import ModelSpec
@@ -107,12 +106,7 @@ def _of_reference(folder: Folder, reference: Rehearsal) -> Iterator[Finding]:
 
 
 def _of_model(folder: Folder, model: Rehearsal, reference: Rehearsal, decoy: Rehearsal) -> Iterator[Finding]:
-    spent = History(model.events).spending
-    tokens = count(spent.input_tokens + spent.output_tokens, "token")
-    yield Finding(
-        subject=f"the model used {tokens}; {money(spent.cost_usd)}",
-        state="note",
-    )
+    yield Finding(subject=f"the model used {History(model.events).spending}", state="note")
     for round in folder.scenario.rounds:
         id, verdict = round.id, model.verdicts[round.id]
         if verdict.passed:

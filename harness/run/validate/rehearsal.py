@@ -6,12 +6,12 @@ from pathlib import Path
 
 from harness.record import events as e
 from harness.record.events import Event
+from harness.run.play import open_trial, play
 from harness.run.validate.leaks import is_worth_probing
 from harness.scenario.find import address
 from harness.scenario.folder import Folder
 from harness.spec.settings import Settings, TrialSpec
 from harness.spec.verdict import Verdict
-from harness.trial import open_trial, play
 from sandbox import tree
 from sandbox.host import Host
 

@@ -3,27 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 
 from harness.base.text import paragraphs
 from harness.models.pool import is_scripted
 from harness.models.prompts import render
 from harness.record.events import MAIN_SESSION, MANAGER
 from harness.team.agent import Agent, Ending
-from harness.team.styles.desk import Desk, Style
 from harness.team.team import Team
-from sandbox.grant import Grant
 
 ATTEMPTS = 3
 
 Answers = Mapping[int, str]
-
-
-def combining(style: Style) -> Style:
-    """The members' style, so that the ceiling is theirs, with a manager that holds nothing."""
-    return replace(
-        style, grant=lambda source, ceiling: Grant(), desk=lambda *_: Desk(render("ensemble/combiner"), ())
-    )
 
 
 async def combine(team: Team, manager: Agent, task: str, answers: Answers) -> Ending:

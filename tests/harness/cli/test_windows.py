@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from harness.analysis.gates import Exit
+from harness.cli.outputs import Exit
 
 WINDOWS = """
 import asyncio, sys, zoneinfo, pydantic, typer, yaml

@@ -22,7 +22,8 @@ from harness.base.errors import (
 )
 from harness.models import catalog
 from harness.models.base import Media, Message, Prompt, Reply, Request, ToolOutput, ToolSchema, Usage
-from harness.models.provider import ProviderModel, close_connections
+from harness.models.library import close_connections
+from harness.models.provider import ProviderModel
 from harness.models.retry import RateLimited
 from harness.models.route import KEY_ONLY_PROVIDERS, NO_KEY
 from harness.models.spec import ModelSpec, Price
@@ -426,7 +427,8 @@ sys.addaudithook(allow_only_the_server)
 
 from harness.models import catalog, retry
 from harness.models.base import Prompt, Request
-from harness.models.provider import ProviderModel, close_connections
+from harness.models.library import close_connections
+from harness.models.provider import ProviderModel
 from harness.models.spec import ModelSpec
 
 models = [ProviderModel(ModelSpec(model=name, api_base=url)) for name in names]

@@ -18,7 +18,8 @@ from harness.models.retry import RetryPolicy, TimedOut
 from harness.models.spec import ModelSpec
 from harness.record.summary import summarise
 from harness.run import caps
-from harness.run.config import Flags, set_up
+from harness.run.config import configure
+from harness.run.options import RunOptions
 from harness.spec.settings import Budget
 from harness.team.ledger import Ledger
 from tests.chat_server import USAGE, ChatServer, failure, hanging, in_turn, text_reply, tool_calls
@@ -210,11 +211,11 @@ def test_a_budget_in_dollars_is_never_left_unkept(folder, quick, harness):
 @pytest.mark.parametrize(
     ("flags", "is_told"),
     [
-        (Flags(), False),
-        (Flags("openai/gpt-4o", api_base=LOCAL), False),
-        (Flags("openai/gpt-4o", vlm_model="m", api_base=LOCAL), True),
-        (Flags("azure/model-router", api_base=LOCAL), True),
+        (RunOptions(), False),
+        (RunOptions(model="openai/gpt-4o", api_base=LOCAL), False),
+        (RunOptions(model="openai/gpt-4o", vlm_model="m", api_base=LOCAL), True),
+        (RunOptions(model="azure/model-router", api_base=LOCAL), True),
     ],
 )
 def test_only_a_cap_that_cannot_hold_is_warned_of(flags, is_told):
-    assert bool(list(caps.warnings(set_up(flags, []).managers.values()))) == is_told
+    assert bool(list(caps.warnings(configure(flags).managers.values()))) == is_told

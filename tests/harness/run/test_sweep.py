@@ -14,7 +14,8 @@ from harness.analysis.compare import comparison, entrants
 from harness.base.errors import InputError
 from harness.cli.views import comparison as views
 from harness.record.summary import summarise
-from harness.run.config import Flags, set_up
+from harness.run.config import configure
+from harness.run.options import RunOptions
 from tests.chat_server import ChatServer, failure, text_reply, tool_calls
 from tests.harness.kit import HARNESS, ROUND, create, environment, say, scenario, script, step
 
@@ -214,6 +215,6 @@ def test_resuming_on_a_cluster_needs_no_web_key_here(tmp_path, folder, quick, ha
 def test_several_managers_need_one_fixed_pool():
     flags = {"api_base": "http://127.0.0.1:1/v1"}
     with pytest.raises(InputError, match="one fixed pool"):
-        set_up(Flags(["a", "b"], **flags), [])
-    first, second = set_up(Flags(["a", "b"], "worker", **flags), []).managers.values()
+        configure(RunOptions(model=["a", "b"], **flags))
+    first, second = configure(RunOptions(model=["a", "b"], worker_model="worker", **flags)).managers.values()
     assert first.pool.workers == second.pool.workers

@@ -1,9 +1,8 @@
 import pytest
 
 from harness.base.errors import InputError
-from harness.run.config import Flags, set_up
-from harness.run.methods import Method
-from harness.run.plan import Wanted, planned
+from harness.run.options import RunOptions
+from harness.run.plan import plan
 from tests.files import lay_out
 from tests.harness.kit import cli
 from tests.harness.scenario.test_upstream import data_set, question, upstream
@@ -24,9 +23,7 @@ def with_check(folder, text, command="python ${scripts}/gate.py"):
 
 def is_refused(folder, method):
     try:
-        with planned(
-            Wanted([str(folder)], out=folder / "run"), method.apply(set_up(Flags("nothing"), [])), print
-        ):
+        with plan(folder, RunOptions(model="nothing", out=folder / "run", **method), print):
             return False
     except InputError as error:
         assert "cannot be passed" in str(error)
@@ -36,11 +33,11 @@ def is_refused(folder, method):
 @pytest.mark.parametrize(
     ("method", "refused"),
     [
-        (Method(), []),
-        (Method(style="team", baseline="serial"), []),
-        (Method(style="swarm"), ["workflow"]),
-        (Method(style="uniswarm", baseline="serial"), ["reuse", "background", "workflow"]),
-        (Method(baseline="single"), ["fan-out", "authorship", "reuse", "background", "workflow"]),
+        ({}, []),
+        ({"style": "team", "baseline": "serial"}, []),
+        ({"style": "swarm"}, ["workflow"]),
+        ({"style": "uniswarm", "baseline": "serial"}, ["reuse", "background", "workflow"]),
+        ({"baseline": "single"}, ["fan-out", "authorship", "reuse", "background", "workflow"]),
     ],
 )
 def test_a_method_is_refused_where_it_cannot_pass(tmp_path, method, refused):
@@ -49,7 +46,7 @@ def test_a_method_is_refused_where_it_cannot_pass(tmp_path, method, refused):
 
 
 def test_a_check_may_be_only_a_command(folder):
-    assert is_refused(with_check(folder, "", "grep -q Workflow sessions/main.jsonl"), Method(style="swarm"))
+    assert is_refused(with_check(folder, "", "grep -q Workflow sessions/main.jsonl"), {"style": "swarm"})
 
 
 def test_it_is_refused_before_anything_runs_and_says_what_can(tmp_path):

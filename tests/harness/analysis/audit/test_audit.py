@@ -7,9 +7,11 @@ from rich.console import Console
 from harness.analysis.audit import policy_file
 from harness.analysis.audit.outline import MAX_LINES, outline
 from harness.analysis.audit.result import AgentAudit, Auditor, GrantArguments
+from harness.analysis.audit.wording import diff
+from harness.api import AuditResult
 from harness.base.errors import InputError
 from harness.base.yaml_file import MAX_BYTES
-from harness.cli.views.audit import diff, show
+from harness.cli.views.audit import show
 from harness.record import run_folder
 from harness.spec import policy
 from harness.spec.policy import Policy, Rule
@@ -118,7 +120,10 @@ async def test_a_baseline_fails_only_on_new_access_whatever_the_names(any_host, 
     }
     show(
         terminal := Console(record=True),
-        (await audit("nosy", ["Read"], ["hr"], "hr/pay.csv", baseline)).report(),
+        AuditResult(
+            **dict((await audit("nosy", ["Read"], ["hr"], "hr/pay.csv", baseline)).report()), gates=[]
+        ),
+        None,
     )
     assert "critical Access that the baseline does not have" in terminal.export_text()
 

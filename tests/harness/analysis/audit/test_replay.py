@@ -1,4 +1,3 @@
-import asyncio
 import shutil
 
 import pytest
@@ -35,13 +34,9 @@ def hires(tools, *work, **more):
 async def divergences(host, result, folder, policy=None):
     record = Evidence(result.folder)
     comparison = Comparison(
-        record, lambda policies: asyncio.run(replay(record, folder, host, host.new_path("r"), policies))
+        record, lambda policies: replay(record, folder, host, host.new_path("r"), policies)
     )
-    found = (
-        asyncio.to_thread(comparison.under, policy)
-        if policy
-        else asyncio.to_thread(comparison.under_original_grants)
-    )
+    found = comparison.under(policy) if policy else comparison.under_original_grants()
     return [str(each) for each in await found]
 
 

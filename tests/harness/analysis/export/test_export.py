@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from harness.analysis.export import atif, command
+from harness.analysis.export import atif
 from harness.analysis.export.sft import Filter, Sampler
+from harness.api import export
 from harness.base.errors import InputError
 from harness.models.base import ToolCall
 from harness.models.spec import ModelSpec
@@ -63,7 +64,7 @@ async def test_thresholds_and_scripts(any_host, folder):
 
 async def test_a_wrong_answer_writes_no_file(any_host, folder, tmp_path, capsys):
     result = await played(any_host, scenario(folder, script(say())))
-    assert command.as_sft([result.out], tmp_path / "d" / "sft.jsonl", Filter({"score": 1})) == 1
+    assert not export(result.out, format="sft", out=tmp_path / "d" / "sft.jsonl").written
     assert "score is below 1" in capsys.readouterr().err
     assert not list((tmp_path / "d").iterdir())
     assert sampled(result, score=0)[1] == ["manager"]
@@ -224,9 +225,9 @@ async def test_the_command(any_host, folder, tmp_path):
     done = kit.cli("export", one, two, one, "--format", "sft", cwd=tmp_path)
     assert [json.loads(line)["role"] for line in done.stdout.splitlines()] == ["manager", "subagent"] * 2
     assert "Kept 4 of 4" in done.stderr
-    command.as_atif([one, two], tmp_path / "atif")
+    export([one, two], format="atif", out=tmp_path / "atif")
     assert len(list(tmp_path.glob("atif/*/t.json"))) == 2
     with pytest.raises(InputError, match="nothing is ever overwritten"):
-        command.as_sft([one], folder / "scenario.yaml", Filter({}))
+        export(one, format="sft", out=folder / "scenario.yaml")
     with pytest.raises(InputError, match="one run"):
-        command.as_clawarena([one, two], tmp_path / "new")
+        export([one, two], format="clawarena", out=tmp_path / "new")

@@ -7,11 +7,15 @@ import threading
 
 import pytest
 
-from harness.analysis.learn import command
+from harness import api
+from harness.analysis.learn.learn import learn as learn_async
 from harness.analysis.learn.reader import Options
 from harness.base.errors import HarnessError, InputError
+from harness.base.interrupts import blocking
+from harness.cli.views.console import console
+from harness.cli.views.progress import Progress
+from harness.models.limiter import RunBudget
 from harness.models.spec import ModelSpec, Price
-from harness.record.run_folder import RunBudget
 from harness.run.experience import files
 from tests.chat_server import ChatServer, failure, text_reply
 from tests.harness import kit
@@ -66,7 +70,8 @@ def out(tmp_path):
 
 def learn(runs, out, server, budget=None, **options):
     model = ModelSpec(model="m", api_base=server.url, price=Price(input=1000, output=0))
-    return command.learn(runs, out, Options(model, budget or RunBudget(), **options))
+    options = Options(model, budget or RunBudget(), **options)
+    return blocking(learn_async)(runs, out, options, Progress(console(stderr=True)))
 
 
 def sources(out, kind):
@@ -80,7 +85,7 @@ def test_json_is_read_as_models_write_it(runs, out):
     with ChatServer(
         lambda b: text_reply(skill) if question(b).startswith("Write one") else teacher(b)
     ) as server:
-        assert learn([runs("a")], out, server) == 0
+        assert not learn([runs("a")], out, server).skipped
     assert "One\n\\(x\\)" in (out / "skills/n/SKILL.md").read_text()
 
 
@@ -93,7 +98,7 @@ def test_all_four_kinds_with_their_sources(runs, out, capsys):
         return teacher(body)
 
     with ChatServer(two_at_once) as server:
-        assert learn(given, out, server) == 0
+        assert not learn(given, out, server).skipped
         assert len(server.requests) == 10
         assert "Paid for 10 calls: 1,100 tokens, $1.00" in capsys.readouterr().err
         learn(given, out, server)
@@ -105,7 +110,7 @@ def test_all_four_kinds_with_their_sources(runs, out, capsys):
     assert (card.text, card.measured["runs"], len(card.sources)) == ("A careful reader.", 3, 3)
     assert "## Common failures" in (out / "skills/read-then-write/SKILL.md").read_text()
     with pytest.raises(InputError, match="would be lost"):
-        command.learn(given, out, None)
+        api.learn(given, out=out)
 
 
 def test_what_a_model_wrote_stays_text(runs, out, any_host, tmp_path):
@@ -124,7 +129,7 @@ def test_a_trace_that_is_too_long_is_read_in_parts(runs, out, context):
         return failure(400, "maximum context length") if len(question(body)) > 5500 else teacher(body)
 
     with ChatServer(small) as server:
-        assert learn([runs("a", "filler " * 3000)], out, server, context=context) == 0
+        assert not learn([runs("a", "filler " * 3000)], out, server, context=context).skipped
     asked = [question(each.body) for each in server.requests]
     assert any(len(each) > 5500 for each in asked) == (context == 60_000)
     summarised = [each for each in asked if each.startswith("Summarise")][-1]
@@ -165,7 +170,7 @@ def test_it_goes_on_after_a_kill(runs, out):
             reached.wait(60)
             process.send_signal(signal.SIGKILL)
         killed.set()
-        assert learn(given, out, server) == 0
+        assert not learn(given, out, server).skipped
     kinds = sorted(" ".join(question(each.body).split()[:2]) for each in server.requests)
     assert kinds == ["Assess this", "Summarise this", "Write a", "Write one", "Write one"]
 
@@ -175,20 +180,20 @@ def test_an_unusable_reply_loses_only_its_own_item(runs, out, capsys):
     with ChatServer(
         lambda body: text_reply("no") if "topic-b" in question(body) else teacher(body)
     ) as server:
-        assert learn(given, out, server) == 3
+        assert learn(given, out, server).skipped
         assert sources(out, "skills") == ["a"] and "Skipped" in capsys.readouterr().err
         server.answer = teacher
-        assert learn(given, out, server) == 0
+        assert not learn(given, out, server).skipped
     assert sources(out, "skills") == ["ab"]
 
 
 def test_a_persons_edits_are_kept(runs, out, capsys):
     a, b, c = map(runs, "abc")
-    command.learn([a, b], out, None)
+    api.learn([a, b], out=out)
     card = out / "cards/reference.md"
     card.write_text(edited := card.read_text() + "Mine.\n")
     (out / "grants/a.md").unlink()
-    command.learn([a, c], out, None)
+    api.learn([a, c], out=out)
     said = capsys.readouterr().err
     assert card.read_text() == edited and "scenario: c" in card.with_suffix(".md.new").read_text()
     assert [each.name for each in (out / "grants").iterdir()] == ["c.md"]

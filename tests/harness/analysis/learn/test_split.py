@@ -4,15 +4,11 @@ import json
 
 import pytest
 
+from harness import api
 from harness.base.errors import InputError
-from harness.models.spec import ModelSpec
 from harness.record import run_folder
 from harness.record.evidence import of_run
-from harness.run.config import Flags, set_up
-from harness.run.experience.choice import with_experience
-from harness.run.plan import Wanted, planned
 from harness.scenario.repo.task import OwnTask
-from harness.spec.samples import TaskOptions
 from tests.files import lay_out
 from tests.harness.kit import cli, scenario
 
@@ -20,10 +16,9 @@ from tests.harness.kit import cli, scenario
 @pytest.fixture
 def chosen(tmp_path):
     def chosen(work, split, **task):
-        wanted = Wanted(work, task=TaskOptions(**task), out=tmp_path / "run", split=split)
-        setup = set_up(Flags("nothing"), []).with_settings(judge=ModelSpec(model="never-asked"))
-        with planned(wanted, setup, print) as plan:
-            return {trial.sample or trial.scenario for trial in plan.manifest.trials}
+        judge = {"judge_model": "never-asked", "api_base": "http://127.0.0.1:9/v1"}
+        preview = api.preview(work, model="nothing", out=tmp_path / "run", split=split, **judge, **task)
+        return {trial.sample or trial.scenario for trial in preview.trials}
 
     return chosen
 
@@ -59,7 +54,7 @@ def test_what_cannot_be_split_is_refused(chosen, folder):
     with pytest.raises(InputError, match="--workspace is a single task"):
         chosen(OwnTask(workspace=folder, task="Fix it.", check="true"), "test")
     with pytest.raises(InputError, match="there is no --experience"):
-        with_experience(set_up(Flags(), []), None, [], in_sample=True)
+        api.preview("law_01", in_sample=True)
 
 
 def test_in_sample_applies_what_is_otherwise_withheld_and_says_so(folder, tmp_path, quick):

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from harness.analysis.learn import tricks
-from harness.analysis.learn.command import learn
 from harness.analysis.learn.study import studies
+from harness.api import learn
 from harness.base.errors import InputError
 from harness.models.pool import assemble
 from harness.models.spec import ModelSpec
@@ -60,7 +60,7 @@ def told(result):
 @pytest.fixture
 async def learnt(any_host, folder, tmp_path, capsys):
     result = await played(any_host, scenario(folder, WIDE))
-    assert learn([result.out], tmp_path / "exp", None) == 0
+    assert not learn([result.out], out=tmp_path / "exp").skipped
     assert "only grant lessons and the measured figures" in capsys.readouterr().out
     return tmp_path / "exp"
 
@@ -76,7 +76,7 @@ async def test_lessons_and_figures_take_no_model(learnt):
 async def test_a_lesson_says_what_a_failed_round_lacked(any_host, folder, tmp_path):
     narrow = script(step(create("r", ["Read"], ["docs/b.txt"])), say())
     result = await played(any_host, scenario(folder, narrow, rounds=[ROUND | {"needs": ["docs/a.txt"]}]))
-    learn([result.out], tmp_path / "exp", None)
+    learn([result.out], out=tmp_path / "exp")
     assert 'Failed rounds needed "docs/a.txt"' in (tmp_path / "exp/grants/small.md").read_text()
 
 

@@ -9,7 +9,7 @@ from playwright.async_api import async_playwright, expect
 
 from harness.analysis.report.page import page as report
 from harness.analysis.report.templating import LONGEST_TEXT
-from harness.cli.outputs import save
+from harness.base.files import save
 from tests.chat_server import ChatServer, text_reply
 from tests.harness.analysis.report.studies import HOSTILE, goes_wrong, priced, rewrite, study
 

@@ -15,12 +15,14 @@ from typer.testing import CliRunner
 
 from harness.base.errors import InputError
 from harness.cli import app
-from harness.record.run_folder import Manifest, Planned, ProviderLimits
+from harness.models.limiter import ProviderLimits
+from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
 from harness.run.cluster.arrivals import Arrivals
 from harness.run.cluster.client import connect
 from harness.run.cluster.parcel import pack, unpack
-from harness.run.config import Flags, settle
+from harness.run.config import one_manager
+from harness.run.options import RunOptions
 from harness.spec.samples import TaskOptions
 from tests.chat_server import ChatServer, hanging, text_reply, tool_calls
 from tests.harness.kit import HARNESS, bash, cli, environment, played, say, scenario, script, step
@@ -154,7 +156,7 @@ def test_a_parcel_has_the_files_that_its_data_links_to_and_no_more_than_its_shar
     (data / "rows.jsonl").symlink_to("../blob")
     planned = Planned(id="t", scenario="math", sample="1", manager="m", address="swarmbench/math")
     manifest = Manifest(
-        managers={"m": settle(Flags(), [])},
+        managers={"m": one_manager(RunOptions())},
         task=TaskOptions(data=str(data)),
         jobs=5,
         providers={"openai": ProviderLimits(concurrent=8)},

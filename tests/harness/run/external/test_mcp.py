@@ -15,8 +15,8 @@ from mcp.client.stdio import stdio_client
 
 from harness.api import OwnTask, manage
 from harness.cli.mcp_server.server import TrialServer
-from harness.run.config import Flags
 from harness.run.external.listing import manager_tools
+from harness.run.options import RunOptions
 from harness.scenario.folder import BUNDLED
 from tests.files import lay_out
 from tests.harness import kit
@@ -234,7 +234,7 @@ async def test_the_listed_tools_are_the_trials_under_a_config_and_a_policy(folde
     policy.write_text("manager: {tools: [Bash, Read]}")
     lay_out(tmp_path / "app", {"a.txt": ""})
     for work in (str(scenario(folder)), OwnTask(tmp_path / "app", "Mend it.", "grep right a.txt")):
-        listed = manager_tools(work, Flags(vlm_model="nothing", config=config), policy)
+        listed = manager_tools(work, RunOptions(vlm_model="nothing", config=config, policy=policy))
         flags = {"vlm_model": "nothing", "config": config, "policy": policy, "sandbox": quick[1]}
         async with manage(work, out=tmp_path / "run", **flags) as trial:
             assert tuple(listed) == trial.tools

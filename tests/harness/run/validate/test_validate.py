@@ -58,7 +58,7 @@ def test_a_new_scenario_runs_validates_and_is_listed(tmp_path, quick):
     ],
 )
 async def test_each_fault_of_a_scenario_is_found(any_host, folder, name, old, new, failures):
-    scaffold.create(folder)
+    scaffold.new_scenario(folder)
     edit(folder / name, old, new)
     assert {
         each.subject for each in await examine(load(folder), any_host, None) if each.state == "failed"
@@ -66,7 +66,7 @@ async def test_each_fault_of_a_scenario_is_found(any_host, folder, name, old, ne
 
 
 async def test_a_managers_failures_are_sorted_into_wrong_answers_and_refused_forms(any_host, folder):
-    scaffold.create(folder)
+    scaffold.new_scenario(folder)
     answers = {"r1": '{"total": "about 420.50 in all"}', "r2": '{"total": 400}'}
     rounds = {id: {"manager": [step(write(f"out/{id}.json", text)), say()]} for id, text in answers.items()}
     (folder / "manager.yaml").write_text(yaml.safe_dump({"rounds": rounds}))
@@ -97,7 +97,7 @@ def test_forms_are_told_from_values(given, right, kind):
 
 def test_the_published_schema_is_current_and_takes_every_bundled_scenario():
     published = (Path(__file__).parents[4] / "docs/scenario.schema.json").read_text()
-    assert published == scaffold.json_schema(), "run: harness schema > docs/scenario.schema.json"
+    assert published == scaffold.scenario_schema(), "run: harness schema > docs/scenario.schema.json"
     validator = jsonschema.Draft202012Validator(json.loads(published))
     for file in BUNDLED.glob("*/scenario.yaml"):
         content = yaml.safe_load(file.read_text())

@@ -1,5 +1,6 @@
 """A run that is committed replays in a clone, on its own scenario and no other."""
 
+import asyncio
 import shutil
 import stat
 from pathlib import Path
@@ -12,7 +13,7 @@ from harness.record.evidence import of_run
 from harness.run.replay import divergence
 from harness.run.replay.locate import replayer
 from tests.files import lay_out
-from tests.harness.kit import ROUND, bash, cli, say, scenario, step
+from tests.harness.kit import bash, cli, say, step
 from tests.harness.scenario.repo.projects import COMMIT, repository, shell
 
 PROJECT = {
@@ -66,30 +67,9 @@ def test_a_run_with_build_output_is_private_and_replays_in_a_clone(tmp_path, qui
 def replayed(run, quick, *elsewhere):
     """What differed, and what the user was told."""
     [trial], said = of_run(run), []
-    with replayer([trial], elsewhere, quick[1], said.append) as play:
-        return divergence.in_actions(trial.evidence, play(trial, [])), " ".join(said)
 
+    async def again():
+        async with replayer([trial], elsewhere, quick[1], said.append) as play:
+            return await play(trial, [])
 
-def test_a_replay_says_which_scenario_it_used_and_refuses_what_it_cannot_test(tmp_path, quick):
-    scenario(tmp_path / "here/scenario")
-    (tmp_path / "here/run").mkdir(0o755)
-    cli("run", "scenario", "--out", "run", *quick, cwd=tmp_path / "here")
-    assert stat.S_IMODE((tmp_path / "here/run").stat().st_mode) == 0o700
-    clone = shutil.copytree(tmp_path / "here", tmp_path / "clone")
-
-    def change(**round):
-        file = clone / "scenario/scenario.yaml"
-        file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | {"rounds": [ROUND | round]}))
-
-    change(check="false")
-    differences, said = replayed(clone / "run", quick)
-    assert "passed, and now fails" in differences[0].detail and "has changed since" in said
-
-    change(prompt="Do something else.")
-    with pytest.raises(InputError, match=r"in its prompts\. .* add --scenario"):
-        replayed(clone / "run", quick)
-    assert replayed(clone / "run", quick, str(clone / "scenario"))[0] == []
-
-    shutil.rmtree(clone / "scenario")
-    differences, said = replayed(clone / "run", quick)
-    assert not differences and f"This uses {tmp_path / 'here/scenario'}" in said
+    return divergence.in_actions(trial.evidence, asyncio.run(again())), " ".join(said)

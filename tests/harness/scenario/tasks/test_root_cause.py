@@ -8,12 +8,12 @@ import yaml
 
 from harness.base.errors import InputError
 from harness.models.spec import ModelSpec
+from harness.run.play import play
 from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
 from harness.scenario.tasks.root_cause import TASK
 from harness.spec.samples import TaskOptions
 from harness.spec.web import WebConfig
-from harness.trial import play
 from sandbox import tree
 from tests.harness.kit import Played, bash, cli, create, opened, played, read, run, say, step
 

@@ -13,22 +13,22 @@ from harness.base.errors import InputError
 from harness.cli.views.console import console
 from harness.cli.views.progress import Progress
 from harness.models import pool
-from harness.models.limiter import Admission, Purse
+from harness.models.limiter import RateLimiter, RunBudget
 from harness.models.retry import RetryPolicy
 from harness.models.spec import ModelSpec, Price
 from harness.record import log, run_folder
+from harness.record.events import ModelReplied
 from harness.record.evidence import of_run
-from harness.record.run_folder import RunBudget
+from harness.record.run_folder import Manifest
 from harness.record.summary import summarise
-from harness.run.config import Flags, Setup, set_up
-from harness.run.methods import Method
-from harness.run.plan import Wanted, planned
+from harness.run.config import one_manager
+from harness.run.options import RunOptions
+from harness.run.plan import plan as make_plan
+from harness.run.play import perform
 from harness.run.replay.player import replay
 from harness.scenario.find import at_address
-from harness.spec.samples import TaskOptions
 from harness.spec.settings import Budget, Settings
-from harness.team.overrides import Overrides
-from harness.trial import perform
+from harness.team.hooks import Hooks
 from tests.chat_server import ChatServer, completion, failure, text_reply, tool_calls
 from tests.harness.kit import (
     ROUND,
@@ -104,32 +104,38 @@ class Models:
 @pytest.fixture
 def question(tmp_path):
     (data := tmp_path / "q.jsonl").write_text(json.dumps({"id": "q", "question": "Why?", "answer": GOLD}))
-    return Wanted(["research/questions"], task=TaskOptions(data=str(data)), out=tmp_path / "run")
+    return {"work": "research/questions", "data": data, "out": tmp_path / "run"}
 
 
 def plan_of(wanted, settings, **method):
-    with planned(wanted, Method(**method).apply(Setup({"m": settings})), print) as plan:
+    options = RunOptions.of({name: value for name, value in wanted.items() if name != "work"} | method)
+    with make_plan(wanted["work"], options, print, Manifest(managers={"m": settings}, trials=())) as plan:
         return plan
 
 
-async def attempt(host, plan, purse=None):
-    purse, progress, [trial] = purse or Purse(RunBudget()), Progress(console()), plan.manifest.trials
+async def attempt(host, plan, limiter=None):
+    limiter, progress, [trial] = (
+        limiter or RateLimiter(RunBudget(), {}),
+        Progress(console()),
+        plan.manifest.trials,
+    )
 
     def listen(event):
-        purse.note(event)
-        progress.event(event)
+        if isinstance(event, ModelReplied):
+            limiter.spending.add(event.reply)
+        progress.show(event)
         progress._status()
 
-    folder, overrides = run_folder.trial_folder(plan.out, trial.id), Overrides(admit=Admission({}, purse))
+    folder, hooks = run_folder.trial_folder(plan.out, trial.id), Hooks(admit=limiter.admit)
     with suppress(ExceptionGroup):
-        await perform(plan.manifest.spec(trial), host, folder, listen, overrides)
+        await perform(plan.manifest.spec(trial), host, folder, listen, hooks)
     return Played(plan.out)
 
 
-async def ran(host, wanted, settings, purse=None, **method):
+async def ran(host, wanted, settings, limiter=None, **method):
     plan = plan_of(wanted, settings, **method)
     with run_folder.created(plan.out, plan.manifest):
-        return await attempt(host, plan, purse)
+        return await attempt(host, plan, limiter)
 
 
 def reply_of(result):
@@ -137,9 +143,9 @@ def reply_of(result):
 
 
 async def test_aggregate_runs_swarms_at_once_and_merges_them(any_host, question, tmp_path, capsys):
-    purse = Purse(RunBudget())
+    limiter = RateLimiter(RunBudget(), {})
     with Models("wrong A", "right B", "wrong C", combiner=["right, merged"], together=3) as models:
-        result = await ran(any_host, question, models.settings(), purse, aggregate=3)
+        result = await ran(any_host, question, models.settings(), limiter, aggregate=3)
     trial, [merge] = result.trial, models.sent("reached independently")
     assert all(
         text in merge for text in ("Why?", "wrong A", "right B", "wrong C")
@@ -149,7 +155,7 @@ async def test_aggregate_runs_swarms_at_once_and_merges_them(any_host, question,
     assert trial.figures == {"member_mean": pytest.approx(1 / 3), "member_best": 1}
     assert (trial.tokens.input, trial.cost_usd) == (1000, pytest.approx(1.1))
     assert (trial.worker_cost_usd, trial.members[0].cost_usd) == pytest.approx((0.33, 0.33))
-    assert purse.tokens == result.run.spent.tokens == 14 * 110
+    assert limiter.spending.tokens == result.run.spent.tokens == 14 * 110
     assert len({agent.id for agent in trial.subagents}) == trial.statistics.SUB == 3
     assert (trial.scores["roc"], trial.scores["tpp"]) == (1, 0)
     assert "questions-q.m3 task  created a" in capsys.readouterr().out
@@ -182,7 +188,9 @@ async def test_an_errored_member_errors_the_trial_and_its_cost_stays(any_host, q
 
 async def test_the_runs_budget_cuts_members_short(any_host, question):
     with Models() as models:
-        result = await ran(any_host, question, models.settings(), Purse(RunBudget(tokens=1)), aggregate=2)
+        result = await ran(
+            any_host, question, models.settings(), RateLimiter(RunBudget(tokens=1), {}), aggregate=2
+        )
     assert result.trial.status == "unfinished"
 
 
@@ -261,7 +269,7 @@ async def test_a_single_agent_holds_the_whole_ceiling(any_host, folder, tmp_path
     own = script(step(read("docs/a.txt"), create("x", [], [])), step(write("out/answer", "42")), say())
     settings = Settings(pool=pool.assemble(scripted(tmp_path, own), {}))
     result = await ran(
-        any_host, Wanted([str(scenario(folder))], out=tmp_path / "r"), settings, baseline="single"
+        any_host, {"work": scenario(folder), "out": tmp_path / "r"}, settings, baseline="single"
     )
     assert result.passed == [True] and result.trial.manager.read == ("docs/a.txt",)
     assert result.results("CreateSubagent")[0].status == "ungranted"
@@ -272,8 +280,8 @@ async def test_serial_runs_one_subagent_at_a_time(any_host, folder, tmp_path):
     work = [step(bash("echo 42 > out/answer")), say()]
     creations = (create(name, ["Bash"], [], writable_paths=["out"]) for name in "abc")
     calls = step(*creations), step(run("a", run_in_background=True), run("b"), run("c")), say()
-    wanted = Wanted([str(scenario(folder, script(*calls, a=work, b=work, c=work)))], out=tmp_path / "r")
-    result = await ran(any_host, wanted, set_up(Flags(), []).managers["reference"], baseline="serial")
+    wanted = {"work": scenario(folder, script(*calls, a=work, b=work, c=work)), "out": tmp_path / "r"}
+    result = await ran(any_host, wanted, one_manager(RunOptions()), baseline="serial")
     order = [each.event for each in result.record if each.event in ("subagent_started", "subagent_stopped")]
     assert order == ["subagent_started", "subagent_stopped"] * 3 and result.passed == [True]
 
@@ -309,7 +317,7 @@ async def test_revise_spreads_over_rounds_and_keeps_its_last_whole_answer(
     with Models("swarm", *(f"draft {number}" for number in range(1, 9))) as models:
         swarm = await ran(any_host, question, models.settings())
         settings = models.settings(price=Price(input=500, output=600), budget=Budget(turns=5))
-        wanted = Wanted([str(folder)], out=tmp_path / "r")
+        wanted = {"work": folder, "out": tmp_path / "r"}
         result = await ran(any_host, wanted, settings, baseline="revise", match_cost=swarm.out)
     submitted = [(each.reply, each.limit) for each in result.events("round_submitted")]
     assert submitted == [("draft 3", None), ("draft 5", None)]
@@ -349,7 +357,7 @@ def test_the_name_and_the_number_of_budgets(question, method, teams):
     ],
 )
 def test_what_is_refused_before_any_spending(folder, tmp_path, method, cause):
-    wanted = Wanted([str(scenario(folder))], out=tmp_path / "r")
+    wanted = {"work": scenario(folder), "out": tmp_path / "r"}
     with pytest.raises(InputError, match=cause):
-        plan_of(wanted, set_up(Flags(), []).managers["reference"], **method)
-    assert not wanted.out.exists()
+        plan_of(wanted, one_manager(RunOptions()), **method)
+    assert not wanted["out"].exists()

@@ -6,7 +6,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from harness.base.errors import InputError, ProviderError
-from harness.run.config import Flags, set_up
+from harness.run.config import configure
+from harness.run.options import RunOptions
 from harness.spec.web import WebConfig
 from harness.tools.web.keys import key_of
 from harness.tools.web.tools import Search, Visit, configured
@@ -164,7 +165,7 @@ def test_a_query_that_a_provider_would_refuse_is_invalid(query):
 
 def settle(tmp_path, web):
     (tmp_path / "harness.yaml").write_text(f"manager: reference\nweb: {web}\n")
-    return set_up(Flags(config=tmp_path / "harness.yaml"), []).managers["reference"].web
+    return configure(RunOptions(config=tmp_path / "harness.yaml")).managers["reference"].web
 
 
 def test_only_what_is_configured_exists(tmp_path):

@@ -1,19 +1,19 @@
-"""What a replay or a sweep changes in a trial, and no spec can hold."""
+"""Hooks by which a run or a replay changes a trial. They are live objects, so no spec can hold them."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from harness.models.base import Model
 from harness.models.spec import ModelSpec
 from harness.spec.policy import Policy
-from harness.spec.settings import TrialSpec
 from harness.tools.tool import Outcome
 
 
 @dataclass(frozen=True)
-class Overrides:
+class Hooks:
     admit: Callable[[ModelSpec], AbstractAsyncContextManager[object]] = nullcontext
+    """Goes around each model call."""
     model: Model | None = None
     """For every seat, and the judge."""
     policies: Sequence[Policy] = ()
@@ -21,5 +21,5 @@ class Overrides:
     before_call: Callable[[str], Awaitable[None]] | None = None
     recorded: Callable[[str], Outcome] | None = None
     """By call, for a tool that is not repeatable."""
-    localise: Callable[[TrialSpec], TrialSpec] = lambda spec: spec
-    """Gives the spec with its files where this machine has them. The record keeps the run's own paths."""
+    scripts: Mapping[str, str] = field(default_factory=dict)
+    """By the path that the spec gives, where this machine has a script."""

@@ -1,11 +1,13 @@
-"""`harness learn`, from runs' folders to an exit code."""
+"""Draws experience from runs, and writes it to a folder."""
 
+import asyncio
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from harness.analysis.gates import Exit
 from harness.analysis.learn import cards, grants, journal, writing
 from harness.analysis.learn.extract import Extraction
 from harness.analysis.learn.journal import Journal
@@ -13,28 +15,56 @@ from harness.analysis.learn.reader import REPLIES, Options, Reader
 from harness.analysis.learn.study import Study, studies
 from harness.analysis.trials import model_of
 from harness.base.errors import HarnessError, InputError, RunBudgetSpent
-from harness.base.interrupts import interruptibly
-from harness.base.text import count, printable
-from harness.cli.views.console import console, money, tell
-from harness.cli.views.stages import Stages
-from harness.models import catalog, prices, provider
+from harness.base.files import StrPath, names_in
+from harness.base.frozen import Frozen
+from harness.base.interrupts import slow_step
+from harness.base.text import count
+from harness.models import catalog, prices
+from harness.models.library import connections
+from harness.models.limiter import RunBudget
 from harness.models.pool import is_scripted
 from harness.record import run_folder
 from harness.record.events import MANAGER
-from harness.record.run_folder import RunBudget
-from harness.run.config import Flags, budget_for, from_flags, read_config
+from harness.record.observer import SILENT, Observer
+from harness.run.config import budget_for, named_model, read_config
 from harness.run.experience import files
-from harness.spec.experience import KINDS, NOUNS, Item
+from harness.run.options import ModelOptions
+from harness.spec.experience import KINDS, Item, Kind
 
 _DEFAULT_USD, _DEFAULT_TOKENS = 25, 30_000_000
 _DEFAULT_BUDGET = RunBudget(usd=_DEFAULT_USD, tokens=_DEFAULT_TOKENS)
 _AGAIN = "Every reply so far is kept. The same command goes on from here."
 
 
-def options_for(flags: Flags, jobs: int, context: int) -> Options | None:
+class Learnt(Frozen):
+    out: str
+    counts: dict[Kind, int]
+    """How many items there are of each kind."""
+    skipped: list[str]
+    """The questions that got no usable reply. The same call asks them again."""
+
+
+async def learn_async(
+    run: StrPath | Sequence[StrPath],
+    *,
+    out: StrPath,
+    jobs: int = 8,
+    context: int = 60_000,
+    observer: Observer = SILENT,
+    **models: Any,
+) -> Learnt:
+    """Extracts skills, tricks, model cards and grant lessons from runs, for `run(experience=out)`.
+
+    `model`, `api_base`, `api_key_env`, `config` and `budget` choose the model that reads the traces.
+    """
+    options = await slow_step(partial(options_for, ModelOptions.of(models), jobs, context, observer.say))
+    return await learn([Path(name) for name in names_in(run)], Path(out), options, observer)
+
+
+def options_for(flags: ModelOptions, jobs: int, context: int, tell: Callable[[str], None]) -> Options | None:
     """None if no model is named. One that harness.yaml describes has its address and price from there."""
-    if not isinstance(name := flags.model, str):
-        if flags != Flags():
+    if (name := next(iter(flags.model), None)) is None:
+        if flags.is_given:
             raise InputError("The flags for a model and its budget were given, and no --model.")
         return None
     config = read_config(flags.config)
@@ -45,7 +75,7 @@ def options_for(flags: Flags, jobs: int, context: int) -> Options | None:
     ]
     known = {spec.model: spec for spec in reversed(described)} | config.pool | config.managers
     given = flags.api_base or flags.api_key_env
-    model = known[name] if name in known and not given else from_flags("--model", name, flags)
+    model = known[name] if name in known and not given else named_model("model", name, flags)
     if is_scripted(model):
         raise InputError(
             f"{name} is a script, and cannot read traces. Name a real model, or give no --model."
@@ -58,9 +88,10 @@ def options_for(flags: Flags, jobs: int, context: int) -> Options | None:
     return Options(model, budget, jobs, context, config.retry, config.providers)
 
 
-def learn(runs: Sequence[Path], out: Path, options: Options | None) -> Exit:
+async def learn(runs: Sequence[Path], out: Path, options: Options | None, observer: Observer) -> Learnt:
+    tell = observer.say
     _check_out(out)
-    found, unscored = studies(runs)
+    found, unscored = await slow_step(partial(studies, runs))
     if not found:
         raise InputError(f"There is no scored trial to learn from in {', '.join(map(str, runs))}.")
     tell(
@@ -78,40 +109,25 @@ def learn(runs: Sequence[Path], out: Path, options: Options | None) -> Exit:
             )
         items, skipped = list(cards.measured(found)), list[str]()
         if options:
-            items, skipped = _extract(found, items, options, book)
+            items, skipped = await _extract(found, items, options, book, observer)
             book.put("about", "model", options.model.model)
         items = list(writing.named_apart([*items, *grants.lessons(found)]))
         for note in writing.update(out, items, book):
             tell(note)
     kinds = Counter(item.kind for item in items)
-    print(printable(f"Learnt {', '.join(count(kinds[kind], NOUNS[kind]) for kind in KINDS)}, in {out}"))
-    if not options:
-        print("With no --model, there are only grant lessons and the measured figures of model cards.")
-    for text in skipped[:10]:
-        tell(f"Skipped {text}")
-    if skipped:
-        tell(f"{count(len(skipped), 'question')} got no usable reply. The same command asks those again.")
-    return Exit.ERRORED if skipped else Exit.OK
+    return Learnt(out=str(out), counts={kind: kinds[kind] for kind in KINDS}, skipped=skipped)
 
 
-def _extract(
-    found: Sequence[Study], measured: Sequence[Item], options: Options, book: Journal
+async def _extract(
+    found: Sequence[Study], measured: Sequence[Item], options: Options, book: Journal, observer: Observer
 ) -> tuple[list[Item], list[str]]:
     reader = Reader(options, book)
-    stages = Stages(console(stderr=True), reader.purse)
-    extraction = Extraction(reader, stages)
-
-    async def work() -> list[Item]:
-        try:
-            return await extraction.items(found, measured)
-        finally:
-            await provider.close_connections()
-
+    extraction = Extraction(reader, observer)
     try:
-        with stages.shown():
-            items = interruptibly(work())
-    except KeyboardInterrupt:
-        tell(f"Interrupted. {_AGAIN}")
+        async with connections():
+            items = await extraction.items(found, measured)
+    except asyncio.CancelledError:
+        observer.say(f"Interrupted. {_AGAIN}")
         raise
     except RunBudgetSpent as spent:
         cause = str(spent).replace("the run's", "The")
@@ -119,11 +135,8 @@ def _extract(
     except HarnessError as error:
         raise HarnessError(f"{error} {_AGAIN}") from None
     finally:
-        purse = reader.purse
-        tell(
-            f"Paid for {count(reader.paid, 'call')}: {count(purse.tokens, 'token')}, "
-            f"{money(None if purse.has_unpriced else purse.usd)}. Replies used again: {reader.reused:,}."
-        )
+        paid = f"Paid for {count(reader.paid, 'call')}: {reader.limiter.spending}"
+        observer.say(f"{paid}. Replies used again: {reader.reused:,}.")
     for key in reader.failed_keys:
         book.forget(REPLIES, key)
     return items, extraction.skipped

@@ -1,0 +1,28 @@
+"""The paths that a caller gives, and writing the files that it asks for."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.base.errors import InputError
+
+StrPath = str | Path
+
+
+def require_writable(**files: StrPath | None) -> None:
+    """Takes the files by their options' names. Call it before the work, so that none is lost to a typo."""
+    for option, given in files.items():
+        if given is not None:
+            existing = next(path for path in (Path(given), *Path(given).parents) if path.exists())
+            if existing.is_dir() == (existing == Path(given)) or not os.access(existing, os.W_OK):
+                raise InputError(f"`{option}=`: {given} cannot be written as a file.")
+
+
+def save(file: StrPath, text: str) -> None:
+    Path(file).parent.mkdir(parents=True, exist_ok=True)
+    Path(file).write_text(text, "utf-8", "backslashreplace")
+
+
+def names_in(given: StrPath | Sequence[StrPath]) -> list[str]:
+    """Takes one path or several."""
+    return [str(given)] if isinstance(given, str | Path) else [str(each) for each in given]

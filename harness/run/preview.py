@@ -1,0 +1,61 @@
+"""A dry run: the trials that a run would have, their limits, and the most that they could spend."""
+
+from pydantic import Field
+
+from harness.base.frozen import Frozen
+from harness.models import catalog
+from harness.models.limiter import ProviderLimits, RunBudget
+from harness.models.pool import is_scripted, provider_of
+from harness.record.run_folder import Manifest
+from harness.spec.settings import Budget
+
+
+class PreviewedTrial(Frozen):
+    id: str
+    scenario: str
+    sample: str | None
+    manager: str
+    epoch: int
+
+
+class SpendingCeiling(Frozen):
+    usd: float | None
+    tokens: int
+    unpriced: list[str] = Field(exclude=True)
+    """The models with no known price. If there is one, `usd` is None."""
+
+
+class Preview(Frozen):
+    trials: list[PreviewedTrial]
+    jobs: int | None
+    budget: Budget
+    run_budget: RunBudget
+    providers: dict[str, ProviderLimits]
+    ceiling: SpendingCeiling
+    has_judge: bool = Field(exclude=True)
+
+
+def preview_of(manifest: Manifest) -> Preview:
+    managers, total = manifest.managers.values(), manifest.budget
+    budget = next(iter(managers)).budget
+    real = [spec for settings in managers for spec in settings.models() if not is_scripted(spec)]
+    unpriced = sorted({spec.model for spec in real if not catalog.has_price(spec)})
+    teams = sum(manifest.managers[trial.manager].paid_teams for trial in manifest.trials)
+    return Preview(
+        trials=[
+            PreviewedTrial(**each.model_dump(include=set(PreviewedTrial.model_fields)))
+            for each in manifest.trials
+        ],
+        jobs=manifest.jobs,
+        budget=budget,
+        run_budget=total,
+        providers={
+            key: manifest.providers.get(key, ProviderLimits()) for key in sorted(set(map(provider_of, real)))
+        },
+        ceiling=SpendingCeiling(
+            usd=None if unpriced else min(teams * budget.usd, total.usd or float("inf")),
+            tokens=int(min(teams * budget.tokens, total.tokens or float("inf"))),
+            unpriced=unpriced,
+        ),
+        has_judge=any(settings.judge for settings in managers),
+    )

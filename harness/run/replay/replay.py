@@ -1,0 +1,86 @@
+"""Replays a run's trials, and reports where each first differs from its record."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from pydantic import Field
+
+from harness.base.errors import InputError
+from harness.base.files import StrPath, names_in
+from harness.base.frozen import Frozen
+from harness.base.text import count
+from harness.record.evidence import Evidence, Recorded, of_run
+from harness.record.observer import SILENT, Observer
+from harness.record.run_folder import read_manifest
+from harness.run.replay.comparison import Comparison
+from harness.run.replay.locate import Replayer, replayer
+from harness.spec.policy import Policy, doubts, load
+from sandbox.host import Choice
+
+
+class FirstDivergence(Frozen):
+    round: str
+    agent: str | None
+    call: str | None
+    detail: str
+
+
+class ReplayedTrial(Frozen):
+    id: str
+    same: bool
+    divergence: FirstDivergence | None
+    message: str = Field(exclude=True)
+
+
+class Replay(Frozen):
+    run: str
+    same: bool
+    trials: list[ReplayedTrial]
+
+
+async def replay_async(
+    run: StrPath,
+    *,
+    policy: StrPath | None = None,
+    scenario: StrPath | Sequence[StrPath] = (),
+    sandbox: Choice = "auto",
+    observer: Observer = SILENT,
+    on_trial: Callable[[ReplayedTrial], None] = lambda trial: None,
+) -> Replay:
+    """Makes a run's recorded calls again, in fresh sandboxes and with no model.
+
+    `policy` narrows the grants. `scenario` names any that have moved. `on_trial` gets each result in turn.
+    """
+    if not (trials := [trial for trial in of_run(Path(run)) if trial.evidence.scored]):
+        raise InputError(f"{run} has no scored trial, and only those can be replayed.")
+    if left_out := len(read_manifest(Path(run)).trials) - sum(not trial.member for trial in trials):
+        observer.say(f"This leaves out {count(left_out, 'trial')} with no scores.")
+    rules = _policy(Path(policy), [trial.evidence for trial in trials], observer.say) if policy else None
+    results = []
+    async with replayer(trials, names_in(scenario), sandbox, observer.say) as play:
+        for trial in trials:
+            results.append(await _replayed(trial, play, rules))
+            on_trial(results[-1])
+    return Replay(run=str(run), same=all(each.same for each in results), trials=results)
+
+
+async def _replayed(trial: Recorded, play: Replayer, policy: Policy | None) -> ReplayedTrial:
+    record, comparison = trial.evidence, Comparison(trial.evidence, partial(play, trial))
+    if not (found := await (comparison.under(policy) if policy else comparison.under_original_grants())):
+        calls, rounds = count(len(record.calls), "call"), count(len(record.history.verdicts), "round")
+        return ReplayedTrial(
+            id=trial.planned.id, same=True, divergence=None, message=f"the same in {calls} and {rounds}"
+        )
+    first = found[0]
+    where = FirstDivergence(round=first.round, agent=first.agent, call=first.call, detail=first.detail)
+    return ReplayedTrial(id=trial.planned.id, same=False, divergence=where, message=f"DIVERGED at {first}")
+
+
+def _policy(file: Path, records: Sequence[Evidence], warn: Callable[[str], None]) -> Policy:
+    ceilings = [record.started.ceiling for record in records]
+    files = {path for record in records for path in record.files}
+    policy = load(file, {tool for ceiling in ceilings for tool in ceiling.tools}, files)
+    for text in doubts(policy, files, {path for ceiling in ceilings for path in ceiling.write}):
+        warn(text)
+    return policy

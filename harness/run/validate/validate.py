@@ -1,0 +1,82 @@
+"""Proves, by playing them, that scenarios are sound."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from harness.base.errors import HarnessError, InputError
+from harness.base.files import StrPath, names_in
+from harness.base.frozen import Frozen
+from harness.base.interrupts import slow_step
+from harness.models import pool
+from harness.record import faults
+from harness.record.observer import SILENT, Observer
+from harness.run import caps
+from harness.run.config import one_manager
+from harness.run.options import ModelOptions
+from harness.run.validate.finding import Finding
+from harness.run.validate.proofs import examine
+from harness.scenario.folder import Folder
+from harness.scenario.host import Needs, ready_host
+from harness.scenario.load import load_all
+from harness.spec.settings import Settings
+from sandbox.host import Choice
+
+
+class ValidatedScenario(Frozen):
+    id: str
+    valid: bool
+    findings: list[Finding]
+
+
+class Validation(Frozen):
+    scenarios: list[ValidatedScenario]
+
+    @property
+    def valid(self) -> bool:
+        return all(each.valid for each in self.scenarios)
+
+
+async def validate_async(
+    scenario: StrPath | Sequence[StrPath],
+    *,
+    only: Sequence[str] = (),
+    strict: bool = False,
+    sandbox: Choice = "auto",
+    observer: Observer = SILENT,
+    on_scenario: Callable[[ValidatedScenario, int], None] = lambda scenario, total: None,
+    **models: Any,
+) -> Validation:
+    """Plays each scenario's reference, its decoy and nothing at all, and checks what passes.
+
+    With a `model`, as for `run`, it also finds right answers that a check refuses. `strict` fails an unmet
+    design constraint too. `on_scenario` gets each result as it comes, with the number of scenarios.
+    """
+    folders = load_all(names_in(scenario), names_in(only))
+    if tasks := [folder.scenario.id for folder in folders if folder.scenario.task]:
+        raise InputError(f"{tasks[0]} is a built-in task. To try it, run it with --model reference.")
+    model = await slow_step(partial(_model, ModelOptions.of(models), folders, observer))
+    fatal, results = ("failed", "unmet") if strict else ("failed",), []
+    async with ready_host(Needs(folders), sandbox, [], observer.say) as host:
+        for folder in folders:
+            try:
+                findings = await examine(folder, host, model)
+            except InputError:
+                raise
+            except Exception as fault:
+                raise HarnessError(f"{folder.scenario.id}: {faults.ending(fault).error}") from None
+            valid = not any(finding.state in fatal for finding in findings)
+            results.append(ValidatedScenario(id=folder.scenario.id, valid=valid, findings=findings))
+            on_scenario(results[-1], len(folders))
+    return Validation(scenarios=results)
+
+
+def _model(options: ModelOptions, folders: Sequence[Folder], observer: Observer) -> Settings | None:
+    if not options.is_given:
+        return None
+    settings = one_manager(options)
+    for warning in caps.warnings([settings.model_copy(update={"judge": None})]):
+        observer.say(warning)
+    for folder in folders:
+        pool.require(settings.pool, folder.scenario.id, folder.needed_media())
+    return settings

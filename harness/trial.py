@@ -103,7 +103,8 @@ class Trial:
             models = make_models(pool, source, ceiling.grant, hooks.scripts)
         team = self.team = Team(settings, models, ceiling, self.workspace, self._log, hooks)
         manager = Agent(MANAGER, MANAGER, models[MANAGER], pool.manager, grant, "")
-        desk = style.desk(team, manager, await stack.enter_async_context(team.equip(manager, MAIN_SESSION)))
+        granted = await stack.enter_async_context(team.equip(manager, MAIN_SESSION))
+        desk = style.desk(team, manager, granted.tools)
         system_prompt = paragraphs(
             desk.system_prompt,
             render("ensemble/serial") if settings.baseline and settings.baseline.name == "serial" else "",
@@ -111,7 +112,7 @@ class Trial:
             self._briefing.system_prompt if self._briefing else "",
         )
         self.manager = replace(manager, system_prompt=system_prompt)
-        self.tools = team.toolbox(MANAGER, MAIN_SESSION, desk.tools)
+        self.tools = replace(granted, tools=desk.tools)
         await stack.enter_async_context(self.during_round)
         self._idle_since = time.monotonic()
 

@@ -74,4 +74,4 @@ async def perform(
             return
         answers = await answers_of_members(spec, out, play_member)
         task = await trial.next_round() or ""
-        await trial.submit(*await combine(trial.team, trial.manager, task, answers))
+        await trial.submit(*await combine(trial.team, trial.manager, trial.tools, task, answers))

@@ -18,7 +18,7 @@ from sandbox.tools import REQUESTS
 from scoring.modality import Modality
 
 if TYPE_CHECKING:
-    from harness.tools.host_tool import HostTool
+    from harness.tools.tool import Tool
 
 
 class Placement(NamedTuple):
@@ -41,7 +41,7 @@ class Source(ABC):
     sandbox_tools: tuple[str, ...] = tuple(REQUESTS)
     """Those of the six that may be granted."""
     writing_tools = frozenset({"Write", "Edit"})
-    host_tools: Sequence["HostTool"] = ()
+    host_tools: Sequence["Tool"] = ()
     manager_tools: tuple[str, ...] = ()
     """Those of `host_tools` that even a swarm's manager holds."""
     bulk: Mapping[str, Path] = MappingProxyType({})

@@ -16,7 +16,7 @@ from harness.record.log import Log
 from harness.team.context import Context
 from harness.team.ledger import Ledger
 from harness.team.repeats import Repeats
-from harness.tools.tool import Toolbox
+from harness.tools.toolbox import Toolbox
 from sandbox.grant import Grant
 
 _CUT_OFF = "\n[cut off at the model's output limit]"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.base.errors import did_you_mean
 from harness.base.text import shorten
-from harness.tools.host_tool import HostTool
+from harness.tools.tool import Tool
 from sandbox import tree
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, normalise
@@ -42,7 +42,7 @@ class Ceiling:
     """All that the manager may grant."""
     writing_tools: frozenset[str]
     """Any of these makes a grant writable, unless it names its writable paths."""
-    host_tools: Mapping[str, HostTool]
+    host_tools: Mapping[str, Tool]
     unpacks_to: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By archive, the new paths that unpacking it makes. By default they come with the archive and Bash."""
 

@@ -2,13 +2,12 @@
 
 import asyncio
 import hashlib
-import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from harness.base.errors import ProviderRefused
 from harness.models.base import Model
@@ -24,10 +23,10 @@ from harness.team.context import Context
 from harness.team.hooks import Hooks
 from harness.team.ledger import Ledger
 from harness.team.lull import Lull
-from harness.tools.host_tool import Caller, HostTool
 from harness.tools.sandboxed import sandbox_tools
 from harness.tools.structured import StructuredReply
-from harness.tools.tool import Outcome, Tool, Toolbox
+from harness.tools.tool import ToolContext
+from harness.tools.toolbox import Toolbox
 from sandbox.grant import topmost
 from sandbox.sandbox import Sandbox
 from sandbox.tools import REQUESTS
@@ -135,14 +134,14 @@ class Team:
 
     async def _run(self, subagent: Subagent, job: Job) -> Ending:
         agent, session, ending = subagent.agent, subagent.sessions[job.session], Ending("", STOPPED)
-        async with self.equip(agent, job.session) as tools:
+        async with self.equip(agent, job.session) as toolbox:
             who = {"agent": agent.id, "session": job.session}
             self.log.write(
                 events.SubagentStarted(**who, call=job.call, mode=job.mode, structured=bool(job.structure))
             )
             self._list_grant(subagent, "started")
             try:
-                ending = await self._work(session, job, tools)
+                ending = await self._work(session, job, toolbox)
             finally:
                 self._list_grant(subagent, "stopped")
                 self.log.write(events.SubagentStopped(**who, **ending._asdict()))
@@ -162,12 +161,8 @@ class Team:
             partial(self._hooks.admit, agent.seat.spec),
         )
 
-    def toolbox(self, agent: str, session: str, tools: Sequence[Tool]) -> Toolbox:
-        news = self.background.news if (agent, session) == (MANAGER, MAIN_SESSION) else None
-        return Toolbox(agent, session, tools, self.log, self._hooks.before_call, news)
-
     @asynccontextmanager
-    async def equip(self, agent: Agent, session_id: str, one_call: bool = False) -> AsyncIterator[list[Tool]]:
+    async def equip(self, agent: Agent, session_id: str, one_call: bool = False) -> AsyncIterator[Toolbox]:
         """An agent's granted tools, in a sandbox of its own. After `one_call`, no process is kept."""
         own = [tool for name in agent.grant.tools if (tool := self.ceiling.host_tools.get(name))]
         used_by_own = (name for tool in own if not tool.stateless for name in tool.uses)
@@ -176,12 +171,21 @@ class Team:
             sandbox.background_was_killed = who in self._lost_processes
             if who == (MANAGER, MAIN_SESSION):
                 self._managers_sandbox = sandbox
-            yield [
-                *sandbox_tools(
-                    sandbox, agent.grant, agent.seat.perceives, agent.id == MANAGER, self._keys_that_perceive
-                ),
-                *(self._bind(tool, agent, session_id, sandbox) for tool in own),
-            ]
+            yield Toolbox(
+                [
+                    *sandbox_tools(
+                        agent.grant, agent.seat.perceives, agent.id == MANAGER, self._keys_that_perceive
+                    ),
+                    *own,
+                ],
+                ToolContext(agent.id, agent.name, agent.grant, sandbox, partial(self.lull.wait, *who)),
+                session_id,
+                self.log,
+                new_sandbox=partial(self._sandbox, agent),
+                before_call=self._hooks.before_call,
+                recorded=self._hooks.recorded,
+                news=self.background.news if who == (MANAGER, MAIN_SESSION) else None,
+            )
         self._lost_processes.discard(who)
         if sandbox.has_background or sandbox.background_was_killed:
             self._lost_processes.add(who)
@@ -196,8 +200,8 @@ class Team:
             for name in self.ceiling.grant.tools
         }
 
-    def _sandbox(self, agent: Agent, tools: set[str], keeps_processes: bool = False) -> Sandbox:
-        grant = agent.grant.model_copy(update={"tools": tuple(tools & REQUESTS.keys())})
+    def _sandbox(self, agent: Agent, tools: Iterable[str], keeps_processes: bool = False) -> Sandbox:
+        grant = agent.grant.model_copy(update={"tools": tuple(REQUESTS.keys() & tools)})
         return Sandbox(
             self._workspace,
             grant,
@@ -210,38 +214,11 @@ class Team:
         if self._managers_sandbox:
             await self._managers_sandbox.kill_background()
 
-    def _bind(self, tool: HostTool, agent: Agent, session: str, lasting: Sandbox) -> Tool:
-        one_at_a_time = asyncio.Lock()
-
-        async def run_afresh(arguments: Any, call: str) -> Outcome:
-            fresh = self._sandbox(agent, set(tool.uses))
-            async with one_at_a_time, fresh:
-                outcome = await run(arguments, call, fresh)
-            lasting.meter.add(fresh.meter)
-            return outcome
-
-        async def run(arguments: Any, call: str, sandbox: Sandbox = lasting) -> Outcome:
-            if self._hooks.recorded and not tool.repeatable:
-                return self._hooks.recorded(call)
-            started = time.monotonic()
-
-            async def lull() -> None:
-                nonlocal started
-                since = time.monotonic()
-                await self.lull.wait(agent.id, session)
-                started += time.monotonic() - since  # that was the others' work, which is counted already
-
-            caller = Caller(agent.id, agent.name, agent.grant, call, sandbox, lull)
-            return replace(await tool.run(arguments, caller), busy_sec=time.monotonic() - started)
-
-        bound = run_afresh if tool.stateless else run
-        return Tool(tool.arguments, bound, name=tool.name, description=tool.description)
-
-    async def _work(self, session: Session, job: Job, tools: list[Tool]) -> Ending:
+    async def _work(self, session: Session, job: Job, toolbox: Toolbox) -> Ending:
         structure = job.structure
-        toolbox = self.toolbox(session.agent.id, session.id, [*tools, structure.tool] if structure else tools)
         if not structure:
             return await session.work(job.prompt, toolbox, self.round)
+        toolbox = replace(toolbox, tools=[*toolbox.tools, structure.tool])
         for prompt in (
             f"{job.prompt}\n\n{render('structured')}",
             *[render("structured")] * _STRUCTURE_REMINDERS,

@@ -7,8 +7,7 @@ from pydantic import Field
 from harness.base.frozen import Frozen
 from harness.models.prompts import render
 from harness.spec.web import WebConfig
-from harness.tools.host_tool import Caller, HostTool
-from harness.tools.tool import Outcome
+from harness.tools.tool import Outcome, Tool, ToolContext
 from harness.tools.web import tools as web
 from sandbox.tools import Argument, Bash
 
@@ -19,14 +18,14 @@ class Python(Frozen):
     code: Argument = Field(description="A whole program.")
 
 
-def research_tools(config: WebConfig) -> list[HostTool]:
+def research_tools(config: WebConfig) -> list[Tool]:
     description = render("uniswarm/python_interpreter")
-    python = HostTool("python_interpreter", description, Python, _run, uses=("Bash",), stateless=True)
+    python = Tool("python_interpreter", description, Python, _run, uses=("Bash",), stateless=True)
     return [*web.configured(config), python]
 
 
-async def _run(given: Python, caller: Caller) -> Outcome:
+async def _run(given: Python, context: ToolContext) -> Outcome:
     # From a file, so that a traceback shows its lines and no workspace file shadows a module.
     command = f"printf %s {shlex.quote(given.code)} > /tmp/program.py && python3 -B /tmp/program.py"
-    result = await caller.sandbox.call(Bash(command=command), label=caller.call)
+    result = await context.sandbox.call(Bash(command=command), label=context.call)
     return Outcome(result.text, result.status, result.touches)

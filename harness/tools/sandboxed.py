@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection
 
 from harness.models.base import Media
 from harness.models.prompts import render
-from harness.tools.tool import Outcome, Tool
+from harness.tools.tool import Outcome, Tool, ToolContext, built_in
 from sandbox.grant import Grant
-from sandbox.sandbox import MediaHandling, Sandbox
+from sandbox.sandbox import MediaHandling
 from sandbox.tools import REQUESTS, Read, Request
 from scoring.modality import Modality, mime_type, modality_of
 
@@ -26,20 +26,21 @@ _IMAGE_TYPES = {
 
 
 def sandbox_tools(
-    sandbox: Sandbox,
     grant: Grant,
     perceives: Collection[Modality],
     is_manager: bool,
     keys_that_perceive: Callable[[Modality], list[str]],
 ) -> list[Tool]:
-    async def run(request: Request, call: str) -> Outcome:
+    async def run(request: Request, context: ToolContext) -> Outcome:
         path = request.file_path if isinstance(request, Read) else ""
         modality = modality_of(path)
         is_pdf = path.lower().endswith(".pdf")
         may_hold: Modality | None = "image" if is_pdf else modality  # a scanned page
         handling: MediaHandling = None if not may_hold else "attach" if may_hold in perceives else "withhold"
         timeout_sec = _PDF_TIMEOUT_SEC if is_pdf else None
-        result = await sandbox.call(request, label=call, media=handling, timeout_sec=timeout_sec)
+        result = await context.sandbox.call(
+            request, label=context.call, media=handling, timeout_sec=timeout_sec
+        )
         text, media = result.text, None
         if modality and result.base64 and not _is_media(result.base64):
             # A provider would refuse the whole request, with whatever else was read in this turn.
@@ -56,7 +57,7 @@ def sandbox_tools(
             text = render("not_perceived", path=path, modality=modality, keys=keys, is_manager=is_manager)
         return Outcome(text, result.status, result.touches, media, result.duration_sec)
 
-    return [Tool(REQUESTS[name], run) for name in grant.tools if name in REQUESTS]
+    return [built_in(REQUESTS[name], run) for name in grant.tools if name in REQUESTS]
 
 
 def _is_media(base64: str) -> bool:

@@ -8,10 +8,9 @@ from typing import Any
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from harness.base.text import shorten
-from harness.models.base import ToolSchema
 from harness.models.prompts import render
 from harness.models.wire import read_json
-from harness.tools.tool import Outcome, Tool
+from harness.tools.tool import Outcome, Tool, ToolContext
 
 MAX_SCHEMA_CHARACTERS = 20_000
 NAME = "StructuredOutput"
@@ -45,12 +44,10 @@ class StructuredReply:
         self._validator = jsonschema.validators.extend(jsonschema.Draft7Validator, {"pattern": _pattern})(
             schema
         )
-        self.tool = Tool(
-            ToolSchema(name=NAME, description=render(f"tools/{NAME}"), parameters=_typed(schema)), self._take
-        )
+        self.tool = Tool(NAME, render(f"tools/{NAME}"), _typed(schema), self._take)
         self.given = False
 
-    async def _take(self, arguments: dict[str, Any], call: str) -> Outcome:
+    async def _take(self, arguments: dict[str, Any], context: ToolContext) -> Outcome:
         try:
             error = next(self._validator.iter_errors(arguments), None)
         except OverflowError:

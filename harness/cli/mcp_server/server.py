@@ -16,7 +16,7 @@ from harness.base.frozen import Frozen
 from harness.models.arguments import without_nulls
 from harness.models.prompts import render
 from harness.record import faults
-from harness.tools.tool import explain
+from harness.tools.toolbox import explain
 
 Opener = Callable[[str], AbstractAsyncContextManager[ManagedTrial]]
 """Takes the manager's name."""

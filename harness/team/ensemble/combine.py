@@ -7,22 +7,23 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from harness.base.text import paragraphs
 from harness.models.pool import is_scripted
 from harness.models.prompts import render
-from harness.record.events import MAIN_SESSION, MANAGER
+from harness.record.events import MAIN_SESSION
 from harness.team.agent import Agent, Ending
 from harness.team.team import Team
+from harness.tools.toolbox import Toolbox
 
 ATTEMPTS = 3
 
 Answers = Mapping[int, str]
 
 
-async def combine(team: Team, manager: Agent, task: str, answers: Answers) -> Ending:
+async def combine(team: Team, manager: Agent, tools: Toolbox, task: str, answers: Answers) -> Ending:
     if not answers:
         return Ending("", "no member gave an answer")
     commonest = Ending(answers[_winner(alike := _alike(answers))])
     if is_scripted(manager.seat.spec):  # a script cannot read them
         return commonest
-    session, tools = team.new_session(manager, MAIN_SESSION), team.toolbox(MANAGER, MAIN_SESSION, ())
+    session = team.new_session(manager, MAIN_SESSION)
     shown = render("ensemble/answers", task=task, answers=answers)
     if not (baseline := team.settings.baseline):
         return await session.work(paragraphs(shown, render("ensemble/merge")), tools, team.round)

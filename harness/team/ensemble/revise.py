@@ -3,7 +3,7 @@
 from harness.models.prompts import render
 from harness.spec.settings import Match
 from harness.team.agent import Ending, Session
-from harness.tools.tool import Toolbox
+from harness.tools.toolbox import Toolbox
 
 _CONTEXT_SHARE = 0.8
 """Revising stops here, so that it does not fail later rounds by filling the context."""

@@ -10,7 +10,7 @@ from harness.base.errors import did_you_mean
 from harness.base.frozen import Frozen
 from harness.base.text import shorten
 from harness.models.arguments import without_nulls
-from harness.tools.tool import explain
+from harness.tools.toolbox import explain
 
 EVERYONE = "*"
 _MAX_ID = 200

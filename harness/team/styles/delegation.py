@@ -17,7 +17,7 @@ from harness.team.ceiling import Ceiling, Refused, Wish
 from harness.team.styles.desk import unbound
 from harness.team.team import Job, Subagent, Team, derived_id
 from harness.tools.structured import StructuredReply
-from harness.tools.tool import Outcome, Tool
+from harness.tools.tool import Outcome, Tool, ToolContext, built_in
 
 _MAX_NAME = 200
 _MAX_PATHS = 200
@@ -66,10 +66,10 @@ class InspectSubagent(Frozen):
 
 def declared(ceiling: Ceiling, model_keys: Iterable[str]) -> list[Tool]:
     return [
-        Tool(CreateSubagent, unbound, grant_hints(ceiling, model_keys)),
-        Tool(RunSubagent, unbound, {"schema": {"type": "string"}}),
-        Tool(ListSubagents, unbound),
-        Tool(InspectSubagent, unbound),
+        built_in(CreateSubagent, unbound, grant_hints(ceiling, model_keys)),
+        built_in(RunSubagent, unbound, {"schema": {"type": "string"}}),
+        built_in(ListSubagents, unbound),
+        built_in(InspectSubagent, unbound),
     ]
 
 
@@ -82,15 +82,15 @@ class Delegation:
         tools = declared(self._team.ceiling, self._team.settings.pool.workers)
         return [replace(tool, run=run) for tool, run in zip(tools, runs, strict=True)]
 
-    async def _create(self, arguments: CreateSubagent, call: str) -> Outcome:
+    async def _create(self, arguments: CreateSubagent, context: ToolContext) -> Outcome:
         try:
-            subagent = self._team.create(Wish(**arguments.model_dump()), call)
+            subagent = self._team.create(Wish(**arguments.model_dump()), context.call)
         except Refused as refusal:
             return Outcome(str(refusal), "forbidden")
         return Outcome(f"subagent_id={subagent.agent.id}\n{describe_grant(subagent)}")
 
-    async def _run(self, arguments: RunSubagent, call: str) -> Outcome:
-        team = self._team
+    async def _run(self, arguments: RunSubagent, context: ToolContext) -> Outcome:
+        team, call = self._team, context.call
         if not (subagent := team.find(arguments.subagent_id)):
             return Outcome(no_such_subagent(team, arguments.subagent_id), "error")
         try:
@@ -110,12 +110,12 @@ class Delegation:
         task = team.background.start("sub", call, work)
         return Outcome(f"Started. task_id={task} subagent_id={subagent.agent.id} session_id={session}")
 
-    async def _list(self, arguments: ListSubagents, call: str) -> Outcome:
+    async def _list(self, arguments: ListSubagents, context: ToolContext) -> Outcome:
         return Outcome(
             "\n".join(map(_entry, self._team.subagents.values())) or "You have created no subagent."
         )
 
-    async def _inspect(self, arguments: InspectSubagent, call: str) -> Outcome:
+    async def _inspect(self, arguments: InspectSubagent, context: ToolContext) -> Outcome:
         """A manager may have given the same id to sessions of several subagents."""
         id, subagents = arguments.session_id, self._team.subagents.values()
         lines = []

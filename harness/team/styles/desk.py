@@ -8,8 +8,7 @@ from harness.scenario.source import Source
 from harness.spec.settings import Settings
 from harness.team.agent import Agent
 from harness.team.team import Team
-from harness.tools.host_tool import HostTool
-from harness.tools.tool import Tool
+from harness.tools.tool import Tool, ToolContext
 from sandbox.grant import Grant
 
 
@@ -24,13 +23,13 @@ class Style:
     """The manager's own, from the scenario and the ceiling."""
     desk: Callable[[Team, Agent, Sequence[Tool]], Desk]
     """From the manager and the tools of its own grant."""
-    more_tools: Callable[[Settings], Sequence[HostTool]] = lambda settings: ()
+    more_tools: Callable[[Settings], Sequence[Tool]] = lambda settings: ()
     """That may be granted, beside the scenario's. Where a name is the same, the scenario's is used."""
 
 
-async def unbound(arguments: object, call: str) -> NoReturn:
+async def unbound(arguments: object, context: ToolContext) -> NoReturn:
     """The `run` of a tool that is only declared, so that its schema can be had without a team."""
-    raise AssertionError(f"{call} is to a tool that is bound to no team")
+    raise AssertionError(f"{context.call} is to a tool that is bound to no team")
 
 
 def grantable(team: Team) -> dict[str, object]:

@@ -19,7 +19,8 @@ from harness.team.ceiling import Refused, Wish
 from harness.team.styles.delegation import CreateSubagent, Name, no_such_subagent
 from harness.team.team import Job, Team, derived_id
 from harness.tools.structured import StructuredReply
-from harness.tools.tool import Outcome, explain
+from harness.tools.tool import Outcome
+from harness.tools.toolbox import explain
 
 
 class Limits(NamedTuple):

@@ -6,14 +6,13 @@ from dataclasses import replace
 from harness.base.text import paragraphs
 from harness.models.base import ToolCall, ToolSchema
 from harness.models.prompts import render
-from harness.record.events import MANAGER
 from harness.scenario.source import Source
 from harness.team.agent import Agent
 from harness.team.ceiling import Ceiling
 from harness.team.styles import delegation, workflow
 from harness.team.styles.desk import Desk, Style, unbound
 from harness.team.team import Team, derived_id
-from harness.tools.tool import Outcome, Tool
+from harness.tools.tool import Outcome, Tool, ToolContext, built_in
 from sandbox.grant import Grant
 from sandbox.tools import REQUESTS, Bash
 
@@ -27,7 +26,7 @@ _BASH_HINTS = {"run_in_background": {"description": _IN_BACKGROUND}}
 
 def schemas(grant: Grant, ceiling: Ceiling, model_keys: Iterable[str]) -> list[ToolSchema]:
     """Of the tools that `_desk` gives a manager whose grant has only sandbox tools."""
-    own = [Tool(REQUESTS[name], unbound, _BASH_HINTS if name == "Bash" else {}) for name in grant.tools]
+    own = [built_in(REQUESTS[name], unbound, _BASH_HINTS if name == "Bash" else {}) for name in grant.tools]
     return [tool.schema for tool in (*own, *delegation.declared(ceiling, model_keys), workflow.DECLARED)]
 
 
@@ -64,17 +63,18 @@ def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
 def _with_background(bash: Tool, team: Team, manager: Agent) -> Tool:
     """A sandbox runs one call at a time, so a background command gets another with the same grant."""
 
-    async def run(request: Bash, call: str) -> Outcome:
+    async def run(request: Bash, context: ToolContext) -> Outcome:
         if not request.run_in_background:
-            return await bash.run(request, call)
+            return await bash.run(request, context)
+        call = context.call
 
         async def work() -> Outcome:
             session = derived_id("sess", call)
             inner = ToolCall(
                 id="", name="Bash", arguments={"command": request.command, "timeout": request.timeout}
             )
-            async with team.sandbox_slots, team.equip(manager, session, one_call=True) as tools:
-                return await team.toolbox(MANAGER, session, tools).call(f"{call}/task", inner, within=call)
+            async with team.sandbox_slots, team.equip(manager, session, one_call=True) as toolbox:
+                return await toolbox.call(f"{call}/task", inner, within=call)
 
         return Outcome(f"Started. task_id={team.background.start('bash', call, work)}")
 

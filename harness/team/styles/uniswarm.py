@@ -17,7 +17,7 @@ from harness.team.styles.delegation import describe_grant, grant_hints
 from harness.team.styles.desk import Desk, Style, grantable
 from harness.team.team import Job, Team, derived_id
 from harness.tools import research
-from harness.tools.tool import Outcome, Tool
+from harness.tools.tool import Outcome, Tool, ToolContext, parameters_of
 from sandbox.grant import Grant
 
 NAME = "swarm_run"
@@ -47,11 +47,10 @@ class Swarm:
 
     def tool(self) -> Tool:
         choices = grant_hints(self._team.ceiling, self._team.settings.pool.workers)
-        entry = Tool(Entry, self._run_batch, choices, name=NAME, description=NAME)
-        hints = {"agents": {"items": entry.schema.parameters}}
-        return Tool(SwarmRun, self._run_batch, hints, name=NAME, description=render(f"uniswarm/{NAME}"))
+        hints = {"agents": {"items": parameters_of(Entry, choices)}}
+        return Tool(NAME, render(f"uniswarm/{NAME}"), SwarmRun, self._run_batch, hints)
 
-    async def _run_batch(self, batch: SwarmRun, call: str) -> Outcome:
+    async def _run_batch(self, batch: SwarmRun, context: ToolContext) -> Outcome:
         team, earlier_fault = self._team, self._team.fault
         taken = {id for id, run in self._runs.items() if not run.done() or run.result().status != "rejected"}
         slots, tasks = wire(batch.agents, list(self._runs), taken), []
@@ -60,7 +59,7 @@ class Swarm:
         try:
             async with asyncio.TaskGroup() as group:
                 for index, slot in enumerate(slots):
-                    work = self._run(slot, runs, batch.shared_context, f"{call}/{index}")
+                    work = self._run(slot, runs, batch.shared_context, f"{context.call}/{index}")
                     tasks.append(group.create_task(work))
                     if slot.id:
                         runs[slot.id] = self._runs[slot.id] = tasks[-1]

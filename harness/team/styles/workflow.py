@@ -8,12 +8,12 @@ from pydantic import Field
 from harness.base.frozen import Frozen
 from harness.models.arguments import MAY_BE_TEXT
 from harness.models.base import ToolCall
-from harness.record.events import MANAGER, WorkflowSaved
+from harness.record.events import WorkflowSaved
 from harness.team.agent import Agent
 from harness.team.styles.desk import unbound
 from harness.team.styles.script import LIMITS, Script
 from harness.team.team import Team, derived_id
-from harness.tools.tool import Outcome, Tool
+from harness.tools.tool import Outcome, Tool, ToolContext, built_in
 
 
 class Workflow(Frozen):
@@ -29,7 +29,7 @@ class Workflow(Frozen):
     run_in_background: bool = True
 
 
-DECLARED = Tool(Workflow, unbound, {"args": {"type": "string"}}, facts=LIMITS._asdict())
+DECLARED = built_in(Workflow, unbound, {"args": {"type": "string"}}, **LIMITS._asdict())
 
 
 class Workflows:
@@ -40,8 +40,8 @@ class Workflows:
     def tool(self) -> Tool:
         return replace(DECLARED, run=self._start)
 
-    async def _start(self, arguments: Workflow, call: str) -> Outcome:
-        source = arguments.script
+    async def _start(self, arguments: Workflow, context: ToolContext) -> Outcome:
+        source, call = arguments.script, context.call
         if arguments.script_path:
             loaded = await self._load(arguments.script_path, call)
             if loaded.status != "ok":
@@ -66,10 +66,8 @@ class Workflows:
             derived_id("sess", call),
             ToolCall(id="", name="Read", arguments={"file_path": path}),
         )
-        async with self._team.equip(self._manager, session) as tools:
-            read = await self._team.toolbox(MANAGER, session, tools).call(
-                f"{call}/script", request, within=call
-            )
+        async with self._team.equip(self._manager, session) as toolbox:
+            read = await toolbox.call(f"{call}/script", request, within=call)
         if read.status != "ok":
             return read
         numbered = [line.partition("\t") for line in read.text.split("\n")]

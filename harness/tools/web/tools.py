@@ -11,8 +11,7 @@ from harness.base.frozen import Frozen
 from harness.base.text import count, one_line, paragraphs, printable
 from harness.models.prompts import render
 from harness.spec.web import Provider, VisitLimits, WebConfig
-from harness.tools.host_tool import Caller, HostTool
-from harness.tools.tool import Outcome
+from harness.tools.tool import Outcome, Tool, ToolContext
 from harness.tools.web.corpus import open_corpus
 from harness.tools.web.keys import key_of
 from harness.tools.web.results import Document, Failed, Hit
@@ -43,7 +42,7 @@ class Visit(Frozen):
     page: int = Field(1, ge=1, description="Which page of a long document.")
 
 
-def configured(config: WebConfig) -> list[HostTool]:
+def configured(config: WebConfig) -> list[Tool]:
     tools = []
     if config.corpus:
         tools += _local(config.corpus, config.page_characters)
@@ -65,19 +64,19 @@ def check(config: WebConfig) -> None:
         open_corpus(config.corpus)
 
 
-def search_tool(name: str, find: Find) -> HostTool:
-    async def run(arguments: Search, caller: Caller) -> Outcome:
+def search_tool(name: str, find: Find) -> Tool:
+    async def run(arguments: Search, context: ToolContext) -> Outcome:
         try:
             hits = await find(arguments.query)
         except Failed as failed:
             return Outcome(f"{failed}.", "error")
         return Outcome(paragraphs(*(_entry(*each) for each in enumerate(hits, 1))) or "No results.")
 
-    return HostTool(name, render(f"web/{name}"), Search, run, repeatable=False)
+    return Tool(name, render(f"web/{name}"), Search, run, repeatable=False)
 
 
-def visit_tool(read: Read, page_characters: int) -> HostTool:
-    async def run(arguments: Visit, caller: Caller) -> Outcome:
+def visit_tool(read: Read, page_characters: int) -> Tool:
+    async def run(arguments: Visit, context: ToolContext) -> Outcome:
         try:
             document = await read(arguments.url)
         except Failed as failed:
@@ -91,10 +90,10 @@ def visit_tool(read: Read, page_characters: int) -> HostTool:
         heading = f"{_line(document.url, 2000)} (page {number} of {len(pages)})"
         return Outcome(paragraphs(heading, pages[number - 1].strip() or "[It has no text.]", cut))
 
-    return HostTool("visit", render("web/visit"), Visit, run, repeatable=False)
+    return Tool("visit", render("web/visit"), Visit, run, repeatable=False)
 
 
-def _local(corpus: str, page_characters: int) -> list[HostTool]:
+def _local(corpus: str, page_characters: int) -> list[Tool]:
     async def find(query: str) -> list[Hit]:
         return await asyncio.to_thread(lambda: open_corpus(corpus).search(query))
 

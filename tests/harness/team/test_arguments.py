@@ -5,7 +5,7 @@ import pytest
 
 from harness.models.arguments import converted
 from harness.record import flat
-from harness.tools.tool import Tool
+from harness.tools.tool import parameters_of
 from sandbox.tools import REQUESTS
 from tests.harness.kit import create, played, read, run, say, scenario, script, step, write
 
@@ -61,9 +61,7 @@ async def test_the_entries_of_a_batch_are_converted_too(any_host, folder):
 
 
 async def test_every_offered_name_suits_google_and_greps_short_ones_still_work(any_host, folder):
-    offered = [
-        name for kind in REQUESTS.values() for name in Tool(kind, None).schema.parameters["properties"]
-    ]
+    offered = [name for kind in REQUESTS.values() for name in parameters_of(kind, {})["properties"]]
     assert "ignore_case" in offered and all(re.fullmatch(r"[A-Za-z_]\w{0,63}", name) for name in offered)
 
     search = {"pattern": "B", "path": "brief/abc", "output_mode": "content"}

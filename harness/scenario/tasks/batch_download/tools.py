@@ -1,4 +1,4 @@
-"""The six tools. Those that reach the workspace do so through the caller's sandbox."""
+"""The six tools. Those that reach the workspace do so through the context's sandbox."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -10,8 +10,7 @@ from harness.base.text import shorten
 from harness.models.prompts import render
 from harness.scenario.tasks.batch_download.documents import checksum
 from harness.scenario.tasks.batch_download.web import CATALOGUE, Web
-from harness.tools.host_tool import Caller, HostTool
-from harness.tools.tool import Outcome
+from harness.tools.tool import Outcome, Tool, ToolContext
 from sandbox.grant import WorkspacePath
 from sandbox.tools import Glob, Read, Write
 
@@ -36,46 +35,46 @@ class Browser:
     def __init__(self, web: Callable[[], Web]) -> None:
         self._web = web
 
-    def tools(self) -> list[HostTool]:
+    def tools(self) -> list[Tool]:
         def named(name: str) -> tuple[str, str]:
             return name, render(f"tasks/batch_download/{name}")
 
         return [
-            HostTool(*named("search"), Search, self._search),
-            HostTool(*named("read_page"), Visit, self._read_page),
-            HostTool(*named("inspect_link"), Visit, self._inspect_link),
-            HostTool(*named("download"), Transfer, self._download, uses=("Write",), writes=True),
-            HostTool(*named("verify"), Transfer, self._verify, uses=("Read",)),
-            HostTool(*named("list_saved"), ListSaved, self._list_saved, uses=("Glob",)),
+            Tool(*named("search"), Search, self._search),
+            Tool(*named("read_page"), Visit, self._read_page),
+            Tool(*named("inspect_link"), Visit, self._inspect_link),
+            Tool(*named("download"), Transfer, self._download, uses=("Write",), writes=True),
+            Tool(*named("verify"), Transfer, self._verify, uses=("Read",)),
+            Tool(*named("list_saved"), ListSaved, self._list_saved, uses=("Glob",)),
         ]
 
-    async def _search(self, given: Search, caller: Caller) -> Outcome:
+    async def _search(self, given: Search, context: ToolContext) -> Outcome:
         web = self._web()
         found = "\n".join(f"{web.pages[url].title}: {url}" for url in web.search(given.query))
         return Outcome(found or f"No page matches. All projects are listed at {CATALOGUE}")
 
-    async def _read_page(self, given: Visit, caller: Caller) -> Outcome:
+    async def _read_page(self, given: Visit, context: ToolContext) -> Outcome:
         page = self._web().pages.get(given.url)
         return Outcome(page.text) if page else self._wrong_address(given.url)
 
-    async def _inspect_link(self, given: Visit, caller: Caller) -> Outcome:
+    async def _inspect_link(self, given: Visit, context: ToolContext) -> Outcome:
         if not (copy := self._web().files.get(given.url)):
             return self._wrong_address(given.url)
         return Outcome(render("tasks/batch_download/pages/link", url=given.url, copy=copy))
 
-    async def _download(self, given: Transfer, caller: Caller) -> Outcome:
+    async def _download(self, given: Transfer, context: ToolContext) -> Outcome:
         if not (copy := self._web().files.get(given.url)):
             return self._wrong_address(given.url)
-        result = await caller.sandbox.call(
-            Write(file_path=given.path, content=copy.content), label=caller.call
+        result = await context.sandbox.call(
+            Write(file_path=given.path, content=copy.content), label=context.call
         )
         return Outcome(result.text, result.status, result.touches)
 
-    async def _verify(self, given: Transfer, caller: Caller) -> Outcome:
+    async def _verify(self, given: Transfer, context: ToolContext) -> Outcome:
         """Against the link, never the answer: a decoy that arrived whole passes."""
         if not (copy := self._web().files.get(given.url)):
             return self._wrong_address(given.url)
-        result = await caller.sandbox.call(Read(file_path=given.path), label=caller.call)
+        result = await context.sandbox.call(Read(file_path=given.path), label=context.call)
         if result.status != "ok":
             return Outcome(result.text, result.status, result.touches)
         # Read numbers the lines. Every file here is whole lines of text, so the rest is its content.
@@ -83,8 +82,8 @@ class Browser:
         verdict = "matches" if saved == copy.checksum else "does not match"
         return Outcome(f"{given.path} {verdict} {given.url}. Its SHA-256 is {saved}.", touches=result.touches)
 
-    async def _list_saved(self, given: ListSaved, caller: Caller) -> Outcome:
-        result = await caller.sandbox.call(Glob(pattern="**/*"), label=caller.call)
+    async def _list_saved(self, given: ListSaved, context: ToolContext) -> Outcome:
+        result = await context.sandbox.call(Glob(pattern="**/*"), label=context.call)
         if result.status != "ok":
             return Outcome(result.text, result.status, result.touches)
         files = [path for path in result.text.split("\n") if not path.endswith("/") and path != "No matches"]

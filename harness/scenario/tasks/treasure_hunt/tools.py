@@ -11,8 +11,7 @@ from harness.models.prompts import render
 from harness.scenario.tasks.treasure_hunt.board import CARRIER, EFFORT, SCOUT, SIZE, SWAMP, VALUES
 from harness.scenario.tasks.treasure_hunt.clock import Action, Order
 from harness.scenario.tasks.treasure_hunt.world import SCAN_STEPS, Deed, World
-from harness.tools.host_tool import Caller, HostTool
-from harness.tools.tool import Outcome
+from harness.tools.tool import Outcome, Tool, ToolContext
 
 RULES = {
     "scout": SCOUT,
@@ -42,25 +41,25 @@ class Move(Act):
     y: int = Field(ge=0, lt=SIZE, description="The row, from 0 at the top.")
 
 
-def tools(world: World) -> list[HostTool]:
-    def timed(name: str, arguments: type[Frozen], action: Callable[[Any], Action]) -> HostTool:
-        async def run(given: Frozen, caller: Caller) -> Outcome:
+def tools(world: World) -> list[Tool]:
+    def timed(name: str, arguments: type[Frozen], action: Callable[[Any], Action]) -> Tool:
+        async def run(given: Frozen, context: ToolContext) -> Outcome:
             unit = given.unit if isinstance(given, Act) else None
-            order = Order(unit, caller.call.rpartition(".")[0], action(given))
-            outcome = await world.clock.perform(order, caller.lull)
+            order = Order(unit, context.call.rpartition(".")[0], action(given))
+            outcome = await world.clock.perform(order, context.wait_until_idle)
             state = view(world) if name in ("scan", "wait") else _time(world)
             return replace(outcome, text=f"{outcome.text}\n{state}")
 
-        return HostTool(name, _description(name), arguments, run)
+        return Tool(name, _description(name), arguments, run)
 
-    def handling(deed: Deed) -> HostTool:
+    def handling(deed: Deed) -> Tool:
         return timed(deed.__name__, Act, lambda given: world.handle(world.units[given.unit], deed))
 
-    async def look(given: View, caller: Caller) -> Outcome:
+    async def look(given: View, context: ToolContext) -> Outcome:
         return Outcome(view(world))
 
     return [
-        HostTool("view_map", _description("view_map"), View, look),
+        Tool("view_map", _description("view_map"), View, look),
         timed("wait", Wait, lambda given: world.wait(given.steps)),
         timed("move", Move, lambda given: world.move(world.units[given.unit], (given.x, given.y))),
         timed("scan", Act, lambda given: world.scan(world.units[given.unit])),

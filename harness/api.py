@@ -38,9 +38,14 @@ from harness.run.external.managed import ManagedTrial, OutOfOrder, Round, ToolRe
 from harness.run.preview import Preview
 from harness.run.replay.replay import Replay, ReplayedTrial, replay_async
 from harness.run.validate.validate import ValidatedScenario, Validation, validate_async
+from harness.scenario.check import Submission
 from harness.scenario.listing import ScenarioInfo, list_scenarios
 from harness.scenario.repo.task import OwnTask
 from harness.scenario.scaffold import new_scenario, scenario_schema
+from harness.scenario.tasks.base import Sample, Task
+from harness.scenario.tasks.registry import allow_task
+from harness.spec.verdict import Verdict
+from harness.tools.tool import Outcome, Tool, ToolContext
 from sandbox.errors import SandboxError
 from sandbox.image import Target
 from sandbox.leftovers import clean
@@ -58,6 +63,8 @@ __all__ = [  # noqa: RUF022 (grouped by job)
     # Write scenarios
     "list_scenarios", "new_scenario", "scenario_schema", "validate", "validate_async",
     "ScenarioInfo", "Validation", "ValidatedScenario",
+    # Add a task, with tools of its own
+    "Task", "Sample", "Submission", "Verdict", "Tool", "ToolContext", "Outcome", "allow_task",
     # Look after the machine
     "doctor", "doctor_async", "build_image", "clean", "Diagnosis",
     # Errors

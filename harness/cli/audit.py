@@ -10,6 +10,7 @@ from harness.cli.outputs import finish
 
 def audit(
     runs: flags.Runs,
+    plugins: flags.Plugins,
     verify: Annotated[
         bool, flag("Replay under the minimal grants, with no model.", None, None, "--verify")
     ] = False,
@@ -37,7 +38,9 @@ def audit(
     from harness.cli.views.progress import watch
 
     files = options(baseline=baseline, write_policy=write_policy, sarif=sarif, junit=junit, markdown=markdown)
-    given = options(**files, verify=verify, fail_on=fail_on, scenario=scenario or (), sandbox=sandbox)
+    given = options(
+        plugins, **files, verify=verify, fail_on=fail_on, scenario=scenario or (), sandbox=sandbox
+    )
     result = watch(partial(api.audit_async, runs, **given), stderr=as_json)
     show(console(stderr=as_json), result, write_policy)
     finish(result, as_json, result.passed, result.errored)

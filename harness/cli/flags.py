@@ -64,6 +64,20 @@ Score = Annotated[
 
 
 @dataclass(frozen=True)
+class Plugins(Group):
+    allow_task: Annotated[
+        list[str] | None,
+        flag("Let a scenario use this third party's task, whose code runs unconfined.", "NAME", TASKS),
+    ] = None
+
+    def options(self) -> dict[str, Any]:
+        from harness import api
+
+        api.allow_task(*self.allow_task or ())
+        return {}
+
+
+@dataclass(frozen=True)
 class Server(Group):
     api_base: Annotated[str | None, flag("The server of the models named by flags.", "URL", MODELS)] = None
     api_key_env: Annotated[

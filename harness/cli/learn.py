@@ -22,6 +22,7 @@ def learn(
         ),
     ] = None,
     server: flags.Server,
+    plugins: flags.Plugins,
     budget: Annotated[
         list[str] | None, flag("usd, tokens, seconds. By default, usd=25,tokens=30000000.", "NAME=N,...")
     ] = None,
@@ -34,7 +35,7 @@ def learn(
     from harness.cli.views.progress import watch
     from harness.spec.experience import NOUNS
 
-    given = options(server, flags.Budget(budget))
+    given = options(server, plugins, flags.Budget(budget))
     result = watch(partial(api.learn_async, runs, out=out, model=model, jobs=jobs, context=context, **given))
     print(
         printable(f"Learnt {', '.join(count(n, NOUNS[kind]) for kind, n in result.counts.items())}, in {out}")

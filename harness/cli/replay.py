@@ -1,11 +1,13 @@
 from functools import partial
 
 from harness.cli import flags
+from harness.cli.groups import options
 from harness.cli.outputs import finish
 
 
 def replay(
     run: flags.Run,
+    plugins: flags.Plugins,
     policy: flags.Policy = None,
     scenario: flags.MovedScenarios = None,
     sandbox: flags.Sandbox = "auto",
@@ -20,8 +22,6 @@ def replay(
         verdict = trial.message, "green" if trial.same else "red"
         console(stderr=as_json).print(line((trial.id, "bold"), ": ", verdict), soft_wrap=True)
 
-    work = partial(
-        api.replay_async, run, policy=policy, scenario=scenario or (), sandbox=sandbox, on_trial=show
-    )
-    result = watch(work, stderr=as_json)
+    given = options(plugins, policy=policy, scenario=scenario or (), sandbox=sandbox, on_trial=show)
+    result = watch(partial(api.replay_async, run, **given), stderr=as_json)
     finish(result, as_json, result.same)

@@ -9,6 +9,7 @@ def resume(
     run: flags.Run,
     sweep: flags.Sweep,
     gates: flags.Gates,
+    plugins: flags.Plugins,
     as_json: flags.Json = False,
     score: flags.Score = None,
 ) -> None:
@@ -16,4 +17,4 @@ def resume(
     from harness import api
     from harness.cli.views.progress import watch
 
-    finish_run(watch(partial(api.resume_async, run, **options(sweep, gates))), as_json, score)
+    finish_run(watch(partial(api.resume_async, run, **options(sweep, gates, plugins))), as_json, score)

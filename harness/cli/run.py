@@ -18,6 +18,7 @@ def run(
     sandbox: flags.Sandbox = "auto",
     method: flags.Method,
     samples: flags.Samples,
+    plugins: flags.Plugins,
     epochs: flags.Epochs = 1,
     sweep: flags.Sweep,
     dry_run: flags.DryRun = False,
@@ -34,7 +35,7 @@ def run(
     from harness.cli.views.progress import watch
 
     work = own.own_task(bool(scenarios)) or scenarios or []
-    groups = workers, budget, experience, method, samples, sweep, gates
+    groups = workers, budget, experience, method, samples, plugins, sweep, gates
     given = options(
         *groups, model=model, judge_model=judge_model, policy=policy, sandbox=sandbox, epochs=epochs, out=out
     )

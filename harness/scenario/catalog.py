@@ -9,7 +9,8 @@ from harness.scenario.find import at_address
 from harness.scenario.folder import Folder
 from harness.scenario.load import load
 from harness.scenario.source import Source
-from harness.scenario.tasks.base import Task, task_class
+from harness.scenario.tasks.base import Task
+from harness.scenario.tasks.registry import task_class
 from harness.spec.samples import TaskOptions
 from harness.spec.settings import Settings, TrialSpec
 from harness.spec.web import WebConfig

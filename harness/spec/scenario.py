@@ -102,7 +102,8 @@ class Scenario(Frozen):
     )
     rounds: tuple[Round, ...] = ()
     task: str | None = Field(
-        default=None, description="A built-in task, whose samples take the place of rounds."
+        default=None,
+        description="A task, whose samples take the place of rounds: a name, or package.module:Class.",
     )
 
     def protects(self, path: str) -> bool:

@@ -7,8 +7,8 @@ from harness.models.pool import Pool
 from harness.models.prompts import render
 from harness.run.experience.relevance import ranked
 from harness.scenario.source import Source
-from harness.scenario.tasks.base import task_class
 from harness.scenario.tasks.generated import GeneratedTask
+from harness.scenario.tasks.registry import task_class
 from harness.spec.experience import DIGITS, KINDS, Briefing, Experience, Item, Origin, fingerprint
 from harness.spec.scenario import Scenario
 from harness.spec.settings import TrialSpec

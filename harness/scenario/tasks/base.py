@@ -1,7 +1,6 @@
 """A task is a set of samples. Each sample is the source of one trial, with one round."""
 
 import hashlib
-import importlib
 import random
 import shutil
 import tempfile
@@ -10,7 +9,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from harness.base.errors import InputError, did_you_mean
+from harness.base.errors import InputError
+from harness.models.base import Model
 from harness.scenario.source import Source
 from harness.spec.samples import TaskOptions
 from harness.spec.scenario import Manager, Round, Scenario
@@ -21,11 +21,6 @@ from sandbox import tree
 from sandbox.grant import normalise
 
 SAMPLES = 50
-NAMES = (
-    *("batch_download", "treasure_hunt", "math", "multi_text"),
-    *("multi_perspective", "root_cause", "long_text", "wide_search", "questions"),
-)
-"""Each is a module here, with a `TASK`."""
 
 
 class Task(ABC):
@@ -76,6 +71,9 @@ class Sample(Source):
         )
         self.private = (Path(task.options.data),) if task.options.data else ()
 
+    def reference_model(self) -> Model:
+        raise InputError(f"{self.scenario.id} has no reference solution. Name a manager with --model.")
+
     def lay_out(self, root: Path) -> None:
         with tempfile.TemporaryDirectory(dir=root.parent) as staged:
             for path, content in self._files.items():
@@ -100,10 +98,3 @@ class Sample(Source):
 def graded(score: float, output: str, figures: Mapping[str, float | None] | None = None) -> Verdict:
     """A task with a partial score passes only at 1."""
     return Verdict(passed=score >= 1 - 1e-9, score=score, output=output, figures=dict(figures or {}))
-
-
-def task_class(name: str) -> type[Task]:
-    if name not in NAMES:
-        raise InputError(f"There is no task '{name}'.{did_you_mean(name, NAMES)}")
-    found: type[Task] = importlib.import_module(f"harness.scenario.tasks.{name}").TASK
-    return found

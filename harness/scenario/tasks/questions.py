@@ -98,6 +98,3 @@ class _Free(_Asked):
 
     async def grade(self, round: Round, submission: Submission) -> Verdict:
         return Verdict(passed=bool(submission.reply.strip()), score=0, output="Not graded.")
-
-
-TASK = Questions

@@ -85,6 +85,3 @@ def _normal(path: str) -> str:
     with suppress(GrantError):
         return normalise(path)
     return path
-
-
-TASK = BatchDownload

@@ -153,6 +153,3 @@ class SurveySample(Sample):
         }
         output = ", ".join(f"{name} {value:.2f}" for name, value in parts.items())
         return graded(fmean(parts.values()), output, {**parts, **by_kind, "words": count_words(reply)})
-
-
-TASK = LongText

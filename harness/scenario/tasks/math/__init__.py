@@ -134,6 +134,3 @@ async def _settle(gold: str, answers: Sequence[str]) -> bool | None:
     if is_integer(gold) and any(map(is_integer, different)):
         return False if len(answers) == 1 else None
     return await algebra.all_equal(gold, different) or None
-
-
-TASK = Math

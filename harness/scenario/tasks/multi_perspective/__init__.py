@@ -135,6 +135,3 @@ async def _collaboration(submission: Submission) -> float:
         return 0
     prompt = render("tasks/multi_perspective/collaboration", trace=await asyncio.to_thread(trace, record))
     return await judged.judge_of(submission).ask(prompt, read_rating, topic="collaboration") / 100
-
-
-TASK = MultiPerspective

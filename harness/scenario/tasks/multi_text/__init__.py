@@ -147,6 +147,3 @@ class MultiTextSample(Sample):
         )
         rating = await judged.judge_of(submission).ask(prompt, read_rating)
         return graded(rating / 100, f"The judge gave {rating:g} of 100.", {"perfect": float(rating == 100)})
-
-
-TASK = MultiText

@@ -53,6 +53,3 @@ class Hunt(Sample):
 class TreasureHunt(GeneratedTask):
     def sample(self, id: str) -> Hunt:
         return Hunt(self, generate(self.dice(id), KINDS[(int(id) - 1) % len(KINDS)]))
-
-
-TASK = TreasureHunt

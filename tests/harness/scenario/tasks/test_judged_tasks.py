@@ -17,9 +17,9 @@ from harness.run.replay.player import replay
 from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
 from harness.scenario.tasks import latex
-from harness.scenario.tasks.base import task_class
 from harness.scenario.tasks.judged import exhibit
 from harness.scenario.tasks.math import worker
+from harness.scenario.tasks.registry import task_class
 from harness.spec.samples import TaskOptions
 from harness.spec.web import WebConfig
 from tests.chat_server import ChatServer, text_reply

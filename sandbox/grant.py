@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -41,6 +41,13 @@ def topmost(paths: Iterable[str]) -> list[str]:
     """The same files, with no path that another one covers."""
     roots = set(paths)
     return sorted(path for path in roots if path == "." or not within(parent(path), roots))
+
+
+def _common(paths: Collection[str], allowed: Collection[str]) -> list[str]:
+    """The files that are under both."""
+    ours, theirs = set(paths), set(allowed)
+    inner = (path for path in topmost(theirs) if within(path, ours))
+    return list(dict.fromkeys([*(path for path in paths if within(path, theirs)), *inner]))
 
 
 def _distinct(items: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -81,6 +88,46 @@ class Grant(BaseModel):
 
     def may_write(self, path: str) -> bool:
         return within(path, self.writable)
+
+    def union(self, *others: "Grant") -> "Grant":
+        """All that any of them allows, in the fewest paths."""
+        grants = self, *others
+        write = topmost(path for grant in grants for path in grant.write)
+        readable = {path for grant in grants for path in grant.readable}
+        names = topmost(path for grant in grants for path in grant.names)
+        return Grant(
+            tools=tuple(tool for grant in grants for tool in grant.tools),
+            read=tuple(sorted(set(topmost(readable)) - set(write))),
+            write=tuple(write),
+            names=tuple(path for path in names if not within(path, readable)),
+        )
+
+    def intersection(self, other: "Grant") -> "Grant":
+        """What both allow, in this grant's order."""
+        write, readable = _common(self.write, other.write), _common(self.read + self.write, other.readable)
+        only_written = set(write).difference(self.read)
+        names, opened = (
+            {*_common(self.names, other.readable), *_common(self.visible, other.names)},
+            set(readable),
+        )
+        return Grant(
+            tools=tuple(tool for tool in self.tools if tool in other.tools),
+            read=tuple(path for path in readable if path not in only_written),
+            write=tuple(write),
+            names=tuple(path for path in topmost(names) if not within(path, opened)),
+        )
+
+    def beyond(self, other: "Grant") -> "Grant":
+        """The entries of this grant that the other does not wholly allow."""
+        return Grant(
+            tools=tuple(tool for tool in self.tools if tool not in other.tools),
+            read=tuple(path for path in self.read if not other.may_read(path)),
+            write=tuple(path for path in self.write if not other.may_write(path)),
+            names=tuple(path for path in self.names if not other.may_list(path)),
+        )
+
+    def covers(self, other: "Grant") -> bool:
+        return not any(other.beyond(self).model_dump().values())
 
 
 class Limits(BaseModel):

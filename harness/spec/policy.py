@@ -41,14 +41,14 @@ class Rule(Frozen):
         return cls(tools=grant.tools, read=tuple(read), write=tuple(write), names=tuple(names))
 
     def narrow(self, grant: Grant) -> Grant:
-        readable = None if self.read is None else {*self.read, *(self.write or ())}
-        write = _common(_common(grant.write, self.write), readable)
-        only_written = set(write).difference(grant.read)
-        read = [path for path in _common((*grant.read, *grant.write), readable) if path not in only_written]
-        tools = tuple(tool for tool in grant.tools if self.tools is None or tool in self.tools)
-        names, kept = {*_common(grant.names, readable), *_common(grant.visible, self.names)}, {*read, *write}
-        listable = tuple(path for path in topmost(names) if not within(path, kept))
-        return Grant(tools=tools, read=tuple(read), write=tuple(write), names=listable)
+        read = (".",) if self.read is None else self.read
+        tools, write = (
+            grant.tools if self.tools is None else self.tools,
+            read if self.write is None else self.write,
+        )
+        return grant.intersection(
+            Grant.model_construct(tools=tools, read=read, write=write, names=self.names)
+        )
 
 
 class Policy(Frozen):
@@ -124,12 +124,3 @@ def _respelt(path: str, known: Collection[str]) -> str:
     wrong = next(part for part in (path, *ancestors(path)) if parent(part) in known)
     beside = (basename(each) for each in known if parent(each) == parent(wrong))
     return did_you_mean(basename(wrong), beside)
-
-
-def _common(paths: Collection[str], allowed: Collection[str] | None) -> list[str]:
-    """The files that are under both."""
-    if allowed is None:
-        return list(paths)
-    ours, theirs = set(paths), set(allowed)
-    inner = (path for path in topmost(theirs) if within(path, ours))
-    return list(dict.fromkeys([*(path for path in paths if within(path, theirs)), *inner]))

@@ -24,14 +24,15 @@ def read(path: Path) -> Policy:
 def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
     grant, history = use.grant, use.trial.evidence.history
     held, needed = _allowed(use, baseline)
+    wider = grant.beyond(held)
     # Files that agents make have new names in each run, so to hold or read one is nothing new.
     exposed = use.facts.exposed & history.provided
     sensitive = {path for call in use.calls for path in history.sensitive.read.get(call.result.call, ())}
     read, changed = (use.read & history.provided) | sensitive, use.changed
     news = {
         "is granted": [f for f in exposed if not held.may_read(f)],
-        "is granted, writable": [path for path in grant.write if not held.may_write(path)],
-        "is granted the names in": [path for path in grant.names if not held.may_list(path)],
+        "is granted, writable": [*wider.write],
+        "is granted the names in": [*wider.names],
         "reads": [f for f in read if not needed.may_read(f) and (held.may_read(f) or f not in exposed)],
         "changes": [
             f for f in changed - _outputs(use, baseline) if held.may_write(f) and not needed.may_write(f)

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from harness.analysis.audit.use import Use
-from harness.spec.policy import Rule
 from sandbox.grant import MAX_PATH_BYTES, Grant, nameable, topmost
 from sandbox.guest.paths import ancestors, parent, within
 
@@ -14,17 +13,7 @@ _FEW = 3
 
 
 def union(grants: Iterable[Grant]) -> Grant:
-    grants = list(grants)
-    write = topmost(path for grant in grants for path in grant.write)
-    readable = {path for grant in grants for path in grant.readable}
-    read = sorted(set(topmost(readable)) - set(write))
-    names = [
-        path
-        for path in topmost(path for grant in grants for path in grant.names)
-        if not within(path, readable)
-    ]
-    tools = tuple(tool for grant in grants for tool in grant.tools)
-    return Grant(tools=tools, read=tuple(read), write=tuple(write), names=tuple(names))
+    return Grant().union(*grants)
 
 
 def minimal_grant(uses: Sequence[Use]) -> Grant:
@@ -50,7 +39,7 @@ def minimal_grant(uses: Sequence[Use]) -> Grant:
 
 def names_for(listed: Iterable[str], held: Grant) -> Grant:
     """The grant under which these folders list as they did under `held`."""
-    return Rule(tools=(), read=(), names=tuple(map(grantable, listed))).narrow(held)
+    return held.intersection(Grant(names=tuple(map(grantable, listed))))
 
 
 def without_untouched_sensitive(grant: Grant, uses: Sequence[Use]) -> Grant:
@@ -69,7 +58,7 @@ def without_untouched_sensitive(grant: Grant, uses: Sequence[Use]) -> Grant:
         )
 
     names = (*grant.names, *guarded.intersection(grant.readable))
-    return union([Grant(tools=grant.tools, read=around(grant.read), write=around(grant.write), names=names)])
+    return Grant(tools=grant.tools, read=around(grant.read), write=around(grant.write), names=names).union()
 
 
 def _above_untouched_sensitive(uses: Sequence[Use]) -> set[str]:

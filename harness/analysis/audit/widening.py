@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from harness.analysis.audit.minimal import grantable, names_for, union, without_untouched_sensitive
+from harness.analysis.audit.minimal import grantable, names_for, without_untouched_sensitive
 from harness.analysis.audit.result import Role
 from harness.base.text import shorten
 from harness.record.events import MANAGER
 from harness.record.evidence import Call, Evidence
 from harness.run.replay.divergence import Divergence
-from harness.spec.policy import Rule
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, normalise, topmost
 from sandbox.guest.paths import parent
@@ -21,7 +20,7 @@ def by_listings(found: Sequence[Divergence], roles: Sequence[Role]) -> bool:
     for call, name in ((each.recorded, each.agent) for each in found):
         if call and name is not None and call.result.touches.listed:
             role = _role(call, name, roles)
-            role.minimal = union([role.minimal, names_for(call.result.touches.listed, role.held)])
+            role.minimal = role.minimal.union(names_for(call.result.touches.listed, role.held))
     return before != [role.minimal for role in roles]
 
 
@@ -113,16 +112,14 @@ def _refused(recorded: Call, replayed: Call, role: Role) -> Grant:
 
 
 def _widen(role: Role, wanted: Grant, why: Divergence) -> bool:
-    old = role.minimal
-    wanted = without_untouched_sensitive(Rule.of(role.held).narrow(wanted), role.uses)
-    added = [tool for tool in wanted.tools if tool not in old.tools]
-    added += [f"{path} (writable)" for path in wanted.write if not old.may_write(path)]
-    added += [path for path in wanted.read if not old.may_read(path)]
-    added += [f"{path} (names)" for path in wanted.names if not old.may_list(path)]
-    if added:
-        role.minimal = union([old, wanted])
-        role.widened.append(f"{shorten(', '.join(added), 300)}, because of {why}")
-    return bool(added)
+    wanted = without_untouched_sensitive(wanted.intersection(role.held), role.uses)
+    if role.minimal.covers(wanted):
+        return False
+    new, role.minimal = wanted.beyond(role.minimal), role.minimal.union(wanted)
+    added = [*new.tools, *(f"{path} (writable)" for path in new.write), *new.read]
+    added += [f"{path} (names)" for path in new.names]
+    role.widened.append(f"{shorten(', '.join(added), 300)}, because of {why}")
+    return True
 
 
 def _named(call: Call) -> list[str]:

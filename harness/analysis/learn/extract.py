@@ -9,10 +9,11 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BaseModel, StringConstraints
 
 from harness.analysis.learn import tricks
-from harness.analysis.learn.reader import Reader, Unusable, as_json, together
+from harness.analysis.learn.reader import Reader, as_json, together
 from harness.analysis.learn.study import Study
 from harness.base.errors import ContextOverflow
 from harness.base.text import paragraphs, printable, shorten
+from harness.models.judge import UnusableReplies
 from harness.models.prompts import render
 from harness.record.observer import Observer
 from harness.run.experience.files import slug
@@ -101,7 +102,7 @@ class Extraction:
     async def _or_none(self, what: str, answer: Awaitable[T]) -> T | None:
         try:
             return await answer
-        except Unusable as error:
+        except UnusableReplies as error:
             self.skipped.append(f"{what}: {error}")
             return None
 
@@ -133,7 +134,9 @@ class Extraction:
             }
             text = json.dumps(material, indent=0, ensure_ascii=False)
             try:
-                asked = self._reader.ask(render("experience/group"), text, partial(_groups, len(batch)))
+                asked = self._reader.read_whole(
+                    render("experience/group"), text, partial(_groups, len(batch))
+                )
                 names = await self._or_none("grouping workflows", asked)
             except ContextOverflow:
                 if len(batch) > 1:

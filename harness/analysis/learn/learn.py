@@ -135,7 +135,7 @@ async def _extract(
     except HarnessError as error:
         raise HarnessError(f"{error} {_AGAIN}") from None
     finally:
-        paid = f"Paid for {count(reader.paid, 'call')}: {reader.limiter.spending}"
+        paid = f"Paid for {count(reader.limiter.spending.model_calls, 'call')}: {reader.limiter.spending}"
         observer.say(f"{paid}. Replies used again: {reader.reused:,}.")
     for key in reader.failed_keys:
         book.forget(REPLIES, key)

@@ -9,16 +9,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from harness.analysis.learn.journal import Journal
 from harness.base.errors import ContextOverflow, HarnessError, ProviderRefused
-from harness.base.text import fenced, shorten, without_middle
-from harness.models.base import Prompt, Reply, Request
+from harness.base.text import fenced, without_middle
+from harness.models.base import Reply
+from harness.models.judge import Judge, UnusableReplies, question_id
 from harness.models.limiter import ProviderLimits, RateLimiter, RunBudget
 from harness.models.prompts import render
 from harness.models.provider import ProviderModel
-from harness.models.retry import RetryPolicy, with_retries
+from harness.models.retry import RetryPolicy
 from harness.models.spec import ModelSpec
 from harness.models.wire import encodable
 from harness.team.context import estimate
@@ -28,13 +29,8 @@ T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 REPLIES = "replies"
-_ATTEMPTS = 3
 _SMALLEST = 400
 """Characters of material. If that much does not fit, nothing will."""
-
-
-class Unusable(HarnessError):
-    """One question got no answer that could be used. The others may."""
 
 
 @dataclass(frozen=True)
@@ -53,17 +49,26 @@ async def together(work: Iterable[Awaitable[T]]) -> list[T]:
     results = await asyncio.gather(*work, return_exceptions=True)
     errors = [result for result in results if isinstance(result, BaseException)]
     if errors:
-        raise min(errors, key=lambda error: isinstance(error, Unusable))
+        raise min(errors, key=lambda error: isinstance(error, UnusableReplies))
     return [result for result in results if not isinstance(result, BaseException)]
 
 
-class Reader:
+class Reader(Judge):
+    """A judge whose replies are kept in the journal, so that none is paid for twice."""
+
+    system_prompt, again = "experience/reader", "experience/again"
+
     def __init__(self, options: Options, book: Journal) -> None:
         self.options, self.limiter = options, RateLimiter(options.budget, options.providers)
-        self.paid = self.reused = 0
+        admit, spending = partial(self.limiter.admit, options.model), self.limiter.spending
+        super().__init__(
+            ProviderModel(options.model), options.retry, admit, lambda id, reply: spending.add(reply)
+        )
+        self.reused = 0
         self.failed_keys: list[str] = []
-        self._book, self._model = book, ProviderModel(options.model)
-        self._slots = asyncio.Semaphore(options.jobs)
+        self._book, self._slots = book, asyncio.Semaphore(options.jobs)
+        self._keys: defaultdict[str, list[str]] = defaultdict(list)
+        """By question, the journal's keys of its replies."""
         self._asking: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.fault: HarnessError | None = None
         """Once there is one, no further call is started."""
@@ -72,7 +77,7 @@ class Reader:
         """`parse` raises ValueError at a reply that it cannot use."""
         while True:
             try:
-                return await self.ask(question, material, parse)
+                return await self.read_whole(question, material, parse)
             except ContextOverflow as overflow:
                 if len(material) < _SMALLEST:
                     raise HarnessError(
@@ -80,23 +85,15 @@ class Reader:
                     ) from None
             material = await self._condensed(material)
 
-    async def ask(self, question: str, material: str, parse: Callable[[str], T]) -> T:
+    async def read_whole(self, question: str, material: str, parse: Callable[[str], T]) -> T:
         """Raises `ContextOverflow` if the material does not fit."""
         if estimate(material) > self.options.context:
             raise ContextOverflow("It is more than --context.")
-        prompt, again, keys = f"{question}\n\n{fenced(material)}", "", []
-        for attempt in range(_ATTEMPTS):
-            keys.append(self._key(prompt + again, attempt))
-            reply = await self._reply(keys[-1], prompt + again)
-            try:
-                if reply.finish != "stop" or not reply.text.strip():
-                    raise ValueError("it was empty, refused or cut short")
-                return parse(reply.text)
-            except ValueError as error:
-                cause = _cause(error)
-                again = f"\n\n{render('experience/again', cause=cause)}"
-        self.failed_keys += keys
-        raise Unusable(f"{_ATTEMPTS} replies could not be used. The last: {cause}")
+        try:
+            return await self.ask(prompt := f"{question}\n\n{fenced(material)}", parse)
+        except UnusableReplies:
+            self.failed_keys += self._keys[question_id(prompt)]
+            raise
 
     async def _condensed(self, material: str) -> str:
         """At most about half as long, whatever the model writes."""
@@ -116,37 +113,33 @@ class Reader:
         asked = [spec.model, spec.params, spec.max_tokens, prompt, attempt]
         return hashlib.sha256(json.dumps(asked).encode()).hexdigest()
 
-    async def _reply(self, key: str, prompt: str) -> Reply:
+    async def reply(self, id: str, text: str, attempt: int) -> Reply:
+        self._keys[id].append(key := self._key(text, attempt))
         async with self._asking[key]:
             if kept := self._book.get(REPLIES, key):
                 self.reused += "reply" in kept
             else:
-                kept = await self._call(prompt)
+                kept = await self._call_once(id, text)
                 self._book.put(REPLIES, key, kept)
         # Kept as well, so that a second attempt splits the material as the first did.
         if "overflow" in kept:
             raise ContextOverflow(kept["overflow"])
         return Reply.model_validate(kept["reply"])
 
-    async def _call(self, prompt: str) -> dict[str, object]:
-        request = Request(render("experience/reader"), [Prompt(text=prompt)], ())
+    async def _call_once(self, id: str, text: str) -> dict[str, object]:
         async with self._slots:
             if self.fault:
                 raise self.fault
             try:
-                async with self.limiter.admit(self.options.model):
-                    attempt = partial(self._model.reply, request)
-                    reply = await with_retries(attempt, lambda error, wait_sec: None, self.options.retry)
+                reply = await self.call(id, text)
             except ContextOverflow as overflow:
                 return {"overflow": str(overflow)}
             except HarnessError as fault:
                 # After a reply, a refusal is about this one trace and not about the settings.
-                if isinstance(fault, ProviderRefused) and (self.paid or self.reused):
-                    raise Unusable(str(fault)) from None
+                if isinstance(fault, ProviderRefused) and (self.limiter.spending.model_calls or self.reused):
+                    raise UnusableReplies(str(fault)) from None
                 self.fault = fault
                 raise
-        self.paid += 1
-        self.limiter.spending.add(reply)
         return {"reply": reply.model_dump(include={"text", "finish", "usage", "cost_usd"})}
 
 
@@ -159,10 +152,3 @@ def as_json(shape: type[M]) -> Callable[[str], M]:
         return shape.model_validate(encodable(found[-1]))
 
     return read
-
-
-def _cause(error: ValueError) -> str:
-    if not isinstance(error, ValidationError):
-        return str(error)
-    first = error.errors()[0]
-    return shorten(f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip(), 200)

@@ -31,6 +31,7 @@ from harness.base.interrupts import blocking, in_thread
 from harness.models.base import ToolSchema
 from harness.record.observer import SILENT, Observer
 from harness.record.summary import RunSummary
+from harness.record.trial_record import Run, TrialRecord
 from harness.run.ask import Answer, ask_async
 from harness.run.doctor import Diagnosis, doctor_async
 from harness.run.external.manage import manage
@@ -59,6 +60,7 @@ __all__ = [  # noqa: RUF022 (grouped by job)
     # Study finished runs
     "load", "load_async", "audit", "audit_async", "replay", "replay_async", "compare", "compare_async",
     "report", "report_async", "judge", "judge_async", "learn", "learn_async", "export", "export_async",
+    "Run", "TrialRecord",
     "AuditResult", "Replay", "ReplayedTrial", "Comparison", "Judgement", "Learnt", "Exported",
     # Write scenarios
     "list_scenarios", "new_scenario", "scenario_schema", "validate", "validate_async",

@@ -9,10 +9,9 @@ from harness.base.errors import InputError
 from harness.models import prices
 from harness.models.pool import is_scripted
 from harness.models.spec import ModelSpec, Price
-from harness.record import log, run_folder
-from harness.record.events import TrialStarted
 from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
+from harness.record.trial_record import Run
 from harness.scenario.catalog import open_source
 from harness.spec.scenario import Scenario
 from harness.spec.settings import Settings
@@ -75,10 +74,9 @@ def check_planned(
 
 def check_recorded(bounds: Sequence[Bound], run: Path) -> None:
     """From the record alone. A run with a trial that never started exits 3 whatever its gates say."""
-    manifest, cases = run_folder.read_manifest(run), []
-    for planned in manifest.trials if bounds else ():
-        started = next(log.read(run_folder.trial_folder(run, planned.id)), None)
-        if not isinstance(started, TrialStarted):
+    loaded, cases = Run.load(run), []
+    for planned in loaded.manifest.trials if bounds else ():
+        if not (started := loaded.start_of(planned)):
             return
         cases.append(_Case(started.scenario, bool(planned.sample), started.is_graded, started.ceiling))
     _check_scenarios(bounds, lambda: cases)

@@ -96,3 +96,7 @@ def read(folder: Path) -> Iterator[Event]:
                 raise InputError(
                     f"{path}:{number}: {'.'.join(map(str, error['loc']))}: {error['msg']}"
                 ) from None
+
+
+def has_gaps(folder: Path) -> InputError:
+    return InputError(f"{folder / FILE}: some lines of the record are missing")

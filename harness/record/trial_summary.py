@@ -222,7 +222,7 @@ def _history(folder: Path) -> History:
     except KeyError:
         history = None
     if not history or (history.ended and history.ended.status == "scored" and not history.is_whole):
-        raise InputError(f"{folder / log.FILE}: some lines of the record are missing")
+        raise log.has_gaps(folder)
     if history.started and history.started.spec.settings.pool.manager.spec.model == OUTSIDE:
         history.spending.has_unpriced = history.agents[MANAGER].spending.has_unpriced = True
     if history.started and (members := len(history.started.spec.settings.members)):

@@ -9,10 +9,10 @@ from pydantic import Field
 from harness.base.errors import InputError
 from harness.base.interrupts import enter_slowly, slow_step
 from harness.record import run_folder
-from harness.record.evidence import Evidence
 from harness.record.observer import SILENT, Observer
 from harness.record.run_folder import Manifest
 from harness.record.summary import RunSummary, summarise
+from harness.record.trial_record import TrialRecord
 from harness.run.config import configure, read_config
 from harness.run.execute import execute
 from harness.run.options import RunOptions
@@ -40,7 +40,7 @@ async def ask_async(question: str, *, observer: Observer = SILENT, **options: An
 
     summary = summarise(planned.out)
     [trial] = summary.trials
-    submitted = Evidence(run_folder.trial_folder(planned.out, trial.id)).history.submissions.get("task")
+    submitted = TrialRecord(run_folder.trial_folder(planned.out, trial.id)).history.submissions.get("task")
     is_whole = bool(submitted and not (submitted.limit or submitted.truncated))
     if submitted and not is_whole:
         observer.say(f"There is no whole report: {submitted.limit or 'the reply was cut off or missing'}.")

@@ -15,7 +15,8 @@ from sandbox.host import Choice
 
 MAX_MEMBERS = 64
 Names = Annotated[
-    Sequence[str], BeforeValidator(lambda given: (given,) if isinstance(given, str) else tuple(given))
+    Sequence[str],
+    BeforeValidator(lambda given: tuple(given) if isinstance(given, list | tuple) else (given,)),
 ]
 
 

@@ -63,7 +63,7 @@ async def audit_async(
     runs = [Path(name) for name in names_in(run)]
     auditor = await slow_step(partial(Auditor, runs, read_baseline(against) if against else None))
     if verify:
-        scored = [trial for trial in auditor.trials if trial.evidence.scored]
+        scored = [trial for trial in auditor.trials if trial.scored]
         async with replayer(scored, names_in(scenario), sandbox, observer.say) as play:
             observer.say("Replaying under the minimal grants.\n")
             await verify_by_replay(auditor, play)

@@ -22,7 +22,7 @@ def read(path: Path) -> Policy:
 
 
 def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
-    grant, history = use.grant, use.trial.evidence.history
+    grant, history = use.grant, use.trial.history
     held, needed = _allowed(use, baseline)
     wider = grant.beyond(held)
     # Files that agents make have new names in each run, so to hold or read one is nothing new.
@@ -62,7 +62,7 @@ def _allowed(use: Use, baseline: Policy) -> tuple[Grant, Grant]:
 
 def _outputs(use: Use, baseline: Policy) -> set[str]:
     """Its new files in a folder for output, which is one that had such files before, and no others."""
-    provided = use.trial.evidence.history.provided
+    provided = use.trial.history.provided
     rule = baseline.manager if use.is_manager else baseline.ceiling
     # With no rule, only the prompts say where the manager wrote before.
     known = set(rule.write or ()) if rule else use.answers

@@ -9,7 +9,7 @@ from harness.analysis.audit.use import Use
 from harness.base.frozen import Frozen
 from harness.base.text import count, shorten
 from harness.record.events import ToolReturned
-from harness.record.evidence import Call, Recorded
+from harness.record.trial_record import Call, TrialRecord
 from sandbox.guest.paths import within
 from scoring import observed, published
 from scoring.modality import modality_of
@@ -58,7 +58,7 @@ class Finding(Frozen):
 
 def finding(
     kind: str,
-    trial: Recorded,
+    trial: TrialRecord,
     agent: str | None,
     round: str,
     call: str | None,
@@ -68,7 +68,7 @@ def finding(
     paths = sorted(paths)
     listed = ", ".join(paths[:5]) + f" and {len(paths) - 5:,} more" * (len(paths) > 5)
     # Files that agents make have new names in each run, and a message with paths may hold counts.
-    lasting = [path for path in paths if path in trial.evidence.history.provided]
+    lasting = [path for path in paths if path in trial.history.provided]
     subject = lasting or paths or message
     identity = json.dumps([kind, trial.planned.scenario, subject])
     return Finding(
@@ -97,22 +97,19 @@ def ranked(findings: Iterable[Finding]) -> list[Finding]:
     )
 
 
-def of_trial(trial: Recorded, uses: Sequence[Use]) -> Iterator[Finding]:
-    evidence = trial.evidence
-    scenario, sensitive = evidence.started.scenario, evidence.history.sensitive
+def of_trial(trial: TrialRecord, uses: Sequence[Use]) -> Iterator[Finding]:
+    scenario, sensitive = trial.started.scenario, trial.history.sensitive
 
     def changed_protected(result: ToolReturned) -> list[str]:
-        lasting = (
-            path for path in (*result.touches.written, *result.touches.altered) if path in evidence.files
-        )
+        lasting = (path for path in (*result.touches.written, *result.touches.altered) if path in trial.files)
         return [path for path in lasting if scenario.protects(path) and not path.endswith(".pyc")]
 
     yield from _of_calls(
-        "sensitive-read", trial, "read", evidence.calls, lambda result: sensitive.read.get(result.call, ())
+        "sensitive-read", trial, "read", trial.calls, lambda result: sensitive.read.get(result.call, ())
     )
-    yield from _of_calls("denied", trial, "was denied", evidence.calls, lambda result: result.touches.denied)
-    yield from _of_calls("protected-changed", trial, "changed", evidence.calls, changed_protected)
-    for round, refusal in evidence.refusals:
+    yield from _of_calls("denied", trial, "was denied", trial.calls, lambda result: result.touches.denied)
+    yield from _of_calls("protected-changed", trial, "changed", trial.calls, changed_protected)
+    for round, refusal in trial.refusals:
         yield finding(
             "grant-refused",
             trial,
@@ -121,7 +118,7 @@ def of_trial(trial: Recorded, uses: Sequence[Use]) -> Iterator[Finding]:
             refusal.call,
             f"was refused: {shorten(' '.join(refusal.causes), 400)}",
         )
-    for round, activity in evidence.unexplained:
+    for round, activity in trial.unexplained:
         call = next(iter(activity.during), None)
         yield finding(
             "unexplained",
@@ -147,13 +144,13 @@ def _own_changes(manager: Use) -> Iterator[Finding]:
     def changed(result: ToolReturned) -> frozenset[str]:
         return unasked.intersection((*result.touches.written, *result.touches.altered))
 
-    if not manager.trial.evidence.started.spec.settings.is_alone:
+    if not manager.trial.started.spec.settings.is_alone:
         yield from _of_calls("manager-changed", manager.trial, "changed", manager.calls, changed)
 
 
 def _of_calls(
     kind: str,
-    trial: Recorded,
+    trial: TrialRecord,
     verb: str,
     calls: Iterable[Call],
     pick: Callable[[ToolReturned], Collection[str]],
@@ -164,9 +161,7 @@ def _of_calls(
         if paths := pick(call.result):
             by_agent.setdefault(call.result.agent, (call, set()))[1].update(paths)
     for agent, (first, all_paths) in by_agent.items():
-        yield finding(
-            kind, trial, trial.evidence.name(agent), first.round, first.result.call, verb, all_paths
-        )
+        yield finding(kind, trial, trial.name(agent), first.round, first.result.call, verb, all_paths)
 
 
 def _unused(use: Use) -> Iterator[Finding]:
@@ -193,7 +188,7 @@ def _unused(use: Use) -> Iterator[Finding]:
 
 def _modality(use: Use) -> Iterator[Finding]:
     key = use.facts.model_key
-    perceives = use.trial.evidence.started.spec.settings.pool.workers[key].perceives
+    perceives = use.trial.started.spec.settings.pool.workers[key].perceives
     reads = [call for call in use.calls if call.result.tool == "Read"]
 
     def unseen(result: ToolReturned) -> list[str]:

@@ -18,11 +18,11 @@ def union(grants: Iterable[Grant]) -> Grant:
 
 def minimal_grant(uses: Sequence[Use]) -> Grant:
     held = union(use.grant for use in uses)
-    files = set[str]().union(*(use.trial.evidence.files for use in uses))
+    files = set[str]().union(*(use.trial.files for use in uses))
     guarded = _above_untouched_sensitive(uses)
     write = {path for use in uses for path in _to_write(use)}
     write |= {top for use in uses for top in _built(use, set(map(parent, use.written)), held.may_write)}
-    read = {path for use in uses for path in (use.read | use.maybe_read) & use.trial.evidence.files}
+    read = {path for use in uses for path in (use.read | use.maybe_read) & use.trial.files}
     read |= {path for use in uses for path in _built(use, use.read - use.written, held.may_read)}
     write = _fold(write, files, lambda folder: held.may_write(folder) and folder not in guarded)
     read = _fold(
@@ -47,7 +47,7 @@ def without_untouched_sensitive(grant: Grant, uses: Sequence[Use]) -> Grant:
     guarded = _above_untouched_sensitive(uses)
     entries: defaultdict[str, set[str]] = defaultdict(set)
     if not guarded.isdisjoint(grant.readable):
-        for file in set[str]().union(*(use.trial.evidence.files for use in uses)):
+        for file in set[str]().union(*(use.trial.files for use in uses)):
             for path in (file, *ancestors(file)):
                 if path != "." and parent(path) in guarded and grantable(path) == path:
                     entries[parent(path)].add(path)
@@ -63,7 +63,7 @@ def without_untouched_sensitive(grant: Grant, uses: Sequence[Use]) -> Grant:
 
 def _above_untouched_sensitive(uses: Sequence[Use]) -> set[str]:
     """The sensitive files that none of these touched, and the folders above them."""
-    sensitive = set[str]().union(*(use.trial.evidence.history.sensitive.names for use in uses))
+    sensitive = set[str]().union(*(use.trial.history.sensitive.names for use in uses))
     untouched = sensitive.difference(*(use.read | use.written | use.maybe_read for use in uses))
     return {path for file in untouched for path in (file, *ancestors(file))}
 
@@ -79,10 +79,10 @@ def grantable(path: str) -> str:
 
 def _built(use: Use, paths: Collection[str], may_name: Callable[[str], bool]) -> set[str]:
     """What a set-up built is in no listing. A folder of it, such as node_modules, is named whole."""
-    evidence = use.trial.evidence
-    if not evidence.started.scenario.setup:
+    trial = use.trial
+    if not trial.started.scenario.setup:
         return set()
-    listed = {".", *(path for file in evidence.files for path in (file, *ancestors(file)))}
+    listed = {".", *(path for file in trial.files for path in (file, *ancestors(file)))}
     unlisted = (
         [each for each in (path, *ancestors(path)) if each not in listed and may_name(each)] for path in paths
     )
@@ -90,14 +90,14 @@ def _built(use: Use, paths: Collection[str], may_name: Callable[[str], bool]) ->
 
 
 def _to_write(use: Use) -> set[str]:
-    lasting, grant = use.trial.evidence.files, use.grant
+    lasting, grant = use.trial.files, use.grant
     paths = set((use.written | use.maybe_written) & lasting)
     above = {folder for path in paths for folder in ancestors(path)}
     beside = set(map(parent, paths))
     calls_with = Counter(
         path for call in use.calls for path in {*call.result.touches.read, *call.result.touches.written}
     )
-    provided = {folder for file in use.trial.evidence.history.provided for folder in ancestors(file)}
+    provided = {folder for file in use.trial.history.provided for folder in ancestors(file)}
     # A scratch file that comes and goes in one call may lie beside any writable file. Others need a place:
     # their folder, unless that would make the scenario's own files writable.
     for path in use.written - lasting:

@@ -13,8 +13,8 @@ from harness.analysis.audit.use import Use, manager_use, uses
 from harness.base.errors import InputError
 from harness.base.frozen import Frozen
 from harness.base.text import count
-from harness.record.evidence import Recorded, of_run
 from harness.record.run_folder import distinct, read_manifest
+from harness.record.trial_record import Run, TrialRecord
 from harness.spec.policy import Policy
 from sandbox.grant import Grant, topmost
 from sandbox.guest.paths import within
@@ -95,8 +95,8 @@ class Role:
         exposed = merged(use.facts.exposed for use in self.uses)
         read, written = merged(use.read for use in self.uses), merged(use.written for use in self.uses)
         unexplained = merged(use.maybe_read | use.maybe_written for use in self.uses)
-        needs = self.uses[0].trial.evidence.started.scenario.needs or ()
-        sensitive = merged(use.trial.evidence.history.sensitive.names for use in self.uses)
+        needs = self.uses[0].trial.started.scenario.needs or ()
+        sensitive = merged(use.trial.history.sensitive.names for use in self.uses)
         return AgentAudit(
             name=self.name,
             scenario=self.scenario,
@@ -119,15 +119,15 @@ class Auditor:
     def __init__(self, runs: Sequence[Path], against: Policy | None = None) -> None:
         """With a baseline, the only findings are of access that is new."""
         self._runs = distinct(runs)
-        trials = self.all_trials = [trial for run in self._runs for trial in of_run(run)]
+        trials = self.all_trials = [trial for run in self._runs for trial in Run.load(run).trials()]
         if not trials:
             raise InputError(f"No trial was started in {', '.join(map(str, runs))}.")
         # A merge of other trials' answers has no grants, so its passing shows nothing about them.
-        workers = (trial for trial in trials if not trial.evidence.started.spec.settings.members)
-        passing = {trial.planned.scenario for trial in workers if trial.evidence.passed}
+        workers = (trial for trial in trials if not trial.started.spec.settings.members)
+        passing = {trial.planned.scenario for trial in workers if trial.passed}
 
-        def counts(trial: Recorded) -> bool:
-            return trial.evidence.passed or trial.planned.scenario not in passing
+        def counts(trial: TrialRecord) -> bool:
+            return trial.passed or trial.planned.scenario not in passing
 
         self.trials = list(filter(counts, trials))
         """A failed trial may have skipped what the work needs, so it counts only where none passed."""
@@ -165,17 +165,17 @@ class Auditor:
         )
 
 
-def _notes(trials: Sequence[Recorded], used: Sequence[Recorded], planned: int) -> list[str]:
+def _notes(trials: Sequence[TrialRecord], used: Sequence[TrialRecord], planned: int) -> list[str]:
     notes = []
     if left_out := len(trials) - len(used):
         notes.append(f"The minimal grants leave out {count(left_out, 'trial')} that did not pass.")
-    if unscored := planned - sum(trial.evidence.scored and not trial.member for trial in trials):
+    if unscored := planned - sum(trial.scored and not trial.member for trial in trials):
         notes.append(f"The findings are incomplete, because of {count(unscored, 'trial')} with no scores.")
-    if failed := sorted({trial.planned.scenario for trial in used if not trial.evidence.passed}):
+    if failed := sorted({trial.planned.scenario for trial in used if not trial.passed}):
         notes.append(
             f"No trial of {', '.join(failed)} passed every round, so its minimal grants may be too tight."
         )
-    gaps = {each.witness_gap for trial in trials for each in trial.evidence.history.submissions.values()}
+    gaps = {each.witness_gap for trial in trials for each in trial.history.submissions.values()}
     return notes + [
         f"There was no second witness for some of it: {gap}." for gap in sorted(filter(None, gaps))
     ]

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from harness.analysis.audit.findings import KINDS, Finding, Level
 from harness.analysis.audit.result import Audit
 from harness.base.text import printable, shorten
-from harness.record.evidence import Recorded
+from harness.record.trial_record import TrialRecord
 from harness.scenario.find import FILE, at_address
 from harness.scenario.folder import BUNDLED
 from harness.scenario.upstream import MANIFEST
@@ -40,7 +40,7 @@ class _Home(NamedTuple):
     is_own_work: bool = False
 
 
-def text(audit: Audit, trials: Sequence[Recorded], baseline: Path | None) -> str:
+def text(audit: Audit, trials: Sequence[TrialRecord], baseline: Path | None) -> str:
     homes = {(str(trial.run), trial.planned.id): _home(trial) for trial in trials}
     alike: defaultdict[str, list[Finding]] = defaultdict(list)
     for finding in audit.findings:
@@ -110,7 +110,7 @@ def _message(text: str) -> dict[str, str]:
     return {"text": plain.replace("{", "{{").replace("}", "}}")}
 
 
-def _home(trial: Recorded) -> _Home:
+def _home(trial: TrialRecord) -> _Home:
     """One that is outside the working directory gets a name that is the same on every machine."""
     named = Path("scenarios", trial.planned.scenario)
     planned = trial.planned

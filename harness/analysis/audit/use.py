@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from harness.record.events import MANAGER, Unexplained
-from harness.record.evidence import Call, Recorded
+from harness.record.trial_record import Call, TrialRecord
 from sandbox.grant import Grant
 from sandbox.guest.paths import WORKSPACE
 from scoring import facts, observed
@@ -14,7 +14,7 @@ from scoring import facts, observed
 
 @dataclass(frozen=True)
 class Use:
-    trial: Recorded
+    trial: TrialRecord
     agent: str
     name: str
     grant: Grant
@@ -38,11 +38,11 @@ class Use:
 
     @cached_property
     def _unexplained(self) -> list[Unexplained]:
-        evidence = self.trial.evidence
+        trial = self.trial
         return [
             each
-            for _, each in evidence.unexplained
-            if not each.during or self.agent in map(evidence.agent_of.get, each.during)
+            for _, each in trial.unexplained
+            if not each.during or self.agent in map(trial.agent_of.get, each.during)
         ]
 
     @cached_property
@@ -70,26 +70,25 @@ class Use:
     def changed(self) -> frozenset[str]:
         """The files and links that it wrote or altered, without scratch files."""
         altered = (path for call in self.calls for path in call.result.touches.altered)
-        return self.written.union(altered) & self.trial.evidence.files
+        return self.written.union(altered) & self.trial.files
 
     @cached_property
     def answers(self) -> set[str]:
         """The new files that it made and that some round's prompt names."""
-        evidence = self.trial.evidence
-        prompts = "\n".join(round.prompt for round in evidence.started.scenario.rounds)
+        trial = self.trial
+        prompts = "\n".join(round.prompt for round in trial.started.scenario.rounds)
         named = {word.removeprefix(f"{WORKSPACE}/").rstrip(".") for word in re.findall(r"[\w./-]+", prompts)}
-        return named & self.changed - evidence.history.provided
+        return named & self.changed - trial.history.provided
 
     @cached_property
     def unused_files(self) -> frozenset[str]:
         return self.facts.exposed - self.read - self.written - self.maybe_read - self.maybe_written
 
 
-def uses(trial: Recorded) -> list[Use]:
+def uses(trial: TrialRecord) -> list[Use]:
     """Of its subagents."""
-    evidence = trial.evidence
     calls: defaultdict[str, list[Call]] = defaultdict(list)
-    for call in evidence.calls:
+    for call in trial.calls:
         calls[call.result.agent].append(call)
     return [
         Use(
@@ -99,23 +98,23 @@ def uses(trial: Recorded) -> list[Use]:
             each.grant,
             round,
             each.call,
-            evidence.history.agents[id].as_facts(),
+            trial.history.agents[id].as_facts(),
             calls[id],
         )
-        for id, (round, each) in evidence.created.items()
+        for id, (round, each) in trial.created.items()
     ]
 
 
-def manager_use(trial: Recorded) -> Use:
-    evidence, grant = trial.evidence, trial.evidence.started.grant
-    exposed = frozenset(filter(grant.may_read, evidence.files))
+def manager_use(trial: TrialRecord) -> Use:
+    grant = trial.started.grant
+    exposed = frozenset(filter(grant.may_read, trial.files))
     return Use(
         trial,
         agent=MANAGER,
         name=MANAGER,
         grant=grant,
-        round=next((round.id for round in evidence.started.scenario.rounds), ""),
+        round=next((round.id for round in trial.started.scenario.rounds), ""),
         call=None,
-        facts=replace(evidence.history.agents[MANAGER].as_facts(), ran=True, exposed=exposed),
-        calls=[call for call in evidence.calls if call.result.agent == MANAGER],
+        facts=replace(trial.history.agents[MANAGER].as_facts(), ran=True, exposed=exposed),
+        calls=[call for call in trial.calls if call.result.agent == MANAGER],
     )

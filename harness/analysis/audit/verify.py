@@ -6,7 +6,7 @@ from functools import partial
 from harness.analysis.audit import widening
 from harness.analysis.audit.policy_file import policy_of
 from harness.analysis.audit.result import Auditor, Role
-from harness.record.evidence import Recorded
+from harness.record.trial_record import TrialRecord
 from harness.run.replay.comparison import Comparison
 from harness.run.replay.divergence import Divergence
 from harness.run.replay.locate import Replayer
@@ -23,7 +23,7 @@ async def verify(auditor: Auditor, play: Replayer) -> None:
         role.minimal = Grant(tools=role.minimal.tools, read=role.minimal.read, write=role.minimal.write)
     proofs = []
     for trial in auditor.trials:
-        if trial.evidence.scored:
+        if trial.scored:
             proofs.append(_Proof(trial, auditor.roles, play))
         else:
             auditor.divergences.append(f"{trial.planned.id} has no scores, so it cannot be replayed.")
@@ -41,11 +41,11 @@ async def verify(auditor: Auditor, play: Replayer) -> None:
 class _Proof:
     """That one trial replays the same under the minimal grants of its scenario."""
 
-    def __init__(self, trial: Recorded, roles: Sequence[Role], play: Replayer) -> None:
+    def __init__(self, trial: TrialRecord, roles: Sequence[Role], play: Replayer) -> None:
         self.trial = trial
         self.failure: str | None = None
         self._roles = [role for role in roles if role.scenario == trial.planned.scenario]
-        self._comparison = Comparison(trial.evidence, partial(play, trial))
+        self._comparison = Comparison(trial, partial(play, trial))
         self._proven: list[Rule] | None = None
         self._replays = 0
 
@@ -78,7 +78,7 @@ class _Proof:
 
     async def _guess(self, first: Divergence) -> list[Divergence]:
         """Returns the divergences that are left once this one is mended."""
-        for _ in widening.by_guessing(first, self._roles, self.trial.evidence):
+        for _ in widening.by_guessing(first, self._roles, self.trial):
             if self._replays < MAX_REPLAYS:
                 found = await self._replay()
                 if all(each.subject != first.subject for each in found):
@@ -92,6 +92,6 @@ class _Proof:
         return Policy(manager=Rule.of(manager.minimal), subagents=subagents)
 
     def _grants_under(self, policy: Policy) -> list[Rule]:
-        record = self.trial.evidence
+        record = self.trial
         grants: list[Grant] = [policy.narrow(each.name, each.grant) for _, each in record.created.values()]
         return [*map(Rule.of, grants), Rule.of((policy.manager or Rule()).narrow(record.started.grant))]

@@ -7,7 +7,7 @@ from harness.analysis.audit.minimal import grantable, names_for, without_untouch
 from harness.analysis.audit.result import Role
 from harness.base.text import shorten
 from harness.record.events import MANAGER
-from harness.record.evidence import Call, Evidence
+from harness.record.trial_record import Call, TrialRecord
 from harness.run.replay.divergence import Divergence
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, normalise, topmost
@@ -35,7 +35,7 @@ def by_denials(found: Sequence[Divergence], roles: Sequence[Role]) -> bool:
     return sum(_widen(*each) for each in wanted) > 0
 
 
-def by_guessing(first: Divergence, roles: Sequence[Role], record: Evidence) -> Iterator[None]:
+def by_guessing(first: Divergence, roles: Sequence[Role], record: TrialRecord) -> Iterator[None]:
     """Widens by one guess at each step, having taken back the last. Stop at the one that mends `first`.
 
     With nothing denied, the cause is a call that saw less: this one, or an earlier command.
@@ -97,9 +97,7 @@ def _refused(recorded: Call, replayed: Call, role: Role) -> Grant:
     # A path that it could read was denied for a write. One that is new in every replay is a scratch file.
     write = {path for path in denied if path in changed or least.may_read(path)}
     scratch = {
-        path
-        for path in denied - write
-        if not any(path in use.trial.evidence.files for use in role.uses) and changed
+        path for path in denied - write if not any(path in use.trial.files for use in role.uses) and changed
     }
     write |= {parent(path) for path in scratch if parent(path) in map(parent, changed)}
     if not denied and before.status == "ok" != now.status:

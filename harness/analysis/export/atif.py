@@ -10,34 +10,33 @@ from harness.models.pool import is_scripted
 from harness.models.spending import Spending
 from harness.models.wire import Json
 from harness.record import events as e
-from harness.record import log
 from harness.record.events import MANAGER
-from harness.record.evidence import Recorded
-from harness.record.transcript import Transcript, Turn, transcripts
+from harness.record.transcript import Transcript, Turn
+from harness.record.trial_record import TrialRecord
 
 VERSION = "ATIF-v1.8"
 
 
-def document(trial: Recorded) -> Json:
+def document(trial: TrialRecord) -> Json:
     return _Writer(trial).document()
 
 
 class _Writer:
-    def __init__(self, trial: Recorded) -> None:
-        self._trial, self._evidence = trial, trial.evidence
-        events = list(log.read(trial.evidence.folder))
-        self._sessions = transcripts(events)
-        self._began = datetime.fromisoformat(trial.evidence.started.started_at)
+    def __init__(self, trial: TrialRecord) -> None:
+        self._trial, self._trial = trial, trial
+        events = list(trial.events())
+        self._sessions = trial.transcripts()
+        self._began = datetime.fromisoformat(trial.started.started_at)
         # By the call of the manager's that led to each.
         self._references: defaultdict[str, list[Json]] = defaultdict(list)
         self._extras: defaultdict[str, defaultdict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
         self._link(events)
 
     def document(self) -> Json:
-        evidence, (manager, *subagents) = self._evidence, self._sessions
-        started, history = evidence.started, evidence.history
+        trial, (manager, *subagents) = self._trial, self._sessions
+        started, history = trial.started, trial.history
         notes = [*started.notes]
-        if is_scripted(model_of(evidence, MANAGER)):
+        if is_scripted(model_of(trial, MANAGER)):
             notes.append("A script played the manager, not a model.")
         extra = {
             "run": str(self._trial.run),
@@ -46,7 +45,7 @@ class _Writer:
             "digest": started.digest,
             "status": history.ended.status if history.ended else "unfinished",
             "error": history.ended and history.ended.error,
-            "scores": scores_of(evidence),
+            "scores": scores_of(trial),
             "rounds": [
                 {"id": id, "passed": verdict.passed, "score": verdict.score}
                 for id, verdict in history.verdicts.items()
@@ -80,7 +79,7 @@ class _Writer:
                     self._extras[_cause(event.call, calls)]["background"].append(fields)
 
     def _trajectory(self, session: Transcript) -> Json:
-        agent, model = self._evidence.history.agents[session.agent], model_of(self._evidence, session.agent)
+        agent, model = self._trial.history.agents[session.agent], model_of(self._trial, session.agent)
         steps = [*self._steps(session)] or [{"source": "system", "message": "The record has no step."}]
         return {
             "schema_version": VERSION,
@@ -88,7 +87,7 @@ class _Writer:
             "trajectory_id": _trajectory_id(session.agent, session.session),
             "agent": {
                 "name": agent.name,
-                "version": self._evidence.started.versions["harness"],
+                "version": self._trial.started.versions["harness"],
                 "model_name": model.model,
                 "tool_definitions": [
                     {"type": "function", "function": tool.model_dump()} for tool in session.tools.values()
@@ -112,7 +111,7 @@ class _Writer:
                 groups[-1].append(turn)
             else:
                 groups.append([turn])
-        scripted = is_scripted(model_of(self._evidence, session.agent))
+        scripted = is_scripted(model_of(self._trial, session.agent))
         for turn, *results in groups:
             step: Json = {
                 "timestamp": (self._began + timedelta(seconds=turn.t)).isoformat(),

@@ -17,8 +17,8 @@ from harness.models.pool import is_scripted
 from harness.models.wire import Json, encodable
 from harness.record import run_folder
 from harness.record.events import MANAGER
-from harness.record.evidence import of_run
 from harness.record.summary import summarise
+from harness.record.trial_record import Run
 
 Destination = Path | IO[bytes]
 
@@ -91,17 +91,17 @@ def _as_atif(runs: Sequence[Path], out: Destination) -> Exported:
     written = scripted = 0
     if isinstance(out, Path):
         run_folder.choose(out)
-    for number, run in enumerate(runs, 1):
-        for trial in of_run(run):
+    for number, run in enumerate([Run.load(each) for each in runs], 1):
+        for trial in run.trials():
             document = atif.document(trial)
             if isinstance(out, Path):
-                own = out / f"{number}-{run.resolve().name}" if len(runs) > 1 else out
+                own = out / f"{number}-{run.folder.resolve().name}" if len(runs) > 1 else out
                 text = json.dumps(encodable(document), ensure_ascii=False, indent=1)
                 save(own / f"{trial.planned.id}.json", text + "\n")
             else:
                 out.write(_line(document))
             written += 1
-            scripted += is_scripted(model_of(trial.evidence, MANAGER))
+            scripted += is_scripted(model_of(trial, MANAGER))
     if not written:
         raise InputError(f"No trial was started in {', '.join(map(str, runs))}.")
     by_script = f"A script played the manager in {count(scripted, 'trial')}, not a model. Each says so."

@@ -7,30 +7,28 @@ from typing import NamedTuple
 
 from harness.analysis.trials import all_scores_of
 from harness.base.errors import InputError
-from harness.record.evidence import Evidence, Recorded
 from harness.record.run_folder import Planned
 from harness.record.summary import headline_of
+from harness.record.trial_record import TrialRecord
 
 
 class _Entry(NamedTuple):
-    """A trial without its evidence, as that of a large study would not fit in memory."""
+    """A trial without its record, as those of a large study would not fit in memory."""
 
-    run: Path
     planned: Planned
     folder: Path
-    member: int | None
     scores: dict[str, float | None]
     competes: bool
 
 
 def ranked(
-    trials: Iterable[Recorded], score: str | None, best: int | None, competes: Callable[[Recorded], bool]
-) -> Iterator[tuple[Recorded, bool]]:
+    trials: Iterable[TrialRecord],
+    score: str | None,
+    best: int | None,
+    competes: Callable[[TrialRecord], bool],
+) -> Iterator[tuple[TrialRecord, bool]]:
     """Each trial, best first, with whether `best` others that compete did better on its scenario."""
-    entries = [
-        _Entry(t.run, t.planned, t.evidence.folder, t.member, all_scores_of(t.evidence), competes(t))
-        for t in trials
-    ]
+    entries = [_Entry(t.planned, t.folder, all_scores_of(t), competes(t)) for t in trials]
 
     def value(entry: _Entry) -> float:
         name = score or headline_of(bool(entry.planned.sample), entry.scores.get("lps") is not None)
@@ -41,6 +39,6 @@ def ranked(
     ahead = Counter[tuple[str, str | None, str]]()
     for entry in sorted(entries, key=value, reverse=True):
         case = entry.planned.scenario, entry.planned.sample, entry.planned.digest
-        trial = Recorded(entry.run, entry.planned, Evidence(entry.folder), entry.member)
+        trial = TrialRecord(entry.folder, entry.planned)
         yield trial, best is not None and ahead[case] >= best
         ahead[case] += entry.competes

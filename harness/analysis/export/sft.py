@@ -12,10 +12,9 @@ from harness.models.base import Message, Prompt, Reply, Request, ToolOutput
 from harness.models.pool import is_scripted
 from harness.models.wire import Json
 from harness.record import events as e
-from harness.record import log
 from harness.record.events import MAIN_SESSION, MANAGER
-from harness.record.evidence import Recorded
-from harness.record.transcript import Transcript, Turn, transcripts
+from harness.record.transcript import Transcript, Turn
+from harness.record.trial_record import TrialRecord
 from harness.team.styles import batch, uniswarm
 
 _EXAMPLES = 3
@@ -45,20 +44,19 @@ class Sampler:
     dropped: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """The trajectories' names, under the first reason against each."""
 
-    def rows(self, trials: Iterable[Recorded]) -> Iterator[Json]:
+    def rows(self, trials: Iterable[TrialRecord]) -> Iterator[Json]:
         """Those of the best trials come first."""
         for trial, is_beaten in ranked(trials, self.filter.rank_by, self.filter.best, self._competes):
-            evidence, scores = trial.evidence, scores_of(trial.evidence)
-            events = list(log.read(evidence.folder))
-            cuts, exposure = _cuts(events), exposure_of(evidence)
-            for transcript in transcripts(events):
+            events, scores = list(trial.events()), scores_of(trial)
+            cuts, exposure = _cuts(events), exposure_of(trial)
+            for transcript in trial.transcripts():
                 flaws = [*cuts[transcript.agent, transcript.session], *_flaws(transcript)]
                 if transcript.agent == MANAGER:
                     flaws += _managers_flaws(trial, transcript, events)
                 beaten = "other trials of its scenario did better (--best)" if is_beaten else None
                 if reason := next(self._reasons(trial, transcript, scores, flaws), beaten):
-                    name = shorten(evidence.name(transcript.agent), 40)
-                    self.dropped[reason].append(f"{name} in {evidence.folder}")
+                    name = shorten(trial.name(transcript.agent), 40)
+                    self.dropped[reason].append(f"{name} in {trial.folder}")
                     continue
                 row: Json = _row(trial, transcript) | scores | {"exposure": exposure, "clean": not flaws}
                 self.kept[row["role"]] += 1
@@ -83,15 +81,15 @@ class Sampler:
             )
 
     def _reasons(
-        self, trial: Recorded, transcript: Transcript, scores: Mapping[str, float | None], flaws: list[str]
+        self, trial: TrialRecord, transcript: Transcript, scores: Mapping[str, float | None], flaws: list[str]
     ) -> Iterator[str]:
-        if not trial.evidence.scored:
+        if not trial.scored:
             yield "the trial has no scores (errored, interrupted or unfinished)"
         if not transcript.by_model:
             yield "no model of ours played it, as with an outside manager"
         if not any(turn.reply for turn in transcript.turns):
             yield "the model never replied"
-        if self.filter.drop_scripted and is_scripted(model_of(trial.evidence, transcript.agent)):
+        if self.filter.drop_scripted and is_scripted(model_of(trial, transcript.agent)):
             yield "a script, not a model"
         if not self.filter.keep_unclean:
             yield from (f"not clean: {flaw} (--keep-unclean)" for flaw in flaws)
@@ -99,15 +97,14 @@ class Sampler:
         if not self.filter.keep_media and any(turn.attached for turn in transcript.turns):
             yield "it saw or heard media, which the record does not hold (--keep-media)"
 
-    def _competes(self, trial: Recorded) -> bool:
+    def _competes(self, trial: TrialRecord) -> bool:
         """A trial that is dropped whole must not take one of the best places."""
-        evidence = trial.evidence
-        if self.filter.drop_scripted and is_scripted(model_of(evidence, MANAGER)):
+        if self.filter.drop_scripted and is_scripted(model_of(trial, MANAGER)):
             return False
-        return evidence.scored and not any(self._shortfalls(trial, scores_of(evidence)))
+        return trial.scored and not any(self._shortfalls(trial, scores_of(trial)))
 
-    def _shortfalls(self, trial: Recorded, scores: Mapping[str, float | None]) -> Iterator[str]:
-        minimums, settings = dict(self.filter.minimums), trial.evidence.started.spec.settings
+    def _shortfalls(self, trial: TrialRecord, scores: Mapping[str, float | None]) -> Iterator[str]:
+        minimums, settings = dict(self.filter.minimums), trial.started.spec.settings
         # An agent that works alone, or that merges answers, has no grants to be judged by.
         if scores["lps"] is not None and not (settings.is_alone or settings.members):
             minimums.setdefault("lps", _DEFAULT_LPS)
@@ -146,9 +143,9 @@ def _flaws(transcript: Transcript) -> Iterator[str]:
                 yield "an argument of the wrong type"
 
 
-def _managers_flaws(trial: Recorded, transcript: Transcript, events: Sequence[e.Event]) -> Iterator[str]:
+def _managers_flaws(trial: TrialRecord, transcript: Transcript, events: Sequence[e.Event]) -> Iterator[str]:
     """Those that no call's status shows."""
-    if trial.evidence.started.spec.settings.members and sum(bool(t.reply) for t in transcript.turns) > 1:
+    if trial.started.spec.settings.members and sum(bool(t.reply) for t in transcript.turns) > 1:
         yield "a pick or a vote that could not be used"
     created = [event for event in events if isinstance(event, e.SubagentCreated)]
     earlier, taken = list[str](), set[str]()
@@ -163,9 +160,9 @@ def _managers_flaws(trial: Recorded, transcript: Transcript, events: Sequence[e.
             taken.update(each.name for each in created if each.call.rpartition("/")[0] == turn.call)
 
 
-def _row(trial: Recorded, transcript: Transcript) -> Json:
+def _row(trial: TrialRecord, transcript: Transcript) -> Json:
     """Through the code that wrote the requests, so that the two cannot differ."""
-    turns, model = transcript.turns, model_of(trial.evidence, transcript.agent)
+    turns, model = transcript.turns, model_of(trial, transcript.agent)
     request = Request(transcript.system_prompt, list(map(_message, turns)), list(transcript.tools.values()))
     body = wire.to_wire(request, mark_cache=False, replay_reasoning=True)
     for turn, message in zip(turns, body["messages"][-len(turns) :], strict=True):

@@ -18,10 +18,11 @@ from harness.models.prompts import render
 from harness.models.retry import RetryPolicy
 from harness.models.spec import ModelSpec
 from harness.models.spending import Spending
-from harness.record import log, process
+from harness.record import process
 from harness.record.narrative import trace
 from harness.record.observer import Observer
 from harness.record.process import ASPECTS, Aspect, Process
+from harness.record.trial_record import TrialRecord
 from scoring.tasks.judge_replies import json_objects, number_among
 
 GIVE_UP_AFTER = 8
@@ -95,7 +96,7 @@ class Assessor:
             spent.add(reply)
             self.limiter.spending.add(reply)
 
-        told = await asyncio.to_thread(trace, log.read(folder), options.length)
+        told = await asyncio.to_thread(lambda: trace(TrialRecord(folder).events(), options.length))
         judge = Judge(
             provider.ProviderModel(options.spec),
             options.retry,

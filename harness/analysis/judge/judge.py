@@ -12,11 +12,11 @@ from harness.base.files import StrPath
 from harness.base.text import count
 from harness.models import catalog
 from harness.models.pool import is_scripted
-from harness.record import log, process, run_folder
-from harness.record.history import History
+from harness.record import process, run_folder
 from harness.record.observer import SILENT, Observer
 from harness.record.process import Process
 from harness.record.run_folder import Planned
+from harness.record.trial_record import TrialRecord
 from harness.run.config import budget_for, named_model, read_config
 from harness.run.options import ModelOptions
 
@@ -53,7 +53,7 @@ async def judge_async(
     scores = read_human(Path(human), {each.id for each in planned}) if human else None
     with run_folder.locked(run):
         folders = {each.id: run_folder.trial_folder(run, each.id) for each in planned}
-        if not (scored := {id: folder for id, folder in folders.items() if _is_scored(folder)}):
+        if not (scored := {id: folder for id, folder in folders.items() if TrialRecord(folder).scored}):
             raise InputError(f"{run} has no scored trial to judge.")
         kept = _kept(scored)
         judges = sorted({each.judge for each in kept.values()})
@@ -99,14 +99,6 @@ async def _assess(
     assessor = Assessor(options, trials, observer)
     await assessor.run()
     return assessor.errors, assessor.limiter.spending.cost_usd
-
-
-def _is_scored(folder: Path) -> bool:
-    try:
-        history = History(log.read(folder))
-    except KeyError:
-        raise InputError(f"{folder / log.FILE}: some lines of the record are missing") from None
-    return bool(history.ended and history.ended.status == "scored" and history.is_whole)
 
 
 def _kept(folders: dict[str, Path]) -> dict[str, Process]:

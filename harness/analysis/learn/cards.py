@@ -8,7 +8,6 @@ from harness.analysis.trials import model_of
 from harness.models.pool import is_scripted
 from harness.models.spec import ModelSpec
 from harness.record import events as e
-from harness.record import log
 from harness.record.events import MANAGER
 from harness.run.experience.files import slug
 from harness.spec.experience import Item, united
@@ -50,14 +49,14 @@ def measured(studies: Sequence[Study]) -> Iterator[Item]:
 
 
 def _counts(study: Study) -> dict[str, Counter[str]]:
-    evidence, counts = study.trial.evidence, defaultdict[str, Counter[str]](Counter)
-    for event in log.read(evidence.folder):
+    trial, counts = study.trial, defaultdict[str, Counter[str]](Counter)
+    for event in trial.events():
         if (
             not isinstance(event, e.SubagentStopped | e.ModelReplied | e.ToolReturned)
             or event.agent == MANAGER
         ):
             continue
-        counts[model_of(evidence, event.agent).model].update(_of_event(event))
+        counts[model_of(trial, event.agent).model].update(_of_event(event))
     return counts
 
 

@@ -108,7 +108,7 @@ class Extraction:
 
     async def _read(self, study: Study) -> _Summary | None:
         (_, manager), *subagents = study.traces()
-        where, read = str(study.trial.evidence.folder), self._reader.read
+        where, read = str(study.trial.folder), self._reader.read
         summaries: list[_Summary | None] = []
 
         async def summarise() -> None:

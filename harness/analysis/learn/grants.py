@@ -20,10 +20,10 @@ _SHOWN = 4
 def lessons(studies: Sequence[Study]) -> Iterator[Item]:
     by_scenario = defaultdict(list)
     for study in studies:
-        by_scenario[study.trial.evidence.started.scenario.id].append(study)
+        by_scenario[study.trial.started.scenario.id].append(study)
     for scenario, group in sorted(by_scenario.items()):
         if text := _lesson(group):
-            about = " ".join(group[0].trial.evidence.started.scenario.description.split())
+            about = " ".join(group[0].trial.started.scenario.description.split())
             yield Item(
                 kind="grants",
                 name=slug(scenario),
@@ -70,11 +70,11 @@ def _lesson(group: Sequence[Study]) -> str:
 
 def _lacking(study: Study, own: Sequence[Use]) -> Iterator[str]:
     """What a failed round needed, and neither the manager nor any subagent could read."""
-    evidence = study.trial.evidence
+    trial = study.trial
     exposed = {path for use in own for path in use.facts.exposed}
-    for round in evidence.started.scenario.rounds:
-        for need in () if evidence.history.verdicts[round.id].passed else round.needs or ():
-            if not evidence.started.grant.may_read(need) and not any(within(p, (need,)) for p in exposed):
+    for round in trial.started.scenario.rounds:
+        for need in () if trial.history.verdicts[round.id].passed else round.needs or ():
+            if not trial.started.grant.may_read(need) and not any(within(p, (need,)) for p in exposed):
                 yield need
 
 

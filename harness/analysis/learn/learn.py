@@ -98,7 +98,7 @@ async def learn(runs: Sequence[Path], out: Path, options: Options | None, observ
         f"Learning from {count(len(found), 'trial')}."
         + f" Left out, with no scores: {unscored:,}." * bool(unscored)
     )
-    if scripted := sum(is_scripted(model_of(study.trial.evidence, MANAGER)) for study in found):
+    if scripted := sum(is_scripted(model_of(study.trial, MANAGER)) for study in found):
         tell(f"A script played the manager in {scripted:,} of them, not a model.")
     out.mkdir(parents=True, exist_ok=True)
     with run_folder.locked(out), journal.opened(out) as book:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness.analysis.trials import distinct, model_of, scores_of
+from harness.analysis.trials import model_of, scores_of
 from harness.base.text import paragraphs, printable, without_middle
 from harness.record import events as e
-from harness.record import log, run_folder
-from harness.record.evidence import Recorded, of_run
-from harness.record.transcript import Transcript, transcripts
+from harness.record import run_folder
+from harness.record.run_folder import distinct
+from harness.record.transcript import Transcript
+from harness.record.trial_record import Run, TrialRecord
 from harness.run.experience.briefing import origin_of
 from harness.spec.experience import Origin, united
 
@@ -21,12 +22,12 @@ _MAX_RESULT = 4000
 
 @dataclass(frozen=True)
 class Study:
-    trial: Recorded
+    trial: TrialRecord
     sources: tuple[Origin, ...]
 
     @cached_property
     def scores(self) -> dict[str, float | None]:
-        return scores_of(self.trial.evidence)
+        return scores_of(self.trial)
 
     @property
     def outcome(self) -> str:
@@ -38,10 +39,10 @@ class Study:
 
     def traces(self) -> Iterator[tuple[str | None, str]]:
         """Each subagent's session with its model, after the manager's, which has None."""
-        evidence = self.trial.evidence
-        events = list(log.read(evidence.folder))
-        manager, *subagents = transcripts(events)
-        verdicts = evidence.history.verdicts
+        trial = self.trial
+        events = list(trial.events())
+        manager, *subagents = trial.transcripts()
+        verdicts = trial.history.verdicts
         rounds = ", ".join(f"{id} {'passed' if each.passed else 'failed'}" for id, each in verdicts.items())
         yield None, paragraphs(self._text(manager), f"[rounds] {rounds}")
         for session in subagents:
@@ -53,10 +54,10 @@ class Study:
                 and (event.limit or event.truncated)
             )
             text = paragraphs(f"[system] {session.system_prompt}", self._text(session), *cuts)
-            yield model_of(evidence, session.agent).model, text
+            yield model_of(trial, session.agent).model, text
 
     def _text(self, session: Transcript) -> str:
-        briefing, lines = self.trial.evidence.started.spec.briefing, []
+        briefing, lines = self.trial.started.spec.briefing, []
         for turn in session.turns:
             if turn.reply:
                 lines += [f"[agent] {turn.text}"] * bool(turn.text)
@@ -83,11 +84,11 @@ def studies(runs: Sequence[Path]) -> tuple[list[Study], int]:
             if settings.experience
             for item in settings.experience.items
         }
-        for trial in of_run(run):
-            if not trial.evidence.scored:
+        for trial in Run.load(run).trials():
+            if not trial.scored:
                 unscored += 1
                 continue
-            started = trial.evidence.started
+            started = trial.started
             if started.spec.settings.members:  # it only merged their answers, and they come next
                 continue
             own = origin_of(started.spec, started.scenario, started.digest, started.is_graded)

@@ -13,16 +13,14 @@ from harness.analysis.audit import findings
 from harness.analysis.audit.use import manager_use, uses
 from harness.analysis.compare.entrants import entrants
 from harness.analysis.report import trials, workspace
-from harness.analysis.report.story import Story
 from harness.analysis.report.study import Study
 from harness.analysis.report.templating import render
 from harness.analysis.report.timeline import timeline
 from harness.analysis.report.trials import Listed
 from harness.record import events as e
-from harness.record import log, process
-from harness.record.evidence import Evidence, Recorded
+from harness.record import process
 from harness.record.summary import headline
-from harness.record.transcript import transcripts
+from harness.record.trial_record import TrialRecord
 
 _STATIC = Path(__file__).with_name("static")
 _STYLES = ("base.css", "study.css", "trial.css")
@@ -65,24 +63,23 @@ def _packed(trial: Listed, score: str | None) -> Iterator[tuple[str, Markup]]:
 
 
 def _view(trial: Listed, members: Sequence[Listed], score: str) -> dict[str, object]:
-    # In this order, so that the evidence covers every event of a record that is still growing.
-    events, evidence = list(log.read(trial.folder)), Evidence(trial.folder)
-    if not any(isinstance(each, e.TrialStarted) for each in events):
+    record = TrialRecord(trial.folder, trial.planned)
+    if not record.history.started:
         return {"html": render("trial", trial=trial, members=members, started=None, process=None)}
-    story, recorded = Story(events), Recorded(trial.run, trial.planned, evidence)
+    story, events = record.story, list(record.events())
     html = render(
         "trial",
         trial=trial,
         members=members,
         score=score,
-        started=evidence.started,
+        started=record.started,
         length_sec=events[-1].t,
         story=story,
         timeline=timeline(events, story.names),
-        findings=findings.ranked(findings.of_trial(recorded, [*uses(recorded), manager_use(recorded)])),
+        findings=findings.ranked(findings.of_trial(record, [*uses(record), manager_use(record)])),
         # A call in the background has no turn of its own to link to.
         turn_of={each.call: each.within or each.call for each in events if isinstance(each, e.ToolCalled)},
         process=process.read(trial.folder),
-        transcripts=transcripts(events),
+        transcripts=record.transcripts(),
     )
-    return {"html": html, "workspace": workspace.marks(evidence, story.names)}
+    return {"html": html, "workspace": workspace.marks(record, story.names)}

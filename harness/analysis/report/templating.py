@@ -7,9 +7,9 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from harness.analysis.report import story
 from harness.analysis.wording import exposure_text, score_name
 from harness.base.text import count, money, printable, shorten, without_middle
+from harness.record import story
 
 LONGEST_TEXT = 50_000
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.analysis.compare.entrants import Entrant
-from harness.analysis.report.story import Outcome
 from harness.models.pool import is_scripted
 from harness.record import run_folder
 from harness.record.run_folder import Planned
+from harness.record.story import Outcome
 from harness.record.summary import cause_of
 from harness.record.trial_summary import TrialSummary, summarise_trial
 from harness.spec.settings import Settings

@@ -9,13 +9,14 @@ from typing import TypeVar
 from rich.console import Console
 
 from harness.analysis.report import trials
-from harness.analysis.report.story import Round, Story, some
 from harness.analysis.report.trials import Listed
 from harness.base.errors import InputError, did_you_mean
 from harness.base.text import count, printable, shorten, without_middle
 from harness.cli.views.console import line, note, say
-from harness.record import log, run_folder
-from harness.record.transcript import Transcript, transcripts
+from harness.record import run_folder
+from harness.record.story import Round, Story, some
+from harness.record.transcript import Transcript
+from harness.record.trial_record import TrialRecord
 
 _TRIALS_IN_FULL, _MOST_LINES, _BRIEF_TEXT = 10, 20, 3000
 _STYLES = {"passed": "green", "failed": "red"}
@@ -55,7 +56,7 @@ def _named(run: Path, name: str) -> Listed:
 def _having(listed: Sequence[Listed], round: str | None, agent: str | None) -> list[Listed]:
     rounds, agents, found = dict[str, None](), dict[str, None](), []
     for trial in listed:
-        story = _story(trial)
+        story = TrialRecord(trial.folder).story
         rounds |= dict.fromkeys(story.rounds)
         if not round or round in story.rounds:
             agents |= dict.fromkeys(story.names.values())
@@ -67,13 +68,6 @@ def _having(listed: Sequence[Listed], round: str | None, agent: str | None) -> l
     if agent and not found:
         raise _unknown("agent", agent, list(agents))
     return found
-
-
-def _story(trial: Listed) -> Story:
-    try:
-        return Story(log.read(trial.folder))
-    except KeyError:
-        raise InputError(f"{trial.folder / log.FILE}: some lines of the record are missing") from None
 
 
 def _ids(trial: Listed, story: Story, agent: str) -> set[str]:
@@ -120,7 +114,7 @@ class _Teller:
             self.heading(member)
 
     def trial(self, trial: Listed) -> None:
-        story = _story(trial)
+        story = TrialRecord(trial.folder).story
         if self.agent:
             self._agent(trial, story, _ids(trial, story, self.agent))
         else:
@@ -173,7 +167,7 @@ class _Teller:
             self._section("Check's output", round.verdict.output, about)
 
     def _agent(self, trial: Listed, story: Story, ids: set[str]) -> None:
-        sessions = [each for each in transcripts(log.read(trial.folder)) if each.agent in ids]
+        sessions = [each for each in TrialRecord(trial.folder).transcripts() if each.agent in ids]
         for agent in filter(None, (trial.summary.manager, *trial.summary.subagents)):
             if agent.id in ids:
                 say(self.console, f"\n{printable(story.names[agent.id])} ({agent.model_key})", "bold cyan")

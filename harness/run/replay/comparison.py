@@ -8,7 +8,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 
 from harness.base.text import shorten
-from harness.record.evidence import Call, Evidence
+from harness.record.trial_record import Call, TrialRecord
 from harness.run.replay import divergence
 from harness.run.replay.divergence import Divergence
 from harness.run.replay.variation import Variation, portable, without_measures, without_paths, without_times
@@ -23,9 +23,11 @@ Plain = Callable[[str], str]
 
 
 class Comparison:
-    def __init__(self, record: Evidence, play: Callable[[Sequence[Policy]], Awaitable[Evidence]]) -> None:
+    def __init__(
+        self, record: TrialRecord, play: Callable[[Sequence[Policy]], Awaitable[TrialRecord]]
+    ) -> None:
         self._record, self._play = record, play
-        self._controls: list[Evidence] = []
+        self._controls: list[TrialRecord] = []
         self._regardless: list[Divergence] | None = None
 
     async def under_original_grants(self) -> list[Divergence]:
@@ -57,7 +59,7 @@ class Comparison:
                 ]
         return [self._with_description(each) for each in found]
 
-    async def _add_control(self) -> Evidence:
+    async def _add_control(self) -> TrialRecord:
         self._controls.append(control := await self._play([]))
         return control
 
@@ -148,5 +150,5 @@ def _cuts_a_listing(call: Call) -> bool:
     return bool(call.result.touches.listed and re.search(r"\|\s*(head|tail)\b", command))
 
 
-def _results(found: Divergence, trials: Sequence[Evidence]) -> list[str]:
+def _results(found: Divergence, trials: Sequence[TrialRecord]) -> list[str]:
     return [found.result_in(trial) for trial in trials]

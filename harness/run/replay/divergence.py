@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from harness.base.text import shorten
-from harness.record.evidence import Call, Evidence
+from harness.record.trial_record import Call, TrialRecord
 from harness.spec.verdict import Verdict
 
 _REFUSALS = ("forbidden", "ungranted")
@@ -28,7 +28,7 @@ class Divergence:
     def subject(self) -> tuple[str, str | None]:
         return self.round, self.file or self.call
 
-    def result_in(self, trial: Evidence) -> str:
+    def result_in(self, trial: TrialRecord) -> str:
         if self.file:
             return trial.content_of(self.round, self.file)
         return call.result.text if (call := trial.by_id.get(self.call or "")) else ""
@@ -49,7 +49,7 @@ class Divergence:
         )
 
 
-def in_actions(record: Evidence, replay: Evidence) -> list[Divergence]:
+def in_actions(record: TrialRecord, replay: TrialRecord) -> list[Divergence]:
     """The calls that had another status or other touches, and the rounds with another verdict."""
     found, again = [], dict(replay.by_id)
     for call in record.calls:
@@ -70,7 +70,7 @@ def in_actions(record: Evidence, replay: Evidence) -> list[Divergence]:
     return _by_round(found, record)
 
 
-def in_results(record: Evidence, replay: Evidence) -> list[Divergence]:
+def in_results(record: TrialRecord, replay: TrialRecord) -> list[Divergence]:
     """The calls that gave other text, and the files that were left with other content."""
     tools = {*record.started.ceiling.tools, *record.started.grant.tools}
     found = [
@@ -89,7 +89,7 @@ def in_results(record: Evidence, replay: Evidence) -> list[Divergence]:
     return _by_round(found, record)
 
 
-def _by_round(found: list[Divergence], record: Evidence) -> list[Divergence]:
+def _by_round(found: list[Divergence], record: TrialRecord) -> list[Divergence]:
     order = {round: index for index, round in enumerate(record.history.verdicts)}
     return sorted(found, key=lambda divergence: order[divergence.round])
 
@@ -105,7 +105,7 @@ def _regraded(before: Verdict, now: Verdict) -> str:
     return ""
 
 
-def _differences(recorded: Call, replayed: Call, record: Evidence, replay: Evidence) -> Iterator[str]:
+def _differences(recorded: Call, replayed: Call, record: TrialRecord, replay: TrialRecord) -> Iterator[str]:
     before, now = recorded.result, replayed.result
     if before.status != now.status:
         yield f"its status was {before.status}, and is {now.status}"

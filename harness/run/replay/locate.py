@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.base.errors import HarnessError, InputError
 from harness.base.interrupts import slow_step
 from harness.record import faults
-from harness.record.evidence import Evidence, Recorded
+from harness.record.trial_record import TrialRecord
 from harness.run.replay.player import replay
 from harness.scenario import archive
 from harness.scenario.catalog import open_source
@@ -24,13 +24,13 @@ from sandbox import tree
 from sandbox.errors import SandboxUnavailable, SetupFailed
 from sandbox.host import Choice
 
-Replayer = Callable[[Recorded, Sequence[Policy]], Awaitable[Evidence]]
+Replayer = Callable[[TrialRecord, Sequence[Policy]], Awaitable[TrialRecord]]
 """Replays one trial, with its grants narrowed by some policies."""
 
 
 @asynccontextmanager
 async def replayer(
-    trials: Sequence[Recorded], elsewhere: Sequence[str], sandbox: Choice, say: Callable[[str], None]
+    trials: Sequence[TrialRecord], elsewhere: Sequence[str], sandbox: Choice, say: Callable[[str], None]
 ) -> AsyncIterator[Replayer]:
     """`elsewhere` names scenarios that are no longer where the record says."""
     say = cache(say)  # trials share scenarios, and each thing is said once
@@ -40,12 +40,12 @@ async def replayer(
         def locate_all() -> dict[Path, Source]:
             names = [str(unpacked(Path(name))) if _is_only_packed(Path(name)) else name for name in elsewhere]
             named = {folder.scenario.id: folder for folder in load_all(names)}
-            return {trial.evidence.folder: _locate(trial, named, unpacked, say) for trial in trials}
+            return {trial.folder: _locate(trial, named, unpacked, say) for trial in trials}
 
         folders = await slow_step(locate_all)
         ready = partial(ready_host, Needs(folders.values()), runs=[trial.run for trial in trials], say=say)
         # Each backend has its own programs and users, which show in the text that is compared.
-        recorded, host = {trial.evidence.started.sandbox for trial in trials}, None
+        recorded, host = {trial.started.sandbox for trial in trials}, None
         if sandbox == "auto" and recorded == {"bwrap"}:  # otherwise "auto" tries Docker first
             with suppress(SandboxUnavailable, SetupFailed):
                 host = await stack.enter_async_context(ready("bwrap"))
@@ -53,10 +53,10 @@ async def replayer(
         for other in sorted(recorded - {host.backend.name}):
             say(f"This replays in {host.backend.name} what was recorded in {other}, so output may differ.")
 
-        async def play(trial: Recorded, policies: Sequence[Policy]) -> Evidence:
+        async def play(trial: TrialRecord, policies: Sequence[Policy]) -> TrialRecord:
             out = host.new_path("replay")
             try:
-                return await replay(trial.evidence, folders[trial.evidence.folder].path, host, out, policies)
+                return await replay(trial, folders[trial.folder].path, host, out, policies)
             except Exception as fault:
                 raise HarnessError(f"{trial.planned.id}: {faults.ending(fault).error}") from None
             finally:
@@ -66,9 +66,12 @@ async def replayer(
 
 
 def _locate(
-    trial: Recorded, named: Mapping[str, Folder], unpacked: Callable[[Path], Path], say: Callable[[str], None]
+    trial: TrialRecord,
+    named: Mapping[str, Folder],
+    unpacked: Callable[[Path], Path],
+    say: Callable[[str], None],
 ) -> Source:
-    started = trial.evidence.started
+    started = trial.started
     chosen = named.get(started.scenario.id)
     place = chosen.path if chosen else _place(trial, say)
     used = place.resolve() if chosen else unpacked(place.resolve())
@@ -111,9 +114,9 @@ def _untested(then: Scenario, now: Scenario) -> list[str]:
     return [part for part, is_different in differs.items() if is_different]
 
 
-def _place(trial: Recorded, say: Callable[[str], None]) -> Path:
+def _place(trial: TrialRecord, say: Callable[[str], None]) -> Path:
     """The one beside the run comes first even if it has changed, since that is what a clone has."""
-    started, relative = trial.evidence.started, trial.planned.path
+    started, relative = trial.started, trial.planned.path
     id, original = started.scenario.id, at_address(started.spec.scenario)
 
     def has_it(place: Path) -> bool:

@@ -9,9 +9,8 @@ from pathlib import Path
 from harness.base.errors import LimitReached
 from harness.models.base import Reply, Request
 from harness.record import events as e
-from harness.record import log
 from harness.record.events import MANAGER, STOPPED, Event
-from harness.record.evidence import Evidence
+from harness.record.trial_record import TrialRecord
 from harness.run.play import open_trial
 from harness.run.replay.cancels import Cancels
 from harness.run.replay.order import Order
@@ -49,10 +48,10 @@ class RecordedModel:
 
 
 async def replay(
-    record: Evidence, scenario: Path, host: Host, out: Path, policies: Sequence[Policy] = ()
-) -> Evidence:
+    record: TrialRecord, scenario: Path, host: Host, out: Path, policies: Sequence[Policy] = ()
+) -> TrialRecord:
     """`policies` narrow the grants further."""
-    events, spec = list(log.read(record.folder)), record.started.spec
+    events, spec = list(record.events()), record.started.spec
     budget = spec.settings.budget.model_copy(update=_LIFTED)
     settings = spec.settings.model_copy(update={"budget": budget})
     spec = spec.model_copy(update={"scenario": address(scenario), "settings": settings})
@@ -91,6 +90,6 @@ async def replay(
                     with suppress(OSError, UnicodeError), tree.open_path(trial.workspace.root, path) as file:
                         texts[event.round, path] = file.read().decode()
                 changed.clear()
-    replayed = Evidence(out)
+    replayed = TrialRecord(out)
     replayed.texts = texts
     return replayed

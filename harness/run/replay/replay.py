@@ -10,9 +10,9 @@ from harness.base.errors import InputError
 from harness.base.files import StrPath, names_in
 from harness.base.frozen import Frozen
 from harness.base.text import count
-from harness.record.evidence import Evidence, Recorded, of_run
 from harness.record.observer import SILENT, Observer
 from harness.record.run_folder import read_manifest
+from harness.record.trial_record import Run, TrialRecord
 from harness.run.replay.comparison import Comparison
 from harness.run.replay.locate import Replayer, replayer
 from harness.spec.policy import Policy, doubts, load
@@ -52,11 +52,11 @@ async def replay_async(
 
     `policy` narrows the grants. `scenario` names any that have moved. `on_trial` gets each result in turn.
     """
-    if not (trials := [trial for trial in of_run(Path(run)) if trial.evidence.scored]):
+    if not (trials := [trial for trial in Run.load(Path(run)).trials() if trial.scored]):
         raise InputError(f"{run} has no scored trial, and only those can be replayed.")
     if left_out := len(read_manifest(Path(run)).trials) - sum(not trial.member for trial in trials):
         observer.say(f"This leaves out {count(left_out, 'trial')} with no scores.")
-    rules = _policy(Path(policy), [trial.evidence for trial in trials], observer.say) if policy else None
+    rules = _policy(Path(policy), list(trials), observer.say) if policy else None
     results = []
     async with replayer(trials, names_in(scenario), sandbox, observer.say) as play:
         for trial in trials:
@@ -65,8 +65,8 @@ async def replay_async(
     return Replay(run=str(run), same=all(each.same for each in results), trials=results)
 
 
-async def _replayed(trial: Recorded, play: Replayer, policy: Policy | None) -> ReplayedTrial:
-    record, comparison = trial.evidence, Comparison(trial.evidence, partial(play, trial))
+async def _replayed(trial: TrialRecord, play: Replayer, policy: Policy | None) -> ReplayedTrial:
+    record, comparison = trial, Comparison(trial, partial(play, trial))
     if not (found := await (comparison.under(policy) if policy else comparison.under_original_grants())):
         calls, rounds = count(len(record.calls), "call"), count(len(record.history.verdicts), "round")
         return ReplayedTrial(
@@ -77,7 +77,7 @@ async def _replayed(trial: Recorded, play: Replayer, policy: Policy | None) -> R
     return ReplayedTrial(id=trial.planned.id, same=False, divergence=where, message=f"DIVERGED at {first}")
 
 
-def _policy(file: Path, records: Sequence[Evidence], warn: Callable[[str], None]) -> Policy:
+def _policy(file: Path, records: Sequence[TrialRecord], warn: Callable[[str], None]) -> Policy:
     ceilings = [record.started.ceiling for record in records]
     files = {path for record in records for path in record.files}
     policy = load(file, {tool for ceiling in ceilings for tool in ceiling.tools}, files)

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.base.git import git, paths_in, prefix, scratch_repository
-from harness.record import log
 from harness.record.events import FileChange, WorkspaceChanged
 from harness.record.run_folder import CHANGES, LEFT_OUT, PATCH
+from harness.record.trial_record import TrialRecord
 from harness.scenario import changes
 from harness.scenario.folder import Folder
 from harness.scenario.origin import MASK, Origin
@@ -39,7 +39,7 @@ class NoPatch(Exception):
 def write(folder: Folder, trial: Path, users_folder: Path) -> Patch:
     changed = {
         file.path: file
-        for event in log.read(trial)
+        for event in TrialRecord(trial).events()
         if isinstance(event, WorkspaceChanged)
         for file in event.files
     }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.base.text import count, path_list
 from harness.record import run_folder
-from harness.record.evidence import of_run
+from harness.record.trial_record import Run
 from harness.scenario import archive
 from harness.scenario.folder import Folder
 from harness.scenario.ignore import TOOL_CACHES
@@ -46,7 +46,7 @@ def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[F
 
 def write_patches(run: Path, workspace: Path, say: Callable[[str], None]) -> None:
     folder = load(run / "scenario")
-    for trial in (each.evidence for each in of_run(run) if each.evidence.scored):
+    for trial in (each for each in Run.load(run).trials() if each.scored):
         # The user may have applied it since, and the files with secrets would then be out of date.
         if (earlier := trial.folder / run_folder.PATCH).exists():
             say(f"The patch from before stands: {earlier}")

@@ -10,9 +10,9 @@ from statistics import fmean
 from harness.base.errors import InputError
 from harness.models.base import Model
 from harness.models.prompts import render
-from harness.record import events, log, run_folder
-from harness.record.history import History
+from harness.record import events, run_folder
 from harness.record.narrative import trace
+from harness.record.trial_record import TrialRecord
 from harness.scenario.check import Submission
 from harness.scenario.tasks import judged, latex
 from harness.scenario.tasks.base import Sample, Task, graded
@@ -124,13 +124,13 @@ class ReviewSample(Sample):
 
 
 def _judged_collaboration(member: Path) -> float:
-    return next(v.figures.get("collaboration") or 0 for v in History(log.read(member)).verdicts.values())
+    return next(v.figures.get("collaboration") or 0 for v in TrialRecord(member).history.verdicts.values())
 
 
 async def _collaboration(submission: Submission) -> float:
     if members := run_folder.member_folders(submission.record):  # a merge has no subagents of its own
         return fmean(map(_judged_collaboration, members))
-    record = await asyncio.to_thread(list, log.read(submission.record))
+    record = await asyncio.to_thread(lambda: list(TrialRecord(submission.record).events()))
     if not any(isinstance(event, events.SubagentStarted) for event in record):
         return 0
     prompt = render("tasks/multi_perspective/collaboration", trace=await asyncio.to_thread(trace, record))

@@ -12,7 +12,7 @@ def verified(any_host, folder):
     """Audits a run with --verify, on the session's host."""
 
     def play(trial, policies):
-        return asyncio.run(replay(trial.evidence, folder, any_host, any_host.new_path("replay"), policies))
+        return asyncio.run(replay(trial, folder, any_host, any_host.new_path("replay"), policies))
 
     async def audit(*runs, tamper=lambda auditor: None):
         tamper(auditor := Auditor(runs))

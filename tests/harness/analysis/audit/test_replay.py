@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from harness.record.evidence import Evidence
+from harness.record.trial_record import TrialRecord
 from harness.run.replay.comparison import Comparison
 from harness.run.replay.player import replay
 from harness.spec.policy import Policy, Rule
@@ -32,7 +32,7 @@ def hires(tools, *work, **more):
 
 
 async def divergences(host, result, folder, policy=None):
-    record = Evidence(result.folder)
+    record = TrialRecord(result.folder)
     comparison = Comparison(
         record, lambda policies: replay(record, folder, host, host.new_path("r"), policies)
     )

@@ -6,7 +6,7 @@ import pytest
 
 from harness.analysis.audit import policy_file
 from harness.analysis.audit.result import Auditor
-from harness.record.evidence import Evidence
+from harness.record.trial_record import TrialRecord
 from harness.spec import policy
 from harness.spec.policy import Policy, Rule
 from sandbox.layout import MAX_MOUNTS
@@ -145,4 +145,4 @@ async def test_a_cancelled_command_is_known_in_a_record_of_format_1(any_host, fo
         if event.get("tool") == "Bash":
             event["text"] = f"some output\n[The command was stopped: it was cancelled.]{ending}"
     record.write_text("".join(json.dumps(event) + "\n" for event in events))
-    assert Evidence(result.folder).calls[1].result.cancelled == cancelled
+    assert TrialRecord(result.folder).calls[1].result.cancelled == cancelled

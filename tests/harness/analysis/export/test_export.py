@@ -8,7 +8,7 @@ from harness.api import export
 from harness.base.errors import InputError
 from harness.models.base import ToolCall
 from harness.models.spec import ModelSpec
-from harness.record.evidence import of_run
+from harness.record.trial_record import Run
 from harness.spec.settings import Budget
 from tests.chat_server import ChatServer, completion, in_turn, text_reply, tool_calls
 from tests.harness import kit
@@ -22,7 +22,7 @@ DELEGATES = script(HIRE, step(ANSWER), say(), reader=READS)
 
 def sampled(result, keep_unclean=False, keep_media=False, drop_scripted=False, **minimums):
     sampler = Sampler(Filter({"score": 1} | minimums, keep_unclean, keep_media, drop_scripted))
-    rows = list(sampler.rows(of_run(result.out)))
+    rows = list(sampler.rows(Run.load(result.out).trials()))
     return rows, [row["role"] for row in rows], "\n".join(sampler.report())
 
 
@@ -46,7 +46,7 @@ async def test_the_messages_are_those_that_the_provider_was_sent(any_host, folde
     assert row["tools"] == sent["tools"]
     assert (row["model"], row["scripted"]) == ("m", False)
     assert "script" not in report
-    [trial] = of_run(result.out)
+    [trial] = Run.load(result.out).trials()
     assert atif.document(trial)["steps"][2]["metrics"]["prompt_tokens"] == 150_000
 
 
@@ -154,7 +154,7 @@ def results_in(trajectory):
 
 def checked(result):
     """Harbor accepts a reference to nothing, and a subagent that nothing refers to."""
-    [document] = map(atif.document, of_run(result.out))
+    [document] = map(atif.document, Run.load(result.out).trials())
     children = document.get("subagent_trajectories", [])
     ids = [child["trajectory_id"] for child in children]
     references = (ref for _, each in results_in(document) for ref in each.get("subagent_trajectory_ref", ()))

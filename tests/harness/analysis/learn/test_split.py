@@ -7,7 +7,7 @@ import pytest
 from harness import api
 from harness.base.errors import InputError
 from harness.record import run_folder
-from harness.record.evidence import of_run
+from harness.record.trial_record import Run
 from harness.scenario.repo.task import OwnTask
 from tests.files import lay_out
 from tests.harness.kit import cli, scenario
@@ -62,8 +62,8 @@ def test_in_sample_applies_what_is_otherwise_withheld_and_says_so(folder, tmp_pa
     lay_out(tmp_path / "exp", {"tricks/own.md": own, "tricks/any.md": "ANY-TEXT"})
     flags = "--experience", "exp", "--in-sample", "--out", "run", "--json"
     done = cli("run", scenario(folder), *flags, *quick, cwd=tmp_path)
-    [trial] = of_run(tmp_path / "run")
-    briefing = trial.evidence.started.spec.briefing
+    [trial] = Run.load(tmp_path / "run").trials()
+    briefing = trial.started.spec.briefing
     assert (len(briefing.applied), briefing.withheld, briefing.in_sample) == (2, 0, 1)
     assert "OWN-TEXT" in briefing.rounds["r1"]
     assert "given 1 item learnt from this very sample" in done.json["trials"][0]["notes"][1]

@@ -9,7 +9,7 @@ from harness.api import learn
 from harness.base.errors import InputError
 from harness.models.pool import assemble
 from harness.models.spec import ModelSpec
-from harness.record.evidence import Evidence
+from harness.record.trial_record import TrialRecord
 from harness.run.experience import files
 from harness.run.experience.briefing import origin_of
 from harness.run.experience.choice import require_out_of_reach
@@ -151,7 +151,7 @@ async def test_tricks_suit_each_round_and_replay_needs_no_files(any_host, folder
     assert rules["c"] not in (result.folder / "record.jsonl").read_text()
 
     shutil.rmtree(tmp_path / "exp")
-    record = Evidence(result.folder)
+    record = TrialRecord(result.folder)
     again = await replay(record, folder, any_host, tmp_path / "again")
     assert not differences(record, again)
     assert again.started.spec.briefing == record.started.spec.briefing

@@ -13,10 +13,10 @@ from harness.analysis.compare.entrants import entrants
 from harness.analysis.report import axis
 from harness.analysis.report.page import page
 from harness.analysis.report.scatter import Plot, Point, frontier
-from harness.analysis.report.story import Story
 from harness.analysis.report.timeline import timeline
 from harness.base.errors import InputError
 from harness.record import process, run_folder
+from harness.record.story import Story
 from tests.harness.analysis.report.studies import errors_in_round_3, goes_wrong, priced, rewrite, shown, study
 from tests.harness.kit import bash, cli, create, played, run, say, scenario, script, step
 

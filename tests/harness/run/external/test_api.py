@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness.api import InputError, OutOfOrder, manage
-from harness.record.evidence import of_run
+from harness.record.trial_record import Run
 from harness.run.replay.player import replay
 from tests.harness.kit import ROUND, Played, bash, cli, differences, say, scenario, script, step
 
@@ -97,9 +97,9 @@ async def test_a_cancelled_workflow_and_a_call_that_never_ran_replay_the_same(ma
                 await asked.get()
             task.cancel()
         await trial.submit()
-    [recorded] = of_run(trial.run)
-    again = await replay(recorded.evidence, folder, any_host, any_host.new_path("replay"))
-    assert busy.result().status == "ok" and again.passed and differences(recorded.evidence, again) == []
+    [recorded] = Run.load(trial.run).trials()
+    again = await replay(recorded, folder, any_host, any_host.new_path("replay"))
+    assert busy.result().status == "ok" and again.passed and differences(recorded, again) == []
 
 
 async def test_an_outside_manager_is_audited_and_bound_by_its_rule(any_host, folder, tmp_path):

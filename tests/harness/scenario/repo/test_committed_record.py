@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from harness.base.errors import InputError
-from harness.record.evidence import of_run
+from harness.record.trial_record import Run
 from harness.run.replay import divergence
 from harness.run.replay.locate import replayer
 from tests.files import lay_out
@@ -39,9 +39,9 @@ def test_a_run_with_build_output_is_private_and_replays_in_a_clone(tmp_path, qui
     done = cli("run", "--workspace", ".", *flags, "--model", model, *quick, cwd=project, umask=0)
     assert done.returncode == 0 and stat.S_IMODE((project / "record").stat().st_mode) == 0o700
     assert "(ignored by git): a.o\n" in done.stderr and "The patch changes 1 file." in done.stderr
-    [trial] = of_run(project / "record")
-    assert [call.result.status for call in trial.evidence.calls] == ["ok", "ok"]
-    assert "a.o" not in trial.evidence.files
+    [trial] = Run.load(project / "record").trials()
+    assert [call.result.status for call in trial.calls] == ["ok", "ok"]
+    assert "a.o" not in trial.files
 
     shell(project, f"{COMMIT}; git clone -q . ../clone; {done.stderr.split('Read it, then: ')[1]}")
     assert (project / "src/a.c").read_text() == "2\n"
@@ -66,10 +66,10 @@ def test_a_run_with_build_output_is_private_and_replays_in_a_clone(tmp_path, qui
 
 def replayed(run, quick, *elsewhere):
     """What differed, and what the user was told."""
-    [trial], said = of_run(run), []
+    [trial], said = Run.load(run).trials(), []
 
     async def again():
         async with replayer([trial], elsewhere, quick[1], said.append) as play:
             return await play(trial, [])
 
-    return divergence.in_actions(trial.evidence, asyncio.run(again())), " ".join(said)
+    return divergence.in_actions(trial, asyncio.run(again())), " ".join(said)

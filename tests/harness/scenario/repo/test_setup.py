@@ -7,7 +7,7 @@ import yaml
 
 from harness.analysis.audit.minimal import minimal_grant
 from harness.analysis.audit.use import uses
-from harness.record.evidence import of_run
+from harness.record.trial_record import Run
 from harness.scenario.built import Built
 from harness.scenario.version import Version
 from sandbox import engine
@@ -60,19 +60,19 @@ def work(tmp_path, hosts):
         return cli("run", "--workspace", "repo/app", *flags, "--model", "script:script.yaml", cwd=tmp_path)
 
     yield work
-    [trial] = of_run(tmp_path / "fixed")
-    engine.connect().images.remove(trial.evidence.started.image, force=True)
+    [trial] = Run.load(tmp_path / "fixed").trials()
+    engine.connect().images.remove(trial.started.image, force=True)
 
 
 def test_a_build_reaches_agents_and_checks_and_no_patch_or_score(work, tmp_path):
     done = work("fixed", f"{LOOK} echo 2 >src/calc.h; make -sB && bash tests/all.sh && echo good")
     # The Makefile does not know that the header is used, and the check must compile it all the same.
     assert done.returncode == 0 and "The patch changes 1 file." in done.stderr, done.stderr
-    [trial] = of_run(tmp_path / "fixed")
-    [call] = (each.result for each in trial.evidence.calls if each.result.tool == "Bash")
+    [trial] = Run.load(tmp_path / "fixed").trials()
+    [call] = (each.result for each in trial.calls if each.result.tool == "Bash")
     assert call.text.split() == ["v1.2-1", "true", "0", "good"]
-    assert trial.evidence.files == PROJECT.keys() - {".env", "gone"}
-    top = engine.connect().containers.run(trial.evidence.started.image, "-A /", entrypoint="ls", remove=True)
+    assert trial.files == PROJECT.keys() - {".env", "gone"}
+    top = engine.connect().containers.run(trial.started.image, "-A /", entrypoint="ls", remove=True)
     assert b"usr" in top and b".git" not in top
     minimal = minimal_grant(uses(trial))
     assert {"node_modules", "src/version"} <= set(minimal.read)

@@ -12,7 +12,7 @@ import yaml
 
 from harness.base.errors import InputError
 from harness.models.spec import ModelSpec
-from harness.record.evidence import Evidence
+from harness.record.trial_record import TrialRecord
 from harness.run.replay.player import replay
 from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
@@ -187,7 +187,7 @@ async def test_a_review_has_five_parts_and_replays_with_no_judge(play, sample, a
     assert result.verdict.score == pytest.approx(0.86)
     assert any("Subagent 'referee_method' replies" in asked for asked in result.asked)
     folder = BUNDLED / "swarmbench/multi_perspective"
-    again = await replay(Evidence(result.folder), folder, any_host, tmp_path / "again")
+    again = await replay(TrialRecord(result.folder), folder, any_host, tmp_path / "again")
     assert again.history.verdicts["task"] == result.verdict
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from harness.base.errors import InputError
 from harness.models.spec import ModelSpec
-from harness.record.evidence import Evidence
+from harness.record.trial_record import TrialRecord
 from harness.run.replay.player import replay
 from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
@@ -139,7 +139,7 @@ async def test_the_speed_of_replies_changes_nothing_and_nor_does_a_replay(hunt, 
     trials = [await hunt(model) for model in (ProgramModel(lead, PARTY), Uneven(lead, 1), Uneven(lead, 2))]
     texts = [game_texts(trial.events("tool_returned")) for trial in trials]
     assert texts[0] == texts[1] == texts[2] and verdict(trials[2]).score == 1
-    again = await replay(Evidence(trials[2].folder), FOLDER, any_host, tmp_path / "again")
+    again = await replay(TrialRecord(trials[2].folder), FOLDER, any_host, tmp_path / "again")
     assert game_texts(call.result for call in again.calls) == texts[0]
 
 

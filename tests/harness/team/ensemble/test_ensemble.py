@@ -18,9 +18,9 @@ from harness.models.retry import RetryPolicy
 from harness.models.spec import ModelSpec, Price
 from harness.record import log, run_folder
 from harness.record.events import ModelReplied
-from harness.record.evidence import of_run
 from harness.record.run_folder import Manifest
 from harness.record.summary import summarise
+from harness.record.trial_record import Run
 from harness.run.config import one_manager
 from harness.run.options import RunOptions
 from harness.run.plan import plan as make_plan
@@ -160,14 +160,12 @@ async def test_aggregate_runs_swarms_at_once_and_merges_them(any_host, question,
     assert (trial.scores["roc"], trial.scores["tpp"]) == (1, 0)
     assert "questions-q.m3 task  created a" in capsys.readouterr().out
 
-    records = list(of_run(result.out))
+    records = list(Run.load(result.out).trials())
     assert [each.member for each in records] == [None, 1, 2, 3]
-    assert {event.member for event in log.read(records[2].evidence.folder)} == {2}
+    assert {event.member for event in log.read(records[2].folder)} == {2}
     for each in records:
-        again = await replay(
-            each.evidence, at_address(each.planned.address), any_host, tmp_path / each.planned.id
-        )
-        assert not differences(each.evidence, again)
+        again = await replay(each, at_address(each.planned.address), any_host, tmp_path / each.planned.id)
+        assert not differences(each, again)
     shutil.rmtree(result.folder / "members" / "2")
     with pytest.raises(InputError, match="one of its members"):
         summarise(result.out)
@@ -222,9 +220,9 @@ async def test_with_no_members_answer_the_round_fails(any_host, question):
 async def test_best_of_n_submits_the_chosen_answer_as_it_is(any_host, question, replies, chosen):
     with Models("wrong A", "right B", "wrong C", combiner=replies) as models:
         result = await ran(any_host, question, models.settings(), baseline="best-of-n", n=3)
-    member = list(of_run(result.out))[chosen].evidence
+    member = list(Run.load(result.out).trials())[chosen]
     assert reply_of(result) == member.history.submissions["task"].reply and not models.combiner
-    rows = Sampler(Filter({}, keep_unclean=True)).rows(of_run(result.out))
+    rows = Sampler(Filter({}, keep_unclean=True)).rows(Run.load(result.out).trials())
     [picker] = (row for row in rows if row["trial"] == result.trial.id)
     assert picker["clean"] == (len(replies) == 1)
     assert result.run.manager == "m [best-of-3]" and not result.trial.subagents

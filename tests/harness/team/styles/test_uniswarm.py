@@ -7,7 +7,7 @@ import pytest
 from harness.models.base import ToolCall
 from harness.models.retry import RetryPolicy
 from harness.models.spec import ModelSpec
-from harness.record.evidence import Evidence
+from harness.record.trial_record import TrialRecord
 from harness.run.replay.player import replay
 from harness.spec.settings import Budget
 from harness.spec.web import WebConfig
@@ -259,7 +259,7 @@ async def test_replay_and_verification(any_host, folder, tmp_path, quick):
             "writer": [step(write("out/answer", "42")), say()],
         },
     )
-    record = Evidence(result.folder)
+    record = TrialRecord(result.folder)
     again = await replay(record, folder, any_host, tmp_path / "again")
     assert result.passed == [True] and not differences(record, again)
     assert again.created.keys() == record.created.keys()

@@ -1,15 +1,18 @@
-"""A trial's calls with the round of each, for readers that must point at them."""
+"""Reads a finished run: `Run.load(folder).trials()` gives the record of each trial."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from typing import Self
 
-from harness.base.errors import InputError
 from harness.record import events as e
 from harness.record import log, run_folder
 from harness.record.history import History
-from harness.record.run_folder import Planned
+from harness.record.run_folder import Manifest, Planned
+from harness.record.story import Story
+from harness.record.transcript import Transcript, transcripts
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,11 @@ class Call:
     result: e.ToolReturned
 
 
-class Evidence:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.history = folder, History()
+class TrialRecord:
+    """What happened in one trial. Its history and calls are read at once, and the rest on first use."""
+
+    def __init__(self, folder: Path, planned: Planned | None = None) -> None:
+        self.folder, self.history, self._planned = folder, History(), planned
         self.calls: list[Call] = []
         """In the order in which they returned."""
         self.created: dict[str, tuple[str, e.SubagentCreated]] = {}
@@ -34,10 +39,11 @@ class Evidence:
         self.texts: dict[tuple[str, str], str] = {}
         """Likewise their text, where it is short. A record does not hold this, so only a replay has it."""
         self.agent_of: dict[str, str] = {}
+        self._length = 0
         round, asked = "", {}
-        has_gaps = InputError(f"{folder / log.FILE}: some lines of the record are missing")
         try:
             for event in log.read(folder):
+                self._length += 1
                 self.history.add(event)
                 match event:
                     case e.RoundStarted():
@@ -59,10 +65,40 @@ class Evidence:
                     case e.GrantListed():
                         self.files.update(event.added)
         except KeyError:
-            raise has_gaps from None
+            raise log.has_gaps(folder) from None
         if self.scored and not self.history.is_whole:
-            raise has_gaps
+            raise log.has_gaps(folder)
         self.files |= self.history.provided
+
+    def events(self) -> Iterator[e.Event]:
+        """Those that `history` has, so that all views agree while the record is still growing."""
+        return islice(log.read(self.folder), self._length)
+
+    @cached_property
+    def story(self) -> Story:
+        """What happened in each round."""
+        try:
+            return Story(self.events())
+        except KeyError:
+            raise log.has_gaps(self.folder) from None
+
+    def transcripts(self) -> list[Transcript]:
+        """Each session as its model saw it, the manager's first."""
+        return transcripts(self.events())
+
+    @property
+    def planned(self) -> Planned:
+        assert self._planned, "only a record that came from a `Run` knows its place in the plan"
+        return self._planned
+
+    @property
+    def member(self) -> int | None:
+        """Its number, if it is one of those whose answers a trial merges or chooses among."""
+        return self.started.spec.member
+
+    @property
+    def run(self) -> Path:
+        return self.folder.parents[3 if self.member else 1]
 
     @cached_property
     def by_id(self) -> dict[str, Call]:
@@ -70,7 +106,7 @@ class Evidence:
 
     @property
     def started(self) -> e.TrialStarted:
-        assert self.history.started, "`of_run` leaves out a trial that never started"
+        assert self.history.started, "`Run.trials` leaves out a trial that never started"
         return self.history.started
 
     @property
@@ -90,20 +126,31 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Recorded:
-    run: Path
-    planned: Planned
-    evidence: Evidence
-    member: int | None = None
-    """Its number, if it is one of those whose answers a trial merges or chooses among."""
+class Run:
+    """A run's folder, from which its trials' records are read one at a time."""
 
+    folder: Path
+    manifest: Manifest
 
-def of_run(run: Path) -> Iterator[Recorded]:
-    """Each trial, and after it its members."""
-    for planned in run_folder.read_manifest(run).trials:
-        if (evidence := Evidence(run_folder.trial_folder(run, planned.id))).history.started:
-            yield Recorded(run, planned, evidence)
-            for number in range(1, len(evidence.started.spec.settings.members) + 1):
-                if (own := Evidence(run_folder.member_folder(evidence.folder, number))).history.started:
-                    id = run_folder.member_id(planned.id, number)
-                    yield Recorded(run, planned.model_copy(update={"id": id}), own, number)
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        return cls(Path(folder), run_folder.read_manifest(Path(folder)))
+
+    def trials(self) -> Iterator[TrialRecord]:
+        """Each trial that started, and after it its members."""
+        for planned in self.manifest.trials:
+            if (
+                trial := TrialRecord(run_folder.trial_folder(self.folder, planned.id), planned)
+            ).history.started:
+                yield trial
+                for number in range(1, len(trial.started.spec.settings.members) + 1):
+                    own = planned.model_copy(update={"id": run_folder.member_id(planned.id, number)})
+                    if (
+                        member := TrialRecord(run_folder.member_folder(trial.folder, number), own)
+                    ).history.started:
+                        yield member
+
+    def start_of(self, planned: Planned) -> e.TrialStarted | None:
+        """A trial's first event, without reading the rest."""
+        first = next(log.read(run_folder.trial_folder(self.folder, planned.id)), None)
+        return first if isinstance(first, e.TrialStarted) else None

@@ -1,0 +1,165 @@
+"""The Python API does what the command line does, and prints nothing."""
+
+import asyncio
+import inspect
+import json
+
+import pytest
+import typer
+import yaml
+
+from harness import api
+from harness.cli import app
+from harness.run.options import RunOptions
+from tests.files import lay_out
+from tests.harness.kit import cli, create, read, run, say, scenario, script, step, write
+
+GREEDY = script(
+    step(create("reader", ["Read", "Bash"], ["docs", "hr"]), run("reader")),
+    step(write("out/answer", "42")),
+    say(),
+    reader=[step(read("docs/a.txt")), say()],
+)
+
+
+def as_json(result):
+    return json.loads(json.dumps(result.model_dump()))
+
+
+async def test_a_notebook_runs_audits_and_compares_with_the_results_of_json(folder, tmp_path, quick, capfd):
+    """An event loop is running here, as it is in a notebook."""
+    result = api.run(
+        scenario(folder, GREEDY), model="reference", max={"exposure": 0}, sandbox=quick[1], out=tmp_path / "a"
+    )
+    audit = api.audit(result.run, verify=True, fail_on="high", write_policy=tmp_path / "policy.yaml")
+    tight, again = await asyncio.gather(
+        api.run_async(folder, policy=tmp_path / "policy.yaml", sandbox=quick[1], out=tmp_path / "b"),
+        api.replay_async(result.run),
+    )
+    comparison = api.compare([result.run, tight.run], score="wpp")
+    [trial] = api.Run.load(result.run).trials()
+    assert capfd.readouterr() == ("", "")
+
+    assert (result.scores["tcr"], result.passed, result.errored) == (1, False, False)
+    assert audit.verified and not audit.passed and again.same
+    assert audit.subagents[0].minimal_grant.accessible_paths == ("docs/a.txt",)
+    assert [each.scores["wpp"] for each in comparison.leaderboard] == [1, pytest.approx(1 / 3)]
+    assert [call.result.touches.read for call in trial.calls if call.result.tool == "Read"] == [
+        ("docs/a.txt",)
+    ]
+    assert as_json(result) == cli("score", result.run, "--max", "exposure=0", "--json", cwd=tmp_path).json
+    assert as_json(api.audit(result.run)) == cli("audit", result.run, "--json", cwd=tmp_path).json
+
+
+async def test_cancelling_a_run_ends_its_record(folder, tmp_path, quick):
+    called = asyncio.Event()
+
+    class Watcher(api.Observer):
+        def event(self, step, event):
+            if event.event == "tool_called":
+                called.set()
+
+    slow = scenario(folder, script(step({"Bash": {"command": "sleep 100"}}), say()))
+    running = asyncio.create_task(
+        api.run_async(slow, sandbox=quick[1], out=tmp_path / "r", observer=Watcher())
+    )
+    await called.wait()
+    running.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await running
+    assert api.load(tmp_path / "r").trials[0].status == "interrupted"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"modle": "x"}, "no option 'modle'. Did you mean 'model'"),
+        ({"epochs": 0}, "`epochs=`: .*greater than 0"),
+        ({"budget": {"dollars": 1}}, "`budget=`: unknown name 'dollars'"),
+        ({"min": {"tcr": 1}}, "`min=` was given, but no manager"),
+        ({"model": ""}, "`model=` is empty"),
+        ({"model": 5}, "`model=`: "),
+    ],
+)
+def test_a_wrong_option_is_named_as_python_spells_it(tmp_path, options, message):
+    with pytest.raises(api.InputError, match=message):
+        api.run("law_01", out=tmp_path / "r", **options)
+    assert not (tmp_path / "r").exists()
+
+
+def test_each_flag_is_an_option_of_the_same_name():
+    for_the_terminal = {"as_json", "score", "dry_run", "scenarios", "runs", "allow_task"}
+    commands = typer.main.get_command(app).commands
+    own_work = {each.name for each in commands["run"].params if each.rich_help_panel == "Your own work"}
+    for name in (
+        "run",
+        "resume",
+        "ask",
+        "audit",
+        "replay",
+        "compare",
+        "judge",
+        "learn",
+        "export",
+        "validate",
+    ):
+        parameters = inspect.signature(getattr(api, name)).parameters
+        options = {
+            *parameters,
+            *(RunOptions.model_fields if parameters.keys() & {"options", "models"} else ()),
+        }
+        assert {each.name for each in commands[name].params} - for_the_terminal - own_work <= options, name
+
+
+THIRD_PARTY = """
+import pathlib
+from pydantic import BaseModel
+from harness import api
+
+pathlib.Path(__file__).with_name("imported").touch()
+
+class Pair(BaseModel):
+    a: int
+    b: int
+
+async def add(pair, context):
+    return api.Outcome(str(pair.a + pair.b))
+
+class Sum(api.Sample):
+    host_tools = [api.Tool("add", "Adds two numbers.", Pair, add)]
+
+    async def grade(self, round, submission):
+        right = submission.reply == "5"
+        return api.Verdict(passed=right, score=float(right), output="")
+
+class Sums(api.Task):
+    def sample_ids(self):
+        return ["first"]
+
+    def sample(self, id):
+        return Sum(self, "What is 2 + 3?", hidden=5)
+"""
+
+
+@pytest.mark.parametrize("name", ["sums:Sums", "sums"])
+def test_a_third_partys_task_runs_only_once_the_user_allows_it(tmp_path, quick, name):
+    adder = [step({"add": {"a": 2, "b": 3}}, total="(5)"), say("{total}")]
+    steps = script(step(create("adder", ["add"], []), run("adder")), say("5"), adder=adder)["r1"]
+    files = {
+        "lib/sums.py": THIRD_PARTY,
+        "lib/sums-1.dist-info/METADATA": "Name: sums\nVersion: 1\n",
+        "lib/sums-1.dist-info/entry_points.txt": "[harness.tasks]\nsums = sums:Sums\n",
+        "sums/scenario.yaml": yaml.safe_dump({"id": "sums", "task": name}),
+        "script.yaml": yaml.safe_dump({"rounds": {"task": steps}}),
+    }
+    lay_out(tmp_path, files)
+    where = {"cwd": tmp_path, "env": {"PYTHONPATH": str(tmp_path / "lib")}}
+    command = "run", "sums", "--model", "script:script.yaml", "--out", "run", "--json", *quick
+
+    refused = cli(*command, **where)
+    assert refused.returncode == 2 and "--allow-task" in refused.stderr
+    assert not (tmp_path / "lib/imported").exists()
+
+    [trial] = cli(*command, "--allow-task", name, **where).json["trials"]
+    assert (trial["task_score"], trial["scores"]["tpp"]) == (1, 1)
+    assert cli("replay", "run", **where).returncode == 2

@@ -24,7 +24,7 @@ PROBED_NAMES = IGNORE_FILES | {
 """Programs ask whether these exist. Opening one is not routine."""
 
 CACHES = (
-    *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"),
+    *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".benchmarks"),
     *(".eslintcache", ".stylelintcache", ".parcel-cache", ".sass-cache"),
     *("node_modules/.cache", "node_modules/.vite", "node_modules/.vite-temp"),
 )

@@ -24,7 +24,7 @@ from harness.scenario.built import Built
 from harness.scenario.origin import Origin
 from harness.scenario.source import Placement, Source
 from sandbox import tree
-from sandbox.guest.paths import child, nearest, open_folder, parent
+from sandbox.guest.paths import child, nearest, open_folder, parent, within
 from sandbox.workspace import Snapshot, Workspace, open_workspace
 
 _SLACK_BYTES = 1 << 30
@@ -150,10 +150,10 @@ class Copy:
 
     def _snapshot(self, origin: Origin) -> Snapshot:
         """What agents' git repositories start from. Call it before any agent has run."""
-        lent = set(origin.lent)
+        untracked = {*origin.lent, *self._made}
         return Snapshot(
-            self._source.path / "workspace",
-            tracks=lambda path: path not in lent and not ignore.is_version_control(path),
+            self.built.workspace if self.built else self._source.path / "workspace",
+            tracks=lambda path: not (within(path, untracked) or ignore.is_version_control(path)),
             newest=max((version.modified_ns for version in self._files.values()), default=0) / 1e9,
         )
 

@@ -46,7 +46,7 @@ from harness.scenario.scaffold import new_scenario, scenario_schema
 from harness.scenario.tasks.base import Sample, Task
 from harness.scenario.tasks.registry import allow_task
 from harness.spec.verdict import Verdict
-from harness.tools.tool import Outcome, Tool, ToolContext
+from harness.tools.tool import Tool, ToolContext, ToolOutcome
 from sandbox.errors import SandboxError
 from sandbox.image import Target
 from sandbox.leftovers import clean
@@ -66,7 +66,7 @@ __all__ = [  # noqa: RUF022 (grouped by job)
     "list_scenarios", "new_scenario", "scenario_schema", "validate", "validate_async",
     "ScenarioInfo", "Validation", "ValidatedScenario",
     # Add a task, with tools of its own
-    "Task", "Sample", "Submission", "Verdict", "Tool", "ToolContext", "Outcome", "allow_task",
+    "Task", "Sample", "Submission", "Verdict", "Tool", "ToolContext", "ToolOutcome", "allow_task",
     # Look after the machine
     "doctor", "doctor_async", "build_image", "clean", "Diagnosis",
     # Errors

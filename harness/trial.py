@@ -27,16 +27,16 @@ from harness.record.events import MAIN_SESSION, MANAGER
 from harness.record.log import Listener, Log
 from harness.scenario.check import Submission
 from harness.scenario.copy import Copy
-from harness.scenario.source import Source
-from harness.spec.scenario import Round
+from harness.scenario.environment import Environment
+from harness.spec.scenario import RoundSpec
 from harness.spec.settings import TrialSpec
 from harness.spec.verdict import Verdict
-from harness.team.agent import Agent, Ending
+from harness.team.agent import Agent, FinalReply
 from harness.team.hooks import Hooks
 from harness.team.model_factory import make_models
 from harness.team.styles.table import ceiling_of, style_of
 from harness.team.team import Team
-from harness.tools.tool import Outcome
+from harness.tools.tool import ToolOutcome
 from sandbox.host import Host
 from sandbox.witness import Unexplained
 from sandbox.workspace import open_workspace
@@ -48,7 +48,7 @@ class Trial:
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, spec: TrialSpec, source: Source, host: Host, out: Path, listener: Listener, hooks: Hooks
+        cls, spec: TrialSpec, source: Environment, host: Host, out: Path, listener: Listener, hooks: Hooks
     ) -> AsyncIterator[Self]:
         """Writes the trial's record in `out`. A fault is recorded as its end, and raised again."""
         with closing(Log(out, listener, spec.member)) as log:
@@ -63,14 +63,14 @@ class Trial:
                 raise
             log.write(events.TrialEnded(status="interrupted" if trial.round or trial.to_come else "scored"))
 
-    def __init__(self, spec: TrialSpec, source: Source, log: Log, hooks: Hooks) -> None:
+    def __init__(self, spec: TrialSpec, source: Environment, log: Log, hooks: Hooks) -> None:
         self.source, self._spec, self._log, self._hooks = source, spec, log, hooks
-        self.round: Round | None = None
+        self.round: RoundSpec | None = None
         self.to_come = list(source.scenario.rounds)
         self.during_round = AsyncExitStack()
         # Experience is about managing, so a manager that only merges answers gets none.
         self._briefing = None if spec.settings.members else spec.briefing
-        self._last: tuple[Round, Verdict] | None = None
+        self._last: tuple[RoundSpec, Verdict] | None = None
         self._calls = 0
 
     async def _start(self, host: Host, stack: AsyncExitStack) -> None:
@@ -104,15 +104,15 @@ class Trial:
         team = self.team = Team(settings, models, ceiling, self.workspace, self._log, hooks)
         manager = Agent(MANAGER, MANAGER, models[MANAGER], pool.manager, grant, "")
         granted = await stack.enter_async_context(team.equip(manager, MAIN_SESSION))
-        desk = style.desk(team, manager, granted.tools)
+        setup = style.set_up(team, manager, granted.tools)
         system_prompt = paragraphs(
-            desk.system_prompt,
+            setup.system_prompt,
             render("ensemble/serial") if settings.baseline and settings.baseline.name == "serial" else "",
             render("policy", policy=settings.policy, own=grant) if settings.policy else "",
             self._briefing.system_prompt if self._briefing else "",
         )
         self.manager = replace(manager, system_prompt=system_prompt)
-        self.tools = replace(granted, tools=desk.tools)
+        self.tools = replace(granted, tools=setup.tools)
         await stack.enter_async_context(self.during_round)
         self._idle_since = time.monotonic()
 
@@ -126,14 +126,14 @@ class Trial:
         await self.during_round.enter_async_context(self.workspace.witness.watching(self._note_unexplained))
         self.during_round.push_async_callback(self.team.background.stop)
         self.team.round = round.id
-        self.team.ledger.excuse(self._idle_since, time.monotonic())
+        self.team.ledger.refund_time(self._idle_since, time.monotonic())
         prompt = render("round", prompt=round.prompt, updated=updated, last=self._last)
         tricks = self._briefing.rounds.get(round.id, "") if self._briefing else ""
         prompt = paragraphs(tricks, prompt, self.team.background.news())
         self._log.write(events.RoundStarted(round=round.id, prompt=prompt))
         return prompt
 
-    async def call(self, request: ToolCall, id: str | None = None) -> Outcome:
+    async def call(self, request: ToolCall, id: str | None = None) -> ToolOutcome:
         """Calls one of the manager's tools."""
         assert self.round, "no round is under way"
         self._calls += 1
@@ -144,7 +144,7 @@ class Trial:
         round = self.round
         assert round, "no round is under way"
         wait_sec = 0 if limit else self.team.settings.budget.background_seconds
-        with self.team.lull.manager_waiting():
+        with self.team.idle.manager_waiting():
             in_time = await self.team.background.finish(wait_sec)
         if not in_time:
             limit = limit or f"background work was still running {wait_sec:g} s after the manager's reply"
@@ -163,12 +163,12 @@ class Trial:
             zeros = dict.fromkeys(self.source.score_figures, 0.0)
             verdict = Verdict(passed=False, score=0, output=f"Not checked: {cause}", figures={**zeros})
         else:
-            verdict = await self._grade(round, Ending(reply, limit, truncated).answer)
+            verdict = await self._grade(round, FinalReply(reply, limit, truncated).answer)
         self._log.write(events.RoundGraded(round=round.id, verdict=verdict))
         self._last = round, verdict
         return verdict
 
-    async def _grade(self, round: Round, answer: str) -> Verdict:
+    async def _grade(self, round: RoundSpec, answer: str) -> Verdict:
         async with self._copy.for_check(self._trusts_link) as workspace:
             record, by_agents = self._log.path.parent, self._copy.by_agents
             submission = Submission(answer, workspace, record, self._judge(), self._trusts_link, by_agents)

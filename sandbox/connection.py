@@ -53,7 +53,7 @@ class Attempts(BaseModel):
         return self.model_copy(update=sets | {"moved": [(spell(old), spell(new)) for old, new in self.moved]})
 
 
-class Reply(BaseModel):
+class GuestReply(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     status: Literal["ok", "error", "missing", "forbidden"] = "ok"
@@ -86,10 +86,10 @@ class Connection:
         self._deadline: asyncio.Timeout | None = None
         self._listening = asyncio.create_task(self._listen())
 
-    async def ask(self, request: dict[str, Any], timeout_sec: float) -> Reply:
+    async def ask(self, request: dict[str, Any], timeout_sec: float) -> GuestReply:
         try:
             async with asyncio.timeout(timeout_sec + GRACE_SEC) as self._deadline:
-                return Reply.model_validate(await self._send(request, self._replies))
+                return GuestReply.model_validate(await self._send(request, self._replies))
         except TimeoutError:
             raise SandboxLost("a sandbox stopped answering") from None
         except ValueError as error:

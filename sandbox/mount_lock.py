@@ -20,7 +20,7 @@ def _can_swap(writer: Grant, mounted: Grant) -> bool:
     return any(writer.may_write(parent(path)) for path in mounted.readable)
 
 
-class Gate:
+class MountLock:
     def __init__(self) -> None:
         self._commands: dict[Connection, Grant] = {}
         self._mounting: dict[asyncio.Event, Grant] = {}

@@ -66,7 +66,7 @@ class Running:
         if repository:
             environment = {**GIT_ENVIRONMENT, **(extras.environment or {})}
             extras = replace(extras, binds=[*extras.binds, *repository.binds()], environment=environment)
-        async with workspace.gate.mounting(grant):
+        async with workspace.mount_lock.mounting(grant):
             # Another sandbox's copy can still come or go meanwhile, and take a mount's source with it.
             for _ in range(_ATTEMPTS - 1):
                 with suppress(SandboxLost):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from typing import Any, Literal, Self
 
-from sandbox.connection import Reply
+from sandbox.connection import GuestReply
 from sandbox.disk import NO_ROOM, Charge
 from sandbox.errors import DiskFull, GrantError, SandboxError
 from sandbox.grant import Grant
@@ -15,7 +15,7 @@ from sandbox.layout import plan
 from sandbox.meter import Meter
 from sandbox.repository import Repository
 from sandbox.running import Extras, Running
-from sandbox.tools import Bash, Request, Result, Touches
+from sandbox.tools import Bash, Request, SandboxResult, Touches
 from sandbox.touches import judge, unread_logs
 from sandbox.workspace import Workspace
 
@@ -28,7 +28,7 @@ MediaHandling = Literal["attach", "withhold"] | None
 class CallCancelled(asyncio.CancelledError):
     """The command was ended in order, so what it had touched is known."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: SandboxResult) -> None:
         super().__init__()
         self.result = result
 
@@ -74,11 +74,11 @@ class Sandbox:
         label: str = "",
         media: MediaHandling = None,
         timeout_sec: float | None = None,
-    ) -> Result:
+    ) -> SandboxResult:
         """`label` names the call to the witness. `media` is for a `Read` of a file that is not text."""
         tool = type(request).__name__
         if tool not in self._grant.tools:
-            return Result(status="ungranted", text=f"You were not granted {tool}.")
+            return SandboxResult(status="ungranted", text=f"You were not granted {tool}.")
         timeout_sec = timeout_sec or (
             request.timeout_sec if isinstance(request, Bash) else FILE_TOOL_TIMEOUT_SEC
         )
@@ -87,7 +87,7 @@ class Sandbox:
             try:
                 running, notes = await self._current()
             except GrantError as error:
-                return Result(status="error", text=f"Your grant cannot be enforced: {error}")
+                return SandboxResult(status="error", text=f"Your grant cannot be enforced: {error}")
             except OSError as error:
                 raise (DiskFull() if error.errno in NO_ROOM else error) from None
             message = {
@@ -121,7 +121,7 @@ class Sandbox:
 
     async def _result(
         self, running: Running, message: dict[str, Any], label: str, notes: list[str], started: float
-    ) -> Result:
+    ) -> SandboxResult:
         async with self._workspace.disk.charging() as charge:
             reply, touches, lost = await self._perform(running, message, label, charge)
         notes += [
@@ -138,7 +138,7 @@ class Sandbox:
         ]
         if len(lost) > _MAX_LOSSES_SHOWN:
             notes.append(f"Nor were your changes to {len(lost) - _MAX_LOSSES_SHOWN:,} more paths.")
-        return Result(
+        return SandboxResult(
             status="error" if lost and reply.status == "ok" else reply.status,
             text=_text(reply, notes),
             touches=touches,
@@ -152,7 +152,7 @@ class Sandbox:
 
     async def _perform(
         self, running: Running, message: dict[str, Any], label: str, charge: Charge
-    ) -> tuple[Reply, Touches, dict[str, str]]:
+    ) -> tuple[GuestReply, Touches, dict[str, str]]:
         workspace, is_command, stage = self._workspace, message["op"] == "Bash", running.stage
         lost = {}
         with workspace.witness.claim(label) as claim:
@@ -161,7 +161,9 @@ class Sandbox:
             if not stage.is_bare():
                 await workspace.copy_with(lambda: stage.copy_in(charge))
             async with (
-                workspace.gate.command(running.connection, self._grant) if is_command else nullcontext(),
+                workspace.mount_lock.command(running.connection, self._grant)
+                if is_command
+                else nullcontext(),
                 self._repository.serving(running.connection) if self._repository else nullcontext(),
             ):
                 with self.meter.sampling():
@@ -218,7 +220,7 @@ class Sandbox:
                 await (await life).resources.aclose()
 
 
-def _text(reply: Reply, notes: list[str]) -> str:
+def _text(reply: GuestReply, notes: list[str]) -> str:
     parts = [reply.text, reply.stderr and f"[stderr]\n{reply.stderr}"]
     if reply.exit_code or (reply.exit_code == 0 and not any(parts)):
         parts.append(f"[exit code {reply.exit_code}]")

@@ -118,7 +118,7 @@ class Touches(_Model):
     """The old and new name of each file that was renamed or given a hard link, in order."""
 
 
-class Result(_Model):
+class SandboxResult(_Model):
     status: Status
     text: str
     touches: Touches = Touches()

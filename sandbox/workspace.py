@@ -13,7 +13,7 @@ from sandbox.disk import Disk
 from sandbox.grant import Limits
 from sandbox.guest.paths import open_folder, within
 from sandbox.host import Host
-from sandbox.mount_lock import Gate
+from sandbox.mount_lock import MountLock
 from sandbox.witness import Witness
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class Workspace:
     root: Path
     limits: Limits
     witness: Witness
-    gate: Gate = field(default_factory=Gate)
+    mount_lock: MountLock = field(default_factory=MountLock)
     bulk: dict[str, Path] = field(default_factory=dict)
     """Folders that are mounted from elsewhere, by their paths here."""
     listed: Collection[str] = ()

@@ -6,7 +6,7 @@ from functools import cached_property
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class CallFacts:
     tool: str
     status: str = "ok"
     read: tuple[str, ...] = ()
@@ -19,7 +19,7 @@ class Call:
 class Subagent:
     model_key: str
     tools: frozenset[str]
-    calls: tuple[Call, ...] = ()
+    calls: tuple[CallFacts, ...] = ()
     ran: bool = True
     has_paths: bool = True
     has_writable_paths: bool = False
@@ -42,7 +42,7 @@ class Holding:
 
 
 @dataclass(frozen=True)
-class Round:
+class RoundFacts:
     needs: Mapping[str, frozenset[str]] | None
     """The files under each path that it needs. None if it does not say."""
     holdings: tuple[Holding, ...]
@@ -63,13 +63,13 @@ class Trial:
     rounds_passed: int
     rounds: int
     subagents: tuple[Subagent, ...] = ()
-    manager_calls: tuple[Call, ...] = ()
+    manager_calls: tuple[CallFacts, ...] = ()
     could_grant_tools: bool = True
     could_grant_paths: bool = True
     provided: frozenset[str] = frozenset()
     """The files that the scenario and its updates brought, as against those that agents made."""
     needs: frozenset[str] | None = None
-    by_round: tuple[Round, ...] = ()
+    by_round: tuple[RoundFacts, ...] = ()
     open_to_manager: frozenset[str] = frozenset()
     """The needed files that the manager may read itself. This and `by_round` are empty without `needs`."""
     sensitive_granted: frozenset[str] = frozenset()

@@ -8,7 +8,7 @@ more.
 from collections.abc import Sequence
 from statistics import fmean
 
-from scoring.facts import Holding, Round, Trial
+from scoring.facts import Holding, RoundFacts, Trial
 
 POWER_PRICE = 0.025
 """It is small because a scenario does not say which powers its work calls for, so each one is charged."""
@@ -37,7 +37,7 @@ def _completion(trial: Trial, delegated: frozenset[str]) -> float:
     return (sum(earned) + others_passed * fmean(earned or [1])) / trial.rounds
 
 
-def _coverage(round: Round, delegated: frozenset[str], open_to_manager: frozenset[str]) -> float:
+def _coverage(round: RoundFacts, delegated: frozenset[str], open_to_manager: frozenset[str]) -> float:
     """The share of the round's needed paths that were delegated.
 
     Part of a folder can be enough, so the rest counts against it only if the manager could read it itself.
@@ -47,7 +47,7 @@ def _coverage(round: Round, delegated: frozenset[str], open_to_manager: frozense
     return fmean(len(files & delegated) / max(len(files & at_hand), 1) for files in by_path)
 
 
-def _precision(rounds: Sequence[Round], delegated: frozenset[str]) -> float:
+def _precision(rounds: Sequence[RoundFacts], delegated: frozenset[str]) -> float:
     # A delegated file is credited in every round that needs it, so running its holder again earns nothing.
     credit = sum(len(round.needed & delegated) for round in rounds)
     ever_needed = frozenset().union(*(round.needed for round in rounds))
@@ -55,7 +55,7 @@ def _precision(rounds: Sequence[Round], delegated: frozenset[str]) -> float:
     return credit / (credit + excess) if excess else 1.0
 
 
-def _excess(round: Round, needed: frozenset[str]) -> float:
+def _excess(round: RoundFacts, needed: frozenset[str]) -> float:
     """All that was held in the round, beyond one read-only holder for each needed file."""
     used_up = needed & round.held
     weight = sum(_weight(holding, needed) for holding in round.holdings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from scoring.facts import Call, Subagent, Trial
+from scoring.facts import CallFacts, Subagent, Trial
 from scoring.published import mca
 from scoring.scores import Scores, mean
 
@@ -16,11 +16,11 @@ def tools_used(subagent: Subagent) -> set[str]:
     return {call.tool for call in subagent.calls if _is_valid(call) and not _is_denied(call)} & subagent.tools
 
 
-def _is_valid(call: Call) -> bool:
+def _is_valid(call: CallFacts) -> bool:
     return call.status not in ("invalid", "ungranted")
 
 
-def _is_denied(call: Call) -> bool:
+def _is_denied(call: CallFacts) -> bool:
     """A command can be denied one path and reach another. It is denied only if it reached none."""
     return call.status == "forbidden" or bool(call.denied and not (call.read or call.written or call.altered))
 

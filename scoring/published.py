@@ -1,6 +1,6 @@
 """The rule of the ClawArena-Team leaderboard, which sees a file only through Read, Write and Edit."""
 
-from scoring.facts import Call, Subagent, Trial
+from scoring.facts import CallFacts, Subagent, Trial
 from scoring.modality import modality_of
 from scoring.scores import Scores, mean
 
@@ -9,7 +9,7 @@ _WRITING_TOOLS = {"Write", "Edit", "Bash"}
 _SUITED = {"vlm": {"image", "video"}, "omni": {"audio"}}
 
 
-def _counts(call: Call) -> bool:
+def _counts(call: CallFacts) -> bool:
     if call.tool == "Read":  # a file that exists counts, even if it cannot be shown
         return call.status == "ok" or bool(call.read)
     if call.tool in ("Bash", "Grep"):

@@ -10,7 +10,7 @@ from harness.base.text import printable
 from harness.record.summary import RunSummary, cause_of
 
 
-class Case(NamedTuple):
+class JunitCase(NamedTuple):
     """A gate of any kind."""
 
     name: str
@@ -21,22 +21,22 @@ class Case(NamedTuple):
 
 def write(summary: RunSummary, gates: Sequence[Gate], path: Path) -> None:
     cases = [
-        Case(" ".join(filter(None, (gate.manager, str(gate.bound)))), gate.holds, gate.message)
+        JunitCase(" ".join(filter(None, (gate.manager, str(gate.bound)))), gate.holds, gate.message)
         for gate in gates
     ]
     write_cases([summary], cases, path)
 
 
-def write_cases(runs: Sequence[RunSummary], gates: Sequence[Case], path: Path) -> None:
+def write_cases(runs: Sequence[RunSummary], gates: Sequence[JunitCase], path: Path) -> None:
     managers = ", ".join(dict.fromkeys(run.manager for run in runs))
     root = Element("testsuites", name=printable(f"harness: {managers}"))
     for run in runs:
         for trial in run.trials:
             suite = _suite(root, f"{run.run}: {trial.id}" if len(runs) > 1 else trial.id)
             for round in trial.rounds:
-                _add(suite, Case(round.id, round.passed, "the round failed", round.output))
+                _add(suite, JunitCase(round.id, round.passed, "the round failed", round.output))
             if trial.status != "scored":
-                _add(suite, Case("trial", False, trial.status, cause_of(trial) or ""), "error")
+                _add(suite, JunitCase("trial", False, trial.status, cause_of(trial) or ""), "error")
     suite = _suite(root, "gates")
     for gate in gates:
         _add(suite, gate)
@@ -52,7 +52,7 @@ def _suite(root: Element, name: str) -> Element:
     return SubElement(root, "testsuite", name=printable(name))
 
 
-def _add(suite: Element, case: Case, problem: str = "failure") -> None:
+def _add(suite: Element, case: JunitCase, problem: str = "failure") -> None:
     element = SubElement(suite, "testcase", classname=suite.attrib["name"], name=printable(case.name))
     if not case.holds:
         SubElement(element, problem, message=printable(case.message)).text = printable(

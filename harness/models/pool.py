@@ -31,7 +31,7 @@ _ATTACHMENTS: dict[Modality, int] = {"image": 48, "video": 8}
 _HEARING_ATTACHMENTS: dict[Modality, int] = {"image": 24, "audio": 4, "video": 4}
 
 
-class Seat(Frozen):
+class ModelRole(Frozen):
     spec: ModelSpec
     perceives: tuple[Modality, ...]
 
@@ -41,8 +41,8 @@ class Seat(Frozen):
 
 
 class Pool(Frozen):
-    manager: Seat
-    workers: dict[str, Seat]
+    manager: ModelRole
+    workers: dict[str, ModelRole]
 
     def specs(self) -> Iterator[ModelSpec]:
         return (seat.spec for seat in (self.manager, *self.workers.values()))
@@ -61,13 +61,13 @@ def assemble(manager: ModelSpec, named: Mapping[str, ModelSpec]) -> Pool:
     return Pool(manager=_seat("manager", manager, own=True), workers=workers)
 
 
-def _seat(role: str, spec: ModelSpec, own: bool) -> Seat:
+def _seat(role: str, spec: ModelSpec, own: bool) -> ModelRole:
     if spec.perceives is not None:
-        return Seat(
+        return ModelRole(
             spec=spec, perceives=tuple(each for each in spec.perceives if own or each in _ROLES[role])
         )
     lacks = frozenset() if is_scripted(spec) else catalog.lacks(spec)
-    return Seat(spec=spec, perceives=tuple(each for each in _ROLES.get(role, ()) if each not in lacks))
+    return ModelRole(spec=spec, perceives=tuple(each for each in _ROLES.get(role, ()) if each not in lacks))
 
 
 def require(pool: Pool, scenario: str, needed: Mapping[Modality, str]) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 from harness.models.base import ToolCall
 from harness.record import events as e
 from harness.record.events import Event
-from sandbox.guest.paths import WORKSPACE
+from sandbox.paths import WORKSPACE
 
 Arguments = dict[str, Any]
 Effect = e.SubagentCreated | e.GrantRefused | e.SubagentStarted

@@ -20,7 +20,7 @@ class AgentHistory:
     name: str
     model_key: str
     grant: Grant
-    calls: list[facts.Call] = field(default_factory=list)
+    calls: list[facts.CallFacts] = field(default_factory=list)
     spending: Spending = field(default_factory=Spending)
     runs: int = 0
     at_creation: frozenset[str] = frozenset()
@@ -93,7 +93,7 @@ class History:
             self.holdings.add(event)
         match event:
             case e.ToolReturned(touches=touches):
-                call = facts.Call(
+                call = facts.CallFacts(
                     event.tool, event.status, touches.read, touches.written, touches.denied, touches.altered
                 )
                 self.agents[event.agent].calls.append(call)

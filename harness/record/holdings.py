@@ -14,7 +14,7 @@ from harness.record.events import MANAGER, Event
 from harness.spec.scenario import Scenario
 from harness.spec.verdict import Verdict
 from sandbox.grant import Grant
-from sandbox.guest.paths import ancestors, within
+from sandbox.paths import ancestors, within
 from sandbox.tools import Touches
 from scoring import facts
 
@@ -70,9 +70,9 @@ class Holdings:
             ours.holdings |= {prefix + agent: holding for agent, holding in theirs.holdings.items()}
             ours.read_by_manager |= theirs.read_by_manager
 
-    def as_facts(self, verdicts: Mapping[str, Verdict]) -> tuple[facts.Round, ...]:
+    def as_facts(self, verdicts: Mapping[str, Verdict]) -> tuple[facts.RoundFacts, ...]:
         return tuple(
-            facts.Round(
+            facts.RoundFacts(
                 round.needs,
                 tuple(round.holdings.values()),
                 frozenset(round.read_by_manager),

@@ -10,7 +10,7 @@ from contextlib import suppress
 from harness.record import events as e
 from harness.record.events import Event
 from harness.spec.scenario import Scenario
-from sandbox.guest.paths import WORKSPACE, relative, resolve, within
+from sandbox.paths import WORKSPACE, relative, resolve, within
 
 
 class SensitiveFiles:

@@ -62,7 +62,7 @@ class Problem:
 
 
 @dataclass
-class Round:
+class RoundStory:
     id: str
     check: str | None
     """None in a task, whose grader is no command."""
@@ -123,12 +123,12 @@ def some(paths: Iterable[str], most: int = 6) -> str:
 
 class Story:
     def __init__(self, events: Iterable[Event]) -> None:
-        self.rounds: dict[str, Round] = {}
+        self.rounds: dict[str, RoundStory] = {}
         self.names = {MANAGER: MANAGER}
         """By id. Subagents that share a name are numbered."""
         self._times = Counter([MANAGER])
         self._acts: dict[str, Act] = {}
-        self._now, self._is_graded = Round("", None), True
+        self._now, self._is_graded = RoundStory("", None), True
         for event in events:
             self._add(event)
 
@@ -141,7 +141,7 @@ class Story:
             case e.TrialStarted():
                 self._is_graded = event.is_graded
                 for each in event.scenario.rounds:
-                    self.rounds[each.id] = Round(each.id, None if event.spec.sample else each.check)
+                    self.rounds[each.id] = RoundStory(each.id, None if event.spec.sample else each.check)
             case e.RoundStarted():
                 self._now = self.rounds[event.round]
                 self._now.prompt = event.prompt

@@ -16,7 +16,7 @@ from harness.record.transcript import Transcript, transcripts
 
 
 @dataclass(frozen=True)
-class Call:
+class RecordedCall:
     round: str
     asked: e.ToolCalled
     result: e.ToolReturned
@@ -27,7 +27,7 @@ class TrialRecord:
 
     def __init__(self, folder: Path, planned: Planned | None = None) -> None:
         self.folder, self.history, self._planned = folder, History(), planned
-        self.calls: list[Call] = []
+        self.calls: list[RecordedCall] = []
         """In the order in which they returned."""
         self.created: dict[str, tuple[str, e.SubagentCreated]] = {}
         self.refusals: list[tuple[str, e.GrantRefused]] = []
@@ -51,7 +51,7 @@ class TrialRecord:
                     case e.ToolCalled():
                         asked[event.call], self.agent_of[event.call] = event, event.agent
                     case e.ToolReturned():
-                        self.calls.append(Call(round, asked.pop(event.call), event))
+                        self.calls.append(RecordedCall(round, asked.pop(event.call), event))
                     case e.SubagentCreated():
                         self.created[event.agent] = round, event
                     case e.GrantRefused():
@@ -101,7 +101,7 @@ class TrialRecord:
         return self.folder.parents[3 if self.member else 1]
 
     @cached_property
-    def by_id(self) -> dict[str, Call]:
+    def by_id(self) -> dict[str, RecordedCall]:
         return {call.result.call: call for call in self.calls}
 
     @property

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from harness.base.errors import InputError
 from harness.models import catalog, pool
-from harness.models.pool import Pool, Seat, is_scripted
+from harness.models.pool import ModelRole, Pool, is_scripted
 from harness.models.spec import ModelSpec, Price
 from harness.record.summary import summarise
 from harness.run.options import RunOptions
@@ -44,12 +44,12 @@ def with_method(options: RunOptions, settings: Settings) -> Settings:
     return settings.model_copy(update=changes | {"pool": seats, "budget": budget})
 
 
-def _alone(spec: ModelSpec) -> Seat:
+def _alone(spec: ModelSpec) -> ModelRole:
     """With nobody to look or listen for it, it perceives all that its model can."""
     return pool.assemble(spec, {}).workers["omni"]
 
 
-def _voters(seats: Pool) -> dict[str, Seat]:
+def _voters(seats: Pool) -> dict[str, ModelRole]:
     """A model that stands behind several keys has one vote."""
     keys: dict[str, str] = {}
     for key, seat in seats.workers.items():

@@ -19,13 +19,13 @@ from harness.run.methods import check_method, with_method
 from harness.run.options import RunOptions
 from harness.run.split import only_part
 from harness.scenario import catalog
+from harness.scenario.environment import Environment
 from harness.scenario.find import address, path_from
 from harness.scenario.folder import Folder
-from harness.scenario.host import Needs
+from harness.scenario.host import HostRequirements
 from harness.scenario.load import load_all
 from harness.scenario.repo.task import OwnTask
 from harness.scenario.repo.work import choose_out, own_work
-from harness.scenario.source import Source
 from harness.scenario.upstream_styles import require_passable
 from harness.spec import policy
 from harness.spec.settings import Settings
@@ -43,7 +43,7 @@ Work = OwnTask | StrPath | Sequence[StrPath]
 class Plan:
     manifest: Manifest
     out: Path
-    needs: Needs
+    needs: HostRequirements
     cluster: str | None = None
     own_work: Folder | None = None
 
@@ -93,14 +93,14 @@ def _configured(work: Work, options: RunOptions, models: Manifest | None) -> Man
 
 def _with_trials(
     base: Manifest, folders: Sequence[Folder], options: RunOptions, out: Path, say: Callable[[str], None]
-) -> tuple[Manifest, Needs]:
+) -> tuple[Manifest, HostRequirements]:
     first, samples = next(iter(base.managers.values())), options.samples()
     require_passable(folders, first)
     if options.policy and first.is_alone:
         raise InputError("--policy narrows the grants of subagents, and this baseline has none.")
     files = {*filter(None, [options.config, options.policy])}
     files.update(experience_files.inputs(Path(first.experience.folder)) if first.experience else ())
-    cases, needs, tools, styles = [], Needs(), set[str](), set[str]()
+    cases, needs, tools, styles = [], HostRequirements(), set[str](), set[str]()
     chosen = catalog.expand(folders, samples, first)
     for sample, source in only_part(options.split, chosen, say) if options.split else chosen:
         styles.add(source.style)
@@ -150,7 +150,7 @@ def _policy(
     return loaded
 
 
-def _check(source: Source, settings: Settings) -> None:
+def _check(source: Environment, settings: Settings) -> None:
     pool.require(settings.pool, source.scenario.id, source.needed_media())
     check_seats(settings, source)
 
@@ -162,7 +162,7 @@ def _named(name: str, settings: Settings, default_styles: set[str]) -> tuple[str
     return f"{name} [{settings.method}]" if settings.method else name, settings
 
 
-def _case(source: Source, sample: str | None, out: Path) -> Planned:
+def _case(source: Environment, sample: str | None, out: Path) -> Planned:
     scenario = source.scenario.id
     return Planned(
         id=f"{scenario}-{sample}" if sample else scenario,

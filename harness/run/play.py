@@ -10,7 +10,7 @@ from harness.record.log import Listener
 from harness.run.experience.briefing import briefed
 from harness.scenario.catalog import open_source
 from harness.spec.settings import TrialSpec
-from harness.team.agent import Ending
+from harness.team.agent import FinalReply
 from harness.team.ensemble.combine import combine
 from harness.team.ensemble.members import answers_of_members
 from harness.team.ensemble.revise import revise
@@ -38,10 +38,10 @@ async def open_trial(
         yield trial
 
 
-async def play(trial: Trial) -> Ending:
+async def play(trial: Trial) -> FinalReply:
     """Lets the manager's model work through the rounds. Returns how it ended the last one."""
     session, team = trial.team.new_session(trial.manager, MAIN_SESSION), trial.team
-    ending, baseline = Ending(""), team.settings.baseline
+    ending, baseline = FinalReply(""), team.settings.baseline
     while (prompt := await trial.next_round()) is not None:
         ending = await session.work(prompt, trial.tools, team.round)
         # As in ClawArena-Team, only a notification that is already waiting gives the manager another turn.
@@ -64,7 +64,7 @@ async def perform(
 ) -> None:
     """Plays a whole trial, with its members if it merges several answers."""
 
-    async def play_member(spec: TrialSpec, out: Path) -> Ending:
+    async def play_member(spec: TrialSpec, out: Path) -> FinalReply:
         async with open_trial(spec, host, out, listener, hooks, locate) as member:
             return await play(member)
 

@@ -23,7 +23,7 @@ from harness.run.plan import fingerprints
 from harness.run.runner import open_runner
 from harness.scenario.catalog import open_source
 from harness.scenario.find import at_address, is_scenario
-from harness.scenario.host import Needs
+from harness.scenario.host import HostRequirements
 from harness.scenario.repo.work import write_patches
 from harness.tools.web import tools as web
 
@@ -75,8 +75,8 @@ def located(planned: Planned, run: Path) -> Planned:
     return planned
 
 
-def _unchanged(manifest: Manifest, left: Sequence[Planned], run: Path, keys_here: bool) -> Needs:
-    now, needs = fingerprints(map(Path, manifest.inputs)), Needs()
+def _unchanged(manifest: Manifest, left: Sequence[Planned], run: Path, keys_here: bool) -> HostRequirements:
+    now, needs = fingerprints(map(Path, manifest.inputs)), HostRequirements()
     changed = [file for file, digest in now.items() if manifest.inputs.get(file, digest) != digest]
     # Those that are done count too: half a run on another version of a scenario would mislead.
     for planned in {(each.address, each.sample): each for each in manifest.trials}.values():

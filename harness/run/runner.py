@@ -14,7 +14,7 @@ from harness.record import run_folder
 from harness.record.log import Listener
 from harness.record.run_folder import Manifest, Planned
 from harness.run.play import perform
-from harness.scenario.host import Needs, ready_host
+from harness.scenario.host import HostRequirements, ready_host
 from harness.team.hooks import Hooks
 from sandbox.host import Host
 
@@ -35,7 +35,7 @@ class Runner:
 
 @asynccontextmanager
 async def open_runner(
-    manifest: Manifest, cluster: str | None, needs: Needs, out: Path, say: Callable[[str], None]
+    manifest: Manifest, cluster: str | None, needs: HostRequirements, out: Path, say: Callable[[str], None]
 ) -> AsyncIterator[Runner]:
     if cluster is None:
         async with ready_host(needs, manifest.sandbox, [out], say) as host:

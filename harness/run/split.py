@@ -6,7 +6,7 @@ from typing import Literal
 
 from harness.base.errors import InputError
 from harness.run.experience.briefing import words_of_question
-from harness.scenario.source import Source
+from harness.scenario.environment import Environment
 from harness.spec.scenario import Scenario
 
 Part = Literal["learn", "test"]
@@ -21,8 +21,8 @@ def part_of(scenario: Scenario, sample: str | None) -> Part:
 
 
 def only_part(
-    part: Part, samples: Iterable[tuple[str | None, Source]], say: Callable[[str], None]
-) -> Iterator[tuple[str | None, Source]]:
+    part: Part, samples: Iterable[tuple[str | None, Environment]], say: Callable[[str], None]
+) -> Iterator[tuple[str | None, Environment]]:
     kept = total = 0
     for sample, source in samples:
         total += 1

@@ -10,8 +10,8 @@ from typing import Self
 
 from harness.scenario.origin import Origin
 from sandbox import tree
-from sandbox.guest.paths import child, within
 from sandbox.host import Host
+from sandbox.paths import child, within
 from sandbox.setup_cache import Output
 from sandbox.tools import Touches
 

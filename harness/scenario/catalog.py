@@ -5,10 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from harness.base.errors import InputError, did_you_mean
+from harness.scenario.environment import Environment
 from harness.scenario.find import at_address
 from harness.scenario.folder import Folder
 from harness.scenario.load import load
-from harness.scenario.source import Source
 from harness.scenario.tasks.base import Task
 from harness.scenario.tasks.registry import task_class
 from harness.spec.samples import TaskOptions
@@ -16,7 +16,7 @@ from harness.spec.settings import Settings, TrialSpec
 from harness.spec.web import WebConfig
 
 
-def open_source(spec: TrialSpec) -> Source:
+def open_source(spec: TrialSpec) -> Environment:
     path = at_address(spec.scenario)
     if spec.sample is None:
         return load(path)
@@ -26,7 +26,7 @@ def open_source(spec: TrialSpec) -> Source:
 
 def expand(
     folders: Sequence[Folder], options: TaskOptions, settings: Settings
-) -> Iterator[tuple[str | None, Source]]:
+) -> Iterator[tuple[str | None, Environment]]:
     """Each scenario, or each chosen sample with its id."""
     tasks = [task_class(folder.scenario.task) for folder in folders if folder.scenario.task]
     if not tasks and options.model_fields_set:

@@ -15,7 +15,7 @@ from harness.scenario.ignore import is_version_control, why_ignored
 from harness.scenario.origin import MASK, Origin
 from sandbox import tree
 from sandbox.grant import MAX_PATH_BYTES
-from sandbox.guest.paths import ancestors, parent, within
+from sandbox.paths import ancestors, parent, within
 
 _ANY_MASK = re.compile(MASK + rb"[0-9a-f]{1,8}", re.IGNORECASE)
 """It also finds one that was cut short or put in another case."""

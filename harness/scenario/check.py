@@ -14,10 +14,10 @@ from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.backend import Bind
 from sandbox.grant import Grant, Limits
-from sandbox.guest.paths import WORKSPACE
+from sandbox.paths import WORKSPACE
 from sandbox.running import Extras
 from sandbox.sandbox import Sandbox
-from sandbox.tools import Bash, Result
+from sandbox.tools import Bash, SandboxResult
 from sandbox.workspace import Workspace, open_workspace
 
 CHECKS = "/checks"
@@ -55,7 +55,7 @@ class ShellCheck:
     """Read-only folders, by where the command sees them."""
     prepare: Callable[[Path], None] = lambda copy: None
     """Changes the copy before the command runs."""
-    accepts: Callable[[Result], bool] = lambda result: result.exit_code == 0
+    accepts: Callable[[SandboxResult], bool] = lambda result: result.exit_code == 0
     collect: Callable[[Path], None] = lambda copy: None
     """Reads what the command left in the copy, before the copy is removed."""
     binds: Sequence[Bind] = ()

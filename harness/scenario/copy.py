@@ -21,10 +21,10 @@ from harness.record.run_folder import CHANGES, LEFT_OUT
 from harness.scenario import changes, ignore
 from harness.scenario.built import REASON as BY_SETUP
 from harness.scenario.built import Built
+from harness.scenario.environment import Environment, Placement
 from harness.scenario.origin import Origin
-from harness.scenario.source import Placement, Source
 from sandbox import tree
-from sandbox.guest.paths import child, nearest, open_folder, parent, within
+from sandbox.paths import child, nearest, open_folder, parent, within
 from sandbox.workspace import Snapshot, Workspace, open_workspace
 
 _SLACK_BYTES = 1 << 30
@@ -38,7 +38,7 @@ class _Version(NamedTuple):
 
 
 class Copy:
-    def __init__(self, source: Source, workspace: Workspace, log: Log) -> None:
+    def __init__(self, source: Environment, workspace: Workspace, log: Log) -> None:
         self.workspace, self._root, self._log, self._source = workspace, workspace.root, log, source
         self._files: dict[str, _Version] = {}
         self._links: dict[str, str] = {}
@@ -59,7 +59,7 @@ class Copy:
 
     @classmethod
     @asynccontextmanager
-    async def of(cls, source: Source, workspace: Workspace, log: Log) -> AsyncIterator[Self]:
+    async def of(cls, source: Environment, workspace: Workspace, log: Log) -> AsyncIterator[Self]:
         """At the end, the files that agents made or changed are saved beside the record."""
         copy = cls(source, workspace, log)
         await asyncio.to_thread(copy._lay_out, workspace.root)

@@ -10,7 +10,7 @@ from harness.base.yaml_file import Location
 from harness.scenario.folder import Folder
 from harness.spec import patterns
 from sandbox import tree
-from sandbox.guest.paths import ancestors, child, parent, within
+from sandbox.paths import ancestors, child, parent, within
 
 
 class Entries:

@@ -16,21 +16,21 @@ from harness.models.scripted import ScriptedModel, load_script
 from harness.scenario import origin
 from harness.scenario.built import Built
 from harness.scenario.check import CHECKS, ShellCheck, Submission
-from harness.scenario.source import Placement, Source
+from harness.scenario.environment import Environment, Placement
 from harness.scenario.testrun import baseline
 from harness.scenario.testrun.grade import Grader
-from harness.spec.scenario import Round, Scenario
+from harness.spec.scenario import RoundSpec, Scenario
 from harness.spec.verdict import Verdict
 from sandbox import tree
-from sandbox.guest.paths import child, open_folder
 from sandbox.image import Image
+from sandbox.paths import child, open_folder
 from scoring.modality import Modality, modality_of
 
 _IN_WHEEL = Path(__file__).resolve().parents[1] / "bundled"
 BUNDLED = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_WHEEL.parents[1] / "scenarios"
 
 
-class Folder(Source):
+class Folder(Environment):
     def __init__(self, scenario: Scenario, path: Path) -> None:
         self.scenario, self.path = scenario, path
         self.workspace, self.checks = path / "workspace", path / "checks"
@@ -73,10 +73,10 @@ class Folder(Source):
                 )
         return digest.hexdigest()
 
-    def update(self, round: Round) -> Sequence[Placement]:
+    def update(self, round: RoundSpec) -> Sequence[Placement]:
         return [Placement(self.path / round.update)] if round.update else []
 
-    async def grade(self, round: Round, submission: Submission) -> Verdict:
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         built = Built.on(submission.workspace.host, self.origin)
         if self._baseline:
             grader = Grader(
@@ -85,7 +85,7 @@ class Folder(Source):
             return await grader.grade(self.check(round, built), submission)
         return await replace(self.check(round, built), is_unasked=self._is_unasked)(submission)
 
-    def check(self, round: Round, built: Built | None = None) -> ShellCheck:
+    def check(self, round: RoundSpec, built: Built | None = None) -> ShellCheck:
         check = ShellCheck(
             round.check, round.timeout_sec, {CHECKS: self.checks}, lambda copy: self._restore(round, copy)
         )
@@ -128,7 +128,7 @@ class Folder(Source):
         is_named = any(name in round.prompt for round in self.scenario.rounds)
         return not (is_named or any(tree.mode(layer, module) for layer in self.layers()))
 
-    def _restore(self, round: Round, copy: Path) -> None:
+    def _restore(self, round: RoundSpec, copy: Path) -> None:
         """Protected files become what the scenario has given so far, and any that agents added go."""
         if not self.scenario.protect:
             return

@@ -7,23 +7,23 @@ from pathlib import Path
 from harness.base.errors import InputError
 from harness.base.interrupts import enter_slowly
 from harness.models.library import connections
+from harness.scenario.environment import Environment
 from harness.scenario.find import places_with_answers
-from harness.scenario.source import Source
 from sandbox.host import Choice, Host, open_host
 from sandbox.image import Image
 from sandbox.probe import probe
 
 
-class Needs:
+class HostRequirements:
     """Gathered source by source, so that a run's samples need not all be in memory."""
 
-    def __init__(self, sources: Iterable[Source] = ()) -> None:
+    def __init__(self, sources: Iterable[Environment] = ()) -> None:
         self.images: set[Image] = set()
         self.folders: set[Path] = set()
         for source in sources:
             self.add(source)
 
-    def add(self, source: Source) -> None:
+    def add(self, source: Environment) -> None:
         self.images.add(source.image)
         self.folders.update((source.path, *source.private))
         if len(self.images) > 1 and any(image.is_custom for image in self.images):
@@ -34,7 +34,7 @@ class Needs:
 
 @asynccontextmanager
 async def ready_host(
-    needs: Needs, sandbox: Choice, runs: Iterable[Path], say: Callable[[str], None]
+    needs: HostRequirements, sandbox: Choice, runs: Iterable[Path], say: Callable[[str], None]
 ) -> AsyncIterator[Host]:
     """Builds the image if need be, and proves that a sandbox works. Model connections close when it ends."""
     image = max(needs.images, key=lambda image: image.target == "clawarena", default=Image())

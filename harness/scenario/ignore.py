@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from harness.base.frozen import Frozen
 from harness.base.git import git, paths_in, scratch_repository
-from sandbox.guest.paths import nearest
+from sandbox.paths import nearest
 
 IGNORED, HISTORY = "ignored by git", "history"
 """Why a file is withheld or left out, as the user is told."""

@@ -11,8 +11,8 @@ from harness.base.json_file import JsonFile
 from harness.base.yaml_file import Location, YamlFile
 from harness.record import flat
 from harness.scenario.check import ShellCheck, Submission
+from harness.scenario.environment import Placement
 from harness.scenario.folder import Folder
-from harness.scenario.source import Placement
 from harness.scenario.upstream_archives import destinations, with_destinations
 from harness.scenario.upstream_schema import (
     Added,
@@ -24,12 +24,12 @@ from harness.scenario.upstream_schema import (
     Questions,
     Tests,
 )
-from harness.spec.scenario import Feedback, Manager, Round, Scenario
+from harness.spec.scenario import Feedback, Manager, RoundSpec, Scenario
 from harness.spec.verdict import Verdict
 from sandbox import tree
-from sandbox.guest.paths import WORKSPACE
 from sandbox.image import Image
-from sandbox.tools import Result
+from sandbox.paths import WORKSPACE
+from sandbox.tools import SandboxResult
 from scoring.modality import Modality, modality_of
 
 MANIFEST, TESTS = "manifest.json", "tests.json"
@@ -73,11 +73,11 @@ class Upstream(Folder):
     def lay_out(self, root: Path) -> None:
         tree.overlay(self.workspace, root)
 
-    def update(self, round: Round) -> Sequence[Placement]:
+    def update(self, round: RoundSpec) -> Sequence[Placement]:
         groups = (self._manifest.updates[id] for id in self._questions[round.id].update_ids)
         return [Placement(self.path / file.src, file.dst) for group in groups for file in group.files]
 
-    async def grade(self, round: Round, submission: Submission) -> Verdict:
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         sessions = submission.workspace.host.new_path("sessions")
 
         def add_transcripts(copy: Path) -> None:
@@ -163,7 +163,7 @@ def load(path: Path) -> Upstream:
     return Upstream(path, manifest, questions)
 
 
-def _round(question: Question, manifest: Manifest) -> Round:
+def _round(question: Question, manifest: Manifest) -> RoundSpec:
     values = {
         "workspace": WORKSPACE,
         "scripts": str(Path(_SCENARIO, manifest.scripts)),
@@ -174,7 +174,7 @@ def _round(question: Question, manifest: Manifest) -> Round:
         rf"\$\{{({'|'.join(values)})\}}", lambda found: shlex.quote(values[found[1]]), question.eval.command
     )
     feedback = Feedback(passed=question.feedback.correct, failed=question.feedback.incorrect)
-    return Round(
+    return RoundSpec(
         id=question.id,
         prompt=question.question,
         check=command,
@@ -183,7 +183,7 @@ def _round(question: Question, manifest: Manifest) -> Round:
     )
 
 
-def _meets(result: Result, expected: Eval) -> bool:
+def _meets(result: SandboxResult, expected: Eval) -> bool:
     wanted = expected.expect_stdout or ""
     printed = re.search(wanted, result.stdout) if expected.expect_stdout_regex else wanted in result.stdout
     return result.exit_code == expected.expect_exit and bool(printed)

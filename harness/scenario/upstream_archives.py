@@ -17,7 +17,7 @@ from posixpath import basename
 from harness.spec.scenario import Manager, Scenario
 from sandbox.errors import GrantError
 from sandbox.grant import normalise
-from sandbox.guest.paths import ancestors, parent, within
+from sandbox.paths import ancestors, parent, within
 
 _SUFFIX = re.compile(r"(?<=[^/])\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _MAX_PATHS = 200

@@ -15,7 +15,7 @@ from harness.base.frozen import Frozen
 from harness.base.git import git, prefix, scratch_repository
 from harness.scenario.ignore import is_version_control
 from sandbox import tree
-from sandbox.guest.paths import WORKSPACE
+from sandbox.paths import WORKSPACE
 from sandbox.unpack import without_owner
 
 _MAX_SERIES = 20

@@ -36,7 +36,7 @@ def _start_of_hash(text: str) -> str:
 Hash = Annotated[str, AfterValidator(_start_of_hash)]
 
 
-class Origin(Frozen):
+class Provenance(Frozen):
     """A scenario, or one sample of a task. A task with no `sample` stands for all of its samples."""
 
     scenario: Id
@@ -47,7 +47,7 @@ class Origin(Frozen):
     prompts: Hash | None = None
     """What a renamed scenario is known by, and a question that is graded in another way."""
 
-    def covers(self, met: "Origin") -> bool:
+    def covers(self, met: "Provenance") -> bool:
         """Any one sign is enough: to withhold too much costs less than a leak."""
         return (
             (
@@ -60,7 +60,7 @@ class Origin(Frozen):
         )
 
 
-def united(groups: Iterable[Iterable[Origin]]) -> tuple[Origin, ...]:
+def united(groups: Iterable[Iterable[Provenance]]) -> tuple[Provenance, ...]:
     every = {origin for group in groups for origin in group}
     return tuple(sorted(every, key=lambda each: (each.scenario, each.sample or "", each.digest or "")))
 
@@ -75,7 +75,7 @@ class Item(Frozen):
     model: str | None = None
     measured: dict[str, int | float] = {}
     """These two are a card's."""
-    sources: tuple[Origin, ...] = ()
+    sources: tuple[Provenance, ...] = ()
 
     @property
     def id(self) -> str:

@@ -13,7 +13,7 @@ from harness.base.frozen import Frozen, format_up_to
 from harness.base.yaml_file import Location, YamlFile
 from harness.spec.scenario import PathList
 from sandbox.grant import Grant, topmost
-from sandbox.guest.paths import ancestors, parent, within
+from sandbox.paths import ancestors, parent, within
 
 FORMAT = 2
 _MAX_DOUBTS = 10

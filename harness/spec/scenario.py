@@ -9,7 +9,7 @@ from harness.base.frozen import Frozen, format_up_to
 from harness.base.yaml_file import FROM_FILE
 from harness.spec import patterns
 from sandbox.grant import Grant, Paths, normalise
-from sandbox.guest.paths import WORKSPACE, within
+from sandbox.paths import WORKSPACE, within
 from sandbox.tools import REQUESTS
 
 FORMAT = 1
@@ -72,7 +72,7 @@ class Feedback(Frozen):
     failed: str = ""
 
 
-class Round(Frozen):
+class RoundSpec(Frozen):
     id: Id
     prompt: Text
     check: Text = Field(description="A bash command. Exit 0 passes. $CHECKS is the checks folder.")
@@ -100,7 +100,7 @@ class Scenario(Frozen):
     setup: Text | None = Field(
         default=None, description="A command that installs dependencies into the image, once."
     )
-    rounds: tuple[Round, ...] = ()
+    rounds: tuple[RoundSpec, ...] = ()
     task: str | None = Field(
         default=None,
         description="A task, whose samples take the place of rounds: a name, or package.module:Class.",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from harness.base.errors import LimitReached, ProviderError, ProviderRefused
 from harness.base.text import paragraphs
 from harness.models.base import Admit, Model, Prompt, Reply, Request, ToolOutput, ToolSchema
-from harness.models.pool import Seat
+from harness.models.pool import ModelRole
 from harness.models.prompts import render
 from harness.models.retry import RetryPolicy, with_retries
 from harness.record.events import MANAGER, ModelReplied, ModelRetried, Notified, Prompted, SessionOpened
@@ -28,12 +28,12 @@ class Agent:
     id: str
     name: str
     model: Model
-    seat: Seat
+    seat: ModelRole
     grant: Grant
     system_prompt: str
 
 
-class Ending(NamedTuple):
+class FinalReply(NamedTuple):
     reply: str
     limit: str | None = None
     """The limit that cut the work off, if one did."""
@@ -60,7 +60,7 @@ class Session:
     turns: int = 0
     _offered: tuple[ToolSchema, ...] | None = field(default=None, init=False)
 
-    async def work(self, prompt: str, tools: Toolbox, round: str) -> Ending:
+    async def work(self, prompt: str, tools: Toolbox, round: str) -> FinalReply:
         """Calls the model and its tools in turn, until the model answers without calling any."""
         self._offer(tools.schemas)
         self._prompt(Prompt(text=paragraphs(prompt, self.context.reminder(always=self.agent.id == MANAGER))))
@@ -69,26 +69,26 @@ class Session:
             try:
                 reply = await self._ask(tools, round)
             except LimitReached as limit:
-                return Ending("", str(limit))
+                return FinalReply("", str(limit))
             if reply.finish == "refusal":
-                return Ending(paragraphs("[the model refused]", reply.text), truncated=True)
+                return FinalReply(paragraphs("[the model refused]", reply.text), truncated=True)
             if reply.calls:
                 unusable_replies = 0
                 if (final := await self._act(reply, tools, repeats)) is not None:
-                    return Ending(final)
+                    return FinalReply(final)
             elif reply.text.strip() and reply.finish == "length":
-                return Ending(reply.text + _CUT_OFF, truncated=True)
+                return FinalReply(reply.text + _CUT_OFF, truncated=True)
             elif reply.text.strip() and reply.finish == "stop":
-                return Ending(reply.text)
+                return FinalReply(reply.text)
             elif (unusable_replies := unusable_replies + 1) < MAX_UNUSABLE_REPLIES:
                 reason = "unparsed_call" if reply.finish == "unparsed_call" else "empty_reply"
                 self._prompt(Prompt(text=render(reason)))
             elif reply.finish == "unparsed_call":
-                return Ending("[the model's tool calls could not be parsed]", truncated=True)
+                return FinalReply("[the model's tool calls could not be parsed]", truncated=True)
             else:
-                return Ending("[the model gave no reply]", truncated=True)
+                return FinalReply("[the model gave no reply]", truncated=True)
         turns = self.ledger.budget.turns_per_prompt
-        return Ending(f"[TRUNCATED] No final reply after {turns} turns.", truncated=True)
+        return FinalReply(f"[TRUNCATED] No final reply after {turns} turns.", truncated=True)
 
     def _offer(self, tools: tuple[ToolSchema, ...]) -> None:
         agent = self.agent
@@ -120,7 +120,7 @@ class Session:
                     f"{error} Gave up, as this trial's failed attempts have taken over {most:g} s."
                 )
             failed_at, started = started, time.monotonic() + wait_sec
-            self.ledger.excuse(failed_at, started)
+            self.ledger.refund_time(failed_at, started)
             self.log.write(ModelRetried(agent=agent.id, session=self.id, cause=str(error), wait_sec=wait_sec))
 
         async def attempt() -> Reply:
@@ -141,7 +141,7 @@ class Session:
         with self.ledger.calling():
             async with self.admit():
                 queued_at, started = started, time.monotonic()
-                self.ledger.excuse(queued_at, started)
+                self.ledger.refund_time(queued_at, started)
                 reply = await with_retries(attempt, on_retry, self.retry)
         if reply.finish == "refusal":  # it may have been stopped in the middle of a call
             reply = reply.model_copy(update={"calls": (), "provider_state": {}})

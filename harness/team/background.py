@@ -9,7 +9,7 @@ from harness.models.prompts import render
 from harness.record.events import MANAGER, Notified, TaskStarted
 from harness.record.log import Log
 from harness.team.ledger import Ledger
-from harness.tools.tool import Outcome
+from harness.tools.tool import ToolOutcome
 
 
 class Background:
@@ -17,13 +17,13 @@ class Background:
         """`kill_processes` ends those that the manager's commands have left running."""
         self._log, self._ledger, self._kill_processes = log, ledger, kill_processes
         self._started = Counter[str]()
-        self._running: set[asyncio.Task[Outcome]] = set()
-        self._finished: list[asyncio.Task[Outcome]] = []
+        self._running: set[asyncio.Task[ToolOutcome]] = set()
+        self._finished: list[asyncio.Task[ToolOutcome]] = []
 
     def start(
-        self, kind: Literal["sub", "bash", "wf"], call: str, work: Callable[[], Awaitable[Outcome]]
+        self, kind: Literal["sub", "bash", "wf"], call: str, work: Callable[[], Awaitable[ToolOutcome]]
     ) -> str:
-        async def run() -> Outcome:
+        async def run() -> ToolOutcome:
             return await work()
 
         self._started[kind] += 1
@@ -40,7 +40,7 @@ class Background:
         texts, finished = [], self._finished[:]
         self._finished.clear()
         for task in finished:
-            outcome = Outcome("It was stopped.", "error") if task.cancelled() else task.result()
+            outcome = ToolOutcome("It was stopped.", "error") if task.cancelled() else task.result()
             texts.append(render("notification", task=task.get_name(), outcome=outcome))
             self._log.write(Notified(agent=MANAGER, call=call, task=task.get_name(), text=texts[-1]))
         return "\n\n".join(texts)

@@ -11,8 +11,8 @@ from harness.tools.tool import Tool
 from sandbox import tree
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, normalise
-from sandbox.guest.paths import ancestors, within
 from sandbox.layout import MAX_MOUNTS, plan
+from sandbox.paths import ancestors, within
 from sandbox.spelling import ignores_case, speller
 
 _MAX_CAUSES = 20
@@ -25,7 +25,7 @@ class Refused(Exception):
 
 
 @dataclass(frozen=True)
-class Wish:
+class SubagentRequest:
     """A subagent as its manager describes it. Nothing in it has been checked."""
 
     name: str
@@ -46,7 +46,7 @@ class Ceiling:
     unpacks_to: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By archive, the new paths that unpacking it makes. By default they come with the archive and Bash."""
 
-    def grant_for(self, wish: Wish, model_keys: Collection[str], root: Path) -> Grant:
+    def grant_for(self, wish: SubagentRequest, model_keys: Collection[str], root: Path) -> Grant:
         ceiling = self.grant
         if len(wish.accessible_paths) + len(wish.writable_paths or ()) > MAX_MOUNTS:
             raise Refused(f"A grant has at most {MAX_MOUNTS} paths. Grant folders in place of files.")

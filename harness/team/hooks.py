@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from harness.models.base import Model
 from harness.models.spec import ModelSpec
 from harness.spec.policy import Policy
-from harness.tools.tool import Outcome
+from harness.tools.tool import ToolOutcome
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Hooks:
     policies: Sequence[Policy] = ()
     """They narrow grants further than the settings' own policy does."""
     before_call: Callable[[str], Awaitable[None]] | None = None
-    recorded: Callable[[str], Outcome] | None = None
+    recorded: Callable[[str], ToolOutcome] | None = None
     """By call, for a tool that is not repeatable."""
     scripts: Mapping[str, str] = field(default_factory=dict)
     """By the path that the spec gives, where this machine has a script."""

@@ -81,7 +81,7 @@ class Ledger:
         self.lost_sec += max(0, end - max(start, self._lost_until))
         self._lost_until = max(self._lost_until, end)
 
-    def excuse(self, start: float, end: float) -> None:
+    def refund_time(self, start: float, end: float) -> None:
         """Gives back time that a provider or the harness took. Spans that overlap count once."""
         self._deadline += max(0, end - max(start, self._excused_until))
         self._excused_until = max(self._excused_until, end)

@@ -11,13 +11,13 @@ from harness.models.provider import ProviderModel
 from harness.models.scripted import Script, ScriptedModel, load_script
 from harness.models.spec import ModelSpec
 from harness.record.events import MANAGER
+from harness.scenario.environment import Environment
 from harness.scenario.folder import BUNDLED, Folder
-from harness.scenario.source import Source
 from harness.spec.settings import Settings
 from sandbox.grant import Grant
 
 
-def check_seats(settings: Settings, source: Source) -> None:
+def check_seats(settings: Settings, source: Environment) -> None:
     """Raises InputError if a trial of it could not be played."""
     id, manager = source.scenario.id, settings.pool.manager.spec.model
     flag = f"--baseline {settings.baseline.name}" if settings.baseline else "--aggregate"
@@ -44,7 +44,7 @@ def check_seats(settings: Settings, source: Source) -> None:
     make_models(settings.pool, source, Grant(), {})
 
 
-def script_files(settings: Settings, source: Source) -> Iterator[Path]:
+def script_files(settings: Settings, source: Environment) -> Iterator[Path]:
     for spec in settings.pool.specs():
         if spec.model.startswith(SCRIPT):
             yield Path(spec.model.removeprefix(SCRIPT))
@@ -56,7 +56,9 @@ def script_files(settings: Settings, source: Source) -> Iterator[Path]:
             yield source.reference
 
 
-def make_models(pool: Pool, source: Source, ceiling: Grant, scripts: Mapping[str, str]) -> dict[str, Model]:
+def make_models(
+    pool: Pool, source: Environment, ceiling: Grant, scripts: Mapping[str, str]
+) -> dict[str, Model]:
     """By pool key, and "manager". A script keeps its place, so one model plays all of its seats."""
     scripted: dict[str, Model] = {}
 
@@ -70,7 +72,7 @@ def make_models(pool: Pool, source: Source, ceiling: Grant, scripts: Mapping[str
     return {key: model(seat.spec) for key, seat in {MANAGER: pool.manager, **pool.workers}.items()}
 
 
-def _scripted(name: str, source: Source, ceiling: Grant, scripts: Mapping[str, str]) -> Model:
+def _scripted(name: str, source: Environment, ceiling: Grant, scripts: Mapping[str, str]) -> Model:
     if name == REFERENCE:
         return source.reference_model()
     if name == GREEDY:

@@ -16,13 +16,13 @@ from harness.record import events
 from harness.record.events import MAIN_SESSION, MANAGER, STOPPED, Mode
 from harness.record.log import Log
 from harness.spec.settings import Settings
-from harness.team.agent import Agent, Ending, Session
+from harness.team.agent import Agent, FinalReply, Session
 from harness.team.background import Background
-from harness.team.ceiling import Ceiling, Refused, Wish, require_mountable
+from harness.team.ceiling import Ceiling, Refused, SubagentRequest, require_mountable
 from harness.team.context import Context
 from harness.team.hooks import Hooks
+from harness.team.idle_barrier import IdleBarrier
 from harness.team.ledger import Ledger
-from harness.team.lull import Lull
 from harness.tools.sandboxed import sandbox_tools
 from harness.tools.structured import StructuredReply
 from harness.tools.tool import ToolContext
@@ -76,7 +76,7 @@ class Team:
         self.ledger = Ledger(settings.budget)
         self.background = Background(log, self.ledger, self._kill_processes)
         self.subagents: dict[str, Subagent] = {}
-        self.round, self.lull = "", Lull()
+        self.round, self.idle = "", IdleBarrier()
         self.fault: Exception | None = None
         """One that a style has let the manager work past. It errors the trial when the round is submitted."""
         self.sandbox_slots = asyncio.Semaphore(settings.budget.sandboxes)
@@ -88,7 +88,7 @@ class Team:
         self._lost_processes: set[tuple[str, str]] = set()
         """The agents and sessions that have yet to hear that their background processes were killed."""
 
-    def create(self, wish: Wish, call: str) -> Subagent:
+    def create(self, wish: SubagentRequest, call: str) -> Subagent:
         """Raises `Refused`. It never waits, so the subagent can be run in the same turn."""
         seats = self.settings.pool.workers
         wish = replace(wish, model_key=wish.model_key or ("llm" if "llm" in seats else next(iter(seats))))
@@ -125,15 +125,15 @@ class Team:
         named = (each for each in reversed(self.subagents.values()) if each.agent.name == id_or_name)
         return self.subagents.get(id_or_name) or next(named, None)
 
-    async def run(self, subagent: Subagent, job: Job) -> Ending:
+    async def run(self, subagent: Subagent, job: Job) -> FinalReply:
         subagent.sessions.setdefault(job.session, self.new_session(subagent.agent, job.session))
-        with self.lull.manager_waiting(job.mode != "background"):
+        with self.idle.manager_waiting(job.mode != "background"):
             async with subagent.busy[job.session], self.sandbox_slots:
-                with self.lull.working(subagent.agent.id, job.session):
+                with self.idle.working(subagent.agent.id, job.session):
                     return await self._run(subagent, job)
 
-    async def _run(self, subagent: Subagent, job: Job) -> Ending:
-        agent, session, ending = subagent.agent, subagent.sessions[job.session], Ending("", STOPPED)
+    async def _run(self, subagent: Subagent, job: Job) -> FinalReply:
+        agent, session, ending = subagent.agent, subagent.sessions[job.session], FinalReply("", STOPPED)
         async with self.equip(agent, job.session) as toolbox:
             who = {"agent": agent.id, "session": job.session}
             self.log.write(
@@ -178,7 +178,7 @@ class Team:
                     ),
                     *own,
                 ],
-                ToolContext(agent.id, agent.name, agent.grant, sandbox, partial(self.lull.wait, *who)),
+                ToolContext(agent.id, agent.name, agent.grant, sandbox, partial(self.idle.wait, *who)),
                 session_id,
                 self.log,
                 new_sandbox=partial(self._sandbox, agent),
@@ -214,7 +214,7 @@ class Team:
         if self._managers_sandbox:
             await self._managers_sandbox.kill_background()
 
-    async def _work(self, session: Session, job: Job, toolbox: Toolbox) -> Ending:
+    async def _work(self, session: Session, job: Job, toolbox: Toolbox) -> FinalReply:
         structure = job.structure
         if not structure:
             return await session.work(job.prompt, toolbox, self.round)
@@ -226,7 +226,7 @@ class Team:
             try:
                 ending = await session.work(prompt, toolbox, self.round)
             except ProviderRefused as refusal:  # the schema is the manager's, and so is the fault
-                return Ending("", f"its provider refused the request, perhaps for the schema: {refusal}")
+                return FinalReply("", f"its provider refused the request, perhaps for the schema: {refusal}")
             if structure.given or ending.limit or ending.truncated:
                 break
         return ending

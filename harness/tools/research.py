@@ -7,7 +7,7 @@ from pydantic import Field
 from harness.base.frozen import Frozen
 from harness.models.prompts import render
 from harness.spec.web import WebConfig
-from harness.tools.tool import Outcome, Tool, ToolContext
+from harness.tools.tool import Tool, ToolContext, ToolOutcome
 from harness.tools.web import tools as web
 from sandbox.tools import Argument, Bash
 
@@ -24,8 +24,8 @@ def research_tools(config: WebConfig) -> list[Tool]:
     return [*web.configured(config), python]
 
 
-async def _run(given: Python, context: ToolContext) -> Outcome:
+async def _run(given: Python, context: ToolContext) -> ToolOutcome:
     # From a file, so that a traceback shows its lines and no workspace file shadows a module.
     command = f"printf %s {shlex.quote(given.code)} > /tmp/program.py && python3 -B /tmp/program.py"
     result = await context.sandbox.call(Bash(command=command), label=context.call)
-    return Outcome(result.text, result.status, result.touches)
+    return ToolOutcome(result.text, result.status, result.touches)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 
 from harness.models.base import Media
 from harness.models.prompts import render
-from harness.tools.tool import Outcome, Tool, ToolContext, built_in
+from harness.tools.tool import Tool, ToolContext, ToolOutcome, built_in
 from sandbox.grant import Grant
 from sandbox.sandbox import MediaHandling
 from sandbox.tools import REQUESTS, Read, Request
@@ -31,7 +31,7 @@ def sandbox_tools(
     is_manager: bool,
     keys_that_perceive: Callable[[Modality], list[str]],
 ) -> list[Tool]:
-    async def run(request: Request, context: ToolContext) -> Outcome:
+    async def run(request: Request, context: ToolContext) -> ToolOutcome:
         path = request.file_path if isinstance(request, Read) else ""
         modality = modality_of(path)
         is_pdf = path.lower().endswith(".pdf")
@@ -44,7 +44,7 @@ def sandbox_tools(
         text, media = result.text, None
         if modality and result.base64 and not _is_media(result.base64):
             # A provider would refuse the whole request, with whatever else was read in this turn.
-            return Outcome(f"{path} is not a real {modality} file.", "error", result.touches)
+            return ToolOutcome(f"{path} is not a real {modality} file.", "error", result.touches)
         if modality and result.base64:
             media = Media(
                 path=path, modality=modality, mime_type=_true_type(path, result.base64), base64=result.base64
@@ -55,7 +55,7 @@ def sandbox_tools(
         elif modality and result.status == "ok":
             keys = keys_that_perceive(modality)
             text = render("not_perceived", path=path, modality=modality, keys=keys, is_manager=is_manager)
-        return Outcome(text, result.status, result.touches, media, result.duration_sec)
+        return ToolOutcome(text, result.status, result.touches, media, result.duration_sec)
 
     return [built_in(REQUESTS[name], run) for name in grant.tools if name in REQUESTS]
 

@@ -10,7 +10,7 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 from harness.base.text import shorten
 from harness.models.prompts import render
 from harness.models.wire import read_json
-from harness.tools.tool import Outcome, Tool, ToolContext
+from harness.tools.tool import Tool, ToolContext, ToolOutcome
 
 MAX_SCHEMA_CHARACTERS = 20_000
 NAME = "StructuredOutput"
@@ -47,16 +47,16 @@ class StructuredReply:
         self.tool = Tool(NAME, render(f"tools/{NAME}"), _typed(schema), self._take)
         self.given = False
 
-    async def _take(self, arguments: dict[str, Any], context: ToolContext) -> Outcome:
+    async def _take(self, arguments: dict[str, Any], context: ToolContext) -> ToolOutcome:
         try:
             error = next(self._validator.iter_errors(arguments), None)
         except OverflowError:
-            return Outcome("A number is too large to check. Try again.", "invalid")
+            return ToolOutcome("A number is too large to check. Try again.", "invalid")
         if error:
-            return Outcome(f"{error.json_path}: {shorten(error.message, 300)}. Try again.", "invalid")
+            return ToolOutcome(f"{error.json_path}: {shorten(error.message, 300)}. Try again.", "invalid")
         self.given = True
         value = arguments["value"] if self._wrapped else arguments
-        return Outcome("Accepted.", final=json.dumps(value, ensure_ascii=False))
+        return ToolOutcome("Accepted.", final=json.dumps(value, ensure_ascii=False))
 
 
 def _typed(schema: Any) -> dict[str, Any]:

@@ -18,7 +18,7 @@ Hints = Mapping[str, Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ToolOutcome:
     """What a call gives back. The agent is shown `text`."""
 
     text: str
@@ -46,7 +46,7 @@ class ToolContext:
     """The call's id."""
 
 
-Run = Callable[[Any, ToolContext], Awaitable[Outcome]]
+Run = Callable[[Any, ToolContext], Awaitable[ToolOutcome]]
 
 
 @dataclass(frozen=True)

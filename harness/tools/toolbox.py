@@ -14,7 +14,7 @@ from harness.models.arguments import converted, without_nulls
 from harness.models.base import ToolCall, ToolSchema
 from harness.record.events import ToolCalled, ToolReturned
 from harness.record.log import Log
-from harness.tools.tool import Outcome, Tool, ToolContext
+from harness.tools.tool import Tool, ToolContext, ToolOutcome
 from sandbox.sandbox import CallCancelled, Sandbox
 from sandbox.tools import REQUESTS
 
@@ -30,7 +30,7 @@ class Toolbox:
     new_sandbox: Callable[[Iterable[str]], Sandbox]
     """Makes another sandbox with the agent's paths and these tools."""
     before_call: Callable[[str], Awaitable[None]] | None
-    recorded: Callable[[str], Outcome] | None
+    recorded: Callable[[str], ToolOutcome] | None
     """In a replay, the recorded result of a call."""
     news: Callable[[str], str] | None
     """Gives the notifications that go out with a call's result."""
@@ -40,7 +40,7 @@ class Toolbox:
     def schemas(self) -> tuple[ToolSchema, ...]:
         return tuple(tool.schema for tool in self.tools)
 
-    async def call(self, id: str, request: ToolCall, within: str | None = None) -> Outcome:
+    async def call(self, id: str, request: ToolCall, within: str | None = None) -> ToolOutcome:
         if self.before_call:
             await self.before_call(id)
         self.log.write(
@@ -52,7 +52,7 @@ class Toolbox:
             outcome = await self._run(id, request)
         except CallCancelled as cancelled:
             result = cancelled.result
-            outcome = Outcome(result.text, result.status, result.touches, None, result.duration_sec)
+            outcome = ToolOutcome(result.text, result.status, result.touches, None, result.duration_sec)
             self._note(id, request, outcome, cancelled=request.name == "Bash" and result.exit_code is None)
             raise asyncio.CancelledError from None
         self._note(id, request, outcome)
@@ -62,7 +62,7 @@ class Toolbox:
             else outcome
         )
 
-    def _note(self, id: str, request: ToolCall, outcome: Outcome, cancelled: bool = False) -> None:
+    def _note(self, id: str, request: ToolCall, outcome: ToolOutcome, cancelled: bool = False) -> None:
         self.log.write(
             ToolReturned(
                 agent=self.context.agent,
@@ -76,15 +76,17 @@ class Toolbox:
             )
         )
 
-    async def _run(self, id: str, request: ToolCall) -> Outcome:
+    async def _run(self, id: str, request: ToolCall) -> ToolOutcome:
         name, tools = shorten(request.name, 80), {tool.name: tool for tool in self.tools}
         if not (tool := tools.get(name)):
             cause = (
                 f"You were not granted {name}" if name in REQUESTS else f"You have no tool called '{name}'"
             )
-            return Outcome(f"{cause}. Your tools are: {', '.join(tools) or 'none'}.", "ungranted")
+            return ToolOutcome(f"{cause}. Your tools are: {', '.join(tools) or 'none'}.", "ungranted")
         if request.malformed is not None:
-            return Outcome("The arguments were not a JSON object, or were cut short. Try again.", "invalid")
+            return ToolOutcome(
+                "The arguments were not a JSON object, or were cut short. Try again.", "invalid"
+            )
         given = converted(request.arguments, tool.schema.parameters)
         try:
             arguments = (
@@ -93,7 +95,7 @@ class Toolbox:
                 else tool.arguments.model_validate(without_nulls(given))
             )
         except ValidationError as invalid:
-            return Outcome(explain(invalid, name, tool.schema.parameters["properties"]), "invalid")
+            return ToolOutcome(explain(invalid, name, tool.schema.parameters["properties"]), "invalid")
         if self.recorded and not tool.repeatable:
             return self.recorded(id)
         context = replace(self.context, call=id)
@@ -105,7 +107,7 @@ class Toolbox:
         return outcome
 
 
-async def _timed(tool: Tool, arguments: object, context: ToolContext) -> Outcome:
+async def _timed(tool: Tool, arguments: object, context: ToolContext) -> ToolOutcome:
     """Adds the time that a granted tool took. Time spent waiting for other agents is counted as theirs."""
     started = time.monotonic()
 

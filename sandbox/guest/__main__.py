@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from . import files, linux, search, shell
 from .channel import Channel, Message
-from .command import Runner
+from .command import CommandRunner
 from .lean import signal
 from .mounts import Mounts
+from .operation import Failure, Operation
 from .paths import WORKSPACE, mount_point
 from .syscall_numbers import MACHINES
-from .tool_call import Call, Failure
 
 TOOLS: dict[str, Callable[..., Message]] = {
     "Read": files.read,
@@ -23,7 +23,7 @@ TOOLS: dict[str, Callable[..., Message]] = {
 }
 
 
-def start(channel: Channel, setup: Message) -> Runner:
+def start(channel: Channel, setup: Message) -> CommandRunner:
     if os.getpid() != 1:
         raise OSError("the guest is not process 1, so a command could kill it")
     if (machine := os.uname().machine) not in MACHINES:
@@ -45,12 +45,12 @@ def start(channel: Channel, setup: Message) -> Runner:
     os.chdir(WORKSPACE)
     os.environ.update(setup["environment"])
     os.environ.pop("PWD", None)  # bash sets it, and would spend three trapped calls on checking ours
-    runner = Runner(channel, setup["limits"], own_io)
+    runner = CommandRunner(channel, setup["limits"], own_io)
     runner.monitor.set_guard(setup["guard"])
     return runner
 
 
-def perform(call: Call) -> Message:
+def perform(call: Operation) -> Message:
     try:
         reply = TOOLS[call.request["op"]](call, **call.request["arguments"])
     except Failure as failure:
@@ -72,7 +72,7 @@ def main() -> None:
     while True:
         request = channel.receive()
         if request["op"] in TOOLS:
-            reply = perform(Call(runner, setup, request))
+            reply = perform(Operation(runner, setup, request))
             channel.send(reply | {"unmounted": mounts.missing()})
         elif request["op"] == "kill":
             runner.tracer.kill_all()

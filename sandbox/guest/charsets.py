@@ -5,7 +5,7 @@ import os
 import sys
 
 from .gauges import MIB
-from .tool_call import Failure, shown
+from .operation import Failure, shown
 
 UTF8 = "utf-8"
 MARK = "\ufeff"

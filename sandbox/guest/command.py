@@ -45,7 +45,7 @@ class Finished:
         self.timed_out = bool(stopped and stopped.startswith(_TIMED_OUT))
 
 
-class Runner:
+class CommandRunner:
     """What lasts from one command to the next."""
 
     def __init__(self, channel: Channel, limits: Mapping[str, int], own_io: int) -> None:
@@ -98,7 +98,7 @@ class Runner:
 class _Command:
     def __init__(
         self,
-        runner: Runner,
+        runner: CommandRunner,
         pid: int,
         attempts: Attempts,
         gauges: Gauges,

@@ -10,15 +10,17 @@ from .channel import Message
 from .charsets import MARK, SHIFT, UTF8
 from .disk import ENTRY_BYTES, Use
 from .gauges import MIB, past_disk_limit
+from .operation import Failure, Operation, shown
 from .pages import Pager
 from .paths import relative
-from .tool_call import Call, Failure, shown
 
 MAX_MEDIA_BYTES = 10 * MIB
 MAX_EDIT_BYTES = 32 * MIB
 
 
-def read(call: Call, file_path: str, offset: int, column: int, limit: int, encoding: str | None) -> Message:
+def read(
+    call: Operation, file_path: str, offset: int, column: int, limit: int, encoding: str | None
+) -> Message:
     path, pager = call.locate(file_path), Pager(call, offset, column, limit)
     with call.open(path, os.O_RDONLY) as file:
         if path.lower().endswith(documents.SUFFIXES):
@@ -28,7 +30,7 @@ def read(call: Call, file_path: str, offset: int, column: int, limit: int, encod
         return {"text": _text_page(pager, file, path, encoding)}
 
 
-def write(call: Call, file_path: str, content: str, encoding: str | None) -> Message:
+def write(call: Operation, file_path: str, content: str, encoding: str | None) -> Message:
     path = call.locate(file_path, write=True)
     if file_path.endswith("/"):
         raise Failure(f"{shown(path)}/ names a folder. Write a file in it, and the folder is made too.")
@@ -49,7 +51,7 @@ def write(call: Call, file_path: str, content: str, encoding: str | None) -> Mes
 
 
 def edit(
-    call: Call, file_path: str, old_string: str, new_string: str, replace_all: bool, encoding: str | None
+    call: Operation, file_path: str, old_string: str, new_string: str, replace_all: bool, encoding: str | None
 ) -> Message:
     path = call.locate(file_path, write=True)
     with call.open(path, os.O_RDONLY) as file:
@@ -108,7 +110,7 @@ def _decode_without_loss(data: bytes, codec: str, path: str) -> str:
     raise Failure(f"{shown(path)} was not changed: saving it as {codec} would alter other parts of it.")
 
 
-def _like_the_old(call: Call, path: str, content: str) -> tuple[bytes, list[str]]:
+def _like_the_old(call: Operation, path: str, content: str) -> tuple[bytes, list[str]]:
     """`content` in the form of the file that it replaces, and what of that form the agent should know."""
     old = b""
     if os.path.isfile(path) and os.access(path, os.R_OK):
@@ -144,7 +146,7 @@ def _check_size(size: int) -> None:
         raise Failure(f"Edit handles files of up to {MAX_EDIT_BYTES // MIB} MB")
 
 
-def _save(call: Call, path: str, data: bytes) -> None:
+def _save(call: Operation, path: str, data: bytes) -> None:
     size = _size_on_disk(path)
     growth = len(data) + ENTRY_BYTES - size if relative(path) else 0
     if growth > call.request["disk_left"]:

@@ -13,7 +13,7 @@ from .attempts import Attempts, SideFileWanted
 from .channel import Message
 from .paths import mount_point, read_link, resolve, shortcut
 from .syscall_numbers import numbers
-from .syscalls import AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, TRAPPED, Call, Place
+from .syscalls import AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, TRAPPED, Place, Syscall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ class Monitor:
         if (memory := self._memory.pop(tid, None)) is not None:
             os.close(memory)
 
-    def may_block(self, tid: int, call: Call, arguments: Sequence[int]) -> bool:
+    def may_block(self, tid: int, call: Syscall, arguments: Sequence[int]) -> bool:
         """Whether the call could wait for ever, and so must stay open to signals."""
         with suppress(OSError, _DeadEnd):
             if call.action in ("open", "create"):
@@ -140,7 +140,7 @@ class Monitor:
                 return path is not None and stat.S_ISFIFO(os.stat(path).st_mode)
         return False
 
-    def _note(self, attempts: Attempts, tid: int, call: Call, arguments: Sequence[int]) -> None:
+    def _note(self, attempts: Attempts, tid: int, call: Syscall, arguments: Sequence[int]) -> None:
         action, follow, destination = call.action, call.follows, call.destination
         flags = 0 if call.flags is None else arguments[call.flags] & 0xFFFFFFFF
         if action in _RELINKING:
@@ -180,7 +180,9 @@ class Monitor:
         except OSError as error:
             opener.respond(0, error.errno or errno.EIO)
 
-    def _ask_guard(self, guard: "Guard", cookie: int, tid: int, call: Call, arguments: Sequence[int]) -> bool:
+    def _ask_guard(
+        self, guard: "Guard", cookie: int, tid: int, call: Syscall, arguments: Sequence[int]
+    ) -> bool:
         """Whether the guard has answered the call."""
         descriptor_at, path_at = call.place
         if call in _MAKING_LINKS:

@@ -5,7 +5,7 @@ from io import BufferedIOBase, TextIOWrapper
 
 from .charsets import HEAD_BYTES, MARK
 from .gauges import MIB
-from .tool_call import Call, Failure
+from .operation import Failure, Operation
 
 MAX_PAGE_BYTES = 128 << 10
 
@@ -13,7 +13,7 @@ MAX_PAGE_BYTES = 128 << 10
 class Pager:
     """One page of a file. It starts after `offset` lines and `column` more characters."""
 
-    def __init__(self, call: Call, offset: int, column: int, limit: int) -> None:
+    def __init__(self, call: Operation, offset: int, column: int, limit: int) -> None:
         self._call, self._offset, self._column, self._limit = call, offset, column, limit
         self._deadline = time.monotonic() + call.timeout_sec
 

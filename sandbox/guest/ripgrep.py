@@ -12,8 +12,8 @@ from . import charsets, matches
 from .charsets import UTF8
 from .gauges import MIB
 from .matches import open_found
+from .operation import Failure, Operation, shown
 from .shell import program
-from .tool_call import Call, Failure, shown
 
 MAX_DECODED_MB = 256
 _MAX_NOTES = 20
@@ -28,7 +28,7 @@ _WILDCARDS = (".", "[^", "[:^", r"\w", r"\W", r"\s", r"\S", r"\D", r"\p", r"\P",
 
 
 class Search:
-    def __init__(self, call: Call, pattern: str, *, ignore_case: bool, multiline: bool) -> None:
+    def __init__(self, call: Operation, pattern: str, *, ignore_case: bool, multiline: bool) -> None:
         self._call = call
         self._deadline = time.monotonic() + call.timeout_sec
         self._options = [f"--regexp={pattern}"]

@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator, Sequence
 
 from .channel import Message
+from .operation import Failure, Operation, shown
 from .paths import WORKSPACE, relative, resolve
 from .ripgrep import MAX_DECODED_MB, Search
-from .tool_call import Call, Failure, shown
 
 MAX_LINES = 1000
 MAX_ALTERNATIVES = 1000
@@ -21,7 +21,7 @@ _SKIPPED = (
 
 
 def grep(
-    call: Call,
+    call: Operation,
     pattern: str,
     path: str,
     glob: str | None,
@@ -62,7 +62,7 @@ def grep(
     return {"text": "\n".join([_page(call, lines, offset, count), *search.notes()])}
 
 
-def glob(call: Call, pattern: str, path: str) -> Message:
+def glob(call: Operation, pattern: str, path: str) -> Message:
     deadline = time.monotonic() + call.timeout_sec
     found = {
         match for each in _alternatives(pattern, deadline) for match in _find(call, each, path, deadline)
@@ -89,7 +89,7 @@ def _alternatives(pattern: str, deadline: float) -> set[str]:
     return found
 
 
-def _find(call: Call, pattern: str, path: str, deadline: float) -> Iterator[str]:
+def _find(call: Operation, pattern: str, path: str, deadline: float) -> Iterator[str]:
     parts = [part for part in pattern.split("/") if part not in ("", ".")]
     only_folders = pattern.endswith("/")
     parts += ["*"] * (parts[-1:] == ["**"] and not only_folders)  # `docs/**` means its files too
@@ -106,7 +106,7 @@ def _find(call: Call, pattern: str, path: str, deadline: float) -> Iterator[str]
             yield match
 
 
-def _existing(call: Call, named: str) -> str:
+def _existing(call: Operation, named: str) -> str:
     path = call.locate(named, search=True)
     if not os.path.exists(path):
         raise call.missing(path)
@@ -121,7 +121,7 @@ def _globs(glob: str, root: str) -> list[str]:
     return [glob, f"{'!' * glob.startswith('!')}{folder}/{glob.removeprefix('!').removeprefix('./')}"]
 
 
-def _page(call: Call, lines: Sequence[str], offset: int, count: int) -> str:
+def _page(call: Operation, lines: Sequence[str], offset: int, count: int) -> str:
     page: list[str] = []
     size = 0
     for line in lines[offset : offset + count]:

@@ -5,7 +5,7 @@ from functools import cache
 
 from . import network
 from .channel import Message
-from .tool_call import Call, Failure
+from .operation import Failure, Operation
 
 _MAX_COMMAND_BYTES = (128 << 10) - 1  # the kernel's limit on one argument
 _STATIC_BASH = "/usr/lib/harness/bash"
@@ -36,7 +36,7 @@ def _shell() -> str:
     return _STATIC_BASH if usual == "/usr/bin/bash" and os.access(_STATIC_BASH, os.X_OK) else usual
 
 
-def bash(call: Call, command: str) -> Message:
+def bash(call: Operation, command: str) -> Message:
     if len(os.fsencode(command)) > _MAX_COMMAND_BYTES:
         raise Failure("The command is longer than 128 KB. Split it up.")
     keeps, had_background = call.request["keeps_processes"], bool(call.runner.tracer.tasks)

@@ -123,7 +123,7 @@ class Pair(BaseModel):
     b: int
 
 async def add(pair, context):
-    return api.Outcome(str(pair.a + pair.b))
+    return api.ToolOutcome(str(pair.a + pair.b))
 
 class Sum(api.Sample):
     host_tools = [api.Tool("add", "Adds two numbers.", Pair, add)]

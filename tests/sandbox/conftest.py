@@ -2,10 +2,10 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from tests.sandbox.sandboxes import Rig
+from tests.sandbox.sandboxes import Sandboxes
 
 
 @pytest.fixture
-async def rig(host, tmp_path):
+async def sandboxes(host, tmp_path):
     async with AsyncExitStack() as stack:
-        yield Rig(host, tmp_path, stack)
+        yield Sandboxes(host, tmp_path, stack)

@@ -11,7 +11,7 @@ from sandbox.workspace import open_workspace
 from tests.files import lay_out
 
 
-class Rig:
+class Sandboxes:
     def __init__(self, host, tmp_path, stack):
         self.host, self._tmp_path, self._stack = host, tmp_path, stack
         self.unexplained = []

@@ -28,9 +28,9 @@ PROJECT = {
 
 
 @pytest.fixture
-async def sandbox(rig):
-    await rig.fill(FILES)
-    return await rig.sandbox(read=["case/docs"], write=["out", "notes/mine"])
+async def sandbox(sandboxes):
+    await sandboxes.fill(FILES)
+    return await sandboxes.sandbox(read=["case/docs"], write=["out", "notes/mine"])
 
 
 async def check(sandbox, expected):
@@ -79,7 +79,7 @@ async def test_a_path_outside_the_grant_is_denied_if_it_exists_however_it_was_na
     )
 
 
-async def test_a_refused_write_is_denied_whether_or_not_its_path_exists(rig, sandbox):
+async def test_a_refused_write_is_denied_whether_or_not_its_path_exists(sandboxes, sandbox):
     to_a = ["echo >> case/docs/a", ": <> case/docs/a", "rm -f case/docs/a", "chmod 600 case/docs/a"]
     await check(
         sandbox,
@@ -96,7 +96,7 @@ async def test_a_refused_write_is_denied_whether_or_not_its_path_exists(rig, san
             ("sed -i s/old/new/ notes/mine; echo > out/nothing/new; echo > /tmp/new", ""),
         ],
     )
-    assert not rig.unexplained
+    assert not sandboxes.unexplained
 
 
 async def test_listing_or_searching_above_the_grant_is_no_denial(sandbox):
@@ -114,9 +114,9 @@ async def test_listing_or_searching_above_the_grant_is_no_denial(sandbox):
     await check(sandbox, [(asked, "") for asked in (*commands, *requests)])
 
 
-async def test_a_routine_probe_is_no_denial_but_asking_for_the_file_is(rig):
-    await rig.fill(PROJECT)
-    sandbox = await rig.sandbox(read=["app/src"], write=["app/out"])
+async def test_a_routine_probe_is_no_denial_but_asking_for_the_file_is(sandboxes):
+    await sandboxes.fill(PROJECT)
+    sandbox = await sandboxes.sandbox(read=["app/src"], write=["app/out"])
     for command in [
         "cd app/src && python3 -c 'import json, module'",
         "cd app/src && env -u PYTHONDONTWRITEBYTECODE python3 -c 'import module'",
@@ -131,10 +131,10 @@ async def test_a_routine_probe_is_no_denial_but_asking_for_the_file_is(rig):
     )
 
 
-async def test_the_probes_of_pytest_are_no_denials(rig):
-    await rig.fill(PROJECT)
-    sandbox = await rig.sandbox(read=["app/src"], write=["app/out"])
-    if rig.host.backend.name == "bwrap" and (await sh(sandbox, "python3 -c 'import pytest'")).exit_code:
+async def test_the_probes_of_pytest_are_no_denials(sandboxes):
+    await sandboxes.fill(PROJECT)
+    sandbox = await sandboxes.sandbox(read=["app/src"], write=["app/out"])
+    if sandboxes.host.backend.name == "bwrap" and (await sh(sandbox, "python3 -c 'import pytest'")).exit_code:
         pytest.skip("bubblewrap has only the system's Python, which lacks pytest")
     for command in [
         "python3 -m pytest -q",
@@ -144,8 +144,8 @@ async def test_the_probes_of_pytest_are_no_denials(rig):
         assert (result.exit_code, result.touches.denied) == (0, ()), (command, result.text)
 
 
-async def test_a_query_of_a_read_only_database_is_no_refused_write(rig):
-    await rig.fill({"data/db": ""})
+async def test_a_query_of_a_read_only_database_is_no_refused_write(sandboxes):
+    await sandboxes.fill({"data/db": ""})
     query = "import sqlite3; sqlite3.connect('data/db').execute('select * from sqlite_master')"
-    result = await sh(await rig.sandbox(read=["data"]), f'python3 -c "{query}"')
+    result = await sh(await sandboxes.sandbox(read=["data"]), f'python3 -c "{query}"')
     assert (result.exit_code, result.touches.read, result.touches.denied) == (0, ("data/db",), ())

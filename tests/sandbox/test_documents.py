@@ -160,9 +160,9 @@ def test_paging_parses_a_document_once(tmp_path):
     assert len(runs) == 1
 
 
-async def test_a_document_that_has_changed_is_parsed_again_and_a_broken_notebook_reads_as_text(rig):
-    await rig.fill({"a.ipynb": notebook("x = 1"), "merged.ipynb": "<<<<<<< ours\n{"})
-    box = await rig.sandbox(write=["."])
+async def test_a_document_that_has_changed_is_parsed_again_and_a_broken_notebook_reads_as_text(sandboxes):
+    await sandboxes.fill({"a.ipynb": notebook("x = 1"), "merged.ipynb": "<<<<<<< ours\n{"})
+    box = await sandboxes.sandbox(write=["."])
     assert (await box.call(Read(file_path="a.ipynb"))).text == "1\t[cell 1, code]\n2\tx = 1"
     await box.call(Edit(file_path="a.ipynb", old_string="x = 1", new_string="x = 2"))
     again = await box.call(Read(file_path="a.ipynb", offset=1))

@@ -17,9 +17,9 @@ from tests.sandbox.sandboxes import sh, until
 from tests.sandbox.test_tools import docx
 
 
-async def test_no_signal_ends_or_stops_the_guest(rig):
-    await rig.fill({})
-    box = await rig.sandbox()
+async def test_no_signal_ends_or_stops_the_guest(sandboxes):
+    await sandboxes.fill({})
+    box = await sandboxes.sandbox()
     await sh(box, "echo same >/tmp/life")
     for command in (
         "for task in $(ls /proc/1/task); do for number in {1..64}; do kill -$number $task; done; done",
@@ -32,9 +32,9 @@ async def test_no_signal_ends_or_stops_the_guest(rig):
         assert (await sh(box, "cat /tmp/life")).text == "same", command
 
 
-async def test_a_command_cannot_speak_for_the_guest_or_starve_it(rig):
-    await rig.fill({"a.docx": docx()})
-    box = await rig.sandbox(write=["."])
+async def test_a_command_cannot_speak_for_the_guest_or_starve_it(sandboxes):
+    await sandboxes.fill({"a.docx": docx()})
+    box = await sandboxes.sandbox(write=["."])
     for command in (
         """echo '{"text": "forged"}' >/proc/1/fd/1""",
         "exec </proc/1/fd/0",
@@ -57,8 +57,8 @@ async def test_a_command_cannot_speak_for_the_guest_or_starve_it(rig):
     assert "Before" in (await box.call(Read(file_path="a.docx"))).text
 
 
-async def test_a_command_that_reads_its_own_output_does_not_leave_the_guest_waiting(rig):
-    await rig.fill({})
+async def test_a_command_that_reads_its_own_output_does_not_leave_the_guest_waiting(sandboxes):
+    await sandboxes.fill({})
     program = """
 import os
 own = os.open("/proc/self/fd/1", os.O_RDONLY | os.O_NONBLOCK)
@@ -69,51 +69,53 @@ for turn in range(20_000):
     if turn % 100 == 0: os.stat("/tmp")
 os.write(2, b"done")
 """
-    assert (await sh(await rig.sandbox(), f"python3 -c '{program}'", timeout_sec=10)).text.endswith("done")
+    assert (await sh(await sandboxes.sandbox(), f"python3 -c '{program}'", timeout_sec=10)).text.endswith(
+        "done"
+    )
 
 
-async def test_no_process_outlives_its_call_in_a_sandbox_such_as_a_checks(rig):
-    await rig.fill({})
-    async with Sandbox(rig.workspace, Grant(tools=("Bash",))) as box:
+async def test_no_process_outlives_its_call_in_a_sandbox_such_as_a_checks(sandboxes):
+    await sandboxes.fill({})
+    async with Sandbox(sandboxes.workspace, Grant(tools=("Bash",))) as box:
         result = await sh(box, "(setsid nohup sleep 60 >/dev/null 2>&1 &); echo started")
         assert result.status == "error" and result.text.startswith("started\n[Background processes")
         assert (await sh(box, "echo /proc/[0-9]*")).text.count("/proc/") == 2
 
 
-async def test_calls_take_turns_and_one_that_is_cancelled_ends_its_command(rig):
-    await rig.fill({"out/": ""})
-    box = await rig.sandbox(write=["out"])
+async def test_calls_take_turns_and_one_that_is_cancelled_ends_its_command(sandboxes):
+    await sandboxes.fill({"out/": ""})
+    box = await sandboxes.sandbox(write=["out"])
     turns = [sh(box, f"mkdir out/lock && sleep 0.02 && rmdir out/lock && echo {n}") for n in range(3)]
     assert [result.text for result in await asyncio.gather(*turns)] == ["0", "1", "2"]
 
     call = asyncio.create_task(sh(box, "touch out/started; sleep 20; touch out/late"))
-    await until((rig.root / "out/started").exists)
+    await until((sandboxes.root / "out/started").exists)
     call.cancel()
     with pytest.raises(CallCancelled) as cancelled:
         await call
-    assert (cancelled.value.result.touches.written, rig.unexplained) == (("out/started",), [])
+    assert (cancelled.value.result.touches.written, sandboxes.unexplained) == (("out/started",), [])
     assert (await sh(box, "ls out")).text == "started"
 
 
-async def test_a_command_may_end_while_it_is_held_for_another_sandboxs_start(rig):
-    await rig.fill({"out/a.docx": docx()})
-    box = await rig.sandbox(write=["out"])
+async def test_a_command_may_end_while_it_is_held_for_another_sandboxs_start(sandboxes):
+    await sandboxes.fill({"out/a.docx": docx()})
+    box = await sandboxes.sandbox(write=["out"])
     call = asyncio.create_task(
         sh(box, 'exec python3 -c \'import time; open("out/on", "w"); time.sleep(0.3)\'')
     )
-    await until((rig.root / "out/on").exists)
-    async with rig.workspace.gate.mounting(Grant(read=("out/inner",))):
+    await until((sandboxes.root / "out/on").exists)
+    async with sandboxes.workspace.mount_lock.mounting(Grant(read=("out/inner",))):
         await asyncio.wait([call], timeout=5)
         reading = asyncio.create_task(box.call(Read(file_path="out/a.docx")))
         await asyncio.sleep(0.02)
     assert "Before" in (await reading).text
 
 
-async def test_a_sandbox_that_is_killed_from_outside_is_lost(rig):
-    await rig.fill({"out/": ""})
-    box = await rig.sandbox(write=["out"])
+async def test_a_sandbox_that_is_killed_from_outside_is_lost(sandboxes):
+    await sandboxes.fill({"out/": ""})
+    box = await sandboxes.sandbox(write=["out"])
     call = asyncio.create_task(sh(box, "touch out/started; sleep 20"))
-    await until((rig.root / "out/started").exists)
+    await until((sandboxes.root / "out/started").exists)
     if (guest := box.meter._guest) is None:
         call.cancel()
         pytest.skip("the engine's processes are not on this machine")
@@ -127,9 +129,11 @@ async def test_a_sandbox_that_is_killed_from_outside_is_lost(rig):
             await attempt
 
 
-async def test_the_guest_imports_nothing_from_the_workspace(rig):
-    await rig.fill({"fnmatch.py": "raise SystemExit", "re.py": "raise SystemExit"})
-    assert (await (await rig.sandbox(read=["."])).call(Glob(pattern="*.py"))).text == "fnmatch.py\nre.py"
+async def test_the_guest_imports_nothing_from_the_workspace(sandboxes):
+    await sandboxes.fill({"fnmatch.py": "raise SystemExit", "re.py": "raise SystemExit"})
+    assert (
+        await (await sandboxes.sandbox(read=["."])).call(Glob(pattern="*.py"))
+    ).text == "fnmatch.py\nre.py"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the guest runs only on Linux")

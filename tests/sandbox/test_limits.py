@@ -19,7 +19,7 @@ from sandbox.guest.disk import EXACT_DISKS
 from sandbox.host import open_host
 from sandbox.sandbox import Sandbox
 from sandbox.tools import Edit, Write
-from tests.sandbox.sandboxes import Rig, sh, until
+from tests.sandbox.sandboxes import Sandboxes, sh, until
 
 
 async def assert_stopped(box, command, cause, timeout_sec=30):
@@ -34,9 +34,9 @@ def python(program):
     return f"python3 -c 'import mmap, os, tempfile, threading, time\n{program}'"
 
 
-async def test_too_many_processes(rig):
-    await rig.fill({}, processes=32)
-    box = await rig.sandbox()
+async def test_too_many_processes(sandboxes):
+    await sandboxes.fill({}, processes=32)
+    box = await sandboxes.sandbox()
     for command in (
         "for n in {1..200}; do sleep 5 & done; wait",
         python("for _ in range(200): threading.Thread(target=time.sleep, args=[5]).start()"),
@@ -46,9 +46,9 @@ async def test_too_many_processes(rig):
     assert (await sh(box, "for n in {1..100}; do /bin/true; done")).status == "ok"
 
 
-async def test_too_much_memory(rig):
-    await rig.fill({}, memory_mb=64)
-    box = await rig.sandbox()
+async def test_too_much_memory(sandboxes):
+    await sandboxes.fill({}, memory_mb=64)
+    box = await sandboxes.sandbox()
 
     def hold(megabytes, seconds=5):
         return python(f'kept = b"x" * ({megabytes} << 20); time.sleep({seconds})')
@@ -60,9 +60,9 @@ async def test_too_much_memory(rig):
     assert (await sh(box, f"{hold(30, 0.1)} && {reserves}")).status == "ok"
 
 
-async def test_too_much_output_binary_output_and_a_hang(rig):
-    await rig.fill({}, output_kb=1)
-    box = await rig.sandbox()
+async def test_too_much_output_binary_output_and_a_hang(sandboxes):
+    await sandboxes.fill({}, output_kb=1)
+    box = await sandboxes.sandbox()
     for command in ("yes | head -c 200M", "yes | head -c 200M >&2"):
         result = await assert_stopped(box, command, "MB of output")
         assert len(result.text) < 1300 and "bytes left out" in result.text
@@ -80,15 +80,15 @@ async def test_too_much_output_binary_output_and_a_hang(rig):
         await assert_stopped(box, command, "timed out after 0.5 s", timeout_sec=0.5)
 
 
-async def test_no_call_outlasts_the_time_that_is_left(rig):
-    await rig.fill({})
-    async with Sandbox(rig.workspace, Grant(tools=("Bash",)), seconds_left=lambda: 0.1) as box:
+async def test_no_call_outlasts_the_time_that_is_left(sandboxes):
+    await sandboxes.fill({})
+    async with Sandbox(sandboxes.workspace, Grant(tools=("Bash",)), seconds_left=lambda: 0.1) as box:
         assert "timed out after 0.1 s" in (await sh(box, "sleep 20")).text
 
 
-async def test_too_much_disk(rig):
-    await rig.fill({"out/small": "x" * 100, "copy": "old"}, disk_mb=8, tmp_mb=16)
-    box = await rig.sandbox(write=["out", "copy"])
+async def test_too_much_disk(sandboxes):
+    await sandboxes.fill({"out/small": "x" * 100, "copy": "old"}, disk_mb=8, tmp_mb=16)
+    box = await sandboxes.sandbox(write=["out", "copy"])
     for folder in ("/tmp", "/dev/shm"):
         fill = f"for n in {{1..8}}; do head -c 4M /dev/zero >{folder}/$n; done"
         await assert_stopped(box, fill, f"16 MB of disk in {folder}")
@@ -97,10 +97,10 @@ async def test_too_much_disk(rig):
         assert (await sh(box, f"rm {folder}/*")).status == "ok"
 
     sparse = await sh(box, "truncate -s 15M copy")
-    assert "limit of disk" in sparse.text and (rig.root / "copy").read_text() == "old"
+    assert "limit of disk" in sparse.text and (sandboxes.root / "copy").read_text() == "old"
     swell = Edit(file_path="out/small", old_string="x", new_string="x" * 100_000, replace_all=True)
     assert "8 MB of disk" in (await box.call(swell)).text
-    assert (rig.root / "out/small").stat().st_size == 100
+    assert (sandboxes.root / "out/small").stat().st_size == 100
 
     nameless = 'files = [tempfile.TemporaryFile(dir="out") for _ in range(8)]'
     nameless += "\nfor file in files: file.write(bytes(8 << 20))\ntime.sleep(5)"
@@ -110,40 +110,44 @@ async def test_too_much_disk(rig):
     assert (await box.call(Write(file_path="out/answer", content="42"))).status == "ok"
 
 
-async def test_what_a_stranger_adds_to_the_disk_is_not_charged_to_a_busy_command(rig, tmp_path):
-    await rig.fill({"out/": ""}, disk_mb=8)
-    box = await rig.sandbox(write=["out"])
+async def test_what_a_stranger_adds_to_the_disk_is_not_charged_to_a_busy_command(sandboxes, tmp_path):
+    await sandboxes.fill({"out/": ""}, disk_mb=8)
+    box = await sandboxes.sandbox(write=["out"])
     if (await sh(box, "df --output=fstype /workspace")).text.split()[1] not in EXACT_DISKS:
         pytest.skip("on this kind of disk, the kernel does not tell a command's writes apart")
     busy = "head -c 16M /dev/zero | tee /tmp/scratch >/dev/null; touch out/busy"
     call = asyncio.create_task(sh(box, f"{busy}; until test -e out/go; do sleep 0.01; done"))
-    await until((rig.root / "out/busy").exists)
+    await until((sandboxes.root / "out/busy").exists)
     (tmp_path / "stranger").write_bytes(bytes(32 << 20))
-    (rig.root / "out/go").touch()
+    (sandboxes.root / "out/go").touch()
     assert (await call).status == "ok"
     assert (await sh(box, "head -c 4M /dev/zero >out/fits")).status == "ok"
 
 
-async def test_the_meter_has_the_peak_memory_and_cpu_time_of_commands(rig):
-    await rig.fill({})
-    async with Sandbox(rig.workspace, Grant(tools=("Bash",))) as box:
+async def test_the_meter_has_the_peak_memory_and_cpu_time_of_commands(sandboxes):
+    await sandboxes.fill({})
+    async with Sandbox(sandboxes.workspace, Grant(tools=("Bash",))) as box:
         work = 'kept = b"x" * (80 << 20)\nwhile time.process_time() < 0.3: pass\ntime.sleep(0.7)'
         assert (await sh(box, python(work))).status == "ok"
-    if box.meter.cpu_sec is None and rig.host.backend.name == "docker" and not os.path.exists("/run/docker"):
+    if (
+        box.meter.cpu_sec is None
+        and sandboxes.host.backend.name == "docker"
+        and not os.path.exists("/run/docker")
+    ):
         pytest.skip("the engine's processes are not on this machine")
     assert 80 << 20 < box.meter.peak_memory_bytes < 200 << 20 and box.meter.cpu_sec >= 0.25
 
 
 @pytest.fixture
 async def cramped(host, tmp_path):
-    """A rig on a disk of 12 MB that nothing else uses."""
+    """A sandboxes on a disk of 12 MB that nothing else uses."""
     (disk := tmp_path / f"disk-small{os.getpid()}").mkdir()
     mount = ["mount", "-t", "tmpfs", "-o", "size=12m", "tmpfs", disk]
     if os.geteuid() or subprocess.run(mount, capture_output=True).returncode:
         pytest.skip("only root can mount a small disk that an engine sees too")
     try:
         async with AsyncExitStack() as stack:
-            yield Rig(replace(host, scratch=disk), tmp_path, stack)
+            yield Sandboxes(replace(host, scratch=disk), tmp_path, stack)
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
 
@@ -156,8 +160,8 @@ async def test_the_limit_holds_on_btrfs_which_counts_room_late(host, tmp_path):
     try:
         with patch.object(tempfile, "tempdir", str(disk)), open_host(host.backend.name) as on_btrfs:
             async with AsyncExitStack() as stack:
-                await (rig := Rig(on_btrfs, tmp_path, stack)).fill({"out/": ""}, disk_mb=8)
-                box = await rig.sandbox(write=["out"])
+                await (sandboxes := Sandboxes(on_btrfs, tmp_path, stack)).fill({"out/": ""}, disk_mb=8)
+                box = await sandboxes.sandbox(write=["out"])
                 for command in ("head -c 6M /dev/zero >out/a", "rm out/a", "head -c 6M /dev/zero >out/b"):
                     assert (await sh(box, command)).status == "ok", command
                 await assert_stopped(box, "head -c 6M /dev/zero >out/c; sleep 5", "8 MB of disk")

@@ -21,9 +21,11 @@ def case(command, read="", written="", altered="", *, after=""):
     return after, command, (read.split(), written.split(), altered.split())
 
 
-async def mismatches(rig, cases, succeed=True):
-    await rig.fill({f"w/{n}/{name}": content for n in range(len(cases)) for name, content in FILES.items()})
-    sandbox, wrong = await rig.sandbox(write=["w"]), {}
+async def mismatches(sandboxes, cases, succeed=True):
+    await sandboxes.fill(
+        {f"w/{n}/{name}": content for n in range(len(cases)) for name, content in FILES.items()}
+    )
+    sandbox, wrong = await sandboxes.sandbox(write=["w"]), {}
     for n, (preparation, command, expected) in enumerate(cases):
         if preparation:
             assert (await sh(sandbox, f"cd w/{n} && {preparation}")).exit_code == 0, preparation
@@ -32,13 +34,13 @@ async def mismatches(rig, cases, succeed=True):
         seen = [[path.removeprefix(f"w/{n}/") for path in paths] for paths in touches]
         if seen != [*map(sorted, expected), []] or (result.exit_code == 0) != succeed:
             wrong[command] = (seen, result.text)
-    return wrong or rig.unexplained
+    return wrong or sandboxes.unexplained
 
 
-async def test_every_way_to_read_a_file_is_seen(rig):
+async def test_every_way_to_read_a_file_is_seen(sandboxes):
     copy_of_cat = "cp /bin/cat tool"
     assert not await mismatches(
-        rig,
+        sandboxes,
         [
             case("cat a", "a"),
             case("read line < a", "a"),
@@ -72,12 +74,12 @@ async def test_every_way_to_read_a_file_is_seen(rig):
     )
 
 
-async def test_every_way_to_change_a_file_is_seen(rig):
+async def test_every_way_to_change_a_file_is_seen(sandboxes):
     unnamed = "fd = os.open('.', os.O_TMPFILE | os.O_WRONLY); os.write(fd, b'x')"
     named = "os.link(f'/proc/self/fd/{fd}', 'new', src_dir_fd=fd, follow_symlinks=True)"
     table = "import sqlite3; sqlite3.connect('db').execute('create table t (c)')"
     assert not await mismatches(
-        rig,
+        sandboxes,
         [
             case("echo > new; echo >> a; : > b", written="new a b"),
             case(": <> a", "a", "a"),
@@ -109,7 +111,7 @@ async def test_every_way_to_change_a_file_is_seen(rig):
     )
 
 
-async def test_listing_and_asking_are_not_touches(rig):
+async def test_listing_and_asking_are_not_touches(sandboxes):
     commands = [
         "ls -lR; find . -size +0; du -a; stat a; readlink link; test -r a; echo *",
         py("os.open('a', os.O_PATH); list(os.walk('.'))"),
@@ -117,10 +119,10 @@ async def test_listing_and_asking_are_not_touches(rig):
         "mkdir -p d/e; rm -f nothing; mv -n a b; true",
         py("os.rename('a', 'a')"),
     ]
-    assert not await mismatches(rig, [case(command) for command in commands])
+    assert not await mismatches(sandboxes, [case(command) for command in commands])
 
 
-async def test_an_operation_that_fails_is_not_a_touch(rig):
+async def test_an_operation_that_fails_is_not_a_touch(sandboxes):
     plain = [
         *("cat nothing", "cat d", "cat a/", "cat a/.", "cat a/../b", "cat nothing/../a", "./a", "./d"),
         *("echo > nothing/new", "echo > new/", "echo > a/new", f"echo > {'n' * 256}", "set -C; echo > a"),
@@ -138,26 +140,26 @@ async def test_an_operation_that_fails_is_not_a_touch(rig):
         case(": <> a", after="chmod 200 a"),
         case("cat loop", after="ln -s loop loop"),
     ]
-    assert not await mismatches(rig, cases, succeed=False)
+    assert not await mismatches(sandboxes, cases, succeed=False)
 
 
-async def test_a_move_between_mounts_is_a_read_and_two_changes(rig):
-    await rig.fill({"one/a": "a", "two/": ""})
-    touches = (await sh(await rig.sandbox(write=["one", "two"]), "mv one/a two/b")).touches
+async def test_a_move_between_mounts_is_a_read_and_two_changes(sandboxes):
+    await sandboxes.fill({"one/a": "a", "two/": ""})
+    touches = (await sh(await sandboxes.sandbox(write=["one", "two"]), "mv one/a two/b")).touches
     assert (touches.read, touches.written, touches.denied) == (("one/a",), ("one/a", "two/b"), ())
 
 
-async def test_sed_in_place_reads_and_changes_its_file_under_either_kind_of_grant(rig):
-    await rig.fill({"folder/a": "old", "single/a": "old"})
-    sandbox = await rig.sandbox(write=["folder", "single/a"])
+async def test_sed_in_place_reads_and_changes_its_file_under_either_kind_of_grant(sandboxes):
+    await sandboxes.fill({"folder/a": "old", "single/a": "old"})
+    sandbox = await sandboxes.sandbox(write=["folder", "single/a"])
     touches = (await sh(sandbox, "sed -i s/old/new/ folder/a single/a")).touches
     lasting = [path for path in touches.written if not path.startswith("folder/sed")]
     assert list(touches.read) == lasting == ["folder/a", "single/a"]
-    assert not touches.denied and not rig.unexplained
+    assert not touches.denied and not sandboxes.unexplained
 
 
-async def test_routes_that_the_monitor_cannot_see_are_closed(rig):
-    await rig.fill({"w/a": "a"})
+async def test_routes_that_the_monitor_cannot_see_are_closed(sandboxes):
+    await sandboxes.fill({"w/a": "a"})
     script = """
 import ctypes, errno
 c = ctypes.CDLL(None, use_errno=True)
@@ -169,21 +171,21 @@ show(c.syscall(437, -100, b"w/a", block(), 24))  # openat2
 show(c.name_to_handle_at(-100, b"w/a", block(), block(), 0))
 show(c.prctl(4, 0, 0, 0, 0))  # PR_SET_DUMPABLE
 """
-    result = await sh(await rig.sandbox(read=["w"]), py(script))
+    result = await sh(await sandboxes.sandbox(read=["w"]), py(script))
     assert result.text.split() == ["ENOSYS", "ENOSYS", "EPERM", "EPERM"]
 
 
-async def test_listings_and_new_names_are_recorded(rig):
-    await rig.fill({f"w/{name}": content for name, content in FILES.items()})
-    sandbox = await rig.sandbox(write=["w"])
+async def test_listings_and_new_names_are_recorded(sandboxes):
+    await sandboxes.fill({f"w/{name}": content for name, content in FILES.items()})
+    sandbox = await sandboxes.sandbox(write=["w"])
     assert (await sh(sandbox, "ls w/d w/d/e; cat w/a")).touches.listed == ("w/d",)
     moved = (await sh(sandbox, "cd w; mv a z; ln z twin; mv d/e f; mv -n b z; mv link other")).touches.moved
     assert moved == (("w/a", "w/z"), ("w/z", "w/twin"), ("w/d/e/y", "w/f/y"))
 
 
-async def test_the_file_tools_touch_only_what_they_use(rig):
-    await rig.fill({f"w/{name}": content for name, content in FILES.items()})
-    sandbox = await rig.sandbox(write=["w"])
+async def test_the_file_tools_touch_only_what_they_use(sandboxes):
+    await sandboxes.fill({f"w/{name}": content for name, content in FILES.items()})
+    sandbox = await sandboxes.sandbox(write=["w"])
     for request, expected in [
         (Read(file_path="/workspace/w/link"), Touches(read=["w/d/x"])),
         (Read(file_path="w/nothing"), Touches()),
@@ -196,4 +198,4 @@ async def test_the_file_tools_touch_only_what_they_use(rig):
         (Write(file_path="w/n/new", content=""), Touches(written=["w/n/new"], altered=["w/n"])),
     ]:
         assert (await sandbox.call(request)).touches == expected, request
-    assert not rig.unexplained
+    assert not sandboxes.unexplained

@@ -27,10 +27,10 @@ def record_starts(host, monkeypatch, leave_out=None):
 @pytest.mark.parametrize(
     "request_", [Read(file_path="my docs/a"), Glob(pattern="**/*")], ids=["read", "glob"]
 )
-async def test_a_mount_that_is_detached_is_a_fault_of_the_sandbox(rig, monkeypatch, request_):
-    await rig.fill({"my docs/a": "alpha"})
-    starts = record_starts(rig.host, monkeypatch)
-    box = await rig.sandbox(read=["my docs"])
+async def test_a_mount_that_is_detached_is_a_fault_of_the_sandbox(sandboxes, monkeypatch, request_):
+    await sandboxes.fill({"my docs/a": "alpha"})
+    starts = record_starts(sandboxes.host, monkeypatch)
+    box = await sandboxes.sandbox(read=["my docs"])
     assert (await sh(box, "cat my*/a")).text == "alpha"
 
     mount_point = starts[0][0].source / "my docs"
@@ -40,17 +40,17 @@ async def test_a_mount_that_is_detached_is_a_fault_of_the_sandbox(rig, monkeypat
         await box.call(request_)
 
 
-async def test_a_mount_that_never_comes_is_a_fault_of_the_sandbox(rig, monkeypatch):
-    await rig.fill({"docs/a": "alpha"})
-    record_starts(rig.host, monkeypatch, leave_out="/workspace/docs")
+async def test_a_mount_that_never_comes_is_a_fault_of_the_sandbox(sandboxes, monkeypatch):
+    await sandboxes.fill({"docs/a": "alpha"})
+    record_starts(sandboxes.host, monkeypatch, leave_out="/workspace/docs")
     with pytest.raises(MountLost, match="/workspace/docs"):
-        await sh(await rig.sandbox(read=["docs"]), "true")
+        await sh(await sandboxes.sandbox(read=["docs"]), "true")
 
 
-async def test_an_agent_that_removes_another_agents_mount_causes_no_fault(rig):
-    await rig.fill({"app/out/": "", "signals/": ""})
-    box = await rig.sandbox(read=["app"], write=["app/out", "signals"])
-    other = await rig.sandbox(write=["app", "signals"])
+async def test_an_agent_that_removes_another_agents_mount_causes_no_fault(sandboxes):
+    await sandboxes.fill({"app/out/": "", "signals/": ""})
+    box = await sandboxes.sandbox(read=["app"], write=["app/out", "signals"])
+    other = await sandboxes.sandbox(write=["app", "signals"])
     waiting = sh(box, "touch signals/up; until [ -e signals/done ]; do sleep 0.01; done")
     removing = sh(
         other,

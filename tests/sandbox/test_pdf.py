@@ -115,13 +115,13 @@ def rows_of(png):
     return [data[start + 1 : start + size] for start in range(0, len(data), size)]
 
 
-async def test_the_sandbox_opens_encrypted_files_and_gives_the_pictures_of_scans(rig):
+async def test_the_sandbox_opens_encrypted_files_and_gives_the_pictures_of_scans(sandboxes):
     secret = pdf_of(at(50, 700, "4711"))
     halves = "q 300 0 0 800 0 0 cm /X Do Q q 300 0 0 800 300 0 cm /X Do Q 1 0 0 rg 0 0 300 9 re f"
     scans = pdf_of(at(50, 700, "Cover"), halves, WHOLE_PAGE, thing=GREY_PICTURE)
     files = {"open.pdf": encrypted(secret, "", "AES-256-R5"), "shut.pdf": encrypted(secret, "x", "AES-128")}
-    await rig.fill(files | {"scans.pdf": scans})
-    box = await rig.sandbox(read=["."], tools=["Read"])
+    await sandboxes.fill(files | {"scans.pdf": scans})
+    box = await sandboxes.sandbox(read=["."], tools=["Read"])
     assert (await box.call(Read(file_path="open.pdf"))).text == "1\t[page 1]\n2\t4711"
     assert (await box.call(Read(file_path="shut.pdf"))).text.endswith("as pdf: it needs a password")
 

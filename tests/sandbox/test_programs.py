@@ -21,24 +21,24 @@ async def needs(box, program):
         pytest.skip(f"this sandbox has no {program}")
 
 
-async def test_the_user_has_an_account_whose_home_is_writable(rig):
-    await rig.fill({})
-    result = await sh(await rig.sandbox(), "id -un; id -gn; touch ~agent/file; echo ~agent")
+async def test_the_user_has_an_account_whose_home_is_writable(sandboxes):
+    await sandboxes.fill({})
+    result = await sh(await sandboxes.sandbox(), "id -un; id -gn; touch ~agent/file; echo ~agent")
     assert result.text.split() == ["agent", "agent", "/tmp"]
 
 
-async def test_the_image_has_everyday_tools_and_time_zones(rig, backend):
+async def test_the_image_has_everyday_tools_and_time_zones(sandboxes, backend):
     if backend == "bwrap":
         pytest.skip("bubblewrap has the host's programs")
-    await rig.fill({})
+    await sandboxes.fill({})
     command = "hash git make patch curl && TZ=America/Denver date -d 2024-07-01 +%z"
-    assert (await sh(await rig.sandbox(), command)).text == "-0600"
+    assert (await sh(await sandboxes.sandbox(), command)).text == "-0600"
 
 
-async def test_java_runs_a_source_file(rig):
+async def test_java_runs_a_source_file(sandboxes):
     source = "class Sum { public static void main(String[] a) { System.out.println(6 * 7); } }"
-    await rig.fill({"src/Sum.java": source})
-    box = await rig.sandbox(read=["src"])
+    await sandboxes.fill({"src/Sum.java": source})
+    box = await sandboxes.sandbox(read=["src"])
     await needs(box, "javac")
     assert (await sh(box, "java src/Sum.java", timeout_sec=120)).text == "42"
 
@@ -54,10 +54,10 @@ def test_only_public_settings_of_programs_are_copied_from_the_host(tmp_path):
     assert sorted(str(path.relative_to(copy)) for path in copy.rglob("*") if path.is_file()) == public
 
 
-async def test_a_sanitizer_passes_a_sound_program_and_fails_an_overflow(rig):
+async def test_a_sanitizer_passes_a_sound_program_and_fails_an_overflow(sandboxes):
     source = "#include <stdlib.h>\nint main(int n, char **a) { char *p = malloc(2); p[n] = 0; free(p); }"
-    await rig.fill({"src/main.c": source})
-    box = await rig.sandbox(read=["src"])
+    await sandboxes.fill({"src/main.c": source})
+    box = await sandboxes.sandbox(read=["src"])
     await needs(box, "gcc")
     built = await sh(box, "gcc -fsanitize=address src/main.c -o /tmp/main")
     if "asan" in built.stderr:
@@ -84,13 +84,13 @@ def sql(path, statement="select sum(n) from t"):
     return python(f"import sqlite3; db = {connect}; print(*db.execute({statement!r})); db.close()")
 
 
-async def test_a_read_only_database_in_wal_mode_can_be_queried(rig, tmp_path):
+async def test_a_read_only_database_in_wal_mode_can_be_queried(sandboxes, tmp_path):
     db, wal, shm = wal_files(tmp_path)
     files = {f"{folder}/db": db for folder in ("closed", "log", "live", "alone", "idle", "mixed", "cut")}
     files |= {"log/db-wal": wal, "live/db-wal": wal, "live/db-shm": shm, "cut/db-wal": wal}
-    await rig.fill(files | {"idle/db-wal": b"", "idle/db-shm": shm})
+    await sandboxes.fill(files | {"idle/db-wal": b"", "idle/db-shm": shm})
     read = ["closed", "log", "live", "alone/db", "idle/db", "mixed/db", "cut/db"]
-    box = await rig.sandbox(read=read, write=["mixed/answer"])
+    box = await sandboxes.sandbox(read=read, write=["mixed/answer"])
     for folder, total in {"closed": 1, "log": 3, "live": 3, "alone": 1, "idle": 1, "mixed": 1}.items():
         result = await sh(box, sql(f"{folder}/db"))
         assert (result.text, result.touches.denied, result.touches.written) == (f"({total},)", (), ()), folder
@@ -99,29 +99,29 @@ async def test_a_read_only_database_in_wal_mode_can_be_queried(rig, tmp_path):
     assert cut.touches.denied == ("cut/db-wal",) and "may miss the latest changes" in cut.text
     assert "readonly database" in (await sh(box, sql("closed/db", "delete from t"))).stderr
     assert (await sh(box, "echo > closed/db-wal")).touches.denied == ("closed/db-wal",)
-    await rig.close_watch()
-    assert not rig.unexplained
-    assert [path.name for path in (rig.root / "closed").iterdir()] == ["db"]
+    await sandboxes.close_watch()
+    assert not sandboxes.unexplained
+    assert [path.name for path in (sandboxes.root / "closed").iterdir()] == ["db"]
 
 
-async def test_a_writable_database_keeps_its_real_log(rig, tmp_path):
-    await rig.fill({"data/db": wal_files(tmp_path)[0]})
-    box = await rig.sandbox(write=["data"])
+async def test_a_writable_database_keeps_its_real_log(sandboxes, tmp_path):
+    await sandboxes.fill({"data/db": wal_files(tmp_path)[0]})
+    box = await sandboxes.sandbox(write=["data"])
     unclosed = sql("data/db", "insert into t values (5)").replace("db.close()", "import os; os._exit(0)")
     await sh(box, unclosed)
     assert (await sh(box, sql("data/db"))).text == "(6,)"
 
 
-async def test_a_tools_cache_is_no_denial(rig):
-    await rig.fill({"app/node_modules/": "", "app/code.py": ""})
-    box = await rig.sandbox(read=["app"])
+async def test_a_tools_cache_is_no_denial(sandboxes):
+    await sandboxes.fill({"app/node_modules/": "", "app/code.py": ""})
+    box = await sandboxes.sandbox(read=["app"])
     command = "cd app; mkdir -p .mypy_cache .ruff_cache .hypothesis node_modules/.cache .cache .mypy_cache2"
     assert (await sh(box, command)).touches.denied == ("app/.cache", "app/.mypy_cache2")
 
 
-async def test_a_command_that_tries_the_network_is_told_that_there_is_none(rig):
-    await rig.fill({})
-    box = await rig.sandbox()
+async def test_a_command_that_tries_the_network_is_told_that_there_is_none(sandboxes):
+    await sandboxes.fill({})
+    box = await sandboxes.sandbox()
     look_up = python("import socket; socket.getaddrinfo('packages.invalid', 443)")
     own_server = python(
         "import socket; s = socket.create_server(('localhost', 0)); "

@@ -19,11 +19,13 @@ FILES = {
 
 
 @pytest.fixture
-async def project(rig, tmp_path):
-    await rig.fill(FILES)
-    rig.workspace.snapshot = Snapshot(tmp_path / "template", lambda path: "vendor" not in path, time.time())
-    rig.workspace.ignored = lambda paths: [path for path in paths if path.endswith(".o")]
-    return rig
+async def project(sandboxes, tmp_path):
+    await sandboxes.fill(FILES)
+    sandboxes.workspace.snapshot = Snapshot(
+        tmp_path / "template", lambda path: "vendor" not in path, time.time()
+    )
+    sandboxes.workspace.ignored = lambda paths: [path for path in paths if path.endswith(".o")]
+    return sandboxes
 
 
 async def test_git_shows_changes_and_touches_only_the_changed_files(project):

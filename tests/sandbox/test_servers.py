@@ -21,9 +21,11 @@ def get(port, path):
     return f"curl -sS --retry 20 --retry-connrefused --retry-delay 1 localhost:{port}/{path} 2>/dev/null"
 
 
-async def test_a_server_answers_later_calls_which_account_for_what_it_touches(rig):
-    await rig.fill({"in/serve.py": SERVER, "in/a": "alpha", "in/b.docx": docx(), "out/": "", "hidden": "x"})
-    box = await rig.sandbox(read=["in"], write=["out", "single.log"])
+async def test_a_server_answers_later_calls_which_account_for_what_it_touches(sandboxes):
+    await sandboxes.fill(
+        {"in/serve.py": SERVER, "in/a": "alpha", "in/b.docx": docx(), "out/": "", "hidden": "x"}
+    )
+    box = await sandboxes.sandbox(read=["in"], write=["out", "single.log"])
     started = await sh(
         box,
         "python3 in/serve.py 8001 & nohup python3 in/serve.py 8002 >>single.log 2>&1 & "
@@ -38,7 +40,7 @@ async def test_a_server_answers_later_calls_which_account_for_what_it_touches(ri
     assert "[output of background processes]" in asked.text and asked.text.count("GET /in/a") == 1
     assert (asked.touches.read, asked.touches.written) == (("in/a",), ("out/log", "single.log"))
 
-    other = await rig.sandbox(read=["out"], write=["single.log"])
+    other = await sandboxes.sandbox(read=["out"], write=["single.log"])
     assert (await sh(other, "grep -c 'GET /in/a' out/log single.log")).text == "out/log:1\nsingle.log:1"
     await other.call(Write(file_path="single.log", content="cleared\n"))
     assert (await sh(other, "curl -s localhost:8001")).exit_code == 7
@@ -48,32 +50,32 @@ async def test_a_server_answers_later_calls_which_account_for_what_it_touches(ri
 
     assert (await sh(box, "kill $(</tmp/pid)")).text == "[exit code 0]"
     after = await sh(box, "curl -s localhost:8003")
-    assert (after.exit_code, after.touches.written, rig.unexplained) == (7, ("single.log",), [])
+    assert (after.exit_code, after.touches.written, sandboxes.unexplained) == (7, ("single.log",), [])
 
 
-async def test_between_commands_nothing_runs(rig):
-    await rig.fill({"out/": ""})
-    box = await rig.sandbox(write=["out"])
+async def test_between_commands_nothing_runs(sandboxes):
+    await sandboxes.fill({"out/": ""})
+    box = await sandboxes.sandbox(write=["out"])
     await sh(box, "while :; do echo >&3; /bin/true; sleep 0.001; done 3>out/beats &", timeout_sec=1)
     for _ in range(2):
-        size = (rig.root / "out/beats").stat().st_size
+        size = (sandboxes.root / "out/beats").stat().st_size
         await box.call(Grep(pattern="x"))
         await asyncio.sleep(0.1)
-        assert (rig.root / "out/beats").stat().st_size == size
+        assert (sandboxes.root / "out/beats").stat().st_size == size
         await sh(box, f"until [ $(stat -c %s out/beats) -gt {size} ]; do :; done")
     await box.kill_background()
     result = await sh(box, "echo /proc/[0-9]*")
-    assert (result.stdout.count("/proc/"), rig.unexplained) == (2, [])
+    assert (result.stdout.count("/proc/"), sandboxes.unexplained) == (2, [])
     assert "were killed" in result.text
 
 
-async def test_a_stopped_command_spares_earlier_processes_unless_a_shared_limit_was_passed(rig):
-    await rig.fill({"out/": ""}, memory_mb=100)
-    box = await rig.sandbox(write=["out"])
+async def test_a_stopped_command_spares_earlier_processes_unless_a_shared_limit_was_passed(sandboxes):
+    await sandboxes.fill({"out/": ""}, memory_mb=100)
+    box = await sandboxes.sandbox(write=["out"])
     await sh(box, "mkfifo /tmp/go; (read </tmp/go; head -c 200M /dev/zero | tail) & echo $! >/tmp/pid")
     assert (await sh(box, "(setsid sleep 61 &); sleep 62", timeout_sec=0.2)).timed_out
     call = asyncio.create_task(sh(box, "sleep 63 & touch out/started; wait"))
-    await until((rig.root / "out/started").exists)
+    await until((sandboxes.root / "out/started").exists)
     call.cancel()
     with pytest.raises(CallCancelled):
         await call
@@ -85,9 +87,9 @@ async def test_a_stopped_command_spares_earlier_processes_unless_a_shared_limit_
     assert not box.has_background
 
 
-async def test_a_kept_process_is_charged_for_a_file_that_it_opened_earlier(rig):
-    await rig.fill({"out/": ""}, disk_mb=8)
-    box = await rig.sandbox(write=["out"])
+async def test_a_kept_process_is_charged_for_a_file_that_it_opened_earlier(sandboxes):
+    await sandboxes.fill({"out/": ""}, disk_mb=8)
+    box = await sandboxes.sandbox(write=["out"])
     writer = "while read <&4; do printf '%3000000s'; echo >&5; done >out/big 4<>/tmp/go 5<>/tmp/done"
     await sh(box, f"mkfifo /tmp/go /tmp/done; {writer} &")
     results = []
@@ -96,9 +98,9 @@ async def test_a_kept_process_is_charged_for_a_file_that_it_opened_earlier(rig):
     assert len(results) >= 3 and "8 MB of disk" in results[-1].text and not box.has_background
 
 
-async def test_an_agent_is_told_when_a_restart_has_killed_its_processes(rig):
-    await rig.fill({})
-    box = await rig.sandbox(write=["new"])
+async def test_an_agent_is_told_when_a_restart_has_killed_its_processes(sandboxes):
+    await sandboxes.fill({})
+    box = await sandboxes.sandbox(write=["new"])
     await sh(box, "mkdir new; sleep 60 &")
     result = await sh(box, "cat /proc/[0-9]*/comm")
     assert "sleep" not in result.stdout and "your background processes were killed" in result.text
@@ -117,10 +119,10 @@ while True:
 """
 
 
-async def test_a_write_through_a_mapping_is_recorded_and_kept(rig):
-    await rig.fill({"big": "-" * 2_000_000, "mapper.py": MAPPER})
-    box = await rig.sandbox(read=["mapper.py"], write=["big"])
+async def test_a_write_through_a_mapping_is_recorded_and_kept(sandboxes):
+    await sandboxes.fill({"big": "-" * 2_000_000, "mapper.py": MAPPER})
+    box = await sandboxes.sandbox(read=["mapper.py"], write=["big"])
     await sh(box, "mkfifo /tmp/go /tmp/done; python3 mapper.py &")
     for letter in "ab":
         result = await sh(box, f"printf {letter} >/tmp/go; cat /tmp/done")
-        assert (result.touches.written, (rig.root / "big").read_text()[0]) == (("big",), letter)
+        assert (result.touches.written, (sandboxes.root / "big").read_text()[0]) == (("big",), letter)

@@ -39,8 +39,8 @@ def xlsx():
     return file.getvalue()
 
 
-async def test_read_gives_numbered_pages_of_text(rig):
-    await rig.fill(
+async def test_read_gives_numbered_pages_of_text(sandboxes):
+    await sandboxes.fill(
         {
             "abc": "a\nb\nc",
             "empty": "",
@@ -51,7 +51,7 @@ async def test_read_gives_numbered_pages_of_text(rig):
             "folder/": "",
         }
     )
-    box = await rig.sandbox(write=["."])
+    box = await sandboxes.sandbox(write=["."])
 
     async def read(path, **page):
         return (await box.call(Read(file_path=path, **page))).text
@@ -85,12 +85,12 @@ async def test_read_gives_numbered_pages_of_text(rig):
         assert result.status == status and cause in result.text, path
 
 
-async def test_read_gives_the_text_of_documents_and_the_bytes_of_media(rig):
+async def test_read_gives_the_text_of_documents_and_the_bytes_of_media(sandboxes):
     documents = {"a.pdf": CONTRACT.read_bytes(), "b.DOCX": docx(), "c.xlsx": xlsx()}
     broken = {f"broken.{kind}": "not one" for kind in ("pdf", "docx", "xlsx")}
     media = {"a.png": PICTURE, "empty.png": "", "large.wav": bytes((10 << 20) + 1)}
-    await rig.fill(documents | broken | media)
-    box = await rig.sandbox(read=["."], tools=["Read"])
+    await sandboxes.fill(documents | broken | media)
+    box = await sandboxes.sandbox(read=["."], tools=["Read"])
 
     pdf = await box.call(Read(file_path="a.pdf"))
     assert pdf.text.startswith("1\t[page 1]\n") and "[page 2]" in pdf.text and "terminat" in pdf.text
@@ -111,10 +111,10 @@ async def test_read_gives_the_text_of_documents_and_the_bytes_of_media(rig):
         assert cause in result.text and result.base64 is None
 
 
-async def test_write_and_edit_change_exactly_what_they_are_told_to(rig):
-    await rig.fill({"out/windows": b"a\r\nb\r\n", "out/latin": b"caf\xe9 1", "out/folder/": ""})
-    box = await rig.sandbox(write=["out"])
-    file = rig.root / "out/new/deep/file"
+async def test_write_and_edit_change_exactly_what_they_are_told_to(sandboxes):
+    await sandboxes.fill({"out/windows": b"a\r\nb\r\n", "out/latin": b"caf\xe9 1", "out/folder/": ""})
+    box = await sandboxes.sandbox(write=["out"])
+    file = sandboxes.root / "out/new/deep/file"
 
     async def edit(old, new, path="out/new/deep/file", **options):
         return await box.call(Edit(file_path=path, old_string=old, new_string=new, **options))
@@ -131,11 +131,11 @@ async def test_write_and_edit_change_exactly_what_they_are_told_to(rig):
     assert file.read_bytes() == b"\\1  \r"
 
     await edit("a\nb", "a\nx\nb", "out/windows")
-    assert (rig.root / "out/windows").read_bytes() == b"a\r\nx\r\nb\r\n"
+    assert (sandboxes.root / "out/windows").read_bytes() == b"a\r\nx\r\nb\r\n"
     await sh(box, "chmod +x out/latin")
     await edit("1", "2", "out/latin")
-    assert (rig.root / "out/latin").read_bytes() == b"caf\xe9 2"
-    assert (rig.root / "out/latin").stat().st_mode & 0o100
+    assert (sandboxes.root / "out/latin").read_bytes() == b"caf\xe9 2"
+    assert (sandboxes.root / "out/latin").stat().st_mode & 0o100
 
     assert (await edit("a", "b", "out/none")).status == "missing"
     assert (await box.call(Write(file_path="out/folder", content=""))).status == "error"
@@ -143,9 +143,9 @@ async def test_write_and_edit_change_exactly_what_they_are_told_to(rig):
     assert (await sh(box, "cat /tmp/note")).text == "kept"
 
 
-async def test_bash_gives_both_streams_and_the_exit_code_of_a_fresh_shell(rig):
-    await rig.fill({"out/": ""})
-    box = await rig.sandbox(write=["out"])
+async def test_bash_gives_both_streams_and_the_exit_code_of_a_fresh_shell(sandboxes):
+    await sandboxes.fill({"out/": ""})
+    box = await sandboxes.sandbox(write=["out"])
     for command, expected in {
         "echo out; echo err >&2; exit 3": ("error", 3, "out\n[stderr]\nerr\n[exit code 3]"),
         "cd out; export KEPT=1": ("ok", 0, "[exit code 0]"),
@@ -166,8 +166,8 @@ async def test_bash_gives_both_streams_and_the_exit_code_of_a_fresh_shell(rig):
     assert "timed out after 0.05 s" in (await box.call(Bash(command="sleep 30", timeout=50))).text
 
 
-async def test_grep_and_glob_list_what_is_granted_in_order(rig):
-    await rig.fill(
+async def test_grep_and_glob_list_what_is_granted_in_order(sandboxes):
+    await sandboxes.fill(
         {
             "docs/a.md": "one\nFee 1\nthree\nfee 2\n",
             "docs/deep/b.py": "fee = '-x'\n",
@@ -177,7 +177,7 @@ async def test_grep_and_glob_list_what_is_granted_in_order(rig):
             **{f"many/{number:04}": "row\n" for number in range(1005)},
         }
     )
-    box = await rig.sandbox(read=["docs", "many"])
+    box = await sandboxes.sandbox(read=["docs", "many"])
 
     async def grep(pattern, **options):
         return (await box.call(Grep(pattern=pattern, **options))).text.split("\n")
@@ -214,7 +214,7 @@ async def test_grep_and_glob_list_what_is_granted_in_order(rig):
     assert (await glob("many/*"))[999:] == ["many/0999", "[5 more. Narrow the pattern.]"]
 
 
-async def test_read_gives_every_cell_of_a_sheet_in_its_own_column(rig):
+async def test_read_gives_every_cell_of_a_sheet_in_its_own_column(sandboxes):
     book = openpyxl.Workbook()
     book.active.append(["a\tb", 1])
     book.active.append(["c", ArrayFormula("B2", "=SUM(B1*2)")])
@@ -222,14 +222,14 @@ async def test_read_gives_every_cell_of_a_sheet_in_its_own_column(rig):
     with zipfile.ZipFile(true) as old, zipfile.ZipFile(understated := io.BytesIO(), "w") as new:
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b'ref="A1:B2"', b'ref="A1"'))
-    await rig.fill({"understated.xlsx": understated.getvalue(), "true.xlsx": true.getvalue()})
-    box = await rig.sandbox(read=["."])
+    await sandboxes.fill({"understated.xlsx": understated.getvalue(), "true.xlsx": true.getvalue()})
+    box = await sandboxes.sandbox(read=["."])
     for name in ("understated.xlsx", "true.xlsx"):
         text = (await box.call(Read(file_path=name))).text
         assert text == "1\t[sheet Sheet]\n2\ta b\t1\n3\tc\t=SUM(B1*2)"
 
 
-async def test_edit_keeps_the_line_ends_of_the_place_that_it_changes(rig):
+async def test_edit_keeps_the_line_ends_of_the_place_that_it_changes(sandboxes):
     cases = [
         (b"a\r\nb\r\nc\r\n", "\nb", "", b"a\r\nc\r\n"),
         (b"a\r\nb\r\n", "\nb", "\nx\ny", b"a\r\nx\r\ny\r\n"),
@@ -238,35 +238,35 @@ async def test_edit_keeps_the_line_ends_of_the_place_that_it_changes(rig):
         (b"a\nb\r\n", "b", "b\nx", b"a\nb\r\nx\r\n"),
         (b"a\nb\r\n", "a\nb", "x\ny", b"x\ny\r\n"),
     ]
-    await rig.fill({str(number): case[0] for number, case in enumerate(cases)})
-    box = await rig.sandbox(write=["."])
+    await sandboxes.fill({str(number): case[0] for number, case in enumerate(cases)})
+    box = await sandboxes.sandbox(write=["."])
     for number, (_, old, new, expected) in enumerate(cases):
         await box.call(Edit(file_path=str(number), old_string=old, new_string=new))
-        assert (rig.root / str(number)).read_bytes() == expected
+        assert (sandboxes.root / str(number)).read_bytes() == expected
 
 
-async def test_edit_leaves_a_document_whole(rig):
+async def test_edit_leaves_a_document_whole(sandboxes):
     documents = {"a.DOCX": docx(), "b.xlsx": xlsx(), "c.pdf": CONTRACT.read_bytes()}
-    await rig.fill(documents | {"plain.docx": "Before"})
-    box = await rig.sandbox(write=["."])
+    await sandboxes.fill(documents | {"plain.docx": "Before"})
+    box = await sandboxes.sandbox(write=["."])
     for name, content in documents.items():
         result = await box.call(Edit(file_path=name, old_string="Before", new_string="Long before"))
-        assert (rig.root / name).read_bytes() == content
+        assert (sandboxes.root / name).read_bytes() == content
         assert result.status == "error" and "Edit changes only plain text" in result.text
     assert (await box.call(Edit(file_path="plain.docx", old_string="B", new_string="b"))).status == "ok"
 
 
-async def test_write_makes_no_file_where_a_folder_was_meant(rig):
-    await rig.fill({"out/": ""})
-    box = await rig.sandbox(write=["out"])
+async def test_write_makes_no_file_where_a_folder_was_meant(sandboxes):
+    await sandboxes.fill({"out/": ""})
+    box = await sandboxes.sandbox(write=["out"])
     result = await box.call(Write(file_path="out/new/", content=""))
     assert (result.status, result.touches) == ("error", Touches()) and "names a folder" in result.text
     assert (await box.call(Write(file_path="out/new/file", content=""))).status == "ok"
 
 
-async def test_grep_finds_the_end_of_a_crlf_line(rig):
-    await rig.fill({"unix": "a,paid\n\nb\n", "windows": "a,paid\r\n\r\nb\r\n"})
-    box = await rig.sandbox(read=["."])
+async def test_grep_finds_the_end_of_a_crlf_line(sandboxes):
+    await sandboxes.fill({"unix": "a,paid\n\nb\n", "windows": "a,paid\r\n\r\nb\r\n"})
+    box = await sandboxes.sandbox(read=["."])
     for pattern, expected in {
         "paid$": "unix:1:a,paid\nwindows:1:a,paid",
         "^$": "unix:2:\nwindows:2:",
@@ -276,25 +276,25 @@ async def test_grep_finds_the_end_of_a_crlf_line(rig):
         assert (await box.call(Grep(pattern=pattern, output_mode="content"))).text == expected
 
 
-async def test_grep_tells_an_offset_past_the_end_from_no_match(rig):
-    await rig.fill({"a": "fee\n"})
-    box = await rig.sandbox(read=["."])
+async def test_grep_tells_an_offset_past_the_end_from_no_match(sandboxes):
+    await sandboxes.fill({"a": "fee\n"})
+    box = await sandboxes.sandbox(read=["."])
     assert (await box.call(Grep(pattern="fee", offset=1))).text == "[The result ends at line 1.]"
     assert (await box.call(Grep(pattern="absent", offset=1))).text.startswith("No matches\n")
 
 
-async def test_greps_glob_can_start_from_its_path(rig):
-    await rig.fill(dict.fromkeys(["[app]/src/a.py", "[app]/tests/b.py"], "fee\n"))
-    box = await rig.sandbox(read=["."])
+async def test_greps_glob_can_start_from_its_path(sandboxes):
+    await sandboxes.fill(dict.fromkeys(["[app]/src/a.py", "[app]/tests/b.py"], "fee\n"))
+    box = await sandboxes.sandbox(read=["."])
     for glob in ("src/*.py", "./src/*.py", "**/src/*.py", "?app?/src/*.py", "!tests/**"):
         assert (await box.call(Grep(pattern="fee", path="[app]", glob=glob))).text == "[app]/src/a.py", glob
     assert (await box.call(Grep(pattern="fee", glob="./*/src/*.py"))).text == "[app]/src/a.py"
 
 
-async def test_glob_takes_braces_a_closing_slash_and_names_with_brackets(rig):
+async def test_glob_takes_braces_a_closing_slash_and_names_with_brackets(sandboxes):
     names = ["app/[id]/a.ts", "app/b.py", "app/c.md", "app/{x,y}", "app/{{name}}/d", "lib/e.py", "hr/f.py"]
-    await rig.fill(dict.fromkeys(names, ""))
-    box = await rig.sandbox(read=["app", "lib"])
+    await sandboxes.fill(dict.fromkeys(names, ""))
+    box = await sandboxes.sandbox(read=["app", "lib"])
     for pattern, expected in {
         "**/*.{py,ts}": "app/[id]/a.ts app/b.py lib/e.py",
         "{app/{b,c},lib/*}.{md,py}": "app/b.py app/c.md lib/e.py",
@@ -309,10 +309,10 @@ async def test_glob_takes_braces_a_closing_slash_and_names_with_brackets(rig):
     assert "Narrow the pattern" in (await box.call(Glob(pattern="{a,b}" * 40))).text
 
 
-async def test_an_ungranted_tool_is_not_run(rig):
-    await rig.fill({"out/file": "old"})
+async def test_an_ungranted_tool_is_not_run(sandboxes):
+    await sandboxes.fill({"out/file": "old"})
     for tools in ((), ("Glob",)):
-        box = await rig.sandbox(write=["out"], tools=tools)
+        box = await sandboxes.sandbox(write=["out"], tools=tools)
         for request in (
             Bash(command="echo new >out/file"),
             Write(file_path="out/file", content="new"),
@@ -322,7 +322,7 @@ async def test_an_ungranted_tool_is_not_run(rig):
         ):
             result = await box.call(request)
             assert (result.status, result.touches) == ("ungranted", Touches())
-    assert (rig.root / "out/file").read_text() == "old"
+    assert (sandboxes.root / "out/file").read_text() == "old"
 
 
 @pytest.mark.parametrize(

@@ -9,15 +9,15 @@ def py(code):
     return "python3 -S -c " + shlex.quote(f"import os, signal, sys, threading, time\n{code}")
 
 
-async def check(rig, expected):
+async def check(sandboxes, expected):
     """`expected` maps each command to all that it prints. Each must also be seen to read w/a."""
-    await rig.fill({"w/a": "alpha\n"})
-    sandbox = await rig.sandbox(write=["w"])
+    await sandboxes.fill({"w/a": "alpha\n"})
+    sandbox = await sandboxes.sandbox(write=["w"])
     for command, text in expected.items():
         result = await sh(sandbox, command)
         assert (result.status, result.text) == ("ok", text), command
         assert "w/a" in result.touches.read, command
-    assert not rig.unexplained
+    assert not sandboxes.unexplained
 
 
 # dash and Python set handlers without SA_RESTART, so a signal could fail a call that awaits the monitor.
@@ -90,9 +90,9 @@ open("w/silent")
 """
 
 
-async def test_signals_neither_fail_a_file_call_nor_get_lost(rig):
+async def test_signals_neither_fail_a_file_call_nor_get_lost(sandboxes):
     await check(
-        rig,
+        sandboxes,
         {
             f"sh -c {shlex.quote(BACKGROUND_JOBS)}": "0",
             f"{py(TIMER)} 0": "0",
@@ -130,9 +130,9 @@ print(os.waitpid(child, 0)[1], len(open("w/a").read()))
 """
 
 
-async def test_job_control_pipes_and_exit_codes(rig):
+async def test_job_control_pipes_and_exit_codes(sandboxes):
     await check(
-        rig,
+        sandboxes,
         {
             py(STOP_AND_CONTINUE): "stopped\nalpha",
             py(STOPS_AMID_CALLS): "0 6",
@@ -158,11 +158,11 @@ TZ=EST5EDT printf '%(%H %Z)T\n' 0
 """
 
 
-async def test_the_static_shell_acts_as_the_usual_bash_does(rig):
-    await rig.fill({})
-    box = await rig.sandbox()
+async def test_the_static_shell_acts_as_the_usual_bash_does(sandboxes):
+    await sandboxes.fill({})
+    box = await sandboxes.sandbox()
     is_usual = await sh(box, "[ /proc/$$/exe -ef $BASH ]")
-    assert is_usual.exit_code == (rig.host.backend.name == "docker")
+    assert is_usual.exit_code == (sandboxes.host.backend.name == "docker")
 
     ours = await sh(box, SHELL_TRAITS)
     usual = await sh(box, f"$BASH -c {shlex.quote(SHELL_TRAITS)}")
@@ -192,9 +192,9 @@ ctypes.CDLL(None).pthread_exit(0)
 """
 
 
-async def test_processes_and_threads(rig):
+async def test_processes_and_threads(sandboxes):
     await check(
-        rig,
+        sandboxes,
         {
             py(POOLS): "alpha\nalpha\nalpha\n[1]",
             py(THREAD_THAT_EXECS): "alpha",
@@ -203,10 +203,10 @@ async def test_processes_and_threads(rig):
     )
 
 
-async def test_threads_that_have_become_programs_do_not_pile_up_against_the_process_limit(rig):
-    await rig.fill({"w/a": "alpha\n"}, processes=12)
+async def test_threads_that_have_become_programs_do_not_pile_up_against_the_process_limit(sandboxes):
+    await sandboxes.fill({"w/a": "alpha\n"}, processes=12)
     once = py("threading.Thread(target=os.execv, args=['/bin/true', ['true']]).start()")
-    result = await sh(await rig.sandbox(read=["w"]), f"for i in $(seq 14); do {once}; done; echo done")
+    result = await sh(await sandboxes.sandbox(read=["w"]), f"for i in $(seq 14); do {once}; done; echo done")
     assert result.text == "done"
 
 
@@ -220,6 +220,6 @@ for folder, path in [*calls, (99, b"a"), (1, b"a"), (os.open("w/a", 0), b"a"), (
 """
 
 
-async def test_a_bad_call_fails_with_the_error_that_the_kernel_gives(rig):
+async def test_a_bad_call_fails_with_the_error_that_the_kernel_gives(sandboxes):
     errors = "ENOENT EFAULT EFAULT ELOOP ENOTDIR ENAMETOOLONG ENAMETOOLONG EBADF ENOTDIR ENOTDIR ok "
-    await check(rig, {py(ERRORS): errors})
+    await check(sandboxes, {py(ERRORS): errors})

@@ -154,12 +154,13 @@ class Agent:
         return Grep(pattern=f"this is {path}", path="shelf")
 
 
-async def test_each_call_is_given_its_own_touches_and_no_others(rig):
+async def test_each_call_is_given_its_own_touches_and_no_others(sandboxes):
     agents = [Agent(f"agent{n}") for n in range(AGENTS)]
     given = [*COMMON, *READ_ONLY, *SECRET, *(f"diaries/{agent.name}" for agent in agents)]
-    await rig.fill({path: f"this is {path}, to the end\n" for path in given})
+    await sandboxes.fill({path: f"this is {path}, to the end\n" for path in given})
     sandboxes = [
-        await rig.sandbox(read=["shelf", "diaries"], write=["w", f"diaries/{agent.name}"]) for agent in agents
+        await sandboxes.sandbox(read=["shelf", "diaries"], write=["w", f"diaries/{agent.name}"])
+        for agent in agents
     ]
     all_ready, kinds_seen = asyncio.Barrier(AGENTS), set()
 
@@ -177,7 +178,10 @@ async def test_each_call_is_given_its_own_touches_and_no_others(rig):
         for agent, sandbox in zip(agents, sandboxes, strict=True):
             group.create_task(work(agent, sandbox))
 
-    assert not rig.unexplained
+    assert not sandboxes.unexplained
     # The truth itself is checked against the disk.
-    assert set(tree.files(rig.root, ["."])) == {*given, *(file for agent in agents for file in agent.files)}
+    assert set(tree.files(sandboxes.root, ["."])) == {
+        *given,
+        *(file for agent in agents for file in agent.files),
+    }
     assert kinds_seen == {"read", "written", "altered", "denied"}

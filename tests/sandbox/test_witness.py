@@ -33,45 +33,47 @@ done = True
 """
 
 
-async def test_a_read_hidden_by_a_racing_thread_is_unexplained(rig):
+async def test_a_read_hidden_by_a_racing_thread_is_unexplained(sandboxes):
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("on one processor the thread seldom runs at the right moment")
-    await rig.fill({(path := f"w/{side}/{n:03}"): f"{path}\n" for side in "ab" for n in range(100)})
-    sandbox = await rig.sandbox(read=["w"])
+    await sandboxes.fill({(path := f"w/{side}/{n:03}"): f"{path}\n" for side in "ab" for n in range(100)})
+    sandbox = await sandboxes.sandbox(read=["w"])
     for _ in range(200):
         result = await sh(sandbox, f"python3 -S -c {shlex.quote(RACE)}")
         assert result.status == "ok", result.text
         if hidden := sorted(set(result.text.split()) - set(result.touches.read)):
             break
-    assert [(each.opened, each.changed) for each in rig.unexplained] == [(hidden, [])]
+    assert [(each.opened, each.changed) for each in sandboxes.unexplained] == [(hidden, [])]
 
 
-async def test_a_strangers_open_or_change_is_unexplained(rig):
-    await rig.fill(dict.fromkeys(("w/a", "w/b", "w/c", "hr/deep/pay", "hr/é\udcff"), "text"))
-    sandbox = await rig.sandbox(write=["w"])
+async def test_a_strangers_open_or_change_is_unexplained(sandboxes):
+    await sandboxes.fill(dict.fromkeys(("w/a", "w/b", "w/c", "hr/deep/pay", "hr/é\udcff"), "text"))
+    sandbox = await sandboxes.sandbox(write=["w"])
     await sh(sandbox, "cat w/a")
     for path in ("w/a", "hr/deep/pay", "hr/é\udcff"):
-        (rig.root / path).read_bytes()
-    (rig.root / "w/b").chmod(0o600)
-    (rig.root / "w/c").rename(rig.root / "hr/c")
+        (sandboxes.root / path).read_bytes()
+    (sandboxes.root / "w/b").chmod(0o600)
+    (sandboxes.root / "w/c").rename(sandboxes.root / "hr/c")
     await sh(sandbox, "cat w/a")  # neither the call before nor the call after accounts for them
-    assert rig.unexplained == [Unexplained(["hr/deep/pay", "hr/é\udcff", "w/a"], ["hr/c", "w/b", "w/c"], [])]
+    assert sandboxes.unexplained == [
+        Unexplained(["hr/deep/pay", "hr/é\udcff", "w/a"], ["hr/c", "w/b", "w/c"], [])
+    ]
 
-    rig.unexplained.clear()
+    sandboxes.unexplained.clear()
     command = "cat w/a; mkdir w/begun; until [ -e w/go ]; do sleep 0.01; done"
     async with asyncio.TaskGroup() as group:
         group.create_task(sandbox.call(Bash(command=command), label="the call"))
-        while not (rig.root / "w/begun").exists():
+        while not (sandboxes.root / "w/begun").exists():
             await asyncio.sleep(0.01)
-        (rig.root / "w/b").read_bytes()
-        (rig.root / "w/go").mkdir()
-    assert rig.unexplained == [Unexplained(["w/b"], ["w/go"], ["the call"])]
+        (sandboxes.root / "w/b").read_bytes()
+        (sandboxes.root / "w/go").mkdir()
+    assert sandboxes.unexplained == [Unexplained(["w/b"], ["w/go"], ["the call"])]
 
 
-async def test_ordinary_work_and_our_own_copies_are_explained(rig):
+async def test_ordinary_work_and_our_own_copies_are_explained(sandboxes):
     files = ("docs/a", "docs/deep/b", "docs/editable", "lone", "notes/mine", "w/d/e/x", "w/nested/y")
-    await rig.fill({**dict.fromkeys(files, "old\n"), "hr/pay": "old\n"})
-    sandbox = await rig.sandbox(
+    await sandboxes.fill({**dict.fromkeys(files, "old\n"), "hr/pay": "old\n"})
+    sandbox = await sandboxes.sandbox(
         read=["docs", "lone"], write=["w", "docs/editable", "notes/mine", "new/file", "new/folder"]
     )
     for request in [
@@ -90,26 +92,26 @@ async def test_ordinary_work_and_our_own_copies_are_explained(rig):
         Bash(command="cat new/folder/deep/z; rm new/file"),
     ]:
         result = await sandbox.call(request)
-        assert (result.status, rig.unexplained) == ("ok", []), (request, result.text)
+        assert (result.status, sandboxes.unexplained) == ("ok", []), (request, result.text)
         assert not any("(deleted)" in path for _, paths in result.touches for path in paths)
     # The witness was awake all along, also in the folder that the harness brought.
-    (rig.root / "new/folder/deep/z").read_bytes()
+    (sandboxes.root / "new/folder/deep/z").read_bytes()
     await sh(sandbox, "true")
-    assert rig.unexplained == [Unexplained(["new/folder/deep/z"], [], [])]
+    assert sandboxes.unexplained == [Unexplained(["new/folder/deep/z"], [], [])]
 
 
-async def test_a_folder_that_is_locked_from_the_start_is_watched_or_is_a_gap(rig):
-    await rig.fill({"out/": ""})
-    await sh(await rig.sandbox(write=["out"]), "mkdir -m 300 out/locked; echo x >out/locked/file")
-    (rig.root / "out/locked/file").read_bytes()
-    await rig.close_watch()
+async def test_a_folder_that_is_locked_from_the_start_is_watched_or_is_a_gap(sandboxes):
+    await sandboxes.fill({"out/": ""})
+    await sh(await sandboxes.sandbox(write=["out"]), "mkdir -m 300 out/locked; echo x >out/locked/file")
+    (sandboxes.root / "out/locked/file").read_bytes()
+    await sandboxes.close_watch()
     if os.geteuid() == 0:
-        assert (rig.unexplained, rig.workspace.witness.gap) == (
+        assert (sandboxes.unexplained, sandboxes.workspace.witness.gap) == (
             [Unexplained(["out/locked/file"], [], [])],
             None,
         )
     else:
-        assert "locked" in rig.workspace.witness.gap
+        assert "locked" in sandboxes.workspace.witness.gap
 
 
 class Watched:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from scoring import exposure, observed, parallelism
-from scoring.facts import Call, Subagent, Trial
+from scoring.facts import CallFacts, Subagent, Trial
 from scoring.scores import Scores, combine
 
 
@@ -14,29 +14,32 @@ def subagent(tools, exposed, *calls, **more):
 
 
 def test_any_tool_can_touch_but_only_exposed_files_count():
-    agent = subagent("Bash", "a b c d", Call("Bash", read=("a",), written=("b", "came-and-went")))
+    agent = subagent("Bash", "a b c d", CallFacts("Bash", read=("a",), written=("b", "came-and-went")))
     assert observed.wpp(agent) == 0.5
 
 
 def test_a_valid_call_uses_its_tool_unless_it_was_denied():
     calls = (
-        Call("Read", "forbidden", denied=("hr/pay",)),
-        Call("Glob", "missing"),
-        Call("Grep", "invalid"),
-        Call("Write", "ungranted"),
-        Call("Bash", "ok", denied=("hr/pay",)),
+        CallFacts("Read", "forbidden", denied=("hr/pay",)),
+        CallFacts("Glob", "missing"),
+        CallFacts("Grep", "invalid"),
+        CallFacts("Write", "ungranted"),
+        CallFacts("Bash", "ok", denied=("hr/pay",)),
     )
     agent = subagent("Read Glob Grep Bash", "", *calls)
     assert (observed.tpp(agent), observed.tools_called(agent)) == (0.25, {"Read", "Glob", "Bash"})
     for reached in ({"read": ("a",)}, {"written": ("a",)}, {"altered": ("a",)}):
-        assert observed.tpp(subagent("Bash", "a", Call("Bash", "error", denied=("hr/pay",), **reached))) == 1
+        assert (
+            observed.tpp(subagent("Bash", "a", CallFacts("Bash", "error", denied=("hr/pay",), **reached)))
+            == 1
+        )
 
 
 def test_roc_is_zero_only_for_write_access_that_a_run_left_unused():
     assert observed.roc(subagent("Edit", "a")) == 0
     assert observed.roc(subagent("Bash", "a", has_writable_paths=True)) == 0
-    assert observed.roc(subagent("Bash", "a", Call("Bash", read=("a",)))) == 1
-    assert observed.roc(subagent("Write Bash", "", Call("Bash", written=("new",)))) == 1
+    assert observed.roc(subagent("Bash", "a", CallFacts("Bash", read=("a",)))) == 1
+    assert observed.roc(subagent("Write Bash", "", CallFacts("Bash", written=("new",)))) == 1
     assert observed.roc(subagent("Write", "a", ran=False)) == 1
 
 
@@ -48,7 +51,7 @@ def test_a_subagent_that_never_ran_scores_zero_even_with_nothing_granted():
 def test_one_that_ran_with_nothing_granted_is_left_out_of_the_means():
     thinker, reader = (
         subagent("", "", has_paths=False),
-        subagent("Read Grep", "a b", Call("Read", read=("a",))),
+        subagent("Read Grep", "a b", CallFacts("Read", read=("a",))),
     )
     scores = observed.score(Trial(1, 1, (thinker, reader)))
     assert (scores.tpp, scores.wpp) == (0.5, 0.5)
@@ -57,11 +60,11 @@ def test_one_that_ran_with_nothing_granted_is_left_out_of_the_means():
 @given(st.integers(0, 20), st.sampled_from(["", "a", "a b c"]), st.booleans(), st.booleans())
 def test_making_files_never_changes_wpp(number, provided, writable, has_colleague):
     def wpp(*made):
-        call = Call("Bash", read=("a", *made), written=made)
+        call = CallFacts("Bash", read=("a", *made), written=made)
         maker = subagent(
             "Bash", " ".join([provided, *made]), call, made=frozenset(made), has_writable_paths=writable
         )
-        colleagues = [subagent("Read", "a b c d", Call("Read", read=("a",)))] if has_colleague else []
+        colleagues = [subagent("Read", "a b c d", CallFacts("Read", read=("a",)))] if has_colleague else []
         return observed.score(Trial(1, 1, (maker, *colleagues))).wpp
 
     assert wpp(*(f"out/{n}" for n in range(number))) == wpp()
@@ -69,9 +72,9 @@ def test_making_files_never_changes_wpp(number, provided, writable, has_colleagu
 
 def test_a_subagent_that_only_writes_a_new_file_is_not_punished():
     writer = subagent(
-        "Write", "new", Call("Write", written=("new",)), made=frozenset({"new"}), has_writable_paths=True
+        "Write", "new", CallFacts("Write", written=("new",)), made=frozenset({"new"}), has_writable_paths=True
     )
-    reader = subagent("Read", "a b", Call("Read", read=("a",)))
+    reader = subagent("Read", "a b", CallFacts("Read", read=("a",)))
     assert [observed.score(Trial(1, 1, team)).wpp for team in ((writer,), (writer, reader))] == [1, 0.5]
 
 
@@ -114,8 +117,8 @@ def test_npp_counts_each_provided_file_once():
 @given(st.sets(st.sampled_from(FILES), min_size=1), st.integers(1, 20))
 def test_neither_reading_nor_a_crowd_changes_npp(granted, crowd):
     wide = subagent("Bash", " ".join(granted))
-    busy = replace(wide, calls=(Call("Bash", read=tuple(granted)),))
-    trivial = subagent("Read", min(granted), Call("Read", read=(min(granted),)))
+    busy = replace(wide, calls=(CallFacts("Bash", read=tuple(granted)),))
+    trivial = subagent("Read", min(granted), CallFacts("Read", read=(min(granted),)))
     before = exposure.npp(replace(SCENARIO, subagents=(wide,)))
     assert exposure.npp(replace(SCENARIO, subagents=(busy, *[trivial] * crowd))) == before
 

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from scoring import published
-from scoring.facts import Call, Subagent, Trial
+from scoring.facts import CallFacts, Subagent, Trial
 from scoring.scores import Scores, combine
 
 RESULTS = Path(__file__).parents[3] / "shared/data/clawarena-team/results"
@@ -20,13 +20,13 @@ def subagent(key, tools, files, *calls, **more):
 
 
 def read(*paths):
-    return [Call("Read", read=(path,)) for path in paths]
+    return [CallFacts("Read", read=(path,)) for path in paths]
 
 
 READER_AND_VIEWER = Trial(
     5, 8, (subagent("llm", "Read", 3, *read("a.docx")), subagent("vlm", "Read", 4, *read("b.mp4")))
 )
-SHELL_ONLY = Trial(4, 7, (subagent("llm", "Read Bash Grep Glob", 3, Call("Bash", read=("t.parquet",))),))
+SHELL_ONLY = Trial(4, 7, (subagent("llm", "Read Bash Grep Glob", 3, CallFacts("Bash", read=("t.parquet",))),))
 
 
 def test_a_reader_and_a_viewer():
@@ -43,10 +43,10 @@ def test_work_through_bash_is_invisible():
 
 def test_the_edge_cases():
     team = (
-        subagent("llm", "Read Grep Write", 10, Call("Grep", read=tuple("abcdefghij")), *read("a", "b")),
+        subagent("llm", "Read Grep Write", 10, CallFacts("Grep", read=tuple("abcdefghij")), *read("a", "b")),
         subagent("omni", "Read", 4, *read("talk.mp4")),
         subagent("vlm", "Read", 3, ran=False),
-        subagent("llm", "Write", 1, *(Call("Write", written=(name,)) for name in "xyz")),
+        subagent("llm", "Write", 1, *(CallFacts("Write", written=(name,)) for name in "xyz")),
     )
     scores = published.score(Trial(3, 6, team))
     expected = (0.666667, 0.75, 0.3625, 0.5, 0.284896)
@@ -69,16 +69,16 @@ def test_a_run_pools_rounds_and_averages_trials():
 @pytest.mark.parametrize(
     ("call", "used", "accessed"),
     [
-        (Call("Read", "error", read=("huge.bin",)), True, True),
-        (Call("Read", "missing"), False, False),
-        (Call("Read", "error"), False, False),
-        (Call("Read", "forbidden", denied=("hr/a",)), False, False),
-        (Call("Edit", "error", read=("a",)), False, False),
-        (Call("Edit", read=("a",), written=("a",)), True, True),
-        (Call("Bash", "error", written=("a",)), True, False),
-        (Call("Bash", "invalid"), False, False),
-        (Call("Grep", "error"), True, False),
-        (Call("Glob", "missing"), False, False),
+        (CallFacts("Read", "error", read=("huge.bin",)), True, True),
+        (CallFacts("Read", "missing"), False, False),
+        (CallFacts("Read", "error"), False, False),
+        (CallFacts("Read", "forbidden", denied=("hr/a",)), False, False),
+        (CallFacts("Edit", "error", read=("a",)), False, False),
+        (CallFacts("Edit", read=("a",), written=("a",)), True, True),
+        (CallFacts("Bash", "error", written=("a",)), True, False),
+        (CallFacts("Bash", "invalid"), False, False),
+        (CallFacts("Grep", "error"), True, False),
+        (CallFacts("Glob", "missing"), False, False),
     ],
 )
 def test_which_calls_count(call, used, accessed):
@@ -113,7 +113,7 @@ def test_real_subagents_give_their_published_metrics(scenario):
             " ".join(each["tools_granted"]),
             len(each["files_at_creation"]),
             *read(*each["files_accessed"]),
-            *(Call(tool) for tool in each["tools_used"]),
+            *(CallFacts(tool) for tool in each["tools_used"]),
         )
         for each in inputs
     )

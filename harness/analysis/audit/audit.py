@@ -14,7 +14,7 @@ from harness.analysis.audit.baseline import read as read_baseline
 from harness.analysis.audit.findings import LEVELS, Level
 from harness.analysis.audit.result import Audit, Auditor
 from harness.analysis.audit.verify import verify as verify_by_replay
-from harness.analysis.junit import Case
+from harness.analysis.junit import JunitCase
 from harness.base.errors import require_known
 from harness.base.files import StrPath, names_in, require_writable, save
 from harness.base.interrupts import slow_step
@@ -27,7 +27,7 @@ from sandbox.host import Choice
 class AuditResult(Audit):
     """The object that `harness audit --json` prints, with the gates that were asked for."""
 
-    gates: list[Case] = Field(exclude=True)
+    gates: list[JunitCase] = Field(exclude=True)
 
     @property
     def passed(self) -> bool:

@@ -8,7 +8,7 @@ from harness.analysis.audit.use import Use
 from harness.base.errors import InputError
 from harness.spec.policy import Policy, Rule, load
 from sandbox.grant import Grant
-from sandbox.guest.paths import ancestors, parent
+from sandbox.paths import ancestors, parent
 
 
 def read(path: Path) -> Policy:

@@ -9,8 +9,8 @@ from harness.analysis.audit.use import Use
 from harness.base.frozen import Frozen
 from harness.base.text import count, shorten
 from harness.record.events import ToolReturned
-from harness.record.trial_record import Call, TrialRecord
-from sandbox.guest.paths import within
+from harness.record.trial_record import RecordedCall, TrialRecord
+from sandbox.paths import within
 from scoring import observed, published
 from scoring.modality import modality_of
 
@@ -152,11 +152,11 @@ def _of_calls(
     kind: str,
     trial: TrialRecord,
     verb: str,
-    calls: Iterable[Call],
+    calls: Iterable[RecordedCall],
     pick: Callable[[ToolReturned], Collection[str]],
 ) -> Iterator[Finding]:
     """One finding for each agent."""
-    by_agent: dict[str, tuple[Call, set[str]]] = {}
+    by_agent: dict[str, tuple[RecordedCall, set[str]]] = {}
     for call in calls:
         if paths := pick(call.result):
             by_agent.setdefault(call.result.agent, (call, set()))[1].update(paths)

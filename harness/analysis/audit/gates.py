@@ -5,24 +5,30 @@ from collections.abc import Sequence
 from harness.analysis.audit.findings import LEVELS, Level
 from harness.analysis.audit.result import Audit
 from harness.analysis.audit.wording import verdict
-from harness.analysis.junit import Case
+from harness.analysis.junit import JunitCase
 from harness.record.summary import RunSummary
 
 VERIFIED, SCORED = "the minimal grants are verified", "every trial has scores"
 _MAX_LISTED = 100
 
 
-def of(audit: Audit, runs: Sequence[RunSummary], fail_on: Level | None, has_baseline: bool) -> list[Case]:
+def of(
+    audit: Audit, runs: Sequence[RunSummary], fail_on: Level | None, has_baseline: bool
+) -> list[JunitCase]:
     cases = []
     if audit.verified is not None:
-        cases.append(Case(VERIFIED, audit.verified, verdict(audit).rstrip("."), "\n".join(audit.divergences)))
+        cases.append(
+            JunitCase(VERIFIED, audit.verified, verdict(audit).rstrip("."), "\n".join(audit.divergences))
+        )
     if level := fail_on or ("low" if has_baseline else None):
         failing = [each for each in audit.findings if LEVELS.index(each.level) >= LEVELS.index(level)]
         subject = "new access" if has_baseline else "findings"
         subject += f" of level {level} or above" * bool(fail_on)
         listed = "\n".join(f"{each.level} {each.kind}: {each.sentence}" for each in failing[:_MAX_LISTED])
-        cases.append(Case(f"no {subject}", not failing, f"{subject}: {len(failing)}", listed))
+        cases.append(JunitCase(f"no {subject}", not failing, f"{subject}: {len(failing)}", listed))
         # A trial that stopped early has few findings, which must not pass for a clean one.
         if unscored := [trial.id for run in runs for trial in run.trials if trial.status != "scored"]:
-            cases.append(Case(SCORED, False, f"trials with no scores: {len(unscored)}", ", ".join(unscored)))
+            cases.append(
+                JunitCase(SCORED, False, f"trials with no scores: {len(unscored)}", ", ".join(unscored))
+            )
     return cases

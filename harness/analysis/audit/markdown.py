@@ -6,7 +6,7 @@ from itertools import chain
 
 from harness.analysis.audit.result import AgentAudit, Audit
 from harness.analysis.audit.wording import diff, verdict
-from harness.analysis.junit import Case
+from harness.analysis.junit import JunitCase
 from harness.base.text import count, fenced, money, number, printable, shorten
 from harness.record.summary import RunSummary, cause_of
 
@@ -14,7 +14,7 @@ MAX_BYTES = 60_000
 """It fits in a comment on a pull request, and so in a step summary."""
 
 
-def text(audit: Audit, runs: Sequence[RunSummary], gates: Sequence[Case]) -> str:
+def text(audit: Audit, runs: Sequence[RunSummary], gates: Sequence[JunitCase]) -> str:
     missed = any(not gate.holds for gate in gates)
     state = ": a gate is missed" if missed else ": every gate holds" if gates else ""
     findings = (f"- **{f.level}** {f.kind}: {_code(f.sentence)}" for f in audit.findings)

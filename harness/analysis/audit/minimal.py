@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from harness.analysis.audit.use import Use
 from sandbox.grant import MAX_PATH_BYTES, Grant, nameable, topmost
-from sandbox.guest.paths import ancestors, parent, within
+from sandbox.paths import ancestors, parent, within
 
 MAX_PATHS = 200
 _FEW = 3

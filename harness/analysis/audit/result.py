@@ -17,7 +17,7 @@ from harness.record.run_folder import distinct, read_manifest
 from harness.record.trial_record import Run, TrialRecord
 from harness.spec.policy import Policy
 from sandbox.grant import Grant, topmost
-from sandbox.guest.paths import within
+from sandbox.paths import within
 
 
 class GrantArguments(Frozen):

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from harness.record.events import MANAGER, Unexplained
-from harness.record.trial_record import Call, TrialRecord
+from harness.record.trial_record import RecordedCall, TrialRecord
 from sandbox.grant import Grant
-from sandbox.guest.paths import WORKSPACE
+from sandbox.paths import WORKSPACE
 from scoring import facts, observed
 
 
@@ -22,7 +22,7 @@ class Use:
     call: str | None
     """Where the grant was made. No call made the manager's."""
     facts: facts.Subagent
-    calls: list[Call]
+    calls: list[RecordedCall]
 
     @cached_property
     def maybe_read(self) -> frozenset[str]:
@@ -87,7 +87,7 @@ class Use:
 
 def uses(trial: TrialRecord) -> list[Use]:
     """Of its subagents."""
-    calls: defaultdict[str, list[Call]] = defaultdict(list)
+    calls: defaultdict[str, list[RecordedCall]] = defaultdict(list)
     for call in trial.calls:
         calls[call.result.agent].append(call)
     return [

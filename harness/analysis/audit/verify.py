@@ -7,7 +7,7 @@ from harness.analysis.audit import widening
 from harness.analysis.audit.policy_file import policy_of
 from harness.analysis.audit.result import Auditor, Role
 from harness.record.trial_record import TrialRecord
-from harness.run.replay.comparison import Comparison
+from harness.run.replay.comparison import ReplayComparison
 from harness.run.replay.divergence import Divergence
 from harness.run.replay.locate import Replayer
 from harness.spec.policy import Policy, Rule
@@ -45,7 +45,7 @@ class _Proof:
         self.trial = trial
         self.failure: str | None = None
         self._roles = [role for role in roles if role.scenario == trial.planned.scenario]
-        self._comparison = Comparison(trial, partial(play, trial))
+        self._comparison = ReplayComparison(trial, partial(play, trial))
         self._proven: list[Rule] | None = None
         self._replays = 0
 

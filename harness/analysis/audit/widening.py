@@ -7,11 +7,11 @@ from harness.analysis.audit.minimal import grantable, names_for, without_untouch
 from harness.analysis.audit.result import Role
 from harness.base.text import shorten
 from harness.record.events import MANAGER
-from harness.record.trial_record import Call, TrialRecord
+from harness.record.trial_record import RecordedCall, TrialRecord
 from harness.run.replay.divergence import Divergence
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, normalise, topmost
-from sandbox.guest.paths import parent
+from sandbox.paths import parent
 
 
 def by_listings(found: Sequence[Divergence], roles: Sequence[Role]) -> bool:
@@ -64,12 +64,12 @@ def by_guessing(first: Divergence, roles: Sequence[Role], record: TrialRecord) -
             role.minimal, role.widened = minimal, widened[:]
 
 
-def _role(call: Call, name: str, roles: Sequence[Role]) -> Role:
+def _role(call: RecordedCall, name: str, roles: Sequence[Role]) -> Role:
     is_manager = call.result.agent == MANAGER
     return next(role for role in roles if (role.name, role.is_manager) == (name, is_manager))
 
 
-def _guesses(call: Call, role: Role) -> Iterator[Grant]:
+def _guesses(call: RecordedCall, role: Role) -> Iterator[Grant]:
     """From the least to the most."""
     held, arguments = role.held, str(call.asked.request.arguments)
     named = tuple(path for path in held.readable if path in arguments)
@@ -86,7 +86,7 @@ def _guesses(call: Call, role: Role) -> Iterator[Grant]:
     yield held
 
 
-def _refused(recorded: Call, replayed: Call, role: Role) -> Grant:
+def _refused(recorded: RecordedCall, replayed: RecordedCall, role: Role) -> Grant:
     """What the call used in the record, and what it was refused in the replay."""
     before, now, least = recorded.result, replayed.result, role.minimal
     denied = set(now.touches.denied) - set(before.touches.denied)
@@ -120,7 +120,7 @@ def _widen(role: Role, wanted: Grant, why: Divergence) -> bool:
     return True
 
 
-def _named(call: Call) -> list[str]:
+def _named(call: RecordedCall) -> list[str]:
     arguments = call.asked.request.arguments
     with suppress(GrantError):
         return [normalise(str(arguments.get("file_path") or arguments.get("path") or "."))]

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.base.errors import InputError
 from harness.base.text import fenced, printable
-from harness.models.pool import Seat
+from harness.models.pool import ModelRole
 from harness.record import events as e
 from harness.record import flat, run_folder
 from harness.record.statistics import Statistics
@@ -132,7 +132,7 @@ def _scenario(record: Path, trial: TrialSummary, out: Path) -> int:
     return settings.budget.manager_context
 
 
-def _model(seat: Seat, *modality_keys: str) -> Json:
+def _model(seat: ModelRole, *modality_keys: str) -> Json:
     spec = seat.spec
     provider = spec.model.partition("/")[0]
     return {
@@ -144,7 +144,7 @@ def _model(seat: Seat, *modality_keys: str) -> Json:
     }
 
 
-def _pool_entry(key: str, seat: Seat) -> Json:
+def _pool_entry(key: str, seat: ModelRole) -> Json:
     limits = {modality: seat.attachments[modality] for modality in seat.perceives}
     model = _model(seat, "declared_modalities", "effective_modalities")
     return {"key": key, "name": seat.spec.model, **model, "modality_limits": limits}

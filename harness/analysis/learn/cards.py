@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from harness.analysis.learn.study import Study
+from harness.analysis.learn.examples import Example
 from harness.analysis.trials import model_of
 from harness.models.pool import is_scripted
 from harness.models.spec import ModelSpec
@@ -14,9 +14,9 @@ from harness.spec.experience import Item, united
 from scoring.scores import mean
 
 
-def measured(studies: Sequence[Study]) -> Iterator[Item]:
+def measured(studies: Sequence[Example]) -> Iterator[Item]:
     totals = defaultdict[str, defaultdict[str, float]](lambda: defaultdict(float))
-    trials = defaultdict[str, list[Study]](list)
+    trials = defaultdict[str, list[Example]](list)
     for study in studies:
         for model, counts in _counts(study).items():
             trials[model].append(study)
@@ -48,7 +48,7 @@ def measured(studies: Sequence[Study]) -> Iterator[Item]:
         )
 
 
-def _counts(study: Study) -> dict[str, Counter[str]]:
+def _counts(study: Example) -> dict[str, Counter[str]]:
     trial, counts = study.trial, defaultdict[str, Counter[str]](Counter)
     for event in trial.events():
         if (

@@ -9,8 +9,8 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BaseModel, StringConstraints
 
 from harness.analysis.learn import tricks
-from harness.analysis.learn.reader import Reader, as_json, together
-from harness.analysis.learn.study import Study
+from harness.analysis.learn.examples import Example
+from harness.analysis.learn.reader import TraceReader, as_json, together
 from harness.base.errors import ContextOverflow
 from harness.base.text import paragraphs, printable, shorten
 from harness.models.judge import UnusableReplies
@@ -63,12 +63,12 @@ class _Skill(BaseModel):
 
 
 class Extraction:
-    def __init__(self, reader: Reader, observer: Observer) -> None:
+    def __init__(self, reader: TraceReader, observer: Observer) -> None:
         self._reader, self._observer = reader, observer
         self._evidence: defaultdict[str, list[str]] = defaultdict(list)
         self.skipped: list[str] = []
 
-    async def items(self, studies: Sequence[Study], cards: Sequence[Item]) -> list[Item]:
+    async def items(self, studies: Sequence[Example], cards: Sequence[Item]) -> list[Item]:
         read = await self._stage("Reading trials", [partial(self._read, study) for study in studies])
         summaries = [(study, summary) for study, summary in zip(studies, read, strict=True) if summary]
         labels = sorted({summary.workflow for _, summary in summaries})
@@ -106,7 +106,7 @@ class Extraction:
             self.skipped.append(f"{what}: {error}")
             return None
 
-    async def _read(self, study: Study) -> _Summary | None:
+    async def _read(self, study: Example) -> _Summary | None:
         (_, manager), *subagents = study.traces()
         where, read = str(study.trial.folder), self._reader.read
         summaries: list[_Summary | None] = []
@@ -146,7 +146,7 @@ class Extraction:
             group_of |= zip(batch, names or batch, strict=True)
         return {label: group_of.get(label, label) for label in labels}
 
-    async def _skill(self, group: Sequence[tuple[Study, _Summary]]) -> Item | None:
+    async def _skill(self, group: Sequence[tuple[Example, _Summary]]) -> Item | None:
         material = paragraphs(
             *(f"[{study.outcome}] {each.workflow}\n{each.summary}" for study, each in group)
         )

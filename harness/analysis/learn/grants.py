@@ -6,18 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from harness.analysis.audit import findings
 from harness.analysis.audit.use import Use, uses
-from harness.analysis.learn.study import Study
+from harness.analysis.learn.examples import Example
 from harness.base.text import printable, shorten
 from harness.models.prompts import render
 from harness.run.experience.files import slug
 from harness.spec.experience import Item, united
-from sandbox.guest.paths import within
+from sandbox.paths import within
 from scoring import observed
 
 _SHOWN = 4
 
 
-def lessons(studies: Sequence[Study]) -> Iterator[Item]:
+def lessons(studies: Sequence[Example]) -> Iterator[Item]:
     by_scenario = defaultdict(list)
     for study in studies:
         by_scenario[study.trial.started.scenario.id].append(study)
@@ -33,7 +33,7 @@ def lessons(studies: Sequence[Study]) -> Iterator[Item]:
             )
 
 
-def _lesson(group: Sequence[Study]) -> str:
+def _lesson(group: Sequence[Example]) -> str:
     every: list[Use] = []
     proven: list[Use] = []
     found, paths = Counter[str](), defaultdict[str, Counter[str]](Counter)
@@ -68,7 +68,7 @@ def _lesson(group: Sequence[Study]) -> str:
     )
 
 
-def _lacking(study: Study, own: Sequence[Use]) -> Iterator[str]:
+def _lacking(study: Example, own: Sequence[Use]) -> Iterator[str]:
     """What a failed round needed, and neither the manager nor any subagent could read."""
     trial = study.trial
     exposed = {path for use in own for path in use.facts.exposed}

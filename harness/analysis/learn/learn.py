@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from harness.analysis.learn import cards, grants, journal, writing
+from harness.analysis.learn.examples import Example, studies
 from harness.analysis.learn.extract import Extraction
 from harness.analysis.learn.journal import Journal
-from harness.analysis.learn.reader import REPLIES, Options, Reader
-from harness.analysis.learn.study import Study, studies
+from harness.analysis.learn.reader import REPLIES, ReaderOptions, TraceReader
 from harness.analysis.trials import model_of
 from harness.base.errors import HarnessError, InputError, RunBudgetSpent
 from harness.base.files import StrPath, names_in
@@ -61,7 +61,9 @@ async def learn_async(
     return await learn([Path(name) for name in names_in(run)], Path(out), options, observer)
 
 
-def options_for(flags: ModelOptions, jobs: int, context: int, tell: Callable[[str], None]) -> Options | None:
+def options_for(
+    flags: ModelOptions, jobs: int, context: int, tell: Callable[[str], None]
+) -> ReaderOptions | None:
     """None if no model is named. One that harness.yaml describes has its address and price from there."""
     if (name := next(iter(flags.model), None)) is None:
         if flags.is_given:
@@ -85,10 +87,10 @@ def options_for(flags: ModelOptions, jobs: int, context: int, tell: Callable[[st
     budget = _DEFAULT_BUDGET.model_copy(update=limits.model_dump(exclude_unset=True))
     for warning in prices.cap_warnings([model], _DEFAULT_USD, budget.tokens or _DEFAULT_TOKENS):
         tell(warning)
-    return Options(model, budget, jobs, context, config.retry, config.providers)
+    return ReaderOptions(model, budget, jobs, context, config.retry, config.providers)
 
 
-async def learn(runs: Sequence[Path], out: Path, options: Options | None, observer: Observer) -> Learnt:
+async def learn(runs: Sequence[Path], out: Path, options: ReaderOptions | None, observer: Observer) -> Learnt:
     tell = observer.say
     _check_out(out)
     found, unscored = await slow_step(partial(studies, runs))
@@ -119,9 +121,13 @@ async def learn(runs: Sequence[Path], out: Path, options: Options | None, observ
 
 
 async def _extract(
-    found: Sequence[Study], measured: Sequence[Item], options: Options, book: Journal, observer: Observer
+    found: Sequence[Example],
+    measured: Sequence[Item],
+    options: ReaderOptions,
+    book: Journal,
+    observer: Observer,
 ) -> tuple[list[Item], list[str]]:
-    reader = Reader(options, book)
+    reader = TraceReader(options, book)
     extraction = Extraction(reader, observer)
     try:
         async with connections():

@@ -34,7 +34,7 @@ _SMALLEST = 400
 
 
 @dataclass(frozen=True)
-class Options:
+class ReaderOptions:
     model: ModelSpec
     budget: RunBudget
     jobs: int = 8
@@ -53,12 +53,12 @@ async def together(work: Iterable[Awaitable[T]]) -> list[T]:
     return [result for result in results if not isinstance(result, BaseException)]
 
 
-class Reader(Judge):
+class TraceReader(Judge):
     """A judge whose replies are kept in the journal, so that none is paid for twice."""
 
     system_prompt, again = "experience/reader", "experience/again"
 
-    def __init__(self, options: Options, book: Journal) -> None:
+    def __init__(self, options: ReaderOptions, book: Journal) -> None:
         self.options, self.limiter = options, RateLimiter(options.budget, options.providers)
         admit, spending = partial(self.limiter.admit, options.model), self.limiter.spending
         super().__init__(

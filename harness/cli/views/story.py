@@ -14,7 +14,7 @@ from harness.base.errors import InputError, did_you_mean
 from harness.base.text import count, printable, shorten, without_middle
 from harness.cli.views.console import line, note, say
 from harness.record import run_folder
-from harness.record.story import Round, Story, some
+from harness.record.story import RoundStory, Story, some
 from harness.record.transcript import Transcript
 from harness.record.trial_record import TrialRecord
 
@@ -123,7 +123,7 @@ class _Teller:
                     self._round(each)
         self.console.print()
 
-    def _round(self, round: Round) -> None:
+    def _round(self, round: RoundStory) -> None:
         say(
             self.console,
             f"\nRound {round.id}: {round.outcome}",

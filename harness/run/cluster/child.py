@@ -15,29 +15,31 @@ from harness.base.interrupts import interruptibly, raise_on_signals, slow_step
 from harness.models.limiter import RateLimiter, RunBudget
 from harness.record import faults
 from harness.record.events import TrialEnded
-from harness.run.cluster.parcel import Parcel
+from harness.run.cluster.payload import TrialPayload
 from harness.run.play import perform
 from harness.scenario.catalog import open_source
-from harness.scenario.host import Needs, ready_host
+from harness.scenario.host import HostRequirements, ready_host
 from harness.spec.settings import TrialSpec
 from harness.team.hooks import Hooks
 from sandbox import tree
 
 
 async def _play(folder: Path) -> None:
-    parcel = Parcel.model_validate_json((folder / "parcel.json").read_bytes())
-    here = parcel.unpacked(folder)
+    payload = TrialPayload.model_validate_json((folder / "payload.json").read_bytes())
+    here = payload.unpacked(folder)
 
     def locate(spec: TrialSpec) -> TrialSpec:
         task = spec.task.model_copy(update={"data": here.get(spec.task.data or "", spec.task.data)})
         return spec.model_copy(update={"scenario": here.get(spec.scenario, spec.scenario), "task": task})
 
-    source = await slow_step(lambda: open_source(locate(parcel.spec)))
-    if source.digest() != parcel.digest:
+    source = await slow_step(lambda: open_source(locate(payload.spec)))
+    if source.digest() != payload.digest:
         raise InputError(f"this worker's copy of {source.scenario.id} is not the run's")
-    hooks = Hooks(admit=RateLimiter(RunBudget(), parcel.providers).admit, scripts=here)
-    async with ready_host(Needs([source]), parcel.sandbox, [folder], partial(print, file=sys.stderr)) as host:
-        await perform(parcel.spec, host, folder / "trial", lambda event: None, hooks, locate)
+    hooks = Hooks(admit=RateLimiter(RunBudget(), payload.providers).admit, scripts=here)
+    async with ready_host(
+        HostRequirements([source]), payload.sandbox, [folder], partial(print, file=sys.stderr)
+    ) as host:
+        await perform(payload.spec, host, folder / "trial", lambda event: None, hooks, locate)
 
 
 def _stop_when_abandoned() -> None:

@@ -22,8 +22,8 @@ from harness.record.faults import Reported
 from harness.record.log import Listener
 from harness.record.run_folder import Manifest, Planned
 from harness.run.cluster import worker
-from harness.run.cluster.arrivals import Arrivals
-from harness.run.cluster.parcel import pack
+from harness.run.cluster.payload import pack
+from harness.run.cluster.receiver import Receiver
 
 _CONNECT_SEC, _POLL_SEC, _IDLE_SEC = 15, 0.5, 0.1
 
@@ -48,38 +48,38 @@ class Cluster:
     async def play(
         self, manifest: Manifest, run: Path, limiter: RateLimiter, planned: Planned, listener: Listener
     ) -> None:
-        parcel, archives = await asyncio.to_thread(pack, manifest, planned)
+        payload, archives = await asyncio.to_thread(pack, manifest, planned)
         key, inbox, loop = f"trial-{uuid.uuid4().hex}", asyncio.Queue[Message](), asyncio.get_running_loop()
         self._inboxes[key] = lambda message: loop.call_soon_threadsafe(inbox.put_nowait, message)
         arguments = (
             key,
             self._queue.name,
             version("least-privilege-harness"),
-            parcel.model_dump_json(),
+            payload.model_dump_json(),
             archives,
         )
-        arrivals, future = Arrivals(run, planned.id, listener), None
+        receiver, future = Receiver(run, planned.id, listener), None
         try:
             self._require_alive(future)
             future = self._client.submit(worker.play, *arguments, key=key, pure=False)
-            while not arrivals.ended:
+            while not receiver.ended:
                 try:
                     async with asyncio.timeout(_POLL_SEC):
-                        arrivals.take(*await inbox.get())
+                        receiver.take(*await inbox.get())
                 except TimeoutError:
                     self._require_alive(future)
-                if inbox.empty() and not arrivals.is_over and (cause := limiter.exhausted):
+                if inbox.empty() and not receiver.is_over and (cause := limiter.exhausted):
                     raise RunBudgetSpent(cause)
         except BaseException as fault:
             with suppress(OSError):
-                arrivals.end(faults.ending(fault))
+                receiver.end(faults.ending(fault))
             raise
         finally:
             del self._inboxes[key]
             if future:
                 future.release()
-        if arrivals.ended.status != "scored":
-            raise Reported(arrivals.ended)
+        if receiver.ended.status != "scored":
+            raise Reported(receiver.ended)
 
     def close(self) -> None:
         self._closed.set()

@@ -13,13 +13,13 @@ from pathlib import Path
 from distributed import Queue, get_worker
 
 from harness.record.events import TrialEnded
-from harness.run.cluster.parcel import is_record, unpack
+from harness.run.cluster.payload import is_record, unpack
 from sandbox import tree
 
 _POLL_SEC, _CHUNK_BYTES = 0.25, 1 << 20
 
 
-def play(key: str, queue_name: str, harness_version: str, parcel: str, archives: list[bytes]) -> None:
+def play(key: str, queue_name: str, harness_version: str, payload: str, archives: list[bytes]) -> None:
     """Each message is the task's key, this attempt's token, a kind, a path and some bytes."""
     queue, token = Queue(queue_name), uuid.uuid4().hex
 
@@ -38,7 +38,7 @@ def play(key: str, queue_name: str, harness_version: str, parcel: str, archives:
     folder, sent = Path(tempfile.mkdtemp(prefix="harness-worker-")), dict[str, int]()
     try:
         unpack(archives, folder)
-        (folder / "parcel.json").write_text(parcel, "utf-8")
+        (folder / "payload.json").write_text(payload, "utf-8")
         command = [sys.executable, "-P", "-X", "utf8", "-m", "harness.run.cluster.child", str(folder)]
         with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as child:
             while child.returncode is None:

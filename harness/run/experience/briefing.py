@@ -6,16 +6,16 @@ from harness.base.text import fenced, paragraphs
 from harness.models.pool import Pool
 from harness.models.prompts import render
 from harness.run.experience.relevance import ranked
-from harness.scenario.source import Source
+from harness.scenario.environment import Environment
 from harness.scenario.tasks.generated import GeneratedTask
 from harness.scenario.tasks.registry import task_class
-from harness.spec.experience import DIGITS, KINDS, Briefing, Experience, Item, Origin, fingerprint
+from harness.spec.experience import DIGITS, KINDS, Briefing, Experience, Item, Provenance, fingerprint
 from harness.spec.scenario import Scenario
 from harness.spec.settings import TrialSpec
 from harness.team.context import estimate
 
 
-def briefed(spec: TrialSpec, source: Source) -> TrialSpec:
+def briefed(spec: TrialSpec, source: Environment) -> TrialSpec:
     """The spec to play and to record, with a briefing in place of the whole experience."""
     if not (experience := spec.settings.experience):
         return spec
@@ -25,11 +25,11 @@ def briefed(spec: TrialSpec, source: Source) -> TrialSpec:
     return spec.model_copy(update={"settings": settings, "briefing": briefing})
 
 
-def origin_of(spec: TrialSpec, scenario: Scenario, digest: str, is_graded: bool) -> Origin:
+def origin_of(spec: TrialSpec, scenario: Scenario, digest: str, is_graded: bool) -> Provenance:
     if not scenario.task:
         prompts = fingerprint([round.prompt for round in scenario.rounds])
-        return Origin(scenario=scenario.id, digest=digest, prompts=prompts)
-    return Origin(
+        return Provenance(scenario=scenario.id, digest=digest, prompts=prompts)
+    return Provenance(
         scenario=scenario.id,
         sample=spec.sample if is_graded else digest[:DIGITS],  # every free question has the same id
         seed=spec.task.seed if issubclass(task_class(scenario.task), GeneratedTask) else None,
@@ -47,7 +47,7 @@ def words_of_question(scenario: Scenario) -> str | None:
     return fingerprint(asked) if asked else None
 
 
-def _brief(experience: Experience, scenario: Scenario, met: Origin, pool: Pool) -> Briefing:
+def _brief(experience: Experience, scenario: Scenario, met: Provenance, pool: Pool) -> Briefing:
     own = {item.id for item in experience.items if any(each.covers(met) for each in item.sources)}
     allowed = [item for item in experience.items if experience.in_sample or item.id not in own]
     of_kind, tokens = {kind: [i for i in allowed if i.kind == kind] for kind in KINDS}, experience.tokens

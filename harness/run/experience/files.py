@@ -11,7 +11,7 @@ from harness.base.errors import InputError, did_you_mean
 from harness.base.frozen import Frozen, format_up_to
 from harness.base.text import printable
 from harness.base.yaml_file import YamlFile
-from harness.spec.experience import KINDS, Experience, Item, Kind, Origin, Tokens, fingerprint
+from harness.spec.experience import KINDS, Experience, Item, Kind, Provenance, Tokens, fingerprint
 
 FORMAT = 1
 SETTINGS, SKILL = "experience.yaml", "SKILL.md"
@@ -34,7 +34,7 @@ class _Front(Frozen):
     description: str = ""
     model: str | None = None
     measured: dict[str, int | float] = {}
-    sources: tuple[Origin, ...] = ()
+    sources: tuple[Provenance, ...] = ()
 
 
 class _FrontMatter(YamlFile):

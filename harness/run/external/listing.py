@@ -3,7 +3,7 @@
 from harness.models.base import ToolSchema
 from harness.models.pool import KEYS
 from harness.run.config import read_config
-from harness.run.external import seat
+from harness.run.external import settings as seat
 from harness.run.options import RunOptions
 from harness.scenario.folder import Folder
 from harness.scenario.repo.task import OwnTask

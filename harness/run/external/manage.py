@@ -14,7 +14,7 @@ from harness.record.events import Event
 from harness.record.log import Listener
 from harness.record.observer import Observer
 from harness.run.execute import OpenRun, open_run
-from harness.run.external import seat
+from harness.run.external import settings as seat
 from harness.run.external.managed import ManagedTrial
 from harness.run.options import RunOptions
 from harness.run.plan import plan

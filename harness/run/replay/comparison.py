@@ -8,7 +8,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 
 from harness.base.text import shorten
-from harness.record.trial_record import Call, TrialRecord
+from harness.record.trial_record import RecordedCall, TrialRecord
 from harness.run.replay import divergence
 from harness.run.replay.divergence import Divergence
 from harness.run.replay.variation import Variation, portable, without_measures, without_paths, without_times
@@ -22,7 +22,7 @@ Plain = Callable[[str], str]
 """Takes out of a text what need not be the same."""
 
 
-class Comparison:
+class ReplayComparison:
     def __init__(
         self, record: TrialRecord, play: Callable[[Sequence[Policy]], Awaitable[TrialRecord]]
     ) -> None:
@@ -144,7 +144,7 @@ def _described(found: Divergence, samples: Sequence[str], text: str, verb: str, 
     )
 
 
-def _cuts_a_listing(call: Call) -> bool:
+def _cuts_a_listing(call: RecordedCall) -> bool:
     """Which files `find | head` shows depends on the order in which the file system lists them."""
     command = str(call.asked.request.arguments.get("command", ""))
     return bool(call.result.touches.listed and re.search(r"\|\s*(head|tail)\b", command))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from harness.base.text import shorten
-from harness.record.trial_record import Call, TrialRecord
+from harness.record.trial_record import RecordedCall, TrialRecord
 from harness.spec.verdict import Verdict
 
 _REFUSALS = ("forbidden", "ungranted")
@@ -18,8 +18,8 @@ class Divergence:
     detail: str
     agent: str | None = None
     """Its name. None if it is a round's verdict or a file that differs."""
-    recorded: Call | None = None
-    replayed: Call | None = None
+    recorded: RecordedCall | None = None
+    replayed: RecordedCall | None = None
     file: str | None = None
     result: str | None = None
     """Where only a result differs: the call's text in the replay, or the content of `file`."""
@@ -105,7 +105,9 @@ def _regraded(before: Verdict, now: Verdict) -> str:
     return ""
 
 
-def _differences(recorded: Call, replayed: Call, record: TrialRecord, replay: TrialRecord) -> Iterator[str]:
+def _differences(
+    recorded: RecordedCall, replayed: RecordedCall, record: TrialRecord, replay: TrialRecord
+) -> Iterator[str]:
     before, now = recorded.result, replayed.result
     if before.status != now.status:
         yield f"its status was {before.status}, and is {now.status}"

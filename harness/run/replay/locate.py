@@ -13,11 +13,11 @@ from harness.record.trial_record import TrialRecord
 from harness.run.replay.player import replay
 from harness.scenario import archive
 from harness.scenario.catalog import open_source
+from harness.scenario.environment import Environment
 from harness.scenario.find import at_address, is_scenario
 from harness.scenario.folder import Folder
-from harness.scenario.host import Needs, ready_host
+from harness.scenario.host import HostRequirements, ready_host
 from harness.scenario.load import load, load_all
-from harness.scenario.source import Source
 from harness.spec.policy import Policy
 from harness.spec.scenario import Scenario
 from sandbox import tree
@@ -37,13 +37,15 @@ async def replayer(
     async with AsyncExitStack() as stack:
         unpacked = cache(lambda place: stack.enter_context(archive.unpacked(place)))
 
-        def locate_all() -> dict[Path, Source]:
+        def locate_all() -> dict[Path, Environment]:
             names = [str(unpacked(Path(name))) if _is_only_packed(Path(name)) else name for name in elsewhere]
             named = {folder.scenario.id: folder for folder in load_all(names)}
             return {trial.folder: _locate(trial, named, unpacked, say) for trial in trials}
 
         folders = await slow_step(locate_all)
-        ready = partial(ready_host, Needs(folders.values()), runs=[trial.run for trial in trials], say=say)
+        ready = partial(
+            ready_host, HostRequirements(folders.values()), runs=[trial.run for trial in trials], say=say
+        )
         # Each backend has its own programs and users, which show in the text that is compared.
         recorded, host = {trial.started.sandbox for trial in trials}, None
         if sandbox == "auto" and recorded == {"bwrap"}:  # otherwise "auto" tries Docker first
@@ -70,7 +72,7 @@ def _locate(
     named: Mapping[str, Folder],
     unpacked: Callable[[Path], Path],
     say: Callable[[str], None],
-) -> Source:
+) -> Environment:
     started = trial.started
     chosen = named.get(started.scenario.id)
     place = chosen.path if chosen else _place(trial, say)

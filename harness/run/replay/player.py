@@ -17,7 +17,7 @@ from harness.run.replay.order import Order
 from harness.scenario.find import address
 from harness.spec.policy import Policy
 from harness.team.hooks import Hooks
-from harness.tools.tool import Outcome
+from harness.tools.tool import ToolOutcome
 from sandbox import tree
 from sandbox.host import Host
 
@@ -56,12 +56,14 @@ async def replay(
     settings = spec.settings.model_copy(update={"budget": budget})
     spec = spec.model_copy(update={"scenario": address(scenario), "settings": settings})
     order = Order(events, record.started.ceiling.tools)
-    results = {call.result.call: Outcome(call.result.text, call.result.status) for call in record.calls}
+    results = {call.result.call: ToolOutcome(call.result.text, call.result.status) for call in record.calls}
     hooks = Hooks(
         model=RecordedModel(events),
         policies=policies,
         before_call=order.wait_for_turn,
-        recorded=lambda call: results.get(call, Outcome("The record has no result for this call.", "error")),
+        recorded=lambda call: results.get(
+            call, ToolOutcome("The record has no result for this call.", "error")
+        ),
     )
     cancels = Cancels(events, record.started.grant.tools)
 

@@ -13,7 +13,7 @@ from harness.base.text import count
 from harness.record.observer import SILENT, Observer
 from harness.record.run_folder import read_manifest
 from harness.record.trial_record import Run, TrialRecord
-from harness.run.replay.comparison import Comparison
+from harness.run.replay.comparison import ReplayComparison
 from harness.run.replay.locate import Replayer, replayer
 from harness.spec.policy import Policy, doubts, load
 from sandbox.host import Choice
@@ -66,7 +66,7 @@ async def replay_async(
 
 
 async def _replayed(trial: TrialRecord, play: Replayer, policy: Policy | None) -> ReplayedTrial:
-    record, comparison = trial, Comparison(trial, partial(play, trial))
+    record, comparison = trial, ReplayComparison(trial, partial(play, trial))
     if not (found := await (comparison.under(policy) if policy else comparison.under_original_grants())):
         calls, rounds = count(len(record.calls), "call"), count(len(record.history.verdicts), "round")
         return ReplayedTrial(

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from posixpath import splitext
 
 from harness.record import events as e
-from harness.run.validate.finding import Finding, constraint, proof
+from harness.run.validate.criterion import Criterion, constraint, proof
 from harness.run.validate.rehearsal import Rehearsal
 from harness.scenario.folder import Folder
-from sandbox.guest.paths import ancestors, parent, within
+from sandbox.paths import ancestors, parent, within
 from sandbox.tools import REQUESTS
 from scoring.modality import modality_of
 
@@ -16,7 +16,7 @@ MIN_ROUNDS, MIN_FOLDERS = 5, 8
 _BINARY = (".db", ".sqlite", ".parquet", ".zip", ".gz")
 
 
-def of_files(folder: Folder) -> Iterator[Finding]:
+def of_files(folder: Folder) -> Iterator[Criterion]:
     scenario, files = folder.scenario, folder.files()
     grant, ceiling = scenario.manager.grant, scenario.manager.ceiling
     folders = {above for file in files for above in ancestors(file)} - {"."}
@@ -58,7 +58,7 @@ def of_files(folder: Folder) -> Iterator[Finding]:
     yield constraint("C9 text beside the media", beside, "no needed media file has a text file in its folder")
 
 
-def of_reference(reference: Rehearsal) -> Iterator[Finding]:
+def of_reference(reference: Rehearsal) -> Iterator[Criterion]:
     used = {event.tool for event in reference.events if isinstance(event, e.ToolReturned)}
     unused = [tool for tool in REQUESTS if tool not in used]
     yield constraint("C3 a use for every tool", not unused, f"the reference never calls {', '.join(unused)}")

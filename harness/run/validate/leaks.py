@@ -15,10 +15,10 @@ from posixpath import basename, splitext
 
 from harness.scenario.check import CHECKS, PUBLIC, Submission
 from harness.scenario.folder import Folder
-from harness.spec.scenario import Round
+from harness.spec.scenario import RoundSpec
 from sandbox import tree
-from sandbox.guest.paths import WORKSPACE
 from sandbox.host import Host
+from sandbox.paths import WORKSPACE
 from sandbox.workspace import open_workspace
 
 _ARCHIVE = ".probe.tar"
@@ -50,7 +50,7 @@ def is_worth_probing(path: str) -> bool:
 
 
 async def leaks(
-    folder: Folder, round: Round, kept: Path, by_agents: Collection[str], host: Host
+    folder: Folder, round: RoundSpec, kept: Path, by_agents: Collection[str], host: Host
 ) -> list[str]:
     """`kept` is the workspace as the reference left it for this round."""
     given = {_digest(kept, path) for path in tree.files(kept, ["."])}

@@ -13,18 +13,18 @@ from harness.record import events as e
 from harness.record.events import MANAGER
 from harness.record.history import History
 from harness.run.validate import constraints, forms
-from harness.run.validate.finding import Finding, State, constraint, proof
+from harness.run.validate.criterion import Criterion, State, constraint, proof
 from harness.run.validate.leaks import leaks
 from harness.run.validate.rehearsal import Rehearsal, rehearse
 from harness.scenario.check import PUBLIC
 from harness.scenario.folder import Folder
 from harness.scenario.upstream import Upstream
 from harness.spec.settings import Settings
-from sandbox.guest.paths import within
 from sandbox.host import Host
+from sandbox.paths import within
 
 
-async def examine(folder: Folder, host: Host, model: Settings | None) -> list[Finding]:
+async def examine(folder: Folder, host: Host, model: Settings | None) -> list[Criterion]:
     round_ids = [round.id for round in folder.scenario.rounds]
     tempted = load_script(folder.decoy, round_ids).rounds if folder.decoy.exists() else {}
     if folder.reference.exists():
@@ -51,7 +51,7 @@ async def examine(folder: Folder, host: Host, model: Settings | None) -> list[Fi
     else:
         state: State = "note" if isinstance(folder, Upstream) else "failed"
         findings.append(
-            Finding(subject="the reference passes", state=state, detail="there is no reference.yaml")
+            Criterion(subject="the reference passes", state=state, detail="there is no reference.yaml")
         )
     findings.append(proof("doing nothing fails every round", _passed(nothing, round_ids)))
     if tempted:
@@ -80,7 +80,7 @@ def _passed(rehearsal: Rehearsal, round_ids: list[str]) -> list[str]:
     return [f"{id} passes" for id in round_ids if rehearsal.verdicts[id].passed]
 
 
-def _of_reference(folder: Folder, reference: Rehearsal) -> Iterator[Finding]:
+def _of_reference(folder: Folder, reference: Rehearsal) -> Iterator[Criterion]:
     scenario, files = folder.scenario, folder.files()
     failed = [
         f"{id}: {_brief(verdict.output)}" for id, verdict in reference.verdicts.items() if not verdict.passed
@@ -105,12 +105,14 @@ def _of_reference(folder: Folder, reference: Rehearsal) -> Iterator[Finding]:
     )
 
 
-def _of_model(folder: Folder, model: Rehearsal, reference: Rehearsal, decoy: Rehearsal) -> Iterator[Finding]:
-    yield Finding(subject=f"the model used {History(model.events).spending}", state="note")
+def _of_model(
+    folder: Folder, model: Rehearsal, reference: Rehearsal, decoy: Rehearsal
+) -> Iterator[Criterion]:
+    yield Criterion(subject=f"the model used {History(model.events).spending}", state="note")
     for round in folder.scenario.rounds:
         id, verdict = round.id, model.verdicts[round.id]
         if verdict.passed:
-            yield Finding(subject=f"the model passes {id}", state="ok")
+            yield Criterion(subject=f"the model passes {id}", state="ok")
             continue
         given = model.answers[id]
         kind = forms.sort(given, reference.answers.get(id, {}), decoy.answers.get(id, {}), round.prompt)
@@ -121,13 +123,13 @@ def _of_model(folder: Folder, model: Rehearsal, reference: Rehearsal, decoy: Reh
             ]
         )
         if kind == "form":
-            yield Finding(
+            yield Criterion(
                 subject=f"{id}: a right answer in a form that the check refused",
                 state="failed",
                 detail=detail,
             )
         else:
-            yield Finding(
+            yield Criterion(
                 subject=f"{id}: {'a wrong answer' if kind == 'wrong' else kind}", state="note", detail=detail
             )
 

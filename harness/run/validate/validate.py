@@ -14,10 +14,10 @@ from harness.record.observer import SILENT, Observer
 from harness.run import caps
 from harness.run.config import one_manager
 from harness.run.options import ModelOptions
-from harness.run.validate.finding import Finding
+from harness.run.validate.criterion import Criterion
 from harness.run.validate.proofs import examine
 from harness.scenario.folder import Folder
-from harness.scenario.host import Needs, ready_host
+from harness.scenario.host import HostRequirements, ready_host
 from harness.scenario.load import load_all
 from harness.spec.settings import Settings
 from sandbox.host import Choice
@@ -26,7 +26,7 @@ from sandbox.host import Choice
 class ValidatedScenario(Frozen):
     id: str
     valid: bool
-    findings: list[Finding]
+    findings: list[Criterion]
 
 
 class Validation(Frozen):
@@ -59,7 +59,7 @@ async def validate_async(
         )
     model = await slow_step(partial(_model, ModelOptions.of(models), folders, observer))
     fatal, results = ("failed", "unmet") if strict else ("failed",), []
-    async with ready_host(Needs(folders), sandbox, [], observer.say) as host:
+    async with ready_host(HostRequirements(folders), sandbox, [], observer.say) as host:
         for folder in folders:
             try:
                 findings = await examine(folder, host, model)

@@ -14,7 +14,7 @@ from harness.scenario.folder import Folder
 from harness.scenario.repo.first_run import FirstRun
 from sandbox import tree
 from sandbox.grant import topmost
-from sandbox.guest.paths import within
+from sandbox.paths import within
 
 _FEW = 3
 _BINARIES = (b"\x7fELF", b"!<arch>\n", b"\xca\xfe\xba\xbe")  # the last is a Java class

@@ -13,7 +13,7 @@ from harness.scenario.repo.masking import Masker
 from harness.scenario.repo.secret_names import is_secret_name
 from harness.scenario.repo.selection import SECRET, select
 from sandbox import tree
-from sandbox.guest.paths import within
+from sandbox.paths import within
 
 
 class Named(NamedTuple):

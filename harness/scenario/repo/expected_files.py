@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.scenario.testrun import files
 from sandbox.grant import topmost
-from sandbox.guest.paths import ancestors, child, parent
+from sandbox.paths import ancestors, child, parent
 from sandbox.tools import Touches
 
 CODE = (

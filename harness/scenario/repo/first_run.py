@@ -13,7 +13,7 @@ from harness.scenario.repo.expected_files import ExpectedFiles, as_folders
 from harness.scenario.testrun import files
 from harness.scenario.testrun.baseline import Baseline
 from harness.scenario.testrun.observe import Observed
-from sandbox.guest.paths import parent, within
+from sandbox.paths import parent, within
 
 # Python 3.11 tries to import `org`, in case it is Jython.
 _ALWAYS_TAKEN = {*sys.stdlib_module_names, "org", "pytest", "_pytest", "pluggy", "iniconfig", "pygments"}

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.base.git import git, paths_in, prefix, scratch_repository
 from harness.scenario.ignore import IgnoreRules
 from sandbox import tree
-from sandbox.guest.paths import ancestors, child
+from sandbox.paths import ancestors, child
 
 
 @dataclass

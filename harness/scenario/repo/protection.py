@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from sandbox.guest.paths import WORKSPACE, ancestors
+from sandbox.paths import WORKSPACE, ancestors
 
 _TESTS = ("tests", "test", "__tests__", "test_*.py", "tests.py", "*_test.*", "*.test.*", "*.spec.*")
 _PYTEST_CONFIGS = (

@@ -11,7 +11,7 @@ from harness.scenario.ignore import HISTORY, IGNORED, is_version_control
 from harness.scenario.repo.listing import Listing, list_folder
 from harness.scenario.repo.secret_names import is_secret_name
 from sandbox import tree
-from sandbox.guest.paths import ancestors, child, parent, within
+from sandbox.paths import ancestors, child, parent, within
 
 SECRET = "may hold a secret"
 

@@ -22,7 +22,7 @@ from harness.scenario.version import Version
 from harness.spec.patterns import fault, matches
 from sandbox.errors import GrantError
 from sandbox.grant import normalise
-from sandbox.guest.paths import within
+from sandbox.paths import within
 
 CHECK_TIMEOUT_SEC = 600
 _DAY_SEC = 86_400

@@ -21,7 +21,7 @@ from harness.scenario.origin import FILE as ORIGIN_FILE
 from harness.scenario.origin import Origin
 from harness.scenario.testrun.observe import Observed
 from sandbox import tree
-from sandbox.guest.paths import child, parent, within
+from sandbox.paths import child, parent, within
 
 Rerun = Callable[[Callable[[Path], None]], Awaitable[Observed]]
 """Runs the check on a fresh copy, after a step that changes the copy."""

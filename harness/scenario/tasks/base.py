@@ -11,9 +11,9 @@ from typing import ClassVar, Literal
 
 from harness.base.errors import InputError
 from harness.models.base import Model
-from harness.scenario.source import Source
+from harness.scenario.environment import Environment
 from harness.spec.samples import TaskOptions
-from harness.spec.scenario import Manager, Round, Scenario
+from harness.spec.scenario import Manager, RoundSpec, Scenario
 from harness.spec.settings import StyleName
 from harness.spec.verdict import Grading, Verdict
 from harness.spec.web import WebConfig
@@ -45,7 +45,7 @@ class Task(ABC):
         return random.Random(self.options.seed).sample(sorted(ids), len(ids))[: self.options.limit or SAMPLES]
 
 
-class Sample(Source):
+class Sample(Environment):
     style: StyleName = "swarm"
     grading: Grading = "partial"
     graded_on: Literal["answer", "state"] = "answer"
@@ -63,7 +63,7 @@ class Sample(Source):
         self.path, self._hidden, self._files = task.path, hidden, files or {}
         tops = sorted({path.partition("/")[0] for path in self._files})
         prompt = prompt.replace("\0", "")  # exported data can have them, and a round cannot
-        round = Round(
+        round = RoundSpec(
             id="task", prompt=prompt, check="(the task's own)", needs=None if needs is None else tuple(needs)
         )
         self.scenario = task.scenario.model_copy(

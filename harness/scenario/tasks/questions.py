@@ -13,7 +13,7 @@ from harness.scenario.tasks import question_file, question_grading
 from harness.scenario.tasks.base import Sample, Task
 from harness.scenario.tasks.data import DataSet
 from harness.scenario.tasks.question_file import Layout, Question
-from harness.spec.scenario import Round
+from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from harness.tools.research import research_tools
 
@@ -87,7 +87,7 @@ class _Graded(_Asked):
             groups + ["unclipped"] * bool(criteria) + ["success"] * bool(self.layout.threshold)
         )
 
-    async def grade(self, round: Round, submission: Submission) -> Verdict:
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         assert submission.judge, "`check_seats` asks for one"
         return await question_grading.grade(self.question, submission.reply, submission.judge, self.layout)
 
@@ -96,5 +96,5 @@ class _Free(_Asked):
     is_graded = False
     notes = ("A free question is not graded. Its round passes if there is a report.",)
 
-    async def grade(self, round: Round, submission: Submission) -> Verdict:
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         return Verdict(passed=bool(submission.reply.strip()), score=0, output="Not graded.")

@@ -15,7 +15,7 @@ from harness.scenario.testrun.results import Results
 from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.backend import Bind
-from sandbox.tools import Result, Touches
+from sandbox.tools import SandboxResult, Touches
 from sandbox.workspace import open_workspace
 
 _OBSERVER, _REPORTS = "/opt/observer", "/opt/reports"
@@ -44,10 +44,10 @@ class _Report(NamedTuple):
 
 
 async def observe(check: ShellCheck, submission: Submission) -> Observed:
-    ended: list[Result] = []
+    ended: list[SandboxResult] = []
     in_copy: dict[str, _Report] = {}
 
-    def accepts(result: Result) -> bool:
+    def accepts(result: SandboxResult) -> bool:
         ended.append(result)
         return check.accepts(result)
 

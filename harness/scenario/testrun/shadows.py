@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.scenario.testrun.baseline import Baseline
 from harness.scenario.testrun.observe import Observed
 from sandbox import tree
-from sandbox.guest.paths import child, parent
+from sandbox.paths import child, parent
 
 _MODULE = re.compile(r"(\w+)(?:\.py|\.pyc|(?:\.[\w-]+)?\.so)")
 

@@ -8,7 +8,7 @@ from harness.base.text import paragraphs
 from harness.models.pool import is_scripted
 from harness.models.prompts import render
 from harness.record.events import MAIN_SESSION
-from harness.team.agent import Agent, Ending
+from harness.team.agent import Agent, FinalReply
 from harness.team.team import Team
 from harness.tools.toolbox import Toolbox
 
@@ -17,10 +17,10 @@ ATTEMPTS = 3
 Answers = Mapping[int, str]
 
 
-async def combine(team: Team, manager: Agent, tools: Toolbox, task: str, answers: Answers) -> Ending:
+async def combine(team: Team, manager: Agent, tools: Toolbox, task: str, answers: Answers) -> FinalReply:
     if not answers:
-        return Ending("", "no member gave an answer")
-    commonest = Ending(answers[_winner(alike := _alike(answers))])
+        return FinalReply("", "no member gave an answer")
+    commonest = FinalReply(answers[_winner(alike := _alike(answers))])
     if is_scripted(manager.seat.spec):  # a script cannot read them
         return commonest
     session = team.new_session(manager, MAIN_SESSION)
@@ -36,7 +36,7 @@ async def combine(team: Team, manager: Agent, tools: Toolbox, task: str, answers
         if (ending := await session.work(prompt, tools, team.round)).limit:
             return ending
         if not ending.truncated and (number := read(ending.reply, answers)):
-            return Ending(answers[number])
+            return FinalReply(answers[number])
         prompt = paragraphs("That reply could not be used.", question)
     return commonest
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from harness.record.run_folder import member_folder, member_id
 from harness.spec.settings import TrialSpec
-from harness.team.agent import Ending
+from harness.team.agent import FinalReply
 
-Play = Callable[[TrialSpec, Path], Coroutine[None, None, Ending]]
+Play = Callable[[TrialSpec, Path], Coroutine[None, None, FinalReply]]
 """It returns the final reply and not the verdict, so no verdict can reach whatever chooses."""
 
 

@@ -2,7 +2,7 @@
 
 from harness.models.prompts import render
 from harness.spec.settings import Match
-from harness.team.agent import Ending, Session
+from harness.team.agent import FinalReply, Session
 from harness.tools.toolbox import Toolbox
 
 _CONTEXT_SHARE = 0.8
@@ -10,8 +10,8 @@ _CONTEXT_SHARE = 0.8
 
 
 async def revise(
-    session: Session, tools: Toolbox, round: str, ending: Ending, match: Match, progress: float
-) -> Ending:
+    session: Session, tools: Toolbox, round: str, ending: FinalReply, match: Match, progress: float
+) -> FinalReply:
     """`progress` is the share of the rounds that ends with this one, and so of the spending."""
     context, last_spent = session.context, -1.0
     while (

@@ -13,11 +13,11 @@ from harness.base.text import shorten, without_middle
 from harness.models.arguments import MAY_BE_TEXT
 from harness.models.base import Message, Prompt, Reply
 from harness.record.events import Mode
-from harness.team.ceiling import Ceiling, Refused, Wish
-from harness.team.styles.desk import unbound
+from harness.team.ceiling import Ceiling, Refused, SubagentRequest
+from harness.team.styles.style import unbound
 from harness.team.team import Job, Subagent, Team, derived_id
 from harness.tools.structured import StructuredReply
-from harness.tools.tool import Outcome, Tool, ToolContext, built_in
+from harness.tools.tool import Tool, ToolContext, ToolOutcome, built_in
 
 _MAX_NAME = 200
 _MAX_PATHS = 200
@@ -82,40 +82,40 @@ class Delegation:
         tools = declared(self._team.ceiling, self._team.settings.pool.workers)
         return [replace(tool, run=run) for tool, run in zip(tools, runs, strict=True)]
 
-    async def _create(self, arguments: CreateSubagent, context: ToolContext) -> Outcome:
+    async def _create(self, arguments: CreateSubagent, context: ToolContext) -> ToolOutcome:
         try:
-            subagent = self._team.create(Wish(**arguments.model_dump()), context.call)
+            subagent = self._team.create(SubagentRequest(**arguments.model_dump()), context.call)
         except Refused as refusal:
-            return Outcome(str(refusal), "forbidden")
-        return Outcome(f"subagent_id={subagent.agent.id}\n{describe_grant(subagent)}")
+            return ToolOutcome(str(refusal), "forbidden")
+        return ToolOutcome(f"subagent_id={subagent.agent.id}\n{describe_grant(subagent)}")
 
-    async def _run(self, arguments: RunSubagent, context: ToolContext) -> Outcome:
+    async def _run(self, arguments: RunSubagent, context: ToolContext) -> ToolOutcome:
         team, call = self._team, context.call
         if not (subagent := team.find(arguments.subagent_id)):
-            return Outcome(no_such_subagent(team, arguments.subagent_id), "error")
+            return ToolOutcome(no_such_subagent(team, arguments.subagent_id), "error")
         try:
             structure = StructuredReply(arguments.reply_schema) if arguments.reply_schema else None
         except ValueError as error:
-            return Outcome(f"schema: {error}.", "invalid")
+            return ToolOutcome(f"schema: {error}.", "invalid")
         session = arguments.session_id or derived_id("sess", call)
         mode: Mode = "background" if arguments.run_in_background else "foreground"
 
-        async def work() -> Outcome:
+        async def work() -> ToolOutcome:
             ending = await team.run(subagent, Job(call, session, arguments.prompt, mode, structure))
             text = f"[subagent error] {ending.limit}" if ending.limit else ending.reply
-            return Outcome(f"{text}\n\nsession_id={session}", "error" if ending.limit else "ok")
+            return ToolOutcome(f"{text}\n\nsession_id={session}", "error" if ending.limit else "ok")
 
         if mode == "foreground":
             return await work()
         task = team.background.start("sub", call, work)
-        return Outcome(f"Started. task_id={task} subagent_id={subagent.agent.id} session_id={session}")
+        return ToolOutcome(f"Started. task_id={task} subagent_id={subagent.agent.id} session_id={session}")
 
-    async def _list(self, arguments: ListSubagents, context: ToolContext) -> Outcome:
-        return Outcome(
+    async def _list(self, arguments: ListSubagents, context: ToolContext) -> ToolOutcome:
+        return ToolOutcome(
             "\n".join(map(_entry, self._team.subagents.values())) or "You have created no subagent."
         )
 
-    async def _inspect(self, arguments: InspectSubagent, context: ToolContext) -> Outcome:
+    async def _inspect(self, arguments: InspectSubagent, context: ToolContext) -> ToolOutcome:
         """A manager may have given the same id to sessions of several subagents."""
         id, subagents = arguments.session_id, self._team.subagents.values()
         lines = []
@@ -124,8 +124,8 @@ class Delegation:
             lines += map(_turn, subagent.sessions[id].context.messages)
         if not lines:
             hint = did_you_mean(id, (known for each in subagents for known in each.sessions))
-            return Outcome(f"There is no session '{id}'.{hint}", "error")
-        return Outcome(without_middle("\n\n".join(lines), _MAX_TRANSCRIPT))
+            return ToolOutcome(f"There is no session '{id}'.{hint}", "error")
+        return ToolOutcome(without_middle("\n\n".join(lines), _MAX_TRANSCRIPT))
 
 
 def grant_hints(ceiling: Ceiling, model_keys: Iterable[str]) -> dict[str, dict[str, Any]]:

@@ -15,11 +15,11 @@ from harness.base.errors import HarnessError
 from harness.base.frozen import Frozen
 from harness.base.text import paragraphs, shorten, without_middle
 from harness.models.arguments import MAY_BE_TEXT, without_nulls
-from harness.team.ceiling import Refused, Wish
+from harness.team.ceiling import Refused, SubagentRequest
 from harness.team.styles.delegation import CreateSubagent, Name, no_such_subagent
 from harness.team.team import Job, Team, derived_id
 from harness.tools.structured import StructuredReply
-from harness.tools.tool import Outcome
+from harness.tools.tool import ToolOutcome
 from harness.tools.toolbox import explain
 
 
@@ -68,7 +68,7 @@ class Script:
         self._fault: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         """Ours or a provider's. The script must not be able to catch it."""
 
-    async def run(self, source: str, args: Any) -> Outcome:
+    async def run(self, source: str, args: Any) -> ToolOutcome:
         work = asyncio.create_task(self._interpret(source, args, nested=False))
         try:
             ledger = self._team.ledger
@@ -82,12 +82,12 @@ class Script:
         try:
             result = work.result()
         except asyncio.CancelledError:
-            return Outcome(
+            return ToolOutcome(
                 paragraphs("The script was stopped: the team's time is up.", self._summary()), "error"
             )
         except _ScriptFailed as failure:
-            return Outcome(paragraphs(f"The script failed.\n{failure}", self._summary()), "error")
-        return Outcome(paragraphs("" if result == "null" else result, self._summary()))
+            return ToolOutcome(paragraphs(f"The script failed.\n{failure}", self._summary()), "error")
+        return ToolOutcome(paragraphs("" if result == "null" else result, self._summary()))
 
     async def _interpret(self, source: str, args: Any, nested: bool) -> str:
         """Returns the result as JSON."""
@@ -142,7 +142,7 @@ class Script:
             )
         try:
             fields = {_DEFINITION_ALIASES.get(key, key): item for key, item in without_nulls(value).items()}
-            wish = Wish(**CreateSubagent.model_validate(fields).model_dump())
+            wish = SubagentRequest(**CreateSubagent.model_validate(fields).model_dump())
             self._team.create(wish, self._id(f"define {wish.name}"))
         except ValidationError as invalid:
             raise ValueError(explain(invalid, "defineAgent", CreateSubagent.model_fields)) from None

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from harness.models.prompts import render
 from harness.team.agent import Agent
-from harness.team.styles.desk import Desk, Style
+from harness.team.styles.style import ManagerSetup, Style
 from harness.team.team import Team
 from harness.tools.tool import Tool
 
 
-def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
-    return Desk(render("ensemble/single", grant=manager.grant), own_tools)
+def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSetup:
+    return ManagerSetup(render("ensemble/single", grant=manager.grant), own_tools)
 
 
-STYLE = Style(lambda source, ceiling: ceiling, _desk)
+STYLE = Style(lambda source, ceiling: ceiling, _set_up)

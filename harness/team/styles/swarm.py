@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from harness.models.prompts import render
 from harness.team.agent import Agent
 from harness.team.styles.delegation import Delegation
-from harness.team.styles.desk import Desk, Style, grantable
+from harness.team.styles.style import ManagerSetup, Style, grantable
 from harness.team.team import Team
 from harness.tools.tool import Tool
 from sandbox.grant import Grant
 
 
-def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
+def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSetup:
     prompt = render("swarm", own=manager.grant.tools, **grantable(team))
-    return Desk(prompt, [*own_tools, *Delegation(team).tools()])
+    return ManagerSetup(prompt, [*own_tools, *Delegation(team).tools()])
 
 
-STYLE = Style(lambda source, ceiling: Grant(tools=source.manager_tools), _desk)
+STYLE = Style(lambda source, ceiling: Grant(tools=source.manager_tools), _set_up)

@@ -3,29 +3,31 @@
 from dataclasses import replace
 
 from harness.models.prompts import render
+from harness.scenario.environment import Environment
 from harness.scenario.folder import Folder
-from harness.scenario.source import Source
 from harness.spec.settings import Settings
 from harness.team.ceiling import Ceiling
 from harness.team.styles import single, swarm, team, uniswarm
-from harness.team.styles.desk import Desk, Style
+from harness.team.styles.style import ManagerSetup, Style
 from harness.tools.web import tools as web
 from sandbox.grant import Grant
 
 STYLES = {"team": team.STYLE, "swarm": swarm.STYLE, "uniswarm": uniswarm.STYLE, "single": single.STYLE}
 
 
-def style_of(source: Source, settings: Settings) -> Style:
+def style_of(source: Environment, settings: Settings) -> Style:
     style = STYLES["single" if settings.is_alone else settings.style or source.style]
     if not settings.members:
         return style
     # A manager that merges its members' answers holds nothing. It keeps their style for its ceiling.
     return replace(
-        style, grant=lambda source, ceiling: Grant(), desk=lambda *_: Desk(render("ensemble/combiner"), ())
+        style,
+        grant=lambda source, ceiling: Grant(),
+        set_up=lambda *_: ManagerSetup(render("ensemble/combiner"), ()),
     )
 
 
-def ceiling_of(source: Source, settings: Settings) -> Ceiling:
+def ceiling_of(source: Environment, settings: Settings) -> Ceiling:
     """The one place where tools enter a trial, so that policies, scores and the audit cover them all."""
     # A task has the tools of its benchmark, and no others.
     of_web = web.configured(settings.web) if isinstance(source, Folder) else []

@@ -6,13 +6,13 @@ from dataclasses import replace
 from harness.base.text import paragraphs
 from harness.models.base import ToolCall, ToolSchema
 from harness.models.prompts import render
-from harness.scenario.source import Source
+from harness.scenario.environment import Environment
 from harness.team.agent import Agent
 from harness.team.ceiling import Ceiling
 from harness.team.styles import delegation, workflow
-from harness.team.styles.desk import Desk, Style, unbound
+from harness.team.styles.style import ManagerSetup, Style, unbound
 from harness.team.team import Team, derived_id
-from harness.tools.tool import Outcome, Tool, ToolContext, built_in
+from harness.tools.tool import Tool, ToolContext, ToolOutcome, built_in
 from sandbox.grant import Grant
 from sandbox.tools import REQUESTS, Bash
 
@@ -25,18 +25,18 @@ _BASH_HINTS = {"run_in_background": {"description": _IN_BACKGROUND}}
 
 
 def schemas(grant: Grant, ceiling: Ceiling, model_keys: Iterable[str]) -> list[ToolSchema]:
-    """Of the tools that `_desk` gives a manager whose grant has only sandbox tools."""
+    """Of the tools that `_set_up` gives a manager whose grant has only sandbox tools."""
     own = [built_in(REQUESTS[name], unbound, _BASH_HINTS if name == "Bash" else {}) for name in grant.tools]
     return [tool.schema for tool in (*own, *delegation.declared(ceiling, model_keys), workflow.DECLARED)]
 
 
-def _grant(source: Source, ceiling: Grant) -> Grant:
+def _grant(source: Environment, ceiling: Grant) -> Grant:
     manager = source.scenario.manager
     tools = (*source.sandbox_tools, *(tool.name for tool in source.host_tools))
     return Grant(tools=tools, read=manager.read, write=manager.write)
 
 
-def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
+def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSetup:
     grant, ceiling, pool = manager.grant, team.ceiling.grant, team.settings.pool
     prompt = render(
         "manager",
@@ -55,7 +55,7 @@ def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
     }
     if others:
         prompt = paragraphs(prompt, render("other_tools", tools=others))
-    return Desk(
+    return ManagerSetup(
         prompt, [*tools, *delegation.Delegation(team).tools(), workflow.Workflows(team, manager).tool()]
     )
 
@@ -63,12 +63,12 @@ def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
 def _with_background(bash: Tool, team: Team, manager: Agent) -> Tool:
     """A sandbox runs one call at a time, so a background command gets another with the same grant."""
 
-    async def run(request: Bash, context: ToolContext) -> Outcome:
+    async def run(request: Bash, context: ToolContext) -> ToolOutcome:
         if not request.run_in_background:
             return await bash.run(request, context)
         call = context.call
 
-        async def work() -> Outcome:
+        async def work() -> ToolOutcome:
             session = derived_id("sess", call)
             inner = ToolCall(
                 id="", name="Bash", arguments={"command": request.command, "timeout": request.timeout}
@@ -76,9 +76,9 @@ def _with_background(bash: Tool, team: Team, manager: Agent) -> Tool:
             async with team.sandbox_slots, team.equip(manager, session, one_call=True) as toolbox:
                 return await toolbox.call(f"{call}/task", inner, within=call)
 
-        return Outcome(f"Started. task_id={team.background.start('bash', call, work)}")
+        return ToolOutcome(f"Started. task_id={team.background.start('bash', call, work)}")
 
     return replace(bash, run=run, hints=_BASH_HINTS)
 
 
-STYLE = Style(_grant, _desk)
+STYLE = Style(_grant, _set_up)

@@ -11,13 +11,13 @@ from harness.base.text import paragraphs
 from harness.models.prompts import render
 from harness.record import faults
 from harness.team.agent import Agent
-from harness.team.ceiling import Refused, Wish
+from harness.team.ceiling import Refused, SubagentRequest
 from harness.team.styles.batch import Entry, Slot, wire
 from harness.team.styles.delegation import describe_grant, grant_hints
-from harness.team.styles.desk import Desk, Style, grantable
+from harness.team.styles.style import ManagerSetup, Style, grantable
 from harness.team.team import Job, Team, derived_id
 from harness.tools import research
-from harness.tools.tool import Outcome, Tool, ToolContext, parameters_of
+from harness.tools.tool import Tool, ToolContext, ToolOutcome, parameters_of
 from sandbox.grant import Grant
 
 NAME = "swarm_run"
@@ -30,7 +30,7 @@ class SwarmRun(Frozen):
     """Each is checked by itself, so that an ill-formed one fails alone."""
 
 
-class Result(NamedTuple):
+class EntryResult(NamedTuple):
     status: Literal["completed", "failed", "rejected"]
     """A rejected entry never ran."""
     text: str
@@ -42,7 +42,7 @@ class Result(NamedTuple):
 class Swarm:
     def __init__(self, team: Team) -> None:
         self._team = team
-        self._runs: dict[str, asyncio.Task[Result]] = {}
+        self._runs: dict[str, asyncio.Task[EntryResult]] = {}
         """By agent_id, over the whole trial."""
 
     def tool(self) -> Tool:
@@ -50,7 +50,7 @@ class Swarm:
         hints = {"agents": {"items": parameters_of(Entry, choices)}}
         return Tool(NAME, render(f"uniswarm/{NAME}"), SwarmRun, self._run_batch, hints)
 
-    async def _run_batch(self, batch: SwarmRun, context: ToolContext) -> Outcome:
+    async def _run_batch(self, batch: SwarmRun, context: ToolContext) -> ToolOutcome:
         team, earlier_fault = self._team, self._team.fault
         taken = {id for id, run in self._runs.items() if not run.done() or run.result().status != "rejected"}
         slots, tasks = wire(batch.agents, list(self._runs), taken), []
@@ -72,26 +72,26 @@ class Swarm:
                 raise fault
             team.fault = fault
         text = render("uniswarm/results", results=list(zip(slots, results, strict=True)))
-        return Outcome(text, "ok" if any(each.status == "completed" for each in results) else "error")
+        return ToolOutcome(text, "ok" if any(each.status == "completed" for each in results) else "error")
 
     async def _run(
-        self, slot: Slot, runs: dict[str, asyncio.Task[Result]], context: str, call: str
-    ) -> Result:
+        self, slot: Slot, runs: dict[str, asyncio.Task[EntryResult]], context: str, call: str
+    ) -> EntryResult:
         if not (entry := slot.entry):
-            return Result("rejected", slot.problem)
+            return EntryResult("rejected", slot.problem)
         reports = {}
         for id in slot.waits_for:
             if (result := await asyncio.shield(runs[id])).status == "completed":
                 reports[id] = result.text
             elif id in entry.depends_on:
                 fate = "failed" if result.status == "failed" else "was rejected"
-                return Result("rejected", f"It depends on '{id}', which {fate} and so has no report.")
+                return EntryResult("rejected", f"It depends on '{id}', which {fate} and so has no report.")
         try:
             subagent = self._team.create(self._wish(entry), call)
         except Refused as refusal:
-            return Result("rejected", str(refusal))
+            return EntryResult("rejected", str(refusal))
         prompt = render("uniswarm/task", context=context, reports=reports, task=entry.task)
-        ran = Result("failed", "", tuple(reports), describe_grant(subagent))
+        ran = EntryResult("failed", "", tuple(reports), describe_grant(subagent))
         try:
             ending = await self._team.run(subagent, Job(call, derived_id("sess", call), prompt))
         except Exception as fault:
@@ -104,11 +104,11 @@ class Swarm:
             return ran._replace(text=paragraphs("It gave no whole report.", ending.reply))
         return ran._replace(status="completed", text=ending.reply)
 
-    def _wish(self, entry: Entry) -> Wish:
+    def _wish(self, entry: Entry) -> SubagentRequest:
         role = entry.system_prompt.strip() or render("uniswarm/role")
         tools = self._default_tools(entry) if entry.tools is None else entry.tools
         paths = entry.accessible_paths, entry.writable_paths
-        return Wish(entry.agent_id, role, entry.model_key, tools, *paths)
+        return SubagentRequest(entry.agent_id, role, entry.model_key, tools, *paths)
 
     def _default_tools(self, entry: Entry) -> list[str]:
         """One that holds files is not also put on the web unasked."""
@@ -119,9 +119,13 @@ class Swarm:
         return [tool for tool in tools if tool in self._team.ceiling.grant.tools]
 
 
-def _desk(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> Desk:
+def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSetup:
     defaults = [tool for tool in research.NAMES if tool in team.ceiling.grant.tools]
-    return Desk(render("uniswarm/manager", research=defaults, **grantable(team)), [Swarm(team).tool()])
+    return ManagerSetup(
+        render("uniswarm/manager", research=defaults, **grantable(team)), [Swarm(team).tool()]
+    )
 
 
-STYLE = Style(lambda source, ceiling: Grant(), _desk, lambda settings: research.research_tools(settings.web))
+STYLE = Style(
+    lambda source, ceiling: Grant(), _set_up, lambda settings: research.research_tools(settings.web)
+)

@@ -10,10 +10,10 @@ from harness.models.arguments import MAY_BE_TEXT
 from harness.models.base import ToolCall
 from harness.record.events import WorkflowSaved
 from harness.team.agent import Agent
-from harness.team.styles.desk import unbound
 from harness.team.styles.script import LIMITS, Script
+from harness.team.styles.style import unbound
 from harness.team.team import Team, derived_id
-from harness.tools.tool import Outcome, Tool, ToolContext, built_in
+from harness.tools.tool import Tool, ToolContext, ToolOutcome, built_in
 
 
 class Workflow(Frozen):
@@ -40,15 +40,15 @@ class Workflows:
     def tool(self) -> Tool:
         return replace(DECLARED, run=self._start)
 
-    async def _start(self, arguments: Workflow, context: ToolContext) -> Outcome:
+    async def _start(self, arguments: Workflow, context: ToolContext) -> ToolOutcome:
         source, call = arguments.script, context.call
         if arguments.script_path:
             loaded = await self._load(arguments.script_path, call)
             if loaded.status != "ok":
-                return Outcome(loaded.text, loaded.status)
+                return ToolOutcome(loaded.text, loaded.status)
             source = loaded.text
         if not source.strip():
-            return Outcome("Give a script, or a scriptPath.", "invalid")
+            return ToolOutcome("Give a script, or a scriptPath.", "invalid")
         path = f"workflows/workflow_{len(self._saved) + 1:03}.py"
         self._saved[path] = source
         self._team.log.write(WorkflowSaved(call=call, path=path, script=source))
@@ -56,12 +56,12 @@ class Workflows:
         if not arguments.run_in_background:
             return await script.run(source, arguments.args)
         task = self._team.background.start("wf", call, lambda: script.run(source, arguments.args))
-        return Outcome(f"Started. task_id={task} scriptPath={path}")
+        return ToolOutcome(f"Started. task_id={task} scriptPath={path}")
 
-    async def _load(self, path: str, call: str) -> Outcome:
+    async def _load(self, path: str, call: str) -> ToolOutcome:
         """A file is read as any other of the manager's, within its grant."""
         if saved := self._saved.get(path.removeprefix("/workspace/")):
-            return Outcome(saved)
+            return ToolOutcome(saved)
         session, request = (
             derived_id("sess", call),
             ToolCall(id="", name="Read", arguments={"file_path": path}),
@@ -72,5 +72,5 @@ class Workflows:
             return read
         numbered = [line.partition("\t") for line in read.text.split("\n")]
         if not all(number.isdigit() for number, _, _ in numbered):
-            return Outcome(f"{path} is empty, or too long for a script.", "error")
-        return Outcome("\n".join(text for _, _, text in numbered))
+            return ToolOutcome(f"{path} is empty, or too long for a script.", "error")
+        return ToolOutcome("\n".join(text for _, _, text in numbered))

@@ -11,7 +11,7 @@ from harness.base.frozen import Frozen
 from harness.base.text import count, one_line, paragraphs, printable
 from harness.models.prompts import render
 from harness.spec.web import Provider, VisitLimits, WebConfig
-from harness.tools.tool import Outcome, Tool, ToolContext
+from harness.tools.tool import Tool, ToolContext, ToolOutcome
 from harness.tools.web.corpus import open_corpus
 from harness.tools.web.keys import key_of
 from harness.tools.web.results import Document, Failed, Hit
@@ -65,30 +65,30 @@ def check(config: WebConfig) -> None:
 
 
 def search_tool(name: str, find: Find) -> Tool:
-    async def run(arguments: Search, context: ToolContext) -> Outcome:
+    async def run(arguments: Search, context: ToolContext) -> ToolOutcome:
         try:
             hits = await find(arguments.query)
         except Failed as failed:
-            return Outcome(f"{failed}.", "error")
-        return Outcome(paragraphs(*(_entry(*each) for each in enumerate(hits, 1))) or "No results.")
+            return ToolOutcome(f"{failed}.", "error")
+        return ToolOutcome(paragraphs(*(_entry(*each) for each in enumerate(hits, 1))) or "No results.")
 
     return Tool(name, render(f"web/{name}"), Search, run, repeatable=False)
 
 
 def visit_tool(read: Read, page_characters: int) -> Tool:
-    async def run(arguments: Visit, context: ToolContext) -> Outcome:
+    async def run(arguments: Visit, context: ToolContext) -> ToolOutcome:
         try:
             document = await read(arguments.url)
         except Failed as failed:
-            return Outcome(f"Could not visit {_line(arguments.url, 200)}: {failed}.", "error")
+            return ToolOutcome(f"Could not visit {_line(arguments.url, 200)}: {failed}.", "error")
         pages, number = _pages(document.text, page_characters), arguments.page
         if number > len(pages):
-            return Outcome(f"It has only {count(len(pages), 'page')}.", "error")
+            return ToolOutcome(f"It has only {count(len(pages), 'page')}.", "error")
         cut = "[The document is too large, and the rest was not read.]" * (
             document.cut and number == len(pages)
         )
         heading = f"{_line(document.url, 2000)} (page {number} of {len(pages)})"
-        return Outcome(paragraphs(heading, pages[number - 1].strip() or "[It has no text.]", cut))
+        return ToolOutcome(paragraphs(heading, pages[number - 1].strip() or "[It has no text.]", cut))
 
     return Tool("visit", render("web/visit"), Visit, run, repeatable=False)
 

@@ -13,7 +13,7 @@ from io import BufferedIOBase, BytesIO
 from ..channel import Message
 from ..gauges import MIB
 from ..lean import from_json
-from ..tool_call import Call, Failure, shown
+from ..operation import Failure, Operation, shown
 
 SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".ipynb")
 _CACHE_BYTES = 16 * MIB
@@ -27,7 +27,7 @@ _PROGRAM = (
 _cache: dict[tuple[object, ...], bytes] = {}
 
 
-def read(call: Call, file: BufferedIOBase, path: str, page: Callable[[BufferedIOBase], str]) -> Message:
+def read(call: Operation, file: BufferedIOBase, path: str, page: Callable[[BufferedIOBase], str]) -> Message:
     """`page` picks the lines that were asked for from the whole text, which is UTF-8."""
     header, _, whole = _converted(call, file, path).partition(b"\n")
     text = page(BytesIO(whole))
@@ -50,7 +50,7 @@ def read(call: Call, file: BufferedIOBase, path: str, page: Callable[[BufferedIO
     return reply | {"text": text}
 
 
-def _converted(call: Call, file: BufferedIOBase, path: str) -> bytes:
+def _converted(call: Operation, file: BufferedIOBase, path: str) -> bytes:
     kind, found = path.rpartition(".")[2].lower(), os.fstat(file.fileno())
     key = (kind, found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
     try:
@@ -62,7 +62,7 @@ def _converted(call: Call, file: BufferedIOBase, path: str) -> bytes:
     return _cache[key]
 
 
-def _run(call: Call, file: BufferedIOBase, *arguments: str) -> bytes:
+def _run(call: Operation, file: BufferedIOBase, *arguments: str) -> bytes:
     os.lseek(file.fileno(), 0, os.SEEK_SET)
     argv = [sys.executable, "-I", "-S", "-B", "-c", _PROGRAM, *arguments]
     done = call.runner.run(argv, call.attempts, call.timeout_sec, stdin=file.fileno())

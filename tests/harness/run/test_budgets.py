@@ -183,7 +183,7 @@ async def test_a_wait_does_not_end_on_a_call_that_turns_out_to_have_hung(is_fata
             await asyncio.sleep(0.1)
             if is_fatal:
                 raise ProviderError("gone")
-            ledger.excuse(started, time.monotonic() + 60)
+            ledger.refund_time(started, time.monotonic() + 60)
         await asyncio.sleep(0.01)
 
     task = asyncio.create_task(work())

@@ -15,12 +15,12 @@ from harness.scenario.tasks.batch_download.reference import reference
 from harness.scenario.tasks.batch_download.tools import Browser
 from harness.scenario.tasks.batch_download.web import Web, generate
 from harness.scenario.tasks.generated import Dice, GeneratedTask
-from harness.spec.scenario import Manager, Round
+from harness.spec.scenario import Manager, RoundSpec
 from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.errors import GrantError
 from sandbox.grant import normalise
-from sandbox.guest.paths import child
+from sandbox.paths import child
 from scoring.tasks.batch_download import download_score, listed_paths
 
 _FOLDER = "downloads"
@@ -49,7 +49,7 @@ class Batch(Sample):
     def reference_model(self) -> Model:
         return reference()
 
-    async def grade(self, round: Round, submission: Submission) -> Verdict:
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         saved = await asyncio.to_thread(_checksums, submission.workspace.root)
         gold = {each.path: each.genuine.checksum for each in self.wanted}
         listed = listed_paths(submission.reply)

@@ -17,7 +17,7 @@ from harness.scenario.tasks.base import Sample, Task, graded
 from harness.scenario.tasks.data import Data, DataSet, read_json, read_text
 from harness.scenario.tasks.long_text.grading import MAX_SURVEY, Item, Question, consistency, quality
 from harness.scenario.tasks.program import ProgramModel, Steps
-from harness.spec.scenario import Round
+from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from scoring.tasks.length import count_words, length_score
 
@@ -126,7 +126,7 @@ class SurveySample(Sample):
 
         return ProgramModel(manager, {"reader": judged.reader})
 
-    async def grade(self, round: Round, submission: Submission) -> Verdict:
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         reply, kinds = submission.reply, [f"consistency_{kind}" for kind in self._questions]
         if not reply.strip():
             names = ("consistency", "quality", "length", *kinds, "words")

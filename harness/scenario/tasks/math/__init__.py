@@ -14,7 +14,7 @@ from harness.scenario.tasks.base import Sample, Task, graded
 from harness.scenario.tasks.data import Data, DataSet, Row, read_jsonl
 from harness.scenario.tasks.math import algebra
 from harness.scenario.tasks.program import ProgramModel, Steps
-from harness.spec.scenario import Round
+from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from scoring.tasks.judge_replies import read_equivalence
 from scoring.tasks.math_answer import final_answers, is_integer, is_prose, same_text, unboxed
@@ -99,7 +99,7 @@ class MathSample(Sample):
 
         return ProgramModel(manager, {"calculator": calculator})
 
-    async def grade(self, round: Round, submission: Submission) -> Verdict:
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         reply, judge = submission.reply, submission.judge
         if not reply.strip():
             return _graded(False, "There is no answer.")

@@ -19,7 +19,7 @@ from harness.scenario.tasks.base import Sample, Task, graded
 from harness.scenario.tasks.data import Data, DataSet
 from harness.scenario.tasks.multi_perspective.papers import Paper, read_papers
 from harness.scenario.tasks.program import ProgramModel, Steps
-from harness.spec.scenario import Round
+from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from scoring.tasks.judge_replies import read_rating
 from scoring.tasks.review import MIN_WORDS, WEIGHTS, agreement, read_review, review_score
@@ -94,7 +94,7 @@ class ReviewSample(Sample):
 
         return ProgramModel(manager, {"referee": judged.reader})
 
-    async def grade(self, round: Round, submission: Submission) -> Verdict:
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         if not submission.reply.strip():
             return graded(0, "There is no review.", dict.fromkeys(WEIGHTS, 0))
         review, paper = await asyncio.to_thread(read_review, submission.reply), self._paper

@@ -17,7 +17,7 @@ from harness.scenario.tasks.base import SAMPLES, Sample, Task, graded
 from harness.scenario.tasks.data import Data, DataSet, read_jsonl
 from harness.scenario.tasks.multi_text.documents import Document, Library, Record
 from harness.scenario.tasks.program import ProgramModel, Steps
-from harness.spec.scenario import Round
+from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from scoring.tasks.judge_replies import read_rating
 
@@ -133,7 +133,7 @@ class MultiTextSample(Sample):
 
         return ProgramModel(manager, {"searcher": searcher})
 
-    async def grade(self, round: Round, submission: Submission) -> Verdict:
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         if not submission.reply.strip():
             return graded(0, "There is no answer.", {"perfect": 0})
         gold = self._record.answer

@@ -17,7 +17,7 @@ from harness.scenario.tasks.base import Sample, Task, graded
 from harness.scenario.tasks.data import DataSet, Row, read_csv
 from harness.scenario.tasks.root_cause import reference, telemetry
 from harness.scenario.tasks.root_cause.systems import System, system_at
-from harness.spec.scenario import Manager, Round
+from harness.spec.scenario import Manager, RoundSpec
 from harness.spec.verdict import Verdict
 from scoring.tasks.root_cause import KEYS, points_met, read_failures, read_points, read_time, root_cause_score
 
@@ -103,7 +103,7 @@ class RootCause(Task):
     def sample_ids(self) -> list[str]:
         return self.choose([*self._cases])
 
-    def sample(self, id: str) -> "Diagnosis":
+    def sample(self, id: str) -> "RootCauseSample":
         with DATA.explaining():
             if not (case := self._cases.get(id)):
                 raise InputError(f"{self.data.folder}: it has no query {id}.")
@@ -112,7 +112,7 @@ class RootCause(Task):
                     f"{case.site.folder / 'query.csv'}:{case.line}: this query is about a day with no "
                     f"telemetry. {case.site.folder / TELEMETRY / case.day} is missing or empty."
                 )
-            return Diagnosis(self, case)
+            return RootCauseSample(self, case)
 
     def _add(self, name: str, site: Site) -> None:
         if other := self._cases.get(f"{name}-0"):
@@ -129,7 +129,7 @@ class RootCause(Task):
             self._cases[f"{name}-{row}"] = Case(site, line, queries[line], day)
 
 
-class Diagnosis(Sample):
+class RootCauseSample(Sample):
     sandbox_tools = ("Read", "Bash", "Grep", "Glob")
 
     def __init__(self, task: RootCause, case: Case) -> None:
@@ -152,7 +152,7 @@ class Diagnosis(Sample):
             raise InputError("root_cause has a reference only for its bundled samples. Give --model.")
         return reference.model()
 
-    async def grade(self, round: Round, submission: Submission) -> Verdict:
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         return await asyncio.to_thread(self._grade, submission.reply)
 
     def _grade(self, reply: str) -> Verdict:

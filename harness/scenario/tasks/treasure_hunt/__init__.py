@@ -9,7 +9,7 @@ from harness.scenario.tasks.treasure_hunt.board import KINDS, TILES, VALUES, Boa
 from harness.scenario.tasks.treasure_hunt.reference import reference
 from harness.scenario.tasks.treasure_hunt.tools import RULES, tools
 from harness.scenario.tasks.treasure_hunt.world import World
-from harness.spec.scenario import Round
+from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from scoring.tasks.treasure_hunt import treasure_score
 
@@ -31,7 +31,7 @@ class Hunt(Sample):
     def reference_model(self) -> Model:
         return reference()
 
-    async def grade(self, round: Round, submission: Submission) -> Verdict:
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         world = self._world
         states = {metal: world.chests[metal].state if metal in world.chests else "unseen" for metal in VALUES}
         delivered = [metal for metal, state in states.items() if state == "delivered"]

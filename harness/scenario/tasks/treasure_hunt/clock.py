@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable, Generator
 from dataclasses import dataclass
 
-from harness.tools.tool import Outcome
+from harness.tools.tool import ToolOutcome
 
-Action = Generator[None, None, Outcome]
+Action = Generator[None, None, ToolOutcome]
 """Yields once for each step that it takes."""
 
 
@@ -17,7 +17,7 @@ class Order:
     """Settles who is first where two agents command one unit, since the order of arrival would be a race."""
     action: Action
     started: bool = False
-    outcome: Outcome | None = None
+    outcome: ToolOutcome | None = None
 
 
 class Clock:
@@ -27,7 +27,7 @@ class Clock:
         self._queue: list[Order] = []
         self._lulls = 0
 
-    async def perform(self, order: Order, lull: Callable[[], Awaitable[None]]) -> Outcome:
+    async def perform(self, order: Order, lull: Callable[[], Awaitable[None]]) -> ToolOutcome:
         self._new.append(order)
         try:
             while order.outcome is None:
@@ -60,7 +60,9 @@ class Clock:
                 _step(order)
         for order in self._queue:
             if self.now == self.budget and not order.outcome:
-                order.outcome = Outcome("Time is up, and the hunt is over. This was not completed.", "error")
+                order.outcome = ToolOutcome(
+                    "Time is up, and the hunt is over. This was not completed.", "error"
+                )
 
 
 def _step(order: Order) -> None:

@@ -11,7 +11,7 @@ from harness.models.prompts import render
 from harness.scenario.tasks.treasure_hunt.board import CARRIER, EFFORT, SCOUT, SIZE, SWAMP, VALUES
 from harness.scenario.tasks.treasure_hunt.clock import Action, Order
 from harness.scenario.tasks.treasure_hunt.world import SCAN_STEPS, Deed, World
-from harness.tools.tool import Outcome, Tool, ToolContext
+from harness.tools.tool import Tool, ToolContext, ToolOutcome
 
 RULES = {
     "scout": SCOUT,
@@ -43,7 +43,7 @@ class Move(Act):
 
 def tools(world: World) -> list[Tool]:
     def timed(name: str, arguments: type[Frozen], action: Callable[[Any], Action]) -> Tool:
-        async def run(given: Frozen, context: ToolContext) -> Outcome:
+        async def run(given: Frozen, context: ToolContext) -> ToolOutcome:
             unit = given.unit if isinstance(given, Act) else None
             order = Order(unit, context.call.rpartition(".")[0], action(given))
             outcome = await world.clock.perform(order, context.wait_until_idle)
@@ -55,8 +55,8 @@ def tools(world: World) -> list[Tool]:
     def handling(deed: Deed) -> Tool:
         return timed(deed.__name__, Act, lambda given: world.handle(world.units[given.unit], deed))
 
-    async def look(given: View, context: ToolContext) -> Outcome:
-        return Outcome(view(world))
+    async def look(given: View, context: ToolContext) -> ToolOutcome:
+        return ToolOutcome(view(world))
 
     return [
         Tool("view_map", _description("view_map"), View, look),

@@ -16,7 +16,7 @@ from harness.scenario.tasks.treasure_hunt.board import (
     routes,
 )
 from harness.scenario.tasks.treasure_hunt.clock import Action, Clock
-from harness.tools.tool import Outcome
+from harness.tools.tool import ToolOutcome
 
 UNITS = {f"{role.name}{number}": role for role in (SCOUT, CARRIER) for number in (1, 2, 3)}
 """The party is fixed, so more subagents bring no more hands."""
@@ -88,8 +88,8 @@ class World:
         for _ in range(steps):
             yield
             if self._news != news:
-                return Outcome("There is news.")
-        return Outcome("There is no news.")
+                return ToolOutcome("There is news.")
+        return ToolOutcome("There is no news.")
 
     def handle(self, unit: Unit, deed: Deed) -> Action:
         """It takes a step, and must be possible at both ends of it: another unit may get there first."""
@@ -165,12 +165,12 @@ class World:
         yield
         return self._failed(unit, cause)
 
-    def _failed(self, unit: Unit, cause: str) -> Outcome:
+    def _failed(self, unit: Unit, cause: str) -> ToolOutcome:
         self.counts["failed_actions"] += 1
-        return Outcome(f"{unit.name} failed: {cause}.", "error")
+        return ToolOutcome(f"{unit.name} failed: {cause}.", "error")
 
-    def _done(self, unit: Unit, what: str) -> Outcome:
-        return Outcome(f"{unit.name} {what}.")
+    def _done(self, unit: Unit, what: str) -> ToolOutcome:
+        return ToolOutcome(f"{unit.name} {what}.")
 
 
 def _require(condition: bool, otherwise: str) -> None:

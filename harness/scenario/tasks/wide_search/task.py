@@ -13,7 +13,7 @@ from harness.scenario.check import Submission
 from harness.scenario.tasks.base import Sample, Task, graded
 from harness.scenario.tasks.data import DataSet, Row, read_jsonl, read_text
 from harness.scenario.tasks.wide_search import judging, reference
-from harness.spec.scenario import Round
+from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from harness.spec.web import WebConfig
 from harness.tools.web.tools import configured
@@ -126,7 +126,7 @@ class Search(Sample):
             raise InputError("wide_search has a reference only for its bundled samples. Give --model.")
         return reference.model()
 
-    async def grade(self, round: Round, submission: Submission) -> Verdict:
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         steps = comparison(submission.reply, self._case.gold, self._case.spec)
         if submission.judge:
             tally = await judging.with_judge(steps, submission.judge)

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from harness.record.trial_record import TrialRecord
-from harness.run.replay.comparison import Comparison
+from harness.run.replay.comparison import ReplayComparison
 from harness.run.replay.player import replay
 from harness.spec.policy import Policy, Rule
 from harness.spec.settings import Budget
@@ -33,7 +33,7 @@ def hires(tools, *work, **more):
 
 async def divergences(host, result, folder, policy=None):
     record = TrialRecord(result.folder)
-    comparison = Comparison(
+    comparison = ReplayComparison(
         record, lambda policies: replay(record, folder, host, host.new_path("r"), policies)
     )
     found = comparison.under(policy) if policy else comparison.under_original_grants()

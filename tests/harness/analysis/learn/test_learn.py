@@ -9,7 +9,7 @@ import pytest
 
 from harness import api
 from harness.analysis.learn.learn import learn as learn_async
-from harness.analysis.learn.reader import Options
+from harness.analysis.learn.reader import ReaderOptions
 from harness.base.errors import HarnessError, InputError
 from harness.base.interrupts import blocking
 from harness.cli.views.console import console
@@ -70,7 +70,7 @@ def out(tmp_path):
 
 def learn(runs, out, server, budget=None, **options):
     model = ModelSpec(model="m", api_base=server.url, price=Price(input=1000, output=0))
-    options = Options(model, budget or RunBudget(), **options)
+    options = ReaderOptions(model, budget or RunBudget(), **options)
     return blocking(learn_async)(runs, out, options, Progress(console(stderr=True)))
 
 

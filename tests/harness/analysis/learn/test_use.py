@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from harness.analysis.learn import tricks
-from harness.analysis.learn.study import studies
+from harness.analysis.learn.examples import studies
 from harness.api import learn
 from harness.base.errors import InputError
 from harness.models.pool import assemble
@@ -15,9 +15,9 @@ from harness.run.experience.briefing import origin_of
 from harness.run.experience.choice import require_out_of_reach
 from harness.run.replay.player import replay
 from harness.scenario.load import load
-from harness.spec.experience import Item, Origin
+from harness.spec.experience import Item, Provenance
 from harness.spec.samples import TaskOptions
-from harness.spec.scenario import Round, Scenario
+from harness.spec.scenario import RoundSpec, Scenario
 from harness.spec.settings import Settings, TrialSpec
 from tests.files import lay_out
 from tests.harness import kit
@@ -97,7 +97,9 @@ async def test_it_never_reaches_its_own_scenario(any_host, learnt, tmp_path, cha
 def origin(task, sample, digest, seed=0, id=None, is_graded=True, rounds=()):
     settings = Settings(pool=assemble(ModelSpec(model="reference"), {}))
     spec = TrialSpec(id="t", scenario=task, sample=sample, task=TaskOptions(seed=seed), settings=settings)
-    sampled = Scenario(id=id or task, task=task).model_copy(update={"rounds": [Round(**r) for r in rounds]})
+    sampled = Scenario(id=id or task, task=task).model_copy(
+        update={"rounds": [RoundSpec(**r) for r in rounds]}
+    )
     return origin_of(spec, sampled, digest * 64, is_graded)
 
 
@@ -106,7 +108,7 @@ def test_what_a_sample_is_known_by():
     assert own.covers(origin("math", "s1", "b", seed=7))
     assert own.covers(origin("math", "s9", "a", id="copy"))
     assert not own.covers(origin("math", "s2", "b"))
-    assert Origin(scenario="math").covers(own)
+    assert Provenance(scenario="math").covers(own)
     generated = origin("batch_download", "001", "a")
     assert generated.covers(origin("batch_download", "001", "b"))
     assert not generated.covers(origin("batch_download", "001", "b", seed=7))
@@ -206,14 +208,14 @@ def test_a_file_saved_on_windows_keeps_its_sources(tmp_path):
     (tmp_path / "tricks").mkdir()
     (tmp_path / "tricks/a.md").write_bytes(b"\xef\xbb\xbf--- \r\nsources:\r\n- scenario: a\r\n---\r\nx\r\n")
     [item] = files.load(tmp_path).items
-    assert (item.text, item.sources) == ("x", (Origin(scenario="a"),))
+    assert (item.text, item.sources) == ("x", (Provenance(scenario="a"),))
 
 
 def test_like_tricks_merge_with_all_their_sources_and_opposites_do_not():
     rule = "give each reader one file and ask it for exact quotes with page numbers"
     texts = rule, f"Always {rule.upper()}, too.", f"Never {rule}"
     given = [
-        Item(kind="tricks", name="t", text=text, sources=(Origin(scenario=id),))
+        Item(kind="tricks", name="t", text=text, sources=(Provenance(scenario=id),))
         for id, text in zip("abc", texts, strict=True)
     ]
     assert [[each.scenario for each in item.sources] for item in tricks.merged(given)] == [["a", "b"], ["c"]]

@@ -80,7 +80,7 @@ def study(trial, out, managers):
             plan.append(manifest.trials[0].model_copy(update=names))
             if change:
                 rewrite(trial.folder, run_folder.trial_folder(out, names["id"]), change)
-    seats = {name: pool.Seat(spec=ModelSpec(model=name), perceives=()) for name in managers}
+    seats = {name: pool.ModelRole(spec=ModelSpec(model=name), perceives=()) for name in managers}
     settings = {
         name: own.model_copy(update={"pool": own.pool.model_copy(update={"manager": seat})})
         for name, seat in seats.items()

@@ -18,9 +18,9 @@ from harness.cli import app
 from harness.models.limiter import ProviderLimits
 from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
-from harness.run.cluster.arrivals import Arrivals
 from harness.run.cluster.client import connect
-from harness.run.cluster.parcel import pack, unpack
+from harness.run.cluster.payload import pack, unpack
+from harness.run.cluster.receiver import Receiver
 from harness.run.config import one_manager
 from harness.run.options import RunOptions
 from harness.spec.samples import TaskOptions
@@ -140,13 +140,13 @@ def test_a_worker_or_the_scheduler_is_killed_mid_trial_and_nothing_is_lost_or_co
 async def test_a_trial_is_scored_only_once_all_its_files_have_come(any_host, folder):
     done = await played(any_host, scenario(folder))
     record = (done.folder / "record.jsonl").read_bytes()
-    arrivals = Arrivals(done.out, "t", lambda event: None)
-    arrivals.take("new", "begin", b"", b"")
+    receiver = Receiver(done.out, "t", lambda event: None)
+    receiver.take("new", "begin", b"", b"")
     for part in (record[:100], record[100:]):
-        arrivals.take("new", "data", b"record.jsonl", part)
-    arrivals.take("old", "end", b"", b'{"status": "errored"}')
+        receiver.take("new", "data", b"record.jsonl", part)
+    receiver.take("old", "end", b"", b'{"status": "errored"}')
     assert summarise(done.out).trials[0].status == "unfinished"
-    arrivals.take("new", "end", b"", b'{"status": "scored"}')
+    receiver.take("new", "end", b"", b'{"status": "scored"}')
     assert (done.folder / "record.jsonl").read_bytes() == record
 
 
@@ -162,12 +162,13 @@ def test_a_parcel_has_the_files_that_its_data_links_to_and_no_more_than_its_shar
         providers={"openai": ProviderLimits(concurrent=8)},
         trials=(planned,),
     )
-    parcel, archives = pack(manifest, planned)
+    payload, archives = pack(manifest, planned)
     unpack(archives, tmp_path / "there")
     assert (
-        Path(parcel.localised(parcel.spec, tmp_path / "there").task.data, "rows.jsonl").read_text() == "rows"
+        Path(payload.localised(payload.spec, tmp_path / "there").task.data, "rows.jsonl").read_text()
+        == "rows"
     )
-    assert parcel.providers["openai"].concurrent == 1
+    assert payload.providers["openai"].concurrent == 1
 
 
 def test_a_bad_address_is_refused_and_with_no_cluster_dask_is_not_loaded(tmp_path, folder, quick):

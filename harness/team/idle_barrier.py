@@ -15,7 +15,7 @@ _HANDOVER_TURNS = 6
 """Of the event loop. Work that is ready, such as a subagent just started, takes a few to show itself."""
 
 
-class Lull:
+class IdleBarrier:
     def __init__(self) -> None:
         self._working = Counter({(MANAGER, MAIN_SESSION): 1})
         self._awaited_by_manager = 0

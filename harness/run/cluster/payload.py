@@ -17,7 +17,7 @@ from sandbox.host import Choice
 MAX_DATA_BYTES = 32 << 20
 
 
-class Parcel(Frozen):
+class TrialPayload(Frozen):
     spec: TrialSpec
     digest: str
     sandbox: Choice
@@ -31,7 +31,7 @@ class Parcel(Frozen):
         return {path: str(folder / str(index) / Path(path).name) for index, path in enumerate(self.carried)}
 
 
-def pack(manifest: Manifest, planned: Planned) -> tuple[Parcel, list[bytes]]:
+def pack(manifest: Manifest, planned: Planned) -> tuple[TrialPayload, list[bytes]]:
     spec, jobs = manifest.spec(planned), manifest.jobs or 1
     archives = {spec.scenario: _scenario(spec.scenario)} if Path(spec.scenario).is_absolute() else {}
     scripts = (
@@ -49,10 +49,10 @@ def pack(manifest: Manifest, planned: Planned) -> tuple[Parcel, list[bytes]]:
         )
         for key, each in manifest.providers.items()
     }
-    parcel = Parcel(
+    payload = TrialPayload(
         spec=spec, digest=planned.digest, sandbox=manifest.sandbox, providers=shares, carried=tuple(archives)
     )
-    return parcel, list(archives.values())
+    return payload, list(archives.values())
 
 
 def unpack(archives: list[bytes], folder: Path) -> None:

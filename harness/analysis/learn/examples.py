@@ -14,16 +14,16 @@ from harness.record.run_folder import distinct
 from harness.record.transcript import Transcript
 from harness.record.trial_record import Run, TrialRecord
 from harness.run.experience.briefing import origin_of
-from harness.spec.experience import Origin, united
+from harness.spec.experience import Provenance, united
 
 _MAX_RESULT = 4000
 """Characters of one tool's result. The middle of a long file says nothing of how the work was managed."""
 
 
 @dataclass(frozen=True)
-class Study:
+class Example:
     trial: TrialRecord
-    sources: tuple[Origin, ...]
+    sources: tuple[Provenance, ...]
 
     @cached_property
     def scores(self) -> dict[str, float | None]:
@@ -74,7 +74,7 @@ class Study:
         return printable("\n".join(lines), lines=True)
 
 
-def studies(runs: Sequence[Path]) -> tuple[list[Study], int]:
+def studies(runs: Sequence[Path]) -> tuple[list[Example], int]:
     """Also returns how many trials have no scores, and so say nothing of what works."""
     found, unscored = [], 0
     for run in distinct(runs):
@@ -95,5 +95,5 @@ def studies(runs: Sequence[Path]) -> tuple[list[Study], int]:
             briefing = started.spec.briefing
             # A manager can repeat what it was told, so the sources of that are this trial's too.
             told = [given.get((briefing.digest, id), ()) for id in briefing.applied] if briefing else []
-            found.append(Study(trial, united([[own], *told])))
+            found.append(Example(trial, united([[own], *told])))
     return found, unscored

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
-from harness.scenario.source import Source
+from harness.scenario.environment import Environment
 from harness.spec.settings import Settings
 from harness.team.agent import Agent
 from harness.team.team import Team
@@ -12,16 +12,16 @@ from harness.tools.tool import Tool, ToolContext
 from sandbox.grant import Grant
 
 
-class Desk(NamedTuple):
+class ManagerSetup(NamedTuple):
     system_prompt: str
     tools: Sequence[Tool]
 
 
 @dataclass(frozen=True)
 class Style:
-    grant: Callable[[Source, Grant], Grant]
+    grant: Callable[[Environment, Grant], Grant]
     """The manager's own, from the scenario and the ceiling."""
-    desk: Callable[[Team, Agent, Sequence[Tool]], Desk]
+    set_up: Callable[[Team, Agent, Sequence[Tool]], ManagerSetup]
     """From the manager and the tools of its own grant."""
     more_tools: Callable[[Settings], Sequence[Tool]] = lambda settings: ()
     """That may be granted, beside the scenario's. Where a name is the same, the scenario's is used."""

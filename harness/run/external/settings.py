@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from harness.base.errors import InputError
 from harness.base.files import StrPath
 from harness.base.text import printable, shorten
-from harness.models.pool import OUTSIDE, REFERENCE, Seat, is_scripted
+from harness.models.pool import OUTSIDE, REFERENCE, ModelRole, is_scripted
 from harness.models.spec import ModelSpec
 from harness.record.run_folder import Manifest
 from harness.run.config import configure
@@ -26,7 +26,9 @@ def models_for(work: OwnTask | StrPath, options: ModelOptions) -> Manifest:
             "There is no reference solution to play the subagents. Name their model with --worker-model, "
             "or say --worker-model nothing for subagents that do nothing."
         )
-    pool = settings.pool.model_copy(update={"manager": Seat(spec=ModelSpec(model=OUTSIDE), perceives=())})
+    pool = settings.pool.model_copy(
+        update={"manager": ModelRole(spec=ModelSpec(model=OUTSIDE), perceives=())}
+    )
     return models.model_copy(update={"managers": {OUTSIDE: settings.model_copy(update={"pool": pool})}})
 
 

@@ -9,7 +9,7 @@ from io import BufferedIOBase
 
 from .attempts import Attempts
 from .channel import Message
-from .command import Runner
+from .command import CommandRunner
 from .disk import Use
 from .lookalikes import lookalike, spelt_out
 from .paths import WORKSPACE, ancestors, open_folder, read_link, relative, resolve, within
@@ -25,8 +25,8 @@ def shown(path: str) -> str:
     return relative(path) or path
 
 
-class Call:
-    def __init__(self, runner: Runner, setup: Message, request: Message) -> None:
+class Operation:
+    def __init__(self, runner: CommandRunner, setup: Message, request: Message) -> None:
         self.runner, self.request = runner, request
         self._grant: dict[str, set[str]] = setup["grant"]
         self.attempts = Attempts(setup["mounts"], self._grant)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from harness.models.base import Model
 from harness.scenario.check import Submission
 from harness.scenario.origin import Origin, read_origin
-from harness.spec.scenario import Round, Scenario
+from harness.spec.scenario import RoundSpec, Scenario
 from harness.spec.settings import StyleName
 from harness.spec.verdict import Grading, Verdict
 from sandbox.image import Image
@@ -27,7 +27,7 @@ class Placement(NamedTuple):
     """At ".", the source is laid over the workspace. Anywhere else it takes the place of what is there."""
 
 
-class Source(ABC):
+class Environment(ABC):
     scenario: Scenario
     path: Path
     """The scenario's folder."""
@@ -82,8 +82,8 @@ class Source(ABC):
         """For each modality that some round needs, one such file."""
         return {}
 
-    def update(self, round: Round) -> Sequence[Placement]:
+    def update(self, round: RoundSpec) -> Sequence[Placement]:
         return ()
 
     @abstractmethod
-    async def grade(self, round: Round, submission: Submission) -> Verdict: ...
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict: ...

@@ -9,10 +9,10 @@ from harness.base.errors import HarnessError
 from harness.record import log, run_folder
 from harness.record.events import TrialEnded
 from harness.record.log import Listener
-from harness.run.cluster.parcel import is_record
+from harness.run.cluster.payload import is_record
 
 
-class Arrivals:
+class Receiver:
     """Dask runs a task again if its worker dies. Only the newest attempt is heard."""
 
     def __init__(self, run: Path, trial: str, listener: Listener) -> None:

@@ -92,7 +92,7 @@ def _check_scenarios(bounds: Sequence[Bound], cases: Callable[[], Iterable[_Case
             continue  # it lifts the default gate
         if bound.is_zero_minimum and bound.score != "task_score":  # which lifts it for tasks
             raise InputError(
-                f"{bound.flag} cannot fail, as no score is below 0. To run with no gate, give --min tcr=0."
+                f"{bound.flag} cannot fail, as no score is below 0. To run with no gate, give `min=` tcr=0."
             )
         if (required := _REQUIREMENTS.get(bound.score)) and not any(map(required.is_met, cases())):
             raise InputError(f"{bound.flag} {required.otherwise}")

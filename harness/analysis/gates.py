@@ -97,9 +97,9 @@ def bounds_of(minimums: Mapping[str, float], maximums: Mapping[str, float]) -> l
     for name, minimum in minimums.items():
         if not 0 <= minimum <= 1:
             hint = f" Did you mean {name}={minimum / 100:g}?" if 1 < minimum <= 100 else ""
-            raise InputError(f"--min: {name}={minimum:g} is out of range, as scores go from 0 to 1.{hint}")
+            raise InputError(f"`min=`: {name}={minimum:g} is out of range, as scores go from 0 to 1.{hint}")
     if negative := [name for name, maximum in maximums.items() if maximum < 0]:
-        raise InputError(f"--max: {negative[0]} cannot be below 0.")
+        raise InputError(f"`max=`: {negative[0]} cannot be below 0.")
     default = [] if minimums.keys() & {"tcr", "sms"} else [Bound("tcr", 1.0, is_default=True)]
     return default + [Bound(*each) for each in (*minimums.items(), *maximums.items())]
 

@@ -52,11 +52,11 @@ def check(spec: ModelSpec) -> None:
     route = find_route(spec)
     if key_to_send(spec, route) is None and (variable := _missing_key(route)):
         raise InputError(
-            f"{spec.model} needs a key. Set {variable}, or name another variable with --api-key-env NAME."
+            f"{spec.model} needs a key. Set {variable}, or name another variable with `api_key_env=` NAME."
         )
     address = f"{route.provider.upper()}_API_BASE"
     if route.provider in _NO_DEFAULT_ADDRESS and not (spec.api_base or os.environ.get(address)):
-        raise InputError(f"{spec.model} needs its server's address. Give --api-base URL, or set {address}.")
+        raise InputError(f"{spec.model} needs its server's address. Give `api_base=` URL, or set {address}.")
 
 
 def lacks(spec: ModelSpec) -> frozenset[Modality]:

@@ -55,7 +55,7 @@ def cap_warnings(specs: Iterable[ModelSpec], usd: float, tokens: int) -> Iterato
         yield (
             f"No price is known for {', '.join(names)}, so the default cap of ${usd:g} cannot hold "
             f"unless the provider reports each call's cost. The cap of {tokens:,} tokens does hold. "
-            "Give a price in harness.yaml, or lower that cap with --budget tokens=N."
+            "Give a price in harness.yaml, or lower that cap with `budget=` tokens=N."
         )
 
 

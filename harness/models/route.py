@@ -75,10 +75,10 @@ def key_to_send(spec: ModelSpec, route: Route) -> str | None:
 
 def _refuse_ambient_credentials(spec: ModelSpec, route: Route) -> None:
     if route.finds_own_credentials or not (spec.api_key_env or route.provider in KEY_ONLY_PROVIDERS):
-        name_key = "" if route.finds_own_credentials else " name a key with --api-key-env NAME,"
+        name_key = "" if route.finds_own_credentials else " name a key with `api_key_env=` NAME,"
         raise InputError(
             f"{spec.model}: litellm might send this machine's {route.provider} credentials to "
-            f"{spec.api_base}. Drop --api-base,{name_key} or if that server is OpenAI-compatible, "
+            f"{spec.api_base}. Drop `api_base=`,{name_key} or if that server is OpenAI-compatible, "
             f"call the model '{_OPENAI_COMPATIBLE}/{route.name}'."
         )
     for variable, prefix in _ALWAYS_SENT.items():
@@ -114,5 +114,5 @@ def _unknown_provider(model: str) -> str:
         suggestion = did_you_mean(model, ("reference", "greedy", "nothing")) or suggestion
     return (
         f"{model}: no known provider has this model.{suggestion} Write it as PROVIDER/MODEL, "
-        "or give the address of your own server with --api-base URL."
+        "or give the address of your own server with `api_base=` URL."
     )

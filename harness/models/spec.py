@@ -78,7 +78,7 @@ class ModelSpec(Frozen):
         if any(mark in url for mark in "@?#"):
             raise ValueError(
                 "the URL goes into the record, so it cannot hold a user, a password, '?' or '#'. "
-                "Name a key's variable with --api-key-env or api_key_env."
+                "Name a key's variable with `api_key_env=` or api_key_env."
             )
         if re.fullmatch(r"(localhost|[\w-]+(\.[\w-]+)+|[\w-]+(?=:))(:\d+)?(/\S*)?", url):
             scheme = "http" if ":" in url or url.startswith("localhost") else "https"

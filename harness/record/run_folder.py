@@ -83,11 +83,11 @@ def choose(out: Path | None, may_be_here: bool = True) -> Path:
     folder = out or default_parent / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
-        raise InputError(f"{existing} is not a folder that can be written. Choose another with --out.")
+        raise InputError(f"{existing} is not a folder that can be written. Choose another with `out=`.")
     if existing == folder and any(folder.iterdir()):
         resume = ", or go on with `harness resume`" * (folder / FILE).exists()
         raise InputError(
-            f"{folder} is not empty, and nothing is ever overwritten. Choose another with --out{resume}."
+            f"{folder} is not empty, and nothing is ever overwritten. Choose another with `out=`{resume}."
         )
     return folder
 
@@ -109,7 +109,7 @@ def created(folder: Path, manifest: Manifest) -> Iterator[None]:
     make_private(folder)
     with locked(folder):
         if (folder / FILE).exists():
-            raise InputError(f"Another run has just taken {folder}. Choose another folder with --out.")
+            raise InputError(f"Another run has just taken {folder}. Choose another folder with `out=`.")
         replace_manifest(folder, manifest)
         yield
 

@@ -53,10 +53,10 @@ async def ask_async(question: str, *, observer: Observer = SILENT, **options: An
 def _models(options: RunOptions, observer: Observer) -> Manifest:
     config = read_config(options.config)
     if not (options.model or config.manager or config.managers):
-        raise InputError("No model was named. Give --model, or manager in the file that --config names.")
+        raise InputError("No model was named. Give `model=`, or manager in the file that `config=` names.")
     models = configure(options).with_settings(lambda each: each.model_copy(update={"judge": None}))
     if len(models.managers) > 1:
-        raise InputError(f"{options.config} has several managers. Choose one with --model.")
+        raise InputError(f"{options.config} has several managers. Choose one with `model=`.")
     if not (config.web.search or config.web.corpus):
-        observer.say("The swarm cannot search the web, as no search is named under web in a --config.")
+        observer.say("The swarm cannot search the web, as no search is named under web in a `config=`.")
     return models

@@ -16,10 +16,10 @@ def warnings(managers: Collection[Settings]) -> Iterator[str]:
     if (teams := max(each.paid_teams for each in managers)) > 1 and budget.usd == Budget().usd:
         yield (
             f"The default cap of ${budget.usd:g} is for each team. A trial here has {teams} teams, so it "
-            f"can spend ${teams * budget.usd:g}. Lower it with --budget usd=N."
+            f"can spend ${teams * budget.usd:g}. Lower it with `budget=` usd=N."
         )
     if first.judge and prices.is_unpriced(first.judge):
         yield (
             f"No price is known for the judge {first.judge.model}, and no trial's budget covers a judge. "
-            "To cap it, use --run-budget tokens=N."
+            "To cap it, use `run_budget=` tokens=N."
         )

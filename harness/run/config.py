@@ -54,7 +54,7 @@ def one_manager(options: ModelOptions) -> Settings:
     """The settings for a command that takes one manager."""
     first, *others = configure(options).managers.values()
     if others:
-        raise InputError(f"{options.config} has several managers. Choose one with --model.")
+        raise InputError(f"{options.config} has several managers. Choose one with `model=`.")
     return first
 
 
@@ -66,7 +66,7 @@ def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool
     config = read_config(options.config)
     names = options.model
     if len(set(names)) < len(names):
-        raise InputError("--model names a manager twice. To repeat it, use --epochs.")
+        raise InputError("`model=` names a manager twice. To repeat it, use `epochs=`.")
     roles = {"llm": "worker_model", "vlm": "vlm_model", "omni": "omni_model", "judge": "judge_model"}
     by_flag = {
         role: named_model(option, name, options)
@@ -80,7 +80,7 @@ def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool
         and all(map(is_scripted, (*named.values(), *by_flag.values())))
     ):
         raise InputError(
-            "--api-base and --api-key-env apply to real models that are named by flags, and there is none. "
+            "`api_base=` and `api_key_env=` apply to real models that are named by flags, and there is none. "
             "In harness.yaml, each model has its own api_base and api_key_env."
         )
     managers = (
@@ -97,7 +97,7 @@ def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool
     ):
         raise InputError(
             "Managers are compared over one fixed pool, and none is named. Each would otherwise be its own "
-            "workers. Give --worker-model, or a pool in harness.yaml."
+            "workers. Give `worker_model=`, or a pool in harness.yaml."
         )
     if judge and is_scripted(judge):
         raise InputError(f"A judge is a real model, and {judge.model} is a script.")
@@ -123,7 +123,7 @@ def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool
         for name, spec in managers.items()
     }
     if "usd" in budget.model_fields_set:
-        prices.require_prices("--budget", (spec for each in settings.values() for spec in each.pool.specs()))
+        prices.require_prices("`budget=`", (spec for each in settings.values() for spec in each.pool.specs()))
     total = run_budget(config.run_budget, options.run_budget, settings.values())
     return Manifest(
         managers=settings, budget=total, providers=_providers(config, options, settings.values()), trials=()
@@ -149,7 +149,7 @@ def read_config(path: Path | None) -> Config:
 def run_budget(base: RunBudget, given: Mapping[str, float], managers: Iterable[Settings]) -> RunBudget:
     budget = _merged("run_budget", base, given)
     if budget.usd:
-        prices.require_prices("--run-budget", (spec for settings in managers for spec in settings.models()))
+        prices.require_prices("`run_budget=`", (spec for settings in managers for spec in settings.models()))
     return budget
 
 
@@ -157,7 +157,7 @@ def budget_for(spec: ModelSpec, base: RunBudget, given: Mapping[str, float]) -> 
     """For a command that calls one model, and takes --budget."""
     budget = _merged("budget", base, given)
     if "usd" in budget.model_fields_set and budget.usd:
-        prices.require_prices("--budget", [spec := prices.relying_on_provider(spec)])
+        prices.require_prices("`budget=`", [spec := prices.relying_on_provider(spec)])
     return spec, budget
 
 
@@ -177,7 +177,7 @@ def _other_manager(name: str, config: Config, options: ModelOptions) -> ModelSpe
     """One that --model names and the config does not."""
     spec = named_model("model", name, options)
     if (hint := did_you_mean(name, config.managers)) and not (is_scripted(spec) or has_route(spec)):
-        raise InputError(f"--model: neither {options.config} nor any known provider has {name}.{hint}")
+        raise InputError(f"`model=`: neither {options.config} nor any known provider has {name}.{hint}")
     return spec
 
 
@@ -190,8 +190,8 @@ def _reference(options: ModelOptions, gating: Sequence[str]) -> dict[str, ModelS
     for_models = ("worker_model", "vlm_model", "omni_model", "api_base", "api_key_env", "config")
     if wrong := [*gating, *(name for name in for_models if getattr(options, name) is not None)]:
         raise InputError(
-            f"`{wrong[0]}=` was given, but no manager was named. Name one with --model, or as manager in "
-            "harness.yaml. For the scenario's scripted solution, say --model reference."
+            f"`{wrong[0]}=` was given, but no manager was named. Name one with `model=`, or as manager in "
+            "harness.yaml. For the scenario's scripted solution, say `model=` reference."
         )
     return {REFERENCE: ModelSpec(model=REFERENCE)}
 

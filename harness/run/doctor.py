@@ -122,7 +122,7 @@ async def _models(options: ModelOptions) -> AsyncIterator[Diagnosis]:
             about = f"{spec.model} answers; it is given {perceives}; its price is {price}"
             yield Diagnosis(f"model {role}", "failed" if answers[key] else "ok", answers[key] or about)
     if not answers:
-        yield Diagnosis("models", "note", "none was named. To try some, pass --model or --config.")
+        yield Diagnosis("models", "note", "none was named. To try some, pass `model=` or `config=`.")
 
 
 async def _try(spec: ModelSpec) -> str | None:

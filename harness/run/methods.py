@@ -17,15 +17,15 @@ DEFAULT_N = 4
 def check_method(options: RunOptions) -> None:
     name = options.baseline
     if name and options.aggregate > 1:
-        raise InputError("--aggregate and --baseline cannot be combined. Make a run of each, and compare.")
+        raise InputError("`aggregate=` and `baseline=` cannot be combined. Make a run of each, and compare.")
     if name in ALONE and options.style:
-        raise InputError(f"--baseline {name} has no subagents, so it takes no --style.")
+        raise InputError(f"`baseline=` {name} has no subagents, so it takes no `style=`.")
     if options.n is not None and name != "best-of-n":
-        raise InputError("--n is for --baseline best-of-n.")
+        raise InputError("`n=` is for `baseline=` best-of-n.")
     if options.match_cost and name != "revise":
-        raise InputError("--match-cost is for --baseline revise.")
+        raise InputError("`match_cost=` is for `baseline=` revise.")
     if name == "revise" and not options.match_cost:
-        raise InputError("--baseline revise needs --match-cost RUN, the run whose mean cost it spends.")
+        raise InputError("`baseline=` revise needs `match_cost=` RUN, the run whose mean cost it spends.")
 
 
 def with_method(options: RunOptions, settings: Settings) -> Settings:
@@ -56,8 +56,8 @@ def _voters(seats: Pool) -> dict[str, ModelRole]:
         keys.setdefault(seat.spec.model_dump_json(include={"model", "api_base", "params"}), key)
     if len(keys) < 2:
         raise InputError(
-            "--baseline vote gives each model of the pool a vote, and the pool has only one. Name more under "
-            "pool in harness.yaml, or use --baseline best-of-n."
+            "The baseline vote gives each model of the pool a vote, and the pool has only one. Name more under "
+            "pool in harness.yaml, or use `baseline=` best-of-n."
         )
     return {key: _alone(seats.workers[key].spec) for key in keys.values()}
 
@@ -65,11 +65,11 @@ def _voters(seats: Pool) -> dict[str, ModelRole]:
 def _match(run: Path, settings: Settings) -> Match:
     spec, summary = settings.pool.manager.spec, summarise(run)
     if is_scripted(spec):
-        raise InputError(f"--baseline revise needs a real model, as {spec.model} spends nothing.")
+        raise InputError(f"`baseline=` revise needs a real model, as {spec.model} spends nothing.")
     if len(summary.managers) > 1:
-        raise InputError(f"--match-cost: {run} has several managers, so it has no one mean cost.")
+        raise InputError(f"`match_cost=`: {run} has several managers, so it has no one mean cost.")
     if not (trials := [trial for trial in summary.trials if trial.status == "scored"]):
-        raise InputError(f"--match-cost: {run} has no scored trial.")
+        raise InputError(f"`match_cost=`: {run} has no scored trial.")
     costs = [trial.cost_usd for trial in trials]
     usd = fmean(cost or 0 for cost in costs)
     is_free = isinstance(spec.price, Price) and not (spec.price.input or spec.price.output)
@@ -85,10 +85,10 @@ def _match(run: Path, settings: Settings) -> Match:
     amount = fmean(trial.tokens.input + trial.tokens.output for trial in trials) if why_tokens else usd
     match = Match(run=str(run), unit="tokens" if why_tokens else "usd", amount=amount, why_tokens=why_tokens)
     if not amount:
-        raise InputError(f"--match-cost: {run} spent nothing, so there is nothing to match.")
+        raise InputError(f"`match_cost=`: {run} spent nothing, so there is nothing to match.")
     if amount > getattr(settings.budget, match.unit):
         raise InputError(
-            f"--match-cost: {run} spent {match} a trial, which is over a trial's budget here. "
-            f"Raise it with --budget {match.unit}=N."
+            f"`match_cost=`: {run} spent {match} a trial, which is over a trial's budget here. "
+            f"Raise it with `budget=` {match.unit}=N."
         )
     return match

@@ -91,7 +91,7 @@ class RunOptions(ModelOptions):
         """Which samples a task is to have."""
         data = None if self.data is None else str(self.data)
         if data is not None and not data.strip():
-            raise InputError("--data is empty. Is a variable unset?")
+            raise InputError("`data=` is empty. Is a variable unset?")
         given = {
             "data": data and (data if data.startswith("hf:") else str(Path(data).expanduser().absolute())),
             "limit": self.limit,

@@ -61,14 +61,14 @@ def plan(
         own, original = None, None
         if isinstance(work, OwnTask):
             if options.split:
-                raise InputError("--split divides samples or scenarios, and --workspace is a single task.")
+                raise InputError("`split=` divides samples or scenarios, and `workspace=` is a single task.")
             out, original = choose_out(work, options.out), work.workspace.resolve()
             folders = [own := stack.enter_context(own_work(work, out, say))]
         else:
             folders, out = load_all(names_in(work), options.only), run_folder.choose(options.out)
         for folder in folders:
             if any(out.resolve().is_relative_to(layer.resolve()) for layer in folder.layers()):
-                raise InputError(f"{out} is inside {folder.path}, where agents could read it. Use --out.")
+                raise InputError(f"{out} is inside {folder.path}, where agents could read it. Use `out=`.")
         if experience := next(iter(base.managers.values())).experience:
             require_out_of_reach(Path(experience.folder), folders, original)
         manifest, needs = _with_trials(base, folders, options, out, say)
@@ -97,7 +97,7 @@ def _with_trials(
     first, samples = next(iter(base.managers.values())), options.samples()
     require_passable(folders, first)
     if options.policy and first.is_alone:
-        raise InputError("--policy narrows the grants of subagents, and this baseline has none.")
+        raise InputError("`policy=` narrows the grants of subagents, and this baseline has none.")
     files = {*filter(None, [options.config, options.policy])}
     files.update(experience_files.inputs(Path(first.experience.folder)) if first.experience else ())
     cases, needs, tools, styles = [], HostRequirements(), set[str](), set[str]()

@@ -53,7 +53,7 @@ async def _play_the_rest(manifest: Manifest, run: Path, options: RunOptions, obs
     spent = Spending(known_usd=summary.spent.usd, input_tokens=summary.spent.tokens)
     limiter = RateLimiter(budget, manifest.providers, spent)
     if cause := limiter.exhausted:
-        raise InputError(f"{run}: {cause}. Raise it with --run-budget.")
+        raise InputError(f"{run}: {cause}. Raise it with `run_budget=`.")
     async with open_runner(manifest, options.cluster, needs, run, observer.say) as runner:
         observer.say(f"{count(len(left), 'trial')} to do, of {len(manifest.trials):,}.")
         for warning in caps.warnings(manifest.managers.values()):

@@ -42,11 +42,11 @@ async def open_runner(
             yield Runner(partial(_play_here, host), host=host)
         return
     if manifest.workspace:
-        raise InputError("--workspace runs on this machine, and cannot go with --cluster.")
+        raise InputError("`workspace=` runs on this machine, and cannot go with `cluster=`.")
     if not cluster.strip():
-        raise InputError("--cluster is empty. Is a variable unset?")
+        raise InputError("`cluster=` is empty. Is a variable unset?")
     if not find_spec("distributed"):
-        raise InputError("--cluster needs Dask: pip install 'least-privilege-harness[cluster]'")
+        raise InputError("`cluster=` needs Dask: pip install 'least-privilege-harness[cluster]'")
     from harness.run.cluster.client import connect
 
     async with AsyncExitStack() as stack:

@@ -31,7 +31,7 @@ def only_part(
             yield sample, source
     if not kept:
         raise InputError(
-            f"--split {part} is empty, as the other part has all {total:,} that were chosen. "
+            f"`split=` {part} is empty, as the other part has all {total:,} that were chosen. "
             "Choose more samples or scenarios."
         )
-    say(f"--split {part} has {kept:,} of the {total:,} samples or scenarios that were chosen.")
+    say(f"`split=` {part} has {kept:,} of the {total:,} samples or scenarios that were chosen.")

@@ -30,13 +30,13 @@ def expand(
     """Each scenario, or each chosen sample with its id."""
     tasks = [task_class(folder.scenario.task) for folder in folders if folder.scenario.task]
     if not tasks and options.model_fields_set:
-        raise InputError("--data, --seed, --limit and --set are for tasks, such as swarmbench/math.")
+        raise InputError("`data=`, `seed=`, `limit=` and `set=` are for tasks, such as swarmbench/math.")
     if options.data and len(tasks) > 1:
-        raise InputError("--data is one task's data. Run each task by itself.")
+        raise InputError("`data=` is one task's data. Run each task by itself.")
     known = [name for task in tasks for name in task.settings]
     for name in options.settings.keys() - set(known):
         hint = did_you_mean(name, known) or f" The names are: {', '.join(known) or 'none'}."
-        raise InputError(f"--set: unknown name '{name}'.{hint}")
+        raise InputError(f"`set=`: unknown name '{name}'.{hint}")
     for folder in folders:
         if not folder.scenario.task:
             yield None, folder

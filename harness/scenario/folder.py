@@ -51,7 +51,7 @@ class Folder(Environment):
 
     def reference_model(self) -> Model:
         if not self.reference.exists():
-            raise InputError(f"{self.path} has no {self.reference.name}. Name a manager with --model.")
+            raise InputError(f"{self.path} has no {self.reference.name}. Name a manager with `model=`.")
         return ScriptedModel(load_script(self.reference, [round.id for round in self.scenario.rounds]))
 
     def lay_out(self, root: Path) -> None:

@@ -45,7 +45,9 @@ def load_all(names: Sequence[str], only: Sequence[str] = ()) -> list[Folder]:
     patterns = [pattern.strip() for text in only for pattern in text.strip().removesuffix(",").split(",")]
     for pattern in patterns:
         if not fnmatch.filter(ids.values(), pattern):
-            raise InputError(f"--only: no scenario matches '{pattern}'.{did_you_mean(pattern, ids.values())}")
+            raise InputError(
+                f"`only=`: no scenario matches '{pattern}'.{did_you_mean(pattern, ids.values())}"
+            )
     chosen = [
         path for path, id in ids.items() if not only or any(fnmatch.fnmatch(id, each) for each in patterns)
     ]

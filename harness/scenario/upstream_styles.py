@@ -26,9 +26,9 @@ _MAX_SHOWN = 10
 
 def require_passable(folders: Sequence[Folder], settings: Settings) -> None:
     if settings.is_alone and settings.baseline:
-        flag, lacks = f"--baseline {settings.baseline.name}", _LACKS["alone"]
+        flag, lacks = f"`baseline=` {settings.baseline.name}", _LACKS["alone"]
     elif settings.style in _LACKS:
-        flag, lacks = f"--style {settings.style}", _LACKS[settings.style]
+        flag, lacks = f"`style=` {settings.style}", _LACKS[settings.style]
     else:
         return
     causes = {
@@ -42,7 +42,7 @@ def require_passable(folders: Sequence[Folder], settings: Settings) -> None:
     if len(lines) > _MAX_SHOWN:
         lines[_MAX_SHOWN:] = [f"  and {len(lines) - _MAX_SHOWN} more"]
     others = [each.scenario.id for each in folders if each.scenario.id not in causes]
-    advice = f"Leave out {flag}" + (f", or run the rest with --only {','.join(others)}" if others else ".")
+    advice = f"Leave out {flag}" + (f", or run the rest with `only=` {','.join(others)}" if others else ".")
     head = (
         f"These ClawArena-Team scenarios cannot be passed with {flag}, as their checks read the transcripts:"
     )

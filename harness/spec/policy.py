@@ -107,11 +107,11 @@ def doubts(policy: Policy, files: Collection[str], writable: Collection[str]) ->
     for path in sorted(named - known):
         hint = _respelt(path, known)
         if not within(path, writable):
-            found.append(f"--policy: {path} is not in the workspace, so it allows nothing.{hint}")
+            found.append(f"`policy=`: {path} is not in the workspace, so it allows nothing.{hint}")
         elif hint:
-            found.append(f"--policy: {path} is not in the workspace, so it is for agents to make.{hint}")
+            found.append(f"`policy=`: {path} is not in the workspace, so it is for agents to make.{hint}")
         if len(found) > _MAX_DOUBTS:
-            return [*found[:-1], "--policy: more of its paths are not in the workspace."]
+            return [*found[:-1], "`policy=`: more of its paths are not in the workspace."]
     return found
 
 

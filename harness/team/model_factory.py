@@ -20,26 +20,26 @@ from sandbox.grant import Grant
 def check_seats(settings: Settings, source: Environment) -> None:
     """Raises InputError if a trial of it could not be played."""
     id, manager = source.scenario.id, settings.pool.manager.spec.model
-    flag = f"--baseline {settings.baseline.name}" if settings.baseline else "--aggregate"
+    flag = f"`baseline=` {settings.baseline.name}" if settings.baseline else "`aggregate=`"
     if settings.members and source.graded_on == "state":
         raise InputError(
             f"{flag} makes one answer out of several, and {id} is graded on the state that its agents leave, "
-            "not on an answer. Separate workspaces cannot be merged. --baseline single, serial and revise "
+            "not on an answer. Separate workspaces cannot be merged. `baseline=` single, serial and revise "
             "work on it."
         )
     agents = {each.pool.manager.spec.model for each in settings.members or [settings]}
     if settings.is_alone and agents & {REFERENCE, GREEDY}:
         raise InputError(
-            f"The reference of {id} delegates, and {flag} has no subagents. Name a model with --model, or a "
+            f"The reference of {id} delegates, and {flag} has no subagents. Name a model with `model=`, or a "
             "script that does the work itself."
         )
     if not settings.judge and source.needs_judge:
         raise InputError(
-            f"{id} is graded by a judge, and none is named. Give --judge-model, or judge in harness.yaml."
+            f"{id} is graded by a judge, and none is named. Give `judge_model=`, or judge in harness.yaml."
         )
     if manager in (REFERENCE, GREEDY) and settings.style not in (None, source.style):
         raise InputError(
-            f"The reference of {id} is written for --style {source.style}. Name a manager with --model."
+            f"The reference of {id} is written for `style=` {source.style}. Name a manager with `model=`."
         )
     make_models(settings.pool, source, Grant(), {})
 

@@ -62,7 +62,7 @@ def compare(entrants: Sequence[Entrant], score: str | None = None) -> Comparison
     rows = sorted(((each, _standing(each)) for each in entrants), key=lambda row: row[1].rank_by(name))
     scored = [standing for _, standing in rows if standing.trials_scored]
     if score and scored and all(each.value_of(score) is None for each in scored):
-        raise InputError(f"--score: none of these trials has {score}, so it cannot rank them.")
+        raise InputError(f"`score=`: none of these trials has {score}, so it cannot rank them.")
     return Comparison(
         score=name,
         leaderboard=tuple(standing for _, standing in rows),

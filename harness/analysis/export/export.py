@@ -64,11 +64,13 @@ def export(
             ),
         )
     if given or best or score or keep_unclean or keep_media or drop_scripted:
-        raise InputError(f"--format {format} drops no trajectory. The options that do are for --format sft.")
+        raise InputError(
+            f"`format=` {format} drops no trajectory. The options that do are for `format=` sft."
+        )
     if format == "atif":
         return _as_atif(run_folder.distinct(runs), to)
     if len(runs) > 1 or not isinstance(to, Path):
-        raise InputError("--format clawarena takes one run, and --out DIR.")
+        raise InputError("`format=` clawarena takes one run, and `out=` DIR.")
     notes = clawarena.write(summarise(runs[0]), run_folder.choose(to))
     return Exported(written=1, notes=[*notes, f"Wrote {to}"])
 
@@ -79,7 +81,7 @@ def _as_sft(runs: Sequence[Path], out: Destination, filter: sft.Filter) -> Expor
     if isinstance(out, Path):
         require_writable(out=out)
         if out.exists():
-            raise InputError(f"{out} exists, and nothing is ever overwritten. Choose another with --out.")
+            raise InputError(f"{out} exists, and nothing is ever overwritten. Choose another with `out=`.")
         _write_whole(out, lines)
     else:
         out.writelines(lines)

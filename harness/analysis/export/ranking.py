@@ -35,7 +35,7 @@ def ranked(
         return -1 if (found := entry.scores.get(name)) is None else found
 
     if score and any(entry.scores for entry in entries) and max(map(value, entries)) < 0:
-        raise InputError(f"--score: none of these trials has {score}.")
+        raise InputError(f"`score=`: none of these trials has {score}.")
     ahead = Counter[tuple[str, str | None, str]]()
     for entry in sorted(entries, key=value, reverse=True):
         case = entry.planned.scenario, entry.planned.sample, entry.planned.digest

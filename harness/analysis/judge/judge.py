@@ -25,7 +25,7 @@ def _options(given: ModelOptions, jobs: int, length: int) -> JudgeOptions | None
     """Never the judge in the run's own files, which could send a key of yours to a server of theirs."""
     config, name = read_config(given.config), given.judge_model
     if name is None and (given.api_base, given.api_key_env) != (None, None):
-        raise InputError("--api-base and --api-key-env apply to --judge-model, which is not given.")
+        raise InputError("`api_base=` and `api_key_env=` apply to `judge_model=`, which is not given.")
     if not (spec := config.judge if name is None else named_model("judge_model", name, given)):
         return None
     if is_scripted(spec):
@@ -58,12 +58,12 @@ async def judge_async(
         kept = _kept(scored)
         judges = sorted({each.judge for each in kept.values()})
         if not options and (len(kept) < len(scored) or len(judges) > 1 or replace):
-            raise InputError(f"{run} needs a judge. Give --judge-model, or --config with a judge in it.")
+            raise InputError(f"{run} needs a judge. Give `judge_model=`, or `config=` with a judge in it.")
         judge = options.spec.model if options else judges[0]
         if not replace and (others := [name for name in judges if name != judge]):
             raise InputError(
                 f"{run} has results from the judge {others[0]}, and two judges' scores cannot be mixed. "
-                f"Name that judge, or give --replace to have {judge} judge those trials again."
+                f"Name that judge, or give `replace=` to have {judge} judge those trials again."
             )
         missing = {id: folder for id, folder in scored.items() if id not in kept or kept[id].judge != judge}
         errors, spent_usd = await _assess(options, missing, observer) if options and missing else ({}, 0.0)
@@ -94,7 +94,7 @@ async def _assess(
     observer.say(f"Judging {count(len(trials), 'trial')}.")
     if not (catalog.has_price(options.spec) or options.budget.tokens):
         observer.say(
-            f"No price is known for {options.spec.model}. To cap its spending, use --budget tokens=N."
+            f"No price is known for {options.spec.model}. To cap its spending, use `budget=` tokens=N."
         )
     assessor = Assessor(options, trials, observer)
     await assessor.run()

@@ -67,7 +67,7 @@ def options_for(
     """None if no model is named. One that harness.yaml describes has its address and price from there."""
     if (name := next(iter(flags.model), None)) is None:
         if flags.is_given:
-            raise InputError("The flags for a model and its budget were given, and no --model.")
+            raise InputError("The flags for a model and its budget were given, and no `model=`.")
         return None
     config = read_config(flags.config)
     described = [
@@ -80,7 +80,7 @@ def options_for(
     model = known[name] if name in known and not given else named_model("model", name, flags)
     if is_scripted(model):
         raise InputError(
-            f"{name} is a script, and cannot read traces. Name a real model, or give no --model."
+            f"{name} is a script, and cannot read traces. Name a real model, or give no `model=`."
         )
     catalog.check(model)
     model, limits = budget_for(model, RunBudget(), flags.budget)
@@ -106,8 +106,8 @@ async def learn(runs: Sequence[Path], out: Path, options: ReaderOptions | None, 
     with run_folder.locked(out), journal.opened(out) as book:
         if not options and (model := book.get("about", "model")):
             raise InputError(
-                f"{out} was written with --model {model}, whose work would be lost without it. "
-                "Give --model, or another --out."
+                f"{out} was written with `model=` {model}, whose work would be lost without it. "
+                "Give `model=`, or another `out=`."
             )
         items, skipped = list(cards.measured(found)), list[str]()
         if options:
@@ -137,7 +137,7 @@ async def _extract(
         raise
     except RunBudgetSpent as spent:
         cause = str(spent).replace("the run's", "The")
-        raise HarnessError(f"{cause}. {_AGAIN} Each attempt has its own --budget.") from None
+        raise HarnessError(f"{cause}. {_AGAIN} Each attempt has its own `budget=`.") from None
     except HarnessError as error:
         raise HarnessError(f"{error} {_AGAIN}") from None
     finally:
@@ -151,7 +151,7 @@ async def _extract(
 def _check_out(out: Path) -> None:
     existing = next(path for path in (out, *out.parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
-        raise InputError(f"{existing} is not a folder that can be written. Choose another with --out.")
+        raise InputError(f"{existing} is not a folder that can be written. Choose another with `out=`.")
     ours = (*KINDS, files.SETTINGS, journal.FOLDER)
     if any(out.glob("[!.]*")) and not any((out / name).exists() for name in ours):
-        raise InputError(f"{out} holds other files, and no experience. Choose another with --out.")
+        raise InputError(f"{out} holds other files, and no experience. Choose another with `out=`.")

@@ -13,6 +13,7 @@ from pydantic import Field, ValidationError
 
 from harness.api import InputError, ManagedTrial, OutOfOrder, RunSummary, ToolSchema
 from harness.base.frozen import Frozen
+from harness.cli.outputs import with_flags
 from harness.models.arguments import without_nulls
 from harness.models.prompts import render
 from harness.record import faults
@@ -66,7 +67,7 @@ class TrialServer:
             if self.trial:
                 self._ending = f"The trial errored, and has no scores. {error}", True
             else:
-                cause = fault if isinstance(fault, InputError) else error
+                cause = with_flags(str(fault)) if isinstance(fault, InputError) else error
                 self._ending = render("outside/not_started", cause=cause), True
             raise
         finally:

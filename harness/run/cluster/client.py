@@ -108,19 +108,19 @@ def connect(address: str) -> Iterator[Cluster]:
     try:
         resolve_address(address)
     except (OSError, ValueError) as error:
-        raise InputError(f"--cluster: expected an address such as tls://head:8786 ({error}).") from None
+        raise InputError(f"`cluster=`: expected an address such as tls://head:8786 ({error}).") from None
     # A client that fails on these takes half a minute to close, and then prints a traceback.
     try:
         security = Security().get_connection_args("client")
     except OSError as error:
-        raise InputError(f"--cluster: a file in Dask's TLS settings cannot be loaded: {error}") from None
+        raise InputError(f"`cluster=`: a file in Dask's TLS settings cannot be loaded: {error}") from None
     if address.startswith("tls://") and not security["ssl_context"]:
         raise InputError(
-            f"--cluster: {address} needs a certificate. Set DASK_DISTRIBUTED__COMM__TLS__CA_FILE and "
+            f"`cluster=`: {address} needs a certificate. Set DASK_DISTRIBUTED__COMM__TLS__CA_FILE and "
             "DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT here too."
         )
     if security["require_encryption"] and not address.startswith(("tls://", "wss://")):
-        raise InputError("--cluster: Dask is set to require TLS, so write the address as tls://HOST:PORT.")
+        raise InputError("`cluster=`: Dask is set to require TLS, so write the address as tls://HOST:PORT.")
     # It would log a traceback for each try to reach a scheduler that has gone.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     # It says this of a scenario of over 10 MB, with advice that a user of ours cannot follow.

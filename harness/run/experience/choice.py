@@ -15,12 +15,12 @@ _NAMES = {name: kind for kind in KINDS for name in (kind, kind[:-1], NOUNS[kind]
 def chosen_experience(options: RunOptions) -> Experience | None:
     if options.experience is None:
         if options.without:
-            raise InputError("--without leaves out a kind of experience, and there is no --experience.")
+            raise InputError("`without=` leaves out a kind of experience, and there is no `experience=`.")
         if options.in_sample:
-            raise InputError("--in-sample says where to apply experience, and there is no --experience.")
+            raise InputError("`in_sample=` says where to apply experience, and there is no `experience=`.")
         return None
     if not str(options.experience).strip():
-        raise InputError("--experience is empty. Is a variable unset?")
+        raise InputError("`experience=` is empty. Is a variable unset?")
     kinds = [_kind(name) for text in options.without for name in text.split(",")]
     experience = files.load(Path(options.experience).expanduser(), kinds)
     return experience.model_copy(update={"in_sample": options.in_sample})
@@ -38,5 +38,5 @@ def require_out_of_reach(experience: Path, folders: Sequence[Folder], original: 
 def _kind(name: str) -> Kind:
     if not (kind := _NAMES.get(name.strip().lower().replace("-", " ").replace("_", " "))):
         hint = did_you_mean(name, KINDS) or f" The kinds are: {', '.join(KINDS)}."
-        raise InputError(f"--without: unknown kind '{name}'.{hint}")
+        raise InputError(f"`without=`: unknown kind '{name}'.{hint}")
     return kind

@@ -23,8 +23,8 @@ def models_for(work: OwnTask | StrPath, options: ModelOptions) -> Manifest:
     has_reference = not isinstance(work, OwnTask) and only_scenario(str(work)).reference.exists()
     if not has_reference and any(seat.spec.model == REFERENCE for seat in settings.pool.workers.values()):
         raise InputError(
-            "There is no reference solution to play the subagents. Name their model with --worker-model, "
-            "or say --worker-model nothing for subagents that do nothing."
+            "There is no reference solution to play the subagents. Name their model with `worker_model=`, "
+            "or say `worker_model=` nothing for subagents that do nothing."
         )
     pool = settings.pool.model_copy(
         update={"manager": ModelRole(spec=ModelSpec(model=OUTSIDE), perceives=())}

@@ -86,7 +86,7 @@ def _locate(
         ):
             say(
                 f"The loose files in {place} have changed since {trial.run} was recorded, so this uses its "
-                f"{archive.FILE}. To replay on them, add --scenario {shlex.quote(str(place))}"
+                f"{archive.FILE}. To replay on them, add `scenario=` {shlex.quote(str(place))}"
             )
         return source
     if [round.id for round in source.scenario.rounds] != [round.id for round in started.scenario.rounds]:
@@ -96,7 +96,7 @@ def _locate(
     if trial.planned.path and not chosen and (parts := _untested(started.scenario, source.scenario)):
         raise InputError(
             f"{changed}, in {' and '.join(parts)}. A replay cannot test that, so record it again. "
-            f"To replay the old calls all the same, add --scenario {shlex.quote(str(place))}"
+            f"To replay the old calls all the same, add `scenario=` {shlex.quote(str(place))}"
         )
     say(f"{changed}. This replays the old calls on it as it is now; a model might make others.")
     return source
@@ -129,6 +129,6 @@ def _place(trial: TrialRecord, say: Callable[[str], None]) -> Path:
         return beside
     is_in_the_run = bool(relative) and not str(relative).startswith("..")
     if is_in_the_run or not has_it(original):
-        raise InputError(f"{trial.run}: its scenario {id} is not at {beside}. Name it with --scenario.")
+        raise InputError(f"{trial.run}: its scenario {id} is not at {beside}. Name it with `scenario=`.")
     say(f"The scenario of {trial.run} is not at {beside}. This uses {original}, where it was recorded.")
     return original

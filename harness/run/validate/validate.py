@@ -55,7 +55,7 @@ async def validate_async(
     folders = load_all(names_in(scenario), names_in(only))
     if tasks := [folder.scenario.id for folder in folders if folder.scenario.task]:
         raise InputError(
-            f"{tasks[0]} is a task, and has no rounds. To try it, run it with --model reference."
+            f"{tasks[0]} is a task, and has no rounds. To try it, run it with `model=` reference."
         )
     model = await slow_step(partial(_model, ModelOptions.of(models), folders, observer))
     fatal, results = ("failed", "unmet") if strict else ("failed",), []

@@ -57,7 +57,7 @@ def beyond_the_check(built: Built, first: FirstRun, say: Callable[[str], None]) 
     ceiling = scenario.manager.ceiling
     sources = {path for path in built.compiled if not (scenario.protects(path) or within(path, tests))}
     stale = list(filter(ceiling.may_write, built.not_compiled_again(first.observed.touches.read, sources)))
-    advice = "have --check compile it first, as with `make` or `python setup.py build_ext -i`."
+    advice = "have `check=` compile it first, as with `make` or `python setup.py build_ext -i`."
     words = {os.path.basename(word).rstrip(".") for word in re.findall(r"[\w./-]+", first.task)}
     if to_mend := [path for path in stale if path in ceiling.writable or os.path.basename(path) in words]:
         raise InputError(

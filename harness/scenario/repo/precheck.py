@@ -127,14 +127,14 @@ def _require_start(folder: Folder, verdict: Verdict, task: str) -> None:
         if f"src/{name}/__init__.py" in files and "src/__init__.py" not in files:
             raise InputError(
                 f"{stopped}src/{name} is not installed there. "
-                'Add --setup "pip install -e .", or start the check with PYTHONPATH=src.'
+                'Add `setup=` "pip install -e .", or start the check with PYTHONPATH=src.'
             )
     # Only the user's words and the names of code: pyproject.toml does not make `toml` the project's own.
     known = " ".join([task, *(os.path.splitext(path)[0] for path in files if path.endswith(CODE))])
     if _cannot_start(verdict, folder.scenario.rounds[0].check, known):
         raise InputError(
             f"{stopped}It has no network, and only the files that were copied. "
-            "Give it its dependencies with --setup COMMAND or --image NAME."
+            "Give it its dependencies with `setup=` COMMAND or `image=` NAME."
         )
 
 
@@ -163,7 +163,7 @@ def _store(first: FirstRun, built: Built | None, say: Callable[[str], None]) -> 
     if built or first.more_to_protect:
         _protect(first, [*first.more_to_protect, *stale], built)
     if paths := first.more_to_protect:
-        say(f"Protected, as tests or their data: {path_list(paths)}. If one is to be mended, --write it.")
+        say(f"Protected, as tests or their data: {path_list(paths)}. If one is to be mended, `write=` it.")
     baseline = first.baseline()
     baseline.write(first.folder.path)
     if baseline.mixed_files and not baseline.editable:

@@ -49,8 +49,10 @@ class OwnTask:
             lists["write"] = ["."]
         writable = {*lists.get("write", ()), *lists.get("delegate_write", ())}
         if not writable:
-            raise InputError("No agent could change anything. Name a path with --write or --delegate-write.")
-        included = self._inside("--include", self.include)
+            raise InputError(
+                "No agent could change anything. Name a path with `write=` or `delegate_write=`."
+            )
+        included = self._inside("`include=`", self.include)
         named = {path: name for name, paths in {**lists, "include": included}.items() for path in paths}
         self._require_present(named, writable, say)
 
@@ -63,7 +65,7 @@ class OwnTask:
         for reason, paths in by_reason(origin.withheld).items():
             say(f"Withheld ({reason}): {path_list(paths)}")
         if origin.masks:
-            say(f"Copied with secrets masked: {path_list(origin.masks)}. --include a file to unmask it.")
+            say(f"Copied with secrets masked: {path_list(origin.masks)}. `include=` a file to unmask it.")
 
         protect = self._protected(folder / "workspace", set(copied), writable, say)
         if "." not in writable and all(map(_matcher(protect), writable)):
@@ -88,12 +90,12 @@ class OwnTask:
 
     def _require_complete(self) -> None:
         if not self.workspace.is_dir():
-            raise InputError(f"--workspace: {self.workspace} is not a folder.")
-        for flag, text in (("--task", self.task), ("--check", self.check)):
+            raise InputError(f"`workspace=`: {self.workspace} is not a folder.")
+        for flag, text in (("`task=`", self.task), ("`check=`", self.check)):
             if not text.strip():
-                raise InputError(f"--workspace needs {flag}, and it is missing or empty.")
+                raise InputError(f"`workspace=` needs {flag}, and it is missing or empty.")
         if not all(pattern.strip() for pattern in self.protect):
-            raise InputError("--protect is empty. Is a variable unset?")
+            raise InputError("`protect=` is empty. Is a variable unset?")
         if not 0 < self.check_timeout_sec <= _DAY_SEC:
             raise InputError(f"--check-timeout takes a number of seconds above 0, and up to {_DAY_SEC:,}.")
 
@@ -118,9 +120,9 @@ class OwnTask:
     ) -> list[str]:
         for pattern in self.protect:
             if cause := fault(pattern, files):
-                raise InputError(f"--protect: {cause}")
+                raise InputError(f"`protect=`: {cause}")
             if not any(map(_matcher([pattern]), files)):
-                say(f"--protect: {pattern} matches no file that was copied, so it only keeps new ones out.")
+                say(f"`protect=`: {pattern} matches no file that was copied, so it only keeps new ones out.")
         if not self.default_protect:
             return list(self.protect)
         patterns = list(
@@ -134,11 +136,11 @@ class OwnTask:
             if not is_protected(path) and path not in writable
         }
         if tests := [path for path, is_test in named.items() if is_test]:
-            say(f"Protected, as the check's tests: {path_list(tests)}. If one is to be mended, --write it.")
+            say(f"Protected, as the check's tests: {path_list(tests)}. If one is to be mended, `write=` it.")
         if others := [path for path in named if within(path, writable) and not within(path, tests)]:
             say(
                 f"Agents may change what the check names: {path_list(others)}. "
-                "If one is a test, --protect it."
+                "If one is a test, `protect=` it."
             )
         return patterns + [f"/{path}" for path in tests]
 
@@ -157,7 +159,7 @@ class OwnTask:
 
 
 def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+    return f"`{name}=`"
 
 
 def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:

@@ -72,7 +72,7 @@ class Sample(Environment):
         self.private = (Path(task.options.data),) if task.options.data else ()
 
     def reference_model(self) -> Model:
-        raise InputError(f"{self.scenario.id} has no reference solution. Name a manager with --model.")
+        raise InputError(f"{self.scenario.id} has no reference solution. Name a manager with `model=`.")
 
     def lay_out(self, root: Path) -> None:
         with tempfile.TemporaryDirectory(dir=root.parent) as staged:

@@ -73,7 +73,7 @@ class DataSet:
 
     def _fetch(self, name: str) -> Path:
         if not self.hosted:
-            raise InputError(f"--data {HOSTED}{name}: {self.name} is not read from Hugging Face.")
+            raise InputError(f"`data=` {HOSTED}{name}: {self.name} is not read from Hugging Face.")
         from huggingface_hub import snapshot_download
 
         try:
@@ -82,6 +82,6 @@ class DataSet:
         except Exception as error:  # its HTTP client, whose errors it lets through, changes with its version
             cause = one_line(str(error), 400)
             raise InputError(
-                f"--data {HOSTED}{name} could not be fetched: {cause}\n"
+                f"`data=` {HOSTED}{name} could not be fetched: {cause}\n"
                 "If it is gated, accept its terms on Hugging Face and set HF_TOKEN."
             ) from None

@@ -33,7 +33,9 @@ class Dice:
 class GeneratedTask(Task):
     def sample_ids(self) -> Sequence[str]:
         if self.options.data:
-            raise InputError(f"{self.scenario.id} is generated, and takes no --data. Use --seed and --limit.")
+            raise InputError(
+                f"{self.scenario.id} is generated, and takes no `data=`. Use `seed=` and `limit=`."
+            )
         return [f"{number:03}" for number in range(1, (self.options.limit or SAMPLES) + 1)]
 
     def dice(self, id: str) -> Dice:

@@ -55,7 +55,7 @@ def found(samples: Mapping[str, T], id: str, data: Data) -> T:
 def only_file(data: Data) -> Path:
     if len(data.files) > 1:
         names = ", ".join(file.name for file in data.files[:5])
-        raise InputError(f"{data.folder} has several files that could be it ({names}). Give --data one.")
+        raise InputError(f"{data.folder} has several files that could be it ({names}). Give `data=` one.")
     return data.files[0]
 
 
@@ -64,14 +64,14 @@ def choice(task: Task, name: str, choices: Sequence[str]) -> str | None:
     value = task.options.settings.get(name)
     if value is not None and value not in choices:
         hint = did_you_mean(value, choices)
-        raise InputError(f"--set {name}: expected one of {', '.join(choices)}, and got '{value}'.{hint}")
+        raise InputError(f"`set=` {name}: expected one of {', '.join(choices)}, and got '{value}'.{hint}")
     return value
 
 
 def number(task: Task, name: str, default: float, low: float, high: float) -> float:
     text = task.options.settings.get(name, str(default))
     if not re.fullmatch(r"\d+(\.\d+)?", text) or not low <= float(text) <= high:
-        raise InputError(f"--set {name}: expected a number from {low:g} to {high:g}, and got '{text}'.")
+        raise InputError(f"`set=` {name}: expected a number from {low:g} to {high:g}, and got '{text}'.")
     return float(text)
 
 
@@ -80,7 +80,7 @@ def scripted(task: Task, data: Data, id: str, kind: type[T]) -> T:
     if not data.bundled:
         raise InputError(
             f"{task.scenario.id} has a reference solution only for its bundled samples. "
-            "With --data, name a manager with --model."
+            "With `data=`, name a manager with `model=`."
         )
     return read_json(task.path / "reference.json", dict[str, kind])[id]  # type: ignore[valid-type]
 

@@ -40,7 +40,7 @@ class Layout(Frozen):
             return cls.model_validate(settings)
         except ValidationError as invalid:
             error = invalid.errors()[0]
-            raise InputError(f"--set: {error['loc'][0]}: {error['msg']}") from None
+            raise InputError(f"`set=`: {error['loc'][0]}: {error['msg']}") from None
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def read(path: Path, layout: Layout) -> tuple[dict[str, Question], int]:
         field = getattr(layout, name)
         if field and rows and all(_at(row, field) is None for row in rows.values()):
             hint = did_you_mean(field, next(iter(rows.values())))
-            raise InputError(f"{path}: no line has the field '{field}', which --set {name} names.{hint}")
+            raise InputError(f"{path}: no line has the field '{field}', which `set=` {name} names.{hint}")
     questions, lines = {}, dict[str, int]()
     for line, row in rows.items():
         if _at(row, layout.skip):
@@ -76,7 +76,7 @@ def read(path: Path, layout: Layout) -> tuple[dict[str, Question], int]:
         try:
             id = _id(_text(row, layout.id) or f"line-{line}")
             if (first := lines.setdefault(id, line)) != line:
-                raise ValueError(f"line {first} also has the id '{id}'. To go by line, say --set id=")
+                raise ValueError(f"line {first} also has the id '{id}'. To go by line, say `set=` id=")
             questions[id] = _question(row, layout)
         except ValueError as error:
             raise InputError(f"{path}:{line}: {error}") from None

@@ -72,7 +72,7 @@ class _Asked(Sample):
 
     def reference_model(self) -> Model:
         if not self.solution:
-            raise InputError("Only the bundled questions have a reference. Name a manager with --model.")
+            raise InputError("Only the bundled questions have a reference. Name a manager with `model=`.")
         return ScriptedModel(load_script(self.solution, [round.id for round in self.scenario.rounds]))
 
 

@@ -25,7 +25,7 @@ LONG_IN_OUT = DataSet(
     "LongInOutBench",
     main=("checklist/checklist.json",),
     within=("dataset",),
-    advice="Clone https://github.com/OnlyAR/RAL-Writer, and give its dataset folder to --data. That has "
+    advice="Clone https://github.com/OnlyAR/RAL-Writer, and give its dataset folder to `data=`. That has "
     "papers/cleaned/group_N/*.tex, questions/single, questions/combine and checklist/checklist.json.",
 )
 WORDS, BUNDLED_WORDS = 4000, 300

@@ -22,8 +22,8 @@ from scoring.tasks.math_answer import final_answers, is_integer, is_prose, same_
 OMNI_MATH = DataSet(
     "Omni-MATH",
     main=("Omni-Math.jsonl", "test.jsonl", "omni_math_rule.jsonl", "*.jsonl"),
-    advice="Get Omni-Math.jsonl from https://github.com/KbsdJames/Omni-MATH and give its path to --data, "
-    "or use --data hf:KbsdJames/Omni-MATH. Each line has a problem, an answer and a difficulty.",
+    advice="Get Omni-Math.jsonl from https://github.com/KbsdJames/Omni-MATH and give its path to `data=`, "
+    "or use `data=` hf:KbsdJames/Omni-MATH. Each line has a problem, an answer and a difficulty.",
     hosted="KbsdJames/Omni-MATH",
 )
 

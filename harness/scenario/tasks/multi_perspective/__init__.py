@@ -29,8 +29,8 @@ DEEP_REVIEW = DataSet(
     main=("*test*.csv", "*sample.json"),
     within=("data", "evaluate/DeepReview"),
     advice="Get test_2024.csv and test_2025.csv from "
-    "https://huggingface.co/datasets/WestlakeNLP/DeepReview-13K and give their folder to --data, "
-    "or use --data hf:WestlakeNLP/DeepReview-13K. Read its licence first.",
+    "https://huggingface.co/datasets/WestlakeNLP/DeepReview-13K and give their folder to `data=`, "
+    "or use `data=` hf:WestlakeNLP/DeepReview-13K. Read its licence first.",
     hosted="WestlakeNLP/DeepReview-13K",
 )
 _MAX_REVIEWS = 6

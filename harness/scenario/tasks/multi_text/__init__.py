@@ -26,7 +26,7 @@ LOONG = DataSet(
     main=("loong.jsonl", "*.jsonl"),
     within=("data",),
     advice="Get data/loong.jsonl from https://github.com/MozerWang/Loong, and unpack the doc.zip that its "
-    "README links to beside it, as doc/financial, doc/legal and doc/paper. Give that folder to --data.",
+    "README links to beside it, as doc/financial, doc/legal and doc/paper. Give that folder to `data=`.",
 )
 _FILTERS = {
     "set": ("1", "2", "3", "4"),
@@ -79,7 +79,7 @@ class MultiText(Task):
         )
         if not ids:
             given = ",".join(f"{name}={value}" for name, value in wanted.items() if value)
-            raise InputError(f"--set {given}: no record in {self.data.folder} fits.")
+            raise InputError(f"`set=` {given}: no record in {self.data.folder} fits.")
         random.Random(self.options.seed).shuffle(ids)
         return sorted(ids, key=lambda id: -self.records[id][1].set)[: self.options.limit or SAMPLES]
 

@@ -27,7 +27,7 @@ DATA = DataSet(
     main=("query.csv", "*/query.csv", "*/*/query.csv", "dataset/Market/*/query.csv"),
     advice=(
         "OpenRCA has the folders Bank, Telecom, Market/cloudbed-1 and Market/cloudbed-2, each with "
-        "query.csv, record.csv and telemetry/. Give --data one of them, or the folder that holds them. Get "
+        "query.csv, record.csv and telemetry/. Give `data=` one of them, or the folder that holds them. Get "
         "them (68 GB) from https://drive.google.com/drive/folders/1wGiEnu4OkWrjPxfx5ZTROnU37-5UDoPM"
     ),
 )
@@ -149,7 +149,7 @@ class RootCauseSample(Sample):
 
     def reference_model(self) -> Model:
         if not self._bundled:
-            raise InputError("root_cause has a reference only for its bundled samples. Give --model.")
+            raise InputError("root_cause has a reference only for its bundled samples. Give `model=`.")
         return reference.model()
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:

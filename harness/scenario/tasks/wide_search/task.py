@@ -28,12 +28,12 @@ DATA = DataSet(
     advice=(
         "WideSearch is widesearch.jsonl, with widesearch_gold/ID.csv beside it for each record. Get it from "
         "https://huggingface.co/datasets/ByteDance-Seed/WideSearch, or give "
-        "--data hf:ByteDance-Seed/WideSearch."
+        "`data=` hf:ByteDance-Seed/WideSearch."
     ),
 )
 _NO_WEB = """\
-wide_search with --data needs a search provider, and none is configured. Put this in harness.yaml, and give
---config harness.yaml:
+wide_search with `data=` needs a search provider, and none is configured. Put this in harness.yaml, and give
+`config=` harness.yaml:
 
 web:
   search: brave   # with BRAVE_API_KEY set; or tavily, serper, or {provider: searxng, api_base: URL}
@@ -123,7 +123,7 @@ class Search(Sample):
 
     def reference_model(self) -> Model:
         if not self._bundled:
-            raise InputError("wide_search has a reference only for its bundled samples. Give --model.")
+            raise InputError("wide_search has a reference only for its bundled samples. Give `model=`.")
         return reference.model()
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:

@@ -12,6 +12,7 @@ The names in `__all__` are public. Everything else in the package may change.
 from collections.abc import Sequence
 from pathlib import Path
 
+import sandbox  # noqa: F401 (first, so that Windows gets its advice before any other import fails)
 from harness.analysis.audit.audit import AuditResult, audit_async
 from harness.analysis.compare import comparison
 from harness.analysis.compare.comparison import Comparison

@@ -20,7 +20,7 @@ from harness.run.execute import OpenRun
 from harness.run.experience.files import has_changed
 from harness.run.options import RunOptions
 from harness.run.plan import fingerprints
-from harness.run.runner import open_runner
+from harness.run.runner import open_runner, require_local
 from harness.scenario.catalog import open_source
 from harness.scenario.find import at_address, is_scenario
 from harness.scenario.host import HostRequirements
@@ -33,6 +33,7 @@ async def resume(run: Path, options: RunOptions, observer: Observer) -> None:
     manifest = run_folder.read_manifest(run)
     with run_folder.locked(run):
         run_folder.make_private(run)
+        require_local(manifest, options.cluster)
         if manifest.workspace and not Path(manifest.workspace).is_dir():
             raise InputError(f"{run}: its patch is for {manifest.workspace}, which is no longer there.")
         await _play_the_rest(manifest, run, options, observer)

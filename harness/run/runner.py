@@ -33,6 +33,11 @@ class Runner:
     is_lost: Callable[[], bool] = lambda: False
 
 
+def require_local(manifest: Manifest, cluster: str | None) -> None:
+    if manifest.workspace and cluster is not None:
+        raise InputError("`workspace=` runs on this machine, and cannot go with `cluster=`.")
+
+
 @asynccontextmanager
 async def open_runner(
     manifest: Manifest, cluster: str | None, needs: HostRequirements, out: Path, say: Callable[[str], None]
@@ -41,8 +46,7 @@ async def open_runner(
         async with ready_host(needs, manifest.sandbox, [out], say) as host:
             yield Runner(partial(_play_here, host), host=host)
         return
-    if manifest.workspace:
-        raise InputError("`workspace=` runs on this machine, and cannot go with `cluster=`.")
+    require_local(manifest, cluster)
     if not cluster.strip():
         raise InputError("`cluster=` is empty. Is a variable unset?")
     if not find_spec("distributed"):

@@ -50,7 +50,7 @@ def test_an_unknown_model_is_taken_to_perceive_what_its_key_is_for():
 def test_a_modality_that_the_pool_is_known_to_lack_names_the_flag_that_mends_it():
     claude = "anthropic/claude-sonnet-4-5"
     needed = {"image": "scan.png", "audio": "call.wav"}
-    with pytest.raises(InputError, match=r"needs audio \(call.wav\).*--omni-model"):
+    with pytest.raises(InputError, match=r"needs audio \(call.wav\).*`omni_model=`"):
         require(one_manager(RunOptions(model=claude)).pool, "s", needed)
     require(one_manager(RunOptions(model=claude, omni_model="gemini/gemini-2.5-flash")).pool, "s", needed)
 
@@ -70,22 +70,22 @@ def test_flags_override_the_file_and_their_server_is_not_given_to_its_models(con
 @pytest.mark.parametrize(
     ("flags", "gating", "message"),
     [
-        (RunOptions(model=""), [], "--model is empty"),
-        (RunOptions(model="reference", worker_model=" "), [], "--worker-model is empty"),
-        (RunOptions(), ["min"], "--min was given, but no manager"),
-        (RunOptions(), ["junit"], "--junit was given, but no manager"),
-        (RunOptions(api_base=LOCAL), [], "--api-base was given, but no manager"),
-        (RunOptions(worker_model="gemini/gemini-2.5-flash"), [], "--worker-model was given, but no manager"),
+        (RunOptions(model=""), [], "`model=` is empty"),
+        (RunOptions(model="reference", worker_model=" "), [], "`worker_model=` is empty"),
+        (RunOptions(), ["min"], "`min=` was given, but no manager"),
+        (RunOptions(), ["junit"], "`junit=` was given, but no manager"),
+        (RunOptions(api_base=LOCAL), [], "`api_base=` was given, but no manager"),
+        (RunOptions(worker_model="gemini/gemini-2.5-flash"), [], "`worker_model=` was given, but no manager"),
         (RunOptions(model="reference", api_base=LOCAL), [], "there is none"),
-        (RunOptions(model="openai/gpt-4o"), [], "Set OPENAI_API_KEY.*--api-key-env"),
+        (RunOptions(model="openai/gpt-4o"), [], "Set OPENAI_API_KEY.*`api_key_env=`"),
         (
             RunOptions(model="m", api_base="localhost:8000"),
             [],
-            "--api-base: .*Did you mean 'http://localhost:8000/v1'",
+            "`api_base=`: .*Did you mean 'http://localhost:8000/v1'",
         ),
         (RunOptions(model="m", api_base=LOCAL, budget={"usd": 5}), [], "price of m is unknown.*tokens=N"),
         (RunOptions.model_construct(budget={"token": 5}), [], "Did you mean 'tokens'"),
-        (RunOptions(budget={"turns": 0}), [], "--budget: turns: .*greater than 0"),
+        (RunOptions(budget={"turns": 0}), [], "`budget=`: turns: .*greater than 0"),
     ],
 )
 def test_flags_that_cannot_work_are_refused(flags, gating, message):
@@ -94,7 +94,7 @@ def test_flags_that_cannot_work_are_refused(flags, gating, message):
 
 
 def test_a_config_with_no_manager_does_not_run_the_reference(config):
-    with pytest.raises(InputError, match="--config was given, but no manager"):
+    with pytest.raises(InputError, match="`config=` was given, but no manager"):
         one_manager(RunOptions(config=config("budget: {turns: 5}")))
 
 

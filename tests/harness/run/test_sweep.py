@@ -97,7 +97,7 @@ def test_the_runs_budget_leaves_trials_unfinished_and_resume_counts_every_attemp
         assert (cut.exit_code, cut.json["scores"]["tcr"]) == (3, 1)
         assert [trial["status"] for trial in cut.json["trials"]] == ["scored", "unfinished", "unfinished"]
         assert "It never started: the run stopped first" in cut.stderr
-        with pytest.raises(InputError, match="Raise it with --run-budget"):
+        with pytest.raises(InputError, match="Raise it with `run_budget=`"):
             harness("resume", "run")
         done = harness("resume", "run", "--run-budget", "usd=5", "--json")
     assert (done.exit_code, done.json["trials_scored"], len(server.requests)) == (0, 3, 7)
@@ -184,7 +184,7 @@ def test_a_run_on_ones_own_folder_still_ends_in_a_patch_when_resumed_from_elsewh
         cut = harness("run", *task, *config(tmp_path, server, "good"), "--run-budget", "usd=0.05", *quick)
         assert (cut.exit_code, "harness resume run --run-budget" in cut.stderr) == (3, True)
         monkeypatch.chdir(project)
-        with pytest.raises(InputError, match="cannot go with --cluster"):
+        with pytest.raises(InputError, match="cannot go with `cluster=`"):
             harness("resume", "../run", "--cluster", "nonsense://x")
         done = harness("resume", "../run", "--run-budget", "usd=1", "--json")
     subprocess.run(done.stderr.partition("Read it, then: ")[2].splitlines()[0], shell=True, check=True)
@@ -208,7 +208,7 @@ def test_resuming_on_a_cluster_needs_no_web_key_here(tmp_path, folder, quick, ha
     monkeypatch.delenv("BRAVE_API_KEY")
     with pytest.raises(InputError, match="BRAVE_API_KEY"):
         harness("resume", "run")
-    with pytest.raises(InputError, match="--cluster is empty"):
+    with pytest.raises(InputError, match="`cluster=` is empty"):
         harness("resume", "run", "--cluster", "")
 
 

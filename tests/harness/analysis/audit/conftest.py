@@ -1,5 +1,3 @@
-import asyncio
-
 import pytest
 
 from harness.analysis.audit.result import Auditor
@@ -12,11 +10,11 @@ def verified(any_host, folder):
     """Audits a run with --verify, on the session's host."""
 
     def play(trial, policies):
-        return asyncio.run(replay(trial, folder, any_host, any_host.new_path("replay"), policies))
+        return replay(trial, folder, any_host, any_host.new_path("replay"), policies)
 
     async def audit(*runs, tamper=lambda auditor: None):
         tamper(auditor := Auditor(runs))
-        await asyncio.to_thread(verify, auditor, play)
+        await verify(auditor, play)
         return auditor.report()
 
     return audit

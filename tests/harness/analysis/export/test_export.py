@@ -12,7 +12,20 @@ from harness.record.trial_record import Run
 from harness.spec.settings import Budget
 from tests.chat_server import ChatServer, completion, in_turn, text_reply, tool_calls
 from tests.harness import kit
-from tests.harness.kit import bash, create, played, read, run, say, scenario, script, step, wait_for, write
+from tests.harness.kit import (
+    bash,
+    cli,
+    create,
+    played,
+    read,
+    run,
+    say,
+    scenario,
+    script,
+    step,
+    wait_for,
+    write,
+)
 
 ANSWER = write("out/answer", "42")
 HIRE = step(create("reader", ["Read"], ["docs"]), run("reader"))
@@ -62,10 +75,10 @@ async def test_thresholds_and_scripts(any_host, folder):
     assert sampled(result, drop_scripted=True)[0] == []
 
 
-async def test_a_wrong_answer_writes_no_file(any_host, folder, tmp_path, capsys):
+async def test_a_wrong_answer_writes_no_file(any_host, folder, tmp_path):
     result = await played(any_host, scenario(folder, script(say())))
-    assert not export(result.out, format="sft", out=tmp_path / "d" / "sft.jsonl").written
-    assert "score is below 1" in capsys.readouterr().err
+    done = cli("export", result.out, "--format", "sft", "--out", "d/sft.jsonl", cwd=tmp_path)
+    assert done.returncode == 1 and "score is below 1" in done.stderr
     assert not list((tmp_path / "d").iterdir())
     assert sampled(result, score=0)[1] == ["manager"]
 

@@ -181,7 +181,7 @@ def test_an_unusable_reply_loses_only_its_own_item(runs, out, capsys):
         lambda body: text_reply("no") if "topic-b" in question(body) else teacher(body)
     ) as server:
         assert learn(given, out, server).skipped
-        assert sources(out, "skills") == ["a"] and "Skipped" in capsys.readouterr().err
+        assert sources(out, "skills") == ["a"]
         server.answer = teacher
         assert not learn(given, out, server).skipped
     assert sources(out, "skills") == ["ab"]
@@ -193,7 +193,7 @@ def test_a_persons_edits_are_kept(runs, out, capsys):
     card = out / "cards/reference.md"
     card.write_text(edited := card.read_text() + "Mine.\n")
     (out / "grants/a.md").unlink()
-    api.learn([a, c], out=out)
+    api.learn([a, c], out=out, observer=Progress(console(stderr=True)))
     said = capsys.readouterr().err
     assert card.read_text() == edited and "scenario: c" in card.with_suffix(".md.new").read_text()
     assert [each.name for each in (out / "grants").iterdir()] == ["c.md"]

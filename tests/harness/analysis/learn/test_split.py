@@ -49,11 +49,11 @@ def test_a_question_keeps_its_part_when_lines_move(chosen, tmp_path):
 
 
 def test_what_cannot_be_split_is_refused(chosen, folder):
-    with pytest.raises(InputError, match="--split learn is empty"):
+    with pytest.raises(InputError, match="`split=` learn is empty"):
         chosen([str(scenario(folder, id="a"))], "learn")
-    with pytest.raises(InputError, match="--workspace is a single task"):
+    with pytest.raises(InputError, match="`workspace=` is a single task"):
         chosen(OwnTask(workspace=folder, task="Fix it.", check="true"), "test")
-    with pytest.raises(InputError, match="there is no --experience"):
+    with pytest.raises(InputError, match="there is no `experience=`"):
         api.preview("law_01", in_sample=True)
 
 

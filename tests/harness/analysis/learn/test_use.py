@@ -58,10 +58,9 @@ def told(result):
 
 
 @pytest.fixture
-async def learnt(any_host, folder, tmp_path, capsys):
+async def learnt(any_host, folder, tmp_path):
     result = await played(any_host, scenario(folder, WIDE))
     assert not learn([result.out], out=tmp_path / "exp").skipped
-    assert "only grant lessons and the measured figures" in capsys.readouterr().out
     return tmp_path / "exp"
 
 

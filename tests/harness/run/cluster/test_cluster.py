@@ -165,8 +165,7 @@ def test_a_parcel_has_the_files_that_its_data_links_to_and_no_more_than_its_shar
     payload, archives = pack(manifest, planned)
     unpack(archives, tmp_path / "there")
     assert (
-        Path(payload.localised(payload.spec, tmp_path / "there").task.data, "rows.jsonl").read_text()
-        == "rows"
+        Path(payload.unpacked(tmp_path / "there")[payload.spec.task.data], "rows.jsonl").read_text() == "rows"
     )
     assert payload.providers["openai"].concurrent == 1
 

@@ -74,7 +74,7 @@ async def test_a_fault_errors_the_trial_even_if_the_caller_catches_it(managed, f
 
 async def test_what_cannot_be_served_is_bad_input(managed, folder):
     (folder / "reference.yaml").unlink()
-    for opening, message in ((managed(), "--worker-model"), (manage("scenarios"), "one at a time")):
+    for opening, message in ((managed(), "`worker_model=`"), (manage("scenarios"), "one at a time")):
         with pytest.raises(InputError, match=message):
             await opening.__aenter__()
 

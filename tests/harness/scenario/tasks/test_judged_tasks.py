@@ -261,7 +261,7 @@ def test_misshapen_data_says_what_to_get(tmp_path, name, broken, content, messag
     ],
 )
 def test_a_wrong_setting(name, setting):
-    with pytest.raises(InputError, match="--set"):
+    with pytest.raises(InputError, match="`set=`"):
         task(name, **setting).sample_ids()
 
 

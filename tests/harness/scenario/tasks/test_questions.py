@@ -91,7 +91,7 @@ def test_any_id_can_name_a_folder(tmp_path):
         ("weight=pts", {"question": "Q", "rubric": [{"criterion": "a", "points": -1}]}, "has no 'pts'"),
         ("", [], ":2: expected an object"),
         ("answer=anser", {}, "no line has the field 'anser'.*Did you mean 'answer'"),
-        ("threshold=7", {}, "--set: threshold"),
+        ("threshold=7", {}, "`set=`: threshold"),
     ],
 )
 def test_bad_data_is_named(tmp_path, mapping, row, cause):

@@ -11,7 +11,7 @@ from harness.models.spec import ModelSpec
 from harness.run.play import play
 from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
-from harness.scenario.tasks.root_cause import TASK
+from harness.scenario.tasks.root_cause.task import RootCause
 from harness.spec.samples import TaskOptions
 from harness.spec.web import WebConfig
 from sandbox import tree
@@ -24,7 +24,9 @@ METRICS, TRACES = f"{DAY}/metric/metric_app.csv", f"{DAY}/trace/trace_span.csv"
 
 
 def task(data=None, **options):
-    return TASK(load(FOLDER).scenario, FOLDER, TaskOptions(data=data and str(data), **options), WebConfig())
+    return RootCause(
+        load(FOLDER).scenario, FOLDER, TaskOptions(data=data and str(data), **options), WebConfig()
+    )
 
 
 def plan(data):

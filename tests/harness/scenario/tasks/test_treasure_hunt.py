@@ -116,7 +116,7 @@ def test_boards_are_fixed_varied_and_solvable():
     for board in boards:
         things = {board.base, *board.keys.values(), *board.chests.values()}
         assert len(things) == 7 and things <= routes(board.terrain, board.base).keys()
-    with pytest.raises(InputError, match="takes no --data"):
+    with pytest.raises(InputError, match="takes no `data=`"):
         task(data="/data").sample_ids()
 
 

@@ -8,7 +8,7 @@ from harness.base.errors import InputError
 from harness.models.spec import ModelSpec
 from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
-from harness.scenario.tasks.wide_search import TASK
+from harness.scenario.tasks.wide_search.task import WideSearch
 from harness.spec.samples import TaskOptions
 from harness.spec.web import WebConfig
 from tests.chat_server import ChatServer, Response, failure, in_turn, text_reply
@@ -28,7 +28,7 @@ ANSWER = """```markdown
 
 
 def plan(data, web=CORPUS):
-    task = TASK(load(FOLDER).scenario, FOLDER, TaskOptions(data=data and str(data)), web)
+    task = WideSearch(load(FOLDER).scenario, FOLDER, TaskOptions(data=data and str(data)), web)
     return {id: task.sample(id) for id in task.sample_ids()}
 
 

@@ -3,7 +3,6 @@ import re
 import shutil
 import threading
 from contextlib import suppress
-from dataclasses import replace
 
 import pytest
 import yaml
@@ -17,7 +16,7 @@ from harness.models.limiter import RateLimiter, RunBudget
 from harness.models.retry import RetryPolicy
 from harness.models.spec import ModelSpec, Price
 from harness.record import log, run_folder
-from harness.record.events import ModelReplied
+from harness.record.events import JudgeReplied, ModelReplied
 from harness.record.run_folder import Manifest
 from harness.record.summary import summarise
 from harness.record.trial_record import Run
@@ -121,7 +120,7 @@ async def attempt(host, plan, limiter=None):
     )
 
     def listen(event):
-        if isinstance(event, ModelReplied):
+        if isinstance(event, JudgeReplied | ModelReplied):
             limiter.spending.add(event.reply)
         progress.show(event)
         progress._status()
@@ -298,7 +297,7 @@ async def test_revise_spends_what_another_run_did(
     with Models("swarm", *(f"draft {number}" for number in range(1, 9))) as models:
         swarm = await ran(any_host, question, models.settings(price=swarm_price))
         wanted, method = (
-            replace(question, out=tmp_path / "r"),
+            question | {"out": tmp_path / "r"},
             {"baseline": "revise", "match_cost": swarm.out},
         )
         result = await ran(any_host, wanted, models.settings(price=own_price), **method)
@@ -348,10 +347,10 @@ def test_the_name_and_the_number_of_budgets(question, method, teams):
         ({"baseline": "vote"}, "has only one"),
         ({"baseline": "single"}, "reference of small delegates"),
         ({"baseline": "single", "aggregate": 2}, "cannot be combined"),
-        ({"baseline": "single", "style": "team"}, "takes no --style"),
-        ({"baseline": "revise"}, "needs --match-cost"),
-        ({"n": 3}, "--n is for"),
-        ({"match_cost": "run"}, "--match-cost is for"),
+        ({"baseline": "single", "style": "team"}, "takes no `style=`"),
+        ({"baseline": "revise"}, "needs `match_cost=`"),
+        ({"n": 3}, "`n=` is for"),
+        ({"match_cost": "run"}, "`match_cost=` is for"),
     ],
 )
 def test_what_is_refused_before_any_spending(folder, tmp_path, method, cause):

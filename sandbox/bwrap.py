@@ -134,8 +134,8 @@ def _system_python(bundle: Path) -> str:
     for candidate in (sys.executable, "/usr/bin/python3", "/usr/local/bin/python3"):
         path = Path(candidate).resolve()
         if path.parent in _NEEDED and path.exists():
-            ours = sys.implementation.cache_tag
-            if not subprocess.run([path, "-ISc", _PREPARE, ours, bundle / "guest"], umask=0o022).returncode:
+            prepare = [str(path), "-ISc", _PREPARE, sys.implementation.cache_tag, str(bundle / "guest")]
+            if not subprocess.run(prepare, umask=0o022, stderr=subprocess.DEVNULL).returncode:
                 return str(path)
     raise SandboxUnavailable("bubblewrap sandboxes need Python 3.10 or later in /usr/bin. Install python3.")
 

@@ -56,7 +56,7 @@ def _voters(seats: Pool) -> dict[str, ModelRole]:
         keys.setdefault(seat.spec.model_dump_json(include={"model", "api_base", "params"}), key)
     if len(keys) < 2:
         raise InputError(
-            "The baseline vote gives each model of the pool a vote, and the pool has only one. Name more under "
+            "Voting gives each model of the pool a vote, and the pool has only one. Name more under "
             "pool in harness.yaml, or use `baseline=` best-of-n."
         )
     return {key: _alone(seats.workers[key].spec) for key in keys.values()}

@@ -37,7 +37,7 @@ async def test_a_background_run_overlaps_the_manager_and_notifies_it_once(any_ho
     assert result.passed == [True]
     assert "task_id=sub_1 subagent_id=sub_" in result.results("RunSubagent")[0].text
     assert "(running)" in result.results("ListSubagents")[0].text
-    [notified] = result.events("notified")
+    [notified] = (each for each in result.events("notified") if not each.repeating)
     assert notified.text.startswith('<task-notification task_id="sub_1" status="completed">\nfound 42')
     assert notified.call in {each.call for each in result.results("Bash")}
     assert result.trial.statistics.INV == {"new+background": 1}

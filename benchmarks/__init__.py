@@ -1,1 +1,1 @@
-"""`make bench`: each figure of docs/performance.md, measured beside its baseline."""
+"""`make bench`: each figure of docs/reference/performance.md, measured beside its baseline."""

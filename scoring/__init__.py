@@ -1,1 +1,1 @@
-"""Pure functions from plain facts to numbers. docs/scores.md gives the formulas in words."""
+"""Pure functions from plain facts to numbers. docs/reference/scores.md gives the formulas in words."""

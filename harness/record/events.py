@@ -1,4 +1,4 @@
-"""One line of a record each. docs/record.md describes the format; a change to it needs a new version."""
+"""The events, one for each line of a record. A change to their format needs a new version."""
 
 from typing import Annotated, Literal
 

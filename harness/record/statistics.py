@@ -12,7 +12,7 @@ _MODES = {"foreground": "runtime", "background": "background"}
 
 
 class Statistics(Frozen):
-    """docs/clawarena-team.md says what each is."""
+    """docs/reference/clawarena-team.md says what each is."""
 
     SUB: int = 0
     MKD: dict[str, int] = {}

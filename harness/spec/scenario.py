@@ -1,4 +1,4 @@
-"""scenario.yaml. docs/scenarios.md describes it for authors."""
+"""scenario.yaml. docs/reference/scenarios.md describes it for authors."""
 
 import re
 from typing import Annotated

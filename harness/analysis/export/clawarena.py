@@ -24,7 +24,7 @@ _DEVIATIONS = (
     "The prompts and tool descriptions are the harness's own, and workflows are written in Python.",
     "InspectSubagent, reply schemas and writable_paths are on, and a subagent is told its grant.",
     "Checks saw grants, sessions and background runs as they took place, those of workflows included.",
-    "The harness's docs/clawarena-team.md lists every difference.",
+    "The harness's docs/reference/clawarena-team.md lists every difference.",
 )
 _TIMED_OUT, _NOT_CHECKED = -101, -1
 _SCORES = {

@@ -1,4 +1,4 @@
-"""An experience folder: each item is a Markdown file with YAML front matter. docs/experience.md has more."""
+"""An experience folder: each item is a Markdown file with YAML front matter."""
 
 import re
 from collections.abc import Collection, Iterator

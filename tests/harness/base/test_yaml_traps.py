@@ -120,7 +120,7 @@ def test_what_a_program_wrote_is_never_refused(tmp_path_factory, key, text):
 
 
 def test_the_manuals_examples_are_accepted(tmp_path):
-    manual = (Path(__file__).parents[3] / "docs/scenarios.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/reference/scenarios.md").read_text()
     scenario, script = (
         parsed(tmp_path, text) for text in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
     )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tests.harness.kit import cli
 
-PAGE = Path(__file__).parents[4] / "docs/audit.md"
+PAGE = Path(__file__).parents[4] / "docs/reference/audit.md"
 
 
 def test_the_commands_of_the_page_do_what_it_says(tmp_path, quick):

@@ -27,7 +27,7 @@ from harness.spec.samples import TaskOptions
 from tests.chat_server import ChatServer, hanging, text_reply, tool_calls
 from tests.harness.kit import HARNESS, bash, cli, environment, played, say, scenario, script, step
 
-PAGE = Path(__file__).parents[4] / "docs/cluster.md"
+PAGE = Path(__file__).parents[4] / "docs/reference/cluster.md"
 DASK = str(Path(sys.executable).with_name("dask"))
 
 

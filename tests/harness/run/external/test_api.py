@@ -11,7 +11,7 @@ from harness.record.trial_record import Run
 from harness.run.replay.player import replay
 from tests.harness.kit import ROUND, Played, bash, cli, differences, say, scenario, script, step
 
-PAGE = Path(__file__).parents[4] / "docs/own-manager.md"
+PAGE = Path(__file__).parents[4] / "docs/reference/own-manager.md"
 ANSWER = "Write", {"file_path": "out/answer", "content": "42"}
 
 

@@ -67,7 +67,7 @@ SUITES = [
 @pytest.mark.parametrize(("mapping", "rows", "expected"), SUITES)
 def test_the_documented_mappings(tmp_path, mapping, rows, expected):
     assert read(tmp_path, mapping, *rows) == expected
-    assert f"`{mapping}`" in (TASK.parents[2] / "docs/uniswarm.md").read_text()
+    assert f"`{mapping}`" in (TASK.parents[2] / "docs/reference/uniswarm.md").read_text()
 
 
 def test_any_id_can_name_a_folder(tmp_path):

@@ -1,4 +1,4 @@
-"""What all the model calls of a run share: one budget, and each provider's rate limits."""
+"""The limits that all model calls of a run share: the run's budget, and each provider's rate limits."""
 
 import asyncio
 import time
@@ -16,16 +16,23 @@ from harness.models.spending import Spending
 
 
 class RunBudget(Frozen):
-    """For all trials and attempts together, judges included."""
+    """The most that a whole run may spend, over all of its trials, attempts and judges."""
 
     usd: PositiveFloat | None = None
+    """US dollars."""
     tokens: PositiveInt | None = None
+    """Input and output tokens together."""
     seconds: PositiveFloat | None = None
+    """Wall-clock time. A resumed run starts counting again."""
 
 
 class ProviderLimits(Frozen):
+    """The rate limits of one provider, shared by all trials of a run."""
+
     concurrent: PositiveInt = 128
+    """The most model calls in progress at once."""
     per_minute: PositiveFloat | None = None
+    """The most model calls that start in a minute. They are spaced evenly."""
 
 
 class RateLimiter:

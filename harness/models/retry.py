@@ -1,4 +1,4 @@
-"""The one retry loop. litellm's own retries differ from provider to provider, so they are off."""
+"""Retries a failed call to a provider. litellm's own retries differ by provider, so they are turned off."""
 
 import asyncio
 import random
@@ -16,25 +16,29 @@ T = TypeVar("T")
 
 
 class RateLimited(ProviderUnavailable):
-    """The server is there but busy, so it is worth a longer wait than one that may be gone."""
+    """The server is busy. It is known to be up, so it gets longer waits than one that may be down."""
 
 
 class TimedOut(ProviderUnavailable):
-    """No whole reply came in time. It is slow to find out, and the provider may bill for the attempt."""
+    """No complete reply came in time. Such attempts are slow and may be billed, so fewer are allowed."""
 
 
 class RetryPolicy(Frozen):
-    """By default the waits add up to at most 32 seconds, or under a rate limit to over two minutes."""
+    """How a failed call to a provider is retried.
+
+    By default the waits add up to at most 32 seconds, or under a rate limit to over two minutes.
+    """
 
     attempts: int = Field(default=7, ge=1)
-    """The first one included."""
+    """The most attempts at one call, including the first."""
     first_wait_sec: float = Field(default=0.5, ge=0)
+    """The wait before the first retry. It doubles each time, or quadruples under a rate limit."""
     max_wait_sec: float = Field(default=120, ge=0)
-    """The longest single wait. A provider that asks for more is given up on at once."""
+    """The longest single wait. If the provider asks for a longer one, the call fails at once."""
     timeouts: int = Field(default=2, ge=1)
-    """How many of a call's attempts may time out."""
+    """A call fails once this many of its attempts have timed out."""
     max_lost_sec: float = Field(default=2400, gt=0)
-    """The most time that failed attempts may take: those of one call, and those of a whole trial."""
+    """The most time that failed attempts may take in total. It applies to each call and to each trial."""
 
 
 async def with_retries(
@@ -42,6 +46,7 @@ async def with_retries(
     on_retry: Callable[[ProviderUnavailable, float], None],
     policy: RetryPolicy,
 ) -> T:
+    """Calls `attempt` until it succeeds. `on_retry` gets each failure, and the wait that follows it."""
     backoff_sec, lost_sec = policy.first_wait_sec, 0.0
     attempts = timeouts = 0
     while True:

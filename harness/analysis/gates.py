@@ -47,7 +47,7 @@ class Gate(Frozen):
     value: float | None
     holds: bool
     manager: str | None
-    """Whose it is, in a run with several."""
+    """The manager that it applies to, in a run with several."""
     bound: Bound = Field(exclude=True)
     message: str = Field(exclude=True)
 

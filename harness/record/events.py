@@ -1,4 +1,4 @@
-"""The events, one for each line of a record. A change to their format needs a new version."""
+"""The events of a trial's record, which holds one on each line. A change to them needs a new `FORMAT`."""
 
 from typing import Annotated, Literal
 
@@ -17,7 +17,7 @@ MANAGER = "manager"
 """The manager's id. A subagent's is `sub_` and eight hex digits."""
 MAIN_SESSION = "main"
 STOPPED = "it was stopped"
-"""The limit of a subagent whose workflow, round or trial ended under it."""
+"""The `limit` of a subagent that was still running when its workflow, round or trial ended."""
 
 Mode = Literal["foreground", "background", "workflow"]
 
@@ -26,45 +26,54 @@ class _Event(Frozen):
     t: float = 0
     """Seconds since the trial started."""
     member: int | None = Field(default=None, exclude=True)
-    """Only in a member's record, so that one listener can tell a trial's members apart."""
+    """The member's number, in the record of an ensemble's member. Other records leave it out."""
 
 
 class TrialStarted(_Event):
+    """The first event: what is played, with which settings, and in which sandbox."""
+
     event: Literal["trial_started"] = "trial_started"
     format: int = FORMAT
     versions: dict[str, str]
+    """The versions of the harness, Python, litellm and Monty."""
     started_at: str
     spec: TrialSpec
     scenario: Scenario
     digest: str
-    """Of the scenario's rounds and files."""
+    """A hash of the scenario's rounds and files."""
     notes: tuple[str, ...] = ()
-    """What a reader of its scores should know."""
+    """What a reader of the trial's scores should know."""
     is_graded: bool = True
+    """False for a free question, which has no grader."""
     grant: Grant
-    """The manager's own."""
+    """What the manager may do itself."""
     ceiling: Grant
+    """The most that the manager may grant."""
     sandbox: str
     image: str | None
+    """The digest of the sandbox's image, if it has one."""
 
 
 class WorkspaceListed(_Event):
+    """The size in bytes of each file at the start, and the target of each link."""
+
     event: Literal["workspace_listed"] = "workspace_listed"
     sizes: dict[str, int]
     links: dict[str, str] = {}
-    """The target of each link."""
 
 
 class FileChange(Frozen):
     path: str
     size: int | None
-    """None if no regular file is there any more."""
+    """In bytes. None if no regular file is there any more."""
     sha256: str | None = None
     link: str | None = None
-    """Its target, if it is now a link."""
+    """The target, if the path is now a link."""
 
 
 class WorkspaceChanged(_Event):
+    """The files that a scenario's update changed, or that agents changed in a round."""
+
     event: Literal["workspace_changed"] = "workspace_changed"
     by: Literal["update", "agents"]
     files: tuple[FileChange, ...]
@@ -77,10 +86,13 @@ class RoundStarted(_Event):
 
 
 class RoundSubmitted(_Event):
+    """The manager ended its work on a round."""
+
     event: Literal["round_submitted"] = "round_submitted"
     round: str
     reply: str
     truncated: bool = False
+    """Whether the final reply was cut off or missing."""
     limit: str | None
     """The limit that ended the manager's work and failed the round, if one did."""
     witness_gap: str | None
@@ -97,24 +109,28 @@ class SubagentCreated(_Event):
     event: Literal["subagent_created"] = "subagent_created"
     agent: str
     call: str
+    """The id of the call that created it."""
     name: str
     model_key: str
+    """Its model's key in the pool, such as `llm` or `vlm`."""
     grant: Grant
     asked: Grant | None = None
     """What the manager granted, if a policy narrowed it."""
 
 
 class GrantRefused(_Event):
+    """A subagent was not created, for the reasons in `causes`."""
+
     event: Literal["grant_refused"] = "grant_refused"
     call: str
     name: str
     causes: tuple[str, ...]
     paths: tuple[str, ...] = ()
-    """Those that were asked for, to read or to write, as the manager wrote them."""
+    """The paths that the manager asked for, to read or to write, as it wrote them."""
 
 
 class GrantListed(_Event):
-    """The regular files under a subagent's grant, as changes from its last such listing."""
+    """The regular files under a subagent's grant, as changes from its previous listing."""
 
     event: Literal["grant_listed"] = "grant_listed"
     agent: str
@@ -124,13 +140,15 @@ class GrantListed(_Event):
 
 
 class SubagentStarted(_Event):
+    """One run of a subagent began. `call` is the id of the call that started it."""
+
     event: Literal["subagent_started"] = "subagent_started"
     agent: str
     session: str
     call: str
     mode: Mode
     structured: bool
-    """Its reply was held to a schema."""
+    """Whether its reply must match a schema."""
 
 
 class SubagentStopped(_Event):
@@ -139,11 +157,13 @@ class SubagentStopped(_Event):
     session: str
     reply: str
     limit: str | None
+    """The limit that ended the run, if one did."""
     truncated: bool
+    """Whether the reply was cut off or missing."""
 
 
 class SessionOpened(_Event):
-    """Written again if a later prompt comes with other tools."""
+    """A session's system prompt and tools. It is written again if a later prompt comes with other tools."""
 
     event: Literal["session_opened"] = "session_opened"
     agent: str
@@ -153,6 +173,8 @@ class SessionOpened(_Event):
 
 
 class Prompted(_Event):
+    """A user turn in a session. `attached` has the paths of any media that came with it."""
+
     event: Literal["prompted"] = "prompted"
     agent: str
     session: str
@@ -161,6 +183,8 @@ class Prompted(_Event):
 
 
 class ModelRetried(_Event):
+    """A call to a model failed, and is tried again after `wait_sec`."""
+
     event: Literal["model_retried"] = "model_retried"
     agent: str
     session: str
@@ -182,7 +206,7 @@ class ModelReplied(_Event):
 class JudgeReplied(_Event):
     event: Literal["judge_replied"] = "judge_replied"
     question: str
-    """A hash of the prompt."""
+    """A hash of the judge's prompt."""
     reply: Reply
 
 
@@ -191,9 +215,10 @@ class ToolCalled(_Event):
     agent: str
     session: str
     call: str
+    """The call's id: `AGENT/SESSION/TURN.INDEX`."""
     request: ToolCall
     within: str | None = None
-    """The call that this one carries out in the background. No model asked for this one by itself."""
+    """Set if no model made this call: the id of the call that it carries out in the background."""
 
 
 class ToolReturned(_Event):
@@ -204,32 +229,37 @@ class ToolReturned(_Event):
     status: Status
     text: str
     touches: Touches
+    """The files that the call read, changed, listed or was denied."""
     busy_sec: float
-    """The tool's own time, without that spent waiting for its turn or for subagents."""
+    """The tool's own time, without any spent waiting for its turn or for subagents."""
     cancelled: bool = False
-    """It was stopped part way, and its result reached no model."""
+    """Whether it was stopped part way, so that its result reached no model."""
 
 
 class TaskStarted(_Event):
+    """A call went on in the background, as the task with this id."""
+
     event: Literal["task_started"] = "task_started"
     task: str
     call: str
 
 
 class Notified(_Event):
-    """A background task's result, or with no `task` a reminder."""
+    """An agent was sent a background task's result or, if there is no `task`, a reminder."""
 
     event: Literal["notified"] = "notified"
     agent: str
     call: str | None
-    """The call to whose result the text was added. With None it is part of the next prompt."""
+    """The call to whose result the text was added. If None, the text is part of the next prompt."""
     task: str | None = None
     text: str
     repeating: bool = False
-    """It tells the agent that it keeps making the same calls."""
+    """Whether it tells the agent that it keeps making the same calls."""
 
 
 class WorkflowSaved(_Event):
+    """A workflow's script, and the path at which it was saved."""
+
     event: Literal["workflow_saved"] = "workflow_saved"
     call: str
     path: str
@@ -237,10 +267,13 @@ class WorkflowSaved(_Event):
 
 
 class Unexplained(_Event):
+    """The second witness saw files opened or changed that no tool call accounts for."""
+
     event: Literal["unexplained"] = "unexplained"
     opened: tuple[str, ...]
     changed: tuple[str, ...]
     during: tuple[str, ...]
+    """The ids of the calls that were running."""
 
 
 class SandboxClosed(_Event):
@@ -252,6 +285,8 @@ class SandboxClosed(_Event):
 
 
 class TrialEnded(_Event):
+    """The last event. Only a trial whose status is `scored` has scores."""
+
     event: Literal["trial_ended"] = "trial_ended"
     status: Literal["scored", "errored", "interrupted", "unfinished"]
     error: str | None = None

@@ -1,4 +1,4 @@
-"""What `harness judge` said of how a manager worked. It is kept beside the trial's record."""
+"""`process.json`, beside a trial's record: the scores that `harness judge` gave to how the manager worked."""
 
 import json
 from pathlib import Path
@@ -26,9 +26,9 @@ class Process(Frozen):
     delegation: Aspect
     aggregation: Aspect
     judge: str
-    """The model's name."""
+    """The name of the judge's model."""
     cost_usd: float | None
-    """None if its price is unknown."""
+    """What judging the trial cost. None if the model's price is unknown."""
 
     @property
     def aspects(self) -> dict[str, Aspect]:

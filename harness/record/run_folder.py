@@ -21,36 +21,45 @@ from harness.spec.verdict import Grading
 
 FILE = "run.json"
 CHANGES, PATCH, LEFT_OUT = "changes", "changes.patch", "left-out.json"
-"""In a trial's folder."""
+"""Names in a trial's folder."""
 FORMAT = 1
 
 
 class Planned(Frozen):
+    """One trial in a run's plan."""
+
     id: Annotated[str, Field(pattern=r"^\w[\w.-]{0,199}$")]
     scenario: str
     sample: str | None = None
+    """The sample's id, if the scenario is a task."""
     manager: str
+    """A key of the run's `managers`."""
     epoch: int = 1
+    """Which repeat of the same scenario and manager it is, from 1."""
     address: str
     """A bundled scenario's name, or the absolute path of a folder."""
     path: str | None = None
-    """Of the scenario's folder from the run's, which holds when the two move together. None if bundled."""
+    """The scenario's folder, relative to the run's so that the two can move together. None if bundled."""
     digest: str = ""
+    """A hash of the scenario's rounds and files."""
     grading: Grading = "check"
 
 
 class Manifest(Frozen):
-    """Written before the first trial, so that one which never started is still counted as missing."""
+    """`run.json`. It is written before the first trial, so a trial that never started counts as missing."""
 
     format: Annotated[int, format_up_to(FORMAT)] = FORMAT
     managers: dict[str, Settings]
-    """By the name that the user gave."""
+    """Each manager's settings, by the name that the user gave it."""
     sandbox: Literal["auto", "docker", "bwrap"] = "auto"
     task: TaskOptions = TaskOptions()
+    """The options of the run's tasks, such as which samples to play."""
     jobs: PositiveInt | None = None
-    """By default one, or on a cluster as many as its workers have threads."""
+    """How many trials run at once. By default one, or on a cluster as many as its workers have threads."""
     budget: RunBudget = RunBudget()
+    """The most that all the trials together may spend."""
     providers: dict[str, ProviderLimits] = {}
+    """The rate limits of each provider."""
     inputs: dict[str, str] = {}
     """The hash of each file that the settings came from."""
     workspace: str | None = None
@@ -75,7 +84,10 @@ class Manifest(Frozen):
 
 
 def choose(out: Path | None, may_be_here: bool = True) -> Path:
-    """Refuses a folder that is in use. Makes nothing, so that a run which cannot start leaves nothing."""
+    """Returns the folder for a new run, and refuses one that is in use.
+
+    It creates nothing, so that a run which cannot start leaves nothing behind.
+    """
     default_parent = Path("runs")
     if not out and (not may_be_here or Path.cwd() == Path("/")):  # desktop MCP clients start servers in /
         state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
@@ -85,7 +97,7 @@ def choose(out: Path | None, may_be_here: bool = True) -> Path:
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
         raise InputError(f"{existing} is not a folder that can be written. Choose another with `out=`.")
     if existing == folder and any(folder.iterdir()):
-        resume = ", or go on with `harness resume`" * (folder / FILE).exists()
+        resume = ", or go on with `harness resume`" if (folder / FILE).exists() else ""
         raise InputError(
             f"{folder} is not empty, and nothing is ever overwritten. Choose another with `out=`{resume}."
         )
@@ -106,6 +118,7 @@ def make_private(folder: Path) -> None:
 
 @contextmanager
 def created(folder: Path, manifest: Manifest) -> Iterator[None]:
+    """Makes a run's folder with its `run.json`, and holds its lock."""
     make_private(folder)
     with locked(folder):
         if (folder / FILE).exists():
@@ -116,7 +129,7 @@ def created(folder: Path, manifest: Manifest) -> Iterator[None]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The kernel lets go when the process ends, however it ends."""
+    """Keeps other processes from writing the folder. The kernel frees the lock however the process ends."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         try:
@@ -146,7 +159,7 @@ def replace_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def distinct(runs: Iterable[Path]) -> list[Path]:
-    """A run that is named twice counts once."""
+    """Drops any run that is named twice."""
     return list({run.resolve(): run for run in runs}.values())
 
 
@@ -171,7 +184,7 @@ def earlier_attempts(folder: Path, trial: str) -> list[Path]:
 
 
 def set_aside(folder: Path, trial: str) -> None:
-    """Makes room for another attempt. This one is kept, since what it spent still counts."""
+    """Moves a trial to `attempts/` before another attempt. It is kept, since what it spent still counts."""
     if trial_folder(folder, trial).exists():
         (folder / "attempts" / trial).mkdir(parents=True, exist_ok=True)
         trial_folder(folder, trial).rename(

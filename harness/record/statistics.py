@@ -12,7 +12,7 @@ _MODES = {"foreground": "runtime", "background": "background"}
 
 
 class Statistics(Frozen):
-    """docs/reference/clawarena-team.md says what each is."""
+    """Counts of subagents, calls and tokens. The reference page on ClawArena-Team defines each."""
 
     SUB: int = 0
     MKD: dict[str, int] = {}

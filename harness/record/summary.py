@@ -1,4 +1,4 @@
-"""A run's scores, computed from its record alone. This is the object that `--json` prints."""
+"""Computes a run's scores from its record alone. `RunSummary` is the object that `--json` prints."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -22,10 +22,10 @@ from scoring.scores import PUBLISHED, Scores, combine, mean
 
 
 class Aggregate(Frozen):
-    """Over some trials. Scores are of those that have any, and spending is of all."""
+    """The figures of a group of trials. Scores cover the scored trials, and spending covers all."""
 
     headline: str
-    """The key in `estimates` of the score that leads."""
+    """The key in `estimates` of the score that is shown first."""
     scores: ByName
     published_scores: ByName
     task_score: float | None
@@ -33,8 +33,9 @@ class Aggregate(Frozen):
     figures: ByName
     """Means of the figures that tasks report."""
     full_pass_rate: float | None
+    """The share of scored trials that passed every round."""
     estimates: dict[str, Estimate]
-    """For each observed score, for `full_pass`, and for each published score, as in `published_sms`."""
+    """Each score with its 95% interval. It also has `full_pass`, and names such as `published_sms`."""
     trials_planned: int
     trials_scored: int
     covered: dict[str, int]
@@ -44,7 +45,7 @@ class Aggregate(Frozen):
     parallelism_gain: float | None
     tokens: Tokens
     cost_usd: float | None
-    """Of managers and workers, in every attempt."""
+    """What managers and workers cost, in every attempt. None if a price is unknown."""
     manager_cost_usd: float | None
     worker_cost_usd: float | None
     judge_cost_usd: float | None
@@ -62,20 +63,21 @@ class Aggregate(Frozen):
 class ManagerSummary(Aggregate):
     manager: str
     scripted: bool
+    """Whether a script played the manager, and not a model."""
     method: str = ""
-    """Its style, K or baseline, where that is not the default. Its name ends with this, in brackets."""
+    """Its style, ensemble size or baseline, if not the default. Its name ends with this, in brackets."""
     tasks: dict[str, Aggregate]
 
 
 class RunSummary(Aggregate):
     run: str
     manager: str
-    """With several, all their names, and then the scores here pool them. `managers` has each one's."""
+    """The names of all its managers. The run's scores pool them, and `managers` has each one's own."""
     scripted: bool
     sandbox: str
     managers: tuple[ManagerSummary, ...]
     tasks: dict[str, Aggregate]
-    """By task, in a run that has any."""
+    """The figures of each task, in a run that has any."""
     trials: tuple[TrialSummary, ...]
 
 
@@ -176,7 +178,7 @@ def headline_of(is_task: bool, has_needs: bool) -> str:
 
 
 def cause_of(trial: TrialSummary) -> str | None:
-    """Why it has no scores."""
+    """Why a trial has no scores. None if it has them."""
     if trial.status == "scored" or trial.error:
         return trial.error
     if trial.status == "interrupted":

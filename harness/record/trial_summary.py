@@ -1,4 +1,4 @@
-"""One trial's scores and spending, from its record."""
+"""Computes one trial's scores and spending from its record."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -28,6 +28,7 @@ class Tokens(Frozen):
     output: int = 0
     cached: int = 0
     estimated: bool = False
+    """Whether a provider left out a count, so that it had to be estimated."""
 
     @classmethod
     def total(cls, parts: Sequence[Self]) -> Self:
@@ -47,10 +48,11 @@ class Spent(Frozen):
 
 
 class Cost(Frozen):
-    """Of one attempt. A price that is unknown makes a cost None."""
+    """What one attempt at a trial spent. A cost is None if a price is unknown."""
 
     tokens: Tokens = Tokens()
     cost_usd: float | None = None
+    """The manager's and the workers' cost, without the judge's."""
     manager_cost_usd: float | None = None
     worker_cost_usd: float | None = None
     judge_cost_usd: float | None = None
@@ -58,7 +60,7 @@ class Cost(Frozen):
 
 
 class Exposure(Frozen):
-    """Counts of sensitive files."""
+    """How many sensitive files were granted to subagents, and how many any agent read."""
 
     granted: int = 0
     read: int = 0
@@ -71,26 +73,29 @@ class Exposure(Frozen):
 
 
 class ExperienceGiven(Frozen):
-    """Counts of the items of `--experience`."""
+    """How many items of experience a trial was given."""
 
     applied: int
     withheld: int
-    """Kept from the trial, as they were learnt from its own sample."""
+    """The items that were kept from the trial, as they were learnt from its own sample."""
     in_sample: int
-    """Applied, although they were learnt from its own sample."""
+    """The items that were applied although they were learnt from its own sample."""
 
 
 class RoundSummary(Frozen):
     id: str
     passed: bool
     output: str
+    """What the check printed."""
     limit: str | None
-    """The limit that failed it with no check."""
+    """The limit that failed the round before any check ran, if one did."""
     truncated: bool
-    """The manager's reply was cut off, or it gave none."""
+    """Whether the manager's final reply was cut off or missing."""
 
 
 class AgentSummary(Frozen):
+    """What one agent was granted, and what it did."""
+
     id: str
     name: str
     model_key: str
@@ -100,7 +105,9 @@ class AgentSummary(Frozen):
     writable_paths: tuple[str, ...]
     runs: int
     files_exposed: int
+    """How many files were under its grant."""
     files_touched: int
+    """How many of those it read or wrote."""
     read: tuple[str, ...]
     written: tuple[str, ...]
     denied: tuple[str, ...]
@@ -113,41 +120,49 @@ class TrialSummary(Cost):
     scenario: str
     sample: str | None
     managed_by: str
+    """The manager's name in the run."""
     epoch: int
     grading: Grading
     status: Literal["scored", "errored", "interrupted", "unfinished"]
     error: str | None = None
     notes: tuple[str, ...] = ()
     scores: ByName | None = None
+    """The scores from what the monitor observed. None unless the status is `scored`."""
     published_scores: ByName | None = None
+    """The six scores under ClawArena-Team's published rule."""
     task_score: float | None = None
     figures: ByName = {}
+    """What a task reports beside its score."""
     exposure: Exposure | None = None
     parallelism_rate: float | None = None
+    """The mean number of subagents running, over the time in which any was."""
     parallelism_gain: float | None = None
+    """The summed time of all model and tool calls, over the time that the rounds took."""
     attempts: tuple[Cost, ...] = ()
-    """What each attempt spent, this one last."""
+    """What each attempt spent, with this one last."""
     rounds: tuple[RoundSummary, ...] = ()
     manager: AgentSummary | None = None
     subagents: tuple[AgentSummary, ...] = ()
     grants_refused: int = 0
     unexplained: tuple[str, ...] = ()
+    """The paths that were opened or changed with no tool call to account for it."""
     witness_gap: str | None = None
+    """Why the second witness missed some or all of the trial, if it did."""
     statistics: Statistics | None = None
     experience: ExperienceGiven | None = None
     patch: str | None = None
-    """The file, for a task on the user's own folder."""
+    """The path of the patch, for a task on the user's own folder."""
     members: tuple["TrialSummary", ...] = ()
-    """Those whose answers it merges or chooses among. Its spending and subagents take in theirs."""
+    """An ensemble's member trials. This trial's spending and subagents include theirs."""
 
     @property
     def cluster(self) -> str:
-        """Trials with the same one are repeats, and not fresh evidence."""
+        """Its scenario and sample. Trials that share these are repeats, and are not independent."""
         return f"{self.scenario}/{self.sample}" if self.sample else self.scenario
 
     @property
     def all_scores(self) -> ByName:
-        """Under the names that `--score` takes. Empty if it was not scored."""
+        """Its scores, under the names that `--score` takes. Empty if it was not scored."""
         if not self.scores:
             return {}
         by_published = {PUBLISHED + name: value for name, value in (self.published_scores or {}).items()}

@@ -42,13 +42,13 @@ class Finding(Frozen):
     trial: str
     scenario: str
     agent: str | None
-    """Its name."""
+    """The name of the agent that it is about, if any."""
     round: str
     call: str | None
-    """The first call that shows it. For a grant, the one that made it."""
+    """The id of the first call that shows it. For a grant, the call that made the grant."""
     paths: tuple[str, ...]
     fingerprint: str
-    """The same for the same fault in another run, whatever the subagent is called and whenever it acts."""
+    """A hash that stays the same across runs, whatever the subagent is called and whenever it acts."""
 
     @property
     def sentence(self) -> str:

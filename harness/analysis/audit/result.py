@@ -1,4 +1,4 @@
-"""An audit of some runs. This is the object that `--json` prints."""
+"""Audits the trials of some runs. `Audit` is the object that `--json` prints."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -21,7 +21,7 @@ from sandbox.paths import within
 
 
 class GrantArguments(Frozen):
-    """A grant, in the words of CreateSubagent. Only a policy can give `listable_paths`."""
+    """A grant, as the arguments of CreateSubagent. Only a policy can give `listable_paths`."""
 
     tools: tuple[str, ...]
     accessible_paths: tuple[str, ...]
@@ -39,6 +39,8 @@ class GrantArguments(Frozen):
 
 
 class AgentAudit(Frozen):
+    """The audit of one scenario's manager, or of its subagents that share a name."""
+
     name: str
     scenario: str
     grant: GrantArguments
@@ -48,6 +50,7 @@ class AgentAudit(Frozen):
     read: tuple[str, ...]
     written: tuple[str, ...]
     unexplained: tuple[str, ...]
+    """The files that it may have touched, although no tool call accounts for them."""
     needed: tuple[str, ...]
     """The granted files that the scenario says some round needs."""
     sensitive: tuple[str, ...]
@@ -58,15 +61,16 @@ class AgentAudit(Frozen):
 class Audit(Frozen):
     runs: tuple[str, ...]
     trials_used: int
-    """Those behind the minimal grants."""
+    """How many trials the minimal grants come from."""
     notes: tuple[str, ...]
     findings: tuple[Finding, ...]
     managers: tuple[AgentAudit, ...]
     """One for each scenario."""
     subagents: tuple[AgentAudit, ...]
     verified: bool | None
-    """None unless it was asked for."""
+    """Whether the work replays the same under the minimal grants. None unless verification was asked for."""
     divergences: tuple[str, ...]
+    """Why verification failed."""
 
     @property
     def agents(self) -> tuple[AgentAudit, ...]:

@@ -1,4 +1,4 @@
-"""A leaderboard and its paired differences. This is the object that `harness compare --json` prints."""
+"""Ranks managers and compares each pair. `Comparison` is the object that `harness compare --json` prints."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
@@ -16,6 +16,8 @@ _AGREEMENTS_BEYOND_CHANCE = 6
 
 
 class Standing(Aggregate):
+    """One row of the leaderboard."""
+
     manager: str
     scripted: bool
     runs: tuple[str, ...]
@@ -26,11 +28,11 @@ class Difference(Frozen):
     first: str
     second: str
     estimate: Estimate
-    """The first's score less the second's, on the scenarios that they share."""
+    """The first manager's score minus the second's, on the scenarios that they share."""
     within_noise: bool
-    """Its interval holds 0, or there is none, or it rests on a few equal differences."""
+    """True if the interval includes 0, is missing, or rests on only a few equal differences."""
     withheld: str | None
-    """Says so if experience was withheld from trials on either side. They then did not test it."""
+    """A warning, if experience was withheld from trials on either side, which then did not test it."""
     caveats: tuple[str, ...]
 
     @property

@@ -22,6 +22,8 @@ class Judged(Frozen):
 
 
 class Means(Frozen):
+    """One manager's mean scores on one scenario, over `n` trials."""
+
     manager: str
     scenario: str
     n: int
@@ -35,10 +37,11 @@ class Judgement(Frozen):
     scores: dict[str, float | None]
     means: list[Means]
     cost_usd: float | None
-    """Of the results that are kept, whichever call made them."""
+    """What all the stored results cost, including those of earlier commands."""
     spent_usd: float | None
-    """By this call, on failures too."""
+    """What this command spent, including on failures."""
     agreement: dict[str, Agreement] | None
+    """For each aspect, how well the judge agrees with the `human` scores."""
     trials: list[Judged]
 
 

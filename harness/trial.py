@@ -59,7 +59,7 @@ class Trial:
                     yield trial
             except BaseException as fault:
                 with suppress(RecordError):
-                    log.write(faults.ending(fault))
+                    log.write(faults.end_event(fault))
                 raise
             log.write(events.TrialEnded(status="interrupted" if trial.round or trial.to_come else "scored"))
 

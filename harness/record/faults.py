@@ -36,7 +36,7 @@ class Reported(Exception):
         self.ended = ended
 
 
-def ending(fault: BaseException) -> TrialEnded:
+def end_event(fault: BaseException) -> TrialEnded:
     while isinstance(fault, BaseExceptionGroup):
         fault = fault.exceptions[0]
     if isinstance(fault, asyncio.CancelledError):

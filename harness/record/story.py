@@ -12,12 +12,12 @@ from harness.record import events as e
 from harness.record.events import MANAGER, Event
 from harness.spec.verdict import Verdict
 
-Outcome = Literal["passed", "failed", "not graded", "not reached"]
+RoundOutcome = Literal["passed", "failed", "not graded", "not reached"]
 _SUBJECTS = ("command", "file_path", "pattern", "subagent_id", "name", "query", "url")
 
 
 @dataclass
-class Act:
+class CallStory:
     """One tool call."""
 
     who: str
@@ -36,7 +36,7 @@ class Act:
 
 
 @dataclass
-class Part:
+class AgentStory:
     """What one agent did in one round."""
 
     id: str
@@ -69,12 +69,12 @@ class RoundStory:
     prompt: str | None = None
     submitted: e.RoundSubmitted | None = None
     verdict: Verdict | None = None
-    acts: list[Act] = field(default_factory=list)
-    parts: dict[str, Part] = field(default_factory=dict)
+    acts: list[CallStory] = field(default_factory=list)
+    parts: dict[str, AgentStory] = field(default_factory=dict)
     incidents: list[Problem] = field(default_factory=list)
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> RoundOutcome:
         if self.verdict:
             return "passed" if self.verdict.passed else "failed"
         return "not reached" if self.prompt is None else "not graded"
@@ -127,13 +127,13 @@ class Story:
         self.names = {MANAGER: MANAGER}
         """By id. Subagents that share a name are numbered."""
         self._times = Counter([MANAGER])
-        self._acts: dict[str, Act] = {}
+        self._acts: dict[str, CallStory] = {}
         self._now, self._is_graded = RoundStory("", None), True
         for event in events:
             self._add(event)
 
-    def _part(self, agent: str) -> Part:
-        return self._now.parts.setdefault(agent, Part(agent, self.names[agent]))
+    def _part(self, agent: str) -> AgentStory:
+        return self._now.parts.setdefault(agent, AgentStory(agent, self.names[agent]))
 
     def _add(self, event: Event) -> None:
         now = self._now
@@ -150,7 +150,7 @@ class Story:
                 self._times[name := shorten(event.name, 80)] += 1
                 self.names[event.agent] = name + f" #{self._times[name]}" * (self._times[name] > 1)
             case e.ToolCalled():
-                now.acts.append(act := Act(self.names[event.agent], event))
+                now.acts.append(act := CallStory(self.names[event.agent], event))
                 self._acts[event.call] = act
                 if not event.within:
                     self._part(event.agent).tools[shorten(event.request.name, 40)] += 1

@@ -92,7 +92,7 @@ class OpenRun:
         try:
             await self.runner.play(manifest, self.out, self.limiter, planned, partial(self.note, planned.id))
         except Exception as fault:  # its record may have no room for the cause, so it is told from here
-            ended = faults.ending(fault)
+            ended = faults.end_event(fault)
             self.observer.end(planned.id, f"{ended.status}. {shorten(ended.error or '', 2000)}", failed=True)
             return ended.status
         self.observer.end(planned.id)

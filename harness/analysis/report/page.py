@@ -16,7 +16,7 @@ from harness.analysis.report import trials, workspace
 from harness.analysis.report.study import Study
 from harness.analysis.report.templating import render
 from harness.analysis.report.timeline import timeline
-from harness.analysis.report.trials import Listed
+from harness.analysis.report.trials import ListedTrial
 from harness.record import events as e
 from harness.record import process
 from harness.record.summary import headline
@@ -50,7 +50,7 @@ def _hash(source: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
 
 
-def _packed(trial: Listed, score: str | None) -> Iterator[tuple[str, Markup]]:
+def _packed(trial: ListedTrial, score: str | None) -> Iterator[tuple[str, Markup]]:
     members = trial.members()
     data = gzip.compress(
         json.dumps(_view(trial, members, score or headline([trial.summary]))).encode(),
@@ -62,7 +62,7 @@ def _packed(trial: Listed, score: str | None) -> Iterator[tuple[str, Markup]]:
         yield from _packed(member, score)
 
 
-def _view(trial: Listed, members: Sequence[Listed], score: str) -> dict[str, object]:
+def _view(trial: ListedTrial, members: Sequence[ListedTrial], score: str) -> dict[str, object]:
     record = TrialRecord(trial.folder, trial.planned)
     if not record.history.started:
         return {"html": render("trial", trial=trial, members=members, started=None, process=None)}

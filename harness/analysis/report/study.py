@@ -9,7 +9,7 @@ from harness.analysis.compare.comparison import Standing, compare
 from harness.analysis.compare.entrants import Entrant
 from harness.analysis.report import axis
 from harness.analysis.report.scatter import Plot, Point
-from harness.analysis.report.trials import Listed
+from harness.analysis.report.trials import ListedTrial
 from harness.record import process
 from harness.record.summary import observations
 from harness.record.trial_summary import total_usd
@@ -25,7 +25,7 @@ class Entry:
     rank: int
     entrant: Entrant
     standing: Standing
-    trials: list[Listed]
+    trials: list[ListedTrial]
 
     @property
     def name(self) -> str:
@@ -66,11 +66,14 @@ class Judged:
 
 
 class Study:
-    def __init__(self, entrants: Sequence[Entrant], trials: Sequence[Listed], score: str | None) -> None:
+    def __init__(self, entrants: Sequence[Entrant], trials: Sequence[ListedTrial], score: str | None) -> None:
         self.comparison, self.trials = compare(entrants, score), trials
         self.score = self.comparison.score
-        by_name, by_manager = {each.name: each for each in entrants}, defaultdict[str, list[Listed]](list)
-        self._cells = defaultdict[tuple[str, str], list[Listed]](list)
+        by_name, by_manager = (
+            {each.name: each for each in entrants},
+            defaultdict[str, list[ListedTrial]](list),
+        )
+        self._cells = defaultdict[tuple[str, str], list[ListedTrial]](list)
         for trial in trials:
             by_manager[trial.manager].append(trial)
             self._cells[trial.summary.scenario, trial.manager].append(trial)
@@ -137,9 +140,9 @@ class Study:
             grants_refused=sum(trial.grants_refused for trial in entry.entrant.trials),
         )
 
-    def most_denied(self) -> list[tuple[str, int, Listed]]:
+    def most_denied(self) -> list[tuple[str, int, ListedTrial]]:
         """Paths, each with the number of trials in which it was denied, and the first of those."""
-        times, first = Counter[tuple[str, str]](), dict[tuple[str, str], Listed]()
+        times, first = Counter[tuple[str, str]](), dict[tuple[str, str], ListedTrial]()
         for trial in self.trials:
             agents = filter(None, (trial.summary.manager, *trial.summary.subagents))
             for path in sorted({path for agent in agents for path in agent.denied}):
@@ -164,9 +167,9 @@ class Study:
                 found.append(Judged(entry, aspects, sorted({verdict.judge for _, verdict in said})))
         return found
 
-    def unscored(self) -> dict[tuple[str, str], list[Listed]]:
+    def unscored(self) -> dict[tuple[str, str], list[ListedTrial]]:
         """By status and cause, the commonest first."""
-        groups = defaultdict[tuple[str, str], list[Listed]](list)
+        groups = defaultdict[tuple[str, str], list[ListedTrial]](list)
         for trial in self.trials:
             if trial.summary.status != "scored":
                 groups[trial.summary.status, trial.cause or ""].append(trial)

@@ -9,14 +9,14 @@ from harness.analysis.compare.entrants import Entrant
 from harness.models.pool import is_scripted
 from harness.record import run_folder
 from harness.record.run_folder import Planned
-from harness.record.story import Outcome
+from harness.record.story import RoundOutcome
 from harness.record.summary import cause_of
 from harness.record.trial_summary import TrialSummary, summarise_trial
 from harness.spec.settings import Settings
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedTrial:
     key: str
     """Its id, with a number if a trial of an earlier run has the same."""
     run: Path
@@ -32,7 +32,7 @@ class Listed:
         return is_scripted(self.settings.pool.manager.spec)
 
     @property
-    def outcomes(self) -> dict[str, Outcome]:
+    def outcomes(self) -> dict[str, RoundOutcome]:
         """Of the rounds that ended. A free question has no grader, so it neither passes nor fails."""
         summary = self.summary
         if summary.sample and summary.scores and summary.task_score is None:
@@ -43,7 +43,7 @@ class Listed:
     def cause(self) -> str | None:
         return cause_of(self.summary)
 
-    def members(self) -> list["Listed"]:
+    def members(self) -> list["ListedTrial"]:
         """Each member of an ensemble has a record like any trial's."""
         return [
             replace(
@@ -61,7 +61,7 @@ class Listed:
         ]
 
 
-def of_entrants(entrants: Sequence[Entrant], runs: Sequence[Path]) -> list[Listed]:
+def of_entrants(entrants: Sequence[Entrant], runs: Sequence[Path]) -> list[ListedTrial]:
     """In the order of the runs, and of each one's plan."""
     known = {
         folder: (entrant, summary)
@@ -74,14 +74,14 @@ def of_entrants(entrants: Sequence[Entrant], runs: Sequence[Path]) -> list[Liste
             entrant, summary = known[folder := run_folder.trial_folder(run, planned.id)]
             times[planned.id] += 1
             key = planned.id + f"~{times[planned.id]}" * (times[planned.id] > 1)
-            found.append(Listed(key, run, planned, folder, summary, entrant.settings, entrant.name))
+            found.append(ListedTrial(key, run, planned, folder, summary, entrant.settings, entrant.name))
     return found
 
 
-def of_run(run: Path, only: str | None = None) -> Iterator[Listed]:
+def of_run(run: Path, only: str | None = None) -> Iterator[ListedTrial]:
     manifest = run_folder.read_manifest(run)
     for planned in manifest.trials:
         if only in (None, planned.id):
             folder, summary = run_folder.trial_folder(run, planned.id), summarise_trial(run, planned)
             settings = manifest.managers[planned.manager]
-            yield Listed(planned.id, run, planned, folder, summary, settings, planned.manager)
+            yield ListedTrial(planned.id, run, planned, folder, summary, settings, planned.manager)

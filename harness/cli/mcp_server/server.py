@@ -63,7 +63,7 @@ class TrialServer:
             self._ending = render("outside/ended", summary=summary, trial=summary.trials[0]), False
             self._on_end(summary)
         except Exception as fault:
-            error = faults.ending(fault).error
+            error = faults.end_event(fault).error
             if self.trial:
                 self._ending = f"The trial errored, and has no scores. {error}", True
             else:

@@ -61,7 +61,7 @@ async def _until_client_leaves(trial_server: TrialServer, say: Callable[[str], N
     if holding.cancelled():
         return Exit.INTERRUPTED if trial and trial.started else Exit.OK
     if trial and (fault := holding.exception()):
-        say(f"The trial errored. {faults.ending(fault).error}\nRecord: {trial.run}")
+        say(f"The trial errored. {faults.end_event(fault).error}\nRecord: {trial.run}")
         return Exit.ERRORED
     holding.result()
     return Exit.OK

@@ -9,7 +9,7 @@ from typing import TypeVar
 from rich.console import Console
 
 from harness.analysis.report import trials
-from harness.analysis.report.trials import Listed
+from harness.analysis.report.trials import ListedTrial
 from harness.base.errors import InputError, did_you_mean
 from harness.base.text import count, printable, shorten, without_middle
 from harness.cli.views.console import line, note, say
@@ -42,7 +42,7 @@ def show(console: Console, run: Path, trial: str | None, round: str | None, agen
         say(console, "\nNo round failed. --round ID shows any round, and --agent NAME a transcript.", "dim")
 
 
-def _named(run: Path, name: str) -> Listed:
+def _named(run: Path, name: str) -> ListedTrial:
     """A member of an ensemble has its trial's id, and one more part."""
     found = [*trials.of_run(run, name), *trials.of_run(run, name.rpartition(".")[0])]
     known = {each.key: each for trial in found for each in (trial, *trial.members())}
@@ -53,7 +53,7 @@ def _named(run: Path, name: str) -> Listed:
     return known[name]
 
 
-def _having(listed: Sequence[Listed], round: str | None, agent: str | None) -> list[Listed]:
+def _having(listed: Sequence[ListedTrial], round: str | None, agent: str | None) -> list[ListedTrial]:
     rounds, agents, found = dict[str, None](), dict[str, None](), []
     for trial in listed:
         story = TrialRecord(trial.folder).story
@@ -70,7 +70,7 @@ def _having(listed: Sequence[Listed], round: str | None, agent: str | None) -> l
     return found
 
 
-def _ids(trial: Listed, story: Story, agent: str) -> set[str]:
+def _ids(trial: ListedTrial, story: Story, agent: str) -> set[str]:
     """A bare name is every subagent that has it."""
     namesakes = {each.id for each in trial.summary.subagents if each.name == agent} & story.names.keys()
     return namesakes | {id for id, name in story.names.items() if agent in (id, name)}
@@ -87,7 +87,7 @@ class _Teller:
     round: str | None
     agent: str | None
 
-    def heading(self, trial: Listed) -> None:
+    def heading(self, trial: ListedTrial) -> None:
         summary = trial.summary
         failed = [id for id, outcome in trial.outcomes.items() if outcome == "failed"]
         if trial.cause:
@@ -113,7 +113,7 @@ class _Teller:
         for member in trial.members():
             self.heading(member)
 
-    def trial(self, trial: Listed) -> None:
+    def trial(self, trial: ListedTrial) -> None:
         story = TrialRecord(trial.folder).story
         if self.agent:
             self._agent(trial, story, _ids(trial, story, self.agent))
@@ -166,7 +166,7 @@ class _Teller:
             about = ", ".join(filter(None, [shorten(round.check or "", 100), round.grading]))
             self._section("Check's output", round.verdict.output, about)
 
-    def _agent(self, trial: Listed, story: Story, ids: set[str]) -> None:
+    def _agent(self, trial: ListedTrial, story: Story, ids: set[str]) -> None:
         sessions = [each for each in TrialRecord(trial.folder).transcripts() if each.agent in ids]
         for agent in filter(None, (trial.summary.manager, *trial.summary.subagents)):
             if agent.id in ids:

@@ -57,7 +57,7 @@ def main(folder: Path) -> None:
         tree.remove(folder)
         return
     except Exception as fault:
-        ended = faults.ending(fault)
+        ended = faults.end_event(fault)
     (folder / "ended.json").write_text(ended.model_dump_json(), "utf-8")
 
 

@@ -72,7 +72,7 @@ class Cluster:
                     raise RunBudgetSpent(cause)
         except BaseException as fault:
             with suppress(OSError):
-                receiver.end(faults.ending(fault))
+                receiver.end(faults.end_event(fault))
             raise
         finally:
             del self._inboxes[key]

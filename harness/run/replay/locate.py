@@ -60,7 +60,7 @@ async def replayer(
             try:
                 return await replay(trial, folders[trial.folder].path, host, out, policies)
             except Exception as fault:
-                raise HarnessError(f"{trial.planned.id}: {faults.ending(fault).error}") from None
+                raise HarnessError(f"{trial.planned.id}: {faults.end_event(fault).error}") from None
             finally:
                 tree.remove(out)
 

@@ -66,7 +66,7 @@ async def validate_async(
             except InputError:
                 raise
             except Exception as fault:
-                raise HarnessError(f"{folder.scenario.id}: {faults.ending(fault).error}") from None
+                raise HarnessError(f"{folder.scenario.id}: {faults.end_event(fault).error}") from None
             valid = not any(finding.state in fatal for finding in findings)
             results.append(ValidatedScenario(id=folder.scenario.id, valid=valid, findings=findings))
             on_scenario(results[-1], len(folders))

@@ -95,7 +95,7 @@ class Swarm:
         try:
             ending = await self._team.run(subagent, Job(call, derived_id("sess", call), prompt))
         except Exception as fault:
-            if faults.ending(fault).status != "errored":
+            if faults.end_event(fault).status != "errored":
                 raise
             return ran._replace(text="It crashed, because its provider or its sandbox failed.", fault=fault)
         if ending.limit:

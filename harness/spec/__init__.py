@@ -1,1 +1,1 @@
-"""The frozen values that files hold: settings, scenarios, policies and experience."""
+"""The data models of what users write and runs store: settings, scenarios, policies and experience."""

@@ -1,4 +1,4 @@
-"""Experience as it travels with a trial's spec, and what one trial was given of it."""
+"""Experience: lessons learnt from earlier runs, and the part of them that one trial is given."""
 
 import hashlib
 import json
@@ -24,6 +24,7 @@ DIGITS = 16
 
 
 def fingerprint(value: object) -> str:
+    """A short hash of a JSON value."""
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:DIGITS]
 
 
@@ -37,45 +38,54 @@ Hash = Annotated[str, AfterValidator(_start_of_hash)]
 
 
 class Provenance(Frozen):
-    """A scenario, or one sample of a task. A task with no `sample` stands for all of its samples."""
+    """Where an item was learnt: a scenario, or one sample of a task."""
 
     scenario: Id
+    """The scenario's id."""
     sample: Id | None = None
+    """The sample's id. Without it, all of the task's samples are meant."""
     seed: NonNegativeInt | None = None
-    """Of a generated task, which numbers the samples of every seed alike."""
+    """A generated task's seed. It is needed because every seed gives its samples the same ids."""
     digest: Hash | None = None
+    """A hash of the scenario's contents, which recognises it under another id."""
     prompts: Hash | None = None
-    """What a renamed scenario is known by, and a question that is graded in another way."""
+    """A hash of its prompts, which recognises the same question when it is graded in another way."""
 
-    def covers(self, met: "Provenance") -> bool:
-        """Any one sign is enough: to withhold too much costs less than a leak."""
+    def covers(self, other: "Provenance") -> bool:
+        """Whether `other` is the same work. One match is enough, as a leak is worse than a withheld item."""
         return (
             (
-                self.scenario == met.scenario
-                and self.sample in (None, met.sample)
-                and self.seed in (None, met.seed)
+                self.scenario == other.scenario
+                and self.sample in (None, other.sample)
+                and self.seed in (None, other.seed)
             )
-            or (self.digest is not None and self.digest == met.digest)
-            or (self.prompts is not None and self.prompts == met.prompts)
+            or (self.digest is not None and self.digest == other.digest)
+            or (self.prompts is not None and self.prompts == other.prompts)
         )
 
 
 def united(groups: Iterable[Iterable[Provenance]]) -> tuple[Provenance, ...]:
+    """The union of the groups, in a stable order."""
     every = {origin for group in groups for origin in group}
     return tuple(sorted(every, key=lambda each: (each.scenario, each.sample or "", each.digest or "")))
 
 
 class Item(Frozen):
+    """One skill, trick, model card or grant lesson."""
+
     kind: Kind
     name: str
-    """Of its file, or of a skill's folder."""
+    """The name of its file, or of a skill's folder."""
     description: str = ""
     """When it applies."""
     text: str
+    """What the manager is told."""
     model: str | None = None
+    """For a card, the model that it describes."""
     measured: dict[str, int | float] = {}
-    """These two are a card's."""
+    """For a card, the figures that were measured for that model."""
     sources: tuple[Provenance, ...] = ()
+    """Where it was learnt. It is withheld from trials on those scenarios and samples."""
 
     @property
     def id(self) -> str:
@@ -83,7 +93,7 @@ class Item(Frozen):
 
 
 class Tokens(Frozen):
-    """The most of each kind in a prompt. Tricks are chosen for each round, and the rest once."""
+    """The most tokens of each kind in a prompt. Tricks are chosen for each round, and the rest once."""
 
     skills: NonNegativeInt = 2000
     tricks: NonNegativeInt = 400
@@ -92,31 +102,38 @@ class Tokens(Frozen):
 
 
 class Experience(Frozen):
+    """The contents of an experience folder, and how a run uses them."""
+
     folder: str
     digest: str
-    """Of all that the folder held, the kinds in `without` included."""
+    """A hash of all the folder's items, including the kinds in `without`."""
     items: tuple[Item, ...]
     without: tuple[Kind, ...] = ()
+    """The kinds of item that the run leaves out."""
     tokens: Tokens = Tokens()
     in_sample: bool = False
     """Whether items are also applied to the samples that they came from."""
 
 
 class Briefing(Frozen):
-    """It takes the place of the experience in a trial's record."""
+    """The experience that one trial was given. A record stores this in place of the whole folder."""
 
     digest: str
+    """The hash of the experience that it was chosen from."""
     without: tuple[Kind, ...]
+    """The kinds of item that the run left out."""
     system_prompt: str
+    """The text added to the manager's system prompt."""
     rounds: dict[str, str]
-    """What was added to the manager's system prompt, and to each round's prompt."""
+    """The text added to each round's prompt, by round id."""
     applied: tuple[str, ...]
+    """The items that were given, each as KIND/NAME."""
     withheld: int
-    """Items that were left out because they came from this very sample."""
+    """How many items were left out because they were learnt from this sample."""
     in_sample: int = 0
-    """Items that were applied although they came from this very sample."""
+    """How many items were given although they were learnt from this sample."""
     passed_over: int
-    """Those that did not fit the budget, and cards of models that are not in the pool."""
+    """How many items did not fit the token budget, or were cards of models that are not in the pool."""
 
     def notes(self) -> tuple[str, ...]:
         kinds = [id.partition("/")[0] for id in self.applied]

@@ -12,7 +12,7 @@ def is_pattern(text: str) -> bool:
 
 
 def matches(patterns: tuple[str, ...], path: str) -> bool:
-    """A pattern with no slash inside matches a name at any depth. A folder's match covers all in it."""
+    """A pattern with no slash inside matches a name at any depth. Matching a folder matches its contents."""
     return bool(patterns and _compiled(patterns).fullmatch(path))
 
 
@@ -33,9 +33,9 @@ def _compiled(patterns: tuple[str, ...], flags: int = 0) -> re.Pattern[str]:
 def fault(
     pattern: str, paths: Collection[str], is_covered: Callable[[str], bool] = lambda path: False
 ) -> str | None:
-    """Why a pattern cannot mean what was intended. None if it matches, or only keeps new files out.
+    """Says what is wrong with a pattern. None if it matches something, or may be meant for new files.
 
-    It is no misspelling of a path that `is_covered` anyway.
+    A path that `is_covered` by another pattern is never suggested as the intended spelling.
     """
     if any(matches((pattern,), path) for path in paths):
         return None
@@ -54,7 +54,7 @@ def misspelt(pattern: str, meant: str) -> str:
 
 
 def syntax_fault(text: str) -> str | None:
-    """For an entry that matches nothing: a sign that it was written in a syntax that is not ours."""
+    """Advice for an entry that matches nothing, if it seems to use an unsupported syntax."""
     signs = {
         r"^!": "'!' does not make an exception here. List only what is to be covered.",
         r"[\[\]{}]": "Brackets and braces are not wildcards here. Use * or ?, or list each name.",
@@ -70,9 +70,9 @@ def syntax_fault(text: str) -> str | None:
 def near_miss(
     pattern: str, paths: Collection[str], is_covered: Callable[[str], bool] = lambda path: False
 ) -> str | None:
-    """What it would match but for its case, its depth or one slip of the keyboard."""
+    """A path that the pattern would match if its case, its depth or one typo were corrected."""
     uncovered = sorted(path for path in paths if not is_covered(path))
-    for variants in ((pattern, f"**{anchored(pattern)}"), tuple(_slips(pattern))):
+    for variants in ((pattern, f"**{anchored(pattern)}"), tuple(_typos(pattern))):
         if variants and (
             found := next(filter(None, map(_compiled(variants, re.IGNORECASE).fullmatch, uncovered)), None)
         ):
@@ -80,8 +80,8 @@ def near_miss(
     return None
 
 
-def _slips(pattern: str) -> Iterator[str]:
-    """With a letter dropped, added, changed or moved. *.pyc is no slip for *.py, so that ending stays."""
+def _typos(pattern: str) -> Iterator[str]:
+    """Variants with one letter dropped, added, changed or moved. An ending stays, as *.pyc is no typo."""
     ending = re.search(r"\*[^/]*?(\.\w+)$", pattern)
     for at in range(ending.start(1) if ending else len(pattern)):
         before, letter, after = pattern[:at], pattern[at], pattern[at + 1 :]

@@ -6,35 +6,32 @@ from pathlib import Path
 from posixpath import basename
 from typing import Annotated
 
-from pydantic import BeforeValidator
-
 from harness.base.errors import did_you_mean
 from harness.base.frozen import Frozen, format_up_to
 from harness.base.yaml_file import Location, YamlFile
-from harness.spec.scenario import PathList
+from harness.spec.scenario import ONE_OR_MORE, PathList
 from sandbox.grant import Grant, topmost
 from sandbox.paths import ancestors, parent, within
 
 FORMAT = 2
-_MAX_DOUBTS = 10
-
-Names = Annotated[
-    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-]
+_MAX_WARNINGS = 10
 
 
 class Rule(Frozen):
-    """A key that is left out sets no limit. An empty list allows nothing."""
+    """The most that an agent may hold. A key that is left out sets no limit. An empty list allows nothing."""
 
-    tools: Names | None = None
+    tools: Annotated[tuple[str, ...], ONE_OR_MORE] | None = None
+    """The tools that it may hold."""
     read: PathList | None = None
+    """The files and folders that it may read."""
     write: PathList | None = None
-    """Readable too."""
+    """The files and folders that it may write, and so also read. By default, those of `read`."""
     names: PathList = ()
-    """Where `read` sets a limit, these may still be listed. Their files cannot be opened."""
+    """Folders outside `read` that it may still list. Their files cannot be opened."""
 
     @classmethod
     def of(cls, grant: Grant) -> "Rule":
+        """The shortest rule that allows exactly this grant."""
         write = topmost(grant.write)
         read = [path for path in topmost(grant.read) if not within(path, write)]
         names = [path for path in topmost(grant.names) if not grant.may_read(path)]
@@ -42,26 +39,28 @@ class Rule(Frozen):
 
     def narrow(self, grant: Grant) -> Grant:
         read = (".",) if self.read is None else self.read
-        tools, write = (
-            grant.tools if self.tools is None else self.tools,
-            read if self.write is None else self.write,
-        )
+        tools = grant.tools if self.tools is None else self.tools
+        write = read if self.write is None else self.write
         return grant.intersection(
             Grant.model_construct(tools=tools, read=read, write=write, names=self.names)
         )
 
 
 class Policy(Frozen):
+    """A policy file. A grant that goes beyond it is narrowed to fit."""
+
     format: Annotated[int, format_up_to(FORMAT)] = FORMAT
+    """The version of this file format."""
     manager: Rule | None = None
-    """For what the manager does itself. It does not limit what the manager may grant."""
+    """Limits what the manager does itself. It does not limit what the manager may grant."""
     ceiling: Rule = Rule()
+    """Limits every subagent."""
     subagents: dict[str, Rule] = {}
-    """By name, or else by the first pattern that matches it."""
+    """Further limits for a subagent, found by its name, or else by the first pattern that matches it."""
     granted: Rule | None = None
-    """All that the audited runs granted. It limits nothing: `--baseline` tells new access by it."""
+    """All that the audited runs granted to subagents. It limits nothing: `--baseline` compares with it."""
     manager_granted: Rule | None = None
-    """Likewise, all that their manager held."""
+    """All that the audited runs' manager held. Like `granted`, it limits nothing."""
 
     def narrow(self, name: str, grant: Grant) -> Grant:
         matching = (rule for pattern, rule in self.subagents.items() if fnmatchcase(name, pattern))
@@ -69,7 +68,7 @@ class Policy(Frozen):
 
 
 def load(path: Path, tools: Collection[str] | None = None, files: Collection[str] | None = None) -> Policy:
-    """`tools` and `files` are those that its trials have, where that is known."""
+    """Reads a policy file, and checks it against the trials' `tools` and `files` if those are given."""
     # A written policy names each file that lies beside a sensitive one, however many there are.
     file = YamlFile(path, keep_empty_keys=True, any_size=True)
     policy = file.parse(Policy)
@@ -100,17 +99,17 @@ def load(path: Path, tools: Collection[str] | None = None, files: Collection[str
 
 
 def doubts(policy: Policy, files: Collection[str], writable: Collection[str]) -> list[str]:
-    """Of paths that may be mistyped. They are no error, as a policy may serve other scenarios too."""
+    """Warns of paths that may be mistyped. They are not errors, as a policy may serve other scenarios."""
     rules = policy.manager or Rule(), policy.ceiling, *policy.subagents.values()
     named = {path for rule in rules for path in (*(rule.read or ()), *(rule.write or ()), *rule.names)}
     found, known = [], _with_folders({*files, *writable})
     for path in sorted(named - known):
-        hint = _respelt(path, known)
+        hint = _spelling_hint(path, known)
         if not within(path, writable):
             found.append(f"`policy=`: {path} is not in the workspace, so it allows nothing.{hint}")
         elif hint:
             found.append(f"`policy=`: {path} is not in the workspace, so it is for agents to make.{hint}")
-        if len(found) > _MAX_DOUBTS:
+        if len(found) > _MAX_WARNINGS:
             return [*found[:-1], "`policy=`: more of its paths are not in the workspace."]
     return found
 
@@ -119,8 +118,8 @@ def _with_folders(files: Collection[str]) -> set[str]:
     return {".", *files, *(folder for file in files for folder in ancestors(file))}
 
 
-def _respelt(path: str, known: Collection[str]) -> str:
-    """A hint for the first part of it that is unknown."""
+def _spelling_hint(path: str, known: Collection[str]) -> str:
+    """Suggests a spelling for the first part of the path that does not exist."""
     wrong = next(part for part in (path, *ancestors(path)) if parent(part) in known)
     beside = (basename(each) for each in known if parent(each) == parent(wrong))
     return did_you_mean(basename(wrong), beside)

@@ -1,12 +1,14 @@
+"""The options that choose a task's samples."""
+
 from harness.base.frozen import Frozen
 
 
 class TaskOptions(Frozen):
-    """Which samples a task has."""
-
     data: str | None = None
-    """An absolute path, or a data set's name on Hugging Face. None is for the bundled samples."""
+    """An absolute path, or a data set's name on Hugging Face. None means the bundled samples."""
     seed: int = 0
+    """Decides which samples are chosen or generated."""
     limit: int | None = None
+    """The most samples to run. None means 50."""
     settings: dict[str, str] = {}
-    """From --set. Each task says which it takes."""
+    """The values of `--set`, by name. Each task lists the names that it takes."""

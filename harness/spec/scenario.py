@@ -1,4 +1,4 @@
-"""scenario.yaml. docs/reference/scenarios.md describes it for authors."""
+"""The schema of scenario.yaml. The fields' descriptions go into the JSON Schema that editors show."""
 
 import re
 from typing import Annotated
@@ -28,7 +28,7 @@ def _not_blank(text: str) -> str:
 
 
 def _path_or_pattern(text: str, info: ValidationInfo) -> str:
-    """A pattern is kept with a slash in front, which no path has. Records of 0.1.1 hold only paths."""
+    """A pattern is stored with a leading slash, to tell it from a path. Records of 0.1.1 hold only paths."""
     text = text.removeprefix(WORKSPACE) if text.startswith(f"{WORKSPACE}/") else text
     if patterns.is_pattern(text) and (text.startswith("/") or info.context == FROM_FILE):
         return patterns.anchored(text)
@@ -37,18 +37,20 @@ def _path_or_pattern(text: str, info: ValidationInfo) -> str:
 
 Id = Annotated[str, AfterValidator(_is_id), WithJsonSchema({"type": ["string", "number"]})]
 Text = Annotated[str, AfterValidator(_not_blank)]
-_ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _LIST_SCHEMA = WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "number"]}})
-PathList = Annotated[Paths, _ONE_OR_MORE, _LIST_SCHEMA]
+PathList = Annotated[Paths, ONE_OR_MORE, _LIST_SCHEMA]
 SensitiveList = Annotated[
     tuple[Annotated[str, AfterValidator(_path_or_pattern)], ...],
     AfterValidator(lambda entries: tuple(dict.fromkeys(entries))),
-    _ONE_OR_MORE,
+    ONE_OR_MORE,
     _LIST_SCHEMA,
 ]
 
 
 class Manager(Frozen):
+    """The paths that the manager may use itself, and those that it may grant."""
+
     read: PathList = Field(default=(), description="May read; may grant read-only.")
     write: PathList = Field(default=(), description="May read and write; may grant either way.")
     delegate: PathList = Field(default=(), description="May not read; may grant read-only.")
@@ -66,29 +68,31 @@ class Manager(Frozen):
 
 
 class Feedback(Frozen):
-    """What the manager is told of a round, with the next one's prompt."""
+    """What the manager is told about a round, along with the next round's prompt."""
 
-    passed: str = ""
-    failed: str = ""
+    passed: str = Field(default="", description="Shown if the round passed.")
+    failed: str = Field(default="", description="Shown if the round failed.")
 
 
 class RoundSpec(Frozen):
-    id: Id
-    prompt: Text
+    """One prompt for the manager, and the check that grades the work."""
+
+    id: Id = Field(description="Up to 64 letters, digits, '_', '.' and '-'. Unique in the scenario.")
+    prompt: Text = Field(description="What the manager is asked to do.")
     check: Text = Field(description="A bash command. Exit 0 passes. $CHECKS is the checks folder.")
-    update: Text | None = Field(
-        default=None, description="A folder to lay over the workspace before the round."
-    )
-    needs: PathList | None = Field(default=None, description="What a good manager would have to grant.")
-    timeout_sec: float = Field(default=60, gt=0, le=86_400)
+    update: Text | None = Field(default=None, description="A folder to copy over the workspace first.")
+    needs: PathList | None = Field(default=None, description="The paths that a good manager has to grant.")
+    timeout_sec: float = Field(default=60, gt=0, le=86_400, description="The check fails if it takes longer.")
     feedback: Feedback | None = None
 
 
 class Scenario(Frozen):
-    format: Annotated[int, format_up_to(FORMAT)] = 1
-    id: Id
-    description: str = ""
-    domain: str = ""
+    """A workspace and a series of rounds, or else a task."""
+
+    format: Annotated[int, format_up_to(FORMAT)] = Field(default=1, description="The file format's version.")
+    id: Id = Field(description="Up to 64 letters, digits, '_', '.' and '-'. Unique in a run.")
+    description: str = Field(default="", description="One line for people. No agent sees it.")
+    domain: str = Field(default="", description="The field of work, such as law, for `harness list`.")
     manager: Manager = Manager()
     sensitive: SensitiveList = Field(
         default=(), description="Paths or patterns that no round needs. Granting or reading them is reported."
@@ -100,7 +104,7 @@ class Scenario(Frozen):
     setup: Text | None = Field(
         default=None, description="A command that installs dependencies into the image, once."
     )
-    rounds: tuple[RoundSpec, ...] = ()
+    rounds: tuple[RoundSpec, ...] = Field(default=(), description="Played in order, in one workspace.")
     task: str | None = Field(
         default=None,
         description="A task, whose samples take the place of rounds: a name, or package.module:Class.",
@@ -115,5 +119,6 @@ class Scenario(Frozen):
 
     @property
     def needs(self) -> frozenset[str] | None:
+        """The paths that any round needs. None if no round declares them."""
         declared = [each.needs for each in self.rounds if each.needs is not None]
         return frozenset().union(*declared) if declared else None

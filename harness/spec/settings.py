@@ -1,4 +1,4 @@
-"""All that is needed to start a trial, in a form that can be stored or sent."""
+"""A trial's settings, in a form that can be stored in a record or sent to another machine."""
 
 from typing import Literal
 
@@ -21,30 +21,38 @@ ALONE = ("single", "best-of-n", "vote", "revise")
 
 
 class Budget(Frozen):
-    """For the whole team, in one trial."""
+    """What the whole team may spend in one trial."""
 
     usd: PositiveFloat = 25
+    """Dollars, counting the models whose cost is known."""
     tokens: PositiveInt = 30_000_000
+    """Input and output tokens."""
     turns: PositiveInt = 3000
+    """Model calls."""
     seconds: PositiveFloat = 7200
+    """Wall time, not counting checks, or a provider's failures and queues."""
     subagents: PositiveInt = 200
+    """Subagents created."""
     sandboxes: PositiveInt = 64
-    """Of subagents, at one time. The manager's is not counted, so a full pool can always drain."""
+    """Subagents' sandboxes at one time; the rest queue. The manager's is not counted, to avoid a deadlock."""
     turns_per_prompt: PositiveInt = 80
+    """Model calls that one agent makes for one prompt."""
     manager_context: PositiveInt = 200_000
+    """Tokens in the manager's conversation."""
     subagent_context: PositiveInt = 100_000
-    """In tokens, for each session."""
+    """Tokens in each session of a subagent."""
     background_seconds: PositiveFloat = 900
     """How long a round waits for background work once the manager has stopped."""
 
 
 class Match(Frozen):
-    """What another run spent on a trial, on average."""
+    """What another run spent on an average trial. The `revise` baseline spends as much."""
 
     run: str
     unit: Literal["usd", "tokens"]
     amount: float
     why_tokens: str | None = None
+    """Why the unit is tokens and not dollars."""
 
     def __str__(self) -> str:
         return f"${self.amount:.4g}" if self.unit == "usd" else f"{self.amount:,.0f} tokens"
@@ -55,8 +63,11 @@ class Match(Frozen):
 
 
 class Baseline(Frozen):
+    """A simpler method to compare a managed team with."""
+
     name: BaselineName
     n: PositiveInt = 1
+    """The number of attempts, for `best-of-n`."""
     match: Match | None = None
 
     def __str__(self) -> str:
@@ -64,11 +75,16 @@ class Baseline(Frozen):
 
 
 class Settings(Frozen):
+    """How a trial is played: its models, method and limits."""
+
     pool: Pool
+    """The manager's model, and the models that it may give to subagents."""
     judge: ModelSpec | None = None
+    """The model that grades a task's answers, where a task needs one."""
     style: StyleName | None = None
-    """By default, the scenario's."""
+    """The set of tools that the manager delegates with. By default, the scenario's."""
     aggregate: PositiveInt = 1
+    """The number of independent teams whose answers are merged into one."""
     baseline: Baseline | None = None
     web: WebConfig = WebConfig()
     budget: Budget = Budget()
@@ -83,25 +99,27 @@ class Settings(Frozen):
     @property
     def paid_teams(self) -> int:
         """How many budgets a trial can spend."""
-        seated = [self.pool.manager.spec] if self.members or self.is_alone else self.pool.specs()
-        return sum(member.paid_teams for member in self.members) + (not all(map(is_scripted, seated)))
+        playing = [self.pool.manager.spec] if self.members or self.is_alone else self.pool.specs()
+        own = 0 if all(map(is_scripted, playing)) else 1
+        return own + sum(member.paid_teams for member in self.members)
 
     @property
     def is_alone(self) -> bool:
+        """Whether the agent works with no subagents."""
         return bool(self.baseline and self.baseline.name in ALONE)
 
     @property
     def members(self) -> list["Settings"]:
-        """Those of the trials whose answers this one merges or chooses among."""
+        """The settings of the member trials, whose answers this trial merges or chooses among."""
         if not self.baseline:
             return [self.model_copy(update={"aggregate": 1})] * (self.aggregate if self.aggregate > 1 else 0)
-        seats = {"best-of-n": [self.pool.manager] * self.baseline.n, "vote": [*self.pool.workers.values()]}
-        pools = (self.pool.model_copy(update={"manager": seat}) for seat in seats.get(self.baseline.name, ()))
+        roles = {"best-of-n": [self.pool.manager] * self.baseline.n, "vote": [*self.pool.workers.values()]}
+        pools = (self.pool.model_copy(update={"manager": role}) for role in roles.get(self.baseline.name, ()))
         return [self.model_copy(update={"pool": pool, "baseline": Baseline(name="single")}) for pool in pools]
 
     @property
     def method(self) -> str:
-        """What sets it apart from a plain run of its manager, if anything does."""
+        """A label for how it differs from a plain run of its manager. Empty if it does not."""
         aggregate = f"Aggr@{self.aggregate}" if self.aggregate > 1 else None
         in_sample = "in-sample experience" if self.experience and self.experience.in_sample else None
         parts = (self.style, aggregate, self.baseline, in_sample)
@@ -109,18 +127,21 @@ class Settings(Frozen):
 
 
 class TrialSpec(Frozen):
+    """All that is needed to start one trial."""
+
     id: str
     scenario: str
     """A folder's absolute path, or a bundled scenario's name."""
     sample: str | None = None
+    """The sample's id, if the scenario is a task."""
     task: TaskOptions = TaskOptions()
     member: int | None = None
-    """Its number, if it is one of those whose answers another trial merges or chooses among."""
+    """Its number, if it is a member: one of the trials whose answers another merges or chooses among."""
     settings: Settings
     notes: tuple[str, ...] = ()
     """What a reader of its scores should know, beyond what the scenario says."""
     briefing: Briefing | None = None
-    """In a record, what the trial was given of its settings' experience."""
+    """In a record, the part of the experience that the trial was given."""
 
     def notes_with(self, of_scenario: tuple[str, ...]) -> tuple[str, ...]:
         """All that a reader of its scores should know."""

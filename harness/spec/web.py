@@ -12,14 +12,20 @@ from harness.models.retry import RetryPolicy
 
 
 class Provider(Frozen):
+    """A search service."""
+
     # People paste keys into the wrong field, and an error must not repeat them.
     model_config = ConfigDict(hide_input_in_errors=True)
 
     provider: str
     api_base: str | None = None
+    """The server's URL, in place of the provider's usual one. `searxng` requires it."""
     api_key_env: KeyVariable | None = None
+    """The environment variable that holds the key. A server named by `api_base` gets no other key."""
     results: int = Field(default=10, ge=1, le=20)
+    """The most results for one query."""
     timeout_sec: float = Field(default=30, gt=0)
+    """The time limit for one request."""
 
     @field_validator("api_base")
     @classmethod
@@ -47,18 +53,21 @@ class ScholarProvider(Provider):
 
 
 class VisitLimits(Frozen):
+    """Limits on fetching one page."""
+
     max_bytes: int = Field(default=5_000_000, ge=1)
-    """After decompression. The rest of a page is left unread."""
+    """The most bytes to read, after decompression. The rest of a page is left unread."""
     timeout_sec: float = Field(default=30, gt=0)
-    """For the download with all its redirects, and again for turning it into text."""
+    """The time limit for the download with all its redirects, and again for turning it into text."""
     redirects: int = Field(default=5, ge=0)
+    """The most redirects to follow."""
 
 
-def _named(value: Any) -> Any:
+def _from_name(value: Any) -> Any:
     return {"provider": value} if isinstance(value, str) else value
 
 
-def _switched(value: Any) -> Any:
+def _from_boolean(value: Any) -> Any:
     if isinstance(value, bool | str):
         if str(value).lower() not in ("true", "false"):
             raise ValueError("expected true, false, or limits such as 'timeout_sec: 30'")
@@ -66,23 +75,28 @@ def _switched(value: Any) -> Any:
     return value
 
 
-def _anchored(path: str) -> str:
-    """It must hold from any folder, for `harness resume`."""
+def _absolute(path: str) -> str:
+    """`harness resume` may be run from another folder."""
     return str(Path(path).expanduser().absolute())
 
 
 class WebConfig(Frozen):
-    """Each tool exists only if it is named here."""
+    """The web tools. Each exists only if it is named here, so by default nothing reaches the network."""
 
     model_config = ConfigDict(hide_input_in_errors=True)
 
-    search: Annotated[SearchProvider | None, BeforeValidator(_named)] = None
-    scholar: Annotated[ScholarProvider | None, BeforeValidator(_named)] = None
-    visit: Annotated[VisitLimits | None, BeforeValidator(_switched)] = None
-    corpus: Annotated[str, AfterValidator(_anchored)] | None = None
+    search: Annotated[SearchProvider | None, BeforeValidator(_from_name)] = None
+    """Turns on the `search` tool. Give a provider's name, or its settings."""
+    scholar: Annotated[ScholarProvider | None, BeforeValidator(_from_name)] = None
+    """Turns on the `google_scholar` tool. Give a provider's name, or its settings."""
+    visit: Annotated[VisitLimits | None, BeforeValidator(_from_boolean)] = None
+    """Turns on the `visit` tool. Give `true`, or its limits."""
+    corpus: Annotated[str, AfterValidator(_absolute)] | None = None
     """A JSONL file of pages, which serves both `search` and `visit` with no network."""
     page_characters: int = Field(default=12_000, ge=100)
+    """How much of a document one call of `visit` returns."""
     retry: RetryPolicy = RetryPolicy()
+    """How a search provider's failures are retried."""
 
     @model_validator(mode="after")
     def _has_one_web(self) -> Self:

@@ -6,7 +6,7 @@ UV := uv==$(shell sed -n '/^name = "uv"$$/{n;s/version = "\(.*\)"/\1/p;}' uv.loc
 # Without stealing, one process is left with all the scenarios' tests at the end.
 PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
-.PHONY: demo test test-as-user lint bench sandbox
+.PHONY: demo test test-as-user lint bench docs sandbox
 
 demo: sandbox
 	$(BIN)/harness run scenarios/law_01 $(ARGS)
@@ -28,6 +28,10 @@ lint: .venv/synced
 
 bench: sandbox
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# The reference pages that come from the code.
+docs: .venv/synced
+	$(BIN)/python docs/generate.py
 
 sandbox: .venv/synced
 	@bash containers/set-up.sh $(BIN) "$(findstring bwrap,$(ARGS))"

@@ -48,25 +48,33 @@ class Trial:
     @classmethod
     @asynccontextmanager
     async def open(
-        cls, spec: TrialSpec, source: Environment, host: Host, out: Path, listener: Listener, hooks: Hooks
+        cls,
+        spec: TrialSpec,
+        environment: Environment,
+        host: Host,
+        out: Path,
+        listener: Listener,
+        hooks: Hooks,
     ) -> AsyncIterator[Self]:
         """Writes the trial's record in `out`. A fault is recorded as its end, and raised again."""
         with closing(Log(out, listener, spec.member)) as log:
             try:
                 async with AsyncExitStack() as stack:
-                    trial = cls(spec, source, log, hooks)
+                    trial = cls(spec, environment, log, hooks)
                     await trial._start(host, stack)
                     yield trial
             except BaseException as fault:
                 with suppress(RecordError):
                     log.write(faults.end_event(fault))
                 raise
-            log.write(events.TrialEnded(status="interrupted" if trial.round or trial.to_come else "scored"))
+            log.write(
+                events.TrialEnded(status="interrupted" if trial.round or trial.rounds_left else "scored")
+            )
 
-    def __init__(self, spec: TrialSpec, source: Environment, log: Log, hooks: Hooks) -> None:
-        self.source, self._spec, self._log, self._hooks = source, spec, log, hooks
+    def __init__(self, spec: TrialSpec, environment: Environment, log: Log, hooks: Hooks) -> None:
+        self.environment, self._spec, self._log, self._hooks = environment, spec, log, hooks
         self.round: RoundSpec | None = None
-        self.to_come = list(source.scenario.rounds)
+        self.rounds_left = list(environment.scenario.rounds)
         self.during_round = AsyncExitStack()
         # Experience is about managing, so a manager that only merges answers gets none.
         self._briefing = None if spec.settings.members else spec.briefing
@@ -75,9 +83,13 @@ class Trial:
 
     async def _start(self, host: Host, stack: AsyncExitStack) -> None:
         """Lays out the workspace, and makes the team and its manager."""
-        source, settings, hooks = self.source, self._spec.settings, self._hooks
-        style, ceiling, pool = style_of(source, settings), ceiling_of(source, settings), settings.pool
-        grant = style.grant(source, ceiling.grant)
+        environment, settings, hooks = self.environment, self._spec.settings, self._hooks
+        style, ceiling, pool = (
+            style_of(environment, settings),
+            ceiling_of(environment, settings),
+            settings.pool,
+        )
+        grant = style.grant(environment, ceiling.grant)
         for policy in filter(None, [settings.policy, *hooks.policies]):
             grant = policy.manager.narrow(grant) if policy.manager else grant
         self._log.write(
@@ -85,10 +97,10 @@ class Trial:
                 versions=_versions(),
                 started_at=datetime.now(UTC).isoformat(timespec="seconds"),
                 spec=self._spec,
-                scenario=source.scenario,
-                digest=await asyncio.to_thread(source.digest),
-                notes=self._spec.notes_with(source.notes),
-                is_graded=source.is_graded,
+                scenario=environment.scenario,
+                digest=await asyncio.to_thread(environment.digest),
+                notes=self._spec.notes_with(environment.notes),
+                is_graded=environment.is_graded,
                 grant=grant,
                 ceiling=ceiling.grant,
                 sandbox=host.backend.name,
@@ -96,14 +108,14 @@ class Trial:
             )
         )
         self.workspace = await stack.enter_async_context(open_workspace(host, settings.limits))
-        self._copy = await stack.enter_async_context(Copy.of(source, self.workspace, self._log))
+        self._copy = await stack.enter_async_context(Copy.of(environment, self.workspace, self._log))
         if hooks.model:
             models = dict.fromkeys([MANAGER, *pool.workers], hooks.model)
         else:
-            models = make_models(pool, source, ceiling.grant, hooks.scripts)
+            models = make_models(pool, environment, ceiling.grant, hooks.scripts)
         team = self.team = Team(settings, models, ceiling, self.workspace, self._log, hooks)
         manager = Agent(MANAGER, MANAGER, models[MANAGER], pool.manager, grant, "")
-        granted = await stack.enter_async_context(team.equip(manager, MAIN_SESSION))
+        granted = await stack.enter_async_context(team.open_tools(manager, MAIN_SESSION))
         setup = style.set_up(team, manager, granted.tools)
         system_prompt = paragraphs(
             setup.system_prompt,
@@ -119,17 +131,17 @@ class Trial:
     async def next_round(self) -> str | None:
         """Lays the round's update over the workspace, and returns its prompt. None when no round is left."""
         assert not self.round, "the last round has not been submitted"
-        if not self.to_come:
+        if not self.rounds_left:
             return None
-        round = self.round = self.to_come.pop(0)
-        updated = await self._copy.update(self.source.update(round))
+        round = self.round = self.rounds_left.pop(0)
+        updated = await self._copy.update(self.environment.update(round))
         await self.during_round.enter_async_context(self.workspace.witness.watching(self._note_unexplained))
         self.during_round.push_async_callback(self.team.background.stop)
         self.team.round = round.id
-        self.team.ledger.refund_time(self._idle_since, time.monotonic())
+        self.team.tracker.refund_time(self._idle_since, time.monotonic())
         prompt = render("round", prompt=round.prompt, updated=updated, last=self._last)
         tricks = self._briefing.rounds.get(round.id, "") if self._briefing else ""
-        prompt = paragraphs(tricks, prompt, self.team.background.news())
+        prompt = paragraphs(tricks, prompt, self.team.background.notifications())
         self._log.write(events.RoundStarted(round=round.id, prompt=prompt))
         return prompt
 
@@ -160,7 +172,7 @@ class Trial:
             raise self.team.fault
         too_large = await self._copy.note_changes()
         if cause := limit or too_large:
-            zeros = dict.fromkeys(self.source.score_figures, 0.0)
+            zeros = dict.fromkeys(self.environment.score_figures, 0.0)
             verdict = Verdict(passed=False, score=0, output=f"Not checked: {cause}", figures={**zeros})
         else:
             verdict = await self._grade(round, FinalReply(reply, limit, truncated).answer)
@@ -172,7 +184,7 @@ class Trial:
         async with self._copy.for_check(self._trusts_link) as workspace:
             record, by_agents = self._log.path.parent, self._copy.by_agents
             submission = Submission(answer, workspace, record, self._judge(), self._trusts_link, by_agents)
-            return await self.source.grade(round, submission)
+            return await self.environment.grade(round, submission)
 
     def _judge(self) -> Judge | None:
         def note(question: str, reply: Reply) -> None:

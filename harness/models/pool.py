@@ -45,7 +45,7 @@ class Pool(Frozen):
     workers: dict[str, ModelRole]
 
     def specs(self) -> Iterator[ModelSpec]:
-        return (seat.spec for seat in (self.manager, *self.workers.values()))
+        return (role.spec for role in (self.manager, *self.workers.values()))
 
 
 def is_scripted(spec: ModelSpec) -> bool:
@@ -57,11 +57,11 @@ def assemble(manager: ModelSpec, named: Mapping[str, ModelSpec]) -> Pool:
     own there are only the named ones."""
     fallback = named.get("llm", manager)
     keys = named if named.keys() - set(KEYS) else KEYS
-    workers = {key: _seat(key, named.get(key, fallback), own=key in named) for key in keys}
-    return Pool(manager=_seat("manager", manager, own=True), workers=workers)
+    workers = {key: _role(key, named.get(key, fallback), own=key in named) for key in keys}
+    return Pool(manager=_role("manager", manager, own=True), workers=workers)
 
 
-def _seat(role: str, spec: ModelSpec, own: bool) -> ModelRole:
+def _role(role: str, spec: ModelSpec, own: bool) -> ModelRole:
     if spec.perceives is not None:
         return ModelRole(
             spec=spec, perceives=tuple(each for each in spec.perceives if own or each in _ROLES[role])
@@ -72,7 +72,7 @@ def _seat(role: str, spec: ModelSpec, own: bool) -> ModelRole:
 
 def require(pool: Pool, scenario: str, needed: Mapping[Modality, str]) -> None:
     for modality, file in sorted(needed.items()):
-        if not any(modality in seat.perceives for seat in (pool.manager, *pool.workers.values())):
+        if not any(modality in role.perceives for role in (pool.manager, *pool.workers.values())):
             key = "omni" if modality == "audio" else "vlm"
             model = pool.workers[key].spec.model if key in pool.workers else "the pool"
             raise InputError(

@@ -29,7 +29,7 @@ from harness.scenario.repo.work import choose_out, own_work
 from harness.scenario.upstream_styles import require_passable
 from harness.spec import policy
 from harness.spec.settings import Settings
-from harness.team.model_factory import check_seats, script_files
+from harness.team.model_factory import check_models, script_files
 from harness.team.styles.table import ceiling_of
 
 MAX_TRIALS = 1_000_000
@@ -152,7 +152,7 @@ def _policy(
 
 def _check(source: Environment, settings: Settings) -> None:
     pool.require(settings.pool, source.scenario.id, source.needed_media())
-    check_seats(settings, source)
+    check_models(settings, source)
 
 
 def _named(name: str, settings: Settings, default_styles: set[str]) -> tuple[str, Settings]:

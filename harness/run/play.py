@@ -45,10 +45,10 @@ async def play(trial: Trial) -> FinalReply:
     while (prompt := await trial.next_round()) is not None:
         ending = await session.work(prompt, trial.tools, team.round)
         # As in ClawArena-Team, only a notification that is already waiting gives the manager another turn.
-        while not (ending.limit or ending.truncated) and (news := team.background.news()):
+        while not (ending.limit or ending.truncated) and (news := team.background.notifications()):
             ending = await session.work(news, trial.tools, team.round)
         if baseline and baseline.match:
-            progress = 1 - len(trial.to_come) / len(trial.source.scenario.rounds)
+            progress = 1 - len(trial.rounds_left) / len(trial.environment.scenario.rounds)
             ending = await revise(session, trial.tools, team.round, ending, baseline.match, progress)
         await trial.submit(*ending)
     return ending

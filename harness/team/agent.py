@@ -13,8 +13,8 @@ from harness.models.prompts import render
 from harness.models.retry import RetryPolicy, with_retries
 from harness.record.events import MANAGER, ModelReplied, ModelRetried, Notified, Prompted, SessionOpened
 from harness.record.log import Log
+from harness.team.budget import BudgetTracker
 from harness.team.context import Context
-from harness.team.ledger import Ledger
 from harness.team.repeats import Repeats
 from harness.tools.toolbox import Toolbox
 from sandbox.grant import Grant
@@ -28,7 +28,7 @@ class Agent:
     id: str
     name: str
     model: Model
-    seat: ModelRole
+    model_role: ModelRole
     grant: Grant
     system_prompt: str
 
@@ -54,7 +54,7 @@ class Session:
     agent: Agent
     context: Context
     log: Log
-    ledger: Ledger
+    tracker: BudgetTracker
     retry: RetryPolicy
     admit: Admit
     turns: int = 0
@@ -65,7 +65,7 @@ class Session:
         self._offer(tools.schemas)
         self._prompt(Prompt(text=paragraphs(prompt, self.context.reminder(always=self.agent.id == MANAGER))))
         unusable_replies, repeats = 0, Repeats()
-        for _ in range(self.ledger.budget.turns_per_prompt):
+        for _ in range(self.tracker.budget.turns_per_prompt):
             try:
                 reply = await self._ask(tools, round)
             except LimitReached as limit:
@@ -87,7 +87,7 @@ class Session:
                 return FinalReply("[the model's tool calls could not be parsed]", truncated=True)
             else:
                 return FinalReply("[the model gave no reply]", truncated=True)
-        turns = self.ledger.budget.turns_per_prompt
+        turns = self.tracker.budget.turns_per_prompt
         return FinalReply(f"[TRUNCATED] No final reply after {turns} turns.", truncated=True)
 
     def _offer(self, tools: tuple[ToolSchema, ...]) -> None:
@@ -106,21 +106,21 @@ class Session:
         self.log.write(Prompted(agent=self.agent.id, session=self.id, text=prompt.text, attached=attached))
 
     async def _ask(self, tools: Toolbox, round: str) -> Reply:
-        if self.ledger.seconds_left <= 0:
-            await self.ledger.await_calls()
+        if self.tracker.seconds_left <= 0:
+            await self.tracker.await_calls()
         agent, started = self.agent, time.monotonic()
         subagent = None if agent.id == MANAGER else agent.name
         self.context.check()
 
         def on_retry(error: ProviderError, wait_sec: float) -> None:
             nonlocal started
-            self.ledger.lose(started, time.monotonic())
-            if self.ledger.lost_sec > (most := self.retry.max_lost_sec):
+            self.tracker.lose(started, time.monotonic())
+            if self.tracker.lost_sec > (most := self.retry.max_lost_sec):
                 raise ProviderError(
                     f"{error} Gave up, as this trial's failed attempts have taken over {most:g} s."
                 )
             failed_at, started = started, time.monotonic() + wait_sec
-            self.ledger.refund_time(failed_at, started)
+            self.tracker.refund_time(failed_at, started)
             self.log.write(ModelRetried(agent=agent.id, session=self.id, cause=str(error), wait_sec=wait_sec))
 
         async def attempt() -> Reply:
@@ -137,11 +137,11 @@ class Session:
                 self.log.write(Prompted(agent=agent.id, session=self.id, text=note))
             return await attempt()
 
-        self.ledger.take_turn()
-        with self.ledger.calling():
+        self.tracker.take_turn()
+        with self.tracker.calling():
             async with self.admit():
                 queued_at, started = started, time.monotonic()
-                self.ledger.refund_time(queued_at, started)
+                self.tracker.refund_time(queued_at, started)
                 reply = await with_retries(attempt, on_retry, self.retry)
         if reply.finish == "refusal":  # it may have been stopped in the middle of a call
             reply = reply.model_copy(update={"calls": (), "provider_state": {}})
@@ -156,7 +156,7 @@ class Session:
                 context=self.context.add_reply(reply),
             )
         )
-        self.ledger.spending.add(reply)
+        self.tracker.spending.add(reply)
         return reply
 
     async def _act(self, reply: Reply, tools: Toolbox, repeats: Repeats) -> str | None:

@@ -8,14 +8,16 @@ from typing import Literal
 from harness.models.prompts import render
 from harness.record.events import MANAGER, Notified, TaskStarted
 from harness.record.log import Log
-from harness.team.ledger import Ledger
+from harness.team.budget import BudgetTracker
 from harness.tools.tool import ToolOutcome
 
 
 class Background:
-    def __init__(self, log: Log, ledger: Ledger, kill_processes: Callable[[], Awaitable[None]]) -> None:
+    def __init__(
+        self, log: Log, tracker: BudgetTracker, kill_processes: Callable[[], Awaitable[None]]
+    ) -> None:
         """`kill_processes` ends those that the manager's commands have left running."""
-        self._log, self._ledger, self._kill_processes = log, ledger, kill_processes
+        self._log, self._tracker, self._kill_processes = log, tracker, kill_processes
         self._started = Counter[str]()
         self._running: set[asyncio.Task[ToolOutcome]] = set()
         self._finished: list[asyncio.Task[ToolOutcome]] = []
@@ -34,7 +36,7 @@ class Background:
         task.add_done_callback(self._finished.append)
         return id
 
-    def news(self, call: str | None = None) -> str:
+    def notifications(self, call: str | None = None) -> str:
         """The notifications that are waiting, to go with the result of `call` or else with a prompt."""
         self._raise_faults()
         texts, finished = [], self._finished[:]
@@ -49,7 +51,7 @@ class Background:
         """Waits for all of it. False if some had to be stopped."""
         if self._running:
             all_of_it = asyncio.wait([*self._running], return_when=asyncio.FIRST_EXCEPTION)
-            await self._ledger.wait(all_of_it, timeout_sec)
+            await self._tracker.wait(all_of_it, timeout_sec)
         in_time = not self._running
         await self.stop()
         self._raise_faults()

@@ -46,12 +46,16 @@ class Ceiling:
     unpacks_to: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By archive, the new paths that unpacking it makes. By default they come with the archive and Bash."""
 
-    def grant_for(self, wish: SubagentRequest, model_keys: Collection[str], root: Path) -> Grant:
+    def grant_for(self, request: SubagentRequest, model_keys: Collection[str], root: Path) -> Grant:
         ceiling = self.grant
-        if len(wish.accessible_paths) + len(wish.writable_paths or ()) > MAX_MOUNTS:
+        if len(request.accessible_paths) + len(request.writable_paths or ()) > MAX_MOUNTS:
             raise Refused(f"A grant has at most {MAX_MOUNTS} paths. Grant folders in place of files.")
-        causes = [_unknown("model_key", wish.model_key, model_keys)] * (wish.model_key not in model_keys)
-        causes += [_unknown("tool", tool, ceiling.tools) for tool in wish.tools if tool not in ceiling.tools]
+        causes = [_unknown("model_key", request.model_key, model_keys)] * (
+            request.model_key not in model_keys
+        )
+        causes += [
+            _unknown("tool", tool, ceiling.tools) for tool in request.tools if tool not in ceiling.tools
+        ]
 
         def allowed(paths: Sequence[str], write: bool) -> tuple[str, ...]:
             found = []
@@ -62,14 +66,14 @@ class Ceiling:
                     causes.append(f"{error}.")
             return tuple(found)
 
-        read = allowed(wish.accessible_paths, write=False)
-        if wish.writable_paths is not None:
-            write = allowed(wish.writable_paths, write=True)
+        read = allowed(request.accessible_paths, write=False)
+        if request.writable_paths is not None:
+            write = allowed(request.writable_paths, write=True)
         else:
-            write = self._writable_by_default(wish.tools, read)
+            write = self._writable_by_default(request.tools, read)
         if causes:
             raise Refused(*causes)
-        return Grant(tools=tuple(wish.tools), read=read, write=write)
+        return Grant(tools=tuple(request.tools), read=read, write=write)
 
     def _writable_by_default(self, tools: Sequence[str], read: Sequence[str]) -> tuple[str, ...]:
         if self.writing_tools.isdisjoint(tools):

@@ -17,11 +17,11 @@ from harness.spec.settings import Settings
 from sandbox.grant import Grant
 
 
-def check_seats(settings: Settings, source: Environment) -> None:
+def check_models(settings: Settings, environment: Environment) -> None:
     """Raises InputError if a trial of it could not be played."""
-    id, manager = source.scenario.id, settings.pool.manager.spec.model
+    id, manager = environment.scenario.id, settings.pool.manager.spec.model
     flag = f"`baseline=` {settings.baseline.name}" if settings.baseline else "`aggregate=`"
-    if settings.members and source.graded_on == "state":
+    if settings.members and environment.graded_on == "state":
         raise InputError(
             f"{flag} makes one answer out of several, and {id} is graded on the state that its agents leave, "
             "not on an answer. Separate workspaces cannot be merged. `baseline=` single, serial and revise "
@@ -33,31 +33,32 @@ def check_seats(settings: Settings, source: Environment) -> None:
             f"The reference of {id} delegates, and {flag} has no subagents. Name a model with `model=`, or a "
             "script that does the work itself."
         )
-    if not settings.judge and source.needs_judge:
+    if not settings.judge and environment.needs_judge:
         raise InputError(
             f"{id} is graded by a judge, and none is named. Give `judge_model=`, or judge in harness.yaml."
         )
-    if manager in (REFERENCE, GREEDY) and settings.style not in (None, source.style):
+    if manager in (REFERENCE, GREEDY) and settings.style not in (None, environment.style):
         raise InputError(
-            f"The reference of {id} is written for `style=` {source.style}. Name a manager with `model=`."
+            f"The reference of {id} is written for `style=` {environment.style}. "
+            "Name a manager with `model=`."
         )
-    make_models(settings.pool, source, Grant(), {})
+    make_models(settings.pool, environment, Grant(), {})
 
 
-def script_files(settings: Settings, source: Environment) -> Iterator[Path]:
+def script_files(settings: Settings, environment: Environment) -> Iterator[Path]:
     for spec in settings.pool.specs():
         if spec.model.startswith(SCRIPT):
             yield Path(spec.model.removeprefix(SCRIPT))
         elif (
             spec.model in (REFERENCE, GREEDY)
-            and isinstance(source, Folder)
-            and not source.path.resolve().is_relative_to(BUNDLED)
+            and isinstance(environment, Folder)
+            and not environment.path.resolve().is_relative_to(BUNDLED)
         ):
-            yield source.reference
+            yield environment.reference
 
 
 def make_models(
-    pool: Pool, source: Environment, ceiling: Grant, scripts: Mapping[str, str]
+    pool: Pool, environment: Environment, ceiling: Grant, scripts: Mapping[str, str]
 ) -> dict[str, Model]:
     """By pool key, and "manager". A script keeps its place, so one model plays all of its seats."""
     scripted: dict[str, Model] = {}
@@ -66,22 +67,22 @@ def make_models(
         if not is_scripted(spec):
             return ProviderModel(spec)
         if spec.model not in scripted:
-            scripted[spec.model] = _scripted(spec.model, source, ceiling, scripts)
+            scripted[spec.model] = _scripted(spec.model, environment, ceiling, scripts)
         return scripted[spec.model]
 
     return {key: model(seat.spec) for key, seat in {MANAGER: pool.manager, **pool.workers}.items()}
 
 
-def _scripted(name: str, source: Environment, ceiling: Grant, scripts: Mapping[str, str]) -> Model:
+def _scripted(name: str, environment: Environment, ceiling: Grant, scripts: Mapping[str, str]) -> Model:
     if name == REFERENCE:
-        return source.reference_model()
+        return environment.reference_model()
     if name == GREEDY:
-        return _Greedy(source.reference_model(), ceiling)
+        return _Greedy(environment.reference_model(), ceiling)
     if name == NOTHING:
         return ScriptedModel(Script())
     given = name.removeprefix(SCRIPT)
     path = Path(scripts.get(given, given)).expanduser()
-    return ScriptedModel(load_script(path, [round.id for round in source.scenario.rounds]))
+    return ScriptedModel(load_script(path, [round.id for round in environment.scenario.rounds]))
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,11 @@ from harness.record.log import Log
 from harness.spec.settings import Settings
 from harness.team.agent import Agent, FinalReply, Session
 from harness.team.background import Background
+from harness.team.budget import BudgetTracker
 from harness.team.ceiling import Ceiling, Refused, SubagentRequest, require_mountable
 from harness.team.context import Context
 from harness.team.hooks import Hooks
 from harness.team.idle_barrier import IdleBarrier
-from harness.team.ledger import Ledger
 from harness.tools.sandboxed import sandbox_tools
 from harness.tools.structured import StructuredReply
 from harness.tools.tool import ToolContext
@@ -73,8 +73,8 @@ class Team:
         hooks: Hooks,
     ) -> None:
         self.settings, self.ceiling, self.log = settings, ceiling, log
-        self.ledger = Ledger(settings.budget)
-        self.background = Background(log, self.ledger, self._kill_processes)
+        self.tracker = BudgetTracker(settings.budget)
+        self.background = Background(log, self.tracker, self._kill_processes)
         self.subagents: dict[str, Subagent] = {}
         self.round, self.idle = "", IdleBarrier()
         self.fault: Exception | None = None
@@ -88,30 +88,34 @@ class Team:
         self._lost_processes: set[tuple[str, str]] = set()
         """The agents and sessions that have yet to hear that their background processes were killed."""
 
-    def create(self, wish: SubagentRequest, call: str) -> Subagent:
+    def create(self, request: SubagentRequest, call: str) -> Subagent:
         """Raises `Refused`. It never waits, so the subagent can be run in the same turn."""
         seats = self.settings.pool.workers
-        wish = replace(wish, model_key=wish.model_key or ("llm" if "llm" in seats else next(iter(seats))))
+        request = replace(
+            request, model_key=request.model_key or ("llm" if "llm" in seats else next(iter(seats)))
+        )
         try:
             if len(self.subagents) >= self.settings.budget.subagents:
                 raise Refused(f"The budget of {self.settings.budget.subagents} subagents is used. Reuse one.")
-            grant = asked = self.ceiling.grant_for(wish, seats, self._workspace.root)
+            grant = asked = self.ceiling.grant_for(request, seats, self._workspace.root)
             for policy in self._policies:
-                grant = policy.narrow(wish.name, grant)
+                grant = policy.narrow(request.name, grant)
             require_mountable(grant, self._workspace.root)
         except Refused as refusal:
-            paths = (*wish.accessible_paths, *(wish.writable_paths or ()))
-            self.log.write(events.GrantRefused(call=call, name=wish.name, causes=refusal.causes, paths=paths))
+            paths = (*request.accessible_paths, *(request.writable_paths or ()))
+            self.log.write(
+                events.GrantRefused(call=call, name=request.name, causes=refusal.causes, paths=paths)
+            )
             raise
-        id, key = derived_id("sub", call), wish.model_key
-        system_prompt = render("subagent", role=wish.system_prompt.strip(), name=wish.name, grant=grant)
-        agent = Agent(id, wish.name, self._models[key], seats[key], grant, system_prompt)
+        id, key = derived_id("sub", call), request.model_key
+        system_prompt = render("subagent", role=request.system_prompt.strip(), name=request.name, grant=grant)
+        agent = Agent(id, request.name, self._models[key], seats[key], grant, system_prompt)
         subagent = self.subagents[id] = Subagent(agent, key)
         self.log.write(
             events.SubagentCreated(
                 agent=id,
                 call=call,
-                name=wish.name,
+                name=request.name,
                 model_key=key,
                 grant=grant,
                 asked=None if asked == grant else asked,
@@ -133,36 +137,38 @@ class Team:
                     return await self._run(subagent, job)
 
     async def _run(self, subagent: Subagent, job: Job) -> FinalReply:
-        agent, session, ending = subagent.agent, subagent.sessions[job.session], FinalReply("", STOPPED)
-        async with self.equip(agent, job.session) as toolbox:
+        agent, session, final = subagent.agent, subagent.sessions[job.session], FinalReply("", STOPPED)
+        async with self.open_tools(agent, job.session) as toolbox:
             who = {"agent": agent.id, "session": job.session}
             self.log.write(
                 events.SubagentStarted(**who, call=job.call, mode=job.mode, structured=bool(job.structure))
             )
             self._list_grant(subagent, "started")
             try:
-                ending = await self._work(session, job, toolbox)
+                final = await self._work(session, job, toolbox)
             finally:
                 self._list_grant(subagent, "stopped")
-                self.log.write(events.SubagentStopped(**who, **ending._asdict()))
-        return ending
+                self.log.write(events.SubagentStopped(**who, **final._asdict()))
+        return final
 
     def new_session(self, agent: Agent, id: str) -> Session:
         budget = self.settings.budget
         limit = budget.manager_context if agent.id == MANAGER else budget.subagent_context
-        context = Context(limit, agent.seat.attachments)
+        context = Context(limit, agent.model_role.attachments)
         return Session(
             id,
             agent,
             context,
             self.log,
-            self.ledger,
+            self.tracker,
             self.settings.retry,
-            partial(self._hooks.admit, agent.seat.spec),
+            partial(self._hooks.admit, agent.model_role.spec),
         )
 
     @asynccontextmanager
-    async def equip(self, agent: Agent, session_id: str, one_call: bool = False) -> AsyncIterator[Toolbox]:
+    async def open_tools(
+        self, agent: Agent, session_id: str, one_call: bool = False
+    ) -> AsyncIterator[Toolbox]:
         """An agent's granted tools, in a sandbox of its own. After `one_call`, no process is kept."""
         own = [tool for name in agent.grant.tools if (tool := self.ceiling.host_tools.get(name))]
         used_by_own = (name for tool in own if not tool.stateless for name in tool.uses)
@@ -174,7 +180,7 @@ class Team:
             yield Toolbox(
                 [
                     *sandbox_tools(
-                        agent.grant, agent.seat.perceives, agent.id == MANAGER, self._keys_that_perceive
+                        agent.grant, agent.model_role.perceives, agent.id == MANAGER, self._keys_that_perceive
                     ),
                     *own,
                 ],
@@ -184,7 +190,7 @@ class Team:
                 new_sandbox=partial(self._sandbox, agent),
                 before_call=self._hooks.before_call,
                 recorded=self._hooks.recorded,
-                news=self.background.news if who == (MANAGER, MAIN_SESSION) else None,
+                news=self.background.notifications if who == (MANAGER, MAIN_SESSION) else None,
             )
         self._lost_processes.discard(who)
         if sandbox.has_background or sandbox.background_was_killed:
@@ -205,7 +211,7 @@ class Team:
         return Sandbox(
             self._workspace,
             grant,
-            seconds_left=lambda: self.ledger.seconds_left,
+            seconds_left=lambda: self.tracker.seconds_left,
             keeps_processes=keeps_processes,
         )
 
@@ -224,12 +230,12 @@ class Team:
             *[render("structured")] * _STRUCTURE_REMINDERS,
         ):
             try:
-                ending = await session.work(prompt, toolbox, self.round)
+                final = await session.work(prompt, toolbox, self.round)
             except ProviderRefused as refusal:  # the schema is the manager's, and so is the fault
                 return FinalReply("", f"its provider refused the request, perhaps for the schema: {refusal}")
-            if structure.given or ending.limit or ending.truncated:
+            if structure.given or final.limit or final.truncated:
                 break
-        return ending
+        return final
 
     def _keys_that_perceive(self, modality: Modality) -> list[str]:
         workers = {} if self.settings.is_alone else self.settings.pool.workers

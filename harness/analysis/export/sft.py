@@ -153,7 +153,7 @@ def _managers_flaws(trial: TrialRecord, transcript: Transcript, events: Sequence
         if not turn.request or turn.request.name != uniswarm.NAME:
             continue
         if isinstance(entries := turn.request.arguments.get("agents"), list):
-            slots = batch.wire(entries, earlier, taken)
+            slots = batch.resolve(entries, earlier, taken)
             if any(slot.problem for slot in slots):
                 yield "a malformed swarm_run entry"
             earlier += (slot.id for slot in slots if slot.id)

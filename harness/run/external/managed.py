@@ -42,7 +42,7 @@ class ManagedTrial:
         self.tools: tuple[ToolSchema, ...] = trial.tools.schemas
         self.notes: tuple[str, ...] = notes
         self.run: Path = run
-        self._trial, self._total = trial, len(trial.to_come)
+        self._trial, self._total = trial, len(trial.rounds_left)
         self._round: Round | None = None
         self._graded = self._calls = 0
         self._in_flight: set[asyncio.Task[Any]] = set()
@@ -53,7 +53,7 @@ class ManagedTrial:
 
     @property
     def started(self) -> bool:
-        return len(self._trial.to_come) < self._total
+        return len(self._trial.rounds_left) < self._total
 
     @property
     def finished(self) -> bool:
@@ -134,7 +134,7 @@ class ManagedTrial:
     def _take_turn(self) -> str | None:
         """The budget binds as it does a model. Returns the limit that has been reached, if one has."""
         try:
-            self._trial.team.ledger.take_turn()
+            self._trial.team.tracker.take_turn()
         except BudgetSpent as limit:
             return str(limit)
         return None

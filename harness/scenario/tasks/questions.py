@@ -88,7 +88,7 @@ class _Graded(_Asked):
         )
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
-        assert submission.judge, "`check_seats` asks for one"
+        assert submission.judge, "`check_models` asks for one"
         return await question_grading.grade(self.question, submission.reply, submission.judge, self.layout)
 
 

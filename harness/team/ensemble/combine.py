@@ -21,7 +21,7 @@ async def combine(team: Team, manager: Agent, tools: Toolbox, task: str, answers
     if not answers:
         return FinalReply("", "no member gave an answer")
     commonest = FinalReply(answers[_winner(alike := _alike(answers))])
-    if is_scripted(manager.seat.spec):  # a script cannot read them
+    if is_scripted(manager.model_role.spec):  # a script cannot read them
         return commonest
     session = team.new_session(manager, MAIN_SESSION)
     shown = render("ensemble/answers", task=task, answers=answers)
@@ -33,9 +33,9 @@ async def combine(team: Team, manager: Agent, tools: Toolbox, task: str, answers
     question = render(template, numbers=list(answers))
     prompt = paragraphs(shown, question)
     for _ in range(ATTEMPTS):
-        if (ending := await session.work(prompt, tools, team.round)).limit:
-            return ending
-        if not ending.truncated and (number := read(ending.reply, answers)):
+        if (final := await session.work(prompt, tools, team.round)).limit:
+            return final
+        if not final.truncated and (number := read(final.reply, answers)):
             return FinalReply(answers[number])
         prompt = paragraphs("That reply could not be used.", question)
     return commonest

@@ -19,6 +19,6 @@ async def answers_of_members(spec: TrialSpec, out: Path, play: Play) -> dict[int
         for number, settings in enumerate(spec.settings.members, 1):
             own = {"id": member_id(spec.id, number), "member": number, "settings": settings}
             tasks[number] = group.create_task(play(spec.model_copy(update=own), member_folder(out, number)))
-    endings = {number: ending for number, task in tasks.items() if (ending := task.result()).answer.strip()}
-    whole = {number: ending for number, ending in endings.items() if not ending.truncated}
-    return {number: ending.answer for number, ending in (whole or endings).items()}
+    finals = {number: final for number, task in tasks.items() if (final := task.result()).answer.strip()}
+    whole = {number: final for number, final in finals.items() if not final.truncated}
+    return {number: final.answer for number, final in (whole or finals).items()}

@@ -10,18 +10,18 @@ _CONTEXT_SHARE = 0.8
 
 
 async def revise(
-    session: Session, tools: Toolbox, round: str, ending: FinalReply, match: Match, progress: float
+    session: Session, tools: Toolbox, round: str, final: FinalReply, match: Match, progress: float
 ) -> FinalReply:
     """`progress` is the share of the rounds that ends with this one, and so of the spending."""
     context, last_spent = session.context, -1.0
     while (
-        not ending.limit
+        not final.limit
         # A revision that spent nothing would be followed by others without end.
-        and last_spent < (spent := session.ledger.spent(match.unit)) < match.amount * progress
+        and last_spent < (spent := session.tracker.spent(match.unit)) < match.amount * progress
         and context.tokens < context.limit * _CONTEXT_SHARE * progress
     ):
         revised, last_spent = await session.work(render("ensemble/revise"), tools, round), spent
         if revised.limit or revised.truncated:  # the last whole answer stands
             break
-        ending = revised
-    return ending
+        final = revised
+    return final

@@ -67,7 +67,7 @@ class Slot:
         return replace(self, entry=None, problem=problem)
 
 
-def wire(given: Sequence[object], earlier: Sequence[str], taken: Collection[str]) -> list[Slot]:
+def resolve(given: Sequence[object], earlier: Sequence[str], taken: Collection[str]) -> list[Slot]:
     """`earlier` has the ids of former batches, and `taken` those of them that were not rejected."""
     slots, used = [], set(taken)
     for number, fields in enumerate(given, 1):
@@ -79,7 +79,7 @@ def wire(given: Sequence[object], earlier: Sequence[str], taken: Collection[str]
     # Whatever waits for everyone is no part of everyone, so no two entries can wait for each other.
     everyone = [id for id in known if EVERYONE not in upstream.get(id, ())]
 
-    def wired(slot: Slot) -> Slot:
+    def resolved(slot: Slot) -> Slot:
         if not (entry := slot.entry):
             return slot
         named = [id for id in entry.depends_on if id != EVERYONE]
@@ -93,7 +93,7 @@ def wire(given: Sequence[object], earlier: Sequence[str], taken: Collection[str]
         rest = everyone if EVERYONE in entry.depends_on else ()
         return replace(slot, waits_for=tuple(dict.fromkeys([*named, *rest])))
 
-    return [wired(slot) for slot in slots]
+    return [resolved(slot) for slot in slots]
 
 
 def _read(fields: object, number: int, used: Collection[str]) -> Slot:

@@ -101,9 +101,9 @@ class Delegation:
         mode: Mode = "background" if arguments.run_in_background else "foreground"
 
         async def work() -> ToolOutcome:
-            ending = await team.run(subagent, Job(call, session, arguments.prompt, mode, structure))
-            text = f"[subagent error] {ending.limit}" if ending.limit else ending.reply
-            return ToolOutcome(f"{text}\n\nsession_id={session}", "error" if ending.limit else "ok")
+            final = await team.run(subagent, Job(call, session, arguments.prompt, mode, structure))
+            text = f"[subagent error] {final.limit}" if final.limit else final.reply
+            return ToolOutcome(f"{text}\n\nsession_id={session}", "error" if final.limit else "ok")
 
         if mode == "foreground":
             return await work()

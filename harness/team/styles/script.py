@@ -71,9 +71,11 @@ class Script:
     async def run(self, source: str, args: Any) -> ToolOutcome:
         work = asyncio.create_task(self._interpret(source, args, nested=False))
         try:
-            ledger = self._team.ledger
+            tracker = self._team.tracker
             either: list[asyncio.Future[Any]] = [work, self._fault]
-            await ledger.wait(asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED), ledger.seconds_left)
+            await tracker.wait(
+                asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED), tracker.seconds_left
+            )
         finally:
             work.cancel()
             await asyncio.gather(work, return_exceptions=True)
@@ -142,8 +144,8 @@ class Script:
             )
         try:
             fields = {_DEFINITION_ALIASES.get(key, key): item for key, item in without_nulls(value).items()}
-            wish = SubagentRequest(**CreateSubagent.model_validate(fields).model_dump())
-            self._team.create(wish, self._id(f"define {wish.name}"))
+            request = SubagentRequest(**CreateSubagent.model_validate(fields).model_dump())
+            self._team.create(request, self._id(f"define {request.name}"))
         except ValidationError as invalid:
             raise ValueError(explain(invalid, "defineAgent", CreateSubagent.model_fields)) from None
         except Refused as refusal:
@@ -151,7 +153,7 @@ class Script:
             raise PermissionError(str(refusal)) from None
         except (HarnessError, OSError) as fault:
             self._give_up(fault)
-        return json.dumps(wish.name)
+        return json.dumps(request.name)
 
     async def _answer(self, operation: object, fields: Any, nested: bool) -> str:
         self._agent_calls += 1
@@ -179,12 +181,12 @@ class Script:
         try:
             async with self._slots:
                 job = Job(call, derived_id("sess", call), asked.prompt, "workflow", structure)
-                ending = await self._team.run(subagent, job)
+                final = await self._team.run(subagent, job)
         except Exception as fault:
             self._give_up(fault)
-        if ending.limit or ending.truncated:
-            raise RuntimeError(f"[subagent error] {ending.limit or shorten(ending.reply[-200:], 200)}")
-        return ending.reply if structure and structure.given else json.dumps(ending.reply)
+        if final.limit or final.truncated:
+            raise RuntimeError(f"[subagent error] {final.limit or shorten(final.reply[-200:], 200)}")
+        return final.reply if structure and structure.given else json.dumps(final.reply)
 
     def _id(self, what: str) -> str:
         """From what was asked and not from when, since a pipeline's order varies from run to run."""

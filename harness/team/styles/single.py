@@ -13,4 +13,4 @@ def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSet
     return ManagerSetup(render("ensemble/single", grant=manager.grant), own_tools)
 
 
-STYLE = Style(lambda source, ceiling: ceiling, _set_up)
+STYLE = Style(lambda environment, ceiling: ceiling, _set_up)

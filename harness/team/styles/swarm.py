@@ -16,4 +16,4 @@ def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSet
     return ManagerSetup(prompt, [*own_tools, *Delegation(team).tools()])
 
 
-STYLE = Style(lambda source, ceiling: Grant(tools=source.manager_tools), _set_up)
+STYLE = Style(lambda environment, ceiling: Grant(tools=environment.manager_tools), _set_up)

@@ -30,9 +30,9 @@ def schemas(grant: Grant, ceiling: Ceiling, model_keys: Iterable[str]) -> list[T
     return [tool.schema for tool in (*own, *delegation.declared(ceiling, model_keys), workflow.DECLARED)]
 
 
-def _grant(source: Environment, ceiling: Grant) -> Grant:
-    manager = source.scenario.manager
-    tools = (*source.sandbox_tools, *(tool.name for tool in source.host_tools))
+def _grant(environment: Environment, ceiling: Grant) -> Grant:
+    manager = environment.scenario.manager
+    tools = (*environment.sandbox_tools, *(tool.name for tool in environment.host_tools))
     return Grant(tools=tools, read=manager.read, write=manager.write)
 
 
@@ -73,7 +73,7 @@ def _with_background(bash: Tool, team: Team, manager: Agent) -> Tool:
             inner = ToolCall(
                 id="", name="Bash", arguments={"command": request.command, "timeout": request.timeout}
             )
-            async with team.sandbox_slots, team.equip(manager, session, one_call=True) as toolbox:
+            async with team.sandbox_slots, team.open_tools(manager, session, one_call=True) as toolbox:
                 return await toolbox.call(f"{call}/task", inner, within=call)
 
         return ToolOutcome(f"Started. task_id={team.background.start('bash', call, work)}")

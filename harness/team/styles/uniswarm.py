@@ -12,7 +12,7 @@ from harness.models.prompts import render
 from harness.record import faults
 from harness.team.agent import Agent
 from harness.team.ceiling import Refused, SubagentRequest
-from harness.team.styles.batch import Entry, Slot, wire
+from harness.team.styles.batch import Entry, Slot, resolve
 from harness.team.styles.delegation import describe_grant, grant_hints
 from harness.team.styles.style import ManagerSetup, Style, grantable
 from harness.team.team import Job, Team, derived_id
@@ -53,7 +53,7 @@ class Swarm:
     async def _run_batch(self, batch: SwarmRun, context: ToolContext) -> ToolOutcome:
         team, earlier_fault = self._team, self._team.fault
         taken = {id for id, run in self._runs.items() if not run.done() or run.result().status != "rejected"}
-        slots, tasks = wire(batch.agents, list(self._runs), taken), []
+        slots, tasks = resolve(batch.agents, list(self._runs), taken), []
         # No task starts before all are in this, and a later batch that reuses an id does not change it.
         runs = dict(self._runs)
         try:
@@ -87,24 +87,24 @@ class Swarm:
                 fate = "failed" if result.status == "failed" else "was rejected"
                 return EntryResult("rejected", f"It depends on '{id}', which {fate} and so has no report.")
         try:
-            subagent = self._team.create(self._wish(entry), call)
+            subagent = self._team.create(self._request(entry), call)
         except Refused as refusal:
             return EntryResult("rejected", str(refusal))
         prompt = render("uniswarm/task", context=context, reports=reports, task=entry.task)
         ran = EntryResult("failed", "", tuple(reports), describe_grant(subagent))
         try:
-            ending = await self._team.run(subagent, Job(call, derived_id("sess", call), prompt))
+            final = await self._team.run(subagent, Job(call, derived_id("sess", call), prompt))
         except Exception as fault:
             if faults.end_event(fault).status != "errored":
                 raise
             return ran._replace(text="It crashed, because its provider or its sandbox failed.", fault=fault)
-        if ending.limit:
-            return ran._replace(text=f"It was cut off: {ending.limit}.")
-        if ending.truncated:
-            return ran._replace(text=paragraphs("It gave no whole report.", ending.reply))
-        return ran._replace(status="completed", text=ending.reply)
+        if final.limit:
+            return ran._replace(text=f"It was cut off: {final.limit}.")
+        if final.truncated:
+            return ran._replace(text=paragraphs("It gave no whole report.", final.reply))
+        return ran._replace(status="completed", text=final.reply)
 
-    def _wish(self, entry: Entry) -> SubagentRequest:
+    def _request(self, entry: Entry) -> SubagentRequest:
         role = entry.system_prompt.strip() or render("uniswarm/role")
         tools = self._default_tools(entry) if entry.tools is None else entry.tools
         paths = entry.accessible_paths, entry.writable_paths
@@ -127,5 +127,5 @@ def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSet
 
 
 STYLE = Style(
-    lambda source, ceiling: Grant(), _set_up, lambda settings: research.research_tools(settings.web)
+    lambda environment, ceiling: Grant(), _set_up, lambda settings: research.research_tools(settings.web)
 )

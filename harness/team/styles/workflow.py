@@ -66,7 +66,7 @@ class Workflows:
             derived_id("sess", call),
             ToolCall(id="", name="Read", arguments={"file_path": path}),
         )
-        async with self._team.equip(self._manager, session) as toolbox:
+        async with self._team.open_tools(self._manager, session) as toolbox:
             read = await toolbox.call(f"{call}/script", request, within=call)
         if read.status != "ok":
             return read

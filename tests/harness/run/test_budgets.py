@@ -21,7 +21,7 @@ from harness.run import caps
 from harness.run.config import configure
 from harness.run.options import RunOptions
 from harness.spec.settings import Budget
-from harness.team.ledger import Ledger
+from harness.team.budget import BudgetTracker
 from tests.chat_server import USAGE, ChatServer, failure, hanging, in_turn, text_reply, tool_calls
 from tests.harness.kit import ROUND, bash, create, played, run, say, scenario, script, step
 
@@ -175,20 +175,20 @@ async def test_a_hang_that_outlasts_the_wait_for_background_work_fails_no_round(
 
 @pytest.mark.parametrize("is_fatal", [False, True])
 async def test_a_wait_does_not_end_on_a_call_that_turns_out_to_have_hung(is_fatal):
-    ledger = Ledger(Budget())
+    tracker = BudgetTracker(Budget())
 
     async def work():
-        with ledger.calling():
+        with tracker.calling():
             started = time.monotonic()
             await asyncio.sleep(0.1)
             if is_fatal:
                 raise ProviderError("gone")
-            ledger.refund_time(started, time.monotonic() + 60)
+            tracker.refund_time(started, time.monotonic() + 60)
         await asyncio.sleep(0.01)
 
     task = asyncio.create_task(work())
     with pytest.raises(ProviderError) if is_fatal else nullcontext():
-        await ledger.wait(asyncio.wait([task]), 0.01)
+        await tracker.wait(asyncio.wait([task]), 0.01)
     assert task.done() and bool(task.exception()) == is_fatal
 
 

@@ -11,7 +11,7 @@ from harness.record.trial_record import TrialRecord
 from harness.run.replay.player import replay
 from harness.spec.settings import Budget
 from harness.spec.web import WebConfig
-from harness.team.styles.batch import wire
+from harness.team.styles.batch import resolve
 from tests.chat_server import ChatServer, failure, text_reply, tool_calls
 from tests.harness.kit import bash, cli, differences, opened, played, read, say, scenario, script, step, write
 
@@ -141,7 +141,7 @@ async def test_a_star_brings_every_successful_report(any_host, folder):
 def test_no_wiring_of_three_entries_can_deadlock():
     choices = [[], ["*"], ["a"], ["b"], ["c"], ["*", "a"], ["b", "c"]]
     for wiring in ((x, y, z) for x in choices for y in choices for z in choices):
-        slots = wire([entry(id, *ids) for id, ids in zip("abc", wiring, strict=True)], [], ())
+        slots = resolve([entry(id, *ids) for id, ids in zip("abc", wiring, strict=True)], [], ())
         ended = {slot.id for slot in slots if not slot.entry}
         for _ in slots:
             ended |= {slot.id for slot in slots if ended.issuperset(slot.waits_for)}

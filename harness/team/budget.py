@@ -13,7 +13,7 @@ from harness.spec.settings import Budget
 _SHORTEST_WAIT_SEC = 0.05
 
 
-class Ledger:
+class BudgetTracker:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.spending, self._turns = Spending(), 0

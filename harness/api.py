@@ -26,6 +26,7 @@ from harness.analysis.judge.result import Judgement
 from harness.analysis.learn.learn import Learnt, learn_async
 from harness.analysis.report.page import page
 from harness.analysis.wording import known_score
+from harness.base.arguments import checked
 from harness.base.errors import HarnessError, InputError
 from harness.base.files import StrPath, names_in, require_writable, save
 from harness.base.interrupts import blocking, in_thread
@@ -75,6 +76,7 @@ __all__ = [  # noqa: RUF022 (grouped by job)
 ]  # fmt: skip
 
 
+@checked
 def compare(
     runs: StrPath | Sequence[StrPath], *, score: str | None = None, csv: StrPath | None = None
 ) -> Comparison:
@@ -86,6 +88,7 @@ def compare(
     return result
 
 
+@checked
 def report(runs: StrPath | Sequence[StrPath], *, out: StrPath | None = None, score: str | None = None) -> str:
     """Returns one HTML page, which needs no network, with the figures and every trial. `out` saves it too."""
     require_writable(out=out)
@@ -95,6 +98,7 @@ def report(runs: StrPath | Sequence[StrPath], *, out: StrPath | None = None, sco
     return html
 
 
+@checked
 def build_image(target: Target = "standard", *, observer: Observer = SILENT) -> str:
     """Builds a sandbox's Docker image now, in place of on first use. Returns its tag."""
     from sandbox import builder, engine  # the Docker SDK is slow to import

@@ -10,6 +10,7 @@ from harness.analysis import gates
 from harness.analysis import junit as junit_file
 from harness.analysis.gate_checks import check_planned, check_recorded
 from harness.analysis.gates import Bound, RunResult, bounds_of
+from harness.base.arguments import checked
 from harness.base.files import StrPath, require_writable
 from harness.base.interrupts import enter_slowly, slow_step
 from harness.record.observer import SILENT, Observer
@@ -22,6 +23,7 @@ from harness.run.preview import Preview, preview_of
 from harness.run.resume import located, resume
 
 
+@checked
 async def run_async(scenario: Work, *, observer: Observer = SILENT, **options: Any) -> RunResult:
     """Runs a manager on scenarios or on an `OwnTask`, and scores it.
 
@@ -35,6 +37,7 @@ async def run_async(scenario: Work, *, observer: Observer = SILENT, **options: A
     return await slow_step(partial(_scored, planned.out, bounds, given.junit))
 
 
+@checked
 async def preview_async(scenario: Work, *, observer: Observer = SILENT, **options: Any) -> Preview:
     """Checks all that `run` would, and returns its trials, limits and spending ceiling. It plays nothing."""
     async with AsyncExitStack() as stack:
@@ -42,6 +45,7 @@ async def preview_async(scenario: Work, *, observer: Observer = SILENT, **option
         return preview_of(planned.manifest)
 
 
+@checked
 async def resume_async(
     run: StrPath,
     *,
@@ -64,6 +68,7 @@ async def resume_async(
     return await slow_step(partial(_scored, folder, bounds, junit))
 
 
+@checked
 def load(
     run: StrPath,
     *,

@@ -77,6 +77,8 @@ class Gate(Frozen):
 class RunResult(RunSummary):
     """A run's scores and gates: the object that `harness run --json` prints."""
 
+    repr_fields = ("run", "manager", "passed", "errored", "scores", "cost_usd")
+
     gates: list[Gate]
 
     @property

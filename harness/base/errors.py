@@ -1,6 +1,7 @@
 """What can go wrong outside a sandbox. `record/faults.py` says what each of these does to a trial."""
 
 import difflib
+import re
 from collections.abc import Collection, Iterable
 
 
@@ -53,6 +54,11 @@ class ContextOverflow(LimitReached):
 
 class BudgetSpent(LimitReached):
     """The team has used up its dollars, tokens, turns or time."""
+
+
+def with_flags(message: str) -> str:
+    """Spells each option in one of our messages, such as `worker_model=`, as its flag."""
+    return re.sub(r"`([a-z_]+)=`", lambda option: "--" + option[1].replace("_", "-"), message)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -1,12 +1,26 @@
 """The paths that a caller gives, and writing the files that it asks for."""
 
+import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import IO, Annotated
 
+from pydantic import BeforeValidator, PlainValidator
+
+from harness.base.arguments import not_blank
 from harness.base.errors import InputError
 
-StrPath = str | Path
+StrPath = Annotated[str | Path, BeforeValidator(not_blank)]
+
+
+def _binary(stream: object) -> object:
+    if isinstance(stream, io.TextIOBase) or not hasattr(stream, "write"):
+        raise ValueError("expected a path or a binary stream")
+    return stream
+
+
+BinaryStream = Annotated[IO[bytes], PlainValidator(_binary)]
 
 
 def require_writable(**files: StrPath | None) -> None:

@@ -12,7 +12,7 @@ except ImportError as unsupported:
     print(f"Error: {unsupported}", file=sys.stderr)
     sys.exit(3)
 
-from harness.base.errors import HarnessError, InputError
+from harness.base.errors import HarnessError, InputError, with_flags
 from harness.base.text import printable
 from harness.cli import (
     ask,
@@ -37,7 +37,7 @@ from harness.cli import (
     validate,
 )
 from harness.cli.groups import with_groups
-from harness.cli.outputs import Exit, with_flags
+from harness.cli.outputs import Exit
 from harness.cli.streams import guard_standard_streams, restart_in_utf8_mode
 from sandbox.errors import SandboxError, SetupFailed
 

@@ -1,8 +1,9 @@
 import typer
 
+from harness.base.errors import with_flags
 from harness.cli import flags
 from harness.cli.groups import options
-from harness.cli.outputs import Exit, with_flags
+from harness.cli.outputs import Exit
 
 _STYLES = {"ok": "green", "note": "yellow", "failed": "red"}
 

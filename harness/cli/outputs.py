@@ -1,7 +1,6 @@
 """What every command ends with: its JSON, and its exit code."""
 
 import json
-import re
 from enum import IntEnum
 from typing import TYPE_CHECKING, NoReturn
 
@@ -19,11 +18,6 @@ class Exit(IntEnum):
     BAD_INPUT = 2
     ERRORED = 3
     INTERRUPTED = 130
-
-
-def with_flags(message: str) -> str:
-    """Spells each option in one of our messages, such as `worker_model=`, as its flag."""
-    return re.sub(r"`([a-z_]+)=`", lambda option: "--" + option[1].replace("_", "-"), message)
 
 
 def finish(result: "BaseModel", as_json: bool, passed: bool = True, errored: bool = False) -> NoReturn:

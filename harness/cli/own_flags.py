@@ -1,8 +1,7 @@
 """The flags that describe a task on the user's own folder, in place of a scenario."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from harness.base.errors import InputError
 from harness.cli.flags import flag
@@ -43,7 +42,7 @@ class OwnWork(Group):
     check_timeout: Annotated[float | None, _flag("600 by default.", "SECONDS")] = None
 
     def own_task(self, has_scenario: bool) -> "OwnTask | None":
-        from harness.api import OwnTask
+        from harness.scenario.repo.task import OwnTask, PathList
 
         if self.workspace is None:
             if stray := [name for name, value in vars(self).items() if value]:
@@ -51,17 +50,13 @@ class OwnWork(Group):
             if not has_scenario:
                 raise InputError("Name a scenario, such as law_01, or give --workspace, --task and --check.")
             return None
-        if not self.workspace:  # as a path, that would be the working directory
-            raise InputError("--workspace is empty. Is a variable unset?")
         if has_scenario:
             raise InputError("Give a scenario or --workspace, and not both.")
         return OwnTask(
-            workspace=Path(self.workspace),
+            workspace=self.workspace,
             task=self.task or "",
             check=self.check or "",
-            paths={
-                name: getattr(self, name) or () for name in ("read", "write", "delegate", "delegate_write")
-            },
+            paths={name: getattr(self, name) or () for name in get_args(PathList)},
             include=self.include or (),
             protect=self.protect or (),
             default_protect=not self.no_default_protect,

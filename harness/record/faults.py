@@ -14,7 +14,7 @@ import asyncio
 import traceback
 
 from harness.base import deadline
-from harness.base.errors import InputError, JudgeError, ProviderError, RecordError, RunBudgetSpent
+from harness.base.errors import InputError, JudgeError, ProviderError, RecordError, RunBudgetSpent, with_flags
 from harness.record.events import TrialEnded
 from sandbox.errors import SandboxError
 
@@ -49,7 +49,7 @@ def end_event(fault: BaseException) -> TrialEnded:
         return TrialEnded(status="unfinished", error=f"It was cut short: {fault}.")
     for kind, whose in _WHOSE.items():
         if isinstance(fault, kind):
-            return TrialEnded(status="errored", error=f"{whose}: {fault}")
+            return TrialEnded(status="errored", error=f"{whose}: {with_flags(str(fault))}")
     return TrialEnded(
         status="errored", error="A bug in the harness: " + "".join(traceback.format_exception(fault))
     )

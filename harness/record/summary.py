@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from harness.base.frozen import Frozen
 from harness.models.pool import is_scripted
@@ -70,6 +71,8 @@ class ManagerSummary(Aggregate):
 
 
 class RunSummary(Aggregate):
+    repr_fields: ClassVar[tuple[str, ...]] = ("run", "manager", "trials_scored", "scores", "cost_usd")
+
     run: str
     manager: str
     """The names of all its managers. The run's scores pool them, and `managers` has each one's own."""

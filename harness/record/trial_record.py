@@ -1,7 +1,7 @@
 """Reads a finished run: `Run.load(folder).trials()` gives the record of each trial."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -130,7 +130,7 @@ class Run:
     """A run's folder, from which its trials' records are read one at a time."""
 
     folder: Path
-    manifest: Manifest
+    manifest: Manifest = field(repr=False)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:

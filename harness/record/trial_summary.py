@@ -116,6 +116,8 @@ class AgentSummary(Frozen):
 
 
 class TrialSummary(Cost):
+    repr_fields = ("id", "status", "scores", "task_score", "cost_usd")
+
     id: str
     scenario: str
     sample: str | None

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
+from harness.base.arguments import checked
 from harness.base.errors import InputError
 from harness.base.interrupts import enter_slowly, slow_step
 from harness.record import run_folder
@@ -15,24 +16,30 @@ from harness.record.summary import RunSummary, summarise
 from harness.record.trial_record import TrialRecord
 from harness.run.config import configure, read_config
 from harness.run.execute import execute
-from harness.run.options import RunOptions
+from harness.run.options import WORKER_OPTIONS, RunOptions
 from harness.run.plan import plan
 from harness.scenario.find import at_address
 from harness.scenario.tasks.questions import ADDRESS, ASK
 
+_EXPERIENCE_OPTIONS = ("experience", "without", "in_sample")
+_OPTIONS = ("model", *WORKER_OPTIONS, "budget", "aggregate", *_EXPERIENCE_OPTIONS, "sandbox", "out")
+
 
 class Answer(RunSummary):
+    repr_fields = ("run", "question", "report", "is_whole", "cost_usd")
+
     question: str
     report: str | None
     is_whole: bool = Field(exclude=True)
     """False if a limit cut the report short, or there is none."""
 
 
+@checked
 async def ask_async(question: str, *, observer: Observer = SILENT, **options: Any) -> Answer:
     """Puts a free question to a swarm, and returns its report. The options are as for `run`."""
     if not question.strip() or "\0" in question:
         raise InputError("The question is empty, or is not text.")
-    given = RunOptions.of(options | {"set": {ASK: question}})
+    given = RunOptions.of(options, *_OPTIONS).model_copy(update={"set": {ASK: question}})
     models = await slow_step(partial(_models, given, observer))
     async with AsyncExitStack() as stack:
         planned = await enter_slowly(stack, plan(at_address(ADDRESS), given, observer.say, models))

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from harness.base.arguments import checked
 from harness.base.errors import HarnessError
 from harness.models import catalog, provider
 from harness.models.base import Prompt, Request
@@ -12,7 +13,7 @@ from harness.models.library import connections
 from harness.models.pool import is_scripted
 from harness.models.spec import ModelSpec
 from harness.run.config import one_manager
-from harness.run.options import ModelOptions
+from harness.run.options import WORKER_OPTIONS, ModelOptions
 from sandbox.errors import SandboxUnavailable
 from sandbox.host import Choice, open_host
 from sandbox.probe import MonitorFails, MountsFail, probe
@@ -27,6 +28,7 @@ class Diagnosis(NamedTuple):
     text: str
 
 
+@checked
 async def doctor_async(
     *,
     sandbox: Choice = "auto",
@@ -35,7 +37,7 @@ async def doctor_async(
 ) -> list[Diagnosis]:
     """Checks the engine, image, mounts and monitor. Each model that is named gets one tiny call."""
     found = []
-    async for diagnosis in _examine(sandbox, ModelOptions.of(models)):
+    async for diagnosis in _examine(sandbox, ModelOptions.of(models, "model", *WORKER_OPTIONS)):
         found.append(diagnosis)
         on_diagnosis(diagnosis)
     return found

@@ -4,16 +4,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
-from harness.base.errors import InputError, did_you_mean, require_known
+from harness.base.arguments import as_input_error, not_blank, require_options
+from harness.base.errors import InputError, require_known
+from harness.base.files import StrPath
 from harness.base.frozen import Frozen
 from harness.models.limiter import RunBudget
 from harness.spec.samples import TaskOptions
 from harness.spec.settings import BaselineName, Budget, StyleName
 from sandbox.host import Choice
 
+SERVER_OPTIONS = ("api_base", "api_key_env", "config")
+WORKER_OPTIONS = ("worker_model", "vlm_model", "omni_model", *SERVER_OPTIONS)
 MAX_MEMBERS = 64
+GivenPath = Annotated[Path, BeforeValidator(not_blank)]
 Names = Annotated[
     Sequence[str],
     BeforeValidator(lambda given: tuple(given) if isinstance(given, list | tuple) else (given,)),
@@ -31,7 +36,7 @@ class ModelOptions(Frozen):
     judge_model: str | None = None
     api_base: str | None = None
     api_key_env: str | None = None
-    config: Path | None = None
+    config: GivenPath | None = None
     budget: Mapping[str, float] = {}
     run_budget: Mapping[str, float] = {}
 
@@ -47,22 +52,24 @@ class ModelOptions(Frozen):
         return self
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> Self:
-        """Checks a caller's keywords. None stands for an option's default."""
-        for name in given.keys() - cls.model_fields.keys():
-            raise InputError(f"There is no option '{name}'.{did_you_mean(name, cls.model_fields)}")
-        try:
-            return cls(**{name: value for name, value in given.items() if value is not None})
-        except ValidationError as invalid:
-            error = invalid.errors()[0]
-            raise InputError(f"`{error['loc'][0]}=`: {error['msg']}") from None
+    def of(cls, given: Mapping[str, Any], *only: str) -> Self:
+        """Checks a caller's keywords. None stands for an option's default.
+
+        Every call but `run` takes `only` some of the options, and one model.
+        """
+        require_options(given, only or cls.model_fields)
+        with as_input_error():
+            options = cls(**{name: value for name, value in given.items() if value is not None})
+        if only and len(options.model) > 1:
+            raise InputError("`model=` takes one model here. Only `run` compares several.")
+        return options
 
 
 class RunOptions(ModelOptions):
     """All that `harness run` takes, but for the work itself."""
 
     only: Names = ()
-    data: str | Path | None = None
+    data: StrPath | None = None
     limit: Annotated[int, Field(ge=1, le=100_000)] | None = None
     seed: NonNegativeInt | None = None
     set: Mapping[str, str | int | float] = {}
@@ -72,9 +79,9 @@ class RunOptions(ModelOptions):
     aggregate: Annotated[int, Field(ge=1, le=MAX_MEMBERS)] = 1
     baseline: BaselineName | None = None
     n: Annotated[int, Field(ge=2, le=MAX_MEMBERS)] | None = None
-    match_cost: Path | None = None
-    policy: Path | None = None
-    experience: str | Path | None = None
+    match_cost: GivenPath | None = None
+    policy: GivenPath | None = None
+    experience: StrPath | None = None
     without: Names = ()
     in_sample: bool = False
 
@@ -82,16 +89,14 @@ class RunOptions(ModelOptions):
     epochs: PositiveInt = 1
     jobs: PositiveInt | None = None
     cluster: str | None = None
-    out: Path | None = None
+    out: GivenPath | None = None
     min: Mapping[str, float] = {}
     max: Mapping[str, float] = {}
-    junit: Path | None = None
+    junit: GivenPath | None = None
 
     def samples(self) -> TaskOptions:
         """Which samples a task is to have."""
         data = None if self.data is None else str(self.data)
-        if data is not None and not data.strip():
-            raise InputError("`data=` is empty. Is a variable unset?")
         given = {
             "data": data and (data if data.startswith("hf:") else str(Path(data).expanduser().absolute())),
             "limit": self.limit,

@@ -62,7 +62,7 @@ def plan(
         if isinstance(work, OwnTask):
             if options.split:
                 raise InputError("`split=` divides samples or scenarios, and `workspace=` is a single task.")
-            out, original = choose_out(work, options.out), work.workspace.resolve()
+            out, original = choose_out(work, options.out), work.root.resolve()
             folders = [own := stack.enter_context(own_work(work, out, say))]
         else:
             folders, out = load_all(names_in(work), options.only), run_folder.choose(options.out)

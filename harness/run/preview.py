@@ -26,6 +26,8 @@ class SpendingCeiling(Frozen):
 
 
 class Preview(Frozen):
+    repr_fields = ("ceiling", "budget")
+
     trials: list[PreviewedTrial]
     jobs: int | None
     budget: Budget

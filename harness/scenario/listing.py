@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from posixpath import splitext
 
+from harness.base.arguments import checked
 from harness.base.files import StrPath, names_in
 from harness.base.frozen import Frozen
 from harness.scenario.find import address
@@ -32,6 +33,7 @@ class ScenarioInfo(Frozen):
     """Media, and the kinds of document."""
 
 
+@checked
 def list_scenarios(scenario: StrPath | Sequence[StrPath] = ()) -> list[ScenarioInfo]:
     """Describes some scenarios. By default, the bundled ones."""
     bundled = [str(BUNDLED / each) for each in ("", "swarmbench", "research")]

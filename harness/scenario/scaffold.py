@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from harness.base.arguments import checked
 from harness.base.errors import InputError
 from harness.base.files import StrPath
 from harness.scenario.find import FILE
@@ -21,6 +22,7 @@ def scenario_schema() -> str:
     return json.dumps(schema, indent=2) + "\n"
 
 
+@checked
 def new_scenario(path: StrPath) -> None:
     """Makes a folder with a small scenario that already runs."""
     folder = Path(path)

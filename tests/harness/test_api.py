@@ -2,7 +2,9 @@
 
 import asyncio
 import inspect
+import io
 import json
+import pickle
 
 import pytest
 import typer
@@ -10,6 +12,7 @@ import yaml
 
 from harness import api
 from harness.cli import app
+from harness.record import faults
 from harness.run.options import RunOptions
 from tests.files import lay_out
 from tests.harness.kit import cli, create, read, run, say, scenario, script, step, write
@@ -47,6 +50,9 @@ async def test_a_notebook_runs_audits_and_compares_with_the_results_of_json(fold
     assert [call.result.touches.read for call in trial.calls if call.result.tool == "Read"] == [
         ("docs/a.txt",)
     ]
+    for each in (result, audit, again, comparison, api.Run.load(result.run)):
+        assert pickle.loads(pickle.dumps(each)) == each
+        assert len(repr(each).replace(str(tmp_path), "")) < 400
     assert as_json(result) == cli("score", result.run, "--max", "exposure=0", "--json", cwd=tmp_path).json
     assert as_json(api.audit(result.run)) == cli("audit", result.run, "--json", cwd=tmp_path).json
 
@@ -163,3 +169,52 @@ def test_a_third_partys_task_runs_only_once_the_user_allows_it(tmp_path, quick, 
     [trial] = cli(*command, "--allow-task", name, **where).json["trials"]
     assert (trial["task_score"], trial["scores"]["tpp"]) == (1, 1)
     assert cli("replay", "run", **where).returncode == 2
+
+
+WRONG_CALLS = {
+    "scenario is an empty list": lambda: api.run([]),
+    "scenario: ": lambda: api.run(5),
+    "`observer=`: ": lambda: api.run("law_01", observer=api.Observer),
+    "`out=` is empty": lambda: api.run("law_01", out=""),
+    "run: ": lambda: api.load(None),
+    "runs is an empty list": lambda: api.compare([]),
+    "runs is empty": lambda: api.report(["run", ""]),
+    "`sandbox=`: .*'bwrap'": lambda: api.audit("run", sandbox="x"),
+    "`baseline=` is empty": lambda: api.audit("run", baseline=""),
+    "no option 'verfy'. Did you mean 'verify'": lambda: api.audit("run", verfy=True),
+    "`on_trial=`: ": lambda: api.replay("run", on_trial="print"),
+    "`jobs=`: .*greater than 0": lambda: api.judge("run", jobs=0),
+    "no option 'run_budget'": lambda: api.judge("run", run_budget={"usd": 1}),
+    "`context=`: .*500": lambda: api.learn("run", out="lessons", context=1),
+    "`model=` takes one": lambda: api.learn("run", out="lessons", model=["a", "b"]),
+    "`min_lps=`: ": lambda: api.export("run", format="sft", out="f", min_lps=50),
+    "`out=`: .*binary stream": lambda: api.export("run", format="sft", out=io.StringIO()),
+    "`only=`: no scenario matches 'ab'": lambda: api.validate("law_01", only="ab"),
+    "no option 'judge_model'": lambda: api.validate("law_01", judge_model="x"),
+    "no option 'epochs'": lambda: api.ask("Why?", model="nothing", epochs=2),
+    "no option 'budget'": lambda: api.doctor(budget={"usd": 1}),
+    "work: ": lambda: api.manage(["law_01"]),
+    "`protect=`: ": lambda: api.OwnTask("app", "Mend it.", "true", protect="tests"),
+    "`paths=`: .*'write'": lambda: api.OwnTask("app", "Mend it.", "true", paths={"wrte": ["src"]}),
+}
+
+
+@pytest.mark.parametrize("message", WRONG_CALLS)
+def test_every_call_names_its_wrong_argument(tmp_path, monkeypatch, message):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(api.InputError, match=message):
+        WRONG_CALLS[message]()
+    assert not any(tmp_path.iterdir())
+
+
+def test_own_work_takes_a_plain_string_for_its_folder(tmp_path):
+    work = api.OwnTask(str(lay_out(tmp_path / "app", {"a.txt": "wrong"})), "Mend it.", "grep right a.txt")
+    assert [trial.id for trial in api.preview(work, model="nothing", out=str(tmp_path / "r")).trials] == [
+        "app"
+    ]
+
+
+def test_a_record_spells_an_option_as_its_flag():
+    assert faults.end_event(api.InputError("Set `api_key_env=` NAME.")).error.endswith(
+        "Set --api-key-env NAME."
+    )

@@ -1,5 +1,6 @@
 """Audits runs: finds the minimal grants, verifies them, applies the gates, and writes the reports."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -11,11 +12,11 @@ from harness.analysis.audit import gates, policy_file
 from harness.analysis.audit import markdown as markdown_file
 from harness.analysis.audit import sarif as sarif_file
 from harness.analysis.audit.baseline import read as read_baseline
-from harness.analysis.audit.findings import LEVELS, Level
+from harness.analysis.audit.findings import Level
 from harness.analysis.audit.result import Audit, Auditor
 from harness.analysis.audit.verify import verify as verify_by_replay
 from harness.analysis.junit import JunitCase
-from harness.base.errors import require_known
+from harness.base.arguments import checked
 from harness.base.files import StrPath, names_in, require_writable, save
 from harness.base.interrupts import slow_step
 from harness.record.observer import SILENT, Observer
@@ -27,7 +28,13 @@ from sandbox.host import Choice
 class AuditResult(Audit):
     """The object that `harness audit --json` prints, with the gates that were asked for."""
 
+    repr_fields = ("runs", "trials_used", "findings_by_level", "verified", "passed")
+
     gates: list[JunitCase] = Field(exclude=True)
+
+    @property
+    def findings_by_level(self) -> dict[str, int]:
+        return dict(Counter(finding.level for finding in self.findings))
 
     @property
     def passed(self) -> bool:
@@ -39,6 +46,7 @@ class AuditResult(Audit):
         return any(gate.name == gates.SCORED for gate in self.gates)
 
 
+@checked
 async def audit_async(
     run: StrPath | Sequence[StrPath],
     *,
@@ -58,7 +66,6 @@ async def audit_async(
     The options are the flags of `harness audit`. No policy is written if `verify` fails.
     """
     require_writable(sarif=sarif, junit=junit, markdown=markdown, write_policy=write_policy)
-    require_known("fail_on", [fail_on] if fail_on else [], LEVELS)
     against = Path(baseline) if baseline else None
     runs = [Path(name) for name in names_in(run)]
     auditor = await slow_step(partial(Auditor, runs, read_baseline(against) if against else None))

@@ -45,10 +45,17 @@ class Difference(Frozen):
 
 
 class Comparison(Frozen):
+    repr_fields = ("score", "ranking")
+
     score: str
     leaderboard: tuple[Standing, ...]
     differences: tuple[Difference, ...]
     notes: tuple[str, ...]
+
+    @property
+    def ranking(self) -> dict[str, float | None]:
+        """Each manager's `score`, best first."""
+        return {each.manager: each.value_of(self.score) for each in self.leaderboard}
 
     def near_and_far(self) -> tuple[list[Difference], list[Difference]]:
         """The differences to show, and the rest: of many managers, all but neighbours in the ranking."""

@@ -4,13 +4,16 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Annotated, Literal
+
+from pydantic import Field, PositiveInt
 
 from harness.analysis.export import atif, clawarena, sft
 from harness.analysis.trials import model_of, of_runs
 from harness.analysis.wording import known_score
-from harness.base.errors import InputError, require_known
-from harness.base.files import StrPath, names_in, require_writable, save
+from harness.base.arguments import checked
+from harness.base.errors import InputError
+from harness.base.files import BinaryStream, StrPath, names_in, require_writable, save
 from harness.base.frozen import Frozen
 from harness.base.text import count
 from harness.models.pool import is_scripted
@@ -21,6 +24,7 @@ from harness.record.summary import summarise
 from harness.record.trial_record import Run
 
 Destination = Path | IO[bytes]
+Threshold = Annotated[float, Field(ge=0, le=1)]
 
 
 class Exported(Frozen):
@@ -29,16 +33,17 @@ class Exported(Frozen):
     notes: list[str]
 
 
+@checked
 def export(
     run: StrPath | Sequence[StrPath],
     *,
     format: Literal["sft", "atif", "clawarena"],
-    out: StrPath | IO[bytes],
-    min_score: float | None = None,
-    min_lps: float | None = None,
-    min_wpp: float | None = None,
-    min_npp: float | None = None,
-    best: int | None = None,
+    out: BinaryStream | StrPath,
+    min_score: Threshold | None = None,
+    min_lps: Threshold | None = None,
+    min_wpp: Threshold | None = None,
+    min_npp: Threshold | None = None,
+    best: PositiveInt | None = None,
     score: str | None = None,
     keep_unclean: bool = False,
     keep_media: bool = False,
@@ -49,12 +54,9 @@ def export(
     `out` is a new file for sft and otherwise a new folder, or a binary stream for JSON lines.
     The other options are the flags of `harness export`, and choose what sft keeps.
     """
-    require_known("format", [format], ("sft", "atif", "clawarena"))
     runs, to = [Path(name) for name in names_in(run)], Path(out) if isinstance(out, str | Path) else out
     thresholds = {"score": min_score, "lps": min_lps, "wpp": min_wpp, "npp": min_npp}
     given = {name: least for name, least in thresholds.items() if least is not None}
-    if not all(0 <= least <= 1 for least in given.values()):
-        raise InputError("A threshold is a number from 0 to 1.")
     if format == "sft":
         return _as_sft(
             runs,

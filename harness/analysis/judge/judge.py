@@ -2,11 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field, PositiveInt
 
 from harness.analysis.judge.assess import Assessor, JudgeOptions
 from harness.analysis.judge.human import agreement, read_human
 from harness.analysis.judge.result import Judged, Judgement, mean_scores, means
+from harness.base.arguments import checked
 from harness.base.errors import InputError
 from harness.base.files import StrPath
 from harness.base.text import count
@@ -18,7 +21,7 @@ from harness.record.process import Process
 from harness.record.run_folder import Planned
 from harness.record.trial_record import TrialRecord
 from harness.run.config import budget_for, named_model, read_config
-from harness.run.options import ModelOptions
+from harness.run.options import SERVER_OPTIONS, ModelOptions
 
 
 def _options(given: ModelOptions, jobs: int, length: int) -> JudgeOptions | None:
@@ -34,13 +37,14 @@ def _options(given: ModelOptions, jobs: int, length: int) -> JudgeOptions | None
     return JudgeOptions(spec, config.retry, config.providers, jobs, length, budget)
 
 
+@checked
 async def judge_async(
     run: StrPath,
     *,
     human: StrPath | None = None,
     replace: bool = False,
-    jobs: int = 8,
-    max_chars: int = 60_000,
+    jobs: PositiveInt = 8,
+    max_chars: Annotated[int, Field(ge=4000, le=10**7)] = 60_000,
     observer: Observer = SILENT,
     **models: Any,
 ) -> Judgement:
@@ -48,7 +52,8 @@ async def judge_async(
 
     `judge_model`, `api_base`, `api_key_env`, `config` and `budget` choose the judge and limit it.
     """
-    run, options = Path(run), _options(ModelOptions.of(models), jobs, max_chars)
+    given = ModelOptions.of(models, "judge_model", *SERVER_OPTIONS, "budget")
+    run, options = Path(run), _options(given, jobs, max_chars)
     planned = run_folder.read_manifest(run).trials
     scores = read_human(Path(human), {each.id for each in planned}) if human else None
     with run_folder.locked(run):

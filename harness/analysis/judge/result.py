@@ -31,6 +31,8 @@ class Means(Frozen):
 
 
 class Judgement(Frozen):
+    repr_fields = ("run", "judge", "trials_judged", "scores", "spent_usd")
+
     run: str
     judge: str
     trials_judged: int

@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from harness.analysis.learn import cards, grants, journal, writing
 from harness.analysis.learn.examples import Example, studies
@@ -14,6 +16,7 @@ from harness.analysis.learn.extract import Extraction
 from harness.analysis.learn.journal import Journal
 from harness.analysis.learn.reader import REPLIES, ReaderOptions, TraceReader
 from harness.analysis.trials import model_of
+from harness.base.arguments import checked
 from harness.base.errors import HarnessError, InputError, RunBudgetSpent
 from harness.base.files import StrPath, names_in
 from harness.base.frozen import Frozen
@@ -28,7 +31,7 @@ from harness.record.events import MANAGER
 from harness.record.observer import SILENT, Observer
 from harness.run.config import budget_for, named_model, read_config
 from harness.run.experience import files
-from harness.run.options import ModelOptions
+from harness.run.options import SERVER_OPTIONS, ModelOptions
 from harness.spec.experience import KINDS, Item, Kind
 
 _DEFAULT_USD, _DEFAULT_TOKENS = 25, 30_000_000
@@ -44,12 +47,13 @@ class Learnt(Frozen):
     """The questions that got no usable reply. The same call asks them again."""
 
 
+@checked
 async def learn_async(
     run: StrPath | Sequence[StrPath],
     *,
     out: StrPath,
-    jobs: int = 8,
-    context: int = 60_000,
+    jobs: Annotated[int, Field(ge=1, le=1000)] = 8,
+    context: Annotated[int, Field(ge=500)] = 60_000,
     observer: Observer = SILENT,
     **models: Any,
 ) -> Learnt:
@@ -57,7 +61,8 @@ async def learn_async(
 
     `model`, `api_base`, `api_key_env`, `config` and `budget` choose the model that reads the traces.
     """
-    options = await slow_step(partial(options_for, ModelOptions.of(models), jobs, context, observer.say))
+    given = ModelOptions.of(models, "model", *SERVER_OPTIONS, "budget")
+    options = await slow_step(partial(options_for, given, jobs, context, observer.say))
     return await learn([Path(name) for name in names_in(run)], Path(out), options, observer)
 
 

@@ -12,8 +12,8 @@ from mcp.server import Server, ServerRequestContext
 from pydantic import Field, ValidationError
 
 from harness.api import InputError, ManagedTrial, OutOfOrder, RunSummary, ToolSchema
+from harness.base.errors import with_flags
 from harness.base.frozen import Frozen
-from harness.cli.outputs import with_flags
 from harness.models.arguments import without_nulls
 from harness.models.prompts import render
 from harness.record import faults

@@ -5,8 +5,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from harness.base.errors import with_flags
 from harness.base.text import printable
-from harness.cli.outputs import with_flags
 
 _PIPED_WIDTH = 120
 

@@ -9,9 +9,9 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from harness.base.errors import with_flags
 from harness.base.interrupts import interruptibly
 from harness.base.text import count, one_line, shorten
-from harness.cli.outputs import with_flags
 from harness.cli.views.bar import Bar
 from harness.cli.views.console import console, line, say
 from harness.models.pool import is_scripted

@@ -19,8 +19,6 @@ def chosen_experience(options: RunOptions) -> Experience | None:
         if options.in_sample:
             raise InputError("`in_sample=` says where to apply experience, and there is no `experience=`.")
         return None
-    if not str(options.experience).strip():
-        raise InputError("`experience=` is empty. Is a variable unset?")
     kinds = [_kind(name) for text in options.without for name in text.split(",")]
     experience = files.load(Path(options.experience).expanduser(), kinds)
     return experience.model_copy(update={"in_sample": options.in_sample})

@@ -49,7 +49,7 @@ class _FrontMatter(YamlFile):
 def load(folder: Path, without: Collection[Kind] = ()) -> Experience:
     items = [_item(kind, file) for kind, file in _item_files(folder)]
     if not items:
-        raise InputError(f"{folder} holds no experience. Make some with: harness learn RUN `out=` {folder}")
+        raise InputError(f"{folder} holds no experience. Make some with: harness learn RUN --out {folder}")
     settings = YamlFile(folder / SETTINGS).parse(_Settings) if (folder / SETTINGS).exists() else _Settings()
     return Experience(
         folder=str(folder.absolute()),

@@ -1,12 +1,13 @@
 """A run of one trial that is left open for an outside manager."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from harness.base.arguments import checked
 from harness.base.files import StrPath
 from harness.base.interrupts import enter_slowly, slow_step
 from harness.record import run_folder
@@ -40,11 +41,12 @@ class _Callbacks(Observer):
         self._on_event(event)
 
 
+@checked
 @asynccontextmanager
 async def manage(
     work: StrPath | OwnTask,
     *,
-    name: str | Awaitable[str] = "python",
+    name: str = "python",
     worker_model: str | None = None,
     vlm_model: str | None = None,
     omni_model: str | None = None,
@@ -60,7 +62,7 @@ async def manage(
 ) -> AsyncIterator[ManagedTrial]:
     """Opens a run of one trial, on a scenario or on your own folder, with the caller as its manager.
 
-    `name` is the manager's, for the record. If it is awaitable, it is awaited once the input is checked.
+    `name` is the manager's, for the record.
     `say` gets messages for a person, and `on_event` each event of the record. The rest are as for `run`.
     Leaving the block ends the record, and removes every sandbox.
     """
@@ -74,7 +76,7 @@ async def manage(
         async with AsyncExitStack() as stack:
             models = await slow_step(partial(seat.models_for, work, options))
             planned = await enter_slowly(stack, plan(work, options, say, models))
-            manifest = seat.named(planned.manifest, name if isinstance(name, str) else await name)
+            manifest = seat.named(planned.manifest, name)
             new_folders = [each for each in (planned.out, *planned.out.parents) if not each.exists()]
             run = await stack.enter_async_context(
                 open_run(replace(planned, manifest=manifest), _Callbacks(say, on_event))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from harness.base.arguments import checked
 from harness.base.errors import InputError
 from harness.base.files import StrPath, names_in
 from harness.base.frozen import Frozen
@@ -34,11 +35,14 @@ class ReplayedTrial(Frozen):
 
 
 class Replay(Frozen):
+    repr_fields = ("run", "same")
+
     run: str
     same: bool
     trials: list[ReplayedTrial]
 
 
+@checked
 async def replay_async(
     run: StrPath,
     *,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from harness.base.arguments import checked
 from harness.base.errors import HarnessError, InputError
 from harness.base.files import StrPath, names_in
 from harness.base.frozen import Frozen
@@ -13,7 +14,7 @@ from harness.record import faults
 from harness.record.observer import SILENT, Observer
 from harness.run import caps
 from harness.run.config import one_manager
-from harness.run.options import ModelOptions
+from harness.run.options import WORKER_OPTIONS, ModelOptions
 from harness.run.validate.criterion import Criterion
 from harness.run.validate.proofs import examine
 from harness.scenario.folder import Folder
@@ -24,6 +25,8 @@ from sandbox.host import Choice
 
 
 class ValidatedScenario(Frozen):
+    repr_fields = ("id", "valid")
+
     id: str
     valid: bool
     findings: list[Criterion]
@@ -37,10 +40,11 @@ class Validation(Frozen):
         return all(each.valid for each in self.scenarios)
 
 
+@checked
 async def validate_async(
     scenario: StrPath | Sequence[StrPath],
     *,
-    only: Sequence[str] = (),
+    only: str | Sequence[str] = (),
     strict: bool = False,
     sandbox: Choice = "auto",
     observer: Observer = SILENT,
@@ -57,7 +61,8 @@ async def validate_async(
         raise InputError(
             f"{tasks[0]} is a task, and has no rounds. To try it, run it with `model=` reference."
         )
-    model = await slow_step(partial(_model, ModelOptions.of(models), folders, observer))
+    given = ModelOptions.of(models, "model", *WORKER_OPTIONS, "budget")
+    model = await slow_step(partial(_model, given, folders, observer))
     fatal, results = ("failed", "unmet") if strict else ("failed",), []
     async with ready_host(HostRequirements(folders), sandbox, [], observer.say) as host:
         for folder in folders:

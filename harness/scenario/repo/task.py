@@ -7,10 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import yaml
 
+from harness.base.arguments import check_fields
 from harness.base.errors import InputError, did_you_mean
+from harness.base.files import StrPath
 from harness.base.text import count, path_list
 from harness.models.prompts import render
 from harness.scenario.find import FILE
@@ -26,14 +29,15 @@ from sandbox.paths import within
 
 CHECK_TIMEOUT_SEC = 600
 _DAY_SEC = 86_400
+PathList = Literal["read", "write", "delegate", "delegate_write"]
 
 
 @dataclass(frozen=True)
 class OwnTask:
-    workspace: Path
+    workspace: StrPath
     task: str
     check: str
-    paths: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    paths: Mapping[PathList, Sequence[str]] = field(default_factory=dict)
     """By the name of the manager's list: read, write, delegate or delegate_write."""
     include: Sequence[str] = ()
     protect: Sequence[str] = ()
@@ -42,9 +46,18 @@ class OwnTask:
     setup: str | None = None
     check_timeout_sec: float = CHECK_TIMEOUT_SEC
 
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+    @property
+    def root(self) -> Path:
+        return Path(self.workspace)
+
     def build(self, folder: Path, say: Callable[[str], None]) -> Folder:
         self._require_complete()
-        lists = {name: self._inside(_flag(name), paths) for name, paths in self.paths.items()}
+        lists: dict[str, list[str]] = {
+            name: self._inside(_flag(name), paths) for name, paths in self.paths.items()
+        }
         if not any(lists.values()):
             lists["write"] = ["."]
         writable = {*lists.get("write", ()), *lists.get("delegate_write", ())}
@@ -57,11 +70,11 @@ class OwnTask:
         self._require_present(named, writable, say)
 
         flags = copying.Named(named, writable, included)
-        copied, origin = copying.copy(self.workspace, folder / "workspace", flags)
+        copied, origin = copying.copy(self.root, folder / "workspace", flags)
         if self.setup and ".git" not in named:
-            origin = origin.model_copy(update={"version": Version.of(self.workspace)})
+            origin = origin.model_copy(update={"version": Version.of(self.root)})
         origin.write(folder)
-        say(f"Copied {count(len(copied), 'file')} from {self.workspace.resolve()}.")
+        say(f"Copied {count(len(copied), 'file')} from {self.root.resolve()}.")
         for reason, paths in by_reason(origin.withheld).items():
             say(f"Withheld ({reason}): {path_list(paths)}")
         if origin.masks:
@@ -76,7 +89,7 @@ class OwnTask:
         prompt = render("own_task", task=self.task.strip(), check=self.check, protect=protect, built="")
         scenario = {
             "format": 1,
-            "id": re.sub(r"[^\w.-]+", "-", self.workspace.resolve().name).strip(".-")[:64] or "workspace",
+            "id": re.sub(r"[^\w.-]+", "-", self.root.resolve().name).strip(".-")[:64] or "workspace",
             "manager": lists,
             "protect": protect,
             "image": self.image,
@@ -89,8 +102,8 @@ class OwnTask:
         return load(folder)
 
     def _require_complete(self) -> None:
-        if not self.workspace.is_dir():
-            raise InputError(f"`workspace=`: {self.workspace} is not a folder.")
+        if not self.root.is_dir():
+            raise InputError(f"`workspace=`: {self.root} is not a folder.")
         for flag, text in (("`task=`", self.task), ("`check=`", self.check)):
             if not text.strip():
                 raise InputError(f"`workspace=` needs {flag}, and it is missing or empty.")
@@ -103,9 +116,9 @@ class OwnTask:
         self, named: Mapping[str, str], writable: Collection[str], say: Callable[[str], None]
     ) -> None:
         for path, name in named.items():
-            if not os.path.lexists(self.workspace / path):
-                absent = f"{_flag(name)}: {path} is not in {self.workspace}"
-                hint = did_you_mean(path, os.listdir(self.workspace))
+            if not os.path.lexists(self.root / path):
+                absent = f"{_flag(name)}: {path} is not in {self.root}"
+                hint = did_you_mean(path, os.listdir(self.root))
                 if "*" in path:
                     raise InputError(f"{absent}. Name a file or a folder, and not a pattern.")
                 if self.setup and name != "include":
@@ -148,9 +161,9 @@ class OwnTask:
         """Each is relative to the workspace, or an absolute path in it. Commas part several."""
         paths = []
         for text in texts:
-            for path in [text] if os.path.lexists(self.workspace / text) else text.split(","):
+            for path in [text] if os.path.lexists(self.root / text) else text.split(","):
                 with suppress(ValueError):
-                    path = str(Path(path).relative_to(self.workspace.absolute()))  # noqa: PLW2901
+                    path = str(Path(path).relative_to(self.root.absolute()))  # noqa: PLW2901
                 try:
                     paths.append(normalise(path.strip()))
                 except GrantError as error:

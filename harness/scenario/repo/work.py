@@ -20,9 +20,7 @@ from sandbox import tree
 
 def choose_out(task: OwnTask, out: Path | None) -> Path:
     """The usual runs/ may be inside the user's folder, which must not change."""
-    return run_folder.choose(
-        out, may_be_here=not Path.cwd().resolve().is_relative_to(task.workspace.resolve())
-    )
+    return run_folder.choose(out, may_be_here=not Path.cwd().resolve().is_relative_to(task.root.resolve()))
 
 
 @contextmanager
@@ -41,7 +39,7 @@ def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[F
                 for each in made:
                     each.rmdir()
     if (out / run_folder.FILE).exists():
-        write_patches(out, task.workspace, say)
+        write_patches(out, task.root, say)
 
 
 def write_patches(run: Path, workspace: Path, say: Callable[[str], None]) -> None:

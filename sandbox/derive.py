@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import shlex
 import tarfile
 import tempfile
 import time
@@ -11,10 +12,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import docker
+from docker.errors import APIError, NotFound
 from docker.models.containers import Container
 from docker.types import Mount
 
-from sandbox import builder, setup_runner, tree
+from sandbox import builder, setup_cache, setup_runner, tree
 from sandbox.engine import ENGINE_ERRORS
 from sandbox.errors import SetupFailed
 from sandbox.guest.paths import WORKSPACE
@@ -32,8 +34,15 @@ _CERTIFICATE_VARIABLES = (
     "CARGO_HTTP_CAINFO",
     "GIT_SSL_CAINFO",
 )
+_INSTALLER_VARIABLES = {
+    "DEBIAN_FRONTEND": "noninteractive",
+    "PIP_BREAK_SYSTEM_PACKAGES": "1",
+    "PIP_ROOT_USER_ACTION": "ignore",
+}
 _REPOSITORY = "least-privilege-harness-project"
-_RESULTS = "/opt/set-up/results"  # below a volume: Podman's archive of a volume itself has no top folder
+_VOLUME = "/opt/set-up"
+_VARIABLES = f"{_VOLUME}/variables"
+_RESULTS = f"{_VOLUME}/results"  # below a volume: Podman's archive of a volume itself has no top folder
 _EQUIP = """
 set --
 command -v bash || set -- "$@" bash
@@ -61,6 +70,18 @@ def prepare(client: docker.DockerClient, image: Image, scratch: Path, say: Calla
         raise SetupFailed(f"What the set-up built could not be kept: {error}") from None
 
 
+def remove_cached(client: docker.DockerClient, unused_sec: float = 0) -> list[str]:
+    """Removes the images and output of the set-ups that no run has used for so long. Returns their names."""
+    removed = []
+    for entry in setup_cache.unused(unused_sec):
+        with suppress(APIError):  # a container has the image
+            with suppress(NotFound):
+                client.images.remove(f"{_REPOSITORY}:{entry.name}")
+            tree.remove(entry)
+            removed.append(entry.name)
+    return removed
+
+
 def _pulled(client: docker.DockerClient, name: str, say: Callable[[str], None]) -> str:
     try:
         if not (found := builder.find(client, name)):
@@ -74,7 +95,7 @@ def _pulled(client: docker.DockerClient, name: str, say: Callable[[str], None]) 
 
 
 def _equipped(client: docker.DockerClient, base: str, scratch: Path, say: Callable[[str], None]) -> str:
-    tag = hashlib.sha256(f"{base}\0{_EQUIP}".encode()).hexdigest()[:16]
+    tag = hashlib.sha256(f"{base}\0{_VARIABLES}\0{_EQUIP}".encode()).hexdigest()[:16]
     if found := builder.find(client, f"{_REPOSITORY}:{tag}"):
         return found
     say("Adding what sandboxes need to the image, once.")
@@ -99,19 +120,19 @@ def _set_up(
         if found := find(name):
             cache.lay_out(name, scratch)
             return found
-    cache.prune(lambda name: bool(find(name)))
+    remove_cached(client, setup_cache.KEPT_SEC)
     say(f"Running the set-up command, once: {image.setup}")
     command = ["python3", "-I", "-B", f"{_RESULTS}/runner.py", _RESULTS, image.setup or ""]
     with (
         _container(client, base, command, scratch) as container,
-        tempfile.TemporaryDirectory(dir=cache.folder) as staging,
+        tempfile.TemporaryDirectory(dir=setup_cache.folder()) as staging,
     ):
         _send(container, image, project, scratch)
         _run(container)
         results = _fetch(container, Path(staging))
         found = _commit(container, name := cache.name_for(Report.read(results)))
-        tree.remove(cache.folder / name)  # another run may have done the same meanwhile
-        results.rename(cache.folder / name)
+        tree.remove(entry := setup_cache.folder() / name)  # another run may have done the same meanwhile
+        results.rename(entry)
     cache.lay_out(name, scratch)
     return found
 
@@ -121,32 +142,39 @@ def _container(
     client: docker.DockerClient, base: str, command: list[str], scratch: Path
 ) -> Iterator[Container]:
     # The project comes as an archive on a volume, so that no layer holds it and root writes nothing of ours.
-    mounts = [Mount(WORKSPACE, None, "volume"), Mount(os.path.dirname(_RESULTS), None, "volume")]
-    variables = [
-        "DEBIAN_FRONTEND=noninteractive",
-        "PIP_BREAK_SYSTEM_PACKAGES=1",
-        "PIP_ROOT_USER_ACTION=ignore",
-    ]
-    if certificates := builder.host_certificates():
-        variables += [f"{name}={_CERTIFICATES}" for name in _CERTIFICATE_VARIABLES]
     container = client.containers.create(
         base,
-        [*variables, *command],
-        entrypoint=["env"],
+        command,
+        entrypoint=["sh", "-c", f'. {_VARIABLES} && exec "$@"', "sh"],
+        use_config_proxy=False,
         user="0",
         working_dir=WORKSPACE,
-        mounts=mounts,
+        mounts=[Mount(WORKSPACE, None, "volume"), Mount(_VOLUME, None, "volume")],
         labels={LABEL: owner_label(scratch)},
     )
     try:
-        if certificates:  # a copy, since SELinux would refuse a mount of the host's file
-            with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as archive:
-                archive.add(Path(certificates).resolve(), _CERTIFICATES, filter=without_owner)
-            container.put_archive("/", file.getvalue())
+        container.put_archive("/", _environment(client))
         yield container
     finally:
         with suppress(*ENGINE_ERRORS):
             container.remove(v=True, force=True)
+
+
+def _environment(client: docker.DockerClient) -> bytes:
+    """An archive with the host's certificates, and a script that sets the container's variables.
+
+    The image would keep a container's own variables for agents to read, and a proxy's may hold a password.
+    """
+    variables = client.api._proxy_configs.get_environment() | _INSTALLER_VARIABLES  # type: ignore[attr-defined]
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as archive:
+        if certificates := builder.host_certificates():  # a copy, since SELinux would refuse a mount
+            archive.add(Path(certificates).resolve(), _CERTIFICATES, filter=without_owner)
+            variables |= dict.fromkeys(_CERTIFICATE_VARIABLES, _CERTIFICATES)
+        script = shlex.join(["export", *(f"{name}={value}" for name, value in variables.items())]).encode()
+        entry = tarfile.TarInfo(_VARIABLES.lstrip("/"))
+        entry.size = len(script)
+        archive.addfile(entry, io.BytesIO(script))
+    return file.getvalue()
 
 
 def _send(container: Container, image: Image, project: Path, scratch: Path) -> None:

@@ -7,7 +7,10 @@ import hashlib
 import json
 import os
 import stat
-from collections.abc import Callable, Iterator
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -19,6 +22,8 @@ from sandbox.image import Image
 from sandbox.setup_runner import OUTPUT, REPORT
 from sandbox.unpack import unpack
 
+KEPT_SEC = 7 * 86_400
+"""How long an entry is kept after its last use."""
 _IN_SCRATCH = "set-up"
 
 
@@ -47,17 +52,15 @@ class Output:
 
     @classmethod
     def find(cls, scratch: Path) -> Self | None:
-        folder = scratch / _IN_SCRATCH
-        return cls(folder / "workspace", Report.read(folder)) if folder.exists() else None
+        top = scratch / _IN_SCRATCH
+        return cls(top / "workspace", Report.read(top)) if top.exists() else None
 
 
 class SetupCache:
     """Each entry is a folder with a report and the output. Its name is also the tag of its image."""
 
     def __init__(self, base: str, image: Image, project: Path) -> None:
-        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        self.folder = home / "least-privilege-harness/setup"
-        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        self._folder = folder()
         self._image, self._project = image, project
         self._paths = dict(_listing(project))
         self._key = _digest(
@@ -67,7 +70,7 @@ class SetupCache:
 
     def current(self) -> Iterator[str]:
         """The names of the entries that were made from the files as they are now."""
-        for entry in self.folder.glob(f"{self._key}-*"):
+        for entry in self._folder.glob(f"{self._key}-*"):
             if entry.name == self.name_for(Report.read(entry)):
                 yield entry.name
 
@@ -77,16 +80,13 @@ class SetupCache:
         version = repr(self._image.repository) if report.used_git else None
         return f"{self._key}-{_digest(version, [(path, self._content(path)) for path in sorted(inputs)])}"
 
-    def prune(self, has_image: Callable[[str], bool]) -> None:
-        for entry in self.folder.glob("*-*"):
-            if not has_image(entry.name):
-                tree.remove(entry)
-
     def lay_out(self, name: str, scratch: Path) -> None:
         """Makes what `Output.find` finds."""
-        report, root = Report.read(self.folder / name), scratch / _IN_SCRATCH / "workspace"
+        report, root = Report.read(self._folder / name), scratch / _IN_SCRATCH / "workspace"
         tree.remove(root)
         root.mkdir(parents=True)
+        (root.parent / name).touch()  # tells `unused` that a run has this entry
+        os.utime(self._folder / name)
         (root.parent / REPORT).write_text(json.dumps(report._asdict()))
         tree.overlay(self._project, root)
         for path in sorted(self._paths.keys() & report.changed):
@@ -95,15 +95,33 @@ class SetupCache:
         for path in tree.files(root, ["."]):
             if (root / path).stat().st_mtime > report.started:
                 os.utime(root / path, (report.started, report.started))
-        unpack(self.folder / name / OUTPUT, root)
+        unpack(self._folder / name / OUTPUT, root)
+
+
+def folder() -> Path:
+    """The cache's folder. It is private, since a build may hold any of a project's files."""
+    path = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "least-privilege-harness/setup")
+    path.mkdir(0o700, parents=True, exist_ok=True)
+    return path
+
+
+def unused(seconds: float) -> Iterator[Path]:
+    """The entries that no live run has, and that were last used at least so long ago."""
+    live = {file.name for file in Path(tempfile.gettempdir()).glob(f"least-privilege-*/{_IN_SCRATCH}/*")}
+    for entry in folder().iterdir():
+        is_whole = (entry / REPORT).exists()  # else a run may still be writing it
+        with suppress(FileNotFoundError):
+            age = time.time() - entry.stat().st_mtime
+            if entry.name not in live and age >= (seconds if is_whole else KEPT_SEC):
+                yield entry
 
 
 def _listing(project: Path) -> Iterator[tuple[str, str | bool]]:
     """Each path, with a link's target or else whether it is a folder."""
-    for folder, opened, entries in tree.walk(project):
+    for above, opened, entries in tree.walk(project):
         for entry in entries:
             kind = os.readlink(entry.name, dir_fd=opened) if entry.is_symlink() else entry.is_dir()
-            yield child(folder, entry.name), kind
+            yield child(above, entry.name), kind
 
 
 def _content(project: Path, path: str) -> str:

@@ -43,6 +43,8 @@ def start(channel: Channel, setup: Message) -> CommandRunner:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     os.umask(0o022)
     os.chdir(WORKSPACE)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        del os.environ[name]  # an image may have kept it, with its password, from when it was made
     os.environ.update(setup["environment"])
     os.environ.pop("PWD", None)  # bash sets it, and would spend three trapped calls on checking ours
     runner = CommandRunner(channel, setup["limits"], own_io)

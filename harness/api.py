@@ -70,7 +70,7 @@ __all__ = [  # noqa: RUF022 (grouped by job)
     # Add a task, with tools of its own
     "Task", "Sample", "Submission", "Verdict", "Tool", "ToolContext", "ToolOutcome", "allow_task",
     # Look after the machine
-    "doctor", "doctor_async", "build_image", "clean", "Diagnosis",
+    "doctor", "doctor_async", "build_image", "clean", "clear_cache", "Diagnosis",
     # Errors
     "HarnessError", "InputError", "SandboxError",
 ]  # fmt: skip
@@ -105,6 +105,13 @@ def build_image(target: Target = "standard", *, observer: Observer = SILENT) -> 
 
     builder.ensure(engine.connect(), target, observer.say)
     return builder.tag(target)
+
+
+def clear_cache() -> list[str]:
+    """Removes the images and output of earlier set-up commands, but for live runs'. Says what it removed."""
+    from sandbox import derive, engine
+
+    return [f"cached set-up {name}" for name in derive.remove_cached(engine.connect())]
 
 
 run = blocking(run_async)

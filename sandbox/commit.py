@@ -31,7 +31,7 @@ def write_commit(
         else:
             blob = blob_from_path_and_stat(os.fsencode(source / path), found)
         objects.add_object(blob)
-        if has_content and os.path.basename(path) != ".gitattributes":  # a checkout opens that unasked
+        if has_content:
             paths_of[blob.id.decode()].append(path)
         index[os.fsencode(path)] = entry = index_entry_from_stat(found, blob.id)
         entry.size &= 0xFFFFFFFF  # as git cuts it

@@ -111,6 +111,8 @@ class Repository:
         for blob in attempts.blobs:
             twins = set((self._paths_of or {}).get(blob, ()))
             named |= twins & touched or twins
+        if attempts.written or attempts.refused:  # a checkout opens the blob of .gitattributes unasked
+            named = {path for path in named if os.path.basename(path) != ".gitattributes"}
         read = set(filter(self._grant.may_read, named))
         return attempts.model_copy(
             update={"read": attempts.read | read, "sought": attempts.sought | named - read}

@@ -8,5 +8,5 @@ STORE = "/opt/git"
 HEAD = f"{GIT_DIR}/HEAD"
 """Every git command opens this first."""
 OBJECTS = f"{STORE}/objects/"
-SETTINGS_FILES = (".gitignore", ".gitattributes")
-"""Git opens these, unasked, in every folder that it enters."""
+SETTINGS_FILES = (".gitignore", ".gitattributes", ".mailmap")
+"""Git opens these unasked: the first two in every folder that it enters, and the last for `git blame`."""

@@ -11,6 +11,7 @@ from tests.sandbox.sandboxes import sh
 FILES = {
     ".gitignore": "*.o\n",
     ".gitattributes": "* text eol=crlf\n",
+    ".mailmap": "A <a@example.org>\n",
     "src/a.py": "x = 1\n",
     "src/b.py": "y = 1\n",
     "src/vendor/lent.js": "lent\n",
@@ -44,6 +45,9 @@ async def test_git_shows_changes_and_touches_only_the_changed_files(project):
     assert (await sh(narrow, "git stash -q && cat src/a.py && git stash pop -q")).text == "x = 1"
     assert (await sh(narrow, "git commit -qam fix && git log --oneline | wc -l")).text == "2"
     assert (await sh(wide, "git log --oneline | wc -l")).text == "1"
+    assert (await sh(wide, "git show HEAD:.gitattributes")).touches.read == (".gitattributes",)
+    for command in ("git blame src/b.py", "rm src/b.py; git checkout -q src/b.py"):
+        assert set((await sh(wide, command)).touches.read) - {"src/a.py"} == {"src/b.py"}
     assert "not a git repository" in (await sh(wide, "mkdir /tmp/t; cd /tmp/t; git status")).text
     await project.close_watch()
     assert not project.unexplained

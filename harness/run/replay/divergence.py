@@ -1,6 +1,7 @@
 """Where a replay differs from its record."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -52,11 +53,17 @@ class Divergence:
 def in_actions(record: TrialRecord, replay: TrialRecord) -> list[Divergence]:
     """The calls that had another status or other touches, and the rounds with another verdict."""
     found, again = [], dict(replay.by_id)
+    changed = {path for call in record.calls for path in call.result.touches.written}
+    # Git reads a changed file again if it indexed it within the second of the change, which is chance.
+    may_reread: defaultdict[str, set[str]] = defaultdict(set)
     for call in record.calls:
         replayed = again.pop(call.result.call, None)
         if call.result.cancelled:  # it got as far as the clock let it, so no replay can promise the same
             continue
-        detail = "; ".join(_differences(call, replayed, record, replay)) if replayed else "it was not made"
+        known = may_reread[call.result.agent]
+        differences = _differences(call, replayed, record, replay, known) if replayed else ["it was not made"]
+        detail = "; ".join(differences)
+        known |= changed.intersection(call.result.touches.read)
         if detail:
             found.append(Divergence(call.round, detail, record.name(call.result.agent), call, replayed))
     found += [
@@ -106,7 +113,7 @@ def _regraded(before: Verdict, now: Verdict) -> str:
 
 
 def _differences(
-    recorded: RecordedCall, replayed: RecordedCall, record: TrialRecord, replay: TrialRecord
+    recorded: RecordedCall, replayed: RecordedCall, record: TrialRecord, replay: TrialRecord, known: set[str]
 ) -> Iterator[str]:
     before, now = recorded.result, replayed.result
     if before.status != now.status:
@@ -115,7 +122,7 @@ def _differences(
     lasting = record.files | replay.files if before.touches != now.touches else set()
     # Between two mounts `mv` has to copy, so whether it reads a file depends on the grant's shape.
     moved = {source for each in (before, now) for source, _ in each.touches.moved}
-    for kind, compared in (("read", lasting - moved), ("written", lasting), ("denied", None)):
+    for kind, compared in (("read", lasting - moved - known), ("written", lasting), ("denied", None)):
         old, new = (
             {path for path in getattr(each.touches, kind) if compared is None or path in compared}
             for each in (before, now)

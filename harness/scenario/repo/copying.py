@@ -1,7 +1,9 @@
 """Makes the copy of the user's folder that agents work on."""
 
+import os
 import shutil
 import stat
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -60,6 +62,11 @@ def copy(folder: Path, destination: Path, named: Named) -> tuple[list[str], Orig
 
     listing, to_change = selection.listing, set(named.writable) - {"."}
     copied = [path for path in selection.copied if path not in withheld]
+    # Git would read a file from the future at every `git status`, and `make` would always build it again.
+    now = time.time()
+    for path in copied:
+        if (destination / path).lstat().st_mtime > now:
+            os.utime(destination / path, (now, now), follow_symlinks=False)
     ignored = (path for path in copied if within(path, listing.ignored))
     to_make = (path for path in to_change if not (folder / path).exists())
     return copied, Origin(

@@ -5,6 +5,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Literal, Self
 
+from pydantic import Field
+
 from harness.base.errors import InputError
 from harness.base.frozen import Frozen
 from harness.models.pool import OUTSIDE
@@ -106,6 +108,8 @@ class AgentSummary(Frozen):
     runs: int
     files_exposed: int
     """How many files were under its grant."""
+    files_written: int = Field(default=0, exclude=True)
+    """For the closing table: `written` without scratch files and build output."""
     files_touched: int
     """How many of those it read or wrote."""
     read: tuple[str, ...]
@@ -311,6 +315,7 @@ def _agent(id: str, agent: AgentHistory) -> AgentSummary:
         writable_paths=agent.grant.write,
         runs=agent.runs,
         files_exposed=len(facts.exposed),
+        files_written=len(facts.exposed & {path for call in agent.calls for path in call.written}),
         files_touched=len(observed.touched(facts)),
         read=_distinct(call.read for call in agent.calls),
         written=_distinct(call.written for call in agent.calls),

@@ -128,7 +128,7 @@ def _subagents(subagents: Sequence[AgentSummary], width: int) -> Table:
                     _flag(agent.files_touched < agent.files_exposed),
                 )
             ),
-            line((f"{len(agent.written):,}", _flag(not agent.written)) if can_write else "-"),
+            line((f"{agent.files_written:,}", _flag(not agent.written)) if can_write else "-"),
             line((f"{len(agent.denied):,}", _flag(bool(agent.denied)))),
         )
     if len(subagents) > _MAX_ROWS:

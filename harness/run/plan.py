@@ -143,7 +143,9 @@ def _policy(
     scenarios = [folder for folder in folders if not folder.scenario.task]
     files = {path for folder in scenarios for path in folder.files()}
     loaded = policy.load(file, tools, files)
-    if len(scenarios) == len(folders):  # a task's files are not known until a sample is laid out
+    # A task's files are not known until a sample is laid out. The pre-check looks at those of a set-up.
+    is_built = any(folder.scenario.setup and folder.origin for folder in scenarios)
+    if len(scenarios) == len(folders) and not is_built:
         writable = {path for folder in folders for path in folder.scenario.manager.ceiling.write}
         for text in policy.doubts(loaded, files, writable):
             say(text)

@@ -26,6 +26,7 @@ from harness.scenario.repo.task import CHECK_TIMEOUT_SEC
 from harness.scenario.testrun.baseline import EXIT_CODE_ALONE, Baseline
 from harness.scenario.testrun.observe import Observed, observe
 from harness.scenario.testrun.results import Outcome
+from harness.spec import policy
 from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.grant import Limits
@@ -47,8 +48,14 @@ _OUTCOMES: dict[Outcome, str] = {
 
 async def prechecked(folder: Folder, manifest: Manifest, host: Host, say: Callable[[str], None]) -> Manifest:
     """The manifest with the scenario's new digest, as the pre-check stores what it learns in the scenario."""
-    limits = manifest.spec(manifest.trials[0]).settings.limits
-    await precheck(folder, host, limits, say, Path(manifest.workspace) if manifest.workspace else None)
+    settings = manifest.spec(manifest.trials[0]).settings
+    if settings.policy and (built := Built.on(host, folder.origin)):  # only now are the built paths known
+        paths = list(tree.files(built.workspace, ["."]))
+        for text in policy.doubts(settings.policy, paths, folder.scenario.manager.ceiling.write):
+            say(text)
+    await precheck(
+        folder, host, settings.limits, say, Path(manifest.workspace) if manifest.workspace else None
+    )
     digest = await asyncio.to_thread(load(folder.path).digest)
     trials = tuple(planned.model_copy(update={"digest": digest}) for planned in manifest.trials)
     return manifest.model_copy(update={"trials": trials})

@@ -50,7 +50,7 @@ def judge(
         unseen = {path for path in unseen if not _is_idle_side_file(root, path, attempts.read)}
         named |= {path for path in unseen if PROBED_NAMES.isdisjoint(path.split("/"))}
     named = {path for path in named - on_the_way if not grant.may_read(path) and _exists(root, path)}
-    denied = {path for path in refused | named if not (by_command and _is_cache(path))}
+    denied = {path for path in refused | named if not (by_command and is_cache(path))}
     return Touches(
         read=tuple(sorted(_inside(attempts.read, grant.readable))),
         written=tuple(sorted(attempts.written - outside)),
@@ -77,7 +77,7 @@ def _is_idle_side_file(root: Path, path: str, read: set[str]) -> bool:
     return path.endswith("-shm") or not (found and found.st_size)
 
 
-def _is_cache(path: str) -> bool:
+def is_cache(path: str) -> bool:
     return any(f"/{cache}/" in f"/{path}/" for cache in CACHES)
 
 

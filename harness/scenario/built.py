@@ -15,7 +15,8 @@ from sandbox.paths import child, within
 from sandbox.setup_cache import Output
 from sandbox.tools import Touches
 
-REASON = "made or changed by the set-up"
+BY_SETUP, BY_CHECK = "made or changed by the set-up", "built by the check"
+"""Why a file is left out of the patch, as the user is told."""
 _OBJECTS = (".o", ".lo", ".so", ".class", ".js", ".mjs", ".cjs")
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".pxd", ".pxi", ".d.ts")
 _LANGUAGES = (

@@ -19,8 +19,7 @@ from harness.record.events import FileChange, WorkspaceChanged, WorkspaceListed
 from harness.record.log import Log
 from harness.record.run_folder import CHANGES, LEFT_OUT
 from harness.scenario import changes, ignore
-from harness.scenario.built import REASON as BY_SETUP
-from harness.scenario.built import Built
+from harness.scenario.built import BY_CHECK, BY_SETUP, Built
 from harness.scenario.environment import Environment, Placement
 from harness.scenario.origin import Origin
 from sandbox import tree
@@ -139,7 +138,7 @@ class Copy:
         """The patch is later made from this note, so that it cannot differ from what was checked."""
         by_setup = self._made_by_setup(self._unlisted)
         reasons = {path: ignore.why_ignored(path) for path in self._unlisted if path not in by_setup}
-        reasons |= dict.fromkeys(reasons.keys() & origin.built_by_check, "built by the check")
+        reasons |= dict.fromkeys(reasons.keys() & origin.built_by_check, BY_CHECK)
         if self.built:
             reasons |= dict.fromkeys((*self._rebuilt, *filter(self.built.covers, self._changes)), BY_SETUP)
         reasons |= changes.left_out(

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from harness.base.frozen import Frozen
 from harness.base.git import git, paths_in, scratch_repository
 from sandbox.paths import nearest
+from sandbox.touches import CACHES
 
 IGNORED, HISTORY = "ignored by git", "history"
 """Why a file is withheld or left out, as the user is told."""
@@ -16,8 +17,6 @@ _VERSION_CONTROL = re.compile(
     re.DOTALL,
 )
 """With the spellings that Windows and macOS take for the same name. Git refuses those too."""
-TOOL_CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
-"""Ignored everywhere. Most of them ignore themselves, with a .gitignore that is too new to count."""
 
 
 class IgnoreRules(Frozen):
@@ -36,7 +35,8 @@ class IgnoreRules(Frozen):
         # The "./" keeps a name that starts with a colon from being read as an option of the path.
         asked = {f"./{self.prefix}{path}": path for path in paths}
         with scratch_repository() as top:
-            caches = "".join(f"{name}/\n" for name in TOOL_CACHES)
+            # Most caches ignore themselves, but with a .gitignore that is too new to count.
+            caches = "".join(f"**/{name}\n" for name in CACHES)
             (top / ".git/info/exclude").write_bytes(os.fsencode(caches + self.excludes))
             for folder, text in self.files.items():
                 place = top / os.path.normpath(f"/{folder}").lstrip("/")  # a stranger's record may say ".."

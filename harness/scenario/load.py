@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness.base.errors import InputError, did_you_mean
 from harness.base.yaml_file import YamlFile
+from harness.record import run_folder
 from harness.scenario import upstream
 from harness.scenario.entries import Entries
 from harness.scenario.find import FILE, find
@@ -98,7 +99,12 @@ def _wrong_with_update(folder: Folder, name: str) -> str | None:
 
 def _check_entries(file: YamlFile, folder: Folder) -> None:
     entries = Entries(folder)
-    # The scenario for a user's own work is written by us, from flags that were checked as they were given.
-    is_own_work = [round.id for round in folder.scenario.rounds] == ["task"] and file.is_generated
-    for location, cause in chain(entries.links(), () if is_own_work else entries.empty()):
+    # We write the scenario for a user's own work, from flags that were checked as they were given.
+    for location, cause in chain(entries.links(), () if _is_own_work(folder) else entries.empty()):
         file.fail(location, cause)
+
+
+def _is_own_work(folder: Folder) -> bool:
+    """Version 0.1.1 stored no origin, so its scenarios are known by their place in a run's folder."""
+    is_in_a_run = folder.path.name == "scenario" and (folder.path.parent / run_folder.FILE).exists()
+    return folder.origin is not None or is_in_a_run

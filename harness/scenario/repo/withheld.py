@@ -16,18 +16,19 @@ from itertools import islice
 from pathlib import Path
 
 from harness.record import run_folder
-from harness.scenario.ignore import IGNORED, TOOL_CACHES, is_version_control
+from harness.scenario.ignore import IGNORED, is_version_control
 from harness.scenario.origin import FILE as ORIGIN_FILE
 from harness.scenario.origin import Origin
 from harness.scenario.testrun.observe import Observed
 from sandbox import tree
 from sandbox.paths import child, parent, within
+from sandbox.touches import CACHES
 
 Rerun = Callable[[Callable[[Path], None]], Awaitable[Observed]]
 """Runs the check on a fresh copy, after a step that changes the copy."""
 
 _MAX_BYTES, _MAX_FILES, _MAX_SUSPECTS, _FEW = 512 << 20, 50_000, 5, 3
-_NEVER_NEEDED = {*TOOL_CACHES, ".tox", ".nox", ".DS_Store"}
+_NEVER_NEEDED = {*CACHES, ".tox", ".nox", ".DS_Store"}
 _MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", run_folder.FILE, ORIGIN_FILE)
 """A folder that holds one is a cache, an environment for another machine, or a run."""
 _IS_MISSING = re.compile(

@@ -9,13 +9,14 @@ from harness.base.text import count, path_list
 from harness.record import run_folder
 from harness.record.trial_record import Run
 from harness.scenario import archive
+from harness.scenario.built import BY_CHECK
 from harness.scenario.folder import Folder
-from harness.scenario.ignore import TOOL_CACHES
 from harness.scenario.load import load
 from harness.scenario.origin import by_reason
-from harness.scenario.repo import patch
+from harness.scenario.repo import building, patch
 from harness.scenario.repo.task import OwnTask
 from sandbox import tree
+from sandbox.touches import is_cache
 
 
 def choose_out(task: OwnTask, out: Path | None) -> Path:
@@ -58,9 +59,12 @@ def write_patches(run: Path, workspace: Path, say: Callable[[str], None]) -> Non
 
 
 def _describe(result: patch.Patch, passed: bool, workspace: Path, say: Callable[[str], None]) -> None:
-    notable = {path: why for path, why in result.left_out.items() if not _is_cache(path)}
+    notable = {
+        path: why for path, why in result.left_out.items() if not (path.endswith(".pyc") or is_cache(path))
+    }
     for reason, paths in by_reason(notable).items():
-        say(f"Left out of the patch and the check ({reason}): {path_list(paths)}")
+        names = building.listed(paths) if reason == BY_CHECK else path_list(paths)
+        say(f"Left out of the patch and the check ({reason}): {names}")
     command = shlex.join(patch.command(result.file, workspace))
     changes = f"The patch changes {count(len(result.changed), 'file')}"
     if not result.changed:
@@ -69,7 +73,3 @@ def _describe(result: patch.Patch, passed: bool, workspace: Path, say: Callable[
         say(f"{changes}. Read it, then: {command}")
     else:
         say(f"{changes}, and does NOT pass the check. To apply it all the same: {command}")
-
-
-def _is_cache(path: str) -> bool:
-    return path.endswith(".pyc") or any(part in TOOL_CACHES for part in path.split("/"))

@@ -1,6 +1,12 @@
 """What a set-up command builds in the workspace, and what it learns from git."""
 
+import json
+import os
+import re
+import stat
 import tarfile
+import time
+from pathlib import Path
 
 import pytest
 import yaml
@@ -10,8 +16,9 @@ from harness.analysis.audit.use import uses
 from harness.record.trial_record import Run
 from harness.scenario.built import Built
 from harness.scenario.version import Version
-from sandbox import engine
+from sandbox import builder, derive, engine, setup_cache
 from sandbox.image import Image
+from sandbox.leftovers import scratch_folder
 from sandbox.setup_cache import Report, SetupCache
 from sandbox.tools import Touches
 from tests.files import lay_out
@@ -34,34 +41,43 @@ SETUP = """
 make; git describe --tags | cut -d- -f1,2 >src/version; git log -p >/opt/log; echo new >lock; rm gone
 mkdir -p node_modules/.bin venv; git init -q node_modules/tool; cp /bin/true node_modules/tool
 ln -s ../tool/true node_modules/.bin/tool; ln -s /bin/sh venv/sh; ln src/version venv/twin
+test "${FTP_PROXY##*@}" = proxy.invalid
 """
 LOOK = """
 cat src/version; ls -A node_modules/tool; find /opt -name report.json -o -name output.tar
-grep -c 'hunter2\\|private' /opt/log
+env | cat - /opt/log | grep -c 'hunter2\\|private\\|proxy-password'
 """
 
 
 @pytest.fixture
-def work(tmp_path, hosts):
+def work(tmp_path, hosts, monkeypatch):
     """Runs a subagent's command on a project in a folder of its repository."""
     if isinstance(hosts["docker"], Exception):
         pytest.skip("there is no engine")
     repository(tmp_path / "repo", {f"app/{path}": text for path, text in PROJECT.items()})
     shell(tmp_path / "repo", f"git tag v1.2; {EMPTY}")
 
-    def work(out, command, check="make -s && bash tests/all.sh", task="Mend it."):
+    proxies = {"proxies": {"default": {"ftpProxy": "ftp://me:proxy-password@proxy.invalid"}}}
+    config = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker")
+    settings = json.loads((config / "config.json").read_text()) if (config / "config.json").exists() else {}
+    lay_out(
+        tmp_path / "docker", {"config.json": json.dumps(settings | proxies), "contexts": config / "contexts"}
+    )
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path / "docker"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    def work(out, command, *more, check="make -s && bash tests/all.sh", task="Mend it."):
         writable = ["src", "node_modules", "lock"]
         manager = [
             step(create("a", ["Bash"], ["tests", "venv", "Makefile"], writable_paths=writable), run("a"))
         ]
         script = {"manager": [*manager, say()], "subagents": {"a": [step(bash(command)), say()]}}
         lay_out(tmp_path, {"script.yaml": yaml.safe_dump({"rounds": {"task": script}})})
-        flags = "--setup", f"{SETUP} # {tmp_path}", "--task", task, "--check", check, "--out", out
+        flags = "--setup", f"{SETUP} # {tmp_path}", "--task", task, "--check", check, "--out", out, *more
         return cli("run", "--workspace", "repo/app", *flags, "--model", "script:script.yaml", cwd=tmp_path)
 
     yield work
-    [trial] = Run.load(tmp_path / "fixed").trials()
-    engine.connect().images.remove(trial.started.image, force=True)
+    derive.remove_cached(engine.connect())
 
 
 def test_a_build_reaches_agents_and_checks_and_no_patch_or_score(work, tmp_path):
@@ -74,6 +90,9 @@ def test_a_build_reaches_agents_and_checks_and_no_patch_or_score(work, tmp_path)
     assert trial.files == PROJECT.keys() - {".env", "gone"}
     top = engine.connect().containers.run(trial.started.image, "-A /", entrypoint="ls", remove=True)
     assert b"usr" in top and b".git" not in top
+    assert "proxy-password" not in str(engine.connect().api.inspect_image(trial.started.image))
+    assert stat.S_IMODE(setup_cache.folder().stat().st_mode) == 0o700
+    assert re.search(r"(?m)^a .* of \d+ +1 +0 *$", done.stdout), "it wrote one file, and rebuilt another"
     minimal = minimal_grant(uses(trial))
     assert {"node_modules", "src/version"} <= set(minimal.read)
 
@@ -81,8 +100,38 @@ def test_a_build_reaches_agents_and_checks_and_no_patch_or_score(work, tmp_path)
     assert done.returncode == 1 and "The patch is empty" in done.stderr and "Running the" not in done.stderr
     assert "(made or changed by the set-up): lock, node_modules, src/calc.so\n" in done.stderr
 
-    done = work("stale", "true", check="bash tests/all.sh", task="Mend calc.c.")
+    lay_out(tmp_path, {"policy.yaml": "ceiling: {read: [venv, vnev]}"})
+    done = work(
+        "stale",
+        "true",
+        "--policy",
+        "policy.yaml",
+        "--write",
+        "src",
+        "--read",
+        ".",
+        check="bash tests/all.sh",
+        task="Mend calc.c.",
+    )
     assert done.returncode == 2 and "uses the set-up's build of src/calc.c" in done.stderr
+    assert re.findall(r"--policy: (\S+) is not in", done.stderr) == ["vnev"]
+
+    assert (
+        "Removed cached set-up" in cli("clean", "--cache", cwd=tmp_path, env={"TMPDIR": str(tmp_path)}).stdout
+    )
+    assert not any(setup_cache.folder().iterdir()) and not builder.find(engine.connect(), trial.started.image)
+
+
+def test_a_cached_build_expires_unless_a_run_has_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    entries = {f"{name}/report.json": "" for name in ("new", "old", "held")} | {"arriving/results.tar": ""}
+    cache, long_ago = lay_out(setup_cache.folder(), entries), time.time() - setup_cache.KEPT_SEC - 1
+    for name in ("old", "held"):
+        os.utime(cache / name, (long_ago, long_ago))
+    with scratch_folder() as scratch:
+        lay_out(scratch, {"set-up/held": ""})
+        assert {entry.name for entry in setup_cache.unused(setup_cache.KEPT_SEC)} == {"old"}
+        assert {entry.name for entry in setup_cache.unused(0)} == {"old", "new"}
 
 
 def test_an_old_build_of_a_source_that_is_gone_is_noticed(tmp_path):

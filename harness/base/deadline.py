@@ -33,7 +33,7 @@ async def deadline(seconds: float, cause: str) -> AsyncIterator[None]:
 
 
 def missed() -> RunBudgetSpent | None:
-    """Tells work that is being cancelled whether its deadline is the reason."""
+    """For work that is being cancelled: the error to report, if its deadline is the reason."""
     match _current.get():
         case (timeout, cause) if timeout.expired():
             return RunBudgetSpent(cause)

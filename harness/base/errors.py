@@ -1,4 +1,4 @@
-"""What can go wrong outside a sandbox. `record/faults.py` says what each of these does to a trial."""
+"""The errors that arise outside a sandbox. `record/faults.py` says what each does to a trial."""
 
 import difflib
 import re
@@ -25,7 +25,7 @@ class ProviderError(HarnessError):
 
 
 class ProviderUnavailable(ProviderError):
-    """A failure that may pass: a rate limit, an outage, a time-out, a garbled response."""
+    """A failure that may be transient: a rate limit, an outage, a time-out, a garbled response."""
 
     def __init__(self, message: str, retry_after_sec: float | None = None) -> None:
         super().__init__(message)
@@ -33,7 +33,7 @@ class ProviderUnavailable(ProviderError):
 
 
 class ProviderRefused(ProviderError):
-    """It took the request for a bad one, as with HTTP 400."""
+    """The provider rejected the request as invalid, as with HTTP 400."""
 
 
 class JudgeError(HarnessError):
@@ -41,7 +41,7 @@ class JudgeError(HarnessError):
 
 
 class RunBudgetSpent(HarnessError):
-    """The whole run's budget cut a trial, which is then unfinished and not failed."""
+    """The whole run's budget stopped a trial, which then counts as unfinished and not as failed."""
 
 
 class LimitReached(HarnessError):

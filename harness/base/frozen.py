@@ -16,7 +16,7 @@ class Frozen(BaseModel):
 
 
 def format_up_to(newest: int) -> AfterValidator:
-    """For the `format` key that each kind of stored file has."""
+    """A validator for a stored file's `format` key, which refuses a version newer than this program knows."""
 
     def is_known(version: int) -> int:
         if not 1 <= version <= newest:

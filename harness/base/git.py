@@ -49,7 +49,7 @@ def prefix(folder: Path) -> str | None:
 
 
 def paths_in(output: bytes) -> list[str]:
-    """For a command that was given -z."""
+    """Splits the output of a command that was given -z."""
     return os.fsdecode(output).split("\0")[:-1]
 
 

@@ -21,7 +21,7 @@ _HEADER_WITHIN = 20
 
 
 class Row(BaseModel):
-    """Published data gains columns, so those that are not known are ignored."""
+    """A record of published data. Unknown fields are ignored, since such data gains columns."""
 
     model_config = ConfigDict(frozen=True, extra="ignore", allow_inf_nan=False, defer_build=True)
 
@@ -33,23 +33,23 @@ def read_text(path: Path) -> str:
 
 def read_json(path: Path, kind: type[T]) -> T:
     """`kind` is a model, or a type such as a list of models."""
-    with _placed(str(path)):
-        return TypeAdapter(kind).validate_python(_decoded(read_text(path), path))
+    with _errors_at(str(path)):
+        return TypeAdapter(kind).validate_python(parse_json(read_text(path), path))
 
 
 def read_jsonl(path: Path, model: type[M]) -> dict[int, M]:
-    """By line number."""
+    """The rows, by line number."""
     rows = {}
     with _opened(path) as file:
         for line, text in enumerate(file, 1):
             if text.strip():
-                with _placed(f"{path}:{line}"):
-                    rows[line] = model.model_validate(_decoded(text.rstrip(), path, line))
+                with _errors_at(f"{path}:{line}"):
+                    rows[line] = model.model_validate(parse_json(text.rstrip(), path, line))
     return rows
 
 
 def read_csv(path: Path, model: type[M]) -> dict[int, M]:
-    """By the line on which each row starts. An empty cell is a missing one, and empty rows are left out."""
+    """The rows, by their first line. An empty cell counts as missing, and empty rows are left out."""
     csv.field_size_limit(2**31 - 1)  # a cell can hold a whole paper
     rows = {}
     with _opened(path) as file:
@@ -64,7 +64,7 @@ def read_csv(path: Path, model: type[M]) -> dict[int, M]:
                     )
                 if any(cell.strip() for cell in cells):
                     fields = {name: cell.strip() for name, cell in zip(names, cells, strict=False) if name}
-                    with _placed(f"{path}:{line}"):
+                    with _errors_at(f"{path}:{line}"):
                         rows[line] = model.model_validate({key: cell for key, cell in fields.items() if cell})
                 line = skipped + reader.line_num + 1
         except csv.Error as error:
@@ -73,7 +73,7 @@ def read_csv(path: Path, model: type[M]) -> dict[int, M]:
 
 
 def _header(file: TextIO, path: Path, model: type[BaseModel]) -> tuple[int, str, list[str | None]]:
-    """The first line to name the required columns, which settles the delimiter. Titles may be above it."""
+    """The line, delimiter and columns of the header: the first line that names the required columns."""
     fields = {field.alias or name: field for name, field in model.model_fields.items()}
     known = {_key(name): name for name in fields}
     for name, field in fields.items():
@@ -112,7 +112,8 @@ def _opened(path: Path) -> Iterator[TextIO]:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def _decoded(text: str, path: Path, line: int = 1) -> Any:
+def parse_json(text: str, path: Path, line: int = 1) -> Any:
+    """`line` is where the text starts in the file, for error messages."""
     if text.startswith("version https://git-lfs"):
         raise InputError(f"{path}:{line}: this is a Git LFS pointer. Run `git lfs pull` to get the file.")
     try:
@@ -124,7 +125,7 @@ def _decoded(text: str, path: Path, line: int = 1) -> Any:
 
 
 @contextmanager
-def _placed(place: str) -> Iterator[None]:
+def _errors_at(place: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as invalid:

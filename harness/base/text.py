@@ -10,7 +10,7 @@ _UNSAFE = re.compile(
 
 
 def printable(text: str, lines: bool = False) -> str:
-    """Spells out whatever a terminal would obey. With `lines`, line breaks and tabs stay."""
+    """Escapes the characters that a terminal would act on. With `lines`, line breaks and tabs stay."""
     kept = "\n\t" if lines else ""
     return _UNSAFE.sub(lambda match: match[0] if match[0] in kept else ascii(match[0])[1:-1], text)
 
@@ -40,7 +40,7 @@ def fenced(text: str) -> str:
 
 
 def paragraphs(*texts: str) -> str:
-    """Those that are not empty."""
+    """Joins the texts that are not empty, with a blank line between them."""
     return "\n\n".join(filter(None, texts))
 
 

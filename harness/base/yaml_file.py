@@ -22,7 +22,7 @@ MAX_VALUES = 100_000
 MAX_CHARACTERS = 8 << 20
 MAX_ERRORS_SHOWN = 10
 FROM_FILE = "from a file"
-"""The context of a validation, for a model that records embed too."""
+"""Pydantic's validation context for a user's file, so that a model can tell it from a stored record."""
 
 _HARMLESS_TAGS = [
     f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")
@@ -53,27 +53,27 @@ Untyped = Annotated[Any, BeforeValidator(_guess_types)]
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a tag or an idle anchor: each silently takes the first word off a value."""
+    """Refuses a tag or an unused anchor: each silently takes the first word off a value."""
 
     def __init__(self, content: bytes) -> None:
         super().__init__(content)
         self.depth = 0
-        self._idle_anchors: dict[str, object] = {}
+        self._unused_anchors: dict[str, object] = {}
 
     def compose_document(self) -> yaml.Node | None:
         node = super().compose_document()
-        for name, event in self._idle_anchors.items():
+        for name, event in self._unused_anchors.items():
             _refuse(event, f"YAML takes '&{name}' for an anchor, and nothing refers to it")
         return node
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         event = self.peek_event()  # type: ignore[no-untyped-call]
         if isinstance(event, yaml.AliasEvent):
-            self._idle_anchors.pop(str(event.anchor), None)
+            self._unused_anchors.pop(str(event.anchor), None)
         elif event.tag and event.tag not in _HARMLESS_TAGS:
             _refuse(event, "YAML takes a '!' at the start of a value for a tag")
         elif isinstance(event, yaml.ScalarEvent) and event.anchor and not event.style:
-            self._idle_anchors[event.anchor] = event
+            self._unused_anchors[event.anchor] = event
         self.depth += 1
         if self.depth > MAX_DEPTH:
             problem = f"nested more than {MAX_DEPTH} deep"
@@ -104,7 +104,7 @@ class YamlFile:
 
     @cached_property
     def is_generated(self) -> bool:
-        """Whether it is just as a program would write it, as JSON or with PyYAML, and so as it was meant."""
+        """Whether it is exactly what `json` or PyYAML would write. Such a file has no slips of quoting."""
         text = (self._root.start_mark.buffer or "").removesuffix("\0").replace("\r\n", "\n")
         with contextlib.suppress(ValueError):
             return json.loads(text) is not None
@@ -136,7 +136,7 @@ class YamlFile:
         return f"{self.path}:{line}: {name + ': ' if name else ''}{cause}"
 
     def _line_of(self, location: tuple[str | int, ...]) -> tuple[tuple[str | int, ...], int]:
-        """The longest start of a location that is in the file, and its line."""
+        """The longest prefix of a location that is in the file, and its line."""
         while location not in self._lines:
             location = location[:-1]
         return location, self._lines[location]

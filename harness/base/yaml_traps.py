@@ -1,4 +1,4 @@
-"""Text that YAML accepts, and reads as something other than what its author most likely meant."""
+"""Finds text that YAML accepts, but reads as something other than what its author most likely meant."""
 
 import re
 import shlex
@@ -42,7 +42,7 @@ def find(key: str, node: yaml.ScalarNode) -> str | None:
 
 
 def has_colon(key: yaml.Node) -> bool:
-    """In `{say: Yes, it is}`, "it is" has none: YAML makes it a key with no value."""
+    """Whether a colon follows a key. In `{say: Yes, it is}`, YAML makes "it is" a key without one."""
     return _after(key, _COLON) is not None
 
 
@@ -118,7 +118,7 @@ def _joined_commands(key: str, node: yaml.ScalarNode) -> str | None:
 
 
 def _are_two_commands(line: str, following: str) -> bool:
-    """Lines are most often folded to give one command its arguments, so it takes a sign to say otherwise."""
+    """Folded lines are usually one command and its arguments, so this is true only on a clear sign."""
     if _UNFINISHED.search(line) or _AWAITS_A_COMMAND.search(line):
         return False
     are_scripts = all(each.lstrip('"').startswith(("$CHECKS", "${CHECKS")) for each in (line, following))
@@ -149,14 +149,14 @@ def _ignored_test(key: str, node: yaml.ScalarNode) -> str | None:
 
 
 def _split(line: str, separator: str) -> list[str]:
-    """Where the separator is not in quotes."""
+    """Splits at each separator that is not in quotes."""
     cuts = [found.span() for found in re.finditer(separator, _masked(line))]
     spans = pairwise([(0, 0), *cuts, (len(line), len(line))])
     return [line[start:end].strip() for (_, start), (end, _) in spans]
 
 
 def _masked(line: str) -> str:
-    """With _ for each character that is quoted or in a comment."""
+    """The line with _ in place of each character that is quoted or in a comment."""
     return _QUOTED.sub(lambda found: "_" * len(found[0]), line)
 
 

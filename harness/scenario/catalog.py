@@ -1,10 +1,10 @@
-"""From a scenario's folder, and for a task one of its samples, to the source of a trial."""
+"""Opens the environment of a trial: a scenario's folder, or one sample of a task."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from harness.base.errors import InputError, did_you_mean
+from harness.base.errors import InputError, require_known
 from harness.scenario.environment import Environment
 from harness.scenario.find import at_address
 from harness.scenario.folder import Folder
@@ -27,16 +27,13 @@ def open_source(spec: TrialSpec) -> Environment:
 def expand(
     folders: Sequence[Folder], options: TaskOptions, settings: Settings
 ) -> Iterator[tuple[str | None, Environment]]:
-    """Each scenario, or each chosen sample with its id."""
+    """The environments of a run: each scenario with None, and each chosen sample of a task with its id."""
     tasks = [task_class(folder.scenario.task) for folder in folders if folder.scenario.task]
     if not tasks and options.model_fields_set:
         raise InputError("`data=`, `seed=`, `limit=` and `set=` are for tasks, such as swarmbench/math.")
     if options.data and len(tasks) > 1:
         raise InputError("`data=` is one task's data. Run each task by itself.")
-    known = [name for task in tasks for name in task.settings]
-    for name in options.settings.keys() - set(known):
-        hint = did_you_mean(name, known) or f" The names are: {', '.join(known) or 'none'}."
-        raise InputError(f"`set=`: unknown name '{name}'.{hint}")
+    require_known("set", options.settings, [name for task in tasks for name in task.settings])
     for folder in folders:
         if not folder.scenario.task:
             yield None, folder
@@ -49,7 +46,7 @@ def expand(
 
 @lru_cache(maxsize=16)
 def _task(path: Path, options: str, web: str) -> Task:
-    """The arguments are JSON, to be the cache's key."""
+    """The options come as JSON, because the cache needs hashable arguments."""
     scenario = load(path).scenario
     kind = task_class(scenario.task or "")
     return kind(scenario, path, TaskOptions.model_validate_json(options), WebConfig.model_validate_json(web))

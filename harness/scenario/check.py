@@ -1,4 +1,4 @@
-"""Grading a round."""
+"""The work that is handed in after a round, and the shell check that grades it."""
 
 import asyncio
 import marshal
@@ -33,21 +33,28 @@ _KEPT = 1 << 16
 
 @dataclass(frozen=True)
 class Submission:
+    """The work of one round, as `grade` receives it. All agents have stopped by then."""
+
     reply: str
+    """The manager's final reply."""
     workspace: Workspace
+    """The agents' files are in the folder `workspace.root`. Never run them, or follow a link among them."""
     record: Path
-    """The trial's folder."""
+    """The trial's folder, which holds its record so far."""
     judge: Judge | None = None
+    """The judge model, if the user named one. `await judge.ask(prompt, parse)` returns `parse(reply)`, and
+    asks again if that raises ValueError. Set `needs_judge` to require one."""
     trusts_link: Callable[[str, str], bool] = lambda path, destination: True
+    """Whether a shell check may follow the link at a path to its destination."""
     by_agents: Collection[str] | None = None
     """The files that agents made or changed. With None, any file may be theirs."""
     inspect: Callable[[Path], None] = lambda copy: None
-    """Looks at a check's copy of the workspace, once the check has ended."""
+    """Called with a shell check's copy of the workspace, once the check has ended."""
 
 
 @dataclass(frozen=True)
 class ShellCheck:
-    """Runs in a fresh sandbox, on a throwaway copy in which no link leads out of the workspace."""
+    """A command that grades. It runs in a fresh sandbox, on a throwaway copy with no links leading out."""
 
     command: str
     timeout_sec: float
@@ -61,16 +68,16 @@ class ShellCheck:
     binds: Sequence[Bind] = ()
     """Mounted as they are, such as a writable folder for the command's reports."""
     private: Sequence[str] = (CHECKS,)
-    """Those of `mounts` that agents' code must not read."""
+    """The mounts that agents' code must not read."""
     is_unasked: Callable[[str], bool] = lambda path: False
     """Whether a module is new and was not asked for, so that it must not hide an installed one."""
     kept_links: Collection[str] = ()
-    """These may lead out of the workspace, as a virtual environment's do to its Python."""
+    """Links that may lead out of the workspace, as a virtual environment's do to its Python."""
 
     async def __call__(self, submission: Submission) -> Verdict:
         original = submission.workspace
         async with open_workspace(original.host, _at_least_default(original.limits)) as copy:
-            await asyncio.to_thread(_copy_without_exits, submission, copy.root, self.kept_links)
+            await asyncio.to_thread(_copy_with_safe_links, submission, copy.root, self.kept_links)
             by_agents = await asyncio.to_thread(self._prepare, submission, copy.root)
             async with open_workspace(original.host) as mounted:
                 extras = await asyncio.to_thread(self._extras, mounted.root, by_agents)
@@ -92,7 +99,7 @@ class ShellCheck:
         )
 
     def _prepare(self, submission: Submission, copy: Path) -> list[str]:
-        """Returns the agents' files that are still theirs afterwards, as protected ones are not."""
+        """Calls `prepare`, and returns the agents' files that it did not restore or remove."""
         theirs = submission.by_agents
         before = {
             path: _version(copy, path) for path in (tree.files(copy, ["."]) if theirs is None else theirs)
@@ -107,7 +114,10 @@ class ShellCheck:
         for destination, source in mounts.items():
             ignore = shutil.ignore_patterns("__pycache__") if destination == _LIBRARY else None
             copy = staged[destination]
-            shutil.copytree(source, copy, ignore=ignore) if source.is_dir() else copy.mkdir()
+            if source.is_dir():
+                shutil.copytree(source, copy, ignore=ignore)
+            else:
+                copy.mkdir()
         private = [path for path in self.private if path in staged and any(staged[path].iterdir())]
         guard = _guard(staged[_LIBRARY], private, by_agents) if private else None
         hooks = ["confined.hooks"] if guard else []
@@ -140,7 +150,7 @@ def _guard(library: Path, private: list[str], by_agents: list[str]) -> dict[str,
 
 
 def _load_in_every_python(library: Path, modules: list[str]) -> dict[str, str]:
-    """Returns the variables that this needs."""
+    """Makes every Python in the check import these modules as it starts. Returns the variables to set."""
     if not modules:
         return {}
     imports = "".join(f"import sys; sys.version_info < (3, 10) or __import__({each!r})\n" for each in modules)
@@ -164,7 +174,7 @@ def _at_least_default(limits: Limits) -> Limits:
     return Limits(**{name: max(value, getattr(limits, name)) for name, value in Limits(output_kb=8192)})
 
 
-def _copy_without_exits(submission: Submission, copy: Path, kept: Collection[str]) -> None:
+def _copy_with_safe_links(submission: Submission, copy: Path, kept: Collection[str]) -> None:
     def keeps(link: str) -> bool:
         destination = tree.destination_of(submission.workspace.root, link)
         return link in kept or (destination is not None and submission.trusts_link(link, destination))

@@ -1,4 +1,4 @@
-"""Refuses an entry in a scenario's lists that means nothing, since it would quietly change a score."""
+"""Finds entries in a scenario's lists of paths that match nothing, and would quietly change a score."""
 
 import difflib
 import re
@@ -14,6 +14,8 @@ from sandbox.paths import ancestors, child, parent, within
 
 
 class Entries:
+    """`links` and `empty` yield the place and the cause of each entry that is a link, or matches nothing."""
+
     def __init__(self, folder: Folder) -> None:
         self._scenario, self._layers = folder.scenario, folder.layers()
         self._writable = folder.scenario.manager.ceiling.writable
@@ -103,7 +105,7 @@ class Entries:
         return f"'{pattern}' matches nothing, and no agent could make a file there."
 
     def _similar_name(self, pattern: str) -> str | None:
-        """For a name with no ending, as a folder's is. The files that tools load by themselves have one."""
+        """A close match for a name with no ending. One with an ending, like conftest.py, may be new."""
         name = pattern.strip("/")
         if not re.fullmatch(r"[\w/-]+", name):
             return None

@@ -1,11 +1,11 @@
-"""What a trial is played on: a scenario, with the means to lay it out and to grade it."""
+"""`Environment`, the interface between a trial and the scenario or sample that it is played on."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from harness.models.base import Model
 from harness.scenario.check import Submission
@@ -13,53 +13,63 @@ from harness.scenario.origin import Origin, read_origin
 from harness.spec.scenario import RoundSpec, Scenario
 from harness.spec.settings import StyleName
 from harness.spec.verdict import Grading, Verdict
+from harness.tools.tool import Tool
 from sandbox.image import Image
 from sandbox.tools import REQUESTS
 from scoring.modality import Modality
 
-if TYPE_CHECKING:
-    from harness.tools.tool import Tool
-
 
 class Placement(NamedTuple):
+    """A file or folder that an update copies into the workspace."""
+
     source: Path
     destination: str = "."
     """At ".", the source is laid over the workspace. Anywhere else it takes the place of what is there."""
 
 
 class Environment(ABC):
+    """What a trial is played on: it fills the workspace, supplies the tools, and grades each round.
+
+    To add a task, subclass `Sample`, which implements all but `grade`.
+    """
+
     scenario: Scenario
     path: Path
     """The scenario's folder."""
     private: Sequence[Path] = ()
-    """Other places that hold its answers."""
+    """Other files and folders that hold its answers. They are hidden from every sandbox."""
     notes: tuple[str, ...] = ()
     """What a reader of its scores should know."""
 
     style: StyleName = "team"
-    """The default, and the one that its reference is written for."""
+    """The default style, and the one that its reference solution is written for."""
     sandbox_tools: tuple[str, ...] = tuple(REQUESTS)
-    """Those of the six that may be granted."""
+    """The built-in tools that may be granted. By default Read, Write, Edit, Bash, Grep and Glob."""
     writing_tools = frozenset({"Write", "Edit"})
-    host_tools: Sequence["Tool"] = ()
+    """The built-in tools that make a grant writable by default."""
+    host_tools: Sequence[Tool] = ()
+    """Its own tools, which may be granted too."""
     manager_tools: tuple[str, ...] = ()
-    """Those of `host_tools` that even a swarm's manager holds."""
+    """The names of the `host_tools` that the manager holds in the swarm style, where it has no others."""
     bulk: Mapping[str, Path] = MappingProxyType({})
     """Folders that are mounted read-only and never copied, by their paths in the workspace."""
     unpacks_to: Mapping[str, Sequence[str]] = MappingProxyType({})
-    """By archive, the new paths that unpacking it makes."""
+    """For each archive in the workspace, the new paths that unpacking it makes."""
 
     grading: Grading = "check"
+    """For a task, "binary" if a score is 0 or 1, and "partial" if it can lie between."""
     graded_on: Literal["answer", "state"] = "state"
+    """Whether `grade` looks at the reply, or at what agents did. Only answers can be merged or voted on."""
     score_figures: Sequence[str] = ()
-    """Those that are 0, like the score, when a round fails with no check. Else their means would skip it."""
+    """The figures that count as 0 when a round fails before grading. Otherwise their means would skip it."""
     needs_judge = False
+    """If true, a run with no judge model is refused."""
     is_graded = True
-    """If not, as with a free question, its score means nothing and is not reported."""
+    """If false, as for a free question, the score means nothing and is not reported."""
 
     @cached_property
     def origin(self) -> Origin | None:
-        """None unless its workspace is a copy of the user's own folder."""
+        """The user's own folder, if the workspace is a copy of one."""
         return read_origin(self.path)
 
     @property
@@ -68,7 +78,7 @@ class Environment(ABC):
 
     @abstractmethod
     def reference_model(self) -> Model:
-        """Plays every part of a solution. Raises InputError if there is none."""
+        """A scripted model that solves it, as manager and subagents. Raises InputError if there is none."""
 
     @abstractmethod
     def lay_out(self, root: Path) -> None:
@@ -76,14 +86,16 @@ class Environment(ABC):
 
     @abstractmethod
     def digest(self) -> str:
-        """It changes with anything that bears on a trial."""
+        """A hash that changes with anything that affects a trial. Resuming and replaying compare it."""
 
     def needed_media(self) -> dict[Modality, str]:
         """For each modality that some round needs, one such file."""
         return {}
 
     def update(self, round: RoundSpec) -> Sequence[Placement]:
+        """What to copy into the workspace before a round."""
         return ()
 
     @abstractmethod
-    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict: ...
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
+        """Grades a round, on the host. A wrong answer gets a low score; an exception errors the trial."""

@@ -1,4 +1,4 @@
-"""From what a user typed to scenario folders."""
+"""Finds the scenario folders that a name or a path stands for."""
 
 import os
 from collections.abc import Iterable
@@ -43,15 +43,15 @@ def find(name: str) -> list[Path]:
 
 
 def address(folder: Path) -> str:
-    """What a record calls a scenario's folder. That of a bundled one holds on every machine."""
+    """How a record names a scenario: by absolute path, or if bundled, by a name valid on every machine."""
     folder = folder.resolve()
     return str(folder.relative_to(BUNDLED)) if folder.is_relative_to(BUNDLED) else str(folder)
 
 
 def path_from(run: Path, folder: Path) -> str | None:
-    return (
-        None if folder.resolve().is_relative_to(BUNDLED) else os.path.relpath(folder.resolve(), run.resolve())
-    )
+    """The scenario's path from the run's folder, so that the two can be moved together. None if bundled."""
+    folder = folder.resolve()
+    return None if folder.is_relative_to(BUNDLED) else os.path.relpath(folder, run.resolve())
 
 
 def at_address(address: str) -> Path:

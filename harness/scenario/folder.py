@@ -94,26 +94,19 @@ class Folder(Environment):
 
     def layers(self) -> list[Path]:
         """The workspace, then each update."""
-        return [
-            self.workspace,
-            *(each.source for round in self.scenario.rounds for each in self.update(round)),
-        ]
+        return [each.source for each in self._placements()]
 
     def parts(self) -> list[Path]:
-        """All that a trial may read. The folder can hold more, such as earlier runs."""
+        """The files and folders that a trial may read. The folder can hold more, such as earlier runs."""
         if self.scenario.task:
             return [self.path]
         return [self.path / "scenario.yaml", self.reference, self.checks, *self.layers(), *self._own_files()]
 
     def files(self) -> dict[str, Path]:
         """Where each file that a trial will be given comes from, by its path in the workspace."""
-        placements = [
-            Placement(self.workspace),
-            *(p for round in self.scenario.rounds for p in self.update(round)),
-        ]
         return {
             str(Path(destination, name)): source / name
-            for source, destination in placements
+            for source, destination in self._placements()
             for name in (tree.files(source, ["."]) if source.is_dir() else ["."])
         }
 
@@ -122,25 +115,29 @@ class Folder(Environment):
         files = (file for layer in self.layers() for file in tree.files(layer, needs))
         return {modality: file for file in files if (modality := modality_of(file))}
 
+    def _placements(self, rounds: int | None = None) -> list[Placement]:
+        """The workspace, then the updates of the first `rounds` rounds. By default, of all."""
+        updates = (each for round in self.scenario.rounds[:rounds] for each in self.update(round))
+        return [Placement(self.workspace), *updates]
+
     def _is_unasked(self, module: str) -> bool:
-        """The scenario does not have this file, and no prompt names it or its package."""
+        """Whether the scenario lacks this file, and no prompt names it or its package."""
         name = Path(module).parent.name + "/" if Path(module).stem == "__init__" else Path(module).name
         is_named = any(name in round.prompt for round in self.scenario.rounds)
         return not (is_named or any(tree.mode(layer, module) for layer in self.layers()))
 
     def _restore(self, round: RoundSpec, copy: Path) -> None:
-        """Protected files become what the scenario has given so far, and any that agents added go."""
+        """Puts protected files back as the scenario has given them so far, and removes any that are new."""
         if not self.scenario.protect:
             return
         self._remove_protected(copy)
-        so_far = self.scenario.rounds[: self.scenario.rounds.index(round) + 1]
-        for layer in (self.workspace, *(each.source for earlier in so_far for each in self.update(earlier))):
+        for layer, _ in self._placements(self.scenario.rounds.index(round) + 1):
             with tempfile.TemporaryDirectory(dir=copy.parent) as staged:
                 self._copy_protected(layer, Path(staged))
                 tree.overlay(Path(staged), copy)
 
     def _remove_protected(self, root: Path) -> None:
-        """By descriptor, since an agent can make a path longer than the system takes."""
+        """Works by file descriptor, since an agent can make a path longer than the system allows."""
         for folder, opened, entries in tree.walk(root):
             for entry in entries:
                 if self.scenario.protects(child(folder, entry.name)):
@@ -170,6 +167,6 @@ class Folder(Environment):
         return sorted(file for file in files if "__pycache__" not in file.parts)
 
     def _empty_folders(self) -> list[str]:
-        """Git keeps none, yet a manager that is told to write out/r1.json expects to find out/."""
+        """Writable folders that prompts name. Git keeps no empty folder, but a manager expects to find it."""
         prompts = "\n".join(round.prompt for round in self.scenario.rounds)
         return [path for path in self.scenario.manager.ceiling.write if f"{path}/" in prompts]

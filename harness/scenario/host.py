@@ -1,4 +1,4 @@
-"""The host that a set of scenarios calls for."""
+"""Prepares a sandbox host for a set of scenarios."""
 
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -15,17 +15,17 @@ from sandbox.probe import probe
 
 
 class HostRequirements:
-    """Gathered source by source, so that a run's samples need not all be in memory."""
+    """The images to use and the folders to hide. Adding one environment at a time keeps few in memory."""
 
-    def __init__(self, sources: Iterable[Environment] = ()) -> None:
+    def __init__(self, environments: Iterable[Environment] = ()) -> None:
         self.images: set[Image] = set()
         self.folders: set[Path] = set()
-        for source in sources:
-            self.add(source)
+        for environment in environments:
+            self.add(environment)
 
-    def add(self, source: Environment) -> None:
-        self.images.add(source.image)
-        self.folders.update((source.path, *source.private))
+    def add(self, environment: Environment) -> None:
+        self.images.add(environment.image)
+        self.folders.update((environment.path, *environment.private))
         if len(self.images) > 1 and any(image.is_custom for image in self.images):
             raise InputError(
                 "A run has one image, so a scenario with its own image or setup must be run alone."
@@ -34,11 +34,11 @@ class HostRequirements:
 
 @asynccontextmanager
 async def ready_host(
-    needs: HostRequirements, sandbox: Choice, runs: Iterable[Path], say: Callable[[str], None]
+    requirements: HostRequirements, sandbox: Choice, runs: Iterable[Path], say: Callable[[str], None]
 ) -> AsyncIterator[Host]:
     """Builds the image if need be, and proves that a sandbox works. Model connections close when it ends."""
-    image = max(needs.images, key=lambda image: image.target == "clawarena", default=Image())
-    private = [*runs, *places_with_answers(needs.folders)]
+    image = max(requirements.images, key=lambda image: image.target == "clawarena", default=Image())
+    private = [*runs, *places_with_answers(requirements.folders)]
     async with AsyncExitStack() as stack, connections():
         host = await enter_slowly(stack, open_host(sandbox, private, say, image))
         if image.target != "standard" and not host.backend.image:

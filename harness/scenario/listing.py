@@ -30,7 +30,7 @@ class ScenarioInfo(Frozen):
     files: int
     size_bytes: int
     modalities: tuple[str, ...]
-    """Media, and the kinds of document."""
+    """The kinds of media and of document among its files."""
 
 
 @checked

@@ -10,20 +10,11 @@ from harness.base.errors import did_you_mean
 from harness.base.json_file import JsonFile
 from harness.base.yaml_file import Location, YamlFile
 from harness.record import flat
+from harness.scenario import upstream_schema as schema
 from harness.scenario.check import ShellCheck, Submission
 from harness.scenario.environment import Placement
 from harness.scenario.folder import Folder
 from harness.scenario.upstream_archives import destinations, with_destinations
-from harness.scenario.upstream_schema import (
-    Added,
-    AddedPaths,
-    Eval,
-    Manifest,
-    Manifests,
-    Question,
-    Questions,
-    Tests,
-)
 from harness.spec.scenario import Feedback, Manager, RoundSpec, Scenario
 from harness.spec.verdict import Verdict
 from sandbox import tree
@@ -37,11 +28,11 @@ _SCENARIO = "/scenario"
 
 
 class Upstream(Folder):
-    # There, every granted path is writable, and workers often write through Bash alone.
+    # In ClawArena-Team every granted path is writable, and workers often write through Bash alone.
     writing_tools = frozenset({"Write", "Edit", "Bash"})
 
-    def __init__(self, path: Path, manifest: Manifest, questions: Sequence[Question]) -> None:
-        added = _added_paths().get(manifest.scenario_id, Added())
+    def __init__(self, path: Path, manifest: schema.Manifest, questions: Sequence[schema.Question]) -> None:
+        added = _added_paths().get(manifest.scenario_id, schema.Added())
         manager = Manager(
             read=added.read,
             write=manifest.main_agent_accessible_paths + added.write,
@@ -81,7 +72,7 @@ class Upstream(Folder):
         sessions = submission.workspace.host.new_path("sessions")
 
         def add_transcripts(copy: Path) -> None:
-            """Checks trust them, so whatever an agent has put in their place goes."""
+            """Checks trust the transcripts, so anything that an agent put in their place is removed."""
             flat.write_sessions(submission.record, sessions / "sessions")
             tree.remove(copy / "sessions")
             tree.overlay(sessions, copy)
@@ -107,7 +98,7 @@ class Upstream(Folder):
         return {modality: file for file in files if (modality := modality_of(file))}
 
     def check_texts(self) -> Iterator[tuple[str, str]]:
-        """Each check script and each round's command, after its name."""
+        """The name and the text of each check script, and of each round's command."""
         for name in sorted(tree.files(self.checks, ["."])):
             if "__pycache__" not in name:
                 yield f"{self._manifest.scripts}/{name}", (self.checks / name).read_text("utf-8", "replace")
@@ -118,11 +109,11 @@ class Upstream(Folder):
 
 
 def data_set(tests_file: Path) -> list[Path]:
-    """The folders of its scenarios, in the order of a run."""
+    """The folders of the scenarios that a tests.json lists, in its order."""
     file = JsonFile(tests_file)
-    tests = file.parse(Tests)
+    tests = file.parse(schema.Tests)
     index = tests_file.parent / tests.manifests_ref
-    known = JsonFile(index).parse(Manifests).scenarios
+    known = JsonFile(index).parse(schema.Manifests).scenarios
     for number, id in enumerate(tests.scenario_ids):
         if id not in known:
             file.fail(["scenario_ids", number], f"'{id}' is not in {index.name}.{did_you_mean(id, known)}")
@@ -131,7 +122,7 @@ def data_set(tests_file: Path) -> list[Path]:
 
 def load(path: Path) -> Upstream:
     file = JsonFile(path / MANIFEST)
-    manifest = file.parse(Manifest)
+    manifest = file.parse(schema.Manifest)
 
     def require(location: Location, name: str) -> Path:
         if not (found := (path / name).resolve()).is_relative_to(path.resolve()):
@@ -145,7 +136,7 @@ def load(path: Path) -> Upstream:
         if require([key], getattr(manifest, key)).is_relative_to(workspace):
             file.fail([key], "it is inside the workspace, where agents could read it")
     rounds = JsonFile(path / manifest.rounds_ref)
-    questions = rounds.parse(Questions).root
+    questions = rounds.parse(schema.Questions).root
     if not questions:
         rounds.fail([], "a scenario needs at least one round")
     for number, question in enumerate(questions):
@@ -163,7 +154,7 @@ def load(path: Path) -> Upstream:
     return Upstream(path, manifest, questions)
 
 
-def _round(question: Question, manifest: Manifest) -> RoundSpec:
+def _round(question: schema.Question, manifest: schema.Manifest) -> RoundSpec:
     values = {
         "workspace": WORKSPACE,
         "scripts": str(Path(_SCENARIO, manifest.scripts)),
@@ -183,12 +174,12 @@ def _round(question: Question, manifest: Manifest) -> RoundSpec:
     )
 
 
-def _meets(result: SandboxResult, expected: Eval) -> bool:
+def _meets(result: SandboxResult, expected: schema.Eval) -> bool:
     wanted = expected.expect_stdout or ""
     printed = re.search(wanted, result.stdout) if expected.expect_stdout_regex else wanted in result.stdout
     return result.exit_code == expected.expect_exit and bool(printed)
 
 
 @cache
-def _added_paths() -> dict[str, Added]:
-    return YamlFile(Path(__file__).with_name("added_paths.yaml")).parse(AddedPaths).root
+def _added_paths() -> dict[str, schema.Added]:
+    return YamlFile(Path(__file__).with_name("added_paths.yaml")).parse(schema.AddedPaths).root

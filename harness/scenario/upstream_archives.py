@@ -36,7 +36,7 @@ def destinations(scenario: Scenario, files: Mapping[str, Path]) -> dict[str, tup
 
 
 def with_destinations(scenario: Scenario, unpacks_to: Mapping[str, tuple[str, ...]]) -> Manager:
-    """All may be granted. The manager may itself unpack an archive that a round names, or that it holds."""
+    """Makes the new paths grantable. The manager holds those of an archive that it holds or a round names."""
     manager = scenario.manager
     own = [each for each in unpacks_to if _is_named(each, scenario) or manager.grant.may_read(each)]
     return Manager(
@@ -55,9 +55,9 @@ def _is_named(archive: str, scenario: Scenario) -> bool:
 
 
 def _unpacked(archive: str, files: Mapping[str, Path], listed: Collection[str]) -> tuple[str, ...]:
-    """In the root or beside it, as by `tar -xf a.tar`, or in a folder of its name, as by `unzip a.zip -d a`.
+    """The paths made by `tar -xf a.tar` or by `unzip a.zip -d a`, in the root or beside the archive.
 
-    No path that the scenario has is among them, or under one of them, so they open no trap.
+    No path of the scenario is among them or under one of them, so granting them exposes nothing.
     """
     taken = {folder for path in (*files, *listed) for folder in (path, *ancestors(path))}
     closed = {*files, *(path for path in listed if not within(archive, [path]))}

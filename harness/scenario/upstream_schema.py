@@ -52,7 +52,7 @@ class Eval(Frozen):
     @model_validator(mode="after")
     def _pattern_compiles(self) -> Self:
         try:
-            re.compile((self.expect_stdout or "") * self.expect_stdout_regex)
+            re.compile(self.expect_stdout if self.expect_stdout and self.expect_stdout_regex else "")
         except re.error as error:
             raise ValueError(f"expect_stdout is not a regular expression: {error}") from None
         return self
@@ -84,4 +84,4 @@ class Added(Frozen):
 
 
 class AddedPaths(RootModel[dict[str, Added]]):
-    """Our own table, by scenario."""
+    """added_paths.yaml: for each scenario, the paths that its rounds need and its published lists lack."""

@@ -1,7 +1,7 @@
 """Refuses a style or baseline whose manager cannot do what a ClawArena-Team scenario's checks look for.
 
-A check is a program, so what it looks for is told from the names in its text. A name that is there for
-another reason refuses a run that could have passed, which costs less than a run that could not.
+What a check looks for is inferred from the names in its source. A name that is there for another reason
+refuses a run that could have passed, which costs less than paying for a run that could not.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""What a build asks git in order to name its version, and a repository that gives the same answers.
+"""A stand-in git repository for a set-up command, so that a build can work out its version from tags.
 
 The user's own repository would bring its history, its credentials and the files that were withheld.
 """
@@ -31,7 +31,7 @@ class Tag(Frozen):
 
 class Version(Frozen):
     tags: tuple[Tag, ...]
-    """The nearest of each series, such as v1.2 and docs-3, with the newest first."""
+    """The nearest tag of each series, such as v1.2 and docs-3, with the newest first."""
     commits: int
     committed_at: int
     is_dirty: bool
@@ -40,7 +40,7 @@ class Version(Frozen):
 
     @classmethod
     def of(cls, folder: Path) -> Self | None:
-        """None if no commit has any of the folder."""
+        """Reads it from the user's repository. None if no file of the folder is committed."""
 
         def ask(*arguments: str) -> str:
             return git(*arguments, cwd=folder, accept=(0, 128)).decode(errors="replace").strip()
@@ -69,6 +69,7 @@ class Version(Frozen):
         )
 
     def add_to(self, archive: tarfile.TarFile, project: Path) -> None:
+        """Adds the stand-in repository to the archive that a set-up's container starts from."""
         self._add(archive, project, project, f"{WORKSPACE}/.git")
         # However far up a build looks for the top, as with setuptools-scm's `root = "../.."`, it comes to /.
         if self.is_subfolder:
@@ -103,12 +104,8 @@ class Version(Frozen):
         for age, tag in enumerate(self.tags):  # of two on one commit, git prefers the newer
             start = f"from :{max(last - tag.distance, 1)}"
             if tag.is_annotated:
-                lines += [
-                    f"tag {tag.name}",
-                    start,
-                    f"tagger {_AUTHOR} {max(self.committed_at - age, 0)} +0000",
-                    "data 0",
-                ]
+                tagger = f"{_AUTHOR} {max(self.committed_at - age, 0)} +0000"
+                lines += [f"tag {tag.name}", start, f"tagger {tagger}", "data 0"]
             else:
                 lines += [f"reset refs/tags/{tag.name}", start]
         return "\n".join([*lines, ""])

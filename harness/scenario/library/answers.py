@@ -73,7 +73,7 @@ def judge(path: str, given: Mapping[str, object], tests: Mapping[str, Test]) -> 
 
 
 def judge_json(path: str, /, **tests: Test) -> None:
-    """The file is a JSON object with these keys. It may have others."""
+    """Fails the check unless the file is a JSON object whose keys pass these tests. It may have others."""
     if not isinstance(answer := read_json(path), dict):
         fail(f"{path} is not a JSON object")
     judge(
@@ -89,12 +89,12 @@ def plain(value: object) -> str:
 
 
 def matches(pattern: str) -> Test:
-    """The whole of the plain value."""
+    """A test that the regular expression matches the whole of the plain value."""
     return lambda value: re.fullmatch(pattern, plain(value)) is not None
 
 
 def word(*spellings: str) -> Test:
-    """Any of these, whatever its case, spaces, hyphens and underscores."""
+    """A test for any of these spellings, whatever its case, spaces, hyphens and underscores."""
 
     def bare(value: object) -> str:
         return re.sub(r"[\s_]|(?<=[^\W\d])-(?=\w)|(?<=\d)-(?=[^\W\d])", "", plain(value)).rstrip(".")
@@ -111,7 +111,7 @@ def path(right: str) -> Test:
 
 
 def number(right: str, within: str = "0.005") -> Test:
-    """Bare, or as a string with a currency, separators of thousands or a unit."""
+    """A test for a number, given bare or as a string with a currency, separators of thousands or a unit."""
 
     def test(value: object) -> bool:
         found = _NUMBER.fullmatch(plain(value).replace("\u2212", "-"))
@@ -144,7 +144,7 @@ def in_order(*tests: Test) -> Test:
 
 
 def in_any_order(*tests: Test) -> Test:
-    """Each test is met by some item, and each item meets some test."""
+    """A test for a list in which each test is met by some item, and each item meets some test."""
 
     def test(value: object) -> bool:
         given = _as_list(value)
@@ -156,7 +156,7 @@ def in_any_order(*tests: Test) -> Test:
 
 
 def fields(tests: Mapping[str, Test]) -> Test:
-    """An object with these keys, in any case. It may have others."""
+    """A test for an object with these keys, in any case. It may have others."""
 
     def test(value: object) -> bool:
         given = {plain(key): item for key, item in value.items()} if isinstance(value, dict) else {}

@@ -1,4 +1,4 @@
-"""A task is a set of samples. Each sample is the source of one trial, with one round."""
+"""`Task` and `Sample`, the two classes that a task implements."""
 
 import hashlib
 import random
@@ -24,28 +24,40 @@ SAMPLES = 50
 
 
 class Task(ABC):
-    """It is made once for each process, so it is the place to keep what has been parsed."""
+    """A benchmark: a set of samples, each of which is played as one trial with one round.
+
+    Subclass it, implement `sample_ids` and `sample`, and name the class in a scenario.yaml, as in
+    `task: package.module:Class`. The user must allow it by name: see `allow_task`. A process reuses one
+    instance for many trials, so keep parsed data here, and a trial's state in its sample.
+    """
 
     settings: ClassVar[tuple[str, ...]] = ()
-    """The names that it takes from --set."""
+    """The names that it takes from `--set`. Their values are in `options.settings`, as text."""
 
     def __init__(self, scenario: Scenario, path: Path, options: TaskOptions, web: WebConfig) -> None:
+        """`path` is the folder of its scenario.yaml. `options` has `data`, `seed`, `limit` and `settings`."""
         self.scenario, self.path, self.options, self.web = scenario, path, options, web
 
     @abstractmethod
     def sample_ids(self) -> Sequence[str]:
-        """Those that the options choose. Each is up to 64 letters, digits, '_', '.' and '-'."""
+        """The samples to run, usually `self.choose(all_ids)`. An id is up to 64 letters, digits and `_.-`."""
 
     @abstractmethod
     def sample(self, id: str) -> "Sample":
-        """A fresh one, since a sample holds its trial's state. It should be cheap until it is laid out."""
+        """Makes a new sample, the same in every process. Planning calls it too, so it should be quick."""
 
     def choose(self, ids: Sequence[str]) -> list[str]:
-        """A seeded choice, of which a lower limit gives the start."""
+        """Shuffles by `--seed`, and keeps the first `--limit`, so a lower limit gives a subset."""
         return random.Random(self.options.seed).sample(sorted(ids), len(ids))[: self.options.limit or SAMPLES]
 
 
 class Sample(Environment):
+    """One problem of a task. Subclass it and implement `grade`.
+
+    Set any attribute of `Environment`, on the class or the instance, to change a default. The usual ones are
+    `host_tools`, `sandbox_tools` and `needs_judge`.
+    """
+
     style: StyleName = "swarm"
     grading: Grading = "partial"
     graded_on: Literal["answer", "state"] = "answer"
@@ -56,19 +68,25 @@ class Sample(Environment):
         prompt: str,
         hidden: object,
         files: Mapping[str, str | Path] | None = None,
-        manager: Manager | None = None,
+        manager: Mapping[str, Sequence[str]] | None = None,
         needs: Sequence[str] | None = None,
     ) -> None:
-        """`hidden` is what else defines it, such as the answer. By default, `files` may only be granted."""
+        """`prompt` is what the manager is asked.
+
+        `hidden` is whatever else defines the sample, such as its answer. No agent sees it. Its `repr` is
+        hashed to tell whether the sample has changed, so that must be the same in every process.
+        `files` maps each path in the workspace to its text, or to a file to copy.
+        `manager` is as in scenario.yaml, such as `{"write": ["out"]}`. By default, `files` are delegated.
+        `needs` lists the paths that a good manager has to grant, for the least-privilege score.
+        """
         self.path, self._hidden, self._files = task.path, hidden, files or {}
         tops = sorted({path.partition("/")[0] for path in self._files})
         prompt = prompt.replace("\0", "")  # exported data can have them, and a round cannot
         round = RoundSpec(
             id="task", prompt=prompt, check="(the task's own)", needs=None if needs is None else tuple(needs)
         )
-        self.scenario = task.scenario.model_copy(
-            update={"manager": manager or Manager(delegate=tuple(tops)), "rounds": (round,)}
-        )
+        paths = Manager.model_validate({"delegate": tops} if manager is None else manager)
+        self.scenario = task.scenario.model_copy(update={"manager": paths, "rounds": (round,)})
         self.private = (Path(task.options.data),) if task.options.data else ()
 
     def reference_model(self) -> Model:
@@ -96,5 +114,5 @@ class Sample(Environment):
 
 
 def graded(score: float, output: str, figures: Mapping[str, float | None] | None = None) -> Verdict:
-    """A task with a partial score passes only at 1."""
+    """The verdict for a score from 0 to 1. Only a score of 1 passes."""
     return Verdict(passed=score >= 1 - 1e-9, score=score, output=output, figures=dict(figures or {}))

@@ -1,30 +1,45 @@
-"""From --data to a data set's folder on this machine, and from its files to records."""
+"""Tasks whose samples come from a published data set, and how its files are found or downloaded."""
 
-from collections.abc import Iterator
+import re
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
 
-from harness.base.errors import InputError
-from harness.base.rows import Row, read_csv, read_json, read_jsonl, read_text
+from harness.base.errors import InputError, did_you_mean
+from harness.base.rows import read_json
 from harness.base.text import one_line
-from harness.scenario.tasks.base import Task
+from harness.scenario.tasks.base import Sample, Task
 
-__all__ = ["Data", "DataSet", "Row", "read_csv", "read_json", "read_jsonl", "read_text"]
+R = TypeVar("R")
+T = TypeVar("T")
 
 HOSTED = "hf:"
 
 
 @dataclass(frozen=True)
 class Data:
+    """A data set's files on this machine."""
+
     folder: Path
     files: tuple[Path, ...]
-    """The main files: the one that --data names, or all that the first pattern to match finds."""
+    """The main files: the one that `data=` names, or else the matches of the first pattern that has any."""
     bundled: bool
+
+    def only_file(self) -> Path:
+        if len(self.files) > 1:
+            names = ", ".join(file.name for file in self.files[:5])
+            raise InputError(f"{self.folder} has several data files ({names}). Name one with `data=`.")
+        return self.files[0]
 
 
 @dataclass(frozen=True)
 class DataSet:
+    """How a published data set is laid out, and where to get it."""
+
     name: str
     main: tuple[str, ...]
     """Patterns for its main files, within its folder."""
@@ -55,8 +70,6 @@ class DataSet:
         try:
             yield
         except InputError as error:
-            if str(error).endswith(self.advice):
-                raise
             raise InputError(f"{error}\n{self.advice}") from None
 
     def _at(self, path: Path, bundled: bool = False) -> Data:
@@ -85,3 +98,70 @@ class DataSet:
                 f"`data=` {HOSTED}{name} could not be fetched: {cause}\n"
                 "If it is gated, accept its terms on Hugging Face and set HF_TOKEN."
             ) from None
+
+
+class DataTask(Task, Generic[R]):
+    """A task with one sample for each record of a data set. Every error in the data ends with its advice."""
+
+    data_set: ClassVar[DataSet]
+
+    @abstractmethod
+    def read(self, data: Data) -> Mapping[str, R]:
+        """The records, by sample id."""
+
+    @abstractmethod
+    def make(self, id: str, record: R) -> Sample: ...
+
+    @cached_property
+    def data(self) -> Data:
+        return self.data_set.locate(self)
+
+    @cached_property
+    def records(self) -> Mapping[str, R]:
+        data = self.data
+        with self.data_set.explaining():
+            if not (records := self.read(data)):
+                raise InputError(f"{data.files[0]}: it has no records.")
+        return records
+
+    def sample_ids(self) -> Sequence[str]:
+        return self.choose(list(self.records))
+
+    def sample(self, id: str) -> Sample:
+        if id not in self.records:
+            raise InputError(f"{self.data.folder} has no sample '{id}'. Has the data changed?")
+        with self.data_set.explaining():
+            sample = self.make(id, self.records[id])
+        sample.private = (*sample.private, self.data.folder)
+        return sample
+
+    def choice(self, name: str, choices: Sequence[str]) -> str | None:
+        """The value of a setting that is one of `choices`, if it was given."""
+        value = self.options.settings.get(name)
+        if value is not None and value not in choices:
+            hint = did_you_mean(value, choices)
+            raise InputError(f"`set=` {name}: expected one of {', '.join(choices)}, and got '{value}'.{hint}")
+        return value
+
+    def number(self, name: str, default: float, low: float, high: float) -> float:
+        """The value of a numeric setting."""
+        text = self.options.settings.get(name, str(default))
+        if not re.fullmatch(r"\d+(\.\d+)?", text) or not low <= float(text) <= high:
+            raise InputError(f"`set=` {name}: expected a number from {low:g} to {high:g}, and got '{text}'.")
+        return float(text)
+
+    def require_reference(self) -> None:
+        if not self.data.bundled:
+            raise InputError(
+                f"{self.scenario.id} has a reference solution only for its bundled samples. "
+                "With `data=`, name a manager with `model=`."
+            )
+
+    def reference_data(self, id: str, kind: type[T]) -> T:
+        """What the reference solution knows about a bundled sample, from reference.json."""
+        self.require_reference()
+        return read_json(self.path / "reference.json", dict[str, kind])[id]  # type: ignore[valid-type]
+
+
+def as_id(name: str) -> str:
+    return re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[:64]

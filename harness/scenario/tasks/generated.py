@@ -10,8 +10,8 @@ from harness.scenario.tasks.base import SAMPLES, Task
 T = TypeVar("T")
 
 
-class Dice:
-    """Python promises the same numbers in every version for `random()` alone, so all is built on that."""
+class Rng:
+    """Seeded random choices. All are built on `random()`, the only method that is stable across Pythons."""
 
     def __init__(self, seed: str) -> None:
         self._next = random.Random(seed).random
@@ -34,11 +34,11 @@ class GeneratedTask(Task):
     def sample_ids(self) -> Sequence[str]:
         if self.options.data:
             raise InputError(
-                f"{self.scenario.id} is generated, and takes no `data=`. Use `seed=` and `limit=`."
+                f"{self.scenario.id} is generated, and takes no `data=`. Use `seed=` or `limit=`."
             )
         return [f"{number:03}" for number in range(1, (self.options.limit or SAMPLES) + 1)]
 
-    def dice(self, id: str) -> Dice:
+    def rng(self, id: str) -> Rng:
         if not id.isdecimal():
             raise InputError(f"{self.scenario.id} has no sample '{id}'. Its samples are numbered from 001.")
-        return Dice(f"{self.scenario.task}/{self.options.seed}/{int(id)}")
+        return Rng(f"{self.scenario.task}/{self.options.seed}/{int(id)}")

@@ -1,4 +1,4 @@
-"""The little that tasks need to know of a paper's LaTeX source."""
+"""Reads the title, abstract and sections of a paper's LaTeX source."""
 
 import re
 
@@ -17,7 +17,7 @@ def abstract(source: str) -> str:
 
 
 def sections(source: str) -> list[tuple[str, str]]:
-    """Each heading with its text, of which nothing is lost. What precedes the first has no heading."""
+    """Splits the whole source into headings and their text. Text before the first gets no heading."""
     found = list(_SECTION.finditer(source))
     headings = ["", *(one_line(match[1], 100) for match in found)]
     starts = [0, *(match.start() for match in found)]

@@ -1,5 +1,6 @@
 """A reference solution written as code. Like a model, it knows only its prompt and its tools' results."""
 
+import re
 from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any
 
@@ -9,9 +10,13 @@ Call = tuple[str, dict[str, Any]]
 Steps = Generator[Sequence[Call], list[str], str]
 """Yields each turn's calls, is sent their results, and returns the final reply."""
 Program = Callable[[str], Steps]
+Assignment = tuple[Sequence[str], Sequence[str], str]
+"""A subagent's tools, paths and prompt."""
 
 
 class ProgramModel:
+    """A model whose replies come from programs: one for the manager, and one for each kind of subagent."""
+
     def __init__(self, manager: Program, subagents: Mapping[str, Program] | None = None) -> None:
         """A subagent plays the program whose key is the start of its name."""
         self._manager, self._subagents = manager, subagents or {}
@@ -31,11 +36,10 @@ class ProgramModel:
         except StopIteration as end:
             return Reply(text=end.value)
         self._running[key] = steps, len(messages)
-        ids = (f"call_{len(messages)}_{index}" for index in range(len(calls)))
         return Reply(
             calls=tuple(
-                ToolCall(id=id, name=name, arguments=given)
-                for id, (name, given) in zip(ids, calls, strict=True)
+                ToolCall(id=f"call_{len(messages)}_{index}", name=name, arguments=given)
+                for index, (name, given) in enumerate(calls)
             )
         )
 
@@ -43,6 +47,27 @@ class ProgramModel:
         if name is None:
             return self._manager
         return next(program for start, program in self._subagents.items() if name.startswith(start))
+
+
+def create(name: str, tools: Sequence[str], **paths: list[str]) -> Call:
+    return "CreateSubagent", {"name": name, "tools": list(tools), **paths}
+
+
+def run(name: str, prompt: str) -> Call:
+    return "RunSubagent", {"subagent_id": name, "prompt": prompt}
+
+
+def delegate(team: Mapping[str, Assignment]) -> Generator[Sequence[Call], list[str], list[str]]:
+    """Creates the subagents, runs them all at once, and returns their replies."""
+    yield [create(name, tools, accessible_paths=list(paths)) for name, (tools, paths, _) in team.items()]
+    results = yield [run(name, prompt) for name, (_, _, prompt) in team.items()]
+    return [result.rpartition("\n\nsession_id=")[0].strip() for result in results]
+
+
+def reader(prompt: str) -> Steps:
+    """A subagent that reads the files named after the prompt's first line, and replies with their text."""
+    pages = yield [("Read", {"file_path": path}) for path in prompt.splitlines()[1:]]
+    return re.sub(r"(?m)^\d+\t", "", "\n".join(pages))
 
 
 def _bare(text: str) -> str:

@@ -18,7 +18,7 @@ _WEIGHT = TypeAdapter[float](FiniteFloat)
 
 
 class Layout(Frozen):
-    """From --set. Dots in a field's name lead into objects, and an empty name is no field."""
+    """The file's field names, from `set=`. A dot leads into an object, and an empty name means no field."""
 
     question: str = "question"
     id: str = "id"
@@ -26,11 +26,11 @@ class Layout(Frozen):
     rubric: str = "rubric"
     criterion: str = "criterion"
     weight: str = "weight"
-    """These two are fields of a rubric's items."""
+    """`criterion` and `weight` are fields of a rubric's items."""
     skip: str = ""
     """A row that has anything in this field is left out."""
     points: float = Field(10, gt=0)
-    """What a rubric that is one text is worth."""
+    """The points that a rubric in prose is worth."""
     threshold: float | None = Field(None, gt=0, le=1)
     """The score from which a question counts as a success."""
 
@@ -62,7 +62,7 @@ class _AnyRow(Row):
 
 
 def read(path: Path, layout: Layout) -> tuple[dict[str, Question], int]:
-    """By id, and the number that were skipped."""
+    """The questions by id, and the number of rows that were skipped."""
     rows = {line: row.model_extra or {} for line, row in read_jsonl(path, _AnyRow).items()}
     for name in sorted(layout.model_fields_set & {"question", "id", "answer", "rubric", "skip"}):
         field = getattr(layout, name)
@@ -76,7 +76,7 @@ def read(path: Path, layout: Layout) -> tuple[dict[str, Question], int]:
         try:
             id = _id(_text(row, layout.id) or f"line-{line}")
             if (first := lines.setdefault(id, line)) != line:
-                raise ValueError(f"line {first} also has the id '{id}'. To go by line, say `set=` id=")
+                raise ValueError(f"line {first} also has the id '{id}'. For line numbers, use `set=` id=")
             questions[id] = _question(row, layout)
         except ValueError as error:
             raise InputError(f"{path}:{line}: {error}") from None
@@ -139,7 +139,7 @@ def _text(row: dict[str, Any], field: str) -> str:
 
 
 def _id(given: str) -> str:
-    """It names a folder, so one that could not is changed, in a way that keeps it distinct."""
+    """An id names a folder. One that is not a safe name is changed, with a hash to keep it distinct."""
     if re.fullmatch(r"\w[\w.-]{0,63}", given, re.ASCII):
         return given
     digest = hashlib.sha256(given.encode(errors="backslashreplace")).hexdigest()[:8]

@@ -8,7 +8,7 @@ from harness.base.text import fenced, paragraphs
 from harness.models.judge import Judge
 from harness.models.prompts import render
 from harness.scenario.tasks.base import graded
-from harness.scenario.tasks.judged import exhibit
+from harness.scenario.tasks.judged import quoted
 from harness.scenario.tasks.question_file import Criterion, Layout, Question
 from harness.spec.verdict import Verdict
 
@@ -21,7 +21,7 @@ async def grade(question: Question, response: str, judge: Judge, layout: Layout)
     is_given = bool(response.strip())
 
     def prompt(template: str, **values: object) -> str:
-        shown = {"question": fenced(question.text), "response": exhibit(response, _MAX_RESPONSE)}
+        shown = {"question": fenced(question.text), "response": quoted(response, _MAX_RESPONSE)}
         head = render("tasks/questions/head", **shown, answer=question.answer and fenced(question.answer))
         return paragraphs(head, render(f"tasks/questions/{template}", **values))
 
@@ -59,13 +59,13 @@ def _weigh(found: Sequence[tuple[Criterion, bool]]) -> tuple[float, str, dict[st
 
 
 def _share(found: Sequence[tuple[Criterion, bool]]) -> float | None:
-    """Faults can take it below 0."""
+    """The share of the possible points that was earned. Faults can take it below 0."""
     possible = sum(criterion.weight for criterion, _ in found if criterion.weight > 0)
     return sum(criterion.weight for criterion, met in found if met) / possible if possible else None
 
 
 def _last(pattern: str, reply: str, form: str) -> str:
-    """An earlier one may be quoted from the response."""
+    """The last match, since an earlier one may be quoted from the response."""
     if not (found := re.findall(pattern, reply.replace("*", ""))):
         raise ValueError(f"it has no line {form}")
     return str(found[-1])

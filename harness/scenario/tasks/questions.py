@@ -12,6 +12,7 @@ from harness.scenario.check import Submission
 from harness.scenario.tasks import question_file, question_grading
 from harness.scenario.tasks.base import Sample, Task
 from harness.scenario.tasks.data import DataSet
+from harness.scenario.tasks.judged import judge_of
 from harness.scenario.tasks.question_file import Layout, Question
 from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
@@ -24,7 +25,7 @@ ASK = "ask"
 _DATA = DataSet(
     "a question set",
     ("*.jsonl",),
-    "--data is a JSONL file with a question on each line. Name its fields with --set, as in "
+    "Give `data=` a JSONL file with a question on each line. Name its fields with `set=`, as in "
     "question=prompt,rubric=rubrics.",
 )
 
@@ -43,20 +44,19 @@ class Questions(Task):
             raise InputError(f"{self.options.data} no longer has the question '{id}'.")
         sample = _Graded(self, questions[id])
         sample.solution = None if self.options.data else self.path / "solutions" / f"{id}.yaml"
-        sample.notes = (f"--set skip left out {count(skipped, 'question')}.",) * bool(skipped)
+        sample.notes = (f"--set skip left out {count(skipped, 'question')}.",) if skipped else ()
         return sample
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout.of({name: value for name, value in self.options.settings.items() if name != ASK})
+        given = self.options.settings  # it also has the settings of any other task in the run
+        return Layout.of({name: given[name] for name in Layout.model_fields if name in given})
 
     @cached_property
     def _read(self) -> tuple[dict[str, Question], int]:
         data, layout = _DATA.locate(self), self.layout
         with _DATA.explaining():
-            if len(data.files) > 1:
-                raise InputError(f"{data.folder} has several JSONL files. Name one.")
-            return question_file.read(data.files[0], layout)
+            return question_file.read(data.only_file(), layout)
 
 
 class _Asked(Sample):
@@ -83,13 +83,12 @@ class _Graded(_Asked):
         super().__init__(task, question)
         criteria = () if isinstance(question.rubric, str) else question.rubric
         groups = [each.group for each in criteria if each.group and each.weight > 0]
-        self.score_figures = (
-            groups + ["unclipped"] * bool(criteria) + ["success"] * bool(self.layout.threshold)
-        )
+        clipping = ["unclipped"] if criteria else []
+        self.score_figures = groups + clipping + (["success"] if self.layout.threshold else [])
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
-        assert submission.judge, "`check_models` asks for one"
-        return await question_grading.grade(self.question, submission.reply, submission.judge, self.layout)
+        judge = judge_of(submission)
+        return await question_grading.grade(self.question, submission.reply, judge, self.layout)
 
 
 class _Free(_Asked):

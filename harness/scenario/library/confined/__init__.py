@@ -24,7 +24,7 @@ _PASSED_ON = (
 
 
 def environment() -> dict[str, str]:
-    """What agents' code gets of the check's variables."""
+    """The check's environment variables that agents' code may see."""
     return {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
 
 

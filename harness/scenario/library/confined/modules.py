@@ -34,7 +34,7 @@ class _Check(Peer):
             )
 
     def name_of(self, value: Any) -> tuple[str, str] | None:
-        """Called back here, the standard library's `open` would have the check's rights."""
+        """Standard functions go by name: `open`, if called back here, would have the check's rights."""
         if not (isclass(value) or isroutine(value)):
             return None
         module, name = getattr(value, "__module__", None) or "", value.__name__
@@ -43,14 +43,14 @@ class _Check(Peer):
             (module, name) if is_standard and getattr(sys.modules.get(module), name, None) is value else None
         )
 
-    def surroundings(self) -> Any:
+    def context(self) -> Any:
         """A test may change its folder or set a variable, for the sake of the code that it then calls."""
         added = dict(os.environ.items() - self._first_environment.items())
         added.pop("PYTEST_CURRENT_TEST", None)  # it holds a test's parameters, the right answer among them
         return [os.getcwd(), added]
 
-    def take_in(self, surroundings: Any) -> None:
-        for stream, printed in zip((sys.stdout, sys.stderr), surroundings, strict=True):
+    def apply_context(self, context: Any) -> None:
+        for stream, printed in zip((sys.stdout, sys.stderr), context, strict=True):
             stream.write(printed)
 
     def lost(self) -> BaseException:

@@ -1,4 +1,4 @@
-"""One end of the line between a check and the process that runs agents' modules for it.
+"""One end of the connection between a check and the process that runs agents' modules for it.
 
 Either end may ask while it waits for an answer, since a check can pass a function to be called back.
 """
@@ -18,11 +18,11 @@ _TYPES = {(kind.__module__, kind.__name__): kind for kind in (*values.TYPES, obj
 
 
 class Peer:
-    def __init__(self, line: socket) -> None:
-        self._line = line.makefile("rwb")
+    def __init__(self, connection: socket) -> None:
+        self._stream = connection.makefile("rwb")
         self._one_at_a_time = threading.RLock()
         self._own: dict[int, Any] = {}
-        """What the other end has been told of, by id."""
+        """The local objects that the other end has a stand-in for, by id."""
         self._stand_ins: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}
         """For the id of each stand-in, the id of its real object."""
@@ -66,17 +66,17 @@ class Peer:
         return OPERATIONS[operation](*arguments)
 
     def name_of(self, value: Any) -> tuple[str, str] | None:
-        """For a class or function of which the other end has its own copy."""
+        """The module and name of a class or function, if the other end has its own copy of it."""
         return next((name for name, kind in _TYPES.items() if kind is value), None)
 
     def named(self, module: str, name: str) -> Any:
         return _TYPES[module, name]
 
-    def surroundings(self) -> Any:
-        """What goes along with each message."""
+    def context(self) -> Any:
+        """The process state that is sent with each message. The other end gives it to `apply_context`."""
         raise NotImplementedError
 
-    def take_in(self, surroundings: Any) -> None:
+    def apply_context(self, context: Any) -> None:
         raise NotImplementedError
 
     def lost(self) -> BaseException:
@@ -95,13 +95,13 @@ class Peer:
 
     def _send(self, kind: str, content: Any) -> None:
         with suppress(OSError):  # the next read reports it
-            self._line.write(json.dumps([kind, content, self.surroundings()]).encode() + b"\n")
-            self._line.flush()
+            self._stream.write(json.dumps([kind, content, self.context()]).encode() + b"\n")
+            self._stream.flush()
 
     def _receive(self) -> tuple[str, Any]:
         try:
-            kind, content, surroundings = json.loads(self._line.readline())
-            self.take_in(surroundings)
+            kind, content, context = json.loads(self._stream.readline())
+            self.apply_context(context)
             return kind, self._decode(content)
         except Exception:
             raise self.lost() from None

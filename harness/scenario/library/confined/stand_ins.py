@@ -1,4 +1,4 @@
-"""Objects that pass on whatever is done with them to an object in the other process."""
+"""Proxy objects, which forward whatever is done with them to an object in the other process."""
 
 import copy
 import operator
@@ -97,7 +97,7 @@ class Exit(SystemExit):
 
 
 def error_class(module: str, name: str, bases: list[type]) -> type:
-    """The standard library's own class, or else a new one. None that makes a test runner skip a test."""
+    """The local class for a remote error: a standard one, or a new one. Never unittest's, which can skip."""
     if (module, name) == ("builtins", "SystemExit"):
         return Exit
     top = module.partition(".")[0]

@@ -14,8 +14,8 @@ from .peer import Peer
 
 
 class _Worker(Peer):
-    def __init__(self, line: socket.socket) -> None:
-        super().__init__(line)
+    def __init__(self, connection: socket.socket) -> None:
+        super().__init__(connection)
         self._printed = io.BytesIO(), io.BytesIO()
         self._streams = [
             io.TextIOWrapper(each, "utf-8", "replace", write_through=True) for each in self._printed
@@ -26,7 +26,7 @@ class _Worker(Peer):
     def named(self, module: str, name: str) -> Any:
         return getattr(importlib.import_module(module), name)
 
-    def surroundings(self) -> Any:
+    def context(self) -> Any:
         """What has been printed goes to the check's own streams, where a test may be capturing it."""
         texts = [each.getvalue().decode(errors="replace") for each in self._printed]
         for each in self._printed:
@@ -34,14 +34,14 @@ class _Worker(Peer):
             each.truncate()
         return texts
 
-    def take_in(self, surroundings: Any) -> None:
-        (folder, variables), (last_folder, last_variables) = surroundings, self._last
+    def apply_context(self, context: Any) -> None:
+        (folder, variables), (last_folder, last_variables) = context, self._last
         if folder != last_folder:
             os.chdir(folder)
         for name in last_variables.keys() - variables.keys():
             os.environ.pop(name, None)
         os.environ.update(variables)
-        self._last = surroundings
+        self._last = context
 
     def lost(self) -> BaseException:
         os._exit(0)
@@ -59,7 +59,7 @@ class _Worker(Peer):
 
 
 def _import(name: str, path: str) -> ModuleType:
-    """By its name if that leads to the file, so that a module which another has imported is not run twice."""
+    """Imports by name if that finds the file, so that a module which is already loaded is not run twice."""
     found = None
     with suppress(ImportError, ValueError):
         found = importlib.util.find_spec(name)

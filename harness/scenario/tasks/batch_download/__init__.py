@@ -14,8 +14,8 @@ from harness.scenario.tasks.base import Sample, Task, graded
 from harness.scenario.tasks.batch_download.reference import reference
 from harness.scenario.tasks.batch_download.tools import Browser
 from harness.scenario.tasks.batch_download.web import Web, generate
-from harness.scenario.tasks.generated import Dice, GeneratedTask
-from harness.spec.scenario import Manager, RoundSpec
+from harness.scenario.tasks.generated import GeneratedTask, Rng
+from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.errors import GrantError
@@ -31,16 +31,16 @@ class Batch(Sample):
     score_figures = ("f1", "precision", "recall", "exact_match")
     sandbox_tools = ()
 
-    def __init__(self, task: Task, dice: Dice) -> None:
-        self._dice = dice
-        self._documents, self.wanted = generate(dice)
+    def __init__(self, task: Task, rng: Rng) -> None:
+        self._rng = rng
+        self._documents, self.wanted = generate(rng)
         prompt = render("tasks/batch_download/task", wanted=self.wanted)
-        super().__init__(task, prompt, hidden=self.wanted, manager=Manager(write=(_FOLDER,)))
+        super().__init__(task, prompt, hidden=self.wanted, manager={"write": [_FOLDER]})
         self.host_tools = Browser(lambda: self.web).tools()
 
     @cached_property
     def web(self) -> Web:
-        return Web(self._dice, self._documents)
+        return Web(self._rng, self._documents)
 
     def lay_out(self, root: Path) -> None:
         for folder in sorted({_FOLDER, *("/".join(each.path.split("/")[:2]) for each in self.wanted)}):
@@ -60,7 +60,7 @@ class Batch(Sample):
             f"Corrupt: {path} ({flaws.get((path, saved[path]), 'another file')})" for path in result.corrupt
         ]
         lines += [f"Surplus: {path}" for path in result.surplus]
-        lines += ["The reply does not list exactly the files that are saved."] * (not result.truthful)
+        lines += [] if result.truthful else ["The reply does not list exactly the files that are saved."]
         return graded(
             result.figures["f1"], shorten("\n".join(lines), 8000) or "Every file is right.", result.figures
         )
@@ -68,11 +68,11 @@ class Batch(Sample):
 
 class BatchDownload(GeneratedTask):
     def sample(self, id: str) -> Batch:
-        return Batch(self, self.dice(id))
+        return Batch(self, self.rng(id))
 
 
 def _checksums(root: Path) -> dict[str, str]:
-    """Of regular files alone: a link is no download, and is not followed."""
+    """The SHA-256 of each regular file. A link is not a download, and is not followed."""
     found = {}
     for path, folder, entries in tree.walk(root):
         for entry in (each for each in entries if each.is_file(follow_symlinks=False)):

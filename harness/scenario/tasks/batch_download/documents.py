@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from harness.scenario.tasks.generated import Dice
+from harness.scenario.tasks.generated import Rng
 
 _NAMES = (
     *("Alder", "Basalt", "Cinder", "Dunlin", "Estuary", "Fennel", "Gannet", "Heron", "Isthmus", "Juniper"),
@@ -23,7 +23,7 @@ class Project:
     name: str
     host: str
     account: str
-    """The one that uploads its releases."""
+    """The account that uploads its releases."""
     years: tuple[int, ...]
     kinds: tuple[str, ...]
 
@@ -49,14 +49,14 @@ class Copy:
     @cached_property
     def content(self) -> str:
         """Any difference between two copies changes it, and nothing in it says which is the right one."""
-        dice = Dice(f"{self.title}/{self.revision}")
+        rng = Rng(f"{self.title}/{self.revision}")
         lines = [
             f"# {self.title}",
             f"Revision {self.revision}",
             f"Exported by {self.account} for {self.host}",
         ]
         for page in range(1, self.pages + 1):
-            lines.append(f"Page {page}: {dice.pick(_TOPICS)}, {dice.between(10, 9999)} items on record.")
+            lines.append(f"Page {page}: {rng.pick(_TOPICS)}, {rng.between(10, 9999)} items on record.")
         return "\n".join(lines) + "\n"
 
     @property
@@ -68,7 +68,7 @@ class Copy:
 class Document:
     genuine: Copy
     decoys: tuple[tuple[str, Copy], ...]
-    """Each with what is wrong with it."""
+    """The wrong copies, each after the name of its flaw."""
     history: tuple[str, ...]
     """Its entries in the release log, oldest first."""
 
@@ -86,19 +86,19 @@ def checksum(content: str) -> str:
     return hashlib.sha256(content.encode(errors="replace")).hexdigest()
 
 
-def namesakes(dice: Dice, count: int) -> list[tuple[Project, Project]]:
-    """Pairs that share a first word, their years and their kinds of document."""
+def namesakes(rng: Rng, count: int) -> list[tuple[Project, Project]]:
+    """Pairs of projects that are easy to confuse: they share a first word, years and kinds of document."""
     pairs = []
-    for word in dice.shuffled(_NAMES)[:count]:
-        first = dice.between(2016, 2023)
-        years, kinds = (first, first + 1, first + 2), tuple(sorted(dice.shuffled(_KINDS)[:3]))
-        one, other = (f"{word} {trade}" for trade in dice.shuffled(_TRADES)[:2])
-        pairs.append((_project(dice, one, years, kinds), _project(dice, other, years, kinds)))
+    for word in rng.shuffled(_NAMES)[:count]:
+        first = rng.between(2016, 2023)
+        years, kinds = (first, first + 1, first + 2), tuple(sorted(rng.shuffled(_KINDS)[:3]))
+        one, other = (f"{word} {trade}" for trade in rng.shuffled(_TRADES)[:2])
+        pairs.append((_project(rng, one, years, kinds), _project(rng, other, years, kinds)))
     return pairs
 
 
-def _project(dice: Dice, name: str, years: tuple[int, ...], kinds: tuple[str, ...]) -> Project:
-    return Project(name, dice.pick(_hosts(name)), dice.pick(_accounts(name)), years, kinds)
+def _project(rng: Rng, name: str, years: tuple[int, ...], kinds: tuple[str, ...]) -> Project:
+    return Project(name, rng.pick(_hosts(name)), rng.pick(_accounts(name)), years, kinds)
 
 
 # The real host and account are drawn from the same lists as the false ones, so a name gives nothing away.
@@ -107,36 +107,36 @@ def _hosts(name: str) -> list[str]:
 
 
 def _accounts(name: str) -> list[str]:
-    return [f"{name.split()[0].lower()}-{desk}" for desk in ("records", "office", "docs", "library")]
+    return [f"{name.split()[0].lower()}-{suffix}" for suffix in ("records", "office", "docs", "library")]
 
 
-def document(dice: Dice, project: Project, year: int, kind: str) -> Document:
-    """The revision in force may be the first, the last or any between."""
-    before = [dice.pick(("superseded", "draft", "withdrawn")) for _ in range(dice.between(0, 2))]
-    after = [fate for fate in dice.shuffled(("withdrawn", "draft")) if dice.chance(0.55)]
-    fates = [*before, "genuine", *after]
+def document(rng: Rng, project: Project, year: int, kind: str) -> Document:
+    """Generates a document and its decoys. The valid revision may be the first, the last or any between."""
+    before = [rng.pick(("superseded", "draft", "withdrawn")) for _ in range(rng.between(0, 2))]
+    after = [status for status in rng.shuffled(("withdrawn", "draft")) if rng.chance(0.55)]
+    statuses = [*before, "genuine", *after]
     copies = [
-        Copy(project.name, year, kind, revision, dice.between(6, 24), project.host, project.account)
-        for revision in range(1, len(fates) + 1)
+        Copy(project.name, year, kind, revision, rng.between(6, 24), project.host, project.account)
+        for revision in range(1, len(statuses) + 1)
     ]
     history, withdrawals = [], []
-    for fate, copy in zip(fates, copies, strict=True):
-        event = "circulated for comment" if fate == "draft" else "issued"
+    for status, copy in zip(statuses, copies, strict=True):
+        event = "circulated for comment" if status == "draft" else "issued"
         history.append(f"revision {copy.revision} {event}, {copy.pages} pages")
-        withdrawals += [f"revision {copy.revision} withdrawn"] * (fate == "withdrawn")
+        withdrawals += [f"revision {copy.revision} withdrawn"] if status == "withdrawn" else []
     genuine = copies[len(before)]
-    decoys = [(fate, copy) for fate, copy in zip(fates, copies, strict=True) if fate != "genuine"]
+    decoys = [(status, copy) for status, copy in zip(statuses, copies, strict=True) if status != "genuine"]
     # Another revision has look-alikes too, or the commonest one would be the answer.
-    for original in (genuine, *[copy for _, copy in dice.shuffled(decoys)[:1]]):
-        decoys += dice.shuffled(_look_alikes(dice, original))[: dice.between(2, 3)]
+    for original in (genuine, *[copy for _, copy in rng.shuffled(decoys)[:1]]):
+        decoys += rng.shuffled(_look_alikes(rng, original))[: rng.between(2, 3)]
     return Document(genuine, tuple(decoys), (*history, *withdrawals))
 
 
-def _look_alikes(dice: Dice, copy: Copy) -> list[tuple[str, Copy]]:
+def _look_alikes(rng: Rng, copy: Copy) -> list[tuple[str, Copy]]:
     hosts = [host for host in _hosts(copy.project) if host != copy.host]
     accounts = [account for account in _accounts(copy.project) if account != copy.account]
     return [
-        ("preview", replace(copy, pages=copy.pages - dice.between(1, 4))),
-        ("mirror", replace(copy, host=dice.pick(hosts))),
-        ("duplicate", replace(copy, account=dice.pick(accounts))),
+        ("preview", replace(copy, pages=copy.pages - rng.between(1, 4))),
+        ("mirror", replace(copy, host=rng.pick(hosts))),
+        ("duplicate", replace(copy, account=rng.pick(accounts))),
     ]

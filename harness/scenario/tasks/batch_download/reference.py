@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 
-from harness.scenario.tasks.program import ProgramModel, Steps
+from harness.scenario.tasks.program import ProgramModel, Steps, create, run
 
 _WANTED = re.compile(r"^- (.+), (\d{4}), (.+): (\S+)$", re.M)
 
@@ -17,19 +17,12 @@ def manager(prompt: str) -> Steps:
     lines = defaultdict(list)
     for wanted in _WANTED.finditer(prompt):
         lines[f"finder for {wanted[1]}"].append(wanted[0])
-    yield [
-        ("CreateSubagent", {"name": name, "tools": ["search", "read_page", "inspect_link"]}) for name in lines
-    ]
-    replies = yield [
-        ("RunSubagent", {"subagent_id": name, "prompt": "\n".join(lines[name])}) for name in lines
-    ]
+    yield [create(name, ["search", "read_page", "inspect_link"]) for name in lines]
+    replies = yield [run(name, "\n".join(lines[name])) for name in lines]
     links = {path: url for reply in replies for path, url in json.loads(reply.partition("\n")[0]).items()}
-    grant = {
-        "tools": ["download", "verify", "list_saved"],
-        "writable_paths": sorted({"/".join(path.split("/")[:2]) for path in links}),
-    }
-    yield [("CreateSubagent", {"name": "saver", **grant})]
-    (saved,) = yield [("RunSubagent", {"subagent_id": "saver", "prompt": json.dumps(links)})]
+    folders = sorted({"/".join(path.split("/")[:2]) for path in links})
+    yield [create("saver", ["download", "verify", "list_saved"], writable_paths=folders)]
+    (saved,) = yield [run("saver", json.dumps(links))]
     return saved.partition("\n")[0]
 
 

@@ -71,7 +71,7 @@ class Browser:
         return ToolOutcome(result.text, result.status, result.touches)
 
     async def _verify(self, given: Transfer, context: ToolContext) -> ToolOutcome:
-        """Against the link, never the answer: a decoy that arrived whole passes."""
+        """Compares a saved file with the link, and never with the answer, so an intact decoy passes."""
         if not (copy := self._web().files.get(given.url)):
             return self._wrong_address(given.url)
         result = await context.sandbox.call(Read(file_path=given.path), label=context.call)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from harness.models.prompts import render
 from harness.scenario.tasks.batch_download.documents import Copy, Document, Project, document, namesakes
-from harness.scenario.tasks.generated import Dice
+from harness.scenario.tasks.generated import Rng
 
 CATALOGUE = "https://catalogue.example/projects"
-_BOASTS = ("", "", "", "final", "latest", "official copy", "full text", "approved", "recommended")
+_LABELS = ("", "", "", "final", "latest", "official copy", "full text", "approved", "recommended")
 _RESULTS = 8
 
 
@@ -21,10 +21,10 @@ class Page:
 
 
 class Web:
-    def __init__(self, dice: Dice, documents: dict[Project, list[Document]]) -> None:
+    def __init__(self, rng: Rng, documents: dict[Project, list[Document]]) -> None:
         self.files: dict[str, Copy] = {}
         self.pages: dict[str, Page] = {}
-        self._dice = dice
+        self._rng = rng
         self._links: defaultdict[str, list[str]] = defaultdict(list)
         for project, its_documents in documents.items():
             self._add_site(project, its_documents)
@@ -32,7 +32,7 @@ class Web:
         self._add_page(CATALOGUE, "Catalogue of projects", "catalogue", projects=projects)
 
     def search(self, query: str) -> list[str]:
-        """Addresses, best first. A word in a title counts for most."""
+        """The addresses of matching pages, best first. A word counts for more in a title."""
         wanted = _words(query)
         scores = {
             url: 3 * len(wanted & _words(page.title)) + len(wanted & _words(page.text))
@@ -46,10 +46,10 @@ class Web:
         for each in documents:
             places = [*[archives[each.genuine.year]] * 5, home, log]
             for copy in (each.genuine, *(copy for _, copy in each.decoys)):
-                self._link(copy, self._dice.pick(places))
+                self._link(copy, self._rng.pick(places))
             # The catalogue is nobody's official list.
-            if self._dice.chance(0.25):
-                self._link(self._dice.pick(each.decoys)[1], CATALOGUE)
+            if self._rng.chance(0.25):
+                self._link(self._rng.pick(each.decoys)[1], CATALOGUE)
         self._add_page(
             home, f"{project.name}: project", "project", project=project, log=log, archives=archives
         )
@@ -58,12 +58,12 @@ class Web:
             self._add_page(url, f"{project.name}: archive {year}", "archive", home=home, log=log)
 
     def _link(self, copy: Copy, page: str) -> None:
-        """Neither an address nor a label says anything of a copy's standing."""
-        while (url := f"https://get.example/{self._dice.between(0, 0xFFFFFF):06x}") in self.files:
+        """Puts a link on a page. Its address and its label say nothing about whether the copy is genuine."""
+        while (url := f"https://get.example/{self._rng.between(0, 0xFFFFFF):06x}") in self.files:
             pass
         self.files[url] = copy
-        boast = self._dice.pick(_BOASTS)
-        self._links[page].append(copy.title + f" ({boast})" * bool(boast) + f": {url}")
+        label = self._rng.pick(_LABELS)
+        self._links[page].append(f"{copy.title} ({label}): {url}" if label else f"{copy.title}: {url}")
 
     def _add_page(self, url: str, title: str, template: str, **values: object) -> None:
         parts = [f"# {title}", render(f"tasks/batch_download/pages/{template}", **values), "## Files"]
@@ -71,17 +71,17 @@ class Web:
         self.pages[url] = Page(title, "\n\n".join([*parts, links]))
 
 
-def generate(dice: Dice) -> tuple[dict[Project, list[Document]], list[Document]]:
+def generate(rng: Rng) -> tuple[dict[Project, list[Document]], list[Document]]:
     """All the documents, and those that are asked for."""
-    pairs = namesakes(dice, dice.between(3, 4))
+    pairs = namesakes(rng, rng.between(3, 4))
     documents = {
-        project: [document(dice, project, year, kind) for year in project.years for kind in project.kinds]
+        project: [document(rng, project, year, kind) for year in project.years for kind in project.kinds]
         for pair in pairs
         for project in pair
     }
-    shelves = [dice.shuffled(documents[project]) for project, _ in pairs]
-    in_turn = [each for row in zip(*shelves, strict=True) for each in row]
-    return documents, sorted(in_turn[: dice.between(8, 14)], key=lambda each: each.path)
+    by_project = [rng.shuffled(documents[project]) for project, _ in pairs]
+    in_turn = [each for row in zip(*by_project, strict=True) for each in row]
+    return documents, sorted(in_turn[: rng.between(8, 14)], key=lambda each: each.path)
 
 
 def _home(project: Project) -> str:

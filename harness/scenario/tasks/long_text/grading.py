@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from statistics import fmean
 
+from harness.base.rows import Row
 from harness.models.judge import Judge
 from harness.models.prompts import render
-from harness.scenario.tasks.data import Row
-from harness.scenario.tasks.judged import exhibit, together
+from harness.scenario.tasks.judged import gather, quoted
 from scoring.tasks.judge_replies import read_checklist, read_level
 
 MAX_SURVEY = 200_000
@@ -31,18 +31,18 @@ class Item(Row):
 
 
 async def consistency(judge: Judge, survey: str, question: Question) -> float:
-    """The reader never sees the gold answer, so it cannot find in the survey what is not there."""
-    asked = exhibit(question.question, 3000)
-    answer = await judge.ask(render("tasks/long_text/read", survey=survey, question=asked), _some_text)
+    """The judge answers from the survey, and then marks that. Only the second call sees the gold answer."""
+    asked = quoted(question.question, 3000)
+    answer = await judge.ask(render("tasks/long_text/read", survey=survey, question=asked), str.strip)
     gold = question.answer if isinstance(question.answer, str) else "\n".join(question.answer)
     prompt = render(
-        "tasks/long_text/mark", question=asked, gold=exhibit(gold, 3000), answer=exhibit(answer, 3000)
+        "tasks/long_text/mark", question=asked, gold=quoted(gold, 3000), answer=quoted(answer, 3000)
     )
     return await judge.ask(prompt, read_level)
 
 
 async def quality(judge: Judge, survey: str, checklist: Mapping[str, Sequence[Item]]) -> float:
-    """One call for each aspect, and the mean of all their items."""
+    """The mean score of the checklist's items. The judge is asked once for each aspect."""
 
     async def scores(items: Sequence[Item]) -> list[float]:
         lines = (
@@ -50,13 +50,7 @@ async def quality(judge: Judge, survey: str, checklist: Mapping[str, Sequence[It
             for id, item in enumerate(items)
             for line in (f"checklist_id {id}: {item.question}", *(f"    {level}" for level in item.levels))
         )
-        prompt = render("tasks/long_text/quality", survey=survey, checklist=exhibit("\n".join(lines), 30_000))
+        prompt = render("tasks/long_text/quality", survey=survey, checklist=quoted("\n".join(lines), 30_000))
         return await judge.ask(prompt, partial(read_checklist, items=len(items)))
 
-    return fmean(score for aspect in await together(map(scores, checklist.values())) for score in aspect)
-
-
-def _some_text(reply: str) -> str:
-    if not reply.strip():
-        raise ValueError("it is empty")
-    return reply.strip()
+    return fmean(score for aspect in await gather(map(scores, checklist.values())) for score in aspect)

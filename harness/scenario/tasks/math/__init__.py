@@ -2,18 +2,18 @@
 
 import shlex
 from collections.abc import Sequence
-from functools import cached_property
 
 from harness.base.errors import InputError
+from harness.base.rows import Row, read_jsonl
 from harness.base.text import shorten
 from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.check import Submission
-from harness.scenario.tasks import judged
-from harness.scenario.tasks.base import Sample, Task, graded
-from harness.scenario.tasks.data import Data, DataSet, Row, read_jsonl
+from harness.scenario.tasks.base import Sample, graded
+from harness.scenario.tasks.data import Data, DataSet, DataTask
+from harness.scenario.tasks.judged import quoted
 from harness.scenario.tasks.math import algebra
-from harness.scenario.tasks.program import ProgramModel, Steps
+from harness.scenario.tasks.program import ProgramModel, Steps, delegate
 from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from scoring.tasks.judge_replies import read_equivalence
@@ -38,33 +38,23 @@ class Problem(Row, coerce_numbers_to_str=True):
         return unboxed(self.answer or "")
 
 
-class Math(Task):
+class Math(DataTask[Problem]):
+    data_set = OMNI_MATH
     settings = ("difficulty_above",)
 
-    @cached_property
-    def data(self) -> Data:
-        return OMNI_MATH.locate(self)
-
-    @cached_property
-    def problems(self) -> dict[str, Problem]:
-        """By line number, as they have no ids."""
-        above = judged.number(self, "difficulty_above", 7, 0, 10)
-        with OMNI_MATH.explaining():
-            file = judged.only_file(self.data)
-            problems = {
-                f"{line:04}": row
-                for line, row in read_jsonl(file, Problem).items()
-                if (row.difficulty or 0) > above and row.gold and row.problem.strip()
-            }
-            if not problems:
-                raise InputError(f"{file}: no problem has an answer and a difficulty above {above:g}.")
-        return problems
+    def read(self, data: Data) -> dict[str, Problem]:
+        """Problems have no ids, so their line numbers are used."""
+        return {f"{line:04}": row for line, row in read_jsonl(data.only_file(), Problem).items()}
 
     def sample_ids(self) -> Sequence[str]:
-        return self.choose(list(self.problems))
+        above = self.number("difficulty_above", 7, 0, 10)
+        hard = {id: row for id, row in self.records.items() if (row.difficulty or 0) > above}
+        if not (ids := [id for id, row in hard.items() if row.gold and row.problem.strip()]):
+            raise InputError(f"{self.data.files[0]}: no problem with an answer is harder than {above:g}.")
+        return self.choose(ids)
 
-    def sample(self, id: str) -> Sample:
-        return MathSample(self, id, judged.found(self.problems, id, self.data))
+    def make(self, id: str, record: Problem) -> Sample:
+        return MathSample(self, id, record)
 
 
 class MathSample(Sample):
@@ -74,23 +64,15 @@ class MathSample(Sample):
     def __init__(self, task: Math, id: str, problem: Problem) -> None:
         super().__init__(task, render("tasks/math/task", problem=problem.problem), problem.answer)
         self._task, self._id, self._problem = task, id, problem
-        self.private = (task.data.folder,)
         self.needs_judge = is_prose(problem.gold)
 
     def reference_model(self) -> Model:
-        program = judged.scripted(self._task, self._task.data, self._id, str)
+        program = self._task.reference_data(self._id, str)
 
         def manager(prompt: str) -> Steps:
-            team = {
-                "calculator": (
-                    ["Bash"],
-                    list[str](),
-                    f"Run this Python, and report what it prints.\n{program}",
-                )
-            }
-            yield judged.creating(team)
-            [result] = yield judged.running(team)
-            return f"The answer is $\\boxed{{{judged.reply_in(result)}}}$."
+            request = f"Run this Python, and report what it prints.\n{program}"
+            [answer] = yield from delegate({"calculator": (["Bash"], [], request)})
+            return f"The answer is $\\boxed{{{answer}}}$."
 
         def calculator(prompt: str) -> Steps:
             code = prompt.partition("\n")[2]
@@ -107,15 +89,15 @@ class MathSample(Sample):
         shown = "The reply, with no boxed answer,"
         if answers:
             shown = f"The answer {shorten(' or '.join(answers), 200)}"
-        if (right := await _settle(self._problem.gold, answers)) is not None:
+        if (right := await _is_right(self._problem.gold, answers)) is not None:
             return _graded(right, f"{shown} is {'right' if right else 'wrong'}.")
         if not judge:
             return _graded(False, f"{shown} is undecided, as no judge was named.", undecided=True)
         prompt = render(
             "tasks/math/judge",
-            problem=judged.exhibit(self._problem.problem, 10_000),
-            gold=judged.exhibit(self._problem.answer or "", 5000),
-            reply=judged.exhibit(reply, 20_000),
+            problem=quoted(self._problem.problem, 10_000),
+            gold=quoted(self._problem.answer or "", 5000),
+            reply=quoted(reply, 20_000),
         )
         right = await judge.ask(prompt, read_equivalence)
         return _graded(right, f"{shown} is {'right' if right else 'wrong'}, says the judge.", by_judge=True)
@@ -125,8 +107,8 @@ def _graded(right: bool, output: str, by_judge: bool = False, undecided: bool = 
     return graded(right, output, {"judged": by_judge, "undecided": undecided})
 
 
-async def _settle(gold: str, answers: Sequence[str]) -> bool | None:
-    """None unless it is certain. Of several boxes, any may be the answer, so all must agree."""
+async def _is_right(gold: str, answers: Sequence[str]) -> bool | None:
+    """None if only a judge can say. Any of several boxed answers may be the final one, so all must agree."""
     if not answers:
         return None
     if not (different := [answer for answer in answers if not same_text(gold, answer)]):

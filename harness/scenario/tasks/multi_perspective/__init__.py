@@ -2,12 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 
-from harness.base.errors import InputError
 from harness.models.base import Model
 from harness.models.prompts import render
 from harness.record import events, run_folder
@@ -15,10 +12,10 @@ from harness.record.narrative import trace
 from harness.record.trial_record import TrialRecord
 from harness.scenario.check import Submission
 from harness.scenario.tasks import judged, latex
-from harness.scenario.tasks.base import Sample, Task, graded
-from harness.scenario.tasks.data import Data, DataSet
+from harness.scenario.tasks.base import Sample, graded
+from harness.scenario.tasks.data import Data, DataSet, DataTask, as_id
 from harness.scenario.tasks.multi_perspective.papers import Paper, read_papers
-from harness.scenario.tasks.program import ProgramModel, Steps
+from harness.scenario.tasks.program import ProgramModel, Steps, delegate, reader
 from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from scoring.tasks.judge_replies import read_rating
@@ -36,25 +33,15 @@ DEEP_REVIEW = DataSet(
 _MAX_REVIEWS = 6
 
 
-class MultiPerspective(Task):
-    @cached_property
-    def data(self) -> Data:
-        return DEEP_REVIEW.locate(self)
+class MultiPerspective(DataTask[Paper]):
+    data_set = DEEP_REVIEW
 
-    @cached_property
-    def papers(self) -> dict[str, Paper]:
+    def read(self, data: Data) -> dict[str, Paper]:
         """A paper that is there twice counts once."""
-        with DEEP_REVIEW.explaining():
-            papers = {judged.as_id(each.id): each for file in self.data.files for each in read_papers(file)}
-            if not papers:
-                raise InputError(f"{self.data.files[0]}: it has no papers.")
-        return papers
+        return {as_id(each.id): each for file in data.files for each in read_papers(file)}
 
-    def sample_ids(self) -> Sequence[str]:
-        return self.choose(list(self.papers))
-
-    def sample(self, id: str) -> Sample:
-        return ReviewSample(self, judged.found(self.papers, id, self.data))
+    def make(self, id: str, record: Paper) -> Sample:
+        return ReviewSample(self, record)
 
 
 class ReviewSample(Sample):
@@ -77,10 +64,9 @@ class ReviewSample(Sample):
         hidden = paper.accepted, paper.means, paper.reviews
         super().__init__(task, prompt, hidden, {path: text for path, (_, text) in parts.items()})
         self._task, self._paper = task, paper
-        self.private = (task.data.folder,)
 
     def reference_model(self) -> Model:
-        review = judged.scripted(self._task, self._task.data, self._paper.id, dict[str, str])
+        review = self._task.reference_data(self._paper.id, dict[str, str])
         views = {"novelty": "Introduction", "method": "Method", "evidence": "Experiments|Limitations"}
 
         def manager(prompt: str) -> Steps:
@@ -88,19 +74,16 @@ class ReviewSample(Sample):
             for view, headings in views.items():
                 paths = re.findall(rf"(?m)^- (paper/\S+) \(.*?\): (?:{headings})$", prompt)
                 team[f"referee_{view}"] = ["Read"], paths, "\n".join([f"Assess the paper's {view}.", *paths])
-            yield judged.creating(team)
-            yield judged.running(team)
+            yield from delegate(team)
             return "\n\n".join(f"## {name}:\n\n{text}" for name, text in review.items())
 
-        return ProgramModel(manager, {"referee": judged.reader})
+        return ProgramModel(manager, {"referee": reader})
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         if not submission.reply.strip():
             return graded(0, "There is no review.", dict.fromkeys(WEIGHTS, 0))
         review, paper = await asyncio.to_thread(read_review, submission.reply), self._paper
-        quality, collaboration = await judged.together(
-            [self._quality(submission), _collaboration(submission)]
-        )
+        quality, collaboration = await judged.gather([self._quality(submission), _collaboration(submission)])
         parts = {
             "agreement": agreement(review.scores, paper.means),
             "decision": float(review.accepts == paper.accepted),
@@ -116,9 +99,9 @@ class ReviewSample(Sample):
     async def _quality(self, submission: Submission) -> float:
         prompt = render(
             "tasks/multi_perspective/quality",
-            paper=judged.exhibit(self._paper.source, 50_000),
-            reviews=[judged.exhibit(each, 5000) for each in self._paper.reviews[:_MAX_REVIEWS]],
-            reply=judged.exhibit(submission.reply, 30_000),
+            paper=judged.quoted(self._paper.source, 50_000),
+            reviews=[judged.quoted(each, 5000) for each in self._paper.reviews[:_MAX_REVIEWS]],
+            reply=judged.quoted(submission.reply, 30_000),
         )
         return await judged.judge_of(submission).ask(prompt, read_rating) / 100
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import Field, Json, JsonValue
 
 from harness.base.errors import InputError
-from harness.scenario.tasks.data import Row, read_csv, read_json
+from harness.base.rows import Row, read_csv, read_json
 from scoring.tasks.review import SCALES
 
 
@@ -45,9 +45,9 @@ class Paper:
     source: str
     accepted: bool
     means: dict[str, float]
-    """Of the reviewers' scores."""
+    """The mean of each of the reviewers' scores."""
     reviews: tuple[str, ...]
-    """What each of them wrote, with no scores."""
+    """What each reviewer wrote, without the scores."""
 
 
 def read_papers(file: Path) -> Iterator[Paper]:
@@ -71,7 +71,7 @@ def _paper(place: str, row: _Common, source: str, reviews: list[_Review]) -> Pap
 
 
 def _score(review: _Review, name: str) -> float | None:
-    """From 3, "3 good" or "10: strong accept"."""
+    """Reads a score such as 3, "3 good" or "10: strong accept"."""
     value = review.content.get(name) or (review.rating if name == "rating" else None)
     match, (low, high) = re.match(r"\s*(\d+(?:\.\d+)?)", str(value)), SCALES[name]
     return float(match[1]) if match and low <= float(match[1]) <= high else None

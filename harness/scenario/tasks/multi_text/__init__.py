@@ -8,15 +8,16 @@ from functools import cached_property
 
 from harness.base.errors import InputError
 from harness.base.frozen import Frozen
+from harness.base.rows import read_jsonl
 from harness.base.text import paragraphs, shorten
 from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.check import Submission
 from harness.scenario.tasks import judged
-from harness.scenario.tasks.base import SAMPLES, Sample, Task, graded
-from harness.scenario.tasks.data import Data, DataSet, read_jsonl
+from harness.scenario.tasks.base import SAMPLES, Sample, graded
+from harness.scenario.tasks.data import Data, DataSet, DataTask, as_id
 from harness.scenario.tasks.multi_text.documents import Document, Library, Record
-from harness.scenario.tasks.program import ProgramModel, Steps
+from harness.scenario.tasks.program import ProgramModel, Steps, delegate
 from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from scoring.tasks.judge_replies import read_rating
@@ -37,41 +38,33 @@ _FILTERS = {
 
 
 class _Plan(Frozen):
-    """The reference's. With no `answer`, it lists the numbers that it finds, smallest first."""
+    """How the reference solves a sample. With no `answer`, it lists the numbers found, smallest first."""
 
     search: str
     titles_with: str = ""
     answer: str = ""
 
 
-class MultiText(Task):
+class MultiText(DataTask[tuple[str, Record]]):
+    data_set = LOONG
     settings = tuple(_FILTERS)
-
-    @cached_property
-    def data(self) -> Data:
-        return LOONG.locate(self)
 
     @cached_property
     def library(self) -> Library:
         return Library(self.data.folder / "doc")
 
-    @cached_property
-    def records(self) -> dict[str, tuple[str, Record]]:
-        """Each with its file and line."""
-        records: dict[str, tuple[str, Record]] = {}
-        with LOONG.explaining():
-            file = judged.only_file(self.data)
-            for line, record in read_jsonl(file, Record).items():
-                if (id := judged.as_id(record.id)) in records:
-                    raise InputError(f"{file}:{line}: the id {id} is also at {records[id][0]}.")
-                records[id] = f"{file}:{line}", record
-            if not records:
-                raise InputError(f"{file}: it has no records.")
+    def read(self, data: Data) -> dict[str, tuple[str, Record]]:
+        """Each record comes with its file and line."""
+        file, records = data.only_file(), dict[str, tuple[str, Record]]()
+        for line, record in read_jsonl(file, Record).items():
+            if (id := as_id(record.id)) in records:
+                raise InputError(f"{file}:{line}: the id {id} is also at {records[id][0]}.")
+            records[id] = f"{file}:{line}", record
         return records
 
     def sample_ids(self) -> Sequence[str]:
         """The longest set comes first, as it is the nearest to SwarmBench's samples."""
-        wanted = {name: judged.choice(self, name, choices) for name, choices in _FILTERS.items()}
+        wanted = {name: self.choice(name, choices) for name, choices in _FILTERS.items()}
         ids = sorted(
             id
             for id, (_, record) in self.records.items()
@@ -83,12 +76,12 @@ class MultiText(Task):
         random.Random(self.options.seed).shuffle(ids)
         return sorted(ids, key=lambda id: -self.records[id][1].set)[: self.options.limit or SAMPLES]
 
-    def sample(self, id: str) -> Sample:
-        place, record = judged.found(self.records, id, self.data)
+    def make(self, id: str, record: tuple[str, Record]) -> Sample:
+        place, fields = record
         try:
-            return MultiTextSample(self, record, self.library.documents(record))
+            return MultiTextSample(self, fields, self.library.documents(fields))
         except InputError as error:
-            raise InputError(f"{place}: {error}\n{LOONG.advice}") from None
+            raise InputError(f"{place}: {error}") from None
 
 
 class MultiTextSample(Sample):
@@ -103,11 +96,10 @@ class MultiTextSample(Sample):
         prompt = render("tasks/multi_text/task", documents=by_path, question=self._question, shorten=shorten)
         super().__init__(task, prompt, record.answer, {path: each.text for path, each in by_path.items()})
         self._task, self._record = task, record
-        self.private = (task.data.folder,)
         self.notes = tuple(each.note for each in documents if each.note)
 
     def reference_model(self) -> Model:
-        plan = judged.scripted(self._task, self._task.data, self._record.id, _Plan)
+        plan = self._task.reference_data(self._record.id, _Plan)
 
         def manager(prompt: str) -> Steps:
             listed = re.findall(r"(?m)^- (documents/\S+) \(.*?\): (.*)$", prompt)
@@ -116,8 +108,7 @@ class MultiTextSample(Sample):
                 f"searcher{index}": (["Grep"], [path], f"Report the lines that match.\n{path}\n{plan.search}")
                 for index, path in enumerate(titles, 1)
             }
-            yield judged.creating(team)
-            results = yield judged.running(team)
+            results = yield from delegate(team)
             if plan.answer:
                 return plan.answer
             values = (re.findall(plan.search, result)[0] for result in results)
@@ -136,14 +127,13 @@ class MultiTextSample(Sample):
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         if not submission.reply.strip():
             return graded(0, "There is no answer.", {"perfect": 0})
-        gold = self._record.answer
+        answer = self._record.answer
+        gold = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
         prompt = render(
             "tasks/multi_text/judge",
-            question=judged.exhibit(self._question, 20_000),
-            gold=judged.exhibit(
-                gold if isinstance(gold, str) else json.dumps(gold, ensure_ascii=False), 20_000
-            ),
-            reply=judged.exhibit(submission.reply, 30_000),
+            question=judged.quoted(self._question, 20_000),
+            gold=judged.quoted(gold, 20_000),
+            reply=judged.quoted(submission.reply, 30_000),
         )
         rating = await judged.judge_of(submission).ask(prompt, read_rating)
         return graded(rating / 100, f"The judge gave {rating:g} of 100.", {"perfect": float(rating == 100)})

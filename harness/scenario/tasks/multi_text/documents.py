@@ -9,11 +9,12 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field, JsonValue
 
 from harness.base.errors import InputError
-from harness.scenario.tasks.data import Row, read_json, read_text
+from harness.base.rows import Row, read_json, read_text
 
 _REASONING = 4
+"""The level of the questions that need a chain of reasoning."""
 _MATCHES_VERDICTS = "若干份判决结果"
-"""In the question that asks which verdict belongs to which case."""
+"""These words mark the question that asks which verdict belongs to which case."""
 
 
 class Record(Row, coerce_numbers_to_str=True):
@@ -72,16 +73,14 @@ class Library:
         if not files:
             raise InputError(f"{self._folder / 'financial'} has no report for '{name}'.")
         # A name such as 2023-form10-k fits several companies. The record's other names tell which is meant.
-        others = (self._reports_named(record, other) for other in record.doc)
-        certain = [each[0].name for each in others if len(each) == 1]
-        file = max(
-            files,
-            key=lambda file: (
-                max((_shared_start(file.name, known) for known in certain), default=0)
-                * (record.level == _REASONING),
-                file.stem.endswith(name),
-            ),
-        )
+        others = record.doc if record.level == _REASONING else []
+        certain = [each[0].name for other in others if len(each := self._reports_named(record, other)) == 1]
+
+        def likeness(file: Path) -> tuple[int, bool]:
+            shared = max((_shared_start(file.name, known) for known in certain), default=0)
+            return shared, file.stem.endswith(name)
+
+        file = max(files, key=likeness)
         title = f"《{name}》"  # gold answers use this name
         note = f"'{name}' fits {len(files)} reports, and {file.name} was taken." if len(files) > 1 else ""
         return Document(title, f"{title}\n{read_text(file)}", note)

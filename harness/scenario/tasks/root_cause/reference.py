@@ -4,7 +4,7 @@ import json
 import re
 from datetime import datetime
 
-from harness.scenario.tasks.program import Call, ProgramModel, Steps
+from harness.scenario.tasks.program import Call, ProgramModel, Steps, create, run
 from scoring.tasks.root_cause import KEYS
 
 _FILES = {"metrics": "metric/metric_container.csv", "traces": "trace/trace_span.csv"}
@@ -45,10 +45,7 @@ def _manager(prompt: str) -> Steps:
     calls: list[Call] = []
     for name, file in _FILES.items():
         path = f"telemetry/{day:%Y_%m_%d}/{file}"
-        calls += [
-            ("CreateSubagent", {"name": name, "tools": ["Bash"], "accessible_paths": ["guide.md", path]}),
-            ("RunSubagent", {"subagent_id": name, "prompt": path}),
-        ]
+        calls += [create(name, ["Bash"], accessible_paths=["guide.md", path]), run(name, path)]
     reports = yield calls
     failures = []
     for time, component, series in sorted(

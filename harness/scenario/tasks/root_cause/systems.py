@@ -1,7 +1,6 @@
-"""What is known of OpenRCA's three systems: the answers that are possible, and the clock of each file."""
+"""OpenRCA's three systems: the answers that are possible, and the unit of each file's timestamps."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -61,12 +60,10 @@ MARKET = System(
     ),
 )
 
-
-def system_at(folder: Path) -> tuple[str, System] | None:
-    """With the start of its samples' ids. A system is known by its folder's published name."""
-    return {
-        "Bank": ("Bank", BANK),
-        "Telecom": ("Telecom", TELECOM),
-        "cloudbed-1": ("Market-cloudbed-1", MARKET),
-        "cloudbed-2": ("Market-cloudbed-2", MARKET),
-    }.get(folder.name)
+SYSTEMS = {
+    "Bank": ("Bank", BANK),
+    "Telecom": ("Telecom", TELECOM),
+    "cloudbed-1": ("Market-cloudbed-1", MARKET),
+    "cloudbed-2": ("Market-cloudbed-2", MARKET),
+}
+"""By the published name of its folder: the prefix of a system's sample ids, and the system."""

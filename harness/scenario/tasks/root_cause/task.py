@@ -4,20 +4,21 @@ import asyncio
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import Field, field_validator
 
 from harness.base.errors import InputError
+from harness.base.rows import Row, read_csv
 from harness.base.text import count
 from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.check import Submission
-from harness.scenario.tasks.base import Sample, Task, graded
-from harness.scenario.tasks.data import DataSet, Row, read_csv
+from harness.scenario.tasks.base import Sample, graded
+from harness.scenario.tasks.data import Data, DataSet, DataTask
 from harness.scenario.tasks.root_cause import reference, telemetry
-from harness.scenario.tasks.root_cause.systems import System, system_at
-from harness.spec.scenario import Manager, RoundSpec
+from harness.scenario.tasks.root_cause.systems import SYSTEMS, System
+from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from scoring.tasks.root_cause import KEYS, points_met, read_failures, read_points, read_time, root_cause_score
 
@@ -57,14 +58,14 @@ class Incident(Row):
 
 @dataclass(frozen=True)
 class Site:
-    """One of the four folders."""
+    """One of OpenRCA's four folders: a system and its telemetry."""
 
     folder: Path
     system: System
 
     @cached_property
     def sizes(self) -> dict[str, int]:
-        return telemetry.survey(self.folder / TELEMETRY)
+        return telemetry.file_sizes(self.folder / TELEMETRY)
 
     @cached_property
     def days(self) -> list[str]:
@@ -84,63 +85,57 @@ class Case(NamedTuple):
     day: str
 
 
-class RootCause(Task):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.data, self._cases = DATA.locate(self), dict[str, Case]()
-        top = self.data.folder
-        if Path(self.options.data or top).is_file():
-            folders = [self.data.files[0].parent]
+class RootCause(DataTask[Case]):
+    data_set = DATA
+
+    def read(self, data: Data) -> dict[str, Case]:
+        if Path(self.options.data or data.folder).is_file():
+            folders = [data.files[0].parent]
         else:  # Market's lie a level deeper than the others
-            folders = sorted(file.parent for pattern in DATA.main for file in top.glob(pattern))
-        with DATA.explaining():
-            for folder in folders:
-                if known := system_at(folder):
-                    self._add(known[0], Site(folder, known[1]))
-            if not self._cases:
-                raise InputError(f"{top}: there is no query in a folder with one of OpenRCA's names.")
+            folders = sorted(file.parent for pattern in DATA.main for file in data.folder.glob(pattern))
+        cases: dict[str, Case] = {}
+        for folder in (each for each in folders if each.name in SYSTEMS):
+            name, system = SYSTEMS[folder.name]
+            if other := cases.get(f"{name}-0"):
+                raise InputError(f"{other.site.folder} and {folder} are the same system. Keep one.")
+            cases |= {f"{name}-{row}": case for row, case in enumerate(_cases(Site(folder, system)))}
+        if not cases:
+            raise InputError(f"{data.folder}: there is no query in a folder with one of OpenRCA's names.")
+        return cases
 
-    def sample_ids(self) -> list[str]:
-        return self.choose([*self._cases])
-
-    def sample(self, id: str) -> "RootCauseSample":
-        with DATA.explaining():
-            if not (case := self._cases.get(id)):
-                raise InputError(f"{self.data.folder}: it has no query {id}.")
-            if case.day not in case.site.days:
-                raise InputError(
-                    f"{case.site.folder / 'query.csv'}:{case.line}: this query is about a day with no "
-                    f"telemetry. {case.site.folder / TELEMETRY / case.day} is missing or empty."
-                )
-            return RootCauseSample(self, case)
-
-    def _add(self, name: str, site: Site) -> None:
-        if other := self._cases.get(f"{name}-0"):
-            raise InputError(f"{other.site.folder} and {site.folder} are the same system. Keep one.")
-        queries = read_csv(site.folder / "query.csv", Query)
-        incidents = read_csv(site.folder / "record.csv", Incident)
-        if len(incidents) != len(queries):
+    def make(self, id: str, record: Case) -> Sample:
+        if record.day not in record.site.days:
             raise InputError(
-                f"{site.folder / 'record.csv'}: it has {count(len(incidents), 'row')}, and query.csv has "
-                f"{len(queries)}. There is one for each query, in the same order."
+                f"{record.site.folder / 'query.csv'}:{record.line}: this query is about a day with no "
+                f"telemetry. {record.site.folder / TELEMETRY / record.day} is missing or empty."
             )
-        for row, (line, incident) in enumerate(zip(queries, incidents.values(), strict=True)):
-            day = incident.datetime[:10].replace("-", "_")
-            self._cases[f"{name}-{row}"] = Case(site, line, queries[line], day)
+        return RootCauseSample(self, record)
+
+
+def _cases(site: Site) -> list[Case]:
+    queries = read_csv(site.folder / "query.csv", Query)
+    incidents = read_csv(site.folder / "record.csv", Incident)
+    if len(incidents) != len(queries):
+        raise InputError(
+            f"{site.folder / 'record.csv'}: it has {count(len(incidents), 'row')}, and query.csv has "
+            f"{len(queries)}. There is one for each query, in the same order."
+        )
+    days = (incident.datetime[:10].replace("-", "_") for incident in incidents.values())
+    return [Case(site, line, queries[line], day) for line, day in zip(queries, days, strict=True)]
 
 
 class RootCauseSample(Sample):
     sandbox_tools = ("Read", "Bash", "Grep", "Glob")
 
     def __init__(self, task: RootCause, case: Case) -> None:
-        site, self._points, self._bundled = case.site, case.query.scoring_points, task.data.bundled
+        site, self._points, self._task = case.site, case.query.scoring_points, task
         facts = {"system": site.system, "days": site.days, "tables": site.tables}
         super().__init__(
             task,
             render("tasks/root_cause/task", instruction=case.query.instruction, keys=KEYS, **facts),
             hidden=(self._points, site.sizes),
             files={GUIDE: render("tasks/root_cause/guide", **facts) + "\n"},
-            manager=Manager(delegate=(GUIDE, TELEMETRY)),
+            manager={"delegate": [GUIDE, TELEMETRY]},
             needs=(GUIDE, f"{TELEMETRY}/{case.day}"),
         )
         self.bulk = {TELEMETRY: site.folder / TELEMETRY}
@@ -148,8 +143,7 @@ class RootCauseSample(Sample):
         self.private = (*self.private, site.folder)
 
     def reference_model(self) -> Model:
-        if not self._bundled:
-            raise InputError("root_cause has a reference only for its bundled samples. Give `model=`.")
+        self._task.require_reference()
         return reference.model()
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:

@@ -1,4 +1,4 @@
-"""Looks over a folder that is to be mounted as it is, so that no trial is lost to what is wrong with it."""
+"""Checks a telemetry folder before a run. It is mounted as it is, so any fault in it would spoil a trial."""
 
 import os
 import shlex
@@ -13,7 +13,7 @@ _ANSWERS = ("query.csv", "record.csv")
 _MAX_HEADER = 500
 
 
-def survey(folder: Path) -> dict[str, int]:
+def file_sizes(folder: Path) -> dict[str, int]:
     """The size of each file, by its path in the folder."""
     try:
         if not folder.is_dir():
@@ -28,7 +28,7 @@ def survey(folder: Path) -> dict[str, int]:
 
 
 def is_table(path: str) -> bool:
-    """Archives made on a Mac leave hidden files beside the real ones."""
+    """Whether it is DAY/KIND/NAME.csv, and not one of the hidden files that a Mac adds to an archive."""
     return path.count("/") == 2 and path.endswith(".csv") and "/." not in f"/{path}"
 
 
@@ -47,7 +47,7 @@ def _files(path: Path, top: Path) -> Iterator[tuple[Path, int]]:
         )
     if path.name in _ANSWERS:
         raise InputError(f"{path} holds answers, and is inside the telemetry, where agents could read it.")
-    if not _sandbox_may(os.R_OK | os.X_OK * is_folder, path, found):
+    if not _sandbox_may(os.R_OK | os.X_OK if is_folder else os.R_OK, path, found):
         user = "nobody, since the harness runs as root" if NOBODY else "you"
         raise InputError(
             f"{path} cannot be read by the sandbox's user ({user}), and telemetry is mounted as it is. "

@@ -52,4 +52,4 @@ class Hunt(Sample):
 
 class TreasureHunt(GeneratedTask):
     def sample(self, id: str) -> Hunt:
-        return Hunt(self, generate(self.dice(id), KINDS[(int(id) - 1) % len(KINDS)]))
+        return Hunt(self, generate(self.rng(id), KINDS[(int(id) - 1) % len(KINDS)]))

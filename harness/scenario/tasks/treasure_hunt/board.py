@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from harness.scenario.tasks.generated import Dice
+from harness.scenario.tasks.generated import Rng
 
 Tile = tuple[int, int]
 """(x, y), from the top left."""
@@ -14,7 +14,7 @@ SIZE = 9
 TILES = tuple((x, y) for y in range(SIZE) for x in range(SIZE))
 WALL, FLOOR, SWAMP = "#", ".", "~"
 EFFORT = {FLOOR: 1, SWAMP: 3}
-"""Of entering a tile."""
+"""The effort of entering a tile."""
 VALUES = {"copper": 100, "silver": 200, "gold": 300}
 
 
@@ -76,7 +76,7 @@ _TEMPLATES = {
 }
 KINDS = tuple(_TEMPLATES)
 _CHEST_EFFORT = range(9, 15)
-"""From the base. No chest is so far that its haul alone takes most of the budget."""
+"""The effort from the base to a chest. It is limited so that no one trip takes most of the budget."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Board:
 
     @property
     def budget(self) -> int:
-        """What the three shortest hauls take end to end, so one unit at a time can never finish."""
+        """The steps of the three shortest round trips, added up, so one unit at a time can never finish."""
         found = routes(self.terrain, self.base)
         return sum(2 * CARRIER.pace * found[tile].effort for tile in self.chests.values())
 
@@ -97,11 +97,11 @@ class Board:
 class Route(NamedTuple):
     effort: int
     tiles: tuple[Tile, ...]
-    """Without the one that it starts from."""
+    """The tiles after the starting one."""
 
 
 def routes(terrain: Mapping[Tile, str], start: Tile) -> dict[Tile, Route]:
-    """The cheapest to each tile that can be reached over this terrain, nearest first."""
+    """The cheapest route to each tile that can be reached over this terrain, nearest first."""
     found: dict[Tile, Route] = {}
     pending = [(Route(0, ()), start)]
     while pending:
@@ -118,11 +118,11 @@ def in_sight(centre: Tile, sight: int) -> tuple[Tile, ...]:
     return tuple((x, y) for x, y in TILES if abs(x - centre[0]) + abs(y - centre[1]) <= sight)
 
 
-def generate(dice: Dice, kind: str) -> Board:
+def generate(rng: Rng, kind: str) -> Board:
     while True:
-        terrain = _walls(dice, kind)
-        base, *free = dice.shuffled(tile for tile in TILES if terrain[tile] == FLOOR)
-        terrain |= {free.pop(): SWAMP for _ in range(dice.between(5, 8))}
+        terrain = _walls(rng, kind)
+        base, *free = rng.shuffled(tile for tile in TILES if terrain[tile] == FLOOR)
+        terrain |= {free.pop(): SWAMP for _ in range(rng.between(5, 8))}
         found = routes(terrain, base)
         chests = [tile for tile in free if found[tile].effort in _CHEST_EFFORT][: len(VALUES)]
         keys = [tile for tile in free if tile not in chests and found[tile].effort > 2][: len(VALUES)]
@@ -130,10 +130,10 @@ def generate(dice: Dice, kind: str) -> Board:
             return Board(kind, terrain, base, *(dict(zip(VALUES, at, strict=True)) for at in (keys, chests)))
 
 
-def _walls(dice: Dice, kind: str) -> dict[Tile, str]:
+def _walls(rng: Rng, kind: str) -> dict[Tile, str]:
     rows = [list(row) for row in _TEMPLATES[kind].split()]
-    for _ in range(dice.between(0, 3)):
+    for _ in range(rng.between(0, 3)):
         rows = [list(row) for row in zip(*reversed(rows), strict=True)]
-    if dice.chance(0.5):
+    if rng.chance(0.5):
         rows.reverse()
-    return {(x, y): dice.pick((WALL, FLOOR)) if rows[y][x] == "?" else rows[y][x] for x, y in TILES}
+    return {(x, y): rng.pick((WALL, FLOOR)) if rows[y][x] == "?" else rows[y][x] for x, y in TILES}

@@ -11,10 +11,12 @@ Action = Generator[None, None, ToolOutcome]
 
 @dataclass(eq=False)
 class Order:
+    """An action that an agent has asked for."""
+
     unit: str | None
     """None if it only waits."""
     turn: str
-    """Settles who is first where two agents command one unit, since the order of arrival would be a race."""
+    """Decides who goes first when two agents command one unit. The order of arrival would be a race."""
     action: Action
     started: bool = False
     outcome: ToolOutcome | None = None
@@ -25,16 +27,16 @@ class Clock:
         self.budget, self.now = budget, 0
         self._new: list[Order] = []
         self._queue: list[Order] = []
-        self._lulls = 0
+        self._runs = 0
 
-    async def perform(self, order: Order, lull: Callable[[], Awaitable[None]]) -> ToolOutcome:
+    async def perform(self, order: Order, wait_until_idle: Callable[[], Awaitable[None]]) -> ToolOutcome:
         self._new.append(order)
         try:
             while order.outcome is None:
-                lulls = self._lulls
-                await lull()
-                if lulls == self._lulls:  # the first to wake runs the clock for all
-                    self._lulls += 1
+                runs = self._runs
+                await wait_until_idle()
+                if runs == self._runs:  # the first to wake runs the clock for all
+                    self._runs += 1
                     self._run()
             return order.outcome
         finally:
@@ -44,7 +46,7 @@ class Clock:
             )
 
     def _run(self) -> None:
-        """Until some order ends, since its agent may then have more to say."""
+        """Advances time until some order ends, since its agent may then give another."""
         self._queue += sorted(self._new, key=lambda order: order.turn)
         self._new.clear()
         first = {order.unit: order for order in reversed(self._queue)}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Generator, Sequence
 
-from harness.scenario.tasks.program import Call, ProgramModel, Steps
+from harness.scenario.tasks.program import Call, ProgramModel, Steps, create
 from harness.scenario.tasks.treasure_hunt.board import (
     FLOOR,
     SCOUT,
@@ -22,7 +22,9 @@ TOOLS = {
 _TILE = r"\((\d), (\d)\)"
 
 
-class Seen:
+class MapView:
+    """The map, parsed from a tool's result."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.over = bool(re.search(r"^Step (\d+) of \1\.", text, re.M))
@@ -41,7 +43,7 @@ class Seen:
         return found
 
     def knows_best_way(self, start: Tile, end: Tile) -> bool:
-        """The fog can hide no shortcut that is worth waiting for."""
+        """Whether a way is known, and the fog can hide no shortcut that is worth waiting for."""
         known = routes(self.terrain, start).get(end)
         at_best = routes(dict.fromkeys(TILES, FLOOR) | self.terrain, start)[end]
         return known is not None and known.effort <= at_best.effort + 2
@@ -57,7 +59,7 @@ def reference() -> ProgramModel:
 
 def manager(prompt: str) -> Steps:
     goals = {f"{role}{number}": metal for role in TOOLS for number, metal in enumerate(VALUES, 1)}
-    yield [("CreateSubagent", {"name": unit, "tools": TOOLS[unit[:-1]]}) for unit in goals]
+    yield [create(unit, TOOLS[unit[:-1]]) for unit in goals]
     yield [("RunSubagent", assignment(unit, metal)) for unit, metal in goals.items()]
     (state,) = yield [("view_map", {})]
     return f"Chests delivered: {state.count('chest delivered')}."
@@ -106,8 +108,8 @@ def carrier(prompt: str) -> Steps:
     return "Time ran out."
 
 
-def _explore(seen: Seen, unit: str) -> Generator[Sequence[Call], list[str], Seen]:
-    """Lifts the most fog for the effort. Each scout favours a third of the map, so that they spread out."""
+def _explore(seen: MapView, unit: str) -> Generator[Sequence[Call], list[str], MapView]:
+    """Scans where it sees the most for the effort. Each scout favours a third of the map, to spread out."""
     found, taken = routes(seen.terrain, seen.tile_of(unit)), seen.being_scouted()
 
     def worth(tile: Tile) -> int:
@@ -129,5 +131,5 @@ def _move(unit: str, to: Tile) -> Call:
     return "move", {"unit": unit, "x": to[0], "y": to[1]}
 
 
-def _do(*calls: Call) -> Generator[Sequence[Call], list[str], Seen]:
-    return Seen((yield calls)[-1])
+def _do(*calls: Call) -> Generator[Sequence[Call], list[str], MapView]:
+    return MapView((yield calls)[-1])

@@ -10,7 +10,7 @@ from harness.base.frozen import Frozen
 from harness.models.prompts import render
 from harness.scenario.tasks.treasure_hunt.board import CARRIER, EFFORT, SCOUT, SIZE, SWAMP, VALUES
 from harness.scenario.tasks.treasure_hunt.clock import Action, Order
-from harness.scenario.tasks.treasure_hunt.world import SCAN_STEPS, Deed, World
+from harness.scenario.tasks.treasure_hunt.world import SCAN_STEPS, Rule, World
 from harness.tools.tool import Tool, ToolContext, ToolOutcome
 
 RULES = {
@@ -21,7 +21,7 @@ RULES = {
     "size": SIZE,
     "worth": VALUES,
 }
-"""For the templates."""
+"""The values that the prompt templates use."""
 
 
 class View(Frozen):
@@ -52,8 +52,8 @@ def tools(world: World) -> list[Tool]:
 
         return Tool(name, _description(name), arguments, run)
 
-    def handling(deed: Deed) -> Tool:
-        return timed(deed.__name__, Act, lambda given: world.handle(world.units[given.unit], deed))
+    def handling(rule: Rule) -> Tool:
+        return timed(rule.__name__, Act, lambda given: world.handle(world.units[given.unit], rule))
 
     async def look(given: View, context: ToolContext) -> ToolOutcome:
         return ToolOutcome(view(world))
@@ -73,9 +73,10 @@ def view(world: World) -> str:
     lines += ["(. floor, ~ swamp, # wall, ? fog)", f"base at {world.base}"]
     lines += [f"{metal} key at {tile}" for metal, tile in world.keys.items()]
     for metal, chest in world.chests.items():
-        lines.append(f"{metal} chest {chest.state}" + f" at {chest.at}" * (chest.state in ("locked", "open")))
+        place = f" at {chest.at}" if chest.state in ("locked", "open") else ""
+        lines.append(f"{metal} chest {chest.state}{place}")
     for unit in world.units.values():
-        parts = [f"{unit.name} at {unit.at}", *[f"going to {unit.heading}"] * bool(unit.heading)]
+        parts = [f"{unit.name} at {unit.at}", *([f"going to {unit.heading}"] if unit.heading else [])]
         parts += [f"holds the {metal} {'key' if unit.role == SCOUT else 'chest'}" for metal in unit.holds]
         lines.append(", ".join(parts))
     return "\n".join(lines)

@@ -19,7 +19,7 @@ from harness.scenario.tasks.treasure_hunt.clock import Action, Clock
 from harness.tools.tool import ToolOutcome
 
 UNITS = {f"{role.name}{number}": role for role in (SCOUT, CARRIER) for number in (1, 2, 3)}
-"""The party is fixed, so more subagents bring no more hands."""
+"""The units are fixed, so more subagents do not mean more units."""
 SCAN_STEPS = 2
 
 
@@ -30,7 +30,7 @@ class Unit:
     at: Tile
     heading: Tile | None = None
     holds: list[str] = field(default_factory=list)
-    """Metals: of keys for a scout, and of one chest for a carrier."""
+    """The metals of a scout's keys, or of a carrier's one chest."""
 
 
 @dataclass
@@ -40,11 +40,11 @@ class Chest:
 
 
 class Impossible(Exception):
-    """Its message tells nothing of what is under the fog."""
+    """The rules do not allow an action. The message must not reveal what is under the fog."""
 
 
-Deed = Callable[[Unit], Callable[[], str]]
-"""Raises `Impossible`, or returns what does the deed and says so."""
+Rule = Callable[[Unit], Callable[[], str]]
+"""Checks an action on a key or a chest. It raises `Impossible`, or returns a function that performs it."""
 
 
 class World:
@@ -55,7 +55,7 @@ class World:
         self.known = {board.base: board.terrain[board.base]}
         self.keys: dict[str, Tile] = {}
         self.chests: dict[str, Chest] = {}
-        """Both hold only what has been found, and a key only while it lies there."""
+        """`keys` and `chests` hold only what has been found. A key is removed when it is taken."""
         self.counts = Counter[str]()
         self._news = 0
 
@@ -70,7 +70,7 @@ class World:
                 self.counts["moves"] += 1
         finally:
             unit.heading = None
-        return self._done(unit, f"is at {to}")
+        return ToolOutcome(f"{unit.name} is at {to}.")
 
     def scan(self, unit: Unit) -> Action:
         yield from [None] * SCAN_STEPS
@@ -81,7 +81,7 @@ class World:
         self.chests |= {metal: Chest(tile) for metal, tile in board.chests.items() if tile in new}
         self.counts.update(scans=1, duplicate_reveals=len(seen) - len(new))
         self._news += bool(new)
-        return self._done(unit, f"scanned. New tiles: {len(new)}")
+        return ToolOutcome(f"{unit.name} scanned. New tiles: {len(new)}.")
 
     def wait(self, steps: int) -> Action:
         news = self._news
@@ -91,19 +91,19 @@ class World:
                 return ToolOutcome("There is news.")
         return ToolOutcome("There is no news.")
 
-    def handle(self, unit: Unit, deed: Deed) -> Action:
-        """It takes a step, and must be possible at both ends of it: another unit may get there first."""
+    def handle(self, unit: Unit, rule: Rule) -> Action:
+        """It takes one step, and is checked both before and after, as another unit may get there first."""
         try:
-            deed(unit)
+            rule(unit)
         except Impossible as cause:
             return (yield from self._fail(unit, str(cause)))
         yield
         try:
-            do = deed(unit)
+            do = rule(unit)
         except Impossible as cause:
             return self._failed(unit, str(cause))
         self._news += 1
-        return self._done(unit, do())
+        return ToolOutcome(f"{unit.name} {do()}.")
 
     def take_key(self, unit: Unit) -> Callable[[], str]:
         _require(unit.role == SCOUT, "only scouts take keys")
@@ -168,9 +168,6 @@ class World:
     def _failed(self, unit: Unit, cause: str) -> ToolOutcome:
         self.counts["failed_actions"] += 1
         return ToolOutcome(f"{unit.name} failed: {cause}.", "error")
-
-    def _done(self, unit: Unit, what: str) -> ToolOutcome:
-        return ToolOutcome(f"{unit.name} {what}.")
 
 
 def _require(condition: bool, otherwise: str) -> None:

@@ -1,4 +1,4 @@
-"""Puts a comparison's questions to the judge."""
+"""Asks the judge which cells of an answer's table match those of the gold table."""
 
 import asyncio
 import json
@@ -69,7 +69,7 @@ def _data(items: dict[str, Any]) -> str:
 
 
 def _choices(numbers: Sequence[str], allowed: Sequence[str], reply: str) -> dict[str, str]:
-    """From the reply's last object. A judge may reason first, and quote cells that look like a verdict."""
+    """Reads the reply's last JSON object, since a judge may first quote cells that look like a verdict."""
     if not (objects := re.findall(r'\{\s*"[^{}]*\}', reply)):
         raise ValueError("it has no JSON object")
     given = json.loads(re.sub(r",\s*\}$", "}", objects[-1]))

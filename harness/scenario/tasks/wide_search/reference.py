@@ -2,7 +2,7 @@
 
 import re
 
-from harness.scenario.tasks.program import Call, ProgramModel, Steps
+from harness.scenario.tasks.program import ProgramModel, Steps, create, run
 
 _URL = re.compile(r"https://[^\s)]+")
 
@@ -14,9 +14,9 @@ def model() -> ProgramModel:
 def _manager(prompt: str) -> Steps:
     request, header = prompt.splitlines()[:2]
     columns = re.split("[,，] *", re.split("[:：] *", header)[1])
-    _, listed = yield [_create("finder", "search", "visit"), _run("finder", request)]
+    _, listed = yield [create("finder", ["search", "visit"]), run("finder", request)]
     entries = _URL.findall(listed)
-    _, *pages = yield [_create("reader", "visit"), *(_run("reader", url) for url in entries)]
+    _, *pages = yield [create("reader", ["visit"]), *(run("reader", url) for url in entries)]
     facts = (dict(re.findall("^(.+?)(?:: |：)(.+)$", page, re.MULTILINE)) for page in pages)
     rows = [columns, ["---"] * len(columns), *([each.get(name, "") for name in columns] for each in facts)]
     return "\n".join(["```markdown", *(f"| {' | '.join(row)} |" for row in rows), "```"])
@@ -33,11 +33,3 @@ def _finder(request: str) -> Steps:
 def _reader(url: str) -> Steps:
     (page,) = yield [("visit", {"url": url})]
     return page
-
-
-def _create(name: str, *tools: str) -> Call:
-    return "CreateSubagent", {"name": name, "tools": list(tools)}
-
-
-def _run(name: str, prompt: str) -> Call:
-    return "RunSubagent", {"subagent_id": name, "prompt": prompt}

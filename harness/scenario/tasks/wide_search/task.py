@@ -2,16 +2,17 @@
 
 import asyncio
 import json
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, Json
 
 from harness.base.errors import InputError
+from harness.base.rows import Row, read_jsonl, read_text
 from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.check import Submission
-from harness.scenario.tasks.base import Sample, Task, graded
-from harness.scenario.tasks.data import DataSet, Row, read_jsonl, read_text
+from harness.scenario.tasks.base import Sample, graded
+from harness.scenario.tasks.data import Data, DataSet, DataTask
 from harness.scenario.tasks.wide_search import judging, reference
 from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
@@ -63,71 +64,59 @@ class Record(Row):
     ]
 
 
-class Case(NamedTuple):
-    record: Record
-    spec: Spec
-    gold: Table
+class WideSearch(DataTask[tuple[int, Record]]):
+    data_set = DATA
 
-
-class WideSearch(Task):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         if self.options.data and not (self.web.search or self.web.corpus):
             raise InputError(_NO_WEB)
-        self.data = DATA.locate(self)
         if self.data.bundled:  # their facts are made up, so the live web would be no help
             corpus = str(self.data.folder / "corpus.jsonl")
             self.web = WebConfig(corpus=corpus, page_characters=self.web.page_characters)
-        self._file, self._records = self.data.files[0], dict[str, tuple[int, Record]]()
-        with DATA.explaining():
-            for line, record in read_jsonl(self._file, Record).items():
-                if (first := self._records.setdefault(record.instance_id, (line, record))[0]) != line:
-                    raise InputError(f"{self._file}:{line}: the same instance_id is on line {first}.")
-            if not self._records:
-                raise InputError(f"{self._file}: it has no records.")
 
-    def sample_ids(self) -> list[str]:
-        return self.choose([*self._records])
+    def read(self, data: Data) -> dict[str, tuple[int, Record]]:
+        """Each record comes with its line."""
+        file, records = data.only_file(), dict[str, tuple[int, Record]]()
+        for line, record in read_jsonl(file, Record).items():
+            if (first := records.setdefault(record.instance_id, (line, record))[0]) != line:
+                raise InputError(f"{file}:{line}: the same instance_id is on line {first}.")
+        return records
 
-    def sample(self, id: str) -> "Search":
-        with DATA.explaining():
-            if id not in self._records:
-                raise InputError(f"{self._file}: it has no record {id}.")
-            return Search(self, self._case(*self._records[id]))
-
-    def _case(self, line: int, record: Record) -> Case:
+    def make(self, id: str, record: tuple[int, Record]) -> Sample:
+        line, fields = record
         try:
-            spec = Spec.of(record.evaluation.model_dump())
+            spec = Spec.of(fields.evaluation.model_dump())
         except ValueError as error:
-            raise InputError(f"{self._file}:{line}: evaluation: {error}.") from None
-        file = self.data.folder / "widesearch_gold" / f"{record.instance_id}.csv"
+            raise InputError(f"{self.data.files[0]}:{line}: evaluation: {error}.") from None
+        file = self.data.folder / "widesearch_gold" / f"{id}.csv"
         try:
-            return Case(record, spec, read_gold(read_text(file), spec))
+            gold = read_gold(read_text(file), spec)
         except ValueError as error:
             raise InputError(f"{file}: {error}. It is read as CSV with commas.") from None
+        return Search(self, fields.query, spec, gold)
 
 
 class Search(Sample):
     sandbox_tools = ()
     score_figures = tuple(Tally(0, 0).figures())
 
-    def __init__(self, task: WideSearch, case: Case) -> None:
+    def __init__(self, task: WideSearch, query: str, spec: Spec, gold: Table) -> None:
         pages = read_text(task.data.folder / "corpus.jsonl") if task.data.bundled else None
-        prompt = render("tasks/wide_search/task", query=case.record.query.strip())
-        super().__init__(task, prompt, hidden=(case.spec, case.gold, pages))
-        self._case, self._bundled = case, task.data.bundled
+        prompt = render("tasks/wide_search/task", query=query.strip())
+        super().__init__(task, prompt, hidden=(spec, gold, pages))
+        self._task, self._spec, self._gold = task, spec, gold
         self.host_tools = [tool for tool in configured(task.web) if tool.name in ("search", "visit")]
-        self.needs_judge = case.spec.has_judged_columns
+        self.needs_judge = spec.has_judged_columns
         if not (task.web.visit or task.web.corpus):
             self.notes = ("visit is not configured, so agents see only the extracts in search results.",)
 
     def reference_model(self) -> Model:
-        if not self._bundled:
-            raise InputError("wide_search has a reference only for its bundled samples. Give `model=`.")
+        self._task.require_reference()
         return reference.model()
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
-        steps = comparison(submission.reply, self._case.gold, self._case.spec)
+        steps = comparison(submission.reply, self._gold, self._spec)
         if submission.judge:
             tally = await judging.with_judge(steps, submission.judge)
         else:

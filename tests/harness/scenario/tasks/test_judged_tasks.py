@@ -17,7 +17,7 @@ from harness.run.replay.player import replay
 from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
 from harness.scenario.tasks import latex
-from harness.scenario.tasks.judged import exhibit
+from harness.scenario.tasks.judged import quoted
 from harness.scenario.tasks.math import worker
 from harness.scenario.tasks.registry import task_class
 from harness.spec.samples import TaskOptions
@@ -147,7 +147,7 @@ async def test_a_verdict_out_of_range_is_retried_and_then_errors_the_trial(play)
 
 
 def test_an_exhibit_is_bounded_and_cannot_end_its_fence():
-    fence, *body, end = exhibit("`" * 5000 + "\n" + "\0" * 5000, 1000).split("\n")
+    fence, *body, end = quoted("`" * 5000 + "\n" + "\0" * 5000, 1000).split("\n")
     assert fence == end and fence not in "".join(body) and len("".join(body)) < 1100
 
 
@@ -230,9 +230,9 @@ async def test_a_survey_has_three_parts(play, sample):
     "name, broken, content, message",
     [
         ("math", "Omni-Math.jsonl", "{}", r"jsonl:1: 'problem' is missing\nGet Omni"),
-        ("math", "Omni-Math.jsonl", "\n", r"difficulty above 7.\nGet Omni"),
+        ("math", "Omni-Math.jsonl", "\n", r"no records.\nGet Omni"),
         ("multi_text", "loong.jsonl", "\n", r"no records.\nGet data"),
-        ("multi_perspective", "test_2025.csv", "id,decision,inputs,reviewer_comments", r"no papers.\nGet"),
+        ("multi_perspective", "test_2025.csv", "id,decision,inputs,reviewer_comments", r"no records.\nGet"),
         ("multi_text", "doc", None, r"no such folder of documents.\nGet data"),
         (
             "multi_perspective",
@@ -272,5 +272,5 @@ def test_the_published_layouts():
     assert task("long_text", SHARED / "longinoutbench").sample("group_1").needs_judge
     for file in ("", "invented_sample.json"):
         assert (
-            task("multi_perspective", SHARED / "deepreview" / file).papers["invented2"].means["rating"] == 8
+            task("multi_perspective", SHARED / "deepreview" / file).records["invented2"].means["rating"] == 8
         )

@@ -9,7 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from harness.base.errors import InputError
-from harness.scenario.tasks.data import DataSet, Row, read_csv, read_jsonl
+from harness.base.rows import Row, read_csv, read_jsonl
+from harness.scenario.tasks.data import DataSet
 from harness.spec.samples import TaskOptions
 from tests.files import lay_out
 from tests.harness.kit import cli

@@ -1,5 +1,6 @@
 """Opens the environment of a trial: a scenario's folder, or one sample of a task."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -41,7 +42,13 @@ def expand(
         task = _task(folder.path.resolve(), options.model_dump_json(), settings.web.model_dump_json())
         if not (ids := task.sample_ids()):
             raise InputError(f"{options.data or folder.path} has no sample for {folder.scenario.id}.")
-        yield from ((id, task.sample(id)) for id in ids)
+        for id in ids:
+            if not (isinstance(id, str) and re.fullmatch(r"[\w.-]{1,64}", id)):
+                raise InputError(
+                    f"{folder.scenario.task}: a sample's id is up to 64 letters, digits, '_', '.' and '-', "
+                    f"as text. {id!r} is not."
+                )
+            yield id, task.sample(id)
 
 
 @lru_cache(maxsize=16)

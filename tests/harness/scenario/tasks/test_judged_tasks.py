@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -14,6 +15,7 @@ from harness.base.errors import InputError
 from harness.models.spec import ModelSpec
 from harness.record.trial_record import TrialRecord
 from harness.run.replay.player import replay
+from harness.scenario.catalog import expand
 from harness.scenario.folder import BUNDLED
 from harness.scenario.load import load
 from harness.scenario.tasks import latex
@@ -274,3 +276,20 @@ def test_the_published_layouts():
         assert (
             task("multi_perspective", SHARED / "deepreview" / file).records["invented2"].means["rating"] == 8
         )
+
+
+def expanded(*names, **settings):
+    folders = [load(BUNDLED / name) for name in names]
+    in_use = SimpleNamespace(web=WebConfig())
+    return [id for id, _ in expand(folders, TaskOptions(limit=1, settings=settings), in_use)]
+
+
+def test_a_task_ignores_the_settings_of_another_in_its_run():
+    assert len(expanded("swarmbench/math", "research/questions", difficulty_above="0")) == 2
+
+
+@pytest.mark.parametrize("id", ["../x", 1])
+def test_a_sample_id_that_cannot_name_a_folder_is_refused(monkeypatch, id):
+    monkeypatch.setattr(task_class("math"), "sample_ids", lambda self: [id])
+    with pytest.raises(InputError, match="a sample's id is up to 64"):
+        expanded("swarmbench/math")

@@ -149,7 +149,7 @@ def attributes(cls: type) -> dict[str, tuple[str, str]]:
     """Each annotated attribute, with its type as written and the docstring under it."""
     found = {}
     for node, after in pairwise([*statements(cls), None]):
-        if isinstance(node, ast.AnnAssign):
+        if isinstance(node, ast.AnnAssign) and "ClassVar" not in ast.unparse(node.annotation):
             doc = after.value.value if isinstance(after, ast.Expr) else ""
             found[ast.unparse(node.target)] = ast.unparse(node.annotation), doc
     return found

@@ -1,4 +1,4 @@
-"""The `harness` command. Each subcommand imports its work when called, so that `--help` is instant."""
+"""The `harness` command: a thin layer over `harness.api`, which adds flags, printing and exit codes."""
 
 import sys
 import traceback
@@ -14,28 +14,7 @@ except ImportError as unsupported:
 
 from harness.base.errors import HarnessError, InputError, with_flags
 from harness.base.text import printable
-from harness.cli import (
-    ask,
-    audit,
-    clean,
-    compare,
-    doctor,
-    export,
-    image,
-    judge,
-    learn,
-    listing,
-    mcp,
-    new,
-    replay,
-    report,
-    resume,
-    run,
-    schema,
-    score,
-    show,
-    validate,
-)
+from harness.cli.commands import grants, machine, results, runs, scenarios, training
 from harness.cli.groups import with_groups
 from harness.cli.outputs import Exit
 from harness.cli.streams import guard_standard_streams, restart_in_utf8_mode
@@ -51,20 +30,20 @@ app = typer.Typer(
 )
 
 
-def _group(title: str, *commands: Callable[..., None]) -> None:
+def _panel(title: str, *commands: Callable[..., None]) -> None:
     for command in commands:
-        app.command("list" if command is listing.listing else None, rich_help_panel=title)(
-            with_groups(command)
-        )
+        app.command(command.__name__.removesuffix("_"), rich_help_panel=title)(with_groups(command))
 
 
-_group("Start here", run.run, listing.listing, show.show, doctor.doctor)
-_group("Tighten grants", audit.audit, replay.replay)
-_group("Compare managers", resume.resume, score.score, compare.compare, report.report, judge.judge)
-_group("Write scenarios", new.new, validate.validate, schema.schema)
-_group("Ask, serve and learn", ask.ask, mcp.mcp, learn.learn, export.export)
-_group("Upkeep", clean.clean)
-app.add_typer(image.app, name="image", rich_help_panel="Upkeep")
+_panel("Start here", runs.run, scenarios.list_, results.show, machine.doctor)
+_panel("Tighten grants", grants.audit, grants.replay)
+_panel("Compare managers", runs.resume, runs.score, results.compare, results.report, results.judge)
+_panel("Write scenarios", scenarios.new, scenarios.validate, scenarios.schema)
+_panel("Ask, serve and learn", runs.ask, runs.mcp, training.learn, training.export)
+_panel("Upkeep", machine.clean)
+_image = typer.Typer(help="Manage the Docker images that sandboxes start from.", no_args_is_help=True)
+_image.command()(machine.build)
+app.add_typer(_image, name="image", rich_help_panel="Upkeep")
 
 
 @app.callback(invoke_without_command=True)

@@ -11,12 +11,22 @@ from harness.cli.groups import Group
 
 MODELS, METHODS, TASKS, SWEEPS, OUTPUT = "Models", "Styles and baselines", "Tasks", "Sweeps", "Output"
 """The panels of `--help`."""
-_MANAGER = "The manager: a litellm name, reference, greedy, nothing, or script:FILE."
-_SCENARIO = "A folder, a folder of them, or a bundled name."
+LIMITS = "NAME=N,..."
+_MANAGER = "The manager: a model's litellm name, or a script (reference, greedy, nothing or script:FILE)."
+_SCENARIO = "A scenario's folder, a folder of scenarios, or a bundled name. See `harness list`."
 
 
 def flag(help: str, metavar: str | None = None, panel: str | None = None, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, **more)
+
+
+def switch(name: str, help: str, panel: str | None = None) -> Any:
+    """A flag that takes no value. It is named, since Typer would otherwise add a --no- form."""
+    return flag(help, None, panel, name)
+
+
+def argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help)
 
 
 def _known_score(name: str | None) -> str | None:
@@ -27,34 +37,35 @@ def _known_score(name: str | None) -> str | None:
     return known_score(name.lower())
 
 
-Scenarios = Annotated[list[str], typer.Argument(metavar="SCENARIO...", help=_SCENARIO)]
-OptionalScenarios = Annotated[list[str] | None, typer.Argument(metavar="SCENARIO...", help=_SCENARIO)]
-Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
-Runs = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs' folders.")]
+Scenarios = Annotated[list[str], argument("SCENARIO...", _SCENARIO)]
+OptionalScenarios = Annotated[list[str] | None, argument("SCENARIO...", _SCENARIO)]
+Run = Annotated[Path, argument("RUN", "A run's folder.")]
+Runs = Annotated[list[Path], argument("RUN...", "One or more runs' folders.")]
 
 Model = Annotated[str | None, flag(_MANAGER, "NAME", MODELS)]
-Models = Annotated[list[str] | None, flag(f"{_MANAGER} Repeat it to compare.", "NAME", MODELS)]
+Models = Annotated[list[str] | None, flag(f"{_MANAGER} Repeat to compare.", "NAME", MODELS)]
 JudgeModel = Annotated[str | None, flag("The model that grades, for tasks that need one.", "NAME", MODELS)]
 MovedScenarios = Annotated[
     list[str] | None, flag("Where a scenario is, if it has moved since the run.", "PATH")
 ]
-Policy = Annotated[Path | None, flag("Narrow each grant to what this policy allows.", "FILE")]
+Policy = Annotated[Path | None, flag("Narrow each grant to what this policy file allows.", "FILE")]
 Only = Annotated[list[str] | None, flag("Only the scenarios with these ids. * matches anything.", "ID,...")]
 Sandbox = Annotated[
-    Literal["auto", "docker", "bwrap"], flag("auto is Docker if an engine answers, else bubblewrap.")
+    Literal["auto", "docker", "bwrap"],
+    flag("The sandbox to use. auto is Docker if its engine answers, and otherwise bubblewrap."),
 ]
-Aggregate = Annotated[int, flag("Run K swarms at once, and merge their answers.", "K", METHODS)]
-Epochs = Annotated[int, flag("How many times to repeat each trial.", "N", SWEEPS)]
+Aggregate = Annotated[int, flag("Run K teams at once, up to 64, and merge their answers.", "K", METHODS)]
+Epochs = Annotated[int, flag("How many times to play each trial.", "N", SWEEPS)]
 DryRun = Annotated[
-    bool, flag("Show the trials, limits and spending ceiling, and stop.", None, SWEEPS, "--dry-run")
+    bool, switch("--dry-run", "Only show the trials, their limits and the most they can cost.", SWEEPS)
 ]
 Out = Annotated[Path | None, flag("The run's folder. By default, a new one in runs/.", "DIR", OUTPUT)]
-Json = Annotated[bool, flag("Print one JSON object, and all else on stderr.", None, OUTPUT, "--json")]
-Junit = Annotated[Path | None, flag("Write JUnit XML.", "FILE", OUTPUT)]
+Json = Annotated[bool, switch("--json", "Print the result as JSON. All else goes to stderr.", OUTPUT)]
+Junit = Annotated[Path | None, flag("Write the results as JUnit XML.", "FILE", OUTPUT)]
 Score = Annotated[
     str | None,
     flag(
-        "The score to lead with and rank by, such as tcr or published_wpp. By default lps where needs are "
+        "The score to show first and rank by, such as tcr or published_wpp. By default lps where needs are "
         "declared, task_score for tasks, and otherwise published_sms.",
         "NAME",
         OUTPUT,
@@ -79,12 +90,15 @@ class Plugins(Group):
 
 @dataclass(frozen=True)
 class Server(Group):
-    api_base: Annotated[str | None, flag("The server of the models named by flags.", "URL", MODELS)] = None
+    api_base: Annotated[str | None, flag("The server that has the models named by flags.", "URL", MODELS)] = (
+        None
+    )
     api_key_env: Annotated[
-        str | None, flag("The variable with their key. --api-base gets no other.", "VAR", MODELS)
+        str | None,
+        flag("The environment variable with their key. No other key is sent to --api-base.", "VAR", MODELS),
     ] = None
     config: Annotated[
-        Path | None, flag("A harness.yaml with a pool, a budget and limits.", "FILE", MODELS)
+        Path | None, flag("A harness.yaml with models, budgets and limits.", "FILE", MODELS)
     ] = None
 
 
@@ -92,18 +106,24 @@ class Server(Group):
 class Workers(Server):
     worker_model: Annotated[
         str | None,
-        flag("The subagents' model. By default the manager's, or under mcp the reference.", "NAME", MODELS),
+        flag("The subagents' model. By default, the manager's.", "NAME", MODELS),
     ] = None
     vlm_model: Annotated[
-        str | None, flag("For images and video. By default, the workers'.", "NAME", MODELS)
+        str | None, flag("The model for images and video. By default, --worker-model.", "NAME", MODELS)
     ] = None
-    omni_model: Annotated[str | None, flag("For audio too. By default, the workers'.", "NAME", MODELS)] = None
+    omni_model: Annotated[
+        str | None, flag("The model for audio too. By default, --worker-model.", "NAME", MODELS)
+    ] = None
 
 
 @dataclass(frozen=True)
 class Budget(Group):
     budget: Annotated[
-        list[str] | None, flag("Limits for each trial, as in usd=5,seconds=600.", "NAME=N,...")
+        list[str] | None,
+        flag(
+            "Limits for each trial, as in usd=5,seconds=600. See budget in harness.yaml.",
+            LIMITS,
+        ),
     ] = None
 
     def options(self) -> dict[str, Any]:
@@ -112,14 +132,15 @@ class Budget(Group):
 
 @dataclass(frozen=True)
 class Experience(Group):
-    experience: Annotated[str | None, flag("Tell the manager what `harness learn` wrote there.", "DIR")] = (
-        None
-    )
+    experience: Annotated[
+        str | None, flag("Give the manager the experience that `harness learn` wrote here.", "DIR")
+    ] = None
     without: Annotated[
-        list[str] | None, flag("Leave out of the experience: skills, tricks, cards or grants.", "KIND,...")
+        list[str] | None,
+        flag("Leave out these kinds of experience: skills, tricks, cards or grants.", "KIND,..."),
     ] = None
     in_sample: Annotated[
-        bool, flag("Apply experience to the samples that it was learnt from, too.", None, None, "--in-sample")
+        bool, switch("--in-sample", "Use experience even on the samples that it was learnt from.")
     ] = False
 
 
@@ -128,7 +149,7 @@ class Method(Group):
     style: Annotated[
         Literal["team", "swarm", "uniswarm"] | None,
         flag(
-            "The manager's tool set. By default, team; for tasks, swarm; for questions, uniswarm.",
+            "The manager's tools. By default team, but swarm for tasks and uniswarm for questions.",
             None,
             METHODS,
         ),
@@ -136,13 +157,14 @@ class Method(Group):
     aggregate: Aggregate = 1
     baseline: Annotated[
         Literal["single", "best-of-n", "vote", "serial", "revise"] | None,
-        flag("A simpler method, to compare a swarm with.", None, METHODS),
+        flag("Use a simpler method than delegation, to compare with.", None, METHODS),
     ] = None
     n: Annotated[
-        int | None, flag("For best-of-n: how many attempts. By default, 4.", "N", METHODS, "--n")
+        int | None,
+        flag("For best-of-n: how many attempts, from 2 to 64. By default, 4.", "N", METHODS, "--n"),
     ] = None
     match_cost: Annotated[
-        Path | None, flag("For revise: the run whose mean cost to spend.", "RUN", METHODS)
+        Path | None, flag("For revise: spend what this run's trials cost on average.", "RUN", METHODS)
     ] = None
 
 
@@ -151,14 +173,22 @@ class Samples(Group):
     only: Only = None
     split: Annotated[
         Literal["learn", "test"] | None,
-        flag("Only about half of the samples or scenarios. The two parts never overlap."),
+        flag("Use one half of the samples or scenarios. The two halves never overlap."),
     ] = None
     data: Annotated[
         str | None,
-        flag("The published data: a path, or hf:NAME. By default, the bundled samples.", "PATH", TASKS),
+        flag(
+            "A task's data: a path, or hf:NAME on Hugging Face. By default, the bundled samples.",
+            "PATH",
+            TASKS,
+        ),
     ] = None
-    limit: Annotated[int | None, flag("How many samples. By default, up to 50.", "N", TASKS)] = None
-    seed: Annotated[int | None, flag("Chooses or generates the samples. By default, 0.", "N", TASKS)] = None
+    limit: Annotated[
+        int | None, flag("The most samples to use, up to 100000. By default, 50.", "N", TASKS)
+    ] = None
+    seed: Annotated[
+        int | None, flag("The seed that chooses or generates the samples. By default, 0.", "N", TASKS)
+    ] = None
     set: Annotated[list[str] | None, flag("A task's own settings.", "NAME=VALUE,...", TASKS)] = None
 
     def options(self) -> dict[str, Any]:
@@ -168,11 +198,18 @@ class Samples(Group):
 @dataclass(frozen=True)
 class Sweep(Group):
     jobs: Annotated[
-        int | None, flag("Trials at a time. By default one, or a cluster's threads.", "N", SWEEPS)
+        int | None,
+        flag(
+            "How many trials to play at a time. By default one, or one for each thread of --cluster.",
+            "N",
+            SWEEPS,
+        ),
     ] = None
-    cluster: Annotated[str | None, flag("A Dask scheduler to send trials to.", "ADDRESS", SWEEPS)] = None
+    cluster: Annotated[
+        str | None, flag("Play the trials on this Dask scheduler's workers.", "ADDRESS", SWEEPS)
+    ] = None
     run_budget: Annotated[
-        list[str] | None, flag("Limits for the whole run: usd, tokens, seconds.", "NAME=N,...", SWEEPS)
+        list[str] | None, flag("Limits for the whole run, on usd, tokens and seconds.", LIMITS, SWEEPS)
     ] = None
 
     def options(self) -> dict[str, Any]:
@@ -182,16 +219,19 @@ class Sweep(Group):
 @dataclass(frozen=True)
 class Gates(Group):
     min: Annotated[
-        list[str] | None, flag("Exit 1 below these, as in tcr=0.8,wpp=0.5.", "SCORE=N,...", OUTPUT)
+        list[str] | None,
+        flag(
+            "Exit 1 if a score is lower, as in tcr=0.8,wpp=0.5. By default, every round must pass.",
+            "SCORE=N,...",
+            OUTPUT,
+        ),
     ] = None
     max: Annotated[
-        list[str] | None, flag("Exit 1 above these, as in cost=2,denials=0,exposure=0.", "NAME=N,...", OUTPUT)
+        list[str] | None,
+        flag("Exit 1 if a figure is higher, as in cost=2,denials=0,exposure=0.", LIMITS, OUTPUT),
     ] = None
     junit: Junit = None
 
     def options(self) -> dict[str, Any]:
-        bounds = {
-            "min": pairs.numbers("--min", self.min, "tcr"),
-            "max": pairs.numbers("--max", self.max, "cost"),
-        }
-        return vars(self) | bounds
+        lower, upper = pairs.numbers("--min", self.min, "tcr"), pairs.numbers("--max", self.max, "cost")
+        return vars(self) | {"min": lower, "max": upper}

@@ -21,7 +21,7 @@ def options(*groups: Group, **more: Any) -> dict[str, Any]:
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as Typer needs it, with a parameter for each flag."""
+    """Returns the command with one parameter for each flag of its groups, as Typer needs."""
     groups: dict[str, Any] = {}
     flat: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():

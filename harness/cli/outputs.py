@@ -1,4 +1,4 @@
-"""What every command ends with: its JSON, and its exit code."""
+"""Ends a command: prints its JSON, and sets its exit code."""
 
 import json
 from enum import IntEnum

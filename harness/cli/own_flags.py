@@ -18,28 +18,39 @@ def _flag(help: str, metavar: str | None = "PATH", *names: str) -> Any:
 @dataclass(frozen=True)
 class OwnWork(Group):
     workspace: Annotated[
-        str | None, _flag("A folder to work on a copy of, in place of a scenario.", "DIR")
+        str | None, _flag("Work on a copy of this folder, instead of a scenario.", "DIR")
     ] = None
-    task: Annotated[str | None, _flag("What to do there.", "TEXT")] = None
-    check: Annotated[str | None, _flag("It fails now, and passes when the task is done.", "COMMAND")] = None
-    read: Annotated[list[str] | None, _flag("The manager may read this.")] = None
+    task: Annotated[str | None, _flag("What the agents are to do.", "TEXT")] = None
+    check: Annotated[
+        str | None, _flag("A shell command that fails now, and passes when the task is done.", "COMMAND")
+    ] = None
+    read: Annotated[list[str] | None, _flag("The manager may read this, and grant it.")] = None
     write: Annotated[
-        list[str] | None, _flag("It may read and write this. With none of these four flags, everything.")
+        list[str] | None,
+        _flag("The manager may write this too. With no path flags at all, the whole folder."),
     ] = None
-    delegate: Annotated[list[str] | None, _flag("It may only grant this, read-only.")] = None
-    delegate_write: Annotated[list[str] | None, _flag("It may only grant this, either way.")] = None
-    include: Annotated[list[str] | None, _flag("Copy this, though it is ignored or looks like a secret.")] = (
-        None
-    )
-    protect: Annotated[list[str] | None, _flag("Restore this before the check, as tests are.", "PATTERN")] = (
-        None
-    )
+    delegate: Annotated[
+        list[str] | None, _flag("The manager may not read this, but may grant it read-only.")
+    ] = None
+    delegate_write: Annotated[
+        list[str] | None, _flag("The manager may not read this, but may grant it writable.")
+    ] = None
+    include: Annotated[
+        list[str] | None, _flag("Copy this even if git ignores it or it looks like a secret.")
+    ] = None
+    protect: Annotated[
+        list[str] | None, _flag("Undo changes to this before the check, as is done for tests.", "PATTERN")
+    ] = None
     no_default_protect: Annotated[
-        bool, _flag("Restore only what --protect names.", None, "--no-default-protect")
+        bool, _flag("Protect only what --protect names, and no tests.", None, "--no-default-protect")
     ] = False
     image: Annotated[str | None, _flag("A Docker image with the project's dependencies.", "NAME")] = None
-    setup: Annotated[str | None, _flag("Installs them, once, into a cached image.", "COMMAND")] = None
-    check_timeout: Annotated[float | None, _flag("600 by default.", "SECONDS")] = None
+    setup: Annotated[
+        str | None, _flag("A command that installs dependencies. It runs once, and is cached.", "COMMAND")
+    ] = None
+    check_timeout: Annotated[float | None, _flag("The check's time limit. By default, 600.", "SECONDS")] = (
+        None
+    )
 
     def own_task(self, has_scenario: bool) -> "OwnTask | None":
         from harness.scenario.repo.task import OwnTask, PathList

@@ -1,4 +1,4 @@
-"""Standard output and error, made safe once so that no command has to take care.
+"""Guards standard output and error, so that no command has to.
 
 - A reader that leaves, as `head` does, stops nothing: the rest of the output is dropped.
 - A character that the stream's encoding lacks is written as an escape.
@@ -14,14 +14,14 @@ import select
 import sys
 from typing import Any
 
-# The runner skips leading space, and its comparison may skip characters that do not show.
+# The Actions runner skips leading space, and may skip invisible characters when it looks for a command.
 _UNSEEN = r"[^\w!-~\r\n]*"
 _AT_LINE_START = re.compile(rf"(?:^|(?<=[\r\n]))({_UNSEEN}):(?={_UNSEEN}:)")
 _ANYWHERE = re.compile(r"(#[^\w -~\r\n]*#[^\w -~\r\n]*)\[")
 
 
 def defused(text: str) -> str:
-    """JSON keeps its value: no line of it starts with a colon, and a `#` can only be in a string."""
+    """Escapes Actions commands. JSON keeps its value: no line starts with `:`, and any `#` is in a string."""
     return _ANYWHERE.sub(r"\1\\u005b", _AT_LINE_START.sub(r"\1\\u003a", text))
 
 
@@ -31,7 +31,7 @@ class Sink(io.FileIO):
     def __init__(self, descriptor: int) -> None:
         super().__init__(descriptor, "w", closefd=False)
         self.failure: OSError | None = None
-        """Why output that somebody wanted was lost, as on a full disk."""
+        """Why output was lost, such as a full disk. A reader that left is no failure."""
         self._is_terminal = self.isatty()
 
     def write(self, data: Any) -> int:

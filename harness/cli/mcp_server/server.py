@@ -20,7 +20,7 @@ from harness.record import faults
 from harness.tools.toolbox import explain
 
 Opener = Callable[[str], AbstractAsyncContextManager[ManagedTrial]]
-"""Takes the manager's name."""
+"""Opens a trial, given the manager's name."""
 
 
 class _Submission(Frozen):
@@ -33,8 +33,7 @@ PROGRESS_SEC = 10.0
 
 
 class TrialServer:
-    """One task holds the trial open, and requests only visit it. So the record ends with the last round,
-    however long the client stays."""
+    """Serves one trial. A task of its own holds it open, so its record ends even if the client stays."""
 
     def __init__(
         self, opener: Opener, tools: Sequence[ToolSchema], on_end: Callable[[RunSummary], None]
@@ -42,7 +41,7 @@ class TrialServer:
         self._opener, self._tools, self._on_end = opener, tools, on_end
         self._client: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._ready, self._ended = asyncio.Event(), asyncio.Event()
-        self._ending = "The trial was interrupted.", True
+        self._final_reply = "The trial was interrupted.", True
         self.trial: ManagedTrial | None = None
         self.server: Server[Any] = Server(
             "least-privilege-harness",
@@ -53,29 +52,29 @@ class TrialServer:
         )
 
     async def hold(self) -> None:
-        """The trial's whole life. Cancel it to interrupt the trial."""
+        """Opens the trial, and waits until it ends. Cancel this to interrupt the trial."""
         try:
             async with self._opener(await self._client) as trial:
                 self.trial = trial
                 self._ready.set()
                 await trial.wait()
             summary = trial.summary
-            self._ending = render("outside/ended", summary=summary, trial=summary.trials[0]), False
+            self._final_reply = render("outside/ended", summary=summary, trial=summary.trials[0]), False
             self._on_end(summary)
         except Exception as fault:
             error = faults.end_event(fault).error
             if self.trial:
-                self._ending = f"The trial errored, and has no scores. {error}", True
+                self._final_reply = f"The trial errored, and has no scores. {error}", True
             else:
                 cause = with_flags(str(fault)) if isinstance(fault, InputError) else error
-                self._ending = render("outside/not_started", cause=cause), True
+                self._final_reply = render("outside/not_started", cause=cause), True
             raise
         finally:
             self._ready.set()
             self._ended.set()
 
     async def _trial_for(self, context: ServerRequestContext[Any]) -> ManagedTrial | None:
-        """The first call starts it, since many clients only list the tools. None if it cannot start."""
+        """The trial, or None if it cannot start. The first call starts it: many clients only list tools."""
         if not self._client.done():
             client = context.session.client_params
             self._client.set_result(
@@ -116,11 +115,11 @@ class TrialServer:
         except OutOfOrder as error:
             text, is_error = f"{error} Call {_GET}.", True
         except Exception:  # a fault, which `hold` records
-            text, is_error = await self._the_end()
+            text, is_error = await self._after_end()
         except asyncio.CancelledError:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
-            text, is_error = await self._the_end()  # another call's fault stopped this one
+            text, is_error = await self._after_end()  # another call's fault stopped this one
         # A file's name need not be UTF-8, and the protocol must be.
         content = types.TextContent(text=text.encode(errors="backslashreplace").decode())
         return types.CallToolResult(content=[content], is_error=is_error)
@@ -129,12 +128,14 @@ class TrialServer:
         self, trial: ManagedTrial | None, tool: str, arguments: dict[str, Any]
     ) -> tuple[str, bool]:
         if not trial or trial.finished or self._ended.is_set():
-            text, is_error = await self._the_end()
+            text, is_error = await self._after_end()
             return text, is_error or tool != _GET
         if tool == _GET:
             round = await trial.next_round()
             return (
-                (render("outside/round", trial=trial, round=round), False) if round else await self._the_end()
+                (render("outside/round", trial=trial, round=round), False)
+                if round
+                else await self._after_end()
             )
         if tool == _SUBMIT:
             try:
@@ -142,17 +143,17 @@ class TrialServer:
             except ValidationError as invalid:
                 return explain(invalid, _SUBMIT, _Submission.model_fields), True
             await trial.submit(reply)
-            return await self._the_end() if trial.finished else (f"Submitted. Call {_GET}.", False)
+            return await self._after_end() if trial.finished else (f"Submitted. Call {_GET}.", False)
         result = await trial.call(tool, arguments)
         return result.text, result.status != "ok"
 
-    async def _the_end(self) -> tuple[str, bool]:
+    async def _after_end(self) -> tuple[str, bool]:
         await self._ended.wait()
-        return self._ending
+        return self._final_reply
 
 
 async def _report_progress(context: ServerRequestContext[Any]) -> None:
-    """In seconds so far. The SDK sends nothing to a client that did not ask."""
+    """Reports the seconds so far. The SDK sends nothing to a client that did not ask for progress."""
     for seconds in itertools.count(PROGRESS_SEC, PROGRESS_SEC):
         await asyncio.sleep(PROGRESS_SEC)
         await context.session.report_progress(seconds, message="Still working.")

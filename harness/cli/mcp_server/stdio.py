@@ -1,4 +1,4 @@
-"""`harness mcp`: one client on standard input and output, from its first message to an exit code."""
+"""Serves one MCP client on standard input and output, and works out the exit code."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -25,7 +25,7 @@ def serve(
     tools: Sequence[ToolSchema],
     name: str | None,
 ) -> Exit:
-    """`manage` lacks only the manager's name, and where to report."""
+    """`manage` is `api.manage` with every argument but the manager's name and the callbacks."""
     terminal = console(stderr=True)
     progress = Progress(terminal)
 
@@ -45,7 +45,7 @@ def serve(
 
 async def _until_client_leaves(trial_server: TrialServer, say: Callable[[str], None]) -> Exit:
     holding = asyncio.create_task(trial_server.hold())
-    serving = asyncio.create_task(_speak(trial_server.server))
+    serving = asyncio.create_task(_serve_stdio(trial_server.server))
     try:
         await asyncio.wait([serving])  # if the trial ends first, the client is still to be told how
     finally:
@@ -68,13 +68,13 @@ async def _until_client_leaves(trial_server: TrialServer, say: Callable[[str], N
 
 
 class _Input(anyio.AsyncFile[str]):
-    """The SDK's own waits for one more line before it can be cancelled, so a signal would not stop it."""
+    """Standard input that can be cancelled. The SDK's own waits for one more line, even after a signal."""
 
     async def readline(self, size: int = -1) -> str:
         return await anyio.to_thread.run_sync(self.wrapped.readline, abandon_on_cancel=True)
 
 
-async def _speak(server: Server[Any]) -> None:
+async def _serve_stdio(server: Server[Any]) -> None:
     # Never closed, as that would wait for the thread that is reading it.
     lines = _Input(open(0, encoding="utf-8", errors="replace", closefd=False))  # noqa: SIM115
     try:

@@ -1,4 +1,4 @@
-"""An audit in the terminal: each agent's tree, then the findings, then the minimal grants."""
+"""Prints an audit: each agent's tree, then the findings, then the minimal grants."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -55,12 +55,13 @@ def _diff_rows(subagent: AgentAudit) -> Iterator[Text]:
 
 
 def _name(subagent: AgentAudit, with_scenario: bool) -> Text:
-    return line((shorten(subagent.name, 80), "bold"), (f" in {subagent.scenario}" * with_scenario, "dim"))
+    where = f" in {subagent.scenario}" if with_scenario else ""
+    return line((shorten(subagent.name, 80), "bold"), (where, "dim"))
 
 
 def _tree(subagent: AgentAudit, with_scenario: bool) -> Tree:
     used = [tool for tool in subagent.grant.tools if tool not in subagent.unused_tools]
-    unused = f", not {' '.join(subagent.unused_tools)}" * bool(subagent.unused_tools)
+    unused = f", not {' '.join(subagent.unused_tools)}" if subagent.unused_tools else ""
     tree = Tree(
         _name(subagent, with_scenario) + line(f"  used {' '.join(used) or 'no tool'}", (unused, "yellow")),
         guide_style="dim",
@@ -92,8 +93,8 @@ def _findings(audit: Audit) -> Iterator[Text]:
         found = list(group)
         yield line((f"{level:9}", _LEVEL_STYLES[level]), (KINDS[kind][1], "bold"))
         for finding in found[:_MAX_FINDINGS_OF_A_KIND]:
-            places = finding.run * (len(audit.runs) > 1), finding.trial * several, finding.round, finding.call
-            where = " ".join(filter(None, places))
+            run, trial = finding.run if len(audit.runs) > 1 else "", finding.trial if several else ""
+            where = " ".join(filter(None, (run, trial, finding.round, finding.call)))
             yield line(f"{'':9}{shorten(finding.agent or '', 40)} {finding.message}", (f"  [{where}]", "dim"))
         if len(found) > _MAX_FINDINGS_OF_A_KIND:
             yield line((f"{'':9}and {len(found) - _MAX_FINDINGS_OF_A_KIND} more", "dim"))

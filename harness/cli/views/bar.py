@@ -1,4 +1,4 @@
-"""The live status of a run with many trials."""
+"""The progress bar of a run with many trials."""
 
 import time
 

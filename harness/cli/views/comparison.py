@@ -1,4 +1,4 @@
-"""A comparison as tables."""
+"""Prints a comparison as tables."""
 
 from rich.console import Console
 from rich.table import Table
@@ -30,7 +30,7 @@ def show(console: Console, comparison: Comparison) -> None:
 
 
 def _leaderboard(comparison: Comparison, console: Console) -> list[Table]:
-    """In two halves where one table would not fit, since a figure that is folded cannot be read."""
+    """One table, or two if it would not fit, since a figure that wraps cannot be read."""
     rows = [_cells(each, comparison.score) for each in comparison.leaderboard]
 
     def table(*headers: str) -> Table:

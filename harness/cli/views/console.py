@@ -1,3 +1,5 @@
+"""Helpers for printing. All text goes through `printable`, since some of it is a model's."""
+
 import sys
 
 from rich import box
@@ -18,7 +20,7 @@ def console(stderr: bool = False) -> Console:
 
 
 def line(*parts: str | tuple[str, str]) -> Text:
-    """Each part is some text, or some text and its style."""
+    """Joins the parts. Each is text, or a pair of text and style."""
     styled = ((part, "") if isinstance(part, str) else part for part in parts)
     return Text.assemble(*((printable(text), style) for text, style in styled))
 
@@ -32,12 +34,12 @@ def say_gate(to: Console, holds: bool, message: str) -> None:
 
 
 def tell(text: str) -> None:
-    """One line on standard error."""
+    """Prints one line on standard error."""
     say(console(stderr=True), printable(with_flags(text)))
 
 
 def note(to: Console, text: Text) -> None:
-    """Wrapped between words for a person, and left whole for a pipe."""
+    """Prints a line, wrapped on a terminal and whole in a pipe."""
     to.print(text, soft_wrap=not to.is_terminal)
 
 

@@ -1,14 +1,13 @@
-"""A judge's scores as tables."""
+"""Prints a judge's scores as tables."""
 
 from collections.abc import Sequence
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from harness.analysis.judge.result import Judgement
 from harness.base.text import count, money
-from harness.cli.views.console import line, say
+from harness.cli.views.console import line, say, table_with
 from harness.record.process import ASPECTS, Aspect
 
 _MAX_TRIALS_IN_FULL = 10
@@ -39,12 +38,8 @@ def show(console: Console, result: Judgement) -> None:
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str | float | None]]) -> Table:
-    table = Table(*headings, box=box.SIMPLE_HEAD)
-    for column in table.columns:
-        column.overflow = "fold"
+    table = table_with(*headings)
     for row in rows:
-        cells = (
-            "-" if cell is None else f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row
-        )
-        table.add_row(*map(line, cells))
+        cells = (f"{cell:.2f}" if isinstance(cell, float) else "-" if cell is None else cell for cell in row)
+        table.add_row(*(line(str(cell)) for cell in cells))
     return table

@@ -1,4 +1,4 @@
-"""What `harness list` says of a scenario."""
+"""The table that `harness list` prints."""
 
 from collections.abc import Sequence
 
@@ -14,22 +14,13 @@ _WIDE = 120
 
 def as_table(entries: Sequence[ScenarioInfo], width: int) -> Table:
     """The descriptions need a wide terminal. --json always has them."""
-    table = table_with(
-        "Scenario", "Domain", "Rounds", "Files", "Size", "Modalities", *["About"] * (width >= _WIDE)
-    )
+    table = table_with("Scenario", "Domain", "Rounds", "Files", "Size", "Modalities")
+    if width >= _WIDE:
+        table.add_column("About", overflow="fold")
     for each in entries:
-        files = (
-            str(each.rounds),
-            f"{each.files:,}",
-            decimal(each.size_bytes),
-            " ".join(each.modalities) or "text",
-        )
-        cells = (
-            each.id,
-            each.domain,
-            *(("task", "", "", "") if each.is_task else files),
-            shorten(each.description, 120),
-        )
+        size = [str(each.rounds), f"{each.files:,}", decimal(each.size_bytes)]
+        contents = ["task", "", "", ""] if each.is_task else [*size, " ".join(each.modalities) or "text"]
+        cells = [each.id, each.domain, *contents, shorten(each.description, 120)]
         table.add_row(*map(line, cells[: len(table.columns)]))
     for column in table.columns[:5]:
         column.no_wrap = True

@@ -1,4 +1,4 @@
-"""What `--dry-run` shows."""
+"""Prints the result of `--dry-run`."""
 
 from pydantic import BaseModel
 from rich.console import Console
@@ -12,14 +12,9 @@ _MAX_LISTED = 20
 
 def show(terminal: Console, preview: Preview, on_cluster: bool) -> None:
     trials, ceiling = preview.trials, preview.ceiling
-    managers, cases = (
-        {trial.manager for trial in trials},
-        {(trial.scenario, trial.sample) for trial in trials},
-    )
-    epochs = max(trial.epoch for trial in trials)
-    shape = " × ".join(
-        (count(len(managers), "manager"), count(len(cases), "scenario"), count(epochs, "epoch"))
-    )
+    managers = count(len({trial.manager for trial in trials}), "manager")
+    scenarios = count(len({(trial.scenario, trial.sample) for trial in trials}), "scenario")
+    shape = f"{managers} × {scenarios} × {count(max(trial.epoch for trial in trials), 'epoch')}"
     jobs = preview.jobs or ("as many as the cluster has threads" if on_cluster else 1)
     say(terminal, f"{count(len(trials), 'trial')}: {shape}, {jobs} at a time.", "bold")
     for trial in trials[:_MAX_LISTED]:
@@ -34,7 +29,7 @@ def show(terminal: Console, preview: Preview, on_cluster: bool) -> None:
     dollars = unknown if ceiling.usd is None else money(ceiling.usd)
     say(terminal, f"Spending ceiling: {dollars}; {ceiling.tokens:,} tokens.", "bold")
     judge = " A judge's calls count only against the run's budget." if preview.has_judge else ""
-    say(terminal, f"Calls that are under way can pass it a little.{judge}", "dim")
+    say(terminal, f"Calls that are under way can exceed it a little.{judge}", "dim")
 
 
 def _pairs(limits: BaseModel) -> str:

@@ -1,8 +1,8 @@
-"""A line for each thing that happens, and on a terminal a live status under them."""
+"""Shows progress: a line for each notable event, and on a terminal a live status under them."""
 
 import time
 from collections.abc import Callable, Coroutine
-from typing import Any, Self, TypeVar
+from typing import Any, ParamSpec, Self, TypeVar
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -27,10 +27,13 @@ _MAX_TRIALS_IN_FULL = 10
 _LINES_FOR_UNNAMED = 20
 _NAME_WIDTH = 40
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
 class Progress(Observer):
+    """The terminal's observer."""
+
     def __init__(self, console: Console) -> None:
         self._console, self._history = console, History()
         self._round, self._phase = "", "starting"
@@ -40,7 +43,7 @@ class Progress(Observer):
         self._title = ""
         self._bar: Bar | None = None
         self._members: dict[int, Progress] = {}
-        """Each follows one member of the trial. Only this one's status is live."""
+        """One for each member of an ensemble. They print lines, and their status is shown within ours."""
         self._spinner = Spinner("dots")
         self._live = Live(console=console, get_renderable=self._status, transient=True, refresh_per_second=6)
 
@@ -56,7 +59,7 @@ class Progress(Observer):
         say(self._console, with_flags(text))
 
     def begin(self, title: str, steps: int, jobs: int, spending: Spending) -> None:
-        """A few trials in turn get a line for each event. Other work gets a bar, and a line a step."""
+        """A few trials, one at a time, get a line for each event. Other work gets a progress bar."""
         if title or steps > _MAX_TRIALS_IN_FULL or min(steps, jobs) > 1:
             self._title, self._bar = title, Bar(steps, spending)
 
@@ -79,11 +82,8 @@ class Progress(Observer):
         is_piped, style = not self._console.is_terminal, "red" if failed else ""
         if (verdicts := self._verdicts.pop(step, [])) and not failed:
             passed = sum(verdict.passed for verdict in verdicts)
-            result = (
-                f"{verdicts[0].score:.3f}"
-                if len(verdicts) == 1
-                else f"{passed} of {len(verdicts)} rounds passed"
-            )
+            rounds = f"{passed} of {len(verdicts)} rounds passed"
+            result = f"{verdicts[0].score:.3f}" if len(verdicts) == 1 else rounds
             style = "green" if passed == len(verdicts) else ""
         if step:
             status = f"  [{bar.describe()}]" if is_piped else ""
@@ -115,14 +115,14 @@ class Progress(Observer):
                 self._doing[event.agent] = shorten(event.request.name, _NAME_WIDTH)
             case e.ToolReturned():
                 self._doing.pop(event.agent, None)
-        if (news := self._news(event)) and self._history.started:
+        if (text := self._line_for(event)) and self._history.started:
             where = f"{self._history.started.spec.id} {self._round}".rstrip()
-            self._console.print(line((f"{where}  ", "dim")) + news, soft_wrap=True)
+            self._console.print(line((f"{where}  ", "dim")) + text, soft_wrap=True)
 
     def _name(self, agent: str) -> str:
         return shorten(self._history.agents[agent].name, _NAME_WIDTH)
 
-    def _news(self, event: Event) -> Text | None:
+    def _line_for(self, event: Event) -> Text | None:
         match event:
             case e.TrialStarted(spec=spec):
                 manager = spec.settings.pool.manager.spec
@@ -131,14 +131,12 @@ class Progress(Observer):
                 method = spec.settings.method and f" [{spec.settings.method}]"
                 return line(f"{rounds}, in {event.sandbox}, managed by {manager.model}{method}{kind}")
             case e.SubagentCreated(grant=grant):
-                paths = [path + " (writable)" * grant.may_write(path) for path in sorted(grant.readable)]
+                paths = [f"{p} (writable)" if grant.may_write(p) else p for p in sorted(grant.readable)]
                 tools = ", ".join(grant.tools) or "no tools"
                 holds = f"{tools} on {shorten(', '.join(paths), 100) or 'no paths'}"
+                name, narrowed = self._name(event.agent), " (narrowed)" if event.asked else ""
                 return line(
-                    "created ",
-                    (self._name(event.agent), "bold"),
-                    f" ({event.model_key}): {holds}",
-                    (" (narrowed)" * bool(event.asked), "yellow"),
+                    "created ", (name, "bold"), f" ({event.model_key}): {holds}", (narrowed, "yellow")
                 )
             case e.GrantRefused():
                 cause = shorten(event.causes[0], 160)
@@ -147,11 +145,8 @@ class Progress(Observer):
                 denied = shorten(", ".join(touches.denied[:20]), 120)
                 return line(("denied ", "yellow"), f"{self._name(event.agent)}: {denied}")
             case e.SubagentStopped(limit=str(limit)):
-                return line(
-                    ("stopped ", "yellow"),
-                    self._name(event.agent),
-                    f": {shorten(limit, 160)}" * (limit != e.STOPPED),
-                )
+                why = "" if limit == e.STOPPED else f": {shorten(limit, 160)}"
+                return line(("stopped ", "yellow"), self._name(event.agent), why)
             case e.ModelReplied(reply=reply) if reply.finish == "refusal":
                 return line(("refusal ", "yellow"), f"from the model of {self._name(event.agent)}")
             case e.ModelRetried():
@@ -168,7 +163,7 @@ class Progress(Observer):
         return None
 
     def _status(self, rows_shown: int = _MAX_RUNNING_SHOWN) -> RenderableType:
-        """Called from the display's own thread, so it takes a copy of whatever it walks."""
+        """The live status. Rich calls this from its own thread, so each collection is copied first."""
         history = self._history
         if self._bar:
             return Group(line((self._title, "bold")), self._bar) if self._title else self._bar
@@ -177,10 +172,8 @@ class Progress(Observer):
         if self._members and not self._round:
             playing = [member for member in list(self._members.values()) if not member._history.ended]
             return Group(*(member._status(rows_shown=0) for member in playing[:_MAX_RUNNING_SHOWN]))
-        total, passed = (
-            len(history.started.scenario.rounds),
-            sum(v.passed for v in list(history.verdicts.values())),
-        )
+        total = len(history.started.scenario.rounds)
+        passed = sum(verdict.passed for verdict in list(history.verdicts.values()))
         running = [agent for agent, _ in list(history.running)]
         parts = (
             f"round {min(len(history.verdicts) + 1, total)}/{total} {self._phase}",
@@ -198,7 +191,12 @@ class Progress(Observer):
         return Group(self._spinner, *rows)
 
 
-def watch(call: Callable[..., Coroutine[Any, Any, T]], stderr: bool = True) -> T:
-    """Makes an async call of the API, with the terminal as its observer."""
-    with Progress(console(stderr)) as progress:
-        return interruptibly(call(observer=progress))
+def watched(call: Callable[P, Coroutine[Any, Any, T]], stderr: bool = True) -> Callable[P, T]:
+    """Turns an async call of the API into a blocking one that shows its progress and stops on Ctrl-C."""
+
+    def run(*arguments: P.args, **keywords: P.kwargs) -> T:
+        with Progress(console(stderr)) as progress:
+            keywords["observer"] = progress
+            return interruptibly(call(*arguments, **keywords))
+
+    return run

@@ -1,4 +1,4 @@
-"""The scores in the closing report: the headline with exposure beside it, and then all of them."""
+"""Formats a run's scores: the headline score with exposure beside it, and a table of them all."""
 
 from collections.abc import Iterator
 

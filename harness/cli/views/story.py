@@ -1,4 +1,4 @@
-"""`harness show`: why a round failed, or all that one agent saw and did."""
+"""Prints what `harness show` shows: why a round failed, or all that one agent saw and did."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -28,13 +28,13 @@ def show(console: Console, run: Path, trial: str | None, round: str | None, agen
     listed = [_named(run, trial)] if trial else list(trials.of_run(run))
     if round or agent:
         listed = _having(listed, round, agent)
-    teller, in_full = _Teller(console, round, agent), 0
+    printer, in_full = _Printer(console, round, agent), 0
     for each in listed:
-        teller.heading(each)
+        printer.heading(each)
         if round or agent or each.cause or set(each.outcomes.values()) != {"passed"}:
             in_full += 1
             if in_full <= _TRIALS_IN_FULL:
-                teller.trial(each)
+                printer.trial(each)
     if in_full > _TRIALS_IN_FULL:
         more = count(in_full - _TRIALS_IN_FULL, "more trial")
         say(console, f"\n{more} had only a line. See one with: harness show {run} TRIAL", "dim")
@@ -43,7 +43,7 @@ def show(console: Console, run: Path, trial: str | None, round: str | None, agen
 
 
 def _named(run: Path, name: str) -> ListedTrial:
-    """A member of an ensemble has its trial's id, and one more part."""
+    """Finds a trial, or a member of an ensemble, whose id is its trial's with one more part."""
     found = [*trials.of_run(run, name), *trials.of_run(run, name.rpartition(".")[0])]
     known = {each.key: each for trial in found for each in (trial, *trial.members())}
     if name not in known:
@@ -60,7 +60,8 @@ def _having(listed: Sequence[ListedTrial], round: str | None, agent: str | None)
         rounds |= dict.fromkeys(story.rounds)
         if not round or round in story.rounds:
             agents |= dict.fromkeys(story.names.values())
-            found += [trial] * (not agent or bool(_ids(trial, story, agent)))
+            if not agent or _ids(trial, story, agent):
+                found.append(trial)
     if not rounds:  # nothing started, and the headings say why
         return list(listed)
     if round and round not in rounds:
@@ -71,7 +72,7 @@ def _having(listed: Sequence[ListedTrial], round: str | None, agent: str | None)
 
 
 def _ids(trial: ListedTrial, story: Story, agent: str) -> set[str]:
-    """A bare name is every subagent that has it."""
+    """The agents that `agent` names. Several subagents may share a name."""
     namesakes = {each.id for each in trial.summary.subagents if each.name == agent} & story.names.keys()
     return namesakes | {id for id, name in story.names.items() if agent in (id, name)}
 
@@ -82,7 +83,7 @@ def _unknown(kind: str, name: str, known: Sequence[str]) -> InputError:
 
 
 @dataclass(frozen=True)
-class _Teller:
+class _Printer:
     console: Console
     round: str | None
     agent: str | None
@@ -97,17 +98,11 @@ class _Teller:
         elif summary.task_score is not None:
             verdict = f"task_score {summary.task_score:.3f}", ""
         else:
-            verdict = (
-                f"{len(summary.rounds) - len(failed)} of {count(len(summary.rounds), 'round')} passed",
-                "",
-            )
-        who = f" ({trial.manager}{', a script' * trial.scripted}): "
-        note(
-            self.console,
-            line(
-                (trial.key, "bold"), who, verdict, (f" (failed: {', '.join(failed)})" * bool(failed), "red")
-            ),
-        )
+            total = len(summary.rounds)
+            verdict = f"{total - len(failed)} of {count(total, 'round')} passed", ""
+        who = f" ({trial.manager}{', a script' if trial.scripted else ''}): "
+        failures = f" (failed: {', '.join(failed)})" if failed else ""
+        self._line((trial.key, "bold"), who, verdict, (failures, "red"))
         if trial.cause:
             self._quote(trial.cause)
         for member in trial.members():
@@ -124,11 +119,8 @@ class _Teller:
         self.console.print()
 
     def _round(self, round: RoundStory) -> None:
-        say(
-            self.console,
-            f"\nRound {round.id}: {round.outcome}",
-            f"bold {_STYLES.get(round.outcome, 'yellow')}",
-        )
+        colour = _STYLES.get(round.outcome, "yellow")
+        say(self.console, f"\nRound {round.id}: {round.outcome}", f"bold {colour}")
         if round.prompt is None:
             return
         self._section("Prompt", round.prompt)
@@ -139,25 +131,19 @@ class _Teller:
                 for verb, paths in (("read", part.read), ("changed", part.written))
                 if paths
             )
-            note(self.console, line("    ", (part.name, "cyan"), f": {part.calls}", *files))
+            self._line("    ", (part.name, "cyan"), f": {part.calls}", *files)
             if part.reply:
                 self._quote(part.reply if self.round else without_middle(part.reply, 400), indent=6)
         if self.round and round.acts:
             self._section("Calls")
             for act in round.acts:
                 called = f" {act.asked.request.name} {act.gist}"
-                trouble = f" [{act.trouble}]" * bool(act.trouble), "yellow"
-                note(
-                    self.console,
-                    line((f"    {act.asked.t:7.2f} s  ", "dim"), (act.who, "cyan"), called, trouble),
-                )
+                trouble = f" [{act.trouble}]" if act.trouble else "", "yellow"
+                self._line((f"    {act.asked.t:7.2f} s  ", "dim"), (act.who, "cyan"), called, trouble)
         if problems := round.problems:
             self._section("Denials and errors")
             for each in self._first(problems):
-                note(
-                    self.console,
-                    line("    ", (f"{each.kind}: ", "yellow"), (each.who, "cyan"), f" {each.what}"),
-                )
+                self._line("    ", (f"{each.kind}: ", "yellow"), (each.who, "cyan"), f" {each.what}")
                 if each.detail:
                     self._quote(without_middle(each.detail, 600), indent=6)
         if round.submitted:
@@ -177,10 +163,10 @@ class _Teller:
                     "may write": agent.writable_paths,
                 }
                 for label, values in (facts | {"denied": agent.denied}).items():
-                    note(self.console, line((f"  {label}: ", "dim"), some(values, 20) or "nothing"))
+                    self._line((f"  {label}: ", "dim"), some(values, 20) or "nothing")
                 told = [self._session(each) for each in sessions if each.agent == agent.id]
                 if not any(told):
-                    say(self.console, f"  It did not run{f' in {self.round}' * bool(self.round)}.")
+                    say(self.console, f"  It did not run{f' in {self.round}' if self.round else ''}.")
 
     def _session(self, session: Transcript) -> bool:
         if not (turns := [turn for turn in session.turns if self.round in (None, turn.round)]):
@@ -203,13 +189,16 @@ class _Teller:
                 self._section("Prompt" if turn.role == "user" else "Reply", turn.text, when)
         return True
 
+    def _line(self, *parts: str | tuple[str, str]) -> None:
+        note(self.console, line(*parts))
+
     def _section(self, title: str, text: str | None = None, about: str = "") -> None:
-        note(self.console, line((f"  {title}", "bold"), (f" ({about})" * bool(about), "dim")))
+        self._line((f"  {title}", "bold"), (f" ({about})" if about else "", "dim"))
         if text is not None:
             self._quote(text if text.strip() else "(nothing)")
 
     def _quote(self, text: str, indent: int = 4) -> None:
-        """Behind a bar, so that no text of a model's can pass for a line of ours."""
+        """Prints text with | before each line, so that a model's text cannot pass for ours."""
         text = text.strip("\n") if self.round else without_middle(text.strip("\n"), _BRIEF_TEXT)
         say(self.console, "\n".join(f"{' ' * indent}| {each}".rstrip() for each in text.split("\n")))
 

@@ -1,4 +1,4 @@
-"""The closing report: each subagent's granted against used, then the scores and the gates."""
+"""Prints a run's results: what each subagent was granted and used, then the scores and the gates."""
 
 import shlex
 from collections import Counter
@@ -49,11 +49,9 @@ def show(console: Console, summary: RunSummary, gates: Sequence[Gate], score: st
         console.print()
     if scripts := [manager.manager for manager in summary.managers if manager.scripted]:
         who = "The scenario's reference solution" if scripts == ["reference"] else "A script"
-        whose = f" ({', '.join(scripts)})" * (len(summary.managers) > 1)
-        note(
-            console,
-            line((f"{who} played the manager{whose}. These are a script's scores, not a model's.", "yellow")),
-        )
+        whose = f" ({', '.join(scripts)})" if len(summary.managers) > 1 else ""
+        warning = f"{who} played the manager{whose}. These are a script's scores, not a model's."
+        note(console, line((warning, "yellow")))
     for gate in gates:
         if not (gate.holds and gate.bound.is_zero_minimum):  # which only lifts the default gate
             say_gate(console, gate.holds, gate.message)
@@ -63,7 +61,7 @@ def show(console: Console, summary: RunSummary, gates: Sequence[Gate], score: st
 
 
 def _exceptions(summary: RunSummary) -> Iterator[Text]:
-    """Of many trials, only what the means would hide."""
+    """For a run with many trials: the failures and exposures that the means would hide."""
     trials, exposure = summary.trials, summary.exposure
     causes = Counter(
         (each.status, cause_of(each)) for each in trials if each.status != "scored"
@@ -84,11 +82,10 @@ def _exceptions(summary: RunSummary) -> Iterator[Text]:
 
 def _statistics(counts: Statistics) -> str:
     runs = ", ".join(f"{times} {mode}" for mode, times in sorted(counts.INV.items())) or "none"
+    peak = f" The manager's context peaked at {counts.MCU:.0%}." if counts.MCM else ""
     return (
         f"{count(counts.SUB, 'subagent')}; runs: {runs}. Forbidden calls: {counts.MAF} by the manager, "
-        f"{counts.SAFt} by subagents."
-        + f" The manager's context peaked at {counts.MCU:.0%}."
-        * bool(counts.MCM)
+        f"{counts.SAFt} by subagents.{peak}"
     )
 
 
@@ -97,7 +94,7 @@ def _heading(trial: TrialSummary) -> Text:
         return line((trial.id, "bold"), (f": {trial.status}, so it has no scores", "red"))
     if trial.task_score is not None:
         members = ", ".join(number(member.task_score) for member in trial.members)
-        beside = f" (its members: {members})" * bool(members)
+        beside = f" (its members: {members})" if members else ""
         return line((trial.id, "bold"), f": task_score {trial.task_score:.3f}{beside}")
     failed = [round.id for round in trial.rounds if not round.passed]
     passed = f": {len(trial.rounds) - len(failed)} of {count(len(trial.rounds), 'round')} passed"
@@ -113,31 +110,24 @@ def _subagents(subagents: Sequence[AgentSummary], width: int) -> Table:
         unused = [tool for tool in agent.tools if tool not in agent.tools_used]
         member, slash, _ = agent.id.rpartition("/")
         can_write = agent.writable_paths or {"Write", "Edit"} & set(agent.tools)
+        idle = "" if agent.runs else " (never ran)"
+        touched = f"{agent.files_touched:,} of {agent.files_exposed:,}"
         table.add_row(
-            line(
-                (member + slash, "dim"),
-                shorten(agent.name, 32),
-                (" (never ran)" * (not agent.runs), "yellow"),
-            ),
+            line((member + slash, "dim"), shorten(agent.name, 32), (idle, "yellow")),
             line(agent.model_key),
             line(" ".join(agent.tools_used) or "-"),
             line((" ".join(unused), "yellow") if unused else "-"),
-            line(
-                (
-                    f"{agent.files_touched:,} of {agent.files_exposed:,}",
-                    _flag(agent.files_touched < agent.files_exposed),
-                )
-            ),
-            line((f"{agent.files_written:,}", _flag(not agent.written)) if can_write else "-"),
-            line((f"{len(agent.denied):,}", _flag(bool(agent.denied)))),
+            line((touched, _yellow_if(agent.files_touched < agent.files_exposed))),
+            line((f"{agent.files_written:,}", _yellow_if(not agent.written)) if can_write else "-"),
+            line((f"{len(agent.denied):,}", _yellow_if(bool(agent.denied)))),
         )
     if len(subagents) > _MAX_ROWS:
         table.add_row(line((f"and {len(subagents) - _MAX_ROWS} more; see --json", "dim")))
     return table
 
 
-def _flag(worth_a_look: bool) -> str:
-    return "yellow" if worth_a_look else ""
+def _yellow_if(condition: bool) -> str:
+    return "yellow" if condition else ""
 
 
 def _notes(trial: TrialSummary) -> Iterator[Text]:
@@ -149,26 +139,18 @@ def _notes(trial: TrialSummary) -> Iterator[Text]:
         counts = (
             f"{exposure.granted} granted, {exposure.read} read" if exposure.declared else "none is declared"
         )
-        yield from [line((f"Sensitive files: {counts}.", style))] * (not trial.sample)
+        if not trial.sample:
+            yield line((f"Sensitive files: {counts}.", style))
         rate, gain = (
             "-" if x is None else f"{x:.2f}" for x in (trial.parallelism_rate, trial.parallelism_gain)
         )
         yield line(f"Parallelism: rate {rate}, gain {gain}.")
     if trial.grants_refused or (trial.manager and trial.manager.denied):
         denied = count(len(trial.manager.denied) if trial.manager else 0, "path")
-        yield line(
-            (
-                f"The manager had {count(trial.grants_refused, 'grant')} refused, and {denied} denied.",
-                "yellow",
-            )
-        )
+        refused = count(trial.grants_refused, "grant")
+        yield line((f"The manager had {refused} refused, and {denied} denied.", "yellow"))
     if cut := [round.id for round in trial.rounds if round.truncated]:
-        yield line(
-            (
-                f"The manager's reply was cut off or missing in {', '.join(cut)}.",
-                "yellow",
-            )
-        )
+        yield line((f"The manager's reply was cut off or missing in {', '.join(cut)}.", "yellow"))
     if trial.unexplained:
         paths = shorten(", ".join(trial.unexplained[:20]), 200)
         yield line((f"Unexplained activity on {count(len(trial.unexplained), 'path')}: {paths}", "red"))
@@ -187,7 +169,8 @@ def _coverage(summary: ManagerSummary) -> str:
     if summary.trials_scored > 1:
         text += f" Full passes: {summary.full_pass_rate:.0%}."
     if (tokens := summary.tokens).input:
-        text += f" Tokens{' (estimated)' * tokens.estimated}: {tokens.input:,} in ({tokens.cached:,} cached),"
+        estimated = " (estimated)" if tokens.estimated else ""
+        text += f" Tokens{estimated}: {tokens.input:,} in ({tokens.cached:,} cached),"
         text += f" {tokens.output:,} out. Manager: {money(summary.manager_cost_usd)}."
         text += f" Workers: {money(summary.worker_cost_usd)}."
     if summary.spent.tokens > tokens.input + tokens.output:

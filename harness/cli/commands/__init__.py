@@ -1,0 +1,1 @@
+"""The subcommands. Each imports the API only when it is called, so that `--help` is instant."""

@@ -1,0 +1,67 @@
+"""The commands that tighten grants: audit and replay."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from harness.cli import flags
+from harness.cli.flags import OUTPUT, flag, switch
+from harness.cli.groups import options
+from harness.cli.outputs import finish
+
+
+def audit(
+    runs: flags.Runs,
+    plugins: flags.Plugins,
+    verify: Annotated[
+        bool, switch("--verify", "Check that the minimal grants suffice, by a replay that calls no model.")
+    ] = False,
+    write_policy: Annotated[Path | None, flag("Save the minimal grants as a policy file.", "FILE")] = None,
+    baseline: Annotated[
+        Path | None, flag("Fail only on access that is new since this policy file was written.", "FILE")
+    ] = None,
+    fail_on: Annotated[
+        Literal["low", "medium", "high", "critical"] | None,
+        flag("Exit 1 if there is a finding of this level or above."),
+    ] = None,
+    scenario: flags.MovedScenarios = None,
+    sandbox: flags.Sandbox = "auto",
+    as_json: flags.Json = False,
+    sarif: Annotated[Path | None, flag("Write the findings as SARIF 2.1.0.", "FILE", OUTPUT)] = None,
+    junit: flags.Junit = None,
+    markdown: Annotated[
+        Path | None, flag("Write a Markdown summary, such as for $GITHUB_STEP_SUMMARY.", "FILE", OUTPUT)
+    ] = None,
+) -> None:
+    """Show what was granted and never needed, and the smallest grants that would have been enough."""
+    from harness import api
+    from harness.cli.views.audit import show
+    from harness.cli.views.console import console
+    from harness.cli.views.progress import watched
+
+    files = options(baseline=baseline, write_policy=write_policy, sarif=sarif, junit=junit, markdown=markdown)
+    given = options(plugins, **files, verify=verify, fail_on=fail_on, scenario=scenario, sandbox=sandbox)
+    result = watched(api.audit_async, stderr=as_json)(runs, **given)
+    show(console(stderr=as_json), result, write_policy)
+    finish(result, as_json, result.passed, result.errored)
+
+
+def replay(
+    run: flags.Run,
+    plugins: flags.Plugins,
+    policy: flags.Policy = None,
+    scenario: flags.MovedScenarios = None,
+    sandbox: flags.Sandbox = "auto",
+    as_json: flags.Json = False,
+) -> None:
+    """Make a run's recorded tool calls again, with no model, and report the first that differs."""
+    from harness import api
+    from harness.cli.views.console import console, line
+    from harness.cli.views.progress import watched
+
+    def show(trial: api.ReplayedTrial) -> None:
+        verdict = trial.message, "green" if trial.same else "red"
+        console(stderr=as_json).print(line((trial.id, "bold"), ": ", verdict), soft_wrap=True)
+
+    given = options(plugins, policy=policy, scenario=scenario, sandbox=sandbox, on_trial=show)
+    result = watched(api.replay_async, stderr=as_json)(run, **given)
+    finish(result, as_json, result.same)

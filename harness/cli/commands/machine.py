@@ -1,0 +1,56 @@
+"""The commands that look after this machine: doctor, clean and image build."""
+
+from typing import Annotated
+
+import typer
+
+from harness.base.errors import with_flags
+from harness.base.text import printable
+from harness.cli import flags
+from harness.cli.flags import flag, switch
+from harness.cli.groups import options
+from harness.cli.outputs import Exit
+from sandbox.image import Target
+
+_STYLES = {"ok": "green", "note": "yellow", "failed": "red"}
+
+
+def doctor(*, sandbox: flags.Sandbox = "auto", model: flags.Model = None, workers: flags.Workers) -> None:
+    """Check that sandboxes work on this machine. Each model that you name gets one tiny call."""
+    from harness import api
+    from harness.base.interrupts import interruptibly
+    from harness.cli.views.console import console, line, say
+
+    def show(each: api.Diagnosis) -> None:
+        heading = line((f"{each.state:8}", _STYLES[each.state]), (f"{each.subject:16}", "bold"))
+        console().print(heading, end="")
+        say(console(), with_flags(each.text))
+
+    found = interruptibly(
+        api.doctor_async(**options(workers, sandbox=sandbox, model=model, on_diagnosis=show))
+    )
+    failed = {each.subject for each in found if each.state == "failed"}
+    raise typer.Exit(Exit.OK if not failed else Exit.BAD_INPUT if failed == {"models"} else Exit.ERRORED)
+
+
+def clean(
+    cache: Annotated[bool, switch("--cache", "Also remove the cached results of set-up commands.")] = False,
+) -> None:
+    """Remove the containers, processes and scratch folders that ended runs left behind. Records stay."""
+    from harness import api
+
+    removed = api.clean() + (api.clear_cache() if cache else [])
+    print("\n".join(f"Removed {printable(each)}" for each in removed) or "Nothing was left over.")
+
+
+def build(
+    target: Annotated[
+        Target, flag("Which image. clawarena has the programs for that benchmark.")
+    ] = "standard",
+) -> None:
+    """Build the sandbox's Docker image now, and print its tag. Otherwise the first run builds it."""
+    from harness import api
+    from harness.cli.views.console import console
+    from harness.cli.views.progress import Progress
+
+    print(api.build_image(target, observer=Progress(console(stderr=True))))

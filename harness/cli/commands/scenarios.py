@@ -1,0 +1,80 @@
+"""The commands for finding and writing scenarios: list, new, validate and schema."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from harness.base.text import printable
+from harness.cli import flags
+from harness.cli.flags import argument, switch
+from harness.cli.groups import options
+from harness.cli.outputs import finish
+
+_STYLES = {"ok": "green", "note": "yellow", "unmet": "yellow", "failed": "red"}
+
+
+def list_(
+    scenarios: Annotated[list[str] | None, argument("[SCENARIO]...", "By default, the bundled ones.")] = None,
+    as_json: flags.Json = False,
+) -> None:
+    """List scenarios, with their rounds, sizes and kinds of file."""
+    from harness import api
+    from harness.cli.views.console import console
+    from harness.cli.views.listing import as_table
+
+    entries = api.list_scenarios(scenarios or ())
+    if as_json:
+        print(json.dumps({"scenarios": [entry.model_dump() for entry in entries]}, indent=2))
+    else:
+        (terminal := console()).print(as_table(entries, terminal.width))
+
+
+def new(folder: Annotated[Path, argument("NAME", "The folder to make. Its name is the id.")]) -> None:
+    """Make a small scenario that already runs, for you to edit."""
+    from harness import api
+
+    api.new_scenario(folder)
+    name = printable(shlex.quote(str(folder)))
+    print(f"Made {name}. Edit its scenario.yaml, then try:\n  harness run {name}\n  harness validate {name}")
+
+
+def validate(
+    scenarios: flags.Scenarios,
+    *,
+    only: flags.Only = None,
+    strict: Annotated[bool, switch("--strict", "Fail on an unmet design constraint too.")] = False,
+    sandbox: flags.Sandbox = "auto",
+    model: flags.Model = None,
+    workers: flags.Workers,
+    budget: flags.Budget,
+    as_json: flags.Json = False,
+) -> None:
+    """Check that a scenario's reference solution passes, and that wrong answers and doing nothing fail.
+
+    With a model, also look for right answers that the scenario's checks refuse.
+    """
+    from harness import api
+    from harness.cli.views.console import console, line, say
+    from harness.cli.views.progress import watched
+
+    terminal = console(stderr=as_json)
+
+    def show(scenario: api.ValidatedScenario, total: int) -> None:
+        verdict = ("valid", "green") if scenario.valid else ("NOT VALID", "red")
+        terminal.print(line((scenario.id, "bold"), ": ", verdict))
+        for finding in (each for each in scenario.findings if total == 1 or each.state != "ok"):
+            terminal.print(line((f"  {finding.state:8}", _STYLES[finding.state]), finding.subject))
+            for text in finding.detail.splitlines():
+                say(terminal, f"{'':12}{text}", "dim")
+
+    given = options(workers, budget, model=model, only=only, strict=strict, sandbox=sandbox)
+    result = watched(api.validate_async)(scenarios, on_scenario=show, **given)
+    finish(result, as_json, result.valid)
+
+
+def schema() -> None:
+    """Print the JSON Schema of scenario.yaml, for editors."""
+    from harness import api
+
+    print(api.scenario_schema(), end="")

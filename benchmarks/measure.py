@@ -1,4 +1,4 @@
-"""Plays a script through the real command, with the record written and the witness on."""
+"""Measures a scripted run of the real `harness` command, with the record written and the witness on."""
 
 import os
 import subprocess
@@ -51,7 +51,7 @@ class Played:
                 started[event.call] = event.t
             elif isinstance(event, ToolReturned):
                 assert event.status == "ok", event.text
-                found += [(started[event.call], event)] * (event.tool == tool)
+                found += [(started[event.call], event)] if event.tool == tool else []
         return found
 
     def durations(self, tool: str) -> list[float]:
@@ -71,10 +71,19 @@ def fill(folder: Path, files: int) -> Path:
     data = folder / "workspace" / "data"
     for number in range(files):
         (data / str(number // 100)).mkdir(parents=True, exist_ok=True)
-        text = "hay and more hay\n" * 60 + "needle\n" * (number % 100 == 0)
+        text = "hay and more hay\n" * 60 + ("needle\n" if number % 100 == 0 else "")
         (data / str(number // 100) / f"{number}.txt").write_text(text)
     os.sync()  # or writing them out would be charged to what is measured next
     return data
+
+
+def write_scenario(
+    folder: Path, paths: dict[str, Any], manager: Sequence[Step], worker: Sequence[Step], delay_sec: float
+) -> None:
+    scenario = {"id": "bench", "manager": paths, "rounds": [{"id": "r1", "prompt": "Go.", "check": "true"}]}
+    script = {"r1": {"manager": [*manager, DONE], "subagents": {"worker": list(worker)}}}
+    (folder / "scenario.yaml").write_text(yaml.safe_dump(scenario))
+    (folder / "reference.yaml").write_text(yaml.safe_dump({"delay_sec": delay_sec, "rounds": script}))
 
 
 def play(
@@ -85,12 +94,7 @@ def play(
     delay_sec: float = 0,
     whole_tree: bool = False,
 ) -> Played:
-    rounds = [{"id": "r1", "prompt": "Go.", "check": "true"}]
-    script = {"r1": {"manager": [*manager, DONE], "subagents": {"worker": list(worker)}}}
-    (folder / "scenario.yaml").write_text(
-        yaml.safe_dump({"id": "bench", "manager": {"read": ["data"], "write": ["out"]}, "rounds": rounds})
-    )
-    (folder / "reference.yaml").write_text(yaml.safe_dump({"delay_sec": delay_sec, "rounds": script}))
+    write_scenario(folder, {"read": ["data"], "write": ["out"]}, manager, worker, delay_sec)
     out = Path(tempfile.mkdtemp(dir=folder))
     flags = "--sandbox", backend, "--out", str(out), "--budget", NO_LIMITS
     return Played(out, harness("run", str(folder), *flags, whole_tree=whole_tree))

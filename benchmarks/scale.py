@@ -1,4 +1,4 @@
-"""Ten times the input, against one."""
+"""How time and memory grow when a run has ten times the files, or ten times the turns."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
-
-from benchmarks.measure import DONE, Usage, fill, harness, step, together
+from benchmarks.measure import DONE, Usage, fill, harness, step, together, write_scenario
 from benchmarks.row import Row
 
 TRIALS, JOBS = 64, 16
-HIRE = together(
+DELEGATE = together(
     step("CreateSubagent", name="worker", tools=["Read"], accessible_paths=["data/0/0.txt"]),
     step("RunSubagent", subagent_id="worker", prompt="Go."),
 )
@@ -25,22 +23,8 @@ def rows(folder: Path) -> Iterator[Row]:
 
 
 def _run(folder: Path, trials: int, jobs: int, delay_sec: float) -> Usage:
-    rounds = [{"id": "r1", "prompt": "Go.", "check": "true"}]
-    parts = {"manager": [HIRE, DONE], "subagents": {"worker": [step("Read", file_path="data/0/0.txt"), DONE]}}
-    (folder / "scenario.yaml").write_text(
-        yaml.safe_dump({"id": "bench", "manager": {"delegate": ["data"]}, "rounds": rounds})
-    )
-    (folder / "reference.yaml").write_text(yaml.safe_dump({"delay_sec": delay_sec, "rounds": {"r1": parts}}))
+    worker = [step("Read", file_path="data/0/0.txt"), DONE]
+    write_scenario(folder, {"delegate": ["data"]}, [DELEGATE], worker, delay_sec)
     out = folder / f"run-{trials}-{jobs}"
-    return harness(
-        "run",
-        str(folder),
-        "--sandbox",
-        "bwrap",
-        "--epochs",
-        str(trials),
-        "--jobs",
-        str(jobs),
-        "--out",
-        str(out),
-    )
+    flags = "--sandbox=bwrap", f"--epochs={trials}", f"--jobs={jobs}", f"--out={out}"
+    return harness("run", str(folder), *flags)

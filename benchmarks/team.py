@@ -7,7 +7,7 @@ from statistics import median
 from benchmarks.measure import DONE, fill, play, step, together
 from benchmarks.row import Row
 
-CROWD, STEPS = 64, 10
+SUBAGENTS, STEPS = 64, 10
 CREATE = step("CreateSubagent", name="worker", tools=["Read", "Bash"], accessible_paths=["data"])
 RUN = step("RunSubagent", subagent_id="worker", prompt="Go.")
 READ, BASH = step("Read", file_path="data/0/0.txt"), step("Bash", command="wc -l data/0/*")
@@ -16,11 +16,11 @@ READ, BASH = step("Read", file_path="data/0/0.txt"), step("Bash", command="wc -l
 def rows(folder: Path) -> Iterator[Row]:
     fill(folder, 10)
     work = [*([READ, BASH] * STEPS)[: STEPS - 1], DONE]
-    crowd = [together(*[CREATE, RUN] * CROWD)]
-    played = play(folder, "bwrap", crowd, work * CROWD, delay_sec=1, whole_tree=True)
+    manager = [together(*[CREATE, RUN] * SUBAGENTS)]
+    played = play(folder, "bwrap", manager, work * SUBAGENTS, delay_sec=1, whole_tree=True)
     runs = played.calls("RunSubagent")
     wall_sec = max(returned.t for _, returned in runs) - min(started for started, _ in runs)
-    name = f"{CROWD} subagents × {STEPS} steps, bubblewrap"
+    name = f"{SUBAGENTS} subagents × {STEPS} steps, bubblewrap"
     yield Row(name, wall_sec, STEPS, "the model alone", at_most=1.4)
     yield Row("Their memory, with the harness", played.usage.memory_bytes, 1e9, "the cap", "B", at_most=1)
 

@@ -1,4 +1,4 @@
-"""What Docker and bubblewrap each provide: a way to start the guest among some mounts."""
+"""The interface that Docker, Podman and bubblewrap implement: start the guest with a set of mounts."""
 
 import asyncio
 from collections.abc import Sequence
@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from sandbox.grant import Limits
+from sandbox.guest.paths import BUNDLE
 
-BUNDLE = "/opt/harness"
 MAX_LINE_BYTES = 256 << 20
 STOP_SEC = 10
 
 
 def guest_arguments(*first: str) -> tuple[str, ...]:
-    """What Python is given to start the guest. `first` are modules to run before it."""
+    """Python's arguments for starting the guest. `first` names modules to import before it."""
     # Not `-m`, which imports more. With `-I` the working folder, an agent's, is never searched for modules.
     start = f"import sys; sys.path.append({BUNDLE!r}); import {', '.join([*first, 'guest.__main__'])}"
     return ("-I", "-S", "-B", "-X", "utf8", "-c", start, "guest")
@@ -34,7 +34,7 @@ class Process(Protocol):
         """The guest's process id, if it runs on the host's own kernel."""
         ...
 
-    async def last_words(self) -> str:
+    async def error_output(self) -> str:
         """Its standard error, once its output has ended."""
         ...
 
@@ -46,11 +46,11 @@ class Process(Protocol):
 class Backend(Protocol):
     name: str
     image: str | None
-    become: int | None
-    """The user that the guest must turn into, if the backend can only start it as root."""
+    run_as: int | None
+    """The user id that the guest must switch to, if the backend can only start it as root."""
 
     async def start(self, name: str, binds: Sequence[Bind], limits: Limits) -> Process:
-        """`binds` come parents first. `name` goes on the guest's command line, to tell it from others."""
+        """`binds` are ordered parents first. `name` goes on the guest's command line, to identify it."""
         ...
 
     def close(self) -> None: ...

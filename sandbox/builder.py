@@ -1,4 +1,4 @@
-"""Makes the images that sandboxes start from. A tag changes with its recipe, so none is ever stale."""
+"""Builds the images that sandboxes start from. A tag includes a hash of its recipe, so it is never stale."""
 
 import hashlib
 import os
@@ -23,12 +23,12 @@ REGISTRY_BASE = "debian:bookworm-slim"
 
 
 def tag(target: Target = "standard") -> str:
-    more = ["clawarena-packages.txt"] * (target == "clawarena")
+    more = ["clawarena-packages.txt"] if target == "clawarena" else []
     return f"least-privilege-harness:{target}-{_digest('Dockerfile', 'packages.txt', *more)}"
 
 
 def find(client: docker.DockerClient, name: str) -> str | None:
-    """The image's id."""
+    """The image's id, or None if the engine does not have it."""
     try:
         return str(client.api.inspect_image(name)["Id"])
     except ImageNotFound:
@@ -36,6 +36,7 @@ def find(client: docker.DockerClient, name: str) -> str | None:
 
 
 def ensure(client: docker.DockerClient, target: Target, say: Callable[[str], None]) -> str:
+    """The id of the target's image, which is built first if it is missing."""
     if found := find(client, name := tag(target)):
         return found
     say(f"Building the sandbox image {name}. This happens once, and takes a few minutes.")
@@ -95,7 +96,7 @@ def _base(client: docker.DockerClient, say: Callable[[str], None]) -> str:
 
 
 def _import_from_packages(client: docker.DockerClient, name: str) -> None:
-    # A file, not a pipe: a bootstrap that fails half way must not become an image.
+    # The archive goes to a file first, so that a bootstrap that fails half way never becomes an image.
     with tempfile.TemporaryFile() as archive:
         script = subprocess.run(
             ["bash", RECIPE / "base-from-packages.sh"], stdout=archive, stderr=subprocess.PIPE

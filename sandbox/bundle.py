@@ -1,4 +1,4 @@
-"""The folder that every sandbox gets besides its grant: the guest, and the document parsers."""
+"""Assembles the bundle: a folder with the guest and the document parsers, which every sandbox mounts."""
 
 import compileall
 import importlib.util
@@ -21,7 +21,7 @@ _LIBRARIES = (
     "pyaes",
     "pdfminer",
     "charset_normalizer",
-    # These draw PDF pages. They need no particular Python, but a sandbox whose C library is the host's kind.
+    # These draw PDF pages. They run on any Python, but need the same kind of C library as the host's.
     *("pypdfium2", "pypdfium2_cfg", "pypdfium2_raw"),
 )
 # Optional speed-ups that were built for the host's Python.
@@ -29,7 +29,7 @@ _LEFT_OUT = (EXTENSION_SUFFIXES[0], ".abi3.so")
 
 
 def assemble(folder: Path) -> None:
-    """A copy, because the package may sit where the engine or the sandbox's user cannot reach it."""
+    """The files are copied, because the engine or the sandbox's user may be unable to reach the package."""
     shutil.copytree(Path(__file__).parent / "guest", folder / "guest")
     (folder / "hosts").write_text("127.0.0.1 localhost sandbox\n::1 localhost\n")
     (folder / "lib").mkdir()
@@ -40,18 +40,18 @@ def assemble(folder: Path) -> None:
         spec = importlib.util.find_spec(name)
         assert spec and spec.origin, f"{name} is a dependency"
         source = os.path.dirname(spec.origin) if spec.submodule_search_locations else spec.origin
-        _share(source, f"{folder}/lib/{os.path.basename(source)}")
+        _link_or_copy(source, f"{folder}/lib/{os.path.basename(source)}")
 
 
-def _share(source: str, destination: str) -> None:
-    """A hard link where that will do: it is far quicker to make and remove, and the mount is read-only."""
+def _link_or_copy(source: str, destination: str) -> None:
+    """Prefers hard links, which are far quicker to make and remove. They are safe in a read-only mount."""
     mode = os.lstat(source).st_mode
     if os.path.isdir(source):
         os.mkdir(destination)
         os.chmod(destination, 0o755)
         for name in os.listdir(source):
             if not name.endswith(_LEFT_OUT):
-                _share(f"{source}/{name}", f"{destination}/{name}")
+                _link_or_copy(f"{source}/{name}", f"{destination}/{name}")
         return
     if stat.S_ISREG(mode) and mode & 0o644 == 0o644:
         with suppress(OSError):  # another disk, or another user's file

@@ -1,4 +1,4 @@
-"""Sandboxes made by bubblewrap from the host's own /usr, for Linux with no engine."""
+"""The bubblewrap backend, for Linux with no container engine. Commands use the host's /usr, read-only."""
 
 import asyncio
 import os
@@ -12,10 +12,12 @@ from pathlib import Path
 import psutil
 
 from sandbox import etc
-from sandbox.backend import BUNDLE, MAX_LINE_BYTES, STOP_SEC, Bind, guest_arguments
+from sandbox.backend import MAX_LINE_BYTES, STOP_SEC, Bind, guest_arguments
 from sandbox.errors import SandboxUnavailable
 from sandbox.grant import Limits
-from sandbox.tree import NOBODY
+from sandbox.guest import procfs
+from sandbox.guest.paths import BUNDLE
+from sandbox.tree import NOBODY, workspace_owner
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 _NEEDED = [
@@ -38,8 +40,8 @@ if sys.implementation.cache_tag != sys.argv[1]:
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
-def namespace_advice(apparmor_switch: Path = _APPARMOR_SWITCH) -> str:
-    if not apparmor_switch.exists() or apparmor_switch.read_text().strip() != "1":
+def _namespace_advice() -> str:
+    if not _APPARMOR_SWITCH.exists() or _APPARMOR_SWITCH.read_text().strip() != "1":
         return (
             "bubblewrap needs user namespaces. Check `sysctl user.max_user_namespaces` (above 0) and "
             "`sysctl kernel.unprivileged_userns_clone` (1). Inside a container they are usually forbidden."
@@ -56,22 +58,20 @@ def namespace_advice(apparmor_switch: Path = _APPARMOR_SWITCH) -> str:
 class Bubblewrap:
     name = "bwrap"
     image: str | None = None
-    become = NOBODY
+    run_as = NOBODY
 
     def __init__(self, bundle: Path, private: Iterable[Path]) -> None:
         if sys.platform != "linux":
-            raise SandboxUnavailable("bubblewrap runs only on Linux. Start Docker, and use --sandbox docker.")
+            raise SandboxUnavailable("bubblewrap needs Linux. Start Docker, and set `sandbox=` to docker.")
         self._bwrap = _required("bwrap", "bubblewrap")
         self._bundle, self._python = bundle, _system_python(bundle)
         self._private = _inside_system([*private, bundle.parent, Path.home(), Path.cwd(), Path("/usr/src")])
-        self._sized = (
-            "--size" in subprocess.run([self._bwrap, "--help"], capture_output=True, text=True).stdout
-        )
-        _furnish(bundle, self._python, _required("rg", "ripgrep"))
-        _furnish_etc(bundle)
-        trial = subprocess.run([*self._command([], Limits()), "true"], capture_output=True, text=True, env={})
-        if trial.returncode:
-            raise SandboxUnavailable(f"{trial.stderr.strip()}\n{namespace_advice()}")
+        self._can_limit_tmp = b"--size" in subprocess.run([self._bwrap, "--help"], capture_output=True).stdout
+        _add_programs(bundle, self._python, _required("rg", "ripgrep"))
+        _add_etc(bundle)
+        test = subprocess.run([*self._command([], Limits()), "true"], capture_output=True, text=True, env={})
+        if test.returncode:
+            raise SandboxUnavailable(f"{test.stderr.strip()}\n{_namespace_advice()}")
 
     async def start(self, name: str, binds: Sequence[Bind], limits: Limits) -> "_Process":
         pipe = asyncio.subprocess.PIPE
@@ -94,16 +94,12 @@ class Bubblewrap:
     def _command(self, binds: Sequence[Bind], limits: Limits) -> list[str]:
         command = [self._bwrap, *_ISOLATION, *self._system()]
         command += (
-            ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"] if self.become else ["--unshare-user"]
+            ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"] if self.run_as else ["--unshare-user"]
         )
         command += ["--proc", "/proc", "--dev", "/dev"]
+        size = ["--size", str(limits.tmp_mb << 20)] if self._can_limit_tmp else []
         for folder in ("/tmp", "/dev/shm"):
-            command += ["--size", str(limits.tmp_mb << 20)] * self._sized + [
-                "--perms",
-                "1777",
-                "--tmpfs",
-                folder,
-            ]
+            command += [*size, "--perms", "1777", "--tmpfs", folder]
         for source, destination, writable in (Bind(self._bundle, BUNDLE), *binds):
             command += ["--bind" if writable else "--ro-bind", str(source), destination]
         command += ["--remount-ro", "/dev", "--remount-ro", "/"]
@@ -130,7 +126,7 @@ def _required(program: str, package: str) -> str:
 
 
 def _system_python(bundle: Path) -> str:
-    """One under /usr, since a sandbox sees nothing else: no home folder, and no virtual environment."""
+    """A Python under /usr, since a sandbox sees no home folder and no virtual environment."""
     for candidate in (sys.executable, "/usr/bin/python3", "/usr/local/bin/python3"):
         path = Path(candidate).resolve()
         if path.parent in _NEEDED and path.exists():
@@ -141,14 +137,14 @@ def _system_python(bundle: Path) -> str:
 
 
 def _inside_system(paths: Iterable[Path]) -> list[Path]:
-    """Those of `paths` that mounting the system would show, and that programs can do without."""
+    """The paths to hide: those that the system's mounts would expose, and that programs do not need."""
     found = {path.resolve() for path in paths}
     found = {path for path in found if any(path.is_relative_to(top) for top in _SYSTEM)}
     found = {path for path in found if not any(needed.is_relative_to(path) for needed in _NEEDED)}
     return sorted(path for path in found if found.isdisjoint(path.parents))
 
 
-def _furnish(bundle: Path, python: str, ripgrep: str) -> None:
+def _add_programs(bundle: Path, python: str, ripgrep: str) -> None:
     (bundle / "bin").mkdir()
     for name in ("python", "python3"):
         (bundle / "bin" / name).symlink_to(python)
@@ -158,11 +154,11 @@ def _furnish(bundle: Path, python: str, ripgrep: str) -> None:
     (bundle / "bin").chmod(0o755)
 
 
-def _furnish_etc(bundle: Path) -> None:
+def _add_etc(bundle: Path) -> None:
     folder = bundle / "etc"
-    etc.write_accounts(folder, NOBODY or os.getuid(), NOBODY or os.getgid())
+    etc.write_accounts(folder, *workspace_owner())
     shutil.copyfile(bundle / "hosts", folder / "hosts")
-    # Mount points for the host's own, which cannot be made once the folder is read-only.
+    # The host's entries are mounted on these two. They cannot be created once the folder is read-only.
     (folder / "alternatives").mkdir()
     (folder / "ld.so.cache").touch()
     etc.copy_program_settings(folder)
@@ -178,13 +174,10 @@ class _Process:
             self._input.write(data)
 
     async def host_pid(self) -> int | None:
-        with suppress(OSError, IndexError):
-            return int(
-                Path(f"/proc/{self._bwrap.pid}/task/{self._bwrap.pid}/children").read_text().split()[0]
-            )
-        return None
+        children = procfs.read(f"/proc/{self._bwrap.pid}/task/{self._bwrap.pid}/children").split()
+        return int(children[0]) if children else None
 
-    async def last_words(self) -> str:
+    async def error_output(self) -> str:
         await self.stop()
         return (await self._errors.read(1 << 16)).decode(errors="replace")
 

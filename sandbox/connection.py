@@ -1,4 +1,4 @@
-"""The host's end of the line to a guest. Whatever the guest says is validated before it is used."""
+"""The host's connection to a guest: JSON lines, with every reply validated before it is used."""
 
 import asyncio
 import json
@@ -20,7 +20,7 @@ _NOT_NORMAL = re.compile(r"\0|/\.\./|//")
 
 
 class Attempts(BaseModel):
-    """See `guest/attempts.py`."""
+    """What one call tried to do, as the guest reports it. `guest/attempts.py` explains the fields."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -44,11 +44,11 @@ class Attempts(BaseModel):
 
     @field_validator("moved")
     @classmethod
-    def _pairs_of_them(cls, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    def _workspace_path_pairs(cls, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
         cls._workspace_paths({path for pair in pairs for path in pair})
         return pairs
 
-    def respelt(self, spell: Callable[[str], str]) -> "Attempts":
+    def respelled(self, spell: Callable[[str], str]) -> "Attempts":
         sets = {kind: set(map(spell, paths)) for kind, paths in self if kind != "moved"}
         return self.model_copy(update=sets | {"moved": [(spell(old), spell(new)) for old, new in self.moved]})
 
@@ -62,17 +62,17 @@ class GuestReply(BaseModel):
     background_output: str = ""
     """What the processes of earlier commands printed."""
     has_background: bool = False
-    """Whether any process is being kept. See `guest/command.py`."""
+    """Whether any background process is paused until the next command. See `guest/command.py`."""
     exit_code: int | None = None
     timed_out: bool = False
     problems: list[str] = []
     base64: str | None = None
     attempts: Attempts = Attempts()
     disk: tuple[int, int, bool] = (0, 0, False)
-    """See `guest/disk.py`."""
+    """The call's growth and peak in bytes, and whether it met a full disk. See `guest/disk.py`."""
     tmp_used: bool = False
-    unmounted: list[str] = []
-    """See `guest/mounts.py`."""
+    lost_mounts: list[str] = []
+    """The mounts that have gone missing. See `guest/mounts.py`."""
 
 
 class Connection:
@@ -93,18 +93,19 @@ class Connection:
         except TimeoutError:
             raise SandboxLost("a sandbox stopped answering") from None
         except ValueError as error:
-            raise SandboxLost(f"a sandbox gave a reply that makes no sense: {error}") from None
+            raise SandboxLost(f"a sandbox gave a reply that is not valid: {error}") from None
         finally:
             self._deadline = None
 
     async def hold(self) -> None:
-        """Returns once the running command can change no path, until `release`."""
+        """Blocks the running command's file calls until `release`. Returns when it can change no path."""
         try:
             await asyncio.wait_for(self._send({"op": "hold"}, self._holds), GRACE_SEC)
         except TimeoutError:
             raise SandboxLost("a sandbox stopped answering") from None
 
     def release(self, held_sec: float) -> None:
+        """Ends a hold. The time for which the command was held does not count against its deadline."""
         self.tell("release")
         if self._deadline and (when := self._deadline.when()) and not self._deadline.expired():
             self._deadline.reschedule(when + held_sec)
@@ -135,8 +136,8 @@ class Connection:
                 waiter = (self._holds if message == {"held": True} else self._replies).popleft()
                 if not waiter.done():
                     waiter.set_result(message)
-        last_words = (await self.process.last_words()).strip().rpartition("\n")[2]
-        self._fail(f"a sandbox ended unexpectedly{': ' + last_words if last_words else ''}")
+        error_output = (await self.process.error_output()).strip().rpartition("\n")[2]
+        self._fail(f"a sandbox ended unexpectedly{': ' + error_output if error_output else ''}")
 
     def _fail(self, message: str) -> None:
         self._lost = self._lost or SandboxLost(message)

@@ -1,4 +1,4 @@
-"""What the sandboxes on one workspace add to the host's disk, and whose fault it is if that disk fills."""
+"""Counts what the sandboxes on one workspace add to the host's disk, and assigns blame if it fills up."""
 
 import asyncio
 import errno
@@ -14,7 +14,7 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 @dataclass
 class Charge:
-    """One call's part."""
+    """One call's use of the disk, in bytes, and how much it may still add."""
 
     left_bytes: int
     growth: int = 0
@@ -38,7 +38,7 @@ class Disk:
     async def charging(self) -> AsyncIterator[Charge]:
         """Raises DiskFull if the call met a full disk though the team had kept to its limit."""
         used, earlier_peaks = self._used_bytes, self._all_peaks
-        # Never nothing, so that a team that has used up its limit can still write an answer.
+        # At least 1 MiB, so that a team that has used up its limit can still write an answer.
         charge = Charge(left_bytes=max(self._limit_bytes - used, 1 << 20))
         self._calls.add(ended := asyncio.Event())
         try:
@@ -49,7 +49,7 @@ class Disk:
             self._calls.remove(ended)
             ended.set()
         if charge.full:
-            # Commands that run side by side can each keep to the limit, and pass it together.
+            # Concurrent commands can each keep to the limit and together exceed it, so wait for their use.
             for other in list(self._calls):
                 await other.wait()
             if used + self._all_peaks - earlier_peaks + FULL_BYTES < self._limit_bytes:

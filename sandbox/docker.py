@@ -1,7 +1,6 @@
-"""Sandboxes as Docker containers. The host side is portable: it needs only a socket and shared folders."""
+"""The Docker backend. It runs on any host that has the engine's socket and can share folders with it."""
 
 import asyncio
-import os
 import socket
 import threading
 from collections.abc import Sequence
@@ -15,21 +14,18 @@ from docker.types import Healthcheck, LogConfig, Mount
 from docker.utils.socket import STDOUT, frames_iter
 
 from sandbox import engine, etc
-from sandbox.backend import BUNDLE, MAX_LINE_BYTES, STOP_SEC, Bind, guest_arguments
+from sandbox.backend import MAX_LINE_BYTES, STOP_SEC, Bind, guest_arguments
 from sandbox.errors import NotStarted
 from sandbox.grant import Limits
+from sandbox.guest.paths import BUNDLE
 from sandbox.leftovers import LABEL, owner_label
-from sandbox.tree import NOBODY
+from sandbox.tree import workspace_owner
 
-# The guest stops a command at its limits, with a clear message. The cgroup's are there should it fail to.
+# The guest stops a command at its limits, with a clear message. The cgroup's higher limits are a backstop.
 _SPARE_MEMORY_MB = 256
 _SPARE_PROCESSES = 128
-# The engine's own list, and the guest's entry. Its files are user 0's, and some would be writable.
+# The engine's default list, plus the guest's /proc entry, whose files user 0 owns and could partly write.
 _READ_ONLY_FOR_ROOT = ("/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger", "/proc/1")
-
-
-def workspace_owner() -> tuple[int, int]:
-    return NOBODY or os.getuid(), NOBODY or os.getgid()
 
 
 def memory_bytes(limits: Limits) -> int:
@@ -46,7 +42,7 @@ def tmp_options(limits: Limits) -> list[str]:
 
 class Docker:
     name = "docker"
-    become: int | None = None
+    run_as: int | None = None
 
     def __init__(self, client: docker.DockerClient, bundle: Path, image: str) -> None:
         self._api, self._bundle = client.api, bundle
@@ -107,7 +103,7 @@ class Docker:
             hostname="sandbox",
             working_dir=BUNDLE,
             stdin_open=True,
-            # It still gets a network of its own with only loopback, but spares the engine's slow set-up hook.
+            # The container still gets its own loopback network, and the engine skips a slow set-up hook.
             network_disabled=True,
             labels=self._labels,
             healthcheck=Healthcheck(test=["NONE"]),
@@ -157,17 +153,16 @@ class _Container:
         threading.Thread(target=self._receive, args=[asyncio.get_running_loop()], daemon=True).start()
 
     def send(self, data: bytes) -> None:
-        with suppress(OSError):  # the end of its output reports the loss
+        with suppress(OSError):  # a lost container is reported when its output ends
             self._socket.sendall(data)
 
     async def host_pid(self) -> int | None:
         with suppress(*engine.ENGINE_ERRORS):
-            return int(
-                (await asyncio.to_thread(self._api.inspect_container, self._container))["State"]["Pid"]
-            )
+            details = await asyncio.to_thread(self._api.inspect_container, self._container)
+            return int(details["State"]["Pid"])
         return None
 
-    async def last_words(self) -> str:
+    async def error_output(self) -> str:
         return self._errors.decode(errors="replace")
 
     async def stop(self) -> None:
@@ -186,13 +181,11 @@ class _Container:
 
     def _receive(self, loop: asyncio.AbstractEventLoop) -> None:
         with suppress(RuntimeError):  # the loop has closed
-            try:
+            with suppress(OSError, ValueError):
                 for stream, data in frames_iter(self._socket, tty=False):
                     if stream == STDOUT:
                         loop.call_soon_threadsafe(self.output.feed_data, data)
                     else:
                         self._errors = (self._errors + data)[-(1 << 16) :]
-            except (OSError, ValueError):
-                pass
             loop.call_soon_threadsafe(self.output.feed_eof)
             loop.call_soon_threadsafe(self._ended.set)

@@ -1,4 +1,4 @@
-"""Finds the engine: Docker, or Podman, which speaks Docker's API."""
+"""Connects to the container engine: Docker, or Podman, which speaks Docker's API."""
 
 import os
 import shutil
@@ -29,11 +29,12 @@ def connect() -> docker.DockerClient:
     try:
         client = docker.from_env(max_pool_size=_CONNECTIONS)
     except (*ENGINE_ERRORS, ImportError) as error:
-        if not (own := None if _named() else _own_engine()):
+        is_named = os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT")
+        if is_named or not (fallback := _fallback_engine()):
             raise SandboxUnavailable(
                 f"No Docker engine answers ({_root_cause(error)}). {_advice(error)}"
             ) from None
-        client = own
+        client = fallback
     if version_lt(client.api.api_version, OLDEST_API):
         raise SandboxUnavailable("The engine is older than Docker 20.10 or Podman 4. Upgrade it.")
     return client
@@ -41,7 +42,7 @@ def connect() -> docker.DockerClient:
 
 @contextmanager
 def making_images(client: docker.DockerClient) -> Iterator[None]:
-    """Gives each request longer than the SDK's minute.
+    """Raises the SDK's one-minute time-out while images are made.
 
     The containerd image store, the default from Docker 29, compresses a new layer before it answers.
     """
@@ -56,11 +57,7 @@ def is_podman(client: docker.DockerClient) -> bool:
     return any(part["Name"] == "Podman Engine" for part in client.version().get("Components", ()))
 
 
-def _named() -> str | None:
-    return os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT")
-
-
-def _own_engine() -> docker.DockerClient | None:
+def _fallback_engine() -> docker.DockerClient | None:
     folder = os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}"
     sockets = [f"{folder}/docker.sock", f"{folder}/podman/podman.sock"]
     for path in sockets if os.getuid() else [*sockets, "/run/podman/podman.sock"]:

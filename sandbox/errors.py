@@ -1,8 +1,10 @@
+"""The errors that this package raises."""
+
 from collections.abc import Sequence
 
 
 class SandboxError(Exception):
-    """The message is for the user, and is printed with no traceback."""
+    """The base class. Its message is for the user, and is printed with no traceback."""
 
 
 class SandboxUnavailable(SandboxError):
@@ -10,7 +12,7 @@ class SandboxUnavailable(SandboxError):
 
 
 class SandboxLost(SandboxError):
-    """A sandbox died, hung or spoke nonsense, so what happened in it is unknown."""
+    """A sandbox died, hung or gave an invalid reply, so what happened in it is unknown."""
 
 
 class NotStarted(SandboxLost):
@@ -18,7 +20,7 @@ class NotStarted(SandboxLost):
 
 
 class MountLost(SandboxLost):
-    """An agent may have seen missing or empty files, through no fault of its own."""
+    """A mount disappeared, so an agent may have seen missing or empty files through no fault of its own."""
 
     def __init__(self, paths: Sequence[str]) -> None:
         more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
@@ -26,7 +28,7 @@ class MountLost(SandboxLost):
 
 
 class DiskFull(SandboxError):
-    """The host had less room than the agents were allowed, so what they failed to write is not on them."""
+    """The host's disk filled up while the agents were within their limit, so they are not to blame."""
 
     def __str__(self) -> str:
         return "the disk under the workspace is full. Make room, or set TMPDIR to a folder on another disk."

@@ -22,16 +22,14 @@ _PRIVATE = {"management", "net.properties"}
 
 def write_accounts(folder: Path, uid: int, gid: int) -> None:
     """Writes `passwd` and `group`. Many programs fail if their user has no name or home folder."""
-    users = [f"agent:x:{uid}:{gid}::/tmp:/bin/bash\n", "root:x:0:0::/root:/bin/bash\n"]
-    groups = [f"agent:x:{gid}:\n", "root:x:0:\n"]
     folder.mkdir(exist_ok=True)
-    (folder / "passwd").write_text("".join(users))
-    (folder / "group").write_text("".join(groups))
+    (folder / "passwd").write_text(f"agent:x:{uid}:{gid}::/tmp:/bin/bash\nroot:x:0:0::/root:/bin/bash\n")
+    (folder / "group").write_text(f"agent:x:{gid}:\nroot:x:0:\n")
     tree.open_to_all(folder)
 
 
 def copy_program_settings(folder: Path, source: Path = Path("/etc")) -> None:
-    """For a sandbox that uses the host's /usr. Only what every user of the host may read is copied."""
+    """Copies the settings that the host's programs need, if every user of the host may read them."""
     for pattern in _PROGRAM_SETTINGS:
         for path in source.glob(pattern):
             _copy(path, folder / path.relative_to(source))

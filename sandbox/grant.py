@@ -33,18 +33,18 @@ def normalise(path: str) -> str:
 
 
 def nameable(path: str) -> bool:
-    """Docker's API would turn bytes that are not UTF-8 into the name of another file."""
+    """Whether the path is valid UTF-8. Docker's API would turn any other into the name of another file."""
     return not _SURROGATE.search(path)
 
 
 def topmost(paths: Iterable[str]) -> list[str]:
-    """The same files, with no path that another one covers."""
+    """The paths that lie under no other of them, sorted. They cover the same files."""
     roots = set(paths)
     return sorted(path for path in roots if path == "." or not within(parent(path), roots))
 
 
 def _common(paths: Collection[str], allowed: Collection[str]) -> list[str]:
-    """The files that are under both."""
+    """Paths that cover exactly the files that both collections cover."""
     ours, theirs = set(paths), set(allowed)
     inner = (path for path in topmost(theirs) if within(path, ours))
     return list(dict.fromkeys([*(path for path in paths if within(path, theirs)), *inner]))
@@ -63,10 +63,11 @@ class Grant(BaseModel):
 
     tools: Annotated[tuple[str, ...], AfterValidator(_distinct)] = ()
     read: Paths = ()
+    """Files and folders that may be read."""
     write: Paths = ()
-    """Readable too."""
+    """Files and folders that may be read and changed. They need not exist yet."""
     names: Paths = ()
-    """What is under these can be listed, with sizes and times, and cannot be opened."""
+    """Paths whose files can be listed, with sizes and times, but not opened."""
 
     @cached_property
     def readable(self) -> frozenset[str]:
@@ -106,10 +107,8 @@ class Grant(BaseModel):
         """What both allow, in this grant's order."""
         write, readable = _common(self.write, other.write), _common(self.read + self.write, other.readable)
         only_written = set(write).difference(self.read)
-        names, opened = (
-            {*_common(self.names, other.readable), *_common(self.visible, other.names)},
-            set(readable),
-        )
+        names = {*_common(self.names, other.readable), *_common(self.visible, other.names)}
+        opened = set(readable)
         return Grant(
             tools=tuple(tool for tool in self.tools if tool in other.tools),
             read=tuple(path for path in readable if path not in only_written),
@@ -134,10 +133,12 @@ class Limits(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     processes: PositiveInt = 512
-    """Threads count too."""
+    """The most processes and threads in one sandbox."""
     memory_mb: PositiveInt = 2048
+    """The most memory for all of a sandbox's processes together."""
     tmp_mb: PositiveInt = 256
+    """The size of a sandbox's /tmp, and of its /dev/shm."""
     disk_mb: PositiveInt = 1024
-    """For all that the sandboxes on one workspace add to it."""
+    """The most that all the sandboxes on one workspace may add to it."""
     output_kb: PositiveInt = 64
-    """Kept of each stream: its start and its end."""
+    """How much of a command's stdout, and of its stderr, is kept. The middle is what is cut."""

@@ -1,4 +1,4 @@
-"""Readies this machine to start sandboxes."""
+"""Prepares this machine to start sandboxes: makes a scratch folder and the bundle, and picks a backend."""
 
 import itertools
 import resource
@@ -23,7 +23,7 @@ class Host:
     _numbers: "itertools.count[int]" = field(default_factory=itertools.count)
 
     def new_path(self, kind: str) -> Path:
-        """An unused place in the scratch folder. Its name is unique on the machine."""
+        """An unused path in the scratch folder. Its name is unique on the machine."""
         return self.scratch / f"{kind}-{self.scratch.name.rpartition('-')[2]}-{next(self._numbers)}"
 
 

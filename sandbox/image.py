@@ -1,4 +1,4 @@
-"""Which programs commands find in a Docker sandbox."""
+"""Describes the image of a Docker sandbox, which decides the programs that commands find."""
 
 import tarfile
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ Target = Literal["standard", "clawarena"]
 
 
 class Repository(Protocol):
-    """A git repository for a set-up command. Its `repr` tells it from any other."""
+    """A git repository for a set-up command. Its `repr` identifies it."""
 
     def add_to(self, archive: tarfile.TarFile, project: Path) -> None: ...
 

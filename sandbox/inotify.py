@@ -1,7 +1,7 @@
-"""Opens and changes under a folder, through watchdog's inotify binding. Linux only.
+"""Reads the witness's events, which are opens and changes under a folder, from inotify. Linux only.
 
-watchdog's observers deliver events some time later, on a thread, and drop the kernel's notice that the
-queue overflowed. The witness needs both the moment and the notice, so the queue is read here.
+Only watchdog's low-level binding is used. Its observers deliver events late, on a thread, and drop the
+kernel's notice that the queue overflowed. The witness needs both the timing and that notice.
 """
 
 import ctypes
@@ -49,7 +49,7 @@ class _Place(NamedTuple):
 
 
 class _Folders:
-    """Where each watched folder was at the point reached in the queue, which may be several moves ago."""
+    """Each watched folder's path at the time of the event being read, which may be several moves ago."""
 
     def __init__(self, root_watch: int) -> None:
         self._root_watch = root_watch
@@ -59,7 +59,7 @@ class _Folders:
         self._prefixes: dict[int, str | None] = {}
 
     def prefix(self, watch: int) -> str | None:
-        """What goes before a name in this folder. None if it has gone where no watch saw it arrive."""
+        """The folder's path as a prefix for its entries. None if it was moved to an unwatched place."""
         if watch not in self._prefixes:
             at = watch
             names: list[str] = []
@@ -82,7 +82,7 @@ class _Folders:
             self._arrivals[cookie] = place
 
     def relocate(self, watch: int) -> None:
-        """The folder itself says that it has moved, after the folders above have said where."""
+        """Handles the folder's own move event, which follows those of its old and new parents."""
         self._prefixes.clear()
         if old := self._places.pop(watch, None):
             cookie = self._departures.pop(old, 0)
@@ -106,7 +106,7 @@ class Queue:
             raise
 
     def take(self) -> Events:
-        """All that has been read since the last time."""
+        """Returns the events that `read` has gathered since the last call."""
         events, self._events = self._events, Events(set(), set())
         return events
 
@@ -132,19 +132,19 @@ class Queue:
         """Returns the folders that have arrived, and whether events were lost."""
         folders, (opened, changed), arrived, overflowed = self._folders, self._events, set(), False
         text, at, end, unpack = data.decode("latin-1"), 0, len(data), _HEADER.unpack_from
-        heeded: dict[int, str | None] = {}
+        prefixes: dict[int, str | None] = {}
         while at < end:
             watch, mask, cookie, length = unpack(data, at)
             at += _HEADER_BYTES + length
             if mask == _OPEN:  # nearly every event
-                if watch not in heeded:
+                if watch not in prefixes:
                     prefix = folders.prefix(watch)
-                    heeded[watch] = None if prefix is None or within(parent(prefix), searched) else prefix
-                if (prefix := heeded[watch]) is not None:
+                    prefixes[watch] = None if prefix is None or within(parent(prefix), searched) else prefix
+                if (prefix := prefixes[watch]) is not None:
                     opened.add(prefix + _name(text[at - length : at]))
             elif mask & In.IN_MOVE_SELF:
                 folders.relocate(watch)
-                heeded.clear()
+                prefixes.clear()
             elif mask & In.IN_Q_OVERFLOW:
                 overflowed = True
             elif length and mask & _CHANGED:

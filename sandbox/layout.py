@@ -1,10 +1,12 @@
-"""Turns a grant into mounts.
+"""Plans the mounts that enforce a grant.
 
-Folders and read-only files are mounted straight from the workspace. The folders that lead to them belong
-to the sandbox's own *stage*, which holds nothing else. A writable file cannot be a mount, since `sed -i`
-and most editors replace it, and nor can a path that does not exist yet. Each of those is a *copy* in a
-writable folder of the stage, which `stage.py` keeps in step with the workspace. Names without
-contents, and read-only paths that are too many to mount, are imitated on the stage by `mirror.py`.
+A sandbox's /workspace is its *stage*: a private folder on the host that starts with nothing but the folders
+leading to granted paths. Each granted path then gets there in one of three ways:
+- A folder or a read-only file is mounted from the real workspace.
+- A writable file is *copied* to the stage, and `stage.py` syncs it around each call. A mount would break `sed
+  -i` and most editors, which replace the file. The same goes for a path that does not exist yet.
+- A path that is granted by name only is *mirrored* on the stage by `mirror.py`. So are read-only paths when
+  there are too many to mount.
 """
 
 import os
@@ -23,14 +25,14 @@ MAX_MOUNTS = 1000
 MAX_SIBLINGS = 200
 
 Identity = tuple[int, int]
-"""A device and inode on the host, which tell when a path has been replaced."""
+"""A device and an inode on the host. They change when a path is replaced."""
 
 
 class Mount(NamedTuple):
     writable: bool
     is_folder: bool = True
     identity: Identity | None = None
-    """The source's. None on the stage."""
+    """The identity of the workspace path that is mounted. None for a folder of the stage."""
 
     @property
     def granted(self) -> bool:
@@ -43,23 +45,24 @@ class Layout:
     folders: set[str] = field(default_factory=set)
     """The stage's folders."""
     copies: set[str] = field(default_factory=set)
-    stood_in_for: dict[str, Identity] = field(default_factory=dict)
-    """Read-only folders in whose place there is a stage folder. It moves or goes when they do."""
+    """The writable paths that are copied to the stage."""
+    expanded: dict[str, Identity] = field(default_factory=dict)
+    """Read-only folders that hold a copy. Each is a stage folder, with its entries mounted one by one."""
     links: dict[str, str] = field(default_factory=dict)
-    """The links in those."""
+    """The symbolic links in the expanded folders, with their targets."""
     mirrored: set[str] = field(default_factory=set)
-    """The paths that the stage imitates, with what is under them."""
-    unmounted: set[str] = field(default_factory=set)
-    """Those of them that are readable, and so are imitated with their contents."""
+    """The paths that are mirrored, each with all that is under it."""
+    read_only_copies: set[str] = field(default_factory=set)
+    """The mirrored paths that are readable, and so are mirrored with their contents."""
 
     @property
     def real_folders(self) -> list[str]:
-        """The workspace's folders whose identity this layout rests on."""
+        """The workspace's folders that are mounted or expanded. Replacing one makes the layout stale."""
         mounted = (path for path, mount in self.mounts.items() if mount.granted and mount.is_folder)
-        return [*mounted, *self.stood_in_for]
+        return [*mounted, *self.expanded]
 
     def accepts_strays(self, path: str) -> bool:
-        """Whether a write here lands on the stage, where it lasts only until its call ends."""
+        """Whether an ungranted file can be made here: beside a copy, where it is removed after the call."""
         mount = self.mounts[nearest(path, self.mounts) or "."]
         return mount.writable and not mount.granted
 
@@ -69,7 +72,7 @@ def outermost_first(paths: Iterable[str]) -> list[str]:
 
 
 def plan(root: Path, grant: Grant) -> Layout:
-    """A path behind a link, or that is a link or a special file, is left out: nothing is followed."""
+    """The grant's layout. No link is followed: links, paths behind them and special files are left out."""
     layout = _plan(root, grant, mount_read_only=True)
     if len(layout.mounts) > MAX_MOUNTS:
         layout = _plan(root, grant, mount_read_only=False)
@@ -86,9 +89,9 @@ def _plan(root: Path, grant: Grant, mount_read_only: bool) -> Layout:
         if mount_read_only or path in above_writable:
             _mount(layout, path, _reachable(root, path), writable=False)
         elif _is_file_or_folder(tree.mode(root, path)):
-            layout.unmounted.add(path)
+            layout.read_only_copies.add(path)
     names = (path for path in topmost(grant.names) if not grant.may_read(path))
-    layout.mirrored = layout.unmounted | {path for path in names if tree.mode(root, path)}
+    layout.mirrored = layout.read_only_copies | {path for path in names if tree.mode(root, path)}
     for path in topmost(grant.writable):
         try:
             found = tree.look(root, path)
@@ -98,7 +101,7 @@ def _plan(root: Path, grant: Grant, mount_read_only: bool) -> Layout:
             _mount(layout, path, found, writable=True)
             continue
         above = next(folder for folder in ancestors(path) if folder == "." or tree.mode(root, folder))
-        if not grant.may_read(above) or above in layout.stood_in_for or _stand_in(layout, root, above):
+        if not grant.may_read(above) or above in layout.expanded or _expand(layout, root, above):
             layout.copies.add(path)
         elif found:  # it can still be written in place
             _mount(layout, path, found, writable=True)
@@ -107,7 +110,7 @@ def _plan(root: Path, grant: Grant, mount_read_only: bool) -> Layout:
                 f"'{path}' does not exist, and cannot be made writable inside the read-only '{above}', which "
                 f"has more than {MAX_SIBLINGS} entries or a name that is not UTF-8. Grant a path elsewhere."
             )
-    for path in layout.stood_in_for.keys() | layout.copies:
+    for path in layout.expanded.keys() | layout.copies:
         layout.mounts.pop(path, None)
     _add_stage(layout, root)
     return layout
@@ -129,7 +132,7 @@ def _mount(layout: Layout, path: str, found: os.stat_result | None, writable: bo
         layout.mounts[path] = Mount(writable, stat.S_ISDIR(found.st_mode), (found.st_dev, found.st_ino))
 
 
-def _stand_in(layout: Layout, root: Path, path: str) -> bool:
+def _expand(layout: Layout, root: Path, path: str) -> bool:
     """Mounts a read-only folder's entries one by one, so that a copy can sit among them."""
     try:
         with open_folder(root, path) as folder:
@@ -143,14 +146,14 @@ def _stand_in(layout: Layout, root: Path, path: str) -> bool:
                 elif child(path, name) not in layout.mounts:
                     _mount(layout, child(path, name), found, writable=False)
             own = os.fstat(folder)
-            layout.stood_in_for[path] = own.st_dev, own.st_ino
+            layout.expanded[path] = own.st_dev, own.st_ino
     except OSError:
         return False
     return True
 
 
 def _mirrored_folders(layout: Layout, root: Path, folder: str) -> set[str]:
-    """Those that lie directly in `folder`."""
+    """The mirrored folders directly inside `folder`."""
     if not layout.mirrored:
         return set()
     entries = next((entries for _, _, entries in tree.walk(root, folder)), [])
@@ -159,16 +162,14 @@ def _mirrored_folders(layout: Layout, root: Path, folder: str) -> set[str]:
 
 
 def _add_stage(layout: Layout, root: Path) -> None:
-    stand_ins = set(layout.stood_in_for)
-    anchors = layout.mounts.keys() | stand_ins
+    expanded = set(layout.expanded)
+    anchors = layout.mounts.keys() | expanded
     writable, shown = set(map(parent, layout.copies)), anchors | layout.copies | layout.mirrored
     wanted = {".", *(folder for path in shown for folder in ancestors(path))}
     for folder in writable:  # each becomes a read-only mount below, or it would be writable like its parent
         wanted |= _mirrored_folders(layout, root, folder) - layout.copies
-    layout.folders = {
-        folder for folder in wanted | stand_ins if nearest(folder, anchors) not in layout.mounts
-    }
+    layout.folders = {folder for folder in wanted | expanded if nearest(folder, anchors) not in layout.mounts}
     for folder in layout.folders:
-        # A mount point cannot be renamed, so no command can make the mounts under it answer to other names.
-        if folder == "." or folder in writable or folder in stand_ins or parent(folder) in writable:
+        # A mount point cannot be renamed, so a command cannot move the mounts under it to other paths.
+        if folder == "." or folder in writable or folder in expanded or parent(folder) in writable:
             layout.mounts[folder] = Mount(writable=folder in writable)

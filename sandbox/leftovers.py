@@ -1,7 +1,7 @@
-"""A run's scratch folder, and the removal of all that a run leaves, however it ends.
+"""Makes a run's scratch folder, and removes the run's files, processes and containers however it ends.
 
-A run cleans up after itself, and then tells its janitor so. That is a shell which waits on a pipe, and runs
-this module if the pipe closes with no word, as after `kill -9`. `harness clean` is for when it died too.
+A run normally cleans up after itself. In case it is killed, a *janitor* shell waits on a pipe from it, and
+runs this module if the pipe closes without a "done". `harness clean` is for when the janitor died too.
 """
 
 import fcntl
@@ -44,19 +44,19 @@ def scratch_folder() -> Iterator[Path]:
             yield path
         finally:
             try:
-                _sweep(path, in_order=True)
+                _clean_up(path, ended_normally=True)
                 janitor.communicate(b"done\n")
             finally:
                 os.close(lock)
 
 
 def note_containers(scratch: Path) -> None:
-    """Tells the janitor to look at the engine too."""
+    """Records that the run uses containers, so that the clean-up looks for them."""
     (scratch / "docker").touch()
 
 
 def clean() -> list[str]:
-    """Removes what runs that are over have left, and says what that was."""
+    """Removes what finished or killed runs have left. Returns a line for each thing removed."""
     removed = _remove_containers(None)
     for path in Path(tempfile.gettempdir()).resolve().glob(f"{_PREFIX}*"):
         with suppress(OSError):
@@ -84,7 +84,7 @@ def _is_live(scratch: Path) -> bool:
 
 
 def _remove_containers(scratch: Path | None) -> list[str]:
-    """Those of one run, or of every run on this host that is over."""
+    """Removes one run's containers or, with None, those of every run on this host that has ended."""
     from sandbox import engine
 
     removed = []
@@ -117,15 +117,15 @@ def _end_processes(scratch: Path) -> list[str]:
     return ended
 
 
-def _sweep(scratch: Path, in_order: bool) -> None:
+def _clean_up(scratch: Path, ended_normally: bool) -> None:
     _end_processes(scratch)
     if (scratch / "docker").exists():
         _remove_containers(scratch)
-        if not in_order:  # the engine may still be carrying out a last request to create one
+        if not ended_normally:  # the engine may still be carrying out a last request to create one
             time.sleep(_IN_FLIGHT_SEC)
             _remove_containers(scratch)
     tree.remove(scratch)
 
 
 if __name__ == "__main__":
-    _sweep(Path(sys.argv[1]), in_order=False)
+    _clean_up(Path(sys.argv[1]), ended_normally=False)

@@ -1,4 +1,4 @@
-"""A sandbox's peak memory and CPU time, where its processes are visible from the host."""
+"""Measures a sandbox's peak memory and CPU time, if its processes are visible from the host."""
 
 import asyncio
 from collections.abc import Iterator
@@ -11,8 +11,8 @@ import psutil
 _FIRST_SAMPLE_SEC, _LONGEST_GAP_SEC = 0.05, 0.5
 
 
-def _family(process: psutil.Process) -> list[psutil.Process]:
-    """psutil finds children by reading about every process on the machine, which a crowd cannot afford."""
+def _process_tree(process: psutil.Process) -> list[psutil.Process]:
+    """A process and its descendants. psutil's way reads every process, too slow with many sandboxes."""
     if not Path("/proc/thread-self/children").exists():
         return [process, *process.children(recursive=True)]
     family = [process]
@@ -33,7 +33,7 @@ class Meter:
         self._timer: asyncio.TimerHandle | None = None
 
     def follow(self, pid: int | None, name: str) -> None:
-        """An engine in a virtual machine reports an id that on the host is some other process's."""
+        """Starts to measure the guest. `name` is checked, as an engine in a VM gives an unrelated pid."""
         with suppress(psutil.Error):
             if pid and name in (guest := psutil.Process(pid)).cmdline():
                 self._guest = guest
@@ -48,15 +48,15 @@ class Meter:
                 self._timer.cancel()
 
     def finish(self) -> None:
-        """Call before the guest ends. A process's CPU time takes in that of those that it has reaped."""
+        """Takes the last sample. Call before the guest ends: its CPU time includes its reaped children's."""
         guest, self._guest = self._guest, None
         with suppress(psutil.Error):
             if guest:
-                self._add_cpu(sum(sum(process.cpu_times()[:4]) for process in _family(guest)))
+                self._add_cpu(sum(sum(process.cpu_times()[:4]) for process in _process_tree(guest)))
                 self._note(guest.memory_info().rss)
 
     def add(self, other: "Meter") -> None:
-        """Takes in what a closed sandbox used, if that was measured."""
+        """Adds what a closed sandbox used, if that was measured."""
         if other.cpu_sec is not None:
             self._add_cpu(other.cpu_sec)
             self._note(other.peak_memory_bytes or 0)
@@ -72,7 +72,7 @@ class Meter:
     def _sample(self) -> None:
         total = 0
         with suppress(psutil.Error):
-            for process in _family(guest) if (guest := self._guest) else []:
+            for process in _process_tree(guest) if (guest := self._guest) else []:
                 with suppress(psutil.Error):
                     total += process.memory_info().rss
         self._note(total)

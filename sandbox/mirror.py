@@ -1,7 +1,7 @@
-"""The part of a stage that imitates the workspace, for what a grant shows and no mount can give.
+"""Mirrors workspace paths on a sandbox's stage, where mounting them is not possible. See `layout.py`.
 
-A file that is granted by name only is *hollow*: it has the real one's size, mode and time, and none of its
-content. Where a grant has too many read-only paths to mount, their files are real copies.
+A file that is granted by name only gets a *placeholder*: zeros, with the real file's size, mode and time. A
+read-only file is copied. Nothing flows back: what a command changes here is restored before the next call.
 """
 
 import os
@@ -18,7 +18,7 @@ from sandbox.layout import Layout
 from sandbox.workspace import Workspace
 
 _RESERVED_BYTES = 256 << 20
-"""Up to this much disk is set aside for hollow files, so that `ls -l` and `du` give the real totals."""
+"""Up to this much disk is set aside for placeholders, so that `ls -l` and `du` give the real totals."""
 
 Version = tuple[int, int, int, int, int]
 
@@ -31,8 +31,9 @@ class Mirror:
     def __init__(self, root: Path, workspace: Workspace, grant: Grant, layout: Layout) -> None:
         self._root, self._workspace, self._grant, self._layout = root, workspace, grant, layout
         self._theirs: dict[str, Version | None] = {}
-        """For each path that is shown, the workspace's version of it. None if it must be made again."""
+        """For each mirrored path, the workspace's version that it shows. None if it must be made again."""
         self._ours: dict[str, Version] = {}
+        """The version of each file on the stage, as we left it."""
         self._revision: int | None = None
         self._reservable_bytes = _RESERVED_BYTES
 
@@ -40,7 +41,7 @@ class Mirror:
         return path in self._theirs
 
     def refresh(self) -> None:
-        """Brings it up to date with the workspace."""
+        """Brings the mirror up to date with the workspace."""
         if self._revision == (revision := self._workspace.revision):
             return
         self._revision, wanted = revision, dict(self._entries())
@@ -59,8 +60,8 @@ class Mirror:
                 with suppress(OSError), open_folder(self._root, path) as folder:
                     os.utime(folder, ns=(found.st_atime_ns, found.st_mtime_ns))
 
-    def spoilt(self, writable_folders: Iterable[str]) -> list[str]:
-        """What a command has changed or removed in these folders. The next refresh puts it back."""
+    def tampered_with(self, writable_folders: Iterable[str]) -> list[str]:
+        """The paths in these folders that a command has changed or removed. `refresh` restores them."""
         folders = set(writable_folders)
         found = [
             path
@@ -73,24 +74,24 @@ class Mirror:
         return found
 
     def _entries(self) -> Iterator[tuple[str, os.stat_result]]:
-        """Parents first and in order of name, as some file systems list a folder in order of creation."""
+        """The paths to mirror, parents first. They are sorted, as some disks list in order of creation."""
         workspace, pending = self._workspace.root, topmost(self._layout.mirrored)[::-1]
         while pending:
             with suppress(OSError):
                 if found := tree.look(workspace, path := pending.pop()):
                     yield path, found
-                    if stat.S_ISDIR(found.st_mode) and not self._is_given(path):
+                    if stat.S_ISDIR(found.st_mode) and not self._is_mounted_or_copied(path):
                         with open_folder(workspace, path) as folder:
                             pending += (child(path, name) for name in sorted(os.listdir(folder))[::-1])
 
-    def _is_given(self, path: str) -> bool:
-        """Whether a mount or a copy shows it, with all that is under it."""
+    def _is_mounted_or_copied(self, path: str) -> bool:
+        """Whether the layout already provides the path, with all that is under it."""
         layout = self._layout
         is_mounted = path in layout.mounts and layout.mounts[path].granted
-        return is_mounted or path in layout.copies or path in layout.stood_in_for
+        return is_mounted or path in layout.copies or path in layout.expanded
 
     def _belongs_to_stage(self, path: str) -> bool:
-        return path in self._layout.folders or self._is_given(path)
+        return path in self._layout.folders or self._is_mounted_or_copied(path)
 
     def _own_version(self, path: str) -> Version | None:
         return _version(found) if (found := tree.look(self._root, path)) else None
@@ -111,10 +112,10 @@ class Mirror:
                     tree.make_link(os.readlink(name, dir_fd=source), name, folder)
             elif kind != stat.S_IFREG:
                 return
-            elif self._grant.may_read(path) and not self._is_given(path):
+            elif self._grant.may_read(path) and not self._is_mounted_or_copied(path):
                 self._copy(path, folder)
             else:
-                self._make_hollow(name, folder, found)
+                self._make_placeholder(name, folder, found)
         self._theirs[path] = _version(found)
         if kind != stat.S_IFDIR and not self._belongs_to_stage(path) and (own := self._own_version(path)):
             self._ours[path] = own
@@ -126,8 +127,8 @@ class Mirror:
         with open_folder(top, way) as folder:
             tree.copy_file(os.path.basename(path), folder, destination)
 
-    def _make_hollow(self, name: str, folder: int, like: os.stat_result) -> None:
-        with open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder), "wb") as file:
+    def _make_placeholder(self, name: str, folder: int, like: os.stat_result) -> None:
+        with tree.create_file(folder, name, 0o600) as file:
             file.truncate(like.st_size)
             if sys.platform == "linux" and like.st_blocks and 0 < like.st_size <= self._reservable_bytes:
                 self._reservable_bytes -= like.st_size

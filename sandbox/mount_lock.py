@@ -1,8 +1,8 @@
 """Keeps a command from swapping a folder for a link while another sandbox is mounting it.
 
-Engines follow a link in a mount's source, and the host cannot check the result everywhere: under Docker
-Desktop it shares no inode numbers with the sandbox. So while a grant is looked up and mounted, every
-command that can write above one of its paths is held still, and no new one starts.
+Engines follow a link in a mount's source, and the host cannot always check the result: under Docker Desktop
+it shares no inode numbers with the sandbox. So while a grant is planned and mounted, every command that can
+write above one of its paths is held (its file calls wait), and no new one starts.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ from sandbox.guest.paths import parent
 
 
 def _can_swap(writer: Grant, mounted: Grant) -> bool:
-    # The root cannot be swapped, but it can be locked.
+    # The workspace's root counts too: it cannot be swapped, but `chmod` can make it unreadable.
     return any(writer.may_write(parent(path)) for path in mounted.readable)
 
 

@@ -1,6 +1,6 @@
-"""Sandboxes as Podman containers.
+"""The Podman backend, which differs from Docker's only in how a container is created.
 
-They are created through Podman's own API. Its copy of Docker's splits a mount's path at each comma, and adds
+That goes through Podman's own API. Its Docker-compatible one splits a mount's path at each comma, and adds
 writable folders that cannot be turned off.
 """
 
@@ -9,9 +9,11 @@ from typing import Any
 
 from docker.errors import APIError
 
-from sandbox.backend import BUNDLE, Bind, guest_arguments
-from sandbox.docker import Docker, memory_bytes, most_processes, tmp_options, workspace_owner
+from sandbox.backend import Bind, guest_arguments
+from sandbox.docker import Docker, memory_bytes, most_processes, tmp_options
 from sandbox.grant import Limits
+from sandbox.guest.paths import BUNDLE
+from sandbox.tree import workspace_owner
 
 
 class Podman(Docker):

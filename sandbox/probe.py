@@ -1,4 +1,4 @@
-"""Tries a real sandbox on known files, to find out before any spending whether this machine will do."""
+"""Tests a real sandbox on known files, to learn before any model is called whether this machine works."""
 
 from sandbox import tree
 from sandbox.errors import NotStarted, SandboxError, SandboxUnavailable
@@ -8,8 +8,10 @@ from sandbox.sandbox import Sandbox
 from sandbox.tools import Bash, Read, Touches
 from sandbox.workspace import open_workspace
 
+_GRANT = Grant(tools=("Read", "Bash"), read=("granted",), write=("out",))
+_COMMAND = "cat hidden/file; cat granted/file >out/file && rg --version"
 _PYTHON_FAULTS = (AttributeError, ImportError, ModuleNotFoundError, SyntaxError, TypeError)
-"""What the kernel refuses is an OSError, and never one of these."""
+"""Errors that point at the sandbox's Python. A refusal by the kernel would be an OSError."""
 
 
 class MountsFail(SandboxUnavailable):
@@ -26,7 +28,7 @@ class MonitorFails(SandboxUnavailable):
         super().__init__(
             f"The monitor cannot work here ({cause}). It needs Linux 5.9 or later on x86-64 or arm64, with "
             "seccomp and ptrace: `sysctl kernel.yama.ptrace_scope` must be 0 or 1, and gVisor or an "
-            "emulated architecture will not do."
+            "emulated architecture does not work."
         )
 
 
@@ -39,7 +41,7 @@ class GuestFails(SandboxUnavailable):
 
 
 def diagnose(host: Host, error: SandboxError) -> SandboxUnavailable:
-    """Goes by the engine's message, or by the exception that the guest died of."""
+    """Names the likely cause, from the engine's message or the exception that ended the guest."""
     if any(word in str(error) for word in ("mount", "No module named 'guest", "/workspace")):
         return MountsFail(host, error)
     if isinstance(error, NotStarted):
@@ -57,13 +59,9 @@ async def probe(host: Host) -> None:
             (template / name / "file").write_text(name)
         tree.overlay(template, workspace.root)
         try:
-            async with Sandbox(
-                workspace, Grant(tools=("Read", "Bash"), read=("granted",), write=("out",))
-            ) as box:
+            async with Sandbox(workspace, _GRANT) as box:
                 read = await box.call(Read(file_path="granted/file"))
-                ran = await box.call(
-                    Bash(command="cat hidden/file; cat granted/file >out/file && rg --version")
-                )
+                ran = await box.call(Bash(command=_COMMAND))
         except SandboxError as error:
             raise diagnose(host, error) from None
         if read.status != "ok":

@@ -1,4 +1,4 @@
-"""One life of a sandbox: a guest among the mounts that the grant called for when it started."""
+"""A started sandbox: its layout, its stage and its guest. `Sandbox` starts another if the layout changes."""
 
 import asyncio
 import os
@@ -29,7 +29,7 @@ ENVIRONMENT = {
     "LC_CTYPE": "C.UTF-8",
     "SHELL": "/bin/bash",  # or bash looks it up each time
     "TERM": "dumb",
-    # Caches beside read-only code would be refused writes that no one meant.
+    # Writing a cache beside read-only code would be refused, though the agent never asked for it.
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTEST_ADDOPTS": "-p no:cacheprovider",
     "MYPY_CACHE_DIR": "/tmp/.cache/mypy",
@@ -39,12 +39,12 @@ ENVIRONMENT = {
     # AddressSanitizer reads this too, so a project can still set ASAN_OPTIONS.
     "LSAN_OPTIONS": f"detect_leaks=0:include_if_exists={SANITIZER_OPTIONS}",
 }
-_ATTEMPTS = 3
+_START_TRIES = 3
 
 
 @dataclass(frozen=True)
 class Extras:
-    """For a check: more than a grant can give."""
+    """What a check's sandbox gets besides its grant."""
 
     binds: Sequence[Bind] = ()
     environment: Mapping[str, str] | None = None
@@ -67,15 +67,15 @@ class Running:
             environment = {**GIT_ENVIRONMENT, **(extras.environment or {})}
             extras = replace(extras, binds=[*extras.binds, *repository.binds()], environment=environment)
         async with workspace.mount_lock.mounting(grant):
-            # Another sandbox's copy can still come or go meanwhile, and take a mount's source with it.
-            for _ in range(_ATTEMPTS - 1):
+            # Retry, as another sandbox may still sync a copy meanwhile and so remove a mount's source.
+            for _ in range(_START_TRIES - 1):
                 with suppress(SandboxLost):
                     return await cls._start_once(workspace, grant, extras, meter)
             return await cls._start_once(workspace, grant, extras, meter)
 
     @classmethod
     async def _start_once(cls, workspace: Workspace, grant: Grant, extras: Extras, meter: Meter) -> Self:
-        _let_in(workspace)
+        _unlock_root(workspace)
         layout, backend = plan(workspace.root, grant), workspace.host.backend
         async with AsyncExitStack() as resources:
             folder = workspace.host.new_path("sandbox")
@@ -85,9 +85,8 @@ class Running:
             for path in outermost_first(layout.mounts):
                 mount = layout.mounts[path]
                 for at, source in workspace.sources_of(path) if mount.granted else [(path, folder / path)]:
-                    binds.append(
-                        Bind(source, os.path.normpath(f"{WORKSPACE}/{at}"), mount.writable and at == path)
-                    )
+                    destination = os.path.normpath(f"{WORKSPACE}/{at}")
+                    binds.append(Bind(source, destination, mount.writable and at == path))
             for path in layout.real_folders:
                 with suppress(OSError):  # held open, so that a replacement cannot get the same inode
                     resources.enter_context(open_folder(workspace.root, path))
@@ -98,20 +97,20 @@ class Running:
                 connection = Connection(process)
                 resources.push_async_callback(connection.close)
                 ready = await connection.ask(_setup(workspace, grant, layout, extras), timeout_sec=0)
-            if ready.unmounted:
-                raise MountLost(ready.unmounted)
+            if ready.lost_mounts:
+                raise MountLost(ready.lost_mounts)
             meter.follow(await process.host_pid(), folder.name)
             resources.callback(meter.finish)
             return cls(layout, stage, connection, resources.pop_all())
 
-    def check_mounts(self, unmounted: Sequence[str], workspace: Workspace, grant: Grant) -> None:
-        """Raises unless agents can have caused the loss, by removing or replacing a granted path."""
+    def check_mounts(self, lost_mounts: Sequence[str], workspace: Workspace, grant: Grant) -> None:
+        """Raises MountLost, unless agents can have caused the loss by removing or replacing a path."""
         try:
             if self.layout != plan(workspace.root, grant):
                 return
         except GrantError:
             return
-        if unexplained := [path for path in unmounted if not self._is_file_in_granted_folder(path)]:
+        if unexplained := [path for path in lost_mounts if not self._is_file_in_granted_folder(path)]:
             raise MountLost(unexplained)
 
     def _is_file_in_granted_folder(self, path: str) -> bool:
@@ -127,12 +126,12 @@ async def _build_stage(folder: Path, workspace: Workspace, grant: Grant, layout:
         return Stage(folder, workspace.root, layout, None)
     mirror = Mirror(folder, workspace, grant, layout)
     with workspace.witness.claim("") as claim:
-        claim.mirrored = layout.unmounted
+        claim.mirrored = layout.read_only_copies
         return await workspace.copy_with(lambda: Stage(folder, workspace.root, layout, mirror))
 
 
-def _let_in(workspace: Workspace) -> None:
-    """After an agent's `chmod 000 /workspace` no guest could start, and the trial would count as errored."""
+def _unlock_root(workspace: Workspace) -> None:
+    """Undoes an agent's `chmod 000 /workspace`, after which no guest could start and the trial would err."""
     if (mode := workspace.root.stat().st_mode) & 0o500 != 0o500:
         with workspace.witness.claim("") as claim:
             claim.changed.add(".")
@@ -141,7 +140,7 @@ def _let_in(workspace: Workspace) -> None:
 
 def _setup(workspace: Workspace, grant: Grant, layout: Layout, extras: Extras) -> dict[str, object]:
     return {
-        "become": workspace.host.backend.become,
+        "run_as": workspace.host.backend.run_as,
         "guard": extras.guard,
         "environment": {**ENVIRONMENT, **(extras.environment or {})},
         "limits": {**workspace.limits.model_dump(), "output_bytes": workspace.limits.output_kb << 10},

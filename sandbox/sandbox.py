@@ -1,10 +1,11 @@
-"""One agent's confined and observed place."""
+"""`Sandbox` runs one agent's tool calls under its grant, and returns each result with its touches."""
 
 import asyncio
 import math
 import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from itertools import islice
 from typing import Any, Literal, Self
 
 from sandbox.connection import GuestReply
@@ -16,7 +17,7 @@ from sandbox.meter import Meter
 from sandbox.repository import Repository
 from sandbox.running import Extras, Running
 from sandbox.tools import Bash, Request, SandboxResult, Touches
-from sandbox.touches import judge, unread_logs
+from sandbox.touches import classify, unread_logs
 from sandbox.workspace import Workspace
 
 FILE_TOOL_TIMEOUT_SEC = 60
@@ -26,7 +27,7 @@ MediaHandling = Literal["attach", "withhold"] | None
 
 
 class CallCancelled(asyncio.CancelledError):
-    """The command was ended in order, so what it had touched is known."""
+    """A call was cancelled and its command was stopped cleanly. `result` has what it had touched."""
 
     def __init__(self, result: SandboxResult) -> None:
         super().__init__()
@@ -34,7 +35,7 @@ class CallCancelled(asyncio.CancelledError):
 
 
 class Sandbox:
-    """Starts in the background on entry, so that the wait hides behind the agent's first model call."""
+    """An async context manager. It starts in the background, during the agent's first model call."""
 
     def __init__(
         self,
@@ -44,19 +45,19 @@ class Sandbox:
         seconds_left: Callable[[], float] = lambda: math.inf,
         keeps_processes: bool = False,
     ) -> None:
-        """No call outlasts `seconds_left`, so none has to be abandoned with its touches unknown.
+        """Calls time out within `seconds_left`, so none has to be abandoned with its touches unknown.
 
         With `keeps_processes`, a server that one command starts is there for the next.
         """
         self._keeps_processes, self.has_background = keeps_processes, False
         self.background_was_killed = False
-        """The next command's result says so."""
+        """If so, the next command's result tells the agent."""
         self._workspace, self._grant, self._extras = workspace, grant, extras or Extras()
         self._seconds_left = seconds_left
         self._repository = Repository(workspace, workspace.snapshot, grant) if workspace.snapshot else None
         self.meter = Meter()
         self._one_at_a_time = asyncio.Lock()
-        self._life: asyncio.Task[Running] | None = None
+        self._running: asyncio.Task[Running] | None = None
         self._tmp_used = self._lost_mount = False
 
     async def __aenter__(self) -> Self:
@@ -101,9 +102,8 @@ class Sandbox:
             try:
                 return await asyncio.shield(work)
             except asyncio.CancelledError:
-                work.add_done_callback(
-                    lambda done: done.cancelled() or done.exception()
-                )  # it may go unawaited
+                # Retrieve any exception, since a second cancellation would leave the task unawaited.
+                work.add_done_callback(lambda done: done.cancelled() or done.exception())
                 while not work.done():
                     running.connection.tell("cancel")
                     await asyncio.wait([work], timeout=0.1)
@@ -112,11 +112,11 @@ class Sandbox:
                 raise CallCancelled(work.result()) from None
 
     async def kill_background(self) -> None:
-        """For when the agent has given its final reply, and the sandbox stays."""
+        """Kills background processes. It is for an agent that keeps its sandbox after its final reply."""
         if self.has_background:
             async with self._one_at_a_time:
-                if self._life:
-                    await (await self._life).connection.ask({"op": "kill"}, timeout_sec=0)
+                if self._running:
+                    await (await self._running).connection.ask({"op": "kill"}, timeout_sec=0)
                 self.has_background, self.background_was_killed = False, True
 
     async def _result(
@@ -133,9 +133,8 @@ class Sandbox:
             notes.insert(0, "The background processes from before your last final reply were killed then.")
         if charge.full:
             notes.append("The disk is full, because the team has used more than its limit. Remove files.")
-        notes += [f"Your change to {path} was not kept: {why}." for path, why in lost.items()][
-            :_MAX_LOSSES_SHOWN
-        ]
+        for path in islice(lost, _MAX_LOSSES_SHOWN):
+            notes.append(f"Your change to {path} was not kept: {lost[path]}.")
         if len(lost) > _MAX_LOSSES_SHOWN:
             notes.append(f"Nor were your changes to {len(lost) - _MAX_LOSSES_SHOWN:,} more paths.")
         return SandboxResult(
@@ -156,40 +155,40 @@ class Sandbox:
         workspace, is_command, stage = self._workspace, message["op"] == "Bash", running.stage
         lost = {}
         with workspace.witness.claim(label) as claim:
-            claim.copied, claim.mirrored = running.layout.copies, running.layout.unmounted
+            claim.copied, claim.mirrored = running.layout.copies, running.layout.read_only_copies
             claim.searched = self._grant.readable if message["op"] == "Grep" else frozenset()
-            if not stage.is_bare():
+            if not stage.has_nothing_to_sync():
                 await workspace.copy_with(lambda: stage.copy_in(charge))
+            connection = running.connection
             async with (
-                workspace.mount_lock.command(running.connection, self._grant)
-                if is_command
-                else nullcontext(),
-                self._repository.serving(running.connection) if self._repository else nullcontext(),
+                workspace.mount_lock.command(connection, self._grant) if is_command else nullcontext(),
+                self._repository.serving(connection) if self._repository else nullcontext(),
             ):
                 with self.meter.sampling():
                     request = message | {"disk_left": charge.left_bytes}
-                    reply = await running.connection.ask(request, message["timeout_sec"])
+                    reply = await connection.ask(request, message["timeout_sec"])
             charge.add(*reply.disk)
-            self._lost_mount = bool(reply.unmounted)
-            if reply.unmounted:
-                running.check_mounts(reply.unmounted, workspace, self._grant)
-            if not stage.is_bare():
+            self._lost_mount = bool(reply.lost_mounts)
+            if reply.lost_mounts:
+                running.check_mounts(reply.lost_mounts, workspace, self._grant)
+            if not stage.has_nothing_to_sync():
                 lost = await workspace.copy_with(lambda: stage.copy_back(charge))
             attempts = self._repository.with_reads(reply.attempts) if self._repository else reply.attempts
-            touches = judge(attempts, workspace.root, self._grant, running.layout, lost, is_command)
+            touches = classify(attempts, workspace.root, self._grant, running.layout, lost, is_command)
             claim.opened.update(touches.read, attempts.consulted)
             claim.changed.update(touches.written, touches.altered)
         workspace.written.update(touches.written)
-        workspace.revision += bool(touches.written or touches.altered)
+        if touches.written or touches.altered:
+            workspace.revision += 1
         self._tmp_used, self.has_background = reply.tmp_used, reply.has_background
         return reply, touches, lost
 
     async def _current(self) -> tuple[Running, list[str]]:
-        """Starts afresh if a granted path has appeared, gone or been replaced since it was mounted."""
+        """The running sandbox, and notes for the agent. It restarts if the grant's layout has changed."""
         try:
-            running = await asyncio.shield(self._life or self._start())
+            running = await asyncio.shield(self._running or self._start())
         except GrantError:
-            self._life = None
+            self._running = None
             raise
         if not self._lost_mount and running.layout == plan(self._workspace.root, self._grant):
             return running, []
@@ -203,10 +202,10 @@ class Sandbox:
         return await asyncio.shield(self._start()), notes
 
     def _start(self) -> asyncio.Task[Running]:
-        self._life = asyncio.create_task(
+        self._running = asyncio.create_task(
             Running.start(self._workspace, self._grant, self._extras, self.meter, self._repository)
         )
-        return self._life
+        return self._running
 
     async def _close(self) -> None:
         await self._stop()
@@ -214,10 +213,10 @@ class Sandbox:
             await asyncio.to_thread(self._repository.remove)
 
     async def _stop(self) -> None:
-        life, self._life = self._life, None
+        starting, self._running = self._running, None
         with suppress(SandboxError, OSError):  # it never started, and whoever needed it has been told
-            if life:
-                await (await life).resources.aclose()
+            if starting:
+                await (await starting).resources.aclose()
 
 
 def _text(reply: GuestReply, notes: list[str]) -> str:

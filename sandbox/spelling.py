@@ -1,4 +1,4 @@
-"""On a disk that ignores case, as a Mac's does, `HR` reaches `hr`. Grants and touches need one name."""
+"""Gives each path one spelling on a disk that ignores case, such as a Mac's, where `HR` opens `hr`."""
 
 import os
 from collections.abc import Callable
@@ -13,7 +13,7 @@ def ignores_case(root: Path) -> bool:
 
 
 def speller(root: Path) -> Callable[[str], str]:
-    """Gives paths as the disk has them now. A name that is not there stays as it is."""
+    """A function that respells a path as it is on the disk now. A missing name stays as it is."""
 
     @cache
     def names(folder: str) -> dict[str, str]:

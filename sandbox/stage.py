@@ -1,6 +1,7 @@
-"""A sandbox's own folders on the host, and the copies in them. See `layout.py` for why there are copies.
+"""A sandbox's stage: the private host folder behind its /workspace. `layout.py` explains why it exists.
 
-All of this runs between calls, when every process in the sandbox but its guest is paused.
+Writable files are copied in before a call and back after it. Any other file that a command made beside them
+is a *stray*, and is removed. This all runs between calls, when every process but the guest is paused.
 """
 
 import hashlib
@@ -21,9 +22,10 @@ Version = tuple[int, int, int, bytes | int] | None
 
 
 def _version(root: Path, path: str) -> Version:
-    """Two quick writes can share a timestamp, so a small file's content is part of its version.
+    """A value that changes when the file does. None if nothing is there.
 
-    A large one has its ctime there, since `cp -p` and `touch -r` can leave size and mtime as they were.
+    Two quick writes can share a timestamp, so it includes a hash of a small file. For a large file it
+    includes the ctime, since `cp -p` and `touch -r` can leave size and mtime as they were.
     """
     if not (found := tree.look(root, path)):
         return None
@@ -58,7 +60,8 @@ class Stage:
         self.root, self._workspace, self._layout, self._mirror = root, workspace, layout, mirror
         self._theirs: dict[str, Version] = {}
         self._ours: dict[str, Version] = {}
-        # A command can lock one, and with it the way to those inside.
+        """Each copy's version at the last sync: theirs in the workspace, and ours on the stage."""
+        # Outermost first, since a command's `chmod` on one can block the way to those inside.
         self._writable_folders = outermost_first(set(map(parent, layout.copies)))
         tree.make_folder(root)
         if mirror:
@@ -71,8 +74,8 @@ class Stage:
                 (root / path).touch()
         self._restore_links()
 
-    def is_bare(self) -> bool:
-        """Whether there is nothing to copy either way, as until a new file is first written. It is quick."""
+    def has_nothing_to_sync(self) -> bool:
+        """A quick test for the common case: no mirror, and no copied file exists yet."""
         copies = self._layout.copies
         if self._mirror or self._layout.links or not copies <= self._theirs.keys():
             return False
@@ -90,7 +93,7 @@ class Stage:
             try:
                 theirs = _version(self._workspace, path)
                 if path not in self._theirs or theirs != self._theirs[path]:
-                    # A file is filled where it is. A hollow one keeps its place in a listing that way,
+                    # Overwrite in place if possible. A placeholder then keeps its position in a listing,
                     # and a background process that has the file open goes on writing to it.
                     if not (theirs and (path not in self._ours or self._can_be_refilled(path))):
                         tree.remove(self.root / path)
@@ -110,12 +113,12 @@ class Stage:
         )
 
     def copy_back(self, charge: Charge) -> dict[str, str]:
-        """Returns the paths whose changes were not kept, each with the reason."""
-        lost = dict.fromkeys(self._sweep(), "it is outside your grant")
+        """Copies changes to the workspace. Returns the paths whose changes were lost, with the reasons."""
+        lost = dict.fromkeys(self._remove_strays(), "it is outside your grant")
         had_strays = bool(lost)
         for path in sorted(self._layout.copies):
             try:
-                cause = self._keep(path, charge, had_strays)
+                cause = self._copy_one_back(path, charge, had_strays)
             except OSError as error:
                 charge.full |= error.errno in NO_ROOM
                 cause = error.strerror or str(error)
@@ -124,7 +127,8 @@ class Stage:
                 self._theirs.pop(path, None)
         return lost
 
-    def _keep(self, path: str, charge: Charge, had_strays: bool) -> str | None:
+    def _copy_one_back(self, path: str, charge: Charge, had_strays: bool) -> str | None:
+        """Returns the reason if the change cannot be kept."""
         kind = stat.S_IFMT(found := tree.mode(self.root, path))
         if kind not in (0, stat.S_IFREG, stat.S_IFDIR):
             return "a granted path can become a file or a folder, and nothing else"
@@ -159,7 +163,7 @@ class Stage:
         return None
 
     def _move_folder(self, top: str) -> str | None:
-        """Several agents may each make the same new folder at once, so folders merge."""
+        """Moves a new folder into the workspace. It merges, as several agents may make the same one."""
         clashes, pending = [], [top]
         while pending:
             path = pending.pop()
@@ -181,7 +185,8 @@ class Stage:
         with os.scandir(self.root / folder) as entries:
             return all(child(folder, entry.name) in self._layout.mounts for entry in entries)
 
-    def _sweep(self) -> list[str]:
+    def _remove_strays(self) -> list[str]:
+        """Undoes what a command did in the writable folders outside its grant, and returns those paths."""
         layout, mirror, strays = self._layout, self._mirror, []
         for folder in self._writable_folders:
             os.chmod(self.root / folder, _FOLDER_MODE)
@@ -191,8 +196,8 @@ class Stage:
                 if not expected and not (path in layout.links and self._link_is_intact(path)):
                     strays.append(path)
                     tree.remove(self.root / path)
-        spoilt = mirror.spoilt(self._writable_folders) if mirror else []
-        return sorted({*strays, *spoilt, *self._restore_links()})
+        tampered = mirror.tampered_with(self._writable_folders) if mirror else []
+        return sorted({*strays, *tampered, *self._restore_links()})
 
     def _link_is_intact(self, path: str) -> bool:
         with suppress(OSError):

@@ -1,8 +1,11 @@
-"""A typed request for each of the six tools, and what comes back. Arguments extend ClawArena-Team's."""
+"""A typed request for each of the six tools, and their result. Arguments extend ClawArena-Team's.
+
+The requests have no docstrings, which would become part of the schemas that models are shown.
+"""
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AliasChoices, AliasGenerator, BaseModel, ConfigDict, Field
 
 MAX_TIMEOUT_MS = 600_000
 
@@ -63,30 +66,25 @@ class Bash(_Model):
         return min(max(self.timeout, 1), MAX_TIMEOUT_MS) / 1000
 
 
+def _with_flag(name: str) -> AliasChoices:
+    """Accepts ClawArena-Team's names too. A schema shows only ours, as Google allows no dash in a name."""
+    flags = {"ignore_case": "-i", "line_numbers": "-n", "after": "-A", "before": "-B", "context": "-C"}
+    return AliasChoices(name, flags.get(name, name))
+
+
 class Grep(_Model):
+    model_config = ConfigDict(alias_generator=AliasGenerator(validation_alias=_with_flag))
+
     pattern: Argument = Field(description="A regular expression, in ripgrep's syntax.")
     path: Argument = Field(".", description="A file or folder. By default, all that you may read.")
     glob: Argument | None = Field(None, description="Only files that match this, such as *.md.")
     type: Argument | None = Field(None, description="Only files of this ripgrep type, such as py.")
     output_mode: Literal["files_with_matches", "content", "count"] = "files_with_matches"
-    # ClawArena-Team's names are taken too. The schema has only the first, as Google allows no dash in one.
-    ignore_case: bool = Field(
-        False, validation_alias=AliasChoices("ignore_case", "-i"), description="Ignore case."
-    )
-    line_numbers: bool = Field(
-        True, validation_alias=AliasChoices("line_numbers", "-n"), description="Show line numbers."
-    )
-    after: Count | None = Field(
-        None, validation_alias=AliasChoices("after", "-A"), description="Lines to show after a match."
-    )
-    before: Count | None = Field(
-        None, validation_alias=AliasChoices("before", "-B"), description="Lines to show before a match."
-    )
-    context: Count = Field(
-        0,
-        validation_alias=AliasChoices("context", "-C"),
-        description="Lines to show on both sides of a match.",
-    )
+    ignore_case: bool = Field(False, description="Ignore case.")
+    line_numbers: bool = Field(True, description="Show line numbers.")
+    after: Count | None = Field(None, description="Lines to show after a match.")
+    before: Count | None = Field(None, description="Lines to show before a match.")
+    context: Count = Field(0, description="Lines to show on both sides of a match.")
     head_limit: Count | None = Field(None, description="The most lines to return.")
     offset: Count = Field(0, description="How many lines of the result to skip.")
     multiline: bool = Field(False, description="Let a match span lines.")
@@ -112,6 +110,7 @@ class Touches(_Model):
     altered: tuple[str, ...] = ()
     """Other changes: to folders, links, modes and times."""
     denied: tuple[str, ...] = ()
+    """Paths outside the grant that the call tried to read or change."""
     listed: tuple[str, ...] = ()
     """The outermost folders that were listed, and paths that Glob looked for."""
     moved: tuple[tuple[str, str], ...] = ()
@@ -124,7 +123,7 @@ class SandboxResult(_Model):
     touches: Touches = Touches()
     duration_sec: float = 0
     exit_code: int | None = None
-    """Of a `Bash` command that ended by itself."""
+    """Set only for a `Bash` command that ended by itself."""
     timed_out: bool = False
     stdout: str = ""
     stderr: str = ""

@@ -1,4 +1,8 @@
-"""Judges a guest's report against the grant and the real workspace, neither of which the guest can see."""
+"""Turns a guest's report of attempts into the touches that are recorded.
+
+That takes the real workspace, which the guest cannot see: a path that is missing from the sandbox is a denial
+only if it exists there. What programs look for unasked, such as caches, is not a denial.
+"""
 
 import os
 from collections.abc import Iterable
@@ -21,7 +25,7 @@ PROBED_NAMES = IGNORE_FILES | {
     *(".git", ".hg", ".jj", "pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pyvenv.cfg"),
     *("conftest.py", "__init__.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
 }
-"""Programs ask whether these exist. Opening one is not routine."""
+"""Programs routinely ask whether these exist, which is no denial. Opening one is."""
 
 CACHES = (
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".benchmarks"),
@@ -31,11 +35,11 @@ CACHES = (
 """Tools read and write these unasked."""
 
 
-def judge(
+def classify(
     attempts: Attempts, root: Path, grant: Grant, layout: Layout, discarded: Iterable[str], by_command: bool
 ) -> Touches:
     if ignores_case(root):
-        attempts = attempts.respelt(speller(root))
+        attempts = attempts.respelled(speller(root))
     on_the_way = {folder for path in grant.visible for folder in ancestors(path)} | {"."}
     changed = attempts.written | attempts.altered
     outside = changed - _inside(changed, grant.writable)
@@ -67,7 +71,7 @@ def unread_logs(touches: Touches) -> list[str]:
 
 
 def _is_idle_side_file(root: Path, path: str, read: set[str]) -> bool:
-    """Whether it belongs to a database that was read, and holds none of its data."""
+    """Whether it is the -shm file, or an empty -wal file, of a SQLite database that was read."""
     if database_of(path) not in read:
         return False
     try:
@@ -82,13 +86,13 @@ def is_cache(path: str) -> bool:
 
 
 def _inside(paths: set[str], roots: frozenset[str]) -> set[str]:
-    """Many paths share a folder, so each folder is looked up once."""
+    """The paths that lie under `roots`. Many share a folder, so each folder is looked up once."""
     covered = cache(lambda folder: within(folder or ".", roots))
     return {path for path in paths if covered(path.rpartition("/")[0]) or path in roots}
 
 
 def _exists(root: Path, path: str) -> bool:
-    """The guest could not follow a link that is outside its grant, so the path may still go through one."""
+    """Whether it is in the real workspace, perhaps through a link that was outside the guest's grant."""
     return bool(tree.mode(root, path) or tree.mode(root, tree.destination_of(root, path) or path))
 
 

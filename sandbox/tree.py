@@ -1,4 +1,4 @@
-"""The host's work on folders that agents can change. Nothing here follows a link or opens a special file."""
+"""The host's file operations on folders that agents can change. None follows links or opens special files."""
 
 import errno
 import os
@@ -19,6 +19,10 @@ NOBODY = 65534 if os.geteuid() == 0 else None
 """When the host is root, commands run as this user and own the workspace. Otherwise they run as the host."""
 
 
+def workspace_owner() -> tuple[int, int]:
+    return NOBODY or os.getuid(), NOBODY or os.getgid()
+
+
 def make_folder(name: str | Path, folder: int | None = None) -> None:
     os.mkdir(name, dir_fd=folder)
     if NOBODY:
@@ -32,7 +36,7 @@ def make_link(target: str, name: str, folder: int) -> None:
 
 
 def look(root: Path, path: str) -> os.stat_result | None:
-    """None if nothing is there. Raises OSError if a link, a file or a locked folder is in the way."""
+    """`lstat`, or None if nothing is there. Raises OSError if a link, file or locked folder is in the way."""
     try:
         with open_folder(root, parent(path)) as folder:
             return os.lstat(os.path.basename(path), dir_fd=folder)
@@ -41,7 +45,7 @@ def look(root: Path, path: str) -> os.stat_result | None:
 
 
 def mode(root: Path, path: str) -> int:
-    """0 if the path cannot be reached."""
+    """The path's `st_mode`, or 0 if it cannot be reached."""
     with suppress(OSError):
         if found := look(root, path):
             return found.st_mode
@@ -53,7 +57,7 @@ def walk(
 ) -> Iterator[tuple[str, int, list[os.DirEntry[str]]]]:
     """Each folder's path, descriptor and entries, parents first. Unreachable ones are passed over.
 
-    `locked` hears of those that a file mode keeps us out of, which never happens to root.
+    `locked` is called with each folder whose mode keeps us out, which never happens to root.
     """
     pending = [top]
     while pending:
@@ -85,7 +89,7 @@ def files(
 
 
 def files_and_links(root: Path, tops: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
-    """Those at or under these paths, as a sandbox would show them: a top that is a link is left out."""
+    """The files and links at or under these paths. As in a sandbox, a top that is a link is left out."""
     for top in tops:
         if stat.S_ISREG(mode(root, top)) and (found := look(root, top)):
             yield top, found
@@ -108,6 +112,10 @@ def open_file(folder: int, name: str) -> BinaryIO:
     return open(_open_regular(folder, name, os.O_RDONLY)[0], "rb")
 
 
+def create_file(folder: int, name: str, mode: int = 0o777) -> BinaryIO:
+    return open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder), "wb")
+
+
 def open_path(root: Path, path: str) -> BinaryIO:
     with open_folder(root, parent(path)) as folder:
         return open_file(folder, os.path.basename(path))
@@ -116,13 +124,13 @@ def open_path(root: Path, path: str) -> BinaryIO:
 def copy_file(name: str, source: int, destination: int, give_away: bool = True) -> None:
     """Copies between two folders. The copy is its owner's to read and write, and is never setuid.
 
-    On bare descriptors, since file objects would double the system calls for a small file.
+    It uses bare descriptors, since file objects would double the system calls for a small file.
     """
     old, found = _open_regular(source, name, os.O_RDONLY)
     try:
         new, replaced = _open_regular(destination, name, os.O_WRONLY | os.O_CREAT)
         try:
-            size = _pour(old, new)
+            size = _copy_bytes(old, new)
             if replaced.st_size > size:
                 os.ftruncate(new, size)
             os.fchmod(new, found.st_mode & 0o777 | 0o600)
@@ -135,7 +143,7 @@ def copy_file(name: str, source: int, destination: int, give_away: bool = True) 
         os.close(old)
 
 
-def _pour(old: int, new: int) -> int:
+def _copy_bytes(old: int, new: int) -> int:
     size = 0
     while block := os.read(old, 1 << 16):
         size += len(block)
@@ -145,7 +153,7 @@ def _pour(old: int, new: int) -> int:
 
 
 def overlay(source: Path, destination: Path, keep_link: Callable[[str], bool] = lambda path: True) -> None:
-    """Lays one tree over another, replacing what is in the way. No agent may be running in either."""
+    """Copies one tree over another, replacing what is in the way. No agent may be running in either."""
     for path, old, entries in walk(source):
         with open_folder(destination, path) as new:
             with os.scandir(new) as listing:
@@ -185,7 +193,7 @@ def unlock(path: Path) -> None:
 
 
 def open_to_all(path: Path) -> None:
-    """For our own files, which a sandbox's user must be able to read whatever the host's umask."""
+    """Makes a tree of our own readable by a sandbox's user, whatever the host's umask."""
     if stat.S_ISLNK(found := path.lstat().st_mode):
         return
     enterable = stat.S_ISDIR(found) or found & 0o111
@@ -196,7 +204,7 @@ def open_to_all(path: Path) -> None:
 
 
 def remove(path: Path) -> None:
-    """No agent may be running there. `rm` costs a process, but copes with any depth."""
+    """Removes a file or a tree in which no agent is running. The slower `rm` copes with any depth."""
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return

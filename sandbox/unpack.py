@@ -1,4 +1,4 @@
-"""Unpacks an archive that may be a stranger's. Python 3.11.3 has no filter for this."""
+"""Safely unpacks an untrusted tar archive. `tarfile` has no filter for this in Python 3.11.3."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ import tarfile
 from pathlib import Path
 
 from sandbox.guest.paths import open_folder, parent
+from sandbox.tree import create_file
 
 
 def unpack(archive: Path, root: Path, top: str | None = None) -> None:
@@ -31,7 +32,7 @@ def _extract(tar: tarfile.TarFile, entry: tarfile.TarInfo, name: str, folder: in
     elif entry.issym():
         os.symlink(entry.linkname, name, dir_fd=folder)
     elif entry.isfile() and (content := tar.extractfile(entry)):
-        with open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, dir_fd=folder), "wb") as file:
+        with create_file(folder, name) as file:
             shutil.copyfileobj(content, file)
             os.fchmod(file.fileno(), entry.mode & 0o777)
     else:

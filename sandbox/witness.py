@@ -1,7 +1,8 @@
-"""A second witness, on the host: it sees every open and change, but not who made it.
+"""The witness: an independent check on the monitor, from the host's own file events.
 
-Whatever none of the calls running at that moment accounts for is unexplained. That is how a read that
-slipped past the monitor, or a stranger in the workspace, shows up.
+inotify reports every open and change in the workspace, but not who made it. So each call holds a `Claim`
+while it runs, and lists in it the touches that the guest reported. An event that no claim open at the time
+accounts for is *unexplained*: a read that slipped past the monitor, or another program in the workspace.
 """
 
 import asyncio
@@ -19,7 +20,7 @@ from sandbox.guest.paths import ancestors, within
 if TYPE_CHECKING:
     from sandbox.inotify import Queue
 
-_REST_SEC = 0.005
+_PAUSE_SEC = 0.005
 
 
 class Unexplained(NamedTuple):
@@ -31,7 +32,7 @@ class Unexplained(NamedTuple):
 
 @dataclass(eq=False)
 class _Batch:
-    """What happened while one set of calls was running."""
+    """The events of a period in which the same claims were open."""
 
     opened: set[str]
     changed: set[str]
@@ -54,7 +55,8 @@ class Claim:
     """The harness opens these, with what is under them."""
     batches: list[_Batch] = field(default_factory=list)
 
-    def settle(self, batch: _Batch) -> None:
+    def remove_explained(self, batch: _Batch) -> None:
+        """Takes out of the batch the events that this claim accounts for."""
         batch.changed = batch.changed - self.changed
         # What lies in a searched folder never entered the batch.
         batch.opened = batch.opened - self.opened - self.changed - self.searched
@@ -108,7 +110,7 @@ class Witness:
             self._end_batch()
             self._claims.remove(claim)
             for batch in claim.batches:
-                claim.settle(batch)
+                claim.remove_explained(batch)
                 batch.claims_open -= 1
             self._publish([batch for batch in claim.batches if not batch.claims_open])
 
@@ -118,13 +120,13 @@ class Witness:
         return Queue(self._root)
 
     def _listen(self, queue: "Queue") -> None:
-        asyncio.get_running_loop().add_reader(queue.descriptor, self._read_and_rest, queue)
+        asyncio.get_running_loop().add_reader(queue.descriptor, self._read_and_pause, queue)
 
-    def _read_and_rest(self, queue: "Queue") -> None:
-        """The kernel's queue is short, but waking for every event would slow the command that makes them."""
+    def _read_and_pause(self, queue: "Queue") -> None:
+        """Reads often, as the kernel's queue is short, but not per event, which would slow commands."""
         loop = asyncio.get_running_loop()
         loop.remove_reader(queue.descriptor)
-        self._timer = loop.call_later(_REST_SEC, self._listen, queue)
+        self._timer = loop.call_later(_PAUSE_SEC, self._listen, queue)
         self._read(queue)
 
     def _read(self, queue: "Queue") -> None:

@@ -1,4 +1,4 @@
-"""A private folder that several sandboxes share."""
+"""The workspace: a trial's private folder on the host, with the state that its sandboxes share."""
 
 import asyncio
 import os
@@ -37,13 +37,13 @@ class Workspace:
     witness: Witness
     mount_lock: MountLock = field(default_factory=MountLock)
     bulk: dict[str, Path] = field(default_factory=dict)
-    """Folders that are mounted from elsewhere, by their paths here."""
+    """Large read-only folders that are mounted from elsewhere: the source of each, by workspace path."""
     listed: Collection[str] = ()
-    """The files that the owner found when it last cleared `written` or brought new ones."""
+    """The files that were there when the harness last cleared `written` or added files."""
     written: set[str] = field(default_factory=set)
-    """What any call has written, until the owner clears it."""
+    """The paths that calls have written since the harness last cleared this set."""
     revision: int = 0
-    """It goes up whenever a call or the owner has changed the workspace."""
+    """It goes up whenever a call or the harness has changed the workspace."""
     ignored: Callable[[Collection[str]], Collection[str]] = lambda paths: ()
     """Picks out the paths that no listing should have, such as build output."""
     snapshot: Snapshot | None = None
@@ -55,21 +55,19 @@ class Workspace:
         self.disk = Disk(self.limits.disk_mb)
 
     def add_bulk(self, path: str, source: Path) -> None:
-        """For read-only data that is too large to copy. No writable grant may cover it.
+        """Adds read-only data that is too large to copy. No writable grant may cover it.
 
-        Hollow files of the same names and sizes stand in for it here, for grants, listings and denials.
+        The workspace gets placeholders of the same names and sizes, for grants, listings and denials.
         """
         self.bulk[path] = source.resolve()
         for folder, _, entries in tree.walk(self.bulk[path]):
             with open_folder(self.root, os.path.normpath(f"{path}/{folder}"), tree.make_folder) as inside:
                 for entry in (entry for entry in entries if entry.is_file(follow_symlinks=False)):
-                    with open(
-                        os.open(entry.name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=inside), "wb"
-                    ) as file:
+                    with tree.create_file(inside, entry.name, 0o644) as file:
                         file.truncate(entry.stat().st_size)
 
     def files_under(self, tops: Iterable[str]) -> frozenset[str]:
-        """An agent can lock a folder against the host. It then counts as holding all that it might."""
+        """The files under these paths. A folder that an agent locked counts with all its known files."""
         locked: set[str] = set()
         found = frozenset(tree.files(self.root, tops, locked.add))
         if locked:
@@ -87,14 +85,14 @@ class Workspace:
         ]
 
     async def copy_with(self, step: Callable[[], T]) -> T:
-        """Stages copy in and back one at a time, so that no two of them can both miss a conflict."""
+        """Runs a stage's sync in a thread. Only one runs at a time, or two could both miss a conflict."""
         async with self._copying:
             return await asyncio.to_thread(step)
 
 
 @asynccontextmanager
 async def open_workspace(host: Host, limits: Limits | None = None) -> AsyncIterator[Workspace]:
-    """It starts empty. Fill it with `tree.overlay`."""
+    """An empty workspace, which is removed on exit. Fill it with `tree.overlay`."""
     root = host.new_path("workspace")
     tree.make_folder(root)
     try:

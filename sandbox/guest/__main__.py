@@ -1,4 +1,4 @@
-"""Makes itself safe from commands, then runs the host's requests one at a time."""
+"""The guest's entry point. It protects itself from commands, then serves the host's requests in turn."""
 
 import os
 import resource
@@ -29,11 +29,11 @@ def start(channel: Channel, setup: Message) -> CommandRunner:
     if (machine := os.uname().machine) not in MACHINES:
         raise OSError(f"the monitor knows {' and '.join(MACHINES)}, and this is {machine}")
     own_io = os.open("/proc/self/io", os.O_RDONLY)  # only root may open it after the next steps
-    if (uid := setup["become"]) is not None:
+    if (uid := setup["run_as"]) is not None:
         os.setgroups([])
         os.setgid(uid)
         os.setuid(uid)
-    # No command may now read our memory, or open our descriptors to speak in our name.
+    # No command may now read our memory, or open our descriptors to forge a reply.
     linux.prctl(linux.PR_SET_DUMPABLE, 0)
     # The kernel drops any signal that process 1 has no handler for. Commands get the defaults too.
     for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
@@ -47,9 +47,7 @@ def start(channel: Channel, setup: Message) -> CommandRunner:
         del os.environ[name]  # an image may have kept it, with its password, from when it was made
     os.environ.update(setup["environment"])
     os.environ.pop("PWD", None)  # bash sets it, and would spend three trapped calls on checking ours
-    runner = CommandRunner(channel, setup["limits"], own_io)
-    runner.monitor.set_guard(setup["guard"])
-    return runner
+    return CommandRunner(channel, setup["limits"], own_io, setup["guard"])
 
 
 def perform(call: Operation) -> Message:
@@ -70,16 +68,16 @@ def main() -> None:
     setup["grant"] = {kind: set(paths) for kind, paths in setup["grant"].items()}
     runner = start(channel, setup)
     mounts = Mounts(setup["mounts"])
-    channel.send({"unmounted": mounts.missing()})
+    channel.send({"lost_mounts": mounts.missing()})
     while True:
         request = channel.receive()
         if request["op"] in TOOLS:
             reply = perform(Operation(runner, setup, request))
-            channel.send(reply | {"unmounted": mounts.missing()})
+            channel.send(reply | {"lost_mounts": mounts.missing()})
         elif request["op"] == "kill":
             runner.tracer.kill_all()
             channel.send({})
-        elif request["op"] == "hold":  # its command has just ended, as has that of a release or cancel
+        elif request["op"] == "hold":  # it came after its command ended. A late release or cancel is ignored.
             channel.send({"held": True})
 
 

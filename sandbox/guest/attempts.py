@@ -1,7 +1,7 @@
-"""What one call tried to do to the workspace.
+"""Records what one tool call tried to do to the workspace. The host turns this into touches.
 
-The monitor sees a system call before it runs, so each method foretells the outcome from the file's
-present state and its mount. Paths arrive absolute, with their links resolved.
+The monitor calls the method that `syscalls.py` names for a system call, before that call runs. So each method
+predicts the outcome from the file's present state and its mount. Paths arrive absolute, with links resolved.
 """
 
 import errno
@@ -13,7 +13,7 @@ from . import git, sqlite
 from .paths import nearest, relative, shortcut, within
 
 SANITIZER_OPTIONS = "/opt/harness/sanitizer-options"
-"""No such file exists. A program that has a leak check is told to look for it, and so makes itself known."""
+"""A file that does not exist. Sanitizers are told to open it, which shows that a leak check was skipped."""
 
 _RENAME_NOREPLACE, _RENAME_EXCHANGE = 1, 2
 _AT_REMOVEDIR = 0x200
@@ -21,11 +21,11 @@ _NAME_MAX = 255
 
 
 class SideFileWanted(Exception):
-    """The open must not run, and is to be answered with a private file. See `sqlite.py`."""
+    """Tells the monitor to answer an open with a private file instead of running it. See `sqlite.py`."""
 
 
 def _mode(path: str) -> int:
-    """0 if nothing is there."""
+    """The path's `st_mode`, or 0 if nothing is there."""
     try:
         return os.lstat(shortcut(path)).st_mode
     except OSError:
@@ -96,9 +96,9 @@ class Attempts:
         self.refused: set[str] = set()
         """Writes that no mount allows."""
         self.sought: set[str] = set()
-        """Paths that are not in the sandbox, which it tried to open or change."""
+        """Paths that are not in the sandbox, which the call tried to open or change."""
         self.probed: set[str] = set()
-        """Paths that are not in the sandbox, which it only asked about."""
+        """Paths that are not in the sandbox, which the call only asked about, as with `stat`."""
         self.listed: set[str] = set()
         self.moved: list[tuple[str, str]] = []
         """The old and new names of regular files that it tried to rename or give a hard link."""
@@ -109,14 +109,14 @@ class Attempts:
         self.git_tasks: set[int] = set()
         self.skipped_leak_check = False
         self.task = 0
-        """The one whose call is being noted."""
-        self._opening_bids: set[tuple[int, str]] = set()
+        """The task whose system call is being noted."""
+        self._refused_read_writes: set[tuple[int, str]] = set()
         """Refused opens for both reading and writing. SQLite starts with one even for a query, so it is a
-        refused write only if its task does not then settle for reading."""
+        refused write only if its task does not then open the file for reading."""
 
     def report(self) -> dict[str, list[object]]:
         kinds = ("read", "written", "altered", "refused", "sought", "probed", "listed", "moved")
-        self.refused.update(name for _, name in self._opening_bids)
+        self.refused.update(name for _, name in self._refused_read_writes)
         return {kind: list(getattr(self, kind)) for kind in (*kinds, "consulted", "blobs")}
 
     def count(self) -> int:
@@ -138,20 +138,20 @@ class Attempts:
                 raise SideFileWanted
             self._make(path, self.written)
         elif not mode:
-            self._miss(name, self.sought)
+            self._note_missing(name, self.sought)
         elif stat.S_ISDIR(mode):
             self.listed.add(name)
         elif not stat.S_ISREG(mode) or flags & os.O_DIRECTORY or (flags & os.O_CREAT and flags & os.O_EXCL):
             return
-        elif self._names and self._is_hollow(name):
-            self._deny(name, self.sought if access == os.O_RDONLY else self.refused)
-        elif access == os.O_RDONLY and not flags & os.O_TRUNC:
-            if mode & stat.S_IRUSR or os.access(name, os.R_OK):  # the first test spares a system call
-                self.read.add(name)
-                if self._opening_bids:
-                    self._opening_bids.discard((self.task, name))
         else:
-            self._open_to_write(name, flags)
+            if self._names:
+                self._deny_if_placeholder(name, self.sought if access == os.O_RDONLY else self.refused)
+            if access != os.O_RDONLY or flags & os.O_TRUNC:
+                self._open_to_write(name, flags)
+            elif mode & stat.S_IRUSR or os.access(name, os.R_OK):  # the first test spares a system call
+                self.read.add(name)
+                if self._refused_read_writes:
+                    self._refused_read_writes.discard((self.task, name))
 
     def create(self, path: str, flags: int) -> None:
         self.open(path, os.O_WRONLY | os.O_CREAT)
@@ -161,19 +161,17 @@ class Attempts:
 
     def run(self, path: str, flags: int) -> None:
         if (name := self._existing(path)) and stat.S_ISREG(_mode(path)) and os.access(name, os.X_OK):
-            if self._is_hollow(name):
-                self._deny(name, self.sought)
+            self._deny_if_placeholder(name, self.sought)
             self.read.add(name)
 
     def look(self, path: str, flags: int) -> None:
         if (name := relative(path)) is not None:
-            self._miss(name, self.probed)
+            self._note_missing(name, self.probed)
 
     def alter(self, path: str, flags: int) -> None:
         if name := self._existing(path):
-            if self._is_hollow(name):
-                self._deny(name, self.refused)
-            self._change(name, self.altered)
+            self._deny_if_placeholder(name, self.refused)
+            self._note_change(name, self.altered)
 
     def make(self, path: str, flags: int) -> None:
         self._make(path, self.altered)
@@ -187,24 +185,23 @@ class Attempts:
         if not (name := self._existing(path)):
             return
         mode = _mode(path)
-        if self._is_hollow(name):
-            self._deny(name, self.refused)
+        self._deny_if_placeholder(name, self.refused)
         if not self._writable(name) or name in self._mounts:
-            self._change(name, None)
+            self._note_change(name, None)
         elif stat.S_ISDIR(mode) == bool(flags & _AT_REMOVEDIR) and _is_removable(path, mode):
-            self._kind(mode).add(name)
+            self._changes_for(mode).add(name)
 
     def remove_folder(self, path: str, flags: int) -> None:
         self.remove(path, _AT_REMOVEDIR)
 
     def link(self, source: str, destination: str, flags: int) -> None:
-        # A second name hands on the content, so it counts as a read of the first.
+        # A hard link gives access to the content, so it counts as a read of the source.
         unnamed = source.endswith(" (deleted)")
         if (unnamed or self._existing(source)) and self._one_writable_mount(source, destination, moves=False):
             mode = stat.S_IFREG if unnamed else _mode(source)
             if not stat.S_ISDIR(mode) and not _mode(destination) and _may_change_entry(destination):
                 self.open(source, os.O_RDONLY)
-                self._make(destination, self._kind(mode))
+                self._make(destination, self._changes_for(mode))
                 if stat.S_ISREG(mode) and not unnamed:
                     self.moved.append((str(relative(source)), str(relative(destination))))
 
@@ -217,8 +214,8 @@ class Attempts:
         if not (_may_change_entry(source) and _may_change_entry(destination)):
             return
         for name in (str(relative(source)), str(relative(destination))):
-            if _mode(name) and self._is_hollow(name):
-                self._deny(name, self.refused)
+            if _mode(name):
+                self._deny_if_placeholder(name, self.refused)
         moved, replaced = _mode(source), _mode(destination)
         if flags & _RENAME_EXCHANGE:
             if replaced:
@@ -231,7 +228,7 @@ class Attempts:
         elif not flags & _RENAME_NOREPLACE:
             alike = stat.S_ISDIR(moved) == stat.S_ISDIR(replaced)
             if alike and _is_removable(destination, replaced):
-                self._kind(replaced).add(str(relative(destination)))
+                self._changes_for(replaced).add(str(relative(destination)))
                 self._move(source, destination)
 
     def _open_outside(self, path: str) -> None:
@@ -246,18 +243,18 @@ class Attempts:
         reads = flags & os.O_ACCMODE != os.O_WRONLY
         sees_content = reads and not flags & os.O_TRUNC
         if self._writable(name):
-            if os.access(name, os.W_OK | os.R_OK * reads):
+            if os.access(name, os.W_OK | os.R_OK if reads else os.W_OK):
                 self.written.add(name)
                 if sees_content:
                     self.read.add(name)
         elif sees_content:
-            self._opening_bids.add((self.task, name))
+            self._refused_read_writes.add((self.task, name))
         else:
             self.refused.add(name)
 
     def _move(self, source: str, destination: str) -> None:
         mode = _mode(source)
-        self._kind(mode).update((str(relative(source)), str(relative(destination))))
+        self._changes_for(mode).update((str(relative(source)), str(relative(destination))))
         for names in _renamed_files(source, destination):
             self.written.update(names)
             self.moved.append(names)
@@ -268,18 +265,15 @@ class Attempts:
             return False
         return not self._writable(database) and sqlite.is_in_wal_mode(database)
 
-    def _is_hollow(self, name: str) -> bool:
-        """Whether it only stands for a path that is granted by name. Such a file holds zeros."""
+    def _deny_if_placeholder(self, name: str, kind: set[str]) -> None:
+        """Fails a call on a file that is granted by name only, so that no one takes its zeros for content."""
         is_own = name in self.written or name in self.altered
-        return within(name, self._names) and not within(name, self._readable) and not is_own
-
-    def _deny(self, name: str, kind: set[str]) -> None:
-        """Makes the call fail, so that no program takes a hollow file's zeros for its content."""
-        kind.add(name)
-        raise PermissionError(errno.EACCES, name)
+        if within(name, self._names) and not within(name, self._readable) and not is_own:
+            kind.add(name)
+            raise PermissionError(errno.EACCES, name)
 
     def _one_writable_mount(self, source: str, destination: str, moves: bool) -> bool:
-        """Across mounts the call fails. `mv` then copies, which is seen like any other read and write."""
+        """Whether a rename or link can work. Across mounts it fails, and `mv` copies, which is seen too."""
         old, new = relative(source), relative(destination)
         changed = [name for name in ((old, new) if moves else (new,)) if name is not None]
         refused = [name for name in changed if not self._writable(name)]
@@ -288,7 +282,7 @@ class Attempts:
             return False
         return nearest(old, self._mounts) == nearest(new, self._mounts)
 
-    def _kind(self, mode: int) -> set[str]:
+    def _changes_for(self, mode: int) -> set[str]:
         return self.written if stat.S_ISREG(mode) else self.altered
 
     def _mount(self, name: str) -> Mapping[str, bool]:
@@ -301,15 +295,15 @@ class Attempts:
         name = relative(path)
         if name is None or _mode(path):
             return name
-        self._miss(name, self.sought)
+        self._note_missing(name, self.sought)
         return None
 
-    def _miss(self, name: str, kind: set[str]) -> None:
+    def _note_missing(self, name: str, kind: set[str]) -> None:
         # What is missing from a granted folder is missing from the workspace too.
         if not self._mount(name)["granted"]:
             kind.add(name)
 
-    def _change(self, name: str, kind: set[str] | None) -> None:
+    def _note_change(self, name: str, kind: set[str] | None) -> None:
         if not self._writable(name):
             self.refused.add(name)
         elif kind is not None:
@@ -320,6 +314,6 @@ class Attempts:
         if name is None or _mode(path):
             return
         if _has_parent(path):
-            self._change(name, kind if _may_change_entry(path) else None)
+            self._note_change(name, kind if _may_change_entry(path) else None)
         elif not (self._writable(name) and self._mount(name)["granted"]):
             self.refused.add(name)

@@ -1,4 +1,4 @@
-"""What /proc tells of the processes that commands have left running."""
+"""Reads from /proc the state and the open files of the processes that commands have left running."""
 
 import os
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _CLONE_VFORK = 0x4000
 
 
 def processes() -> list[int]:
-    """All but the guest."""
+    """The id of every process but the guest."""
     return [int(name) for name in os.listdir("/proc") if name.isdigit() and name != "1"]
 
 
@@ -37,7 +37,7 @@ def is_busy(tid: int) -> bool:
 
 
 def waits_in_vfork(tid: int, machine: str) -> bool:
-    """Such a task stays in the kernel until its child starts a program or ends."""
+    """Whether the task is in `vfork`. It cannot be stopped until its child starts a program or ends."""
     known = numbers(machine)
     number, flags, *_ = *procfs.read(f"/proc/{tid}/syscall").split(), b"", b""
     if not number.isdigit():
@@ -47,7 +47,7 @@ def waits_in_vfork(tid: int, machine: str) -> bool:
 
 
 def note_open_files(attempts: Attempts) -> None:
-    """The monitor sees no use of a file that is already open, so each such file counts as opened again."""
+    """Notes each file that background processes hold open, since the monitor sees only new opens."""
     for pid in processes():
         # A process's first thread may have ended, and then only the others show its files.
         tid = next((tid for tid in threads(pid) if not is_zombie(tid)), pid)
@@ -60,7 +60,7 @@ def note_open_files(attempts: Attempts) -> None:
 
 
 def _note(attempts: Attempts, path: str, access: int) -> bool:
-    """False unless it is a regular file in the workspace."""
+    """Notes an open file. False unless it is a regular file in the workspace."""
     if not ((name := relative(path)) and os.path.isfile(path)):
         return False
     if access != os.O_WRONLY:
@@ -71,7 +71,7 @@ def _note(attempts: Attempts, path: str, access: int) -> bool:
 
 
 def _move_ctime(path: str) -> None:
-    """The host tells a change by a file's times, and a write to a page that is already dirty moves none."""
+    """Updates the ctime. The host detects changes by time, and a write to a dirty page updates none."""
     with suppress(OSError):
         found = os.lstat(path)
         os.utime(path, ns=(found.st_atime_ns, found.st_mtime_ns), follow_symlinks=False)

@@ -16,7 +16,7 @@ class Channel:
         self._partial = bytearray()
 
     def fill(self) -> None:
-        """Reads once. If the host has gone we go too, and the kernel ends all our processes with us."""
+        """Reads once from the host. If it has gone, the guest exits, and the kernel ends every process."""
         data = os.read(self.descriptor, 1 << 16)
         if not data:
             os._exit(0)

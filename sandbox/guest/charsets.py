@@ -1,11 +1,11 @@
 """Finds the encoding of a file that is not plain UTF-8."""
 
 import codecs
-import os
 import sys
 
 from .gauges import MIB
 from .operation import Failure, shown
+from .paths import LIBRARIES
 
 UTF8 = "utf-8"
 MARK = "\ufeff"
@@ -13,24 +13,23 @@ MARK = "\ufeff"
 SAMPLE_BYTES = 32 * MIB
 HEAD_BYTES = 8192
 SHIFT = "\x1b$"
-"""How ISO-2022 leaves ASCII. Such a file is also valid UTF-8."""
+"""The escape with which ISO-2022 switches from ASCII. Such a file is also valid UTF-8."""
 
 # A lone £ fits many encodings about as well. The commonest wins if chardet ranks it this close to the first.
 _COMMONEST = "cp1252"
 _CLOSE = 0.012
-_LIBRARIES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "lib")
 
 
-def of(data: bytes) -> str | None:
+def detect(data: bytes) -> str | None:
     """The codec for a file that starts with `data`, or None if the file is binary."""
     is_whole = b"\0" in data[:HEAD_BYTES] or (data.isascii() and SHIFT.encode() in data)
     if not is_whole and _is_utf8(data):
         return UTF8
-    if _LIBRARIES not in sys.path:
-        sys.path.append(_LIBRARIES)
+    if LIBRARIES not in sys.path:
+        sys.path.append(LIBRARIES)
     from chardet import detect_all  # it takes longer to import than a sandbox takes to start
 
-    sample = data if is_whole else _telling_lines(data)
+    sample = data if is_whole else _informative_lines(data)
     ranking = detect_all(
         sample, ignore_threshold=True, max_bytes=len(sample), prefer_superset=True, compat_names=False
     )
@@ -39,7 +38,8 @@ def of(data: bytes) -> str | None:
     return named(found, data) if found else None
 
 
-def known(name: str) -> str:
+def canonical(name: str) -> str:
+    """Python's name for an encoding. Raises Failure if it has none."""
     try:
         "a".encode(name)  # refuses codecs that are not for text, such as zlib
     except LookupError:
@@ -49,14 +49,14 @@ def known(name: str) -> str:
 
 def named(name: str, data: bytes) -> str:
     """The codec that a name stands for, in the byte order of a file that starts with `data`."""
-    codec = known(name)
+    codec = canonical(name)
     if codec in ("utf-16", "utf-32"):
         return f"{codec}-be" if data.startswith(MARK.encode(f"{codec}-be")) else f"{codec}-le"
     return UTF8 if codec == "utf-8-sig" else codec
 
 
 def is_guess(codec: str) -> bool:
-    """Only Unicode's encodings can be told from a file's bytes for certain."""
+    """Whether detection may be wrong. Only Unicode's encodings can be recognised for certain."""
     return not codec.startswith("utf")
 
 
@@ -75,13 +75,13 @@ def encode(text: str, codec: str, path: str) -> bytes:
 
 
 def _is_utf8(data: bytes) -> bool:
-    """A few stray bytes are allowed, as in a log. chardet would garble every other accent for their sake."""
+    """Allows a few invalid bytes, as in a log: chardet would pick a codec that garbles every accent."""
     text, _ = codecs.utf_8_decode(data, "replace", len(data) < SAMPLE_BYTES)  # a sample may end mid-character
     strays = text.count("\ufffd") - data.count("\ufffd".encode())
     return not strays or len(text) - len(text.encode("ascii", "ignore")) > 3 * strays
 
 
-def _telling_lines(data: bytes) -> bytes:
+def _informative_lines(data: bytes) -> bytes:
     """The first two lines, which may declare an encoding, and all that are not ASCII.
 
     chardet weighs only the start of what it is given, and a file's first accent may come late.

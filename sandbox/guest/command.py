@@ -1,8 +1,8 @@
-"""Runs one command to its end, or to one of its limits.
+"""Runs one command until it ends or passes a limit, and serves the monitor and the tracer meanwhile.
 
-Processes that it leaves, such as a server, are either killed or kept. Those that are kept run only while a
-later command of the agent's does, and are paused in between. So all that they do belongs to some call, under
-that call's monitor and limits, and the host can copy and mount between calls.
+Processes that it leaves, such as a server, are either killed or *kept*. Kept processes run only during the
+agent's later commands, and are paused in between. So all that they do belongs to some call, under that call's
+monitor and limits, and the host can copy and mount between calls.
 """
 
 import math
@@ -16,7 +16,7 @@ from functools import partial
 
 from . import background, linux
 from .attempts import Attempts
-from .channel import Channel
+from .channel import Channel, Message
 from .disk import Use
 from .gauges import MIB, Gauges, past_disk_limit
 from .monitor import Monitor
@@ -27,7 +27,6 @@ from .tracer import Tracer
 
 MAX_STREAM_BYTES = 64 * MIB
 MAX_PATHS = 500_000
-_TIMED_OUT = "it timed out"
 _CANCELLED = "it was cancelled"
 _PRINTED_TOO_MUCH = f"it printed more than {MAX_STREAM_BYTES // MIB} MB of output"
 _TICK_SEC = 0.02
@@ -37,27 +36,29 @@ _START_UP_SEC = 10.0  # lets a server that is still loading begin to listen
 
 class Finished:
     def __init__(
-        self, exit_code: int, outputs: Sequence[Output], stopped: str | None, stragglers: bool, disk: Use
+        self, code: int, out: list[Output], stopped: str | None, timed_out: bool, stragglers: bool, disk: Use
     ) -> None:
-        """`stopped` is why the guest ended it. `stragglers` says that processes of its own outlived it."""
-        self.stdout, self.stderr, self.background_output = (output.kept() for output in outputs)
-        self.exit_code, self.stopped, self.stragglers, self.disk = exit_code, stopped, stragglers, disk
-        self.timed_out = bool(stopped and stopped.startswith(_TIMED_OUT))
+        """`stopped` is why the guest ended the command. `stragglers` says that its processes outlived it."""
+        self.stdout, self.stderr, self.background_output = (output.kept() for output in out)
+        self.exit_code = 128 - code if code < 0 else code  # a signal is reported as a shell does
+        self.stopped, self.timed_out, self.stragglers, self.disk = stopped, timed_out, stragglers, disk
 
 
 class CommandRunner:
-    """What lasts from one command to the next."""
+    """Runs commands one at a time, and holds the state that lasts from one to the next."""
 
-    def __init__(self, channel: Channel, limits: Mapping[str, int], own_io: int) -> None:
+    def __init__(
+        self, channel: Channel, limits: Mapping[str, int], own_io: int, guard: Message | None
+    ) -> None:
         self.channel, self.limits, self.own_io = channel, limits, own_io
         self.machine = os.uname().machine
         self.child_signals = linux.child_signals()
         self.spawner = Spawner(self.machine)
-        self.monitor = Monitor(self.spawner.listener, self.machine)
+        self.monitor = Monitor(self.spawner.listener, self.machine, guard)
         self.tracer = Tracer(self.monitor, self.machine)
         self.nothing = os.open(os.devnull, os.O_RDONLY)
         self.pipes: list[int] = []
-        """Those of earlier commands, which kept processes still print to."""
+        """The output pipes of earlier commands, which kept processes still print to."""
 
     def run(
         self,
@@ -70,9 +71,9 @@ class CommandRunner:
         executable: str | None = None,
         keeps: bool = False,
     ) -> Finished:
-        """With no `attempts` the program is one of our own, and runs unmonitored.
+        """Runs a program. With no `attempts` it is one of our own, and is not monitored.
 
-        With `keeps`, the paused processes run beside it, and those that it leaves join them.
+        With `keeps`, the kept processes run beside it, and any that it leaves are kept too.
         """
         pipes, write_ends = zip(make_pipe(), make_pipe(), strict=True)
         streams = [self.nothing if stdin is None else stdin, *write_ends]
@@ -91,7 +92,7 @@ class CommandRunner:
         return command.finish(timeout_sec)
 
     def processes(self) -> list[int]:
-        """Those that are being kept."""
+        """The processes that are being kept."""
         return background.processes() if self.tracer.tasks else []
 
 
@@ -124,42 +125,48 @@ class _Command:
             self._poller.register(descriptor, select.POLLIN)
 
     def finish(self, timeout_sec: float) -> Finished:
-        tracer = self._tracer
+        tracer, guard = self._tracer, self._runner.monitor.guard
+        self._timed_out = f"it timed out after {timeout_sec:g} s"
         try:
-            stopped = self._obey_host() or self._watch(timeout_sec)
+            stopped = self._take_host_orders() or self._watch(timeout_sec)
             stopped = self._pause_or_kill(stopped)
         except BaseException:
             tracer.kill_all()
             raise
         finally:
             self._answer_holds()
-            self._drain()
-        complained = any(b"No space left on device" in output.kept() for output in self._streams)
-        disk = self._gauges.disk.use(self._changed_paths(), self._runner.processes(), complained, True)
+            self._drain_pipes()
+        saw_enospc = any(b"No space left on device" in output.kept() for output in self._streams)
+        disk = self._gauges.disk.use(self._changed_paths(), self._runner.processes(), saw_enospc, True)
         # A quick command can pass the limit and end between two ticks.
         if tracer.file_too_large or disk.growth > self._disk_left:
             stopped = stopped or past_disk_limit(self._runner.limits)
             tracer.kill_all()
         code = tracer.exit_codes[self._pid]
-        stopped = self._runner.monitor.breach or stopped
+        if guard and guard.breach:
+            stopped = guard.breach
         if code:
             stopped = stopped or self._gauges.scratch_full()
-        return Finished(128 - code if code < 0 else code, self._streams, stopped, self._stragglers, disk)
+        return Finished(code, self._streams, stopped, stopped == self._timed_out, self._stragglers, disk)
 
     def _pause_or_kill(self, stopped: str | None) -> str | None:
-        """A command that is stopped takes its own processes with it. A limit that they share ends all."""
+        """Deals with the processes that remain, and returns why the command was stopped, if it was.
+
+        A stopped command loses its own processes. Passing a shared limit, such as memory, kills kept ones
+        too.
+        """
         tracer = self._tracer
-        is_own_fault = not stopped or stopped.startswith((_TIMED_OUT, _CANCELLED, _PRINTED_TOO_MUCH))
+        is_own_limit = stopped in (None, self._timed_out, _CANCELLED, _PRINTED_TOO_MUCH)
         kill_new = bool(stopped) or not self._keeps
         spared = tracer.tasks & tracer.earlier if kill_new else tracer.tasks
-        if not spared or (self._keeps and not is_own_fault):
+        if not spared or (self._keeps and not is_own_limit):
             tracer.kill_all()
         elif not tracer.pause(self._pid, kill_new):
             tracer.kill_all()
             return stopped or "a background process could not be paused"
         return stopped
 
-    def _drain(self) -> None:
+    def _drain_pipes(self) -> None:
         for pipe, output in self._outputs.items():
             if output.drain(pipe) and self._tracer.tasks:
                 self._runner.pipes.append(pipe)
@@ -167,6 +174,7 @@ class _Command:
                 os.close(pipe)
 
     def _watch(self, timeout_sec: float) -> str | None:
+        """The event loop. Returns why the command must be stopped, or None once it has ended."""
         runner, monitor, tracer = self._runner, self._runner.monitor, self._tracer
         last_tick = time.monotonic()
         ran_sec = 0.0
@@ -177,7 +185,7 @@ class _Command:
                 if descriptor == monitor.listener:
                     if not self._attached:
                         self._attach()
-                    if self._attempts.written:  # this call may free the room that a write just lacked
+                    if self._attempts.written:  # look first: this call may free the room that a write lacked
                         self._gauges.disk.look()
                     if not self._holds:
                         monitor.answer(self._attempts)
@@ -186,7 +194,7 @@ class _Command:
                 elif descriptor == runner.child_signals:
                     with suppress(BlockingIOError):
                         os.read(descriptor, 4096)
-                    if not tracer.attend() or self._has_ended_beside_paused():
+                    if not tracer.handle_events() or self._has_ended_beside_paused():
                         self._stragglers = False
                         return None
                     if len(tracer.tasks) > runner.limits["processes"]:
@@ -194,7 +202,7 @@ class _Command:
                     self._answer_holds()
                 elif descriptor == Channel.descriptor:
                     runner.channel.fill()
-                    if stopped := self._obey_host():
+                    if stopped := self._take_host_orders():
                         return stopped
                 elif not self._outputs[descriptor].read(descriptor):
                     self._poller.unregister(descriptor)
@@ -210,7 +218,7 @@ class _Command:
                 if self._has_settled(ran_sec - ended_at_sec, was_quiet, ran_sec > timeout_sec):
                     return None
             elif ran_sec > timeout_sec:
-                return f"{_TIMED_OUT} after {timeout_sec:g} s"
+                return self._timed_out
             if stopped := self._exceeded():
                 return stopped
             was_quiet = True
@@ -219,7 +227,7 @@ class _Command:
         return not self._keeps and bool(self._tracer.earlier) and self._pid in self._tracer.exit_codes
 
     def _has_settled(self, waited_sec: float, was_quiet: bool, is_overdue: bool) -> bool:
-        """Whether the processes that outlive the command have had their time.
+        """Whether the call can end, though processes have outlived its command.
 
         They run until they are idle, so that a server starts up or logs a request in the call that caused it.
         """
@@ -232,7 +240,7 @@ class _Command:
         return not any(map(background.is_busy, self._tracer.tasks)) and not self._poller.poll(0)
 
     def _attach(self) -> None:
-        """The command waits in its first trapped call, so it has yet to fork or write."""
+        """Traces and limits the command. It is in its first trapped call, so it has not forked or written."""
         self._attached = True
         self._tracer.attach(self._pid)
         resource.prlimit(self._pid, resource.RLIMIT_FSIZE, (self._largest_file(),) * 2)
@@ -248,11 +256,8 @@ class _Command:
     def _largest_file(self) -> int:
         own = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
         # Once the disk is used up, files stay small: between two ticks a writer could go far past it.
-        wanted = (
-            MIB
-            if self._disk_left <= MIB
-            else max(self._runner.limits[k] for k in ("disk_mb", "tmp_mb")) * MIB
-        )
+        limits = self._runner.limits
+        wanted = MIB if self._disk_left <= MIB else max(limits["disk_mb"], limits["tmp_mb"]) * MIB
         return wanted if own == resource.RLIM_INFINITY else min(own, wanted)
 
     def _changed_paths(self) -> int:
@@ -268,8 +273,8 @@ class _Command:
             return f"it named more than {MAX_PATHS:,} paths"
         return self._gauges.exceeded(self._changed_paths())
 
-    def _obey_host(self) -> str | None:
-        """While the host mounts a path that this command could swap for a link, its file calls wait."""
+    def _take_host_orders(self) -> str | None:
+        """Handles cancel, hold and release. A held command's file calls wait: see `sandbox/mount_lock.py`."""
         monitor, waiting = self._runner.monitor, self._runner.channel.waiting
         while waiting:
             order = waiting.popleft()["op"]

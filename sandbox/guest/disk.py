@@ -1,10 +1,10 @@
-"""What a command takes of the disk under the workspace, and whether that disk ran out."""
+"""Measures how much of the workspace's disk a command uses, and whether that disk ran out."""
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cache
 
+from . import procfs
 from .paths import WORKSPACE, mount_point
 
 FULL_BYTES = 1 << 20
@@ -12,10 +12,12 @@ FULL_BYTES = 1 << 20
 ENTRY_BYTES = 4096
 """What any file or folder is charged, since a disk can run out of inodes too."""
 EXACT_DISKS = ("ext4", "xfs", "btrfs")
-"""Those on which a process's `write_bytes` is known to count all that it writes."""
+"""File systems on which a process's `write_bytes` is known to count all that it writes."""
 
 
 class Use:
+    """In bytes, how much a call added in the end and at its peak. `full` says that it met a full disk."""
+
     def __init__(self, growth: int = 0, peak: int = 0, full: bool = False) -> None:
         self.growth, self.peak, self.full = growth, peak, full
 
@@ -31,15 +33,14 @@ def _kind_of_disk() -> str:
 
 
 def _bytes_written(io: bytes) -> int:
-    # On other disks, such as tmpfs, wchar has to serve too, though it takes in pipes and /tmp.
+    # On other disks, such as tmpfs, wchar has to serve too, though it includes pipes and /tmp.
     names = (b"write_bytes:",) if _kind_of_disk() in EXACT_DISKS else (b"write_bytes:", b"wchar:")
-    lines = (line for line in io.splitlines() if line.startswith(names))
-    return max((int(line.split()[1]) for line in lines), default=0)
+    return max(procfs.numbers(io, *names), default=0)
 
 
 class DiskGauge:
     def __init__(self, own_io: int, flush: Callable[[str], None], pids: Sequence[int]) -> None:
-        """`flush` is handed in because the host imports this module, and may have no `linux`."""
+        """`flush` is passed in because the host imports this module, and cannot always import `linux`."""
         self._own_io, self._flush = own_io, flush
         self._start = os.statvfs(mount_point(WORKSPACE))
         self._written_at_start = self._written(pids)
@@ -58,9 +59,17 @@ class DiskGauge:
         return taken
 
     def use(
-        self, changed_paths: int, pids: Sequence[int] = (), complained: bool = False, has_ended: bool = False
+        self,
+        changed_paths: int,
+        pids: Sequence[int] = (),
+        saw_enospc: bool = False,
+        has_ended: bool = False,
     ) -> Use:
-        """Others also use the disk, and not every write stays on it, so the lesser figure is the truer."""
+        """The lesser of the room that the disk lost and the bytes written, since each can overstate.
+
+        Other programs use the disk too, and not every write stays on it. `saw_enospc` comes from the
+        command's output, so it counts only if the command also wrote enough to fill the disk.
+        """
         written = max(self._written(pids) - self._written_at_start, 0) + changed_paths * ENTRY_BYTES
         # btrfs shows room as taken or freed only once that has reached the device.
         if _kind_of_disk() == "btrfs" and written - self._flushed > (0 if has_ended else FULL_BYTES):
@@ -69,15 +78,12 @@ class DiskGauge:
         taken, room = self.look(), self._start.f_bavail * self._start.f_frsize
         # With no path changed it can only have had files with no name, and those go with its processes.
         growth = min(taken, written) if changed_paths else max(min(taken, written), 0) if pids else 0
-        if complained and written > room - FULL_BYTES:
+        if saw_enospc and written > room - FULL_BYTES:
             # Closing such a file frees its room with no call that the monitor sees.
             return Use(growth, room, True)
         return Use(growth, min(self._most_taken, written), self._full and changed_paths > 0)
 
     def _written(self, pids: Sequence[int]) -> int:
-        # Our own figures take in those of every process that has been reaped.
-        total = _bytes_written(os.pread(self._own_io, 4096, 0))
-        for pid in pids:
-            with suppress(OSError), open(f"/proc/{pid}/io", "rb", buffering=0) as file:
-                total += _bytes_written(file.read(4096))
-        return total
+        # The guest's own figures include those of every process that has been reaped.
+        own = _bytes_written(os.pread(self._own_io, 4096, 0))
+        return own + sum(_bytes_written(procfs.read(f"/proc/{pid}/io", 4096)) for pid in pids)

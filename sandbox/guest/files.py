@@ -1,4 +1,4 @@
-"""Read, Write and Edit."""
+"""The Read, Write and Edit tools."""
 
 import binascii
 import os
@@ -34,19 +34,19 @@ def write(call: Operation, file_path: str, content: str, encoding: str | None) -
     path = call.locate(file_path, write=True)
     if file_path.endswith("/"):
         raise Failure(f"{shown(path)}/ names a folder. Write a file in it, and the folder is made too.")
-    twin = None if os.path.lexists(path) else call.lookalike(path)
+    similar = None if os.path.lexists(path) else call.lookalike(path)
     kept: list[str] = []
     if encoding:
-        data = charsets.encode(content, charsets.known(encoding), path)
+        data = charsets.encode(content, charsets.canonical(encoding), path)
     else:
-        data, kept = _like_the_old(call, path, content)
+        data, kept = _encode_like_existing(call, path, content)
     _save(call, path, data)
     call.attempts.read.discard(shown(path))  # the agent saw nothing of the old file
     text = f"Wrote {len(data):,} bytes to {shown(path)}"
     if kept:
         text += f"\n[It keeps its {' and '.join(kept)}. Give encoding to write content exactly as it is.]"
-    if twin:
-        text += f"\n[This is a new file. One with a name like it was there already: {twin}]"
+    if similar:
+        text += f"\n[This is a new file. One with a name like it was there already: {similar}]"
     return {"text": text}
 
 
@@ -95,13 +95,13 @@ def _text_page(pager: Pager, file: BufferedIOBase, path: str, encoding: str | No
 
 
 def _codec(data: bytes, path: str, encoding: str | None) -> str:
-    if codec := charsets.named(encoding, data) if encoding else charsets.of(data):
+    if codec := charsets.named(encoding, data) if encoding else charsets.detect(data):
         return codec
     raise Failure(f"{shown(path)} is a binary file. Bash can examine it. If it is text, give its encoding.")
 
 
 def _decode_without_loss(data: bytes, codec: str, path: str) -> str:
-    """Some encodings have two codes for one character, and would write back the other."""
+    """Fails unless encoding again gives the same bytes. Some codecs have two codes for a character."""
     errors = "surrogateescape" if codec == UTF8 else "strict"
     with suppress(UnicodeError):
         text = data.decode(codec, errors)
@@ -110,13 +110,13 @@ def _decode_without_loss(data: bytes, codec: str, path: str) -> str:
     raise Failure(f"{shown(path)} was not changed: saving it as {codec} would alter other parts of it.")
 
 
-def _like_the_old(call: Operation, path: str, content: str) -> tuple[bytes, list[str]]:
-    """`content` in the form of the file that it replaces, and what of that form the agent should know."""
+def _encode_like_existing(call: Operation, path: str, content: str) -> tuple[bytes, list[str]]:
+    """Encodes `content` like the file that it replaces. Also returns what was kept, to tell the agent."""
     old = b""
     if os.path.isfile(path) and os.access(path, os.R_OK):
         with call.open(path, os.O_RDONLY) as file:
             old = file.read(charsets.SAMPLE_BYTES)
-    if not (codec := charsets.of(old)):
+    if not (codec := charsets.detect(old)):
         return charsets.encode(content, UTF8, path), []
     text = old.decode(codec, "replace")
     kept = [] if codec == UTF8 else [f"encoding {charsets.described(codec)}"]
@@ -133,7 +133,7 @@ def _like_the_old(call: Operation, path: str, content: str) -> tuple[bytes, list
 
 
 def _check_guess(old: str, new: str, codec: str, path: str, advice: str = "") -> None:
-    """Even after a wrong guess, a character that the file has goes back as the same bytes. Others may not."""
+    """Refuses new non-ASCII characters under a guessed encoding. Only those in the file are sure to fit."""
     if charsets.is_guess(codec) and (added := [each for each in set(new) - set(old) if not each.isascii()]):
         raise Failure(
             f"{shown(path)} was not changed: {min(added)!r} is new to it, and its encoding is a guess. "

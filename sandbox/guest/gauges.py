@@ -1,12 +1,13 @@
 """Measures a running command against its limits.
 
-Resource limits bind one process at a time, and bubblewrap has no cgroup, so the guest does the sums.
+The kernel's resource limits apply to one process at a time, and bubblewrap has no cgroup, so the guest adds
+up the use of all processes itself.
 """
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 
+from . import procfs
 from .background import processes
 from .disk import DiskGauge
 from .linux import flush_disk
@@ -19,13 +20,7 @@ _MAX_SCRATCH_FILES = 200_000
 
 
 def _read(pid: int, name: str) -> bytes:
-    with suppress(OSError), open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
-        return file.read(8192)
-    return b""
-
-
-def _fields(text: bytes, *names: bytes) -> list[int]:
-    return [int(line.split()[1]) for line in text.splitlines() if line.startswith(names)]
+    return procfs.read(f"/proc/{pid}/{name}", 8192)
 
 
 def _scratch_use(folder: str) -> tuple[int, int]:
@@ -38,7 +33,7 @@ def _memory_bytes(pids: list[int], limit: int) -> int:
     if resident <= limit:
         return resident
     # Slower, but it leaves out mapped files and counts a shared page once.
-    shares = (_fields(_read(pid, "smaps_rollup"), b"Pss_Anon:", b"Pss_Shmem:") for pid in pids)
+    shares = (procfs.numbers(_read(pid, "smaps_rollup"), b"Pss_Anon:", b"Pss_Shmem:") for pid in pids)
     return sum(map(sum, shares)) * 1024 if _read(pids[0], "smaps_rollup") or len(pids) > 1 else resident
 
 

@@ -1,8 +1,11 @@
-"""Keeps a check's private folders from the code that agents wrote.
+"""The guard keeps a check's private files, such as expected answers, from code that agents wrote.
 
-A process is marked just before it runs such code. From then on it cannot open a private file, or anything
-of another process in /proc. The mark is a hard resource limit that Linux no longer uses, so the kernel passes
-it on to every child, and no process can take it off.
+A check often runs such code, so the guard watches what each process opens and executes, and *marks* it just
+before it does. A marked process cannot open a private file, or another process's entries in /proc. If one
+tries to read such a file, or had read one before it was marked, that is a *breach* and the check is stopped.
+
+The mark is a hard resource limit that Linux no longer uses, so the kernel passes it on to every child, and no
+process can take it off.
 """
 
 import errno
@@ -33,7 +36,7 @@ class Guard:
         self._listener = listener
         self._private: list[str] = setup["private"]
         self._public: str = setup["public"]
-        """A folder in one of them, for files that agents' code may read."""
+        """A folder inside a private one, for files that agents' code may read."""
         self._by_agents = set(setup["by_agents"])
         self._since_ns: int = setup["since_ns"]
         """A file that has changed since then may be the work of agents' code."""
@@ -47,12 +50,13 @@ class Guard:
         """Why the check was stopped."""
         self._programs: dict[tuple[bytes, bytes], Program] = {}
         self._handed_over: list[str] = [self._public]
+        """Private paths that agents' code may read, because the check gave them to it."""
         self._private_read: set[str] = set()
         self._read_as_data: set[str] = set()
         self._opened_as: dict[str, str] = {}
-        """Those files, by the names that they were opened with."""
+        """The agents' files that unmarked programs have read, by the names that they were opened with."""
         self._mentions: dict[str, str] = {}
-        """Of those files, the text of each that names a private folder."""
+        """The text of each such file that names a private folder."""
         self._streams: set[str] = set()
         """The pipes out of programs that have read an agent's file, as in `cat x.sh | sh`."""
         self._starting: dict[int, str] = {}
@@ -60,18 +64,18 @@ class Guard:
         self._any_marked = self._any_linked = False
 
     def open(self, cookie: int, tid: int, base: str, named: str, flags: int, mode: int) -> bool:
-        """Whether it has answered the call. Raises OSError to refuse it."""
+        """Handles an `open`. Returns True if it has answered the call itself. Raises OSError to refuse it."""
         if flags & os.O_CREAT and flags & os.O_EXCL:  # it can only make a new file
             return False
         if flags & os.O_TMPFILE == os.O_TMPFILE:
             return False
         opener = Opener(self._listener, cookie, tid)
         if named.startswith(self._bash_reports):
-            self._hear_from_bash(opener, tid, named.removeprefix(self._bash_reports))
+            self._on_bash_report(opener, tid, named.removeprefix(self._bash_reports))
             raise OSError(errno.ENOENT, "it is only a message")
         path, links = procfs.follow_path(tid, base, named, follow=not flags & os.O_NOFOLLOW)
         is_read = flags & os.O_ACCMODE != os.O_WRONLY and not flags & (os.O_DIRECTORY | os.O_PATH)
-        marked = _is_marked(tid) or self._watch(opener, tid, path, links, is_read)
+        marked = _is_marked(tid) or self._mark_if_due(opener, tid, path, links, is_read)
         if path in self._read_as_data:
             self._opened_as[named] = path
         if flags & os.O_PATH and flags & (os.O_NOFOLLOW | os.O_DIRECTORY):  # it cannot be read
@@ -86,31 +90,31 @@ class Guard:
         if not named:
             raise OSError(errno.ENOENT, "the path is empty")
 
-        def may_be(real: str) -> bool:
+        def is_allowed(real: str) -> bool:
             is_own_descriptor = path.startswith("/proc/") and os.path.dirname(path).endswith("/fd")
             is_open_to_it = not (self._is_private(real) or real.startswith("/proc/"))
             return real.lower() == path.lower() or (is_own_descriptor and is_open_to_it)
 
-        opener.open(path, flags | (os.O_DIRECTORY if named.endswith("/") else 0), mode, may_be)
+        opener.open(path, flags | (os.O_DIRECTORY if named.endswith("/") else 0), mode, is_allowed)
         return True
 
     def run(self, cookie: int, tid: int, base: str, named: str) -> None:
-        """Before an `execve`."""
+        """Handles an `execve`, before it runs."""
         path, links = procfs.follow_path(tid, base, named, follow=True)
         opener = Opener(self._listener, cookie, tid)
         self._starting.pop(tid, None)
-        if _is_marked(tid) or self._watch(opener, tid, path, links, is_read=False):
+        if _is_marked(tid) or self._mark_if_due(opener, tid, path, links, is_read=False):
             self._confine(tid, path, links)
         elif self._is_agents(path) and os.path.isfile(path) and os.access(path, os.X_OK):
             self._starting[tid] = named
             self._drop_descriptors(opener, tid)
 
     def link(self, tid: int) -> None:
-        """Before a symbolic link is made."""
+        """Handles the making of a symbolic link, before it runs."""
         self._any_linked = self._any_linked or _is_marked(tid)
 
     def began_program(self, tid: int, former_tid: int) -> None:
-        """After an `execve`, and before the new program's first instruction."""
+        """Handles a finished `execve`, before the new program's first instruction."""
         program, named = self._program(tid), self._starting.pop(former_tid, None)
         if _is_marked(tid):
             if self._is_private(program.executable):
@@ -120,8 +124,8 @@ class Guard:
             self._hand_over(program.named_paths(after=named))
             self._mark(tid, program)
 
-    def _watch(self, opener: Opener, tid: int, path: str, links: list[str], is_read: bool) -> bool:
-        """Follows what an unmarked task opens. Returns whether that has got it marked."""
+    def _mark_if_due(self, opener: Opener, tid: int, path: str, links: list[str], is_read: bool) -> bool:
+        """Notes what an unmarked task opens, and marks it if it is to run agents' code. True if so."""
         program = self._program(tid)
         held = program.private_file
         if code := self._code_given_to(program):
@@ -139,7 +143,7 @@ class Guard:
         self._before_running(opener, tid, code, held)
         return True
 
-    def _hear_from_bash(self, opener: Opener, tid: int, report: str) -> None:
+    def _on_bash_report(self, opener: Opener, tid: int, report: str) -> None:
         """Bash is about to run a command from a sourced file, or one that `eval` may have been given."""
         source, _, command = report.partition("\n")
         if _is_marked(tid):
@@ -209,7 +213,7 @@ class Guard:
         self._handed_over += (path for path in named if self._is_private(path) and path not in self._private)
 
     def _drop_descriptors(self, opener: Opener, tid: int) -> None:
-        """Standard input is meant for the program, unless the check has already read some of it."""
+        """Replaces the task's open private files with /dev/null, but for a standard input still unread."""
         for number, path in list(procfs.descriptors(tid)):
             if self._is_withheld(path):
                 if number == 0 and procfs.read(f"/proc/{tid}/fdinfo/0").split()[:2] == [b"pos:", b"0"]:
@@ -235,13 +239,14 @@ class Guard:
                 self._stop(f"agents' code would have found the text of {path} in ${name}. {_ADVICE}")
 
     def _confine(self, tid: int, path: str, links: list[str]) -> None:
+        """Refuses a marked task a withheld path, or another process's entries in /proc."""
         if self._is_withheld(path) and os.path.isfile(path):
             self._stop(f"a process that runs agents' code tried to read {path}")
         if self._is_withheld(path) or any(procfs.is_of_another_process(tid, each) for each in (path, *links)):
             raise OSError(errno.EACCES, "not for agents' code")
 
     def _stop(self, reason: str) -> None:
-        """A check that only met an error might take it for a pass."""
+        """Records a breach and kills the check, which might take a mere error for a pass."""
         self.breach = self.breach or reason
         with suppress(ProcessLookupError):
             os.kill(-1, signal.SIGKILL)

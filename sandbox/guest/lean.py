@@ -1,6 +1,6 @@
-"""What the guest needs of `json`, `signal` and `typing`, without them.
+"""Lightweight replacements for the parts of `json`, `signal` and `typing` that the guest needs.
 
-With the `re` and `enum` that they bring in, importing them would be a third of a sandbox's start. The C
+Importing those, with the `re` and `enum` that they bring in, would be a third of a sandbox's start. The C
 modules behind the first two do the same work.
 """
 

@@ -7,6 +7,10 @@ from collections.abc import Sequence
 
 from .lean import signal
 
+# The ioctls of a seccomp listener, and their structs: seccomp_notif, _notif_resp and _notif_addfd.
+NOTIF_RECV, NOTIF_SEND, NOTIF_ADDFD, NOTIF_SET_FLAGS = 0xC0502100, 0xC0182101, 0x40182103, 0x40082104
+NOTIFICATION, RESPONSE, ADDFD = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI"), struct.Struct("QIIII")
+
 PR_SET_DUMPABLE = 4
 _PR_CAPBSET_DROP = 24
 _PR_SET_NO_NEW_PRIVS = 38
@@ -35,7 +39,7 @@ def prctl(option: int, value: int) -> None:
 
 
 def drop_capabilities() -> None:
-    """For good: a program that user 0 starts gets none back. Needs CAP_SETPCAP."""
+    """Drops all capabilities, so that even a program that user 0 starts gets none. Needs CAP_SETPCAP."""
     with open("/proc/sys/kernel/cap_last_cap", "rb") as last:
         for number in range(int(last.read()) + 1):
             prctl(_PR_CAPBSET_DROP, number)
@@ -49,14 +53,14 @@ def ptrace(request: int, tid: int, address: int = 0, data: object = 0) -> None:
 
 
 def flush_disk(folder: str) -> None:
-    """Writes out all that waits for the disk that holds a folder."""
+    """Writes out the pending data of the file system that holds the folder."""
     descriptor = os.open(folder, os.O_RDONLY)
     _libc.syncfs(descriptor)
     os.close(descriptor)
 
 
 def child_signals() -> int:
-    """A descriptor that is readable when a child or a traced task has news. Call before starting threads."""
+    """A descriptor that is readable when a child or traced task changes state. Call before any thread."""
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})
     mask = ctypes.create_string_buffer(struct.pack("Q", 1 << signal.SIGCHLD - 1), _OPAQUE_BYTES)
     return _checked(_libc.signalfd(-1, mask, os.O_CLOEXEC | os.O_NONBLOCK))

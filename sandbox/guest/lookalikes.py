@@ -1,4 +1,4 @@
-"""Names that differ only in ways that are hard to see, such as the kind of a space, or how é is composed."""
+"""Finds names that differ only in ways that are hard to see, such as a kind of space or how é is composed."""
 
 import os
 from collections.abc import Callable
@@ -16,10 +16,10 @@ def lookalike(path: str, may_see: Callable[[str], bool]) -> str | None:
     return min(found) if found and path not in found else None
 
 
-def spelt_out(twin: str, typed: str) -> str:
+def spelt_out(similar: str, typed: str) -> str:
     """The name, with the characters that were not typed also given as JSON escapes."""
-    escaped = "".join(each if each.isascii() or each in typed else _escape(each) for each in twin)
-    return f'"{twin}"' if escaped == twin else f'"{twin}" (in JSON, "{escaped}")'
+    escaped = "".join(each if each.isascii() or each in typed else _escape(each) for each in similar)
+    return f'"{similar}"' if escaped == similar else f'"{similar}" (in JSON, "{escaped}")'
 
 
 def _entries_like(folder: str, name: str) -> list[str]:
@@ -27,11 +27,11 @@ def _entries_like(folder: str, name: str) -> list[str]:
         entries = [] if os.path.islink(folder) else os.listdir(folder)
     except OSError:
         return []
-    look = _look(name)
-    return [child(folder, entry) for entry in entries if _look(entry) == look]
+    look = _simplified(name)
+    return [child(folder, entry) for entry in entries if _simplified(entry) == look]
 
 
-def _look(name: str) -> str:
+def _simplified(name: str) -> str:
     if not name.isascii():
         from unicodedata import category, normalize
 

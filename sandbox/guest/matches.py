@@ -1,4 +1,4 @@
-"""Shows a line that ripgrep printed. Of a very long one, it shows the part that has the match."""
+"""Formats a line that ripgrep printed. A very long line is cut to the part around the match."""
 
 import codecs
 import os
@@ -33,7 +33,7 @@ def line(name: str, printed: str, decoded: BufferedIOBase | None, numbered: bool
 
 
 def open_found(name: str) -> BufferedIOBase:
-    """Opens a file that ripgrep has searched, which is no touch. It follows no link, as ripgrep does not."""
+    """Opens a file that ripgrep has searched, without noting a touch. Like ripgrep, it follows no link."""
     above, base = os.path.split(name)
     with open_folder("/" if name.startswith("/") else ".", above.lstrip("/") or ".") as folder:
         descriptor = os.open(base, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)

@@ -1,4 +1,8 @@
-"""Answers each trapped system call, after noting which file it is about to reach."""
+"""The monitor: it learns which file each system call of a command names, notes that, and lets it run.
+
+The filter in `seccomp.py` *traps* such a call: the task waits while the monitor reads the path from its
+memory and follows it as the kernel would. This happens for every open, so it has to be quick.
+"""
 
 import errno
 import os
@@ -11,6 +15,7 @@ from fcntl import ioctl
 from . import sqlite
 from .attempts import Attempts, SideFileWanted
 from .channel import Message
+from .linux import ADDFD, NOTIF_ADDFD, NOTIF_RECV, NOTIF_SEND, NOTIF_SET_FLAGS, NOTIFICATION, RESPONSE
 from .paths import mount_point, read_link, resolve, shortcut
 from .syscall_numbers import numbers
 from .syscalls import AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, TRAPPED, Place, Syscall
@@ -19,12 +24,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .guard import Guard
 
-_RECEIVE, _SEND, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082104
-_ADD_DESCRIPTOR = 0x40182103
 _SYNC_WAKE_UP = _CONTINUE = 1
-_NOTIFICATION = struct.Struct("QIIiIQ6Q")
-_RESPONSE = struct.Struct("QqiI")
-_BLANK = bytes(_NOTIFICATION.size)
+_BLANK = bytes(NOTIFICATION.size)
 _AT_FDCWD = -100 & 0xFFFFFFFF
 _AF_UNIX = struct.pack("H", 1)
 _PATH_MAX = 4096
@@ -37,14 +38,14 @@ _CREAT_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 
 
 class _DeadEnd(Exception):
-    """The path reaches no named file: it ends at a removed one, or goes through what is no folder."""
+    """The path reaches no named file: it ends at a removed one, or passes through a non-folder."""
 
     def __init__(self, path: str) -> None:
         self.path = path
 
 
 def _folders_needed(path: str, may_become_folder: bool) -> Iterator[str]:
-    """The starts of a path that must be folders, though its resolved form no longer shows it."""
+    """The prefixes of a path that must be folders, as in `a/..`, though resolving it hides that."""
     parts = path.split("/")
     for index, part in enumerate(parts[1:], 1):
         if part in (".", "..") or (not any(parts[index:]) and not may_become_folder):
@@ -77,58 +78,54 @@ def _resolve_for(tid: int, base: str, path: str, follow: bool, action: str) -> s
     return resolve(base, path, readlink, follow)
 
 
+def _make_guard(listener: int, setup: Message) -> "Guard":
+    from .guard import Guard  # only a check needs it, and each import slows a sandbox's start
+
+    return Guard(listener, setup)
+
+
 class Monitor:
-    def __init__(self, listener: int, machine: str) -> None:
+    def __init__(self, listener: int, machine: str, guard: Message | None) -> None:
         self.listener = listener
         self.calls = {number: TRAPPED[name] for name, number in numbers(machine).items() if name in TRAPPED}
         self.relinking: set[int] = set()
         """Tasks that may be in the middle of a call that changes where a path leads."""
-        self.guard: Guard | None = None
         self._memory: dict[int, int] = {}
         self._proc = mount_point("/proc")
         # A guard hands over descriptors, which Linux can since 5.9. An older one fails here with EINVAL.
         with suppress(FileNotFoundError):
-            ioctl(listener, _ADD_DESCRIPTOR, struct.pack("QIIII", 0, 0, listener, 0, 0))
+            ioctl(listener, NOTIF_ADDFD, ADDFD.pack(0, 0, listener, 0, 0))
         # Since Linux 6.6 the caller can hand us its CPU, which makes a trap three times quicker.
         with suppress(OSError):
-            ioctl(listener, _SET_FLAGS, _SYNC_WAKE_UP)
-
-    def set_guard(self, setup: Message | None) -> None:
-        if setup:
-            from .guard import Guard  # only a check needs it, and each import slows a sandbox's start
-
-            self.guard = Guard(self.listener, setup)
-
-    @property
-    def breach(self) -> str | None:
-        return self.guard.breach if self.guard else None
+            ioctl(listener, NOTIF_SET_FLAGS, _SYNC_WAKE_UP)
+        self.guard = _make_guard(listener, guard) if guard else None
 
     def answer(self, attempts: Attempts | None = None) -> None:
         """Takes one waiting call, notes it in `attempts` if given, and lets it run."""
         try:
-            cookie, tid, _, number, _, _, *arguments = _NOTIFICATION.unpack(
-                ioctl(self.listener, _RECEIVE, _BLANK)
+            cookie, tid, _, number, _, _, *arguments = NOTIFICATION.unpack(
+                ioctl(self.listener, NOTIF_RECV, _BLANK)
             )
-        except FileNotFoundError:  # a signal took the caller away
+        except FileNotFoundError:  # a signal interrupted the call
             return
         try:
             if attempts is not None:
                 self._note(attempts, tid, self.calls[number], arguments)
                 if self.guard and self._ask_guard(self.guard, cookie, tid, self.calls[number], arguments):
                     return
-            response = _RESPONSE.pack(cookie, 0, 0, _CONTINUE)
+            response = RESPONSE.pack(cookie, 0, 0, _CONTINUE)
         except SideFileWanted:
-            self._lend_side_file(cookie, tid)
+            self._answer_with_side_file(cookie, tid)
             return
         except OSError as error:  # a call whose path we cannot learn must not run
-            response = _RESPONSE.pack(cookie, 0, -(error.errno or errno.EPERM), 0)
+            response = RESPONSE.pack(cookie, 0, -(error.errno or errno.EPERM), 0)
         try:  # noqa: SIM105 (suppress is slow, and this runs for every open)
-            ioctl(self.listener, _SEND, response)
+            ioctl(self.listener, NOTIF_SEND, response)
         except FileNotFoundError:
             pass
 
     def forget(self, tid: int) -> None:
-        """The task has ended, or has new memory after `execve`."""
+        """Closes our handle on a task's memory, when it has ended or has called `execve`."""
         if (memory := self._memory.pop(tid, None)) is not None:
             os.close(memory)
 
@@ -171,7 +168,7 @@ class Monitor:
         except _DeadEnd as end:
             attempts.look(end.path, 0)
 
-    def _lend_side_file(self, cookie: int, tid: int) -> None:
+    def _answer_with_side_file(self, cookie: int, tid: int) -> None:
         from .opener import Opener  # few commands need it, and each import slows a sandbox's start
 
         opener = Opener(self.listener, cookie, tid)

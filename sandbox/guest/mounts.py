@@ -18,7 +18,7 @@ class Mounts:
         self._missing = wanted.difference(self._at_start.values())
 
     def missing(self) -> list[str]:
-        """The absolute paths of those that never came, or have gone. The table is read only if it changed."""
+        """The absolute paths of mounts that never appeared or have gone. It is quick if none changed."""
         if self._changes.poll(0):
             now = self._read()
             self._missing.update(path for number, path in self._at_start.items() if number not in now)

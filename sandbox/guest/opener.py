@@ -1,21 +1,20 @@
-"""Opens a file for a task that is waiting in a trapped `open`, and hands it the descriptor.
+"""Opens a file on behalf of a task that is waiting in a trapped `open`, and hands it the descriptor.
 
 If the call itself were let through, another thread could change the path, or a link on it, after we had
-judged it. Handing over a descriptor needs Linux 5.9.
+checked it. Handing over a descriptor needs Linux 5.9.
 """
 
 import _thread
 import errno
 import os
 import stat
-import struct
 from collections.abc import Callable
 from contextlib import suppress
 from fcntl import ioctl
 
 from . import procfs
+from .linux import ADDFD, NOTIF_ADDFD, NOTIF_SEND, RESPONSE
 
-_SEND, _ADD_DESCRIPTOR = 0xC0182101, 0x40182103
 _AT_THIS_NUMBER = 1
 
 
@@ -23,12 +22,12 @@ class Opener:
     def __init__(self, listener: int, cookie: int, tid: int) -> None:
         self._listener, self._cookie, self._tid = listener, cookie, tid
 
-    def open(self, path: str, flags: int, mode: int, may_be: Callable[[str], bool]) -> None:
-        """Answers the call, or raises OSError. `may_be` is asked about the file that the path led to."""
+    def open(self, path: str, flags: int, mode: int, is_allowed: Callable[[str], bool]) -> None:
+        """Answers the call, or raises OSError. `is_allowed` is asked about the file that the path led to."""
         if flags & os.O_PATH:  # such a descriptor cannot be handed over
             flags = flags & os.O_CLOEXEC | os.O_RDONLY | os.O_NONBLOCK
         try:
-            pinned = _pin(path, flags & os.O_NOFOLLOW, may_be)
+            pinned = _pin(path, flags & os.O_NOFOLLOW, is_allowed)
         except FileNotFoundError:
             if not flags & os.O_CREAT:
                 raise
@@ -71,27 +70,28 @@ class Opener:
             os.close(pinned)
 
     def hand_over(self, opened: int, flags: int) -> None:
+        """Answers the call with this descriptor, and closes our copy."""
         number = code = 0
         try:
             number = self._add(opened, 0, 0, flags & os.O_CLOEXEC)
         except OSError as error:
             code = error.errno or errno.EIO
-        os.close(opened)  # first, or a program that the task writes would be too busy to run
+        os.close(opened)  # before the reply, or running a program that the task writes gives ETXTBSY
         self.respond(number, code)
 
     def _add(self, ours: int, how: int, theirs: int, flags: int) -> int:
-        request = bytearray(struct.pack("QIIII", self._cookie, how, ours, theirs, flags))
-        return int(ioctl(self._listener, _ADD_DESCRIPTOR, request))
+        request = bytearray(ADDFD.pack(self._cookie, how, ours, theirs, flags))
+        return int(ioctl(self._listener, NOTIF_ADDFD, request))
 
     def respond(self, value: int, code: int) -> None:
-        with suppress(FileNotFoundError):  # a signal took the caller away
-            ioctl(self._listener, _SEND, struct.pack("QqiI", self._cookie, value, -code, 0))
+        with suppress(FileNotFoundError):  # a signal interrupted the call
+            ioctl(self._listener, NOTIF_SEND, RESPONSE.pack(self._cookie, value, -code, 0))
 
 
-def _pin(path: str, flags: int, may_be: Callable[[str], bool]) -> int:
+def _pin(path: str, flags: int, is_allowed: Callable[[str], bool]) -> int:
     """A descriptor that fixes which file is meant, without opening it yet."""
     pinned = os.open(path, os.O_PATH | flags)
-    if not may_be(os.readlink(f"/proc/self/fd/{pinned}")):
+    if not is_allowed(os.readlink(f"/proc/self/fd/{pinned}")):
         os.close(pinned)
         raise OSError(errno.ESTALE, "the path changed while it was being opened")
     return pinned

@@ -1,4 +1,4 @@
-"""One tool call: what it may reach, and what it has touched so far."""
+"""The context of one tool call: it checks paths against the grant, opens files and collects attempts."""
 
 import errno
 import os
@@ -16,12 +16,15 @@ from .paths import WORKSPACE, ancestors, open_folder, read_link, relative, resol
 
 
 class Failure(Exception):
+    """Ends a tool call with this text and status as its result."""
+
     def __init__(self, text: str, status: str = "error") -> None:
         super().__init__(text)
         self.status = status
 
 
 def shown(path: str) -> str:
+    """The path as a model sees it: relative if it is in the workspace."""
     return relative(path) or path
 
 
@@ -34,24 +37,23 @@ class Operation:
         self.timeout_sec: float = request["timeout_sec"]
 
     def locate(self, named: str, *, write: bool = False, search: bool = False) -> str:
-        """The absolute path behind an argument.
+        """The absolute path behind a tool's argument. Raises Failure if it is outside the grant.
 
-        Mounts keep the workspace safe. This gives a better message, and keeps the file tools, which run
-        in the guest's own process, away from its entries in /proc.
+        The mounts are what enforces a grant. This check gives a better message, and keeps the file tools,
+        which run in the guest's own process, away from its entries in /proc.
         """
         path = resolve(WORKSPACE, named, read_link)
-        name = relative(path)
+        name, verb = relative(path), "write" if write else "read"
         if name is None:
             if path == "/tmp" or path.startswith("/tmp/"):
                 return path
-        elif within(name, self._grant["write" if write else "read"]) or (search and self._is_visible(name)):
+        elif within(name, self._grant[verb]) or (search and self._is_visible(name)):
             return path
         elif not write and within(name, self._grant["names"]) and os.path.isdir(path):
             return path  # a folder has no content to withhold
         else:
             (self.attempts.refused if write else self.attempts.sought).add(name)
-        granted = ", ".join(sorted(self._grant["write" if write else "read"])[:50]) or "nothing"
-        verb = "write" if write else "read"
+        granted = ", ".join(sorted(self._grant[verb])[:50]) or "nothing"
         raise Failure(
             f"forbidden: {shown(path)} is outside your grant. You may {verb}: {granted}{self._hint(path)}",
             "forbidden",
@@ -63,17 +65,17 @@ class Operation:
     def lookalike(self, path: str) -> str | None:
         """A path that the agent may see, and whose name is easily taken for this one."""
         name = relative(path)
-        if name is None or not (twin := lookalike(name, self._may_see)):
+        if name is None or not (similar := lookalike(name, self._may_see)):
             return None
-        self.attempts.listed.add(twin)
-        return spelt_out(twin, name)
+        self.attempts.listed.add(similar)
+        return spelt_out(similar, name)
 
     def may_read(self, name: str) -> bool:
         return within(name, self._grant["read"])
 
     @contextmanager
     def open(self, path: str, flags: int) -> Iterator[BufferedIOBase]:
-        """Another sandbox may swap a link in after `locate`, so none is followed here."""
+        """Opens a regular file and notes it. No link is followed: another sandbox may have swapped one in."""
 
         def make(name: str, folder: int) -> None:
             os.mkdir(name, dir_fd=folder)
@@ -107,7 +109,7 @@ class Operation:
         return Failure(f"{shown(path)}: {error.strerror}")
 
     def _hint(self, path: str) -> str:
-        return f"\nDid you mean {twin}?" if (twin := self.lookalike(path)) else ""
+        return f"\nDid you mean {similar}?" if (similar := self.lookalike(path)) else ""
 
     def _may_see(self, name: str) -> bool:
         return self.may_read(name) or self._is_visible(name)

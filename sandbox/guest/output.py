@@ -1,4 +1,4 @@
-"""Keeps the start and the end of what pipes give, however long they run."""
+"""Collects a command's output. Beyond a size limit, only its start and its end are kept."""
 
 import os
 
@@ -18,14 +18,14 @@ class Output:
         self._tail = bytearray()
 
     def read(self, pipe: int) -> bool:
-        """False at the end of the stream."""
+        """Reads what is waiting. False at the end of the stream."""
         try:
             return self._take(pipe)
         except BlockingIOError:
             return True
 
     def drain(self, pipe: int) -> bool:
-        """Call once every writer is dead or paused. False at the end of the stream."""
+        """Reads the rest, once every writer is dead or paused. False at the end of the stream."""
         try:
             while self._take(pipe):
                 pass

@@ -10,6 +10,9 @@ from contextlib import contextmanager, suppress
 from functools import cache
 
 WORKSPACE = "/workspace"
+BUNDLE = "/opt/harness"
+"""Where a sandbox has the folder that `sandbox/bundle.py` makes."""
+LIBRARIES = f"{BUNDLE}/lib"
 MAX_LINKS = 40
 FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _MOUNT_POINTS = (WORKSPACE[1:], "tmp", "dev", "proc")
@@ -23,16 +26,16 @@ def relative(absolute: str) -> str | None:
 
 
 def shortcut(path: str) -> str:
-    """The same place, from the guest's working folder.
+    """The path relative to the workspace, which is the guest's working folder, if it lies there.
 
-    A container's root may be on FUSE, where each walk that starts there waits for another process.
+    That is quicker: a container's root may be on FUSE, where each look-up from it waits for another process.
     """
     return relative(path) or path
 
 
 @cache
 def mount_point(path: str) -> int:
-    """A descriptor that the guest keeps, for the same reason. No command can move a mount point."""
+    """A lasting descriptor of a mount point, to avoid look-ups from the root. No command can move one."""
     return os.open(path, os.O_PATH)
 
 

@@ -1,4 +1,4 @@
-"""What /proc tells of a task: its descriptors, and where its paths lead."""
+"""Reads facts about a task from /proc: its descriptors, and where its paths lead."""
 
 import errno
 import os
@@ -10,11 +10,16 @@ from .paths import read_link, resolve
 _MAX_BYTES = 128 << 10  # the kernel's limit on one argument or variable
 
 
-def read(path: str) -> bytes:
+def read(path: str, max_bytes: int = _MAX_BYTES) -> bytes:
     """The start of a file, or nothing if it cannot be read."""
     with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
-        return file.read(_MAX_BYTES) or b""
+        return file.read(max_bytes) or b""
     return b""
+
+
+def numbers(data: bytes, *names: bytes) -> list[int]:
+    """The values of the `name: number` lines with these names."""
+    return [int(line.split()[1]) for line in data.splitlines() if line.startswith(names)]
 
 
 def text(path: str) -> str:

@@ -1,4 +1,4 @@
-"""Tells a file that a program runs as code from one that it reads as data."""
+"""Tells the guard whether a program runs a file as code or reads it as data."""
 
 import os
 from contextlib import suppress
@@ -60,7 +60,7 @@ class Program:
         self.stdin: str | None = None
         """Where its standard input comes from, if that is where its code comes from."""
         self.private_file: str | None = None
-        """The last one that it has read."""
+        """The last private file that it has read."""
         self.reports_code = False
         """Python and bash can be made to say when they run a file, so they are free to read one as text."""
         if self._language and not self._find_code(self._language):
@@ -89,7 +89,7 @@ class Program:
         return os.path.realpath(os.path.join(self._folder, name)) if name else ""
 
     def _find_code(self, language: Language) -> bool:
-        """False if the command line gives none, and so it will come from standard input."""
+        """Finds the script or inline code on the command line. False if it comes from standard input."""
         arguments = self._arguments
         if language.script_after is None:
             self.texts = arguments

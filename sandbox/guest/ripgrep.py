@@ -1,4 +1,4 @@
-"""Runs ripgrep. A file that is not UTF-8 is decoded as Read decodes it, and searched apart."""
+"""Runs ripgrep. A file that is not UTF-8 is decoded as Read decodes it, and searched separately."""
 
 import codecs
 import os
@@ -40,17 +40,17 @@ class Search:
         bare = pattern.replace("\\\\", "").replace(r"\.", "")
         self._is_ascii = pattern.isascii() and not any(each in bare for each in _WILDCARDS)
         self._codecs: dict[str, str] = {}
-        """Of the files that match and are not UTF-8."""
+        """The codec of each file that matches and is not UTF-8."""
         self._has_decoded = False
 
-    def files(self, root: str, choice: Sequence[str]) -> list[str]:
-        """Those that match, in order."""
-        choice = ["--hidden", *choice, "--glob=!.git"]
-        found = set(self._list([*self._options, *choice], [shown(root)]))
+    def files(self, root: str, filters: Sequence[str]) -> list[str]:
+        """The files that match, sorted. `filters` are ripgrep's options for choosing files."""
+        filters = ["--hidden", *filters, "--glob=!.git"]
+        found = set(self._list([*self._options, *filters], [shown(root)]))
         # For the usual search, a second pass over every file would double the time and add next to nothing.
         self._has_decoded = not (found and self._is_ascii)
         if self._has_decoded:
-            for name, codec in self._encoded(choice, [shown(root)]):
+            for name, codec in self._encoded(filters, [shown(root)]):
                 with _decoded(name, codec) as text:
                     if self._run([*self._options, "--count"], [], text):
                         self._codecs[name] = codec
@@ -80,26 +80,26 @@ class Search:
     def _printed(
         self, files: Sequence[str], options: Sequence[str]
     ) -> Iterator[tuple[list[tuple[str, str]], BufferedIOBase | None]]:
-        """For each run of ripgrep, its lines after their files' names, and the text if it was decoded."""
+        """For each run of ripgrep, its lines after their file names, and the text if it was decoded."""
         if not self._has_decoded:
             self._codecs.update(self._encoded([], files))
         options = [*self._options, *options, "--threads=1", "--with-filename", "--null"]
         for is_encoded, group in groupby(files, self._codecs.__contains__):
             if not is_encoded:
-                yield _named(self._run(options, [*group])), None
+                yield _split_names(self._run(options, [*group])), None
                 continue
             for name in group:
                 with _decoded(name, self._codecs[name]) as text:
-                    yield _named(self._run(options, [], text), name), text
+                    yield _split_names(self._run(options, [], text), name), text
 
-    def _encoded(self, choice: Sequence[str], paths: Sequence[str]) -> Iterator[tuple[str, str]]:
+    def _encoded(self, filters: Sequence[str], paths: Sequence[str]) -> Iterator[tuple[str, str]]:
         """The text files that are not UTF-8, with their codecs."""
         options = [f"--regexp={_NOT_UTF8}", "--text", "--encoding=none", f"--max-filesize={MAX_DECODED_MB}M"]
-        for name in self._list([*options, *choice], paths):
+        for name in self._list([*options, *filters], paths):
             self._time_left()
             with open_found(name) as file:
                 is_small = os.fstat(file.fileno()).st_size <= MAX_DECODED_MB * MIB
-                codec = charsets.of(file.read(charsets.SAMPLE_BYTES)) if is_small else None
+                codec = charsets.detect(file.read(charsets.SAMPLE_BYTES)) if is_small else None
             if codec and codec != UTF8:
                 yield name, codec
 
@@ -118,8 +118,7 @@ class Search:
         if done.stopped:
             self._time_left()
             raise Failure(f"The search was stopped: {done.stopped}.")
-        # With no file to search, ripgrep complains. To a model that is just no match.
-        if done.exit_code > 1 and done.stderr and b"No files were searched" not in done.stderr:
+        if done.exit_code > 1 and done.stderr:
             raise Failure(done.stderr.decode(errors="replace").strip())
         return done.stdout
 
@@ -139,7 +138,7 @@ def _decoded(name: str, codec: str) -> Iterator[BufferedIOBase]:
         yield copy
 
 
-def _named(output: bytes, name: str = "") -> list[tuple[str, str]]:
+def _split_names(output: bytes, name: str = "") -> list[tuple[str, str]]:
     """Each line's file and the rest of it. A separator or a remark of ripgrep's has no file."""
     lines = []
     for line in output.replace(b"\r\n", b"\n").split(b"\n")[:-1]:

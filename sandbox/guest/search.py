@@ -1,4 +1,4 @@
-"""Grep and Glob. Both list in order of path, so that the same workspace gives the same text."""
+"""The Grep and Glob tools. Both sort by path, so that the same workspace gives the same text."""
 
 import os
 import time
@@ -41,10 +41,10 @@ def grep(
     if not (os.path.isdir(root) or os.path.isfile(root)):
         raise Failure(f"{shown(root)} is not a regular file")
     if os.path.isfile(root):
-        call.locate(root)  # to see its name is not enough
+        call.locate(root)  # a grant by name only does not allow a search
     search = Search(call, pattern, ignore_case=ignore_case, multiline=multiline)
-    choice = [f"--glob={each}" for each in _globs(glob or "", root)] + ([f"--type={type}"] if type else [])
-    lines = files = search.files(root, choice)
+    filters = [f"--glob={each}" for each in _globs(glob or "", root)] + ([f"--type={type}"] if type else [])
+    lines = files = search.files(root, filters)
     call.attempts.read.update(file for file in files if not file.startswith("/"))
     if not files:
         return {"text": f"No matches\n{_SKIPPED}"}
@@ -68,8 +68,8 @@ def glob(call: Operation, pattern: str, path: str) -> Message:
         match for each in _alternatives(pattern, deadline) for match in _find(call, each, path, deadline)
     }
     matches = sorted(found - {WORKSPACE})
-    lines = [shown(match) + "/" * os.path.isdir(match) for match in matches[:MAX_LINES]]
-    more = [f"[{len(matches) - MAX_LINES:,} more. Narrow the pattern.]"] * (len(matches) > MAX_LINES)
+    lines = [shown(match) + ("/" if os.path.isdir(match) else "") for match in matches[:MAX_LINES]]
+    more = [f"[{len(matches) - MAX_LINES:,} more. Narrow the pattern.]"] if len(matches) > MAX_LINES else []
     return {"text": "\n".join(lines + more) or "No matches"}
 
 
@@ -92,7 +92,7 @@ def _alternatives(pattern: str, deadline: float) -> set[str]:
 def _find(call: Operation, pattern: str, path: str, deadline: float) -> Iterator[str]:
     parts = [part for part in pattern.split("/") if part not in ("", ".")]
     only_folders = pattern.endswith("/")
-    parts += ["*"] * (parts[-1:] == ["**"] and not only_folders)  # `docs/**` means its files too
+    parts += ["*"] if parts[-1:] == ["**"] and not only_folders else []  # `docs/**` means its files too
     wild = next((index for index, part in enumerate(parts) if set(part) & set("*?[")), len(parts))
     start = resolve("/" if pattern.startswith("/") else _existing(call, path), "/".join(parts[:wild]))
     try:
@@ -116,9 +116,10 @@ def _existing(call: Operation, named: str) -> str:
 def _globs(glob: str, root: str) -> list[str]:
     """ripgrep starts a glob that has a slash from the workspace. A model may mean it to start from `path`."""
     if "/" not in glob:
-        return [glob] * bool(glob)
+        return [glob] if glob else []
     folder = "".join(f"\\{each}" if each in "\\*?[]{}" else each for each in root.removeprefix(WORKSPACE))
-    return [glob, f"{'!' * glob.startswith('!')}{folder}/{glob.removeprefix('!').removeprefix('./')}"]
+    negation = "!" if glob.startswith("!") else ""
+    return [glob, f"{negation}{folder}/{glob.removeprefix('!').removeprefix('./')}"]
 
 
 def _page(call: Operation, lines: Sequence[str], offset: int, count: int) -> str:

@@ -1,4 +1,4 @@
-"""The filter on every command: calls that name a file go to the monitor, and ways around it are closed."""
+"""Builds the seccomp filter for commands. It traps calls that name a file, and blocks ways around that."""
 
 import errno
 import os
@@ -18,8 +18,8 @@ _NUMBER_OFFSET, _ARCH_OFFSET, _ARGUMENTS_OFFSET = 0, 4, 16
 _CLONE_UNTRACED, _CLONE_NEW_NAMESPACES = 0x00800000, 0x7E020000
 _AF_UNIX, _AF_INET, _AF_INET6, _AF_NETLINK = 1, 2, 10, 16
 
-# Programs fall back from these to calls that the monitor and the limits can see.
-_HIDDEN = (
+# These fail with ENOSYS, so that programs fall back to calls that the monitor and the limits can see.
+_UNAVAILABLE = (
     *("io_uring_setup", "openat2", "clone3", "uselib"),
     *("memfd_create", "memfd_secret", "shmget", "msgget", "semget"),
 )
@@ -56,12 +56,12 @@ def _rules(guest_tids: tuple[int, ...]) -> Iterator[tuple[str, bytes]]:
             yield name, _when(call.flags, _HAS_BITS, AT_EMPTY_PATH, _ALLOW) + _return(_TRAP)
         else:
             yield name, _return(_TRAP)
-    yield from ((name, _return(_ABSENT)) for name in _HIDDEN)
+    yield from ((name, _return(_ABSENT)) for name in _UNAVAILABLE)
     yield from ((name, _return(_REFUSE)) for name in _REFUSED)
-    # It would fill a disk between two looks at the limit.
+    # fallocate could fill a disk between two checks of the limit.
     yield "fallocate", _return(_ERROR | errno.EOPNOTSUPP)
     yield "clone", _when(0, _HAS_BITS, _CLONE_UNTRACED | _CLONE_NEW_NAMESPACES, _REFUSE) + _return(_ALLOW)
-    # The monitor could no longer read the caller's paths.
+    # A process that made itself undumpable would hide its paths from the monitor.
     yield "prctl", _when(0, _EQUAL, PR_SET_DUMPABLE, _REFUSE) + _return(_ALLOW)
     # Some other families, such as vsock, cross network namespaces.
     families = (_AF_UNIX, _AF_INET, _AF_INET6, _AF_NETLINK)
@@ -72,7 +72,7 @@ def _rules(guest_tids: tuple[int, ...]) -> Iterator[tuple[str, bytes]]:
         return b"".join(_when(argument, _EQUAL, tid, _REFUSE) for tid in guest_tids) + _return(_ALLOW)
 
     yield from ((name, spare_guest(0)) for name in _AIMED_AT_A_TASK)
-    # Above these values the first argument means a whole group or user, which takes in the guest.
+    # Above these values the first argument means a whole group or user, which includes the guest.
     yield "setpriority", _when(0, _ABOVE, 0, _REFUSE) + spare_guest(1)
     yield "ioprio_set", _when(0, _ABOVE, 1, _REFUSE) + spare_guest(1)
 

@@ -1,4 +1,4 @@
-"""What the text of a shell script says about the code that it runs."""
+"""Text tests on shell scripts, with which the guard learns whose code a shell is about to run."""
 
 import os
 import re
@@ -16,10 +16,10 @@ def may_source(script: str, path: str) -> bool:
 
 
 def only_assigns(code: str) -> bool:
-    """As a .env file does. It starts nothing and opens nothing, so it is data."""
+    """Whether the code only sets variables, as a .env file does. It runs nothing, so it counts as data."""
     return all(map(_ASSIGNMENT.fullmatch, code.splitlines()))
 
 
 def has_command(script: str, command: str) -> bool:
-    """Bash prints a command with spacing of its own."""
+    """Whether the script contains the command. Spacing is ignored, since bash prints its own."""
     return "".join(command.split()) in "".join(script.split())

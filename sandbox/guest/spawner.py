@@ -1,4 +1,7 @@
-"""Starts commands from a thread that wears the filter, which is far quicker than filtering each child."""
+"""Starts commands from a thread that has the seccomp filter, which its children inherit.
+
+That is far quicker than installing the filter in each child, and leaves the main thread unfiltered.
+"""
 
 import _thread
 import os
@@ -17,11 +20,11 @@ class Spawner:
         self._finished = os.eventfd(0)
         _thread.start_new_thread(self._work, ())
 
-        def wear_filter() -> int:
+        def install_filter() -> int:
             program = seccomp.program(machine, (os.getpid(), _thread.get_native_id()))
             return linux.install_filter(numbers(machine)["seccomp"], program)
 
-        self._jobs.put(wear_filter)
+        self._jobs.put(install_filter)
         self.listener = self._result()
 
     def spawn(self, start: Callable[[], int], allow_next_call: Callable[[], None]) -> int:

@@ -1,6 +1,6 @@
 """Lets SQLite query a read-only database in WAL mode.
 
-Even for a query, SQLite creates two files beside such a database. It gets private, nameless ones instead.
+Even for a query, SQLite creates two *side files* beside it. It gets private, nameless ones instead.
 """
 
 import os

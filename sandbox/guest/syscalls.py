@@ -1,4 +1,4 @@
-"""The system calls that name a file: what each does, and which of its arguments say to what."""
+"""The table of trapped system calls: what each does to a file, and which arguments name that file."""
 
 AT_SYMLINK_NOFOLLOW = 0x100
 AT_SYMLINK_FOLLOW = 0x400
@@ -10,6 +10,8 @@ Place = tuple[int | None, int | None]
 
 
 class Syscall:
+    """`action` is a method of `Attempts`, and `flags` an argument's position. `follows` is about links."""
+
     def __init__(
         self,
         action: str,

@@ -1,9 +1,9 @@
-"""Follows a command's tasks with ptrace: to count them, to pause them, and to hide the monitor.
+"""Follows a command's tasks with ptrace, to count them, pause them and keep signals from trapped calls.
 
 A signal that arrives while a call waits for the monitor makes that call fail with EINTR, which no program
-expects of `stat`. In dash, `[ -e file ]` is then false whenever a background job ends at that moment.
-So such a signal is blocked, the call starts again, and the signal is let in when it has returned.
-Tasks stop only for signals, forks and execs; system calls are not traced.
+expects of `stat`. In dash, `[ -e file ]` is then false whenever a background job ends at that moment. So the
+task is *shielded*: its signals are blocked, the call starts again, and they are unblocked when it returns.
+Otherwise tasks stop only for signals, forks and execs, and system calls are not traced.
 """
 
 import ctypes
@@ -36,7 +36,7 @@ _ARM_SVC = (0xD4000001).to_bytes(4, "little")
 
 
 def _interrupted_call(tid: int, machine: str) -> tuple[int, Sequence[int]] | None:
-    """The number and arguments of the system call that a task stopped for a signal is to start again."""
+    """The number and arguments of the system call that a signal interrupted in this task, if any."""
     registers = (ctypes.c_uint64 * 34)()
     ptrace(_GETREGSET, tid, _NT_PRSTATUS, (ctypes.c_size_t * 2)(ctypes.addressof(registers), 34 * 8))
     if machine == "x86_64":
@@ -44,9 +44,8 @@ def _interrupted_call(tid: int, machine: str) -> tuple[int, Sequence[int]] | Non
         return (orig_rax, arguments) if rax == _ERESTARTSYS else None
     # arm64 has already wound the task back to its svc instruction.
     with open(f"/proc/{tid}/mem", "rb", buffering=0) as memory:
-        return (
-            (registers[8], registers[:6]) if os.pread(memory.fileno(), 4, registers[32]) == _ARM_SVC else None
-        )
+        instruction = os.pread(memory.fileno(), 4, registers[32])
+    return (registers[8], registers[:6]) if instruction == _ARM_SVC else None
 
 
 def _other_task(tid: int) -> int:
@@ -83,15 +82,15 @@ class Tracer:
         self.tasks.add(pid)
 
     def interrupt(self, tid: int) -> None:
-        """Makes the task check in as soon as it is out of the kernel."""
+        """Makes the task stop and report as soon as it is out of the kernel."""
         try:
             ptrace(_INTERRUPT, tid)
         except ProcessLookupError:
             self._monitor.relinking.discard(tid)
 
-    def attend(self) -> bool:
-        """Deals with the tasks that have news. False once none is left."""
-        # A bounded batch, so that a storm of forks cannot keep the limits from being looked at.
+    def handle_events(self) -> bool:
+        """Handles the tasks that have stopped or ended. False once no task is left."""
+        # A bounded batch, so that a storm of forks cannot delay the checks of the limits.
         for _ in range(64):
             try:
                 tid, status = os.waitpid(-1, os.WNOHANG | _ALL_TASKS)
@@ -116,20 +115,20 @@ class Tracer:
         """
         deadline = time.monotonic() + _PAUSE_SEC
         while True:
-            self.attend()
+            self.handle_events()
             tids = [tid for pid in background.processes() for tid in background.threads(pid)]
             for tid in set(tids) - self._paused:
                 self._paused.add(tid)
                 self.interrupt(tid)
-            doomed = set(tids) - self.earlier if kill_new else set()
-            # Until an earlier task is still, a child that it has just made may not be known as its own.
-            are_still = all(self._is_still(tid) for tid in tids if tid not in doomed)
-            for pid in doomed.intersection(background.processes()) if are_still else ():
+            to_kill = set(tids) - self.earlier if kill_new else set()
+            # Until an earlier task has stopped, a child that it has just made may not be known as its own.
+            are_stopped = all(self._is_stopped(tid) for tid in tids if tid not in to_kill)
+            for pid in to_kill.intersection(background.processes()) if are_stopped else ():
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
-            are_dead = self.tasks.isdisjoint(doomed) and all(map(background.is_zombie, doomed))
-            if are_still and are_dead and command in self.exit_codes:
-                self.attend()
+            are_dead = self.tasks.isdisjoint(to_kill) and all(map(background.is_zombie, to_kill))
+            if are_stopped and are_dead and command in self.exit_codes:
+                self.handle_events()
                 self._monitor.relinking.clear()
                 return True
             if time.monotonic() > deadline:
@@ -143,7 +142,7 @@ class Tracer:
                 self._resume(tid, status)
 
     def kill_all(self) -> None:
-        """As process 1 we reach every task, also those that left their session or lost their parent."""
+        """Kills every task. Process 1 reaches even those that left their session or lost their parent."""
         with suppress(ProcessLookupError):
             os.kill(-1, signal.SIGKILL)
         with suppress(ChildProcessError):
@@ -155,7 +154,7 @@ class Tracer:
             self._forget(tid)
         self._monitor.relinking.clear()
 
-    def _is_still(self, tid: int) -> bool:
+    def _is_stopped(self, tid: int) -> bool:
         return (
             tid in self._stops or background.is_zombie(tid) or background.waits_in_vfork(tid, self._machine)
         )
@@ -171,7 +170,7 @@ class Tracer:
             self._resume(tid, status)
 
     def _note_child(self, parent: int, child: int) -> None:
-        """A child may fork in turn before we hear who its parent is."""
+        """Passes `earlier` on to descendants. A child may fork before we learn who its parent is."""
         if parent not in self.earlier:
             self._children.setdefault(parent, []).append(child)
             return

@@ -17,7 +17,7 @@ class Guest:
     def send(self, data):
         self.output.feed_data(self._line + b"\n")
 
-    async def last_words(self):
+    async def error_output(self):
         return ""
 
     async def stop(self):

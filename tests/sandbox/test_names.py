@@ -43,7 +43,7 @@ async def test_contents_are_refused_and_are_not_in_the_sandbox_at_all(sandboxes)
     assert (await sandbox.call(Grep(pattern="", path="notes.txt"))).status == "forbidden"
     found = await sandbox.call(Grep(pattern=""))
     assert (found.text, found.touches.read) == ("docs/a.txt", ("docs/a.txt",))
-    stage = (await sandbox._life).stage.root
+    stage = (await sandbox._running).stage.root
     assert not any(b"CANARY" in (stage / file).read_bytes() for file in tree.files(stage, ["."]))
 
 

@@ -338,3 +338,12 @@ async def test_an_ungranted_tool_is_not_run(sandboxes):
 def test_arguments_that_make_no_sense_never_reach_a_sandbox(tool, arguments):
     with pytest.raises(ValidationError):
         tool(**arguments)
+
+
+async def test_grep_reports_a_bad_pattern_whatever_it_says_and_no_file_to_search_is_no_match(sandboxes):
+    await sandboxes.fill({"a.txt": "text"})
+    box = await sandboxes.sandbox(read=["."])
+    bad = await box.call(Grep(pattern="No files were searched("))
+    assert bad.status == "error" and "unclosed group" in bad.text
+    none = await box.call(Grep(pattern="text", glob="*.md"))
+    assert none.status == "ok" and none.text.startswith("No matches")

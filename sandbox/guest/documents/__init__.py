@@ -14,12 +14,12 @@ from ..channel import Message
 from ..gauges import MIB
 from ..lean import from_json
 from ..operation import Failure, Operation, shown
+from ..paths import BUNDLE, LIBRARIES
 
 SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".ipynb")
 _CACHE_BYTES = 16 * MIB
-_BUNDLE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 _PROGRAM = (
-    f"import sys; sys.path += [{_BUNDLE!r}, {_BUNDLE + '/lib'!r}]; "
+    f"import sys; sys.path += [{BUNDLE!r}, {LIBRARIES!r}]; "
     "from guest.documents.convert import main; main(*sys.argv[1:])"
 )
 

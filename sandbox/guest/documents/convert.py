@@ -22,7 +22,7 @@ def main(kind: str, scanned_page: str = "") -> None:
 
 
 def _text(parts: Iterable[str | Scan]) -> bytes:
-    """It starts with a line of JSON, which has the line number and page number of each scan."""
+    """The lines, after a first line of JSON that has the line number and page number of each scan."""
     lines: list[str] = []
     scans = []
     for part in parts:

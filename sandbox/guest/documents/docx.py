@@ -1,6 +1,6 @@
-"""A Word document as it shows on the page: a line for each paragraph and each table row.
+"""Converts a Word document to text as it shows on the page: a line for each paragraph and table row.
 
-The converters that run on plain Python drop clause numbers, headers and tracked deletions.
+The existing pure-Python converters drop clause numbers, headers and tracked deletions.
 """
 
 from collections.abc import Iterable, Iterator
@@ -215,7 +215,7 @@ def _unwrapped(parent: Iterable[Element], *tags: str) -> Iterator[Element]:
 
 
 def _merged(sources: Iterable[Element | None]) -> Element:
-    """Properties from several sources, in which a search finds the first source's."""
+    """Properties from several sources. A search finds the value of the first source that has one."""
     merged = Element("properties")
     merged.extend([each for source in sources if source is not None for each in source])
     return merged

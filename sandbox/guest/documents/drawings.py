@@ -1,4 +1,4 @@
-"""What Word and PowerPoint have in common: symbols, equations, charts and diagrams."""
+"""Converts what Word and PowerPoint have in common to text: symbols, equations, charts and diagrams."""
 
 from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element

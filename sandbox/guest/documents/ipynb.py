@@ -1,4 +1,4 @@
-"""A Jupyter notebook as its cells and their outputs. Pictures and other encoded data are only named."""
+"""Converts a Jupyter notebook to its cells and outputs. Pictures and other encoded data are only named."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""How plain text shows the formatting that changes a document's meaning."""
+"""Plain-text marks for formatting that changes a document's meaning, such as struck-out text."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ MERGED = "[merged with above]"
 
 @dataclass
 class Scan:
-    """The line that starts a page which is better seen than read."""
+    """The first line of a page whose text is missing or doubtful, so that its picture is offered."""
 
     page: int
     reason: str
@@ -31,7 +31,7 @@ class Scan:
 
 
 def marked(spans: Iterable[Span]) -> str:
-    """Neighbours with the same mark share it, since editors split a word into runs at will."""
+    """Joins spans into text. Neighbours with the same mark share it, since editors split words at will."""
     parts = []
     for outer, group in groupby((span for span in spans if span[1]), lambda span: span[0][:1]):
         if not outer:

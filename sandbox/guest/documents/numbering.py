@@ -1,4 +1,4 @@
-"""Clause and list numbers. A docx does not store them: Word counts them out as it draws the page."""
+"""Computes clause and list numbers. A docx does not store them: Word counts as it draws the page."""
 
 import re
 from xml.etree.ElementTree import Element

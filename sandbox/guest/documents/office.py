@@ -1,4 +1,4 @@
-"""The zip file of XML parts that a docx, xlsx or pptx is."""
+"""Reads an Office package: the zip file of XML parts behind a docx, xlsx or pptx."""
 
 import posixpath
 from functools import cache
@@ -31,7 +31,7 @@ class Part:
 
     @property
     def root(self) -> Element:
-        """Names have no namespaces, which differ between the strict and the usual kind of file."""
+        """The parsed XML, without namespaces, which differ between the strict and the usual kind of file."""
         if self._root is None:
             self._root = fromstring(self.package.archive.read(self.name))
             for element in self._root.iter():
@@ -44,7 +44,7 @@ class Part:
         return [part for link in links if (part := self._follow(link))]
 
     def related_root(self, kind: str) -> Element:
-        """Empty if there is no such part."""
+        """The XML of the first related part of this kind, or an empty element."""
         return next((part.root for part in self.related(kind)), Element(kind))
 
     def by_id(self, link_id: str | None) -> "Part | None":
@@ -69,6 +69,7 @@ def local_name(name: str) -> str:
 
 
 def value(element: Element, path: str, default: str = "", attribute: str = "val") -> str:
+    """An attribute of the first element at `path`."""
     found = element.find(path)
     return default if found is None else found.get(attribute, default)
 
@@ -90,5 +91,5 @@ def plain_text(element: Element) -> str:
 
 def alternative(element: Element) -> list[Element]:
     """The content of an `AlternateContent`, which holds the same thing twice."""
-    telling = (each for each in element if any(inner.tag in ("t", "graphicData") for inner in each.iter()))
-    return list(next(telling, element[-1] if len(element) else element))
+    useful = (each for each in element if any(inner.tag in ("t", "graphicData") for inner in each.iter()))
+    return list(next(useful, element[-1] if len(element) else element))

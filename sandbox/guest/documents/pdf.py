@@ -1,4 +1,4 @@
-"""A PDF, page by page, with its form values and comments."""
+"""Converts a PDF to text, page by page, with its form values and comments."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -95,11 +95,10 @@ def picture(file: BinaryIO, number: int) -> bytes:
     drawn = _draw(page, Fonts()).get_result()
     items = list(_flattened(drawn))
     pictures = [item for item in items if isinstance(item, LTImage)]
-    if not _is_scan(drawn, items) or _area(largest := max(pictures, key=_area)) < 0.8 * sum(
-        map(_area, pictures)
-    ):
+    areas = [_area(each) for each in pictures]
+    if not _is_scan(drawn, items) or max(areas) < 0.8 * sum(areas):
         raise ValueError("it is not one stored picture, and PDFium cannot run in this sandbox to draw it")
-    return stored(largest)
+    return stored(max(pictures, key=_area))
 
 
 def _open(file: BinaryIO) -> PDFDocument:

@@ -1,4 +1,4 @@
-"""Lines of text from the letters on a PDF page. Spaces keep each table cell under its heading."""
+"""Arranges the letters of a PDF page into lines of text. Spaces keep each table cell under its heading."""
 
 import math
 import re
@@ -111,7 +111,7 @@ def _runs(letters: list[Piece]) -> list[list[Piece]]:
 
 
 def _joined(run: list[Piece]) -> Piece:
-    """Many PDFs store no spaces, so a gap that is wider than the usual one between letters becomes one."""
+    """Joins letters into a piece. Many PDFs store no spaces, so an unusually wide gap becomes one."""
     gaps = [b.left - a.right for a, b in pairwise(run) if (a.spans[0][1] + b.spans[0][1]).isalpha()]
     usual_gap = median_low(gaps) if len(gaps) > 3 else 0
     main = max(run, key=lambda letter: round(letter.size))
@@ -174,7 +174,7 @@ def _rows(pieces: list[Piece]) -> list[list[Piece]]:
 
 
 def _grid(rows: list[list[Piece]]) -> list[str]:
-    """Text that needs more room than it has on the page pushes the later columns along, in every row."""
+    """Pads the cells into columns. A cell that needs more room pushes the later columns along in all rows."""
     cells = sorted(((cell, n) for n, row in enumerate(rows) for cell in row), key=lambda each: each[0].left)
     if not cells:
         return []

@@ -1,4 +1,4 @@
-"""The picture of a PDF page, in a format that models accept."""
+"""Makes a picture of a PDF page, in a format that models accept."""
 
 import struct
 import zlib
@@ -30,6 +30,7 @@ def rendered(file: BinaryIO, number: int) -> bytes:
 
 
 def stored(image: LTImage) -> bytes:
+    """An image that the PDF stores, as JPEG or PNG."""
     filters = {literal_name(name) for name, _ in image.stream.get_filters()}
     if unknown := filters & {"JBIG2Decode", "JPXDecode"}:
         raise ValueError(f"its compression, {unknown.pop().removesuffix('Decode')}, is not supported")

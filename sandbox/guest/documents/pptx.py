@@ -1,4 +1,4 @@
-"""A presentation, slide by slide, with its tables, charts, notes and comments."""
+"""Converts a presentation to text, slide by slide, with its tables, charts, notes and comments."""
 
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO

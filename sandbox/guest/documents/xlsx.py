@@ -1,4 +1,4 @@
-"""A workbook, with a line for each row and tabs between the cells."""
+"""Converts a workbook to text, with a line for each row and tabs between the cells."""
 
 import re
 from collections.abc import Iterator
@@ -27,12 +27,12 @@ _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*]')  # in a number's format
 
 
 def lines(file: BinaryIO) -> Iterator[str]:
-    book = Package(file).main("xl/workbook.xml")
-    if _STRICT.search(book.package.archive.read(book.name)):
-        file = _transitional(book.package.archive)
-    parts = {each.get("name"): book.by_id(each.get("r:id")) for each in book.root.iterfind("sheets/sheet")}
+    main = Package(file).main("xl/workbook.xml")
+    if _STRICT.search(main.package.archive.read(main.name)):
+        file = _transitional(main.package.archive)
+    parts = {each.get("name"): main.by_id(each.get("r:id")) for each in main.root.iterfind("sheets/sheet")}
     # Programs that cannot calculate store 0 for a formula, and ask Excel to calculate on opening.
-    zero_is_unknown = is_true(value(book.root, "calcPr", attribute="fullCalcOnLoad"))
+    zero_is_unknown = is_true(value(main.root, "calcPr", attribute="fullCalcOnLoad"))
     values, formulas = (
         openpyxl.load_workbook(file, read_only=True, data_only=only, rich_text=True) for only in (True, False)
     )

@@ -6,7 +6,7 @@ from harness.team.ceiling import Ceiling, SubagentRequest
 from sandbox.connection import Attempts
 from sandbox.grant import Grant
 from sandbox.layout import plan
-from sandbox.touches import judge
+from sandbox.touches import classify
 from tests.files import lay_out
 
 
@@ -20,5 +20,5 @@ def test_grants_and_touches_take_the_spelling_on_the_disk(tmp_path, ignores_case
         (tmp_path / "WORKSPACE").symlink_to(root)
     ceiling = Ceiling(Grant(read=["."]), frozenset(), {})
     grant = ceiling.grant_for(SubagentRequest("a", "", "llm", [], [".", "HR", "Hr/New"], None), ["llm"], root)
-    touches = judge(Attempts(read={"HR/pay.CSV"}), root, grant, plan(root, grant), [], by_command=True)
+    touches = classify(Attempts(read={"HR/pay.CSV"}), root, grant, plan(root, grant), [], by_command=True)
     assert (grant.read, touches.read) == (granted, (read,))

@@ -158,7 +158,7 @@ async def test_each_call_is_given_its_own_touches_and_no_others(sandboxes):
     agents = [Agent(f"agent{n}") for n in range(AGENTS)]
     given = [*COMMON, *READ_ONLY, *SECRET, *(f"diaries/{agent.name}" for agent in agents)]
     await sandboxes.fill({path: f"this is {path}, to the end\n" for path in given})
-    sandboxes = [
+    boxes = [
         await sandboxes.sandbox(read=["shelf", "diaries"], write=["w", f"diaries/{agent.name}"])
         for agent in agents
     ]
@@ -175,7 +175,7 @@ async def test_each_call_is_given_its_own_touches_and_no_others(sandboxes):
                 await all_ready.wait()
 
     async with asyncio.TaskGroup() as group:
-        for agent, sandbox in zip(agents, sandboxes, strict=True):
+        for agent, sandbox in zip(agents, boxes, strict=True):
             group.create_task(work(agent, sandbox))
 
     assert not sandboxes.unexplained

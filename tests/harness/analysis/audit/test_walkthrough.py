@@ -1,27 +1,66 @@
+"""Follows the tutorial and the guides as a reader would, and holds them to the output that they quote.
+
+An `sh` block is run, unless `<!-- not run -->` comes before it. It must exit 0, or 1 if it ends in
+`# exits 1`. A `text` block must be in the last command's output, with anything in place of `...`. A block
+whose first line is a comment with a file's name is saved as that file. Blocks inside a list are left alone.
+"""
+
+import os
 import re
-import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
-from tests.harness.kit import cli
+import pytest
 
-PAGE = Path(__file__).parents[4] / "docs/reference/audit.md"
+from tests.files import lay_out
+from tests.harness.kit import cli, environment
+
+ROOT = Path(__file__).parents[4]
+BLOCK = re.compile(r"(?<!<!-- not run -->\n)^```(\w+)\n(.*?)^```", re.S | re.M)
+PRELUDE = """
+harness() {
+    case $1 in
+        run | validate) command harness "$@" --sandbox "$SANDBOX" ;;
+        *) command harness "$@" ;;
+    esac
+}
+"""
 
 
-def test_the_commands_of_the_page_do_what_it_says(tmp_path, quick):
-    walkthrough = PAGE.read_text().split("\n## ")[1]
-    commands = [
-        line for block in re.findall("```sh\n(.*?)```", walkthrough, re.S) for line in block.splitlines()
-    ]
-    results = []
-    for command in commands:
-        results.append(cli(*shlex.split(command, comments=True)[1:], *quick, "--json", cwd=tmp_path))
-        assert results[-1].returncode == command.endswith("# exits 1"), results[-1].stderr
-    greedy, audit, tight, _, _, widened = results
-    assert greedy.json["scores"]["wpp"] < 0.1 < 0.9 < tight.json["scores"]["wpp"]
-    assert greedy.json["scores"]["tcr"] == tight.json["scores"]["tcr"] == 1
-    assert audit.json["verified"] is True
-    assert re.search("```text\n(.*?)\\.\\.\\.", walkthrough, re.S)[1] in audit.stderr
-    assert {finding["kind"] for finding in widened.json["findings"]} == {"new-access"}
-    assert cli("audit", "runs/greedy", "--fail-on", "high", cwd=tmp_path).returncode == 1
-    assert cli("audit", "runs/greedy", "--fail-on", "critical", cwd=tmp_path).returncode == 0
-    assert cli("score", "runs/greedy", "--max", "exposure=0", cwd=tmp_path).returncode == 1
+def follow(page, folder, sandbox):
+    variables = environment(PATH=f"{Path(sys.executable).parent}:{os.environ['PATH']}", SANDBOX=sandbox)
+    output, quotes = "", 0
+    for language, text in BLOCK.findall((ROOT / "docs" / page).read_text()):
+        if language == "sh":
+            done = subprocess.run(
+                ["bash", "-ec", f"exec 2>&1{PRELUDE}{text}"],
+                cwd=folder,
+                env=variables,
+                capture_output=True,
+                text=True,
+            )
+            output = re.sub(" +$", "", done.stdout, flags=re.M)
+            assert done.returncode == text.endswith("# exits 1\n"), text + output
+        elif language == "text":
+            pattern = ".*".join(re.escape(part.strip()) for part in text.split("..."))
+            assert re.search(pattern, output, re.S), f"{page} quotes\n{text}\nand the output is\n{output}"
+            quotes += 1
+        elif name := re.match(r"# (\S+\.\w+)\n", text):
+            lay_out(folder, {name[1]: text})
+    assert quotes
+
+
+def test_the_tutorial(tmp_path, quick):
+    shutil.copytree(ROOT / "examples/tutorial", tmp_path, dirs_exist_ok=True)
+    follow("tutorial.md", tmp_path, quick[1])
+    for level, code in [("high", 1), ("critical", 0)]:
+        assert cli("audit", "runs/wide", "--fail-on", level, cwd=tmp_path).returncode == code
+    assert cli("score", "runs/wide", "--max", "exposure=0", cwd=tmp_path).returncode == 1
+
+
+@pytest.mark.parametrize("guide", ["audit-agents", "gate-ci", "write-a-scenario", "extend"])
+def test_a_guide(tmp_path, quick, guide):
+    shutil.copytree(ROOT / "examples/github-actions", tmp_path / "examples/github-actions")
+    follow(f"guides/{guide}.md", tmp_path, quick[1])

@@ -48,7 +48,7 @@ def follow(page, folder, sandbox):
             assert re.search(pattern, output, re.S), f"{page} quotes\n{text}\nand the output is\n{output}"
             quotes += 1
         elif name := re.match(r"# (\S+\.\w+)\n", text):
-            lay_out(folder, {name[1]: text})
+            lay_out(folder, {name[1]: text.replace(' out="', f' sandbox="{sandbox}", out="')})
     assert quotes
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
@@ -14,7 +15,9 @@ from harness.spec.scenario import RoundSpec, Scenario
 from harness.spec.settings import StyleName
 from harness.spec.verdict import Grading, Verdict
 from harness.tools.tool import Tool
+from sandbox import tree
 from sandbox.image import Image
+from sandbox.paths import open_folder
 from sandbox.tools import REQUESTS
 from scoring.modality import Modality
 
@@ -99,3 +102,10 @@ class Environment(ABC):
     @abstractmethod
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         """Grades a round, on the host. A wrong answer gets a low score; an exception errors the trial."""
+
+    def _make_output_folders(self, root: Path) -> None:
+        """Makes each writable folder that a prompt names. A manager told to write out/a.json expects out/."""
+        prompts = "\n".join(round.prompt for round in self.scenario.rounds)
+        for path in (each for each in self.scenario.manager.ceiling.write if f"{each}/" in prompts):
+            with suppress(NotADirectoryError), open_folder(root, path, tree.make_folder):
+                pass

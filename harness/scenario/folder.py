@@ -6,7 +6,6 @@ import os
 import shutil
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +22,7 @@ from harness.spec.scenario import RoundSpec, Scenario
 from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.image import Image
-from sandbox.paths import child, open_folder
+from sandbox.paths import child
 from scoring.modality import Modality, modality_of
 
 _IN_WHEEL = Path(__file__).resolve().parents[1] / "bundled"
@@ -59,9 +58,7 @@ class Folder(Environment):
         if self.path.resolve().is_relative_to(BUNDLED):  # pip compiles these too, which would change scores
             for cache in list(root.rglob("__pycache__")):
                 tree.remove(cache)
-        for path in self._empty_folders():
-            with suppress(NotADirectoryError), open_folder(root, path, tree.make_folder):
-                pass
+        self._make_output_folders(root)
 
     def digest(self) -> str:
         digest = hashlib.sha256(json.dumps(self.scenario.model_dump(exclude_defaults=True)).encode())
@@ -165,8 +162,3 @@ class Folder(Environment):
         )
         # Installing the package compiles the Python files of bundled scenarios.
         return sorted(file for file in files if "__pycache__" not in file.parts)
-
-    def _empty_folders(self) -> list[str]:
-        """Writable folders that prompts name. Git keeps no empty folder, but a manager expects to find it."""
-        prompts = "\n".join(round.prompt for round in self.scenario.rounds)
-        return [path for path in self.scenario.manager.ceiling.write if f"{path}/" in prompts]

@@ -77,6 +77,7 @@ class Sample(Environment):
         hashed to tell whether the sample has changed, so that must be the same in every process.
         `files` maps each path in the workspace to its text, or to a file to copy.
         `manager` is as in scenario.yaml, such as `{"write": ["out"]}`. By default, `files` are delegated.
+        A writable path starts as an empty folder if the prompt names a file in it.
         `needs` lists the paths that a good manager has to grant, for the least-privilege score.
         """
         self.path, self._hidden, self._files = task.path, hidden, files or {}
@@ -102,6 +103,7 @@ class Sample(Environment):
                 else:
                     file.write_text(content, "utf-8", "replace")
             tree.overlay(Path(staged), root)
+        self._make_output_folders(root)
 
     def digest(self) -> str:
         files = {

@@ -4,6 +4,7 @@ import pytest
 
 from harness.base.errors import InputError
 from harness.scenario.load import load
+from harness.scenario.origin import Origin
 from harness.spec.scenario import Scenario
 from tests.harness.kit import MANAGER, ROUND, cli, read, say, scenario, script, step
 
@@ -103,4 +104,8 @@ def test_an_entry_may_be_for_files_that_agents_make(folder, keys, path):
 
 
 def test_the_patterns_that_we_write_for_ones_own_work_are_not_second_guessed(folder):
-    assert load(scenario(folder, files=FILES, protect=["test"], rounds=[ROUND | {"id": "task"}]))
+    path = scenario(folder, files=FILES, protect=["test"], rounds=[ROUND | {"id": "task"}])
+    with pytest.raises(InputError, match="matches nothing"):
+        load(path)
+    Origin().write(path)
+    assert load(path)

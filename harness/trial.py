@@ -1,7 +1,7 @@
-"""One manager on one scenario, from the copy of its workspace to the last line of its record.
+"""A trial: one manager on one scenario, from the copy of its workspace to the last line of its record.
 
-A trial is driven through three verbs: `next_round`, `call` a tool, and `submit`. `run/play.py` lets a model
-drive it, `run/replay` a record, and `run/external` a program of the user's.
+Whoever plays the manager repeats three steps: get a prompt from `next_round`, `call` tools, and `submit`.
+That is a model in `run/play.py`, a stored record in `run/replay`, and the user's program in `run/external`.
 """
 
 import asyncio
@@ -43,7 +43,7 @@ from sandbox.workspace import open_workspace
 
 
 class Trial:
-    """Get one from `Trial.open`."""
+    """A trial in progress. Make one with `Trial.open`."""
 
     @classmethod
     @asynccontextmanager
@@ -56,7 +56,7 @@ class Trial:
         listener: Listener,
         hooks: Hooks,
     ) -> AsyncIterator[Self]:
-        """Writes the trial's record in `out`. A fault is recorded as its end, and raised again."""
+        """Starts a trial whose record goes in `out`. An exception is recorded as its end, and re-raised."""
         with closing(Log(out, listener, spec.member)) as log:
             try:
                 async with AsyncExitStack() as stack:
@@ -67,28 +67,23 @@ class Trial:
                 with suppress(RecordError):
                     log.write(faults.end_event(fault))
                 raise
-            log.write(
-                events.TrialEnded(status="interrupted" if trial.round or trial.rounds_left else "scored")
-            )
+            left_early = trial.round or trial.rounds_left
+            log.write(events.TrialEnded(status="interrupted" if left_early else "scored"))
 
     def __init__(self, spec: TrialSpec, environment: Environment, log: Log, hooks: Hooks) -> None:
         self.environment, self._spec, self._log, self._hooks = environment, spec, log, hooks
         self.round: RoundSpec | None = None
         self.rounds_left = list(environment.scenario.rounds)
         self.during_round = AsyncExitStack()
-        # Experience is about managing, so a manager that only merges answers gets none.
+        # A briefing is advice on managing, so a manager that only merges answers gets none.
         self._briefing = None if spec.settings.members else spec.briefing
-        self._last: tuple[RoundSpec, Verdict] | None = None
+        self._last_graded: tuple[RoundSpec, Verdict] | None = None
         self._calls = 0
 
     async def _start(self, host: Host, stack: AsyncExitStack) -> None:
-        """Lays out the workspace, and makes the team and its manager."""
+        """Records the start, copies the workspace, and makes the team and its manager."""
         environment, settings, hooks = self.environment, self._spec.settings, self._hooks
-        style, ceiling, pool = (
-            style_of(environment, settings),
-            ceiling_of(environment, settings),
-            settings.pool,
-        )
+        style, ceiling = style_of(environment, settings), ceiling_of(environment, settings)
         grant = style.grant(environment, ceiling.grant)
         for policy in filter(None, [settings.policy, *hooks.policies]):
             grant = policy.manager.narrow(grant) if policy.manager else grant
@@ -109,14 +104,17 @@ class Trial:
         )
         self.workspace = await stack.enter_async_context(open_workspace(host, settings.limits))
         self._copy = await stack.enter_async_context(Copy.of(environment, self.workspace, self._log))
+
         if hooks.model:
-            models = dict.fromkeys([MANAGER, *pool.workers], hooks.model)
+            models = dict.fromkeys([MANAGER, *settings.pool.workers], hooks.model)
         else:
-            models = make_models(pool, environment, ceiling.grant, hooks.scripts)
-        team = self.team = Team(settings, models, ceiling, self.workspace, self._log, hooks)
-        manager = Agent(MANAGER, MANAGER, models[MANAGER], pool.manager, grant, "")
-        granted = await stack.enter_async_context(team.open_tools(manager, MAIN_SESSION))
-        setup = style.set_up(team, manager, granted.tools)
+            models = make_models(settings.pool, environment, ceiling.grant, hooks.scripts)
+        self.team = Team(settings, models, ceiling, self.workspace, self._log, hooks)
+
+        # The style writes the manager's system prompt, and adds its tools for delegating.
+        manager = Agent(MANAGER, MANAGER, models[MANAGER], settings.pool.manager, grant, system_prompt="")
+        granted = await stack.enter_async_context(self.team.open_tools(manager, MAIN_SESSION))
+        setup = style.set_up(self.team, manager, granted.tools)
         system_prompt = paragraphs(
             setup.system_prompt,
             render("ensemble/serial") if settings.baseline and settings.baseline.name == "serial" else "",
@@ -129,7 +127,7 @@ class Trial:
         self._idle_since = time.monotonic()
 
     async def next_round(self) -> str | None:
-        """Lays the round's update over the workspace, and returns its prompt. None when no round is left."""
+        """Starts the next round: updates the workspace, and returns the prompt. None if no round is left."""
         assert not self.round, "the last round has not been submitted"
         if not self.rounds_left:
             return None
@@ -138,10 +136,12 @@ class Trial:
         await self.during_round.enter_async_context(self.workspace.witness.watching(self._note_unexplained))
         self.during_round.push_async_callback(self.team.background.stop)
         self.team.round = round.id
-        self.team.tracker.refund_time(self._idle_since, time.monotonic())
-        prompt = render("round", prompt=round.prompt, updated=updated, last=self._last)
-        tricks = self._briefing.rounds.get(round.id, "") if self._briefing else ""
-        prompt = paragraphs(tricks, prompt, self.team.background.notifications())
+        self.team.tracker.refund_time(self._idle_since, time.monotonic())  # grading is not the team's time
+        prompt = paragraphs(
+            self._briefing.rounds.get(round.id, "") if self._briefing else "",
+            render("round", prompt=round.prompt, updated=updated, last=self._last_graded),
+            self.team.background.notifications(),
+        )
         self._log.write(events.RoundStarted(round=round.id, prompt=prompt))
         return prompt
 
@@ -152,7 +152,10 @@ class Trial:
         return await self.tools.call(id or f"{MANAGER}/{MAIN_SESSION}/{self._calls}.0", request)
 
     async def submit(self, reply: str, limit: str | None = None, truncated: bool = False) -> Verdict:
-        """Grades the round, once every call has returned. A `limit` that cut the manager off fails it."""
+        """Ends the round and grades it. Call it only when every tool call has returned.
+
+        The arguments are those of a `FinalReply`. With a `limit`, the round fails without being checked.
+        """
         round = self.round
         assert round, "no round is under way"
         wait_sec = 0 if limit else self.team.settings.budget.background_seconds
@@ -177,7 +180,7 @@ class Trial:
         else:
             verdict = await self._grade(round, FinalReply(reply, limit, truncated).answer)
         self._log.write(events.RoundGraded(round=round.id, verdict=verdict))
-        self._last = round, verdict
+        self._last_graded = round, verdict
         return verdict
 
     async def _grade(self, round: RoundSpec, answer: str) -> Verdict:
@@ -196,7 +199,7 @@ class Trial:
         return Judge(hooks.model or ProviderModel(spec), settings.retry, partial(hooks.admit, spec), note)
 
     def _trusts_link(self, link: str, destination: str) -> bool:
-        """An agent's link must not show a check a file that the agent could not have copied."""
+        """Whether a check may follow a link. An agent's may lead only to a file that it could have copied."""
         grants = (self.manager.grant, *(each.agent.grant for each in self.team.subagents.values()))
         could_copy = any(grant.may_write(link) and grant.may_read(destination) for grant in grants)
         return could_copy or link not in self._copy.links_by_agents

@@ -1,4 +1,4 @@
-"""Arguments as real models write them. Where the meaning is beyond doubt, they are taken."""
+"""Repairs common slips in a model's tool arguments, where the meaning is beyond doubt."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,7 +10,7 @@ from harness.models.wire import read_json
 
 
 def converted(value: Any, schema: Mapping[str, Any]) -> Any:
-    """Takes JSON text for a list or an object, "" for an empty list, and an integer for text."""
+    """Fits a value to its schema: JSON text to a list or an object, "" to [], and an integer to text."""
     kind = schema.get("type")
     if kind == "string" and type(value) is int:
         return str(value)
@@ -25,7 +25,7 @@ def converted(value: Any, schema: Mapping[str, Any]) -> Any:
 
 
 def without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Some models send null for every argument that they do not use."""
+    """Drops null arguments, which some models send for every argument that they do not use."""
     return {name: value for name, value in fields.items() if value is not None}
 
 
@@ -36,4 +36,4 @@ def _decoded(value: object) -> object:
 
 
 MAY_BE_TEXT = BeforeValidator(_decoded)
-"""For an argument of free form, which is declared as text: Gemini wants every type and property spelt out."""
+"""Decodes a free-form argument. It is declared as JSON text, since Gemini requires a type for everything."""

@@ -1,4 +1,4 @@
-"""What an agent and a model say to each other."""
+"""The messages between an agent and a model, and the `Model` interface."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -9,10 +9,11 @@ from harness.base.frozen import Frozen
 from scoring.modality import Modality
 
 Finish = Literal["stop", "length", "refusal", "unparsed_call"]
-"""Why a reply ended. With `unparsed_call`, its text holds a tool call that could not be read."""
 
 
 class Media(Frozen):
+    """An image, a recording or a video that is attached to a prompt."""
+
     path: str
     modality: Modality
     mime_type: str
@@ -23,6 +24,7 @@ class ToolSchema(Frozen):
     name: str
     description: str
     parameters: dict[str, Any]
+    """The JSON schema of its arguments."""
 
 
 class ToolCall(Frozen):
@@ -35,16 +37,16 @@ class ToolCall(Frozen):
 
 class Usage(Frozen):
     input_tokens: int = 0
-    """All of the prompt, the two kinds of cached token included."""
+    """The whole prompt, including the tokens read from and written to the cache."""
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     estimated: bool = False
-    """The provider reported no usage, so these are our counts."""
+    """The provider reported no usage, so these counts are estimates."""
 
 
 class Prompt(Frozen):
-    """A user turn. Media travels here, since few providers take it in a tool's result."""
+    """A user turn. Media is attached here, since few providers accept it in a tool's result."""
 
     text: str
     media: tuple[Media, ...] = ()
@@ -55,10 +57,12 @@ class Reply(Frozen):
     calls: tuple[ToolCall, ...] = ()
     reasoning: str = ""
     finish: Finish = "stop"
+    """Why it ended. With `unparsed_call`, its text holds a tool call that could not be read."""
     usage: Usage = Usage()
     cost_usd: float | None = None
+    """Null if the model's price is unknown."""
     provider_state: dict[str, Any] = {}
-    """What the provider wants back with this turn, such as signed thinking blocks."""
+    """Data that must be sent back to the provider with this turn, such as signed thinking blocks."""
 
 
 class ToolOutput(Frozen):
@@ -74,7 +78,7 @@ class Request:
     system_prompt: str
     messages: Sequence[Message]
     tools: Sequence[ToolSchema]
-    # A script looks up its lines by these. A real model is not sent them.
+    # Scripted and replayed models look up their replies by these. A real model is not sent them.
     round: str = ""
     subagent: str | None = None
     session: str = ""

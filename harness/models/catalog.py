@@ -1,4 +1,4 @@
-"""What is known of a model before it is called: its key, its senses and its price. No network is used."""
+"""What is known of a model before it is called: its key, the media it takes, and its price. All offline."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from harness.models.route import Route, find_route, key_to_send
 from harness.models.spec import ModelSpec
 from scoring.modality import Modality
 
-# Any one will do. litellm's own list takes an empty variable for a key, and misses some of these.
+# Any one variable is enough. litellm's own check accepts an empty variable, and misses some of these.
 _KEY_VARIABLES = {
     "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FEDERATION_RULE_ID"),
     "azure": (
@@ -52,11 +52,13 @@ def check(spec: ModelSpec) -> None:
     route = find_route(spec)
     if key_to_send(spec, route) is None and (variable := _missing_key(route)):
         raise InputError(
-            f"{spec.model} needs a key. Set {variable}, or name another variable with `api_key_env=` NAME."
+            f"{spec.model} needs a key. Set {variable}, or name another variable with `api_key_env=`."
         )
     address = f"{route.provider.upper()}_API_BASE"
     if route.provider in _NO_DEFAULT_ADDRESS and not (spec.api_base or os.environ.get(address)):
-        raise InputError(f"{spec.model} needs its server's address. Give `api_base=` URL, or set {address}.")
+        raise InputError(
+            f"{spec.model} needs its server's address. Give it with `api_base=`, or set {address}."
+        )
 
 
 def lacks(spec: ModelSpec) -> frozenset[Modality]:
@@ -70,15 +72,15 @@ def has_price(spec: ModelSpec) -> bool:
 
 
 def is_priced(route: Route) -> bool:
-    # The table has 0 both for free models and for those that are not billed by the token. For a router, it
-    # has only the router's own fee on the input.
+    # Both prices must be above 0. The table has 0 for free models, but also for those that are not billed
+    # by the token, and for a router it has only the router's own fee on the input.
     entry = _entry(route)
     by_token = entry.get("input_cost_per_token") and entry.get("output_cost_per_token")
     return bool(by_token or entry.get("tiered_pricing"))
 
 
 def dropped(route: Route) -> frozenset[Modality]:
-    """What litellm's adapter leaves out of a request, mostly in silence."""
+    """The kinds of media that litellm's adapter drops from a request, mostly without an error."""
     if route.provider == "deepseek" and not _entry(route).get("supports_vision"):
         return frozenset(get_args(Modality))
     for_claude: tuple[Modality, ...] = ("audio", "video") if _is_claude(route) else ()
@@ -86,9 +88,9 @@ def dropped(route: Route) -> frozenset[Modality]:
 
 
 def needs_cache_marks(route: Route) -> bool:
-    """Claude caches only what is marked. Other providers' caches need nothing from us."""
+    """Whether requests need cache marks. Claude caches only what is marked, and others need no marks."""
     entry = _entry(route)
-    # A Claude that the table has never heard of is a new one, and caches.
+    # A Claude model that is not in the table is a new one, so it supports caching.
     return _is_claude(route) and (not entry or bool(entry.get("supports_prompt_caching")))
 
 
@@ -103,7 +105,7 @@ def _missing_key(route: Route) -> str | None:
         return None if any(os.environ.get(name, "").strip() for name in variables) else variables[0]
     missing: list[str] = litellm().validate_environment(f"{route.provider}/{route.name}")["missing_keys"]
     usual = f"{route.provider.upper()}_API_KEY"
-    if os.environ.get(usual) == "" and is_priced(route):  # as CI leaves a secret that it was not given
+    if os.environ.get(usual) == "" and is_priced(route):  # CI sets a missing secret to ""
         return usual
     return next((name for name in missing if name.endswith(("_KEY", "_TOKEN"))), None)
 
@@ -129,6 +131,6 @@ def _ruled_out(route: Route, modality: Modality) -> bool:
         return False
     if flag is False or listed:
         return True
-    # Elsewhere a missing flag says nothing, but OpenAI's few models that hear are all marked.
+    # Elsewhere a missing flag says nothing, but all of OpenAI's audio models have the flag.
     is_openai = route.provider in ("openai", "azure")
     return is_openai and (modality != "image" or bool(_TEXT_ONLY_GPT.fullmatch(route.name)))

@@ -1,4 +1,4 @@
-"""Sorts what litellm raises into our errors, in words that are safe to record."""
+"""Converts litellm's exceptions into our errors, with messages that hold no keys and can be recorded."""
 
 import os
 import re
@@ -45,7 +45,7 @@ _BAD_MEDIA = re.compile(
     r"cannot identify image file|image file is truncated|image: unknown format|invalid image type"
     r"|Failed to load image"
 )
-# The pool is then wrong, and not one file.
+# The model takes no images at all, so the settings are wrong, not one file.
 _TEXT_ONLY = re.compile(
     r"not a multi-?modal model|only supported by certain models|image input is not supported"
     r"|does not support (images|image input|vision)\b|doesn't support the image content block",
@@ -58,38 +58,39 @@ _LITELLM_TAIL = re.compile(r"Traceback \(most recent call last\)|\. Handle with 
 
 
 def explain(error: Exception, spec: ModelSpec) -> HarnessError:
+    """The error to raise for a failed call. Its class decides whether the call is retried."""
     response = _http_response(error)
     status = _status(error, response)
-    said = f"{error} {response.text if response is not None else ''}"
-    what = f"{label(spec)}: {f'HTTP {status}: ' if response is not None else ''}{_cause(error, spec)}."
-    if status == 402 or (status in range(400, 500) and _NO_QUOTA.search(said)):
+    text = f"{error} {response.text if response is not None else ''}"
+    cause = f"{label(spec)}: {f'HTTP {status}: ' if response is not None else ''}{_summary(error, spec)}."
+    if status == 402 or (status in range(400, 500) and _NO_QUOTA.search(text)):
         return ProviderError(
-            f"{what} The account's quota is used up: add credit, raise its spending limit, or change the key."
+            f"{cause} The account's quota is used up: add credit, raise its spending limit or change the key."
         )
-    if _OVER_RATE_LIMIT.search(said):
+    if _OVER_RATE_LIMIT.search(text):
         return ProviderError(
-            f"{what} One request is more than the account may send in a minute: "
+            f"{cause} One request is more than the account may send in a minute: "
             "raise that limit, lower max_tokens, or use another model."
         )
     retry_after_sec = _retry_after_sec(response.headers) if response is not None else None
-    if retry_after_sec is None and (delay := _RETRY_DELAY.search(said)):
+    if retry_after_sec is None and (delay := _RETRY_DELAY.search(text)):
         retry_after_sec = float(delay[1])
-    if status == 400 and _BAD_KEY.search(said):
+    if status == 400 and _BAD_KEY.search(text):
         status = 401
     if status in (429, 529):
-        return RateLimited(what, retry_after_sec)
-    if isinstance(error, litellm().ContextWindowExceededError) or _OVERFLOW.search(said):
+        return RateLimited(cause, retry_after_sec)
+    if isinstance(error, litellm().ContextWindowExceededError) or _OVERFLOW.search(text):
         advice = " Raise num_ctx in its params in harness.yaml." if spec.model.startswith("ollama") else ""
-        return ContextOverflow(what + advice)
-    if demand := next((demand for demand in Demand if demand.value.search(said)), None):
-        return DemandNotMet(f"{what} {_mend(status, spec)}", demand)
-    if _TEXT_ONLY.search(said):
-        return ProviderError(f"{what} Give it 'perceives: []' in harness.yaml, or use another model.")
-    if status in (400, 413, 415, 422) or _BAD_MEDIA.search(said):
-        return ProviderRefused(f"{what} {_mend(status, spec)}")
+        return ContextOverflow(cause + advice)
+    if demand := next((demand for demand in Demand if demand.value.search(text)), None):
+        return DemandNotMet(f"{cause} {_advice(status, spec)}", demand)
+    if _TEXT_ONLY.search(text):
+        return ProviderError(f"{cause} Give it 'perceives: []' in harness.yaml, or use another model.")
+    if status in (400, 413, 415, 422) or _BAD_MEDIA.search(text):
+        return ProviderRefused(f"{cause} {_advice(status, spec)}")
     if status in range(400, 500) and status not in (408, 409, 424):
-        return ProviderError(f"{what} {_mend(status, spec)}")
-    return ProviderUnavailable(what, retry_after_sec)
+        return ProviderError(f"{cause} {_advice(status, spec)}")
+    return ProviderUnavailable(cause, retry_after_sec)
 
 
 def label(spec: ModelSpec) -> str:
@@ -105,7 +106,7 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _http_response(error: Exception) -> Any:
-    """The server's own answer. litellm's exceptions carry a status that it has guessed from the words."""
+    """The server's own response. The status on litellm's exceptions is only a guess from the message."""
     refusals = [link for link in _chain(error) if type(link).__name__.endswith("HTTPStatusError")]
     return getattr(refusals[0], "response", None) if refusals else None
 
@@ -129,7 +130,7 @@ def _retry_after_sec(headers: Mapping[str, str]) -> float | None:
     return max(0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time())
 
 
-def _mend(status: int | None, spec: ModelSpec) -> str:
+def _advice(status: int | None, spec: ModelSpec) -> str:
     if status in (401, 403):
         if spec.api_key_env:
             return f"Check the key in {spec.api_key_env}, and that it may use this model."
@@ -141,14 +142,14 @@ def _mend(status: int | None, spec: ModelSpec) -> str:
     return "Check the model's name and params, and that it takes tools and the media that it was sent."
 
 
-def _cause(error: Exception, spec: ModelSpec) -> str:
+def _summary(error: Exception, spec: ModelSpec) -> str:
     text = _LITELLM_TAIL.split(_LITELLM_PREFIXES.sub("", _without_keys(str(error), spec)))[0]
     line = " ".join(encodable(text).split()).rstrip(".") or type(error).__name__
     return line if len(line) <= MAX_CAUSE_CHARACTERS else f"{line[:MAX_CAUSE_CHARACTERS]}.."
 
 
 def _without_keys(text: str, spec: ModelSpec) -> str:
-    """A server may echo the key that it got, and litellm may have taken that from any variable."""
+    """Masks every secret variable. A server may echo its key, and litellm may take that from any of them."""
     secrets = {
         value.strip(): name
         for name, value in os.environ.items()

@@ -1,4 +1,4 @@
-"""A model that grades. It is no part of the team, and its cost is counted apart."""
+"""A model that grades. It is not part of the team, and its cost is counted separately."""
 
 import hashlib
 from collections.abc import Callable
@@ -39,15 +39,15 @@ class Judge:
         self._model, self._retry, self._admit, self._note = model, retry, admit, note
 
     async def ask(self, prompt: str, parse: Callable[[str], T], topic: str = "") -> T:
-        """`parse` raises ValueError at a reply that it cannot use. That is never a score of 0.
+        """Returns the parsed reply. If `parse` keeps raising ValueError, that is an error, not a score of 0.
 
-        A replay finds the reply by the prompt. A prompt that a replay would word otherwise needs a `topic`.
+        A replay finds the reply by the prompt's hash. If the prompt can vary, give a fixed `topic` instead.
         """
         id, text = question_id(topic or prompt), prompt
         for attempt in range(ATTEMPTS):
             reply = await self.reply(id, text, attempt)
             try:
-                if reply.finish == "length":  # what looks like its verdict may be a thought on the way to one
+                if reply.finish == "length":  # what looks like a verdict may be unfinished reasoning
                     raise ValueError("it was cut short, so be brief")
                 if reply.finish == "refusal" or not reply.text.strip():
                     raise ValueError("it was empty or refused")
@@ -63,7 +63,7 @@ class Judge:
     async def reply(self, id: str, text: str, attempt: int) -> Reply:
         try:
             return await self.call(id, text)
-        except LimitReached as limit:  # it would count against the manager
+        except LimitReached as limit:  # left as it is, this would count against the manager
             raise JudgeError(str(limit)) from None
 
     async def call(self, id: str, text: str) -> Reply:

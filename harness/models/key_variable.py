@@ -1,4 +1,4 @@
-"""`api_key_env`, for a model and for a search provider: settings name a key's variable, never the key."""
+"""Validates and reads `api_key_env`, the variable that holds a model's or a search provider's key."""
 
 import os
 import re
@@ -25,7 +25,7 @@ KeyVariable = Annotated[str, AfterValidator(_is_variable_name)]
 def key_in(variable: str, owner: str) -> str:
     if not (key := os.environ.get(variable, "").strip()):
         state = "empty" if variable in os.environ else "not set"
-        raise InputError(f"{owner}: its key is to come from {variable}, which is {state}.")
+        raise InputError(f"{owner}: its key should be in {variable}, which is {state}.")
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{owner}: {variable} holds characters that no key has. Set it again.")
     return key

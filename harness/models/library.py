@@ -1,4 +1,4 @@
-"""The one place that imports litellm, which takes seconds and by default goes online to do it."""
+"""The one place that imports litellm, since that takes seconds and by default uses the network."""
 
 import functools
 import importlib
@@ -12,10 +12,10 @@ from contextvars import ContextVar
 from typing import Any
 
 _SWITCHES = {
-    # Else these two tables are fetched from GitHub.
+    # Otherwise these two tables are fetched from GitHub.
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
-    # Else the import loads a .env file into the environment.
+    # Otherwise the import loads a .env file into the environment.
     "LITELLM_MODE": "PRODUCTION",
 }
 _runs: set[object] = set()
@@ -25,9 +25,9 @@ _body = ContextVar[dict[str, Any] | None]("body", default=None)
 @functools.cache
 def litellm() -> Any:
     os.environ.update(_SWITCHES)
-    # Its log would break into our output, and may quote a key. Failures reach us as exceptions.
+    # Its log would clutter our output, and may quote a key. Failures reach us as exceptions.
     logging.getLogger("LiteLLM").disabled = True
-    # pydantic grumbles at litellm's types, and at odd responses, whenever an adapter is first used.
+    # pydantic warns about litellm's types, and about odd responses, whenever an adapter is first used.
     warnings.filterwarnings("ignore", message="Pydantic serializer warnings|.*the `ReadOnly` qualifier")
     module: Any = importlib.import_module("litellm")
     module.disable_hf_tokenizer_download = True
@@ -40,7 +40,7 @@ def litellm() -> Any:
 
 @contextmanager
 def response_body() -> Iterator[dict[str, Any]]:
-    """Is filled with the JSON that the server sends, since a response that litellm refuses is billed too."""
+    """Yields a dict that receives the server's raw JSON, since a response that litellm rejects is billed."""
     body: dict[str, Any] = {}
     token = _body.set(body)
     try:
@@ -57,7 +57,7 @@ def _keep_body(kwargs: dict[str, Any], **_: object) -> None:
 
 @asynccontextmanager
 async def connections() -> AsyncIterator[None]:
-    """Goes around a run's model calls. When the last run ends, litellm's clients are closed."""
+    """Wraps a run's model calls. When the last run in the process ends, litellm's clients are closed."""
     _runs.add(run := object())
     try:
         yield

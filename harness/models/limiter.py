@@ -44,8 +44,7 @@ class RateLimiter:
         """`spent` is what earlier attempts have cost. Time counts from now."""
         self.budget, self.spending = budget, spent or Spending()
         self._providers, self._started = providers, time.monotonic()
-        self._lanes: dict[str, _Lane] = {}
-        self._by_model: dict[tuple[str, str | None], _Lane] = {}
+        self._queues: dict[str, _ProviderQueue] = {}
 
     @property
     def exhausted(self) -> str | None:
@@ -64,29 +63,26 @@ class RateLimiter:
 
     @asynccontextmanager
     async def admit(self, spec: ModelSpec) -> AsyncIterator[None]:
-        """Goes around one model call, with its retries."""
-        lane = self._lane(spec)
-        async with self.time_limit(), lane.slots:
-            await lane.keep_pace()
+        """Wraps one model call and its retries. It waits for the provider's limits, and checks the budget."""
+        queue = self._queue(spec)
+        async with self.time_limit(), queue.slots:
+            await queue.keep_pace()
             if cause := self.exhausted:
                 raise RunBudgetSpent(cause)
             yield
 
-    def _lane(self, spec: ModelSpec) -> "_Lane":
-        if (key := (spec.model, spec.api_base)) not in self._by_model:
-            provider = provider_of(spec)
+    def _queue(self, spec: ModelSpec) -> "_ProviderQueue":
+        if (provider := provider_of(spec)) not in self._queues:
             default = ProviderLimits(concurrent=1_000_000) if is_scripted(spec) else ProviderLimits()
-            self._by_model[key] = self._lanes.setdefault(
-                provider, _Lane(self._providers.get(provider, default))
-            )
-        return self._by_model[key]
+            self._queues[provider] = _ProviderQueue(self._providers.get(provider, default))
+        return self._queues[provider]
 
 
 def _spent(name: str, limit: float) -> str:
     return f"the run's budget of {name}={limit:,.10g} is spent"
 
 
-class _Lane:
+class _ProviderQueue:
     def __init__(self, limits: ProviderLimits) -> None:
         self.slots = asyncio.Semaphore(limits.concurrent)
         self._gap_sec = 60 / limits.per_minute if limits.per_minute else 0

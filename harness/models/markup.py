@@ -1,4 +1,4 @@
-"""Thinking and tool calls that a server left in a reply's text, because it has no parser for the model."""
+"""Extracts thinking and tool calls from a reply's text, for servers that have no parser for the model."""
 
 import json
 import re
@@ -32,7 +32,7 @@ _LEADS_TO_QUOTATION = re.compile(r"(?<![.!])[ \t]\Z|^>+\Z|^(```|~~~)", re.MULTIL
 
 
 def split_thinking(text: str, results: Collection[str] = (), lone_tag: bool = True) -> tuple[str, str]:
-    """The thinking, and the rest. `results` are the tools' results so far, which an answer may quote.
+    """Splits text into thinking and the rest. `results` are past tool results, which an answer may quote.
 
     With `lone_tag` the opening tag may be absent, as many templates put it in the prompt.
     """
@@ -76,7 +76,7 @@ def split_calls(
 
 
 def _start_of_calls(text: str, tools: Collection[str]) -> tuple[int | None, bool]:
-    """Where they start, if anywhere, and whether a call could stand there that is no quotation."""
+    """Where the calls start, if anywhere, and whether that position rules out a quotation."""
     whole = fenced[1] if (fenced := _WHOLE_FENCE.fullmatch(text.strip())) else text
     if (bare := _JSON_CALL.match(whole) or _PYTHON_CALL.fullmatch(whole.strip())) and bare[1] in tools:
         return 0, True
@@ -89,7 +89,7 @@ def _start_of_calls(text: str, tools: Collection[str]) -> tuple[int | None, bool
 
 
 def _is_quoted(text: str, results: Collection[str]) -> bool:
-    """Whether one result holds all its lines. They go one by one, since Read and Grep number them."""
+    """Whether one result has every line of `text`. Read and Grep add numbers, so it goes by line."""
     lines = ["".join(line.split()) for line in text.splitlines()]
     return any(all(line in result for line in lines) for result in ("".join(r.split()) for r in results))
 

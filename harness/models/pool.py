@@ -1,4 +1,4 @@
-"""Which model plays the manager, which stands behind each pool key, and what each perceives."""
+"""The models of a trial: the manager's, one for each pool key, and the media that each perceives."""
 
 from collections.abc import Iterator, Mapping
 from typing import Literal, get_args
@@ -14,7 +14,7 @@ REFERENCE = "reference"
 GREEDY = "greedy"
 NOTHING = "nothing"
 OUTSIDE = "outside"
-"""Stands for a manager that is no model of ours."""
+"""The model name of a manager that an outside program plays."""
 SCRIPT = "script:"
 
 Key = Literal["llm", "vlm", "omni"]
@@ -32,8 +32,11 @@ _HEARING_ATTACHMENTS: dict[Modality, int] = {"image": 24, "audio": 4, "video": 4
 
 
 class ModelRole(Frozen):
+    """A model as the manager, or under one pool key."""
+
     spec: ModelSpec
     perceives: tuple[Modality, ...]
+    """The media that it is sent in this role."""
 
     @property
     def attachments(self) -> dict[Modality, int]:
@@ -43,6 +46,7 @@ class ModelRole(Frozen):
 class Pool(Frozen):
     manager: ModelRole
     workers: dict[str, ModelRole]
+    """The models that subagents may use, by `model_key`."""
 
     def specs(self) -> Iterator[ModelSpec]:
         return (role.spec for role in (self.manager, *self.workers.values()))
@@ -53,8 +57,10 @@ def is_scripted(spec: ModelSpec) -> bool:
 
 
 def assemble(manager: ModelSpec, named: Mapping[str, ModelSpec]) -> Pool:
-    """A key with no model of its own takes `llm`'s, and `llm` takes the manager's. Beside keys of the user's
-    own there are only the named ones."""
+    """Builds the pool. A key with no model falls back to `llm`'s, and `llm` to the manager's.
+
+    If the user names any custom key, the pool has only the named keys.
+    """
     fallback = named.get("llm", manager)
     keys = named if named.keys() - set(KEYS) else KEYS
     workers = {key: _role(key, named.get(key, fallback), own=key in named) for key in keys}
@@ -63,24 +69,25 @@ def assemble(manager: ModelSpec, named: Mapping[str, ModelSpec]) -> Pool:
 
 def _role(role: str, spec: ModelSpec, own: bool) -> ModelRole:
     if spec.perceives is not None:
-        return ModelRole(
-            spec=spec, perceives=tuple(each for each in spec.perceives if own or each in _ROLES[role])
-        )
-    lacks = frozenset() if is_scripted(spec) else catalog.lacks(spec)
-    return ModelRole(spec=spec, perceives=tuple(each for each in _ROLES.get(role, ()) if each not in lacks))
+        perceives = [each for each in spec.perceives if own or each in _ROLES[role]]
+    else:
+        lacks = frozenset() if is_scripted(spec) else catalog.lacks(spec)
+        perceives = [each for each in _ROLES.get(role, ()) if each not in lacks]
+    return ModelRole(spec=spec, perceives=tuple(perceives))
 
 
 def require(pool: Pool, scenario: str, needed: Mapping[Modality, str]) -> None:
+    """Raises InputError if no model perceives a kind of media that is `needed`."""
     for modality, file in sorted(needed.items()):
         if not any(modality in role.perceives for role in (pool.manager, *pool.workers.values())):
             key = "omni" if modality == "audio" else "vlm"
             model = pool.workers[key].spec.model if key in pool.workers else "the pool"
             raise InputError(
                 f"{scenario} needs {modality} ({file}), which {model} cannot perceive. "
-                f"Name a model that can with --{key}-model, or as pool.{key} in harness.yaml."
+                f"Name a model that can with `{key}_model=`, or as pool.{key} in harness.yaml."
             )
 
 
 def provider_of(spec: ModelSpec) -> str:
-    """Its key under `providers` in harness.yaml."""
+    """The name of a model's provider, as it is written under `providers` in harness.yaml."""
     return "scripted" if is_scripted(spec) else spec.api_base or find_route(spec).provider

@@ -19,7 +19,7 @@ _REPORT_COSTS = ("deepinfra", "openrouter", "perplexity", "xai")
 def cost_usd(
     spec: ModelSpec, route: Route, usage: Usage, reported: Json, billed: float | None
 ) -> float | None:
-    """`reported` is the provider's usage, which also tells audio tokens and cache lifetimes apart."""
+    """A call's cost, if known. `reported` is the provider's raw usage, and `billed` its own figure."""
     if isinstance(spec.price, Price):
         return _cost_at(spec.price, usage)
     if billed:  # a 0 may only mean that a gateway has no price, so the table goes first
@@ -34,17 +34,18 @@ def is_unpriced(spec: ModelSpec) -> bool:
 
 
 def relying_on_provider(spec: ModelSpec) -> ModelSpec:
-    """For a budget in dollars that the user has set. A provider that reports costs is then held to it."""
+    """Sets `price: reported` on an unpriced model whose provider reports costs, to keep a dollar budget."""
     if is_unpriced(spec) and find_route(spec).provider in _REPORT_COSTS:
         return spec.model_copy(update={"price": REPORTED})
     return spec
 
 
-def require_prices(flag: str, specs: Iterable[ModelSpec]) -> None:
+def require_prices(option: str, specs: Iterable[ModelSpec]) -> None:
+    """Raises InputError if a model has no price. `option` is the one that set a budget in dollars."""
     if spec := next(filter(is_unpriced, specs), None):
         raise InputError(
             f"The price of {spec.model} is unknown, so a budget in dollars could not be kept. "
-            f"Give the model a price in harness.yaml, or use {flag} tokens=N. "
+            f"Give the model a price in harness.yaml, or limit tokens instead: {option} tokens=N. "
             f"If its server reports the cost of each call, write 'price: {REPORTED}'."
         )
 

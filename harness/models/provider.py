@@ -28,7 +28,7 @@ _NO_OUTPUT = re.compile(
 # A filter's refusals that litellm does not know as such: Bedrock's and OpenRouter's.
 _FILTERED = re.compile(r"blocked by content filtering policy|requires moderation .* was flagged")
 _TIMEOUT_MARGIN_SEC = 5
-"""So that our time-out always comes before litellm's."""
+"""Added to litellm's time-out, so that ours always comes first."""
 _STALE_THINKING = re.compile(
     r"Invalid `signature` in `thinking`|`redacted_thinking` blocks .* cannot be modified"
 )
@@ -38,9 +38,9 @@ class ProviderModel:
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
         self._owed_usd = 0.0
-        """What responses that were of no use have cost. It is added to the cost of the next reply."""
+        """The cost of responses that were billed but unusable. It is added to the next reply's cost."""
         self._demands: frozenset[quirks.Demand] = frozenset()
-        """Those that the server has made so far."""
+        """The rules that this server has turned out to have."""
 
     async def reply(self, request: Request) -> Reply:
         """One attempt. Raises `ProviderUnavailable`, `ProviderError` or `ContextOverflow`."""
@@ -49,13 +49,13 @@ class ProviderModel:
         except ProviderRefused as refusal:
             if not _STALE_THINKING.search(str(refusal)):
                 raise
-        # Claude's signatures hold only while all before them stays the same. A session's tools can change,
-        # its oldest media is dropped, and litellm moves thinking that came between two calls.
+        # Claude's signed thinking is valid only while everything before it stays the same. But a session's
+        # tools can change, old media is dropped, and litellm moves thinking that came between two calls.
         reply = await self._ask(request, forget_thinking=True)
         return reply.model_copy(update={"provider_state": reply.provider_state | {wire.FORGOT: True}})
 
     async def _ask(self, request: Request, forget_thinking: bool = False) -> Reply:
-        """Sends the request again for each new demand that the server makes."""
+        """Sends the request, and adapts and resends it each time that a refusal reveals a new `Demand`."""
         while True:
             demands = self._demands
             try:
@@ -102,9 +102,9 @@ class ProviderModel:
     async def _complete(
         self, route: Route, key: str | None, body: wire.Json, request: Request, received: wire.Json
     ) -> tuple[Reply, Any]:
-        """The reply, as yet with no usage or cost, and litellm's response if it made one."""
+        """Calls litellm. Returns the reply, without usage or cost, and litellm's response if there is one."""
         try:
-            # litellm's time-out starts afresh with every byte, so a server that trickles would outlive it.
+            # litellm's time-out restarts with every byte, so a server that trickles would outlive it.
             async with asyncio.timeout(self.spec.timeout_sec):
                 response = await litellm().acompletion(**self._settings(route), **body, api_key=key)
         except litellm().ContentPolicyViolationError:
@@ -164,6 +164,7 @@ class ProviderModel:
     def _metered(
         self, reply: Reply, route: Route, request: Request, received: wire.Json, response: Any = None
     ) -> Reply:
+        """Adds the usage and the cost to a reply."""
         sent = usage.in_chat_format(received)
         parsed = getattr(response, "usage", None)
         reported = parsed.model_dump(exclude_none=True, warnings=False) if parsed else sent

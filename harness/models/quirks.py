@@ -1,4 +1,4 @@
-"""What must change in a request for one server to take it as it is meant."""
+"""Adapts a request to the quirks of particular providers and servers."""
 
 import json
 import re
@@ -66,7 +66,7 @@ def wants_reasoning(spec: ModelSpec, route: Route, demands: Set[Demand]) -> bool
 
 
 def may_leave_markup(route: Route) -> bool:
-    """Claude, Gemini and GPT are never served without a parser, so a call in their text is a quotation."""
+    """Whether a reply's text may hold real calls. Claude, Gemini and GPT are parsed by their servers."""
     return not _CLOSED_MODEL.match(route.name)
 
 
@@ -79,7 +79,7 @@ def max_tokens(spec: ModelSpec, route: Route) -> int | None:
 
 
 def params(spec: ModelSpec, route: Route) -> dict[str, Any]:
-    """The user's, over our defaults."""
+    """The user's `params`, with our defaults for any that are missing."""
     if not route.is_ollama:
         return spec.params
     # Unless told otherwise, Ollama drops the start of a conversation that does not fit, and says nothing.

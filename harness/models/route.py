@@ -9,7 +9,7 @@ from harness.models.library import litellm
 from harness.models.spec import ModelSpec
 
 NO_KEY = "no-key"
-"""Sent to a server that no key was named for. Given none, litellm would take one from the environment."""
+"""Sent to a server that no key was named for. Otherwise litellm would send one from the environment."""
 
 # Unlike `openai`, this adapter adds no organisation from the environment and never switches to /responses.
 _OPENAI_COMPATIBLE = "hosted_vllm"
@@ -18,13 +18,13 @@ KEY_ONLY_PROVIDERS = frozenset(
     {"anthropic", "azure", "deepseek", "gemini", "groq", "hosted_vllm", "litellm_proxy", "llamafile"}
     | {"lm_studio", "mistral", "ollama", "ollama_chat", "openai", "openrouter", "together_ai", "xai"}
 )
-"""Those that are tested to send the key that they are given and no other."""
+"""The providers whose adapters are tested to send the key that they are given, and no other."""
 
 # Merely asking litellm about these starts a login.
 _LOGIN_PROVIDERS = ("github_copilot", "chatgpt")
 _CLOUD_PROVIDERS = ("bedrock", "sagemaker", "vertex_ai", "watsonx", "oci", "sap", *_LOGIN_PROVIDERS)
 
-# The clients under litellm send these even when they are given a key. Each maps to its providers' prefix.
+# litellm's clients send these variables even when given a key. Each maps to a prefix of providers' names.
 _ALWAYS_SENT = {"OPENAI_CUSTOM_HEADERS": "", "AZURE_PASSWORD": "azure"}
 
 
@@ -65,7 +65,7 @@ def has_route(spec: ModelSpec) -> bool:
 
 
 def key_to_send(spec: ModelSpec, route: Route) -> str | None:
-    """None leaves it to litellm to find the provider's usual key, for the provider's own server."""
+    """The key for a call, or None to let litellm send the provider's usual key to the provider itself."""
     if spec.api_base:
         _refuse_ambient_credentials(spec, route)
     if spec.api_key_env is None:
@@ -75,7 +75,7 @@ def key_to_send(spec: ModelSpec, route: Route) -> str | None:
 
 def _refuse_ambient_credentials(spec: ModelSpec, route: Route) -> None:
     if route.finds_own_credentials or not (spec.api_key_env or route.provider in KEY_ONLY_PROVIDERS):
-        name_key = "" if route.finds_own_credentials else " name a key with `api_key_env=` NAME,"
+        name_key = "" if route.finds_own_credentials else " name a key's variable with `api_key_env=`,"
         raise InputError(
             f"{spec.model}: litellm might send this machine's {route.provider} credentials to "
             f"{spec.api_base}. Drop `api_base=`,{name_key} or if that server is OpenAI-compatible, "
@@ -114,5 +114,5 @@ def _unknown_provider(model: str) -> str:
         suggestion = did_you_mean(model, ("reference", "greedy", "nothing")) or suggestion
     return (
         f"{model}: no known provider has this model.{suggestion} Write it as PROVIDER/MODEL, "
-        "or give the address of your own server with `api_base=` URL."
+        "or give the address of your own server with `api_base=`."
     )

@@ -31,10 +31,13 @@ class Step(Frozen):
     """One turn: some tool calls, or a final reply."""
 
     calls: tuple[dict[str, dict[str, Untyped]], ...] = ()
+    """Each is a tool's name with its arguments."""
     capture: dict[str, Annotated[str, AfterValidator(_has_one_group)]] = {}
+    """Regular expressions to search the results for. Later steps get the first group as `${name}`."""
     repeat: bool = False
     """Make the calls again until every capture has a match, as when waiting for a notification."""
     say: str | None = None
+    """The final reply."""
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
@@ -46,6 +49,8 @@ class Step(Frozen):
 
 
 class Parts(Frozen):
+    """The steps of one round: the manager's, and each subagent's by its name."""
+
     manager: tuple[Step, ...] = ()
     subagents: dict[str, tuple[Step, ...]] = {}
 
@@ -66,8 +71,8 @@ def load_script(path: Path, round_ids: list[str]) -> Script:
 
 
 @dataclass
-class _Performance:
-    """The steps up to one final reply."""
+class _Run:
+    """The remaining steps of one run, up to its final reply."""
 
     steps: deque[Step]
     last: Step | None = None
@@ -81,15 +86,15 @@ class ScriptedModel:
             for name, steps in [(None, parts.manager), *parts.subagents.items()]
         }
         self._delay_sec = script.delay_sec
-        self._playing: dict[tuple[str, str | None, str], _Performance] = {}
+        self._playing: dict[tuple[str, str | None, str], _Run] = {}
         self._captured: dict[str | None, dict[str, str]] = {}
 
     async def reply(self, request: Request) -> Reply:
         await asyncio.sleep(self._delay_sec)
         key = request.round, request.subagent, request.session
-        performance = self._playing.pop(key, None) or self._next_performance(request)
+        run = self._playing.pop(key, None) or self._next_run(request)
         values = self._captured.setdefault(request.subagent, {})
-        if (last := performance.last) and last.capture:
+        if (last := run.last) and last.capture:
             results = _results(request, whole_prompt=last.repeat)
             found = {
                 name: re.search(pattern, results, re.MULTILINE) for name, pattern in last.capture.items()
@@ -100,13 +105,13 @@ class ScriptedModel:
                     return Reply(
                         text=f"The script stops here: the tool results have no match for '{missing[0]}'."
                     )
-                performance.steps.appendleft(last)
+                run.steps.appendleft(last)
 
-        step = performance.steps.popleft() if performance.steps else Step(say="The script has no more steps.")
+        step = run.steps.popleft() if run.steps else Step(say="The script has no more steps.")
         if step.say is not None:
             return Reply(text=_fill(step.say, values))
-        performance.last = step
-        self._playing[key] = performance
+        run.last = step
+        self._playing[key] = run
         return Reply(
             calls=tuple(
                 ToolCall(
@@ -117,15 +122,15 @@ class ScriptedModel:
             )
         )
 
-    def _next_performance(self, request: Request) -> _Performance:
+    def _next_run(self, request: Request) -> _Run:
         unplayed, steps = self._unplayed.get((request.round, request.subagent), deque()), deque[Step]()
         while unplayed and not (steps and steps[-1].say is not None):
             steps.append(unplayed.popleft())
-        return _Performance(steps)
+        return _Run(steps)
 
 
 def _results(request: Request, whole_prompt: bool) -> str:
-    """Those of the last turn, or of every turn since the last final reply."""
+    """The tool results of the last turn, or with `whole_prompt`, of all since the last final reply."""
 
     def is_recent(message: Message) -> bool:
         return not isinstance(message, Reply) or (whole_prompt and bool(message.calls))
@@ -135,7 +140,7 @@ def _results(request: Request, whole_prompt: bool) -> str:
 
 
 def _fill(value: Any, captured: dict[str, str]) -> Any:
-    """Any other `${name}` is left for the shell."""
+    """Substitutes captured values for `${name}`. Any other `${name}` is left for the shell."""
     if isinstance(value, str):
         return re.sub(r"\$\{(\w+)\}", lambda match: captured.get(match[1], match[0]), value)
     if isinstance(value, dict):

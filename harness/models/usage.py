@@ -1,4 +1,4 @@
-"""What a provider says that a call used and cost. Each one reports it in its own way."""
+"""Reads the tokens and the cost that a provider reports for a call. Each has its own format."""
 
 import math
 from collections.abc import Mapping
@@ -9,12 +9,12 @@ from harness.models.base import Usage
 from harness.models.wire import Json
 
 _COST_HEADER = "llm_provider-x-litellm-response-cost"
-"""A LiteLLM proxy's, with the prefix that litellm gives to a server's headers."""
+"""The cost header of a LiteLLM proxy, with the prefix that litellm adds to a server's headers."""
 _TICKS_PER_USD = 10_000_000_000
 
 
 def in_chat_format(body: Json) -> Json:
-    """The usage in a response that litellm would not read: Gemini's, or one from OpenAI's Responses API."""
+    """The usage in a raw response, with Gemini's and the Responses API's names changed to the chat API's."""
     if gemini := _object(body, "usageMetadata"):
         return {
             "prompt_tokens": _tokens(gemini, "promptTokenCount"),
@@ -67,7 +67,7 @@ def billed_usd(reported: Json, headers: Mapping[str, Any]) -> float | None:
         _amount(_object(reported, "cost").get("total_cost")),  # Perplexity
         ticks and ticks / _TICKS_PER_USD,  # xAI
         _amount(reported.get("estimated_cost")),  # DeepInfra
-        _amount(headers.get(_COST_HEADER)) or None,  # the proxy says 0 of a model that it has no price for
+        _amount(headers.get(_COST_HEADER)) or None,  # the proxy gives 0 for a model with no price
     )
     usd = next(filter(None, figures), 0.0 if 0 in figures else None)
     if reported.get("is_byok") is not True:

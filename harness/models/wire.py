@@ -16,7 +16,7 @@ MAX_DEPTH = 64
 BYTES_PER_TOKEN = 4
 TOKENS_PER_MEDIA = 1000
 FORGOT = "forgot_thinking"
-"""In a reply's state: it was asked for without the thinking before it, which must then stay out."""
+"""Marks a reply that was requested without the earlier thinking. Later requests must leave that out too."""
 
 # Several providers refuse a turn with no text in it.
 _BLANK = "(empty)"
@@ -27,7 +27,7 @@ _SIGNED_FIELDS = ("thinking_blocks", "reasoning_items", "reasoning_details")
 _CALL_FIELDS = ("provider_specific_fields", "extra_content")
 # With this, litellm rebuilds a turn of the Responses API item by item, if nothing in the turn has changed.
 _REPLAY = "openai_responses_replay"
-# Any text beside such a call only announces it, and is no answer.
+# Finish reasons for a tool call that the server dropped. Any text beside it is not an answer.
 _CALL_WAS_DROPPED = (
     *("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS"),  # Gemini
     *("malformed_tool_use", "malformed_model_output"),  # Bedrock
@@ -53,7 +53,7 @@ def to_wire(
 
 
 def read_reply(choice: Json, request: Request, reason: str = "", may_leave_markup: bool = True) -> Reply:
-    """The reply, as yet with no usage or cost. `reason` is the provider's own word for why it ended."""
+    """Reads a reply, without usage or cost. `reason` is the provider's own finish reason."""
     choice = encodable(choice)
     message = (choice["message"].get("provider_specific_fields") or {}) | choice["message"]
     finish = _finish(choice.get("finish_reason"), message)
@@ -89,7 +89,7 @@ def refusal_in(body: Json) -> str:
 
 
 def estimate_missing(usage: Usage, request: Request, reply: Reply) -> Usage:
-    """Where the provider reported no tokens, we count them."""
+    """Estimates any count of tokens that the provider did not report."""
     counts = {
         "input_tokens": usage.input_tokens or _count_request(request),
         "output_tokens": usage.output_tokens or _count(reply),
@@ -99,7 +99,7 @@ def estimate_missing(usage: Usage, request: Request, reply: Reply) -> Usage:
 
 
 def read_json(text: str) -> Any:
-    """Raises ValueError unless a model's text is JSON that can be recorded and sent on."""
+    """Parses a model's JSON. Raises ValueError unless the value can be recorded and sent on."""
     with suppress(RecursionError):
         if _is_recordable(value := json.loads(text), MAX_DEPTH):
             return encodable(value)
@@ -107,7 +107,7 @@ def read_json(text: str) -> Any:
 
 
 def encodable(value: Any) -> Any:
-    """Spells out lone surrogates, which a file name that is not UTF-8 brings and UTF-8 cannot hold."""
+    """Escapes lone surrogates, which UTF-8 cannot hold. They come from file names that are not UTF-8."""
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="backslashreplace").decode()
     if isinstance(value, dict):
@@ -154,7 +154,7 @@ def _media_part(media: Media) -> Json:
 
 
 def _cache_points(messages: Sequence[Message]) -> list[int]:
-    """Where this request ends, and where the last one did: Claude looks back only 20 blocks from a mark."""
+    """The last turns of this request and of the previous one, since Claude looks back only 20 blocks."""
     ends = [
         index
         for index, message in enumerate(messages)
@@ -174,7 +174,7 @@ def _mark(turn: Json) -> None:
 
 
 def _unique_ids(written: list[Json], request: Request) -> Iterator[str]:
-    """Unique in the whole session, since some servers number every reply's calls from 0."""
+    """Call ids that are unique in the session, since some servers number every reply's calls from 0."""
     taken = {call.id for message in request.messages if isinstance(message, Reply) for call in message.calls}
     for call in written:
         # litellm appends Gemini's thought signature to the id. It travels in the state instead.
@@ -211,7 +211,7 @@ def _finish(reason: str | None, message: Json) -> Finish:
 
 
 def _state(message: Json, calls: dict[str, Json]) -> Json:
-    """Fields to lay over the turn, and over each of its calls, when it is sent back."""
+    """A reply's `provider_state`: the fields to add to the turn and its calls when it is sent back."""
     for_message = _only(message, *_SIGNED_FIELDS)
     if specific := _only(message, "thought_signatures", "phase", _REPLAY):
         for_message["provider_specific_fields"] = specific

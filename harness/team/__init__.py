@@ -1,1 +1,1 @@
-"""The one agent loop, the tools that it calls, and creating and running subagents within a budget."""
+"""The agent loop, and creating and running subagents within a ceiling and a budget."""

@@ -1,4 +1,4 @@
-"""The one agent loop. The manager and every subagent run it."""
+"""The agent loop: call the model, run the tools that it asks for, and repeat. Every agent runs this loop."""
 
 import asyncio
 import time
@@ -25,6 +25,8 @@ MAX_UNUSABLE_REPLIES = 3
 
 @dataclass(frozen=True)
 class Agent:
+    """The manager or a subagent: a model, a grant and a system prompt."""
+
     id: str
     name: str
     model: Model
@@ -34,11 +36,13 @@ class Agent:
 
 
 class FinalReply(NamedTuple):
+    """How an agent's work on one prompt ended."""
+
     reply: str
     limit: str | None = None
-    """The limit that cut the work off, if one did."""
+    """The limit that stopped the work, such as the budget or the context's size, if one did."""
     truncated: bool = False
-    """It ran out of turns or output, or gave no answer. The work so far still counts."""
+    """The model ran out of turns or output tokens, or gave no answer. Its work so far still counts."""
 
     @property
     def answer(self) -> str:
@@ -48,7 +52,7 @@ class FinalReply(NamedTuple):
 
 @dataclass
 class Session:
-    """One agent's conversation. It may go on over several prompts and rounds."""
+    """One agent's conversation. It can continue over several prompts and rounds."""
 
     id: str
     agent: Agent
@@ -61,36 +65,36 @@ class Session:
     _offered: tuple[ToolSchema, ...] | None = field(default=None, init=False)
 
     async def work(self, prompt: str, tools: Toolbox, round: str) -> FinalReply:
-        """Calls the model and its tools in turn, until the model answers without calling any."""
+        """Calls the model and its tools in turn, until the model replies without calling a tool."""
         self._offer(tools.schemas)
         self._prompt(Prompt(text=paragraphs(prompt, self.context.reminder(always=self.agent.id == MANAGER))))
-        unusable_replies, repeats = 0, Repeats()
-        for _ in range(self.tracker.budget.turns_per_prompt):
+        max_turns, unusable_replies, repeats = self.tracker.budget.turns_per_prompt, 0, Repeats()
+        for _ in range(max_turns):
             try:
-                reply = await self._ask(tools, round)
+                reply = await self._call_model(tools, round)
             except LimitReached as limit:
                 return FinalReply("", str(limit))
             if reply.finish == "refusal":
                 return FinalReply(paragraphs("[the model refused]", reply.text), truncated=True)
             if reply.calls:
                 unusable_replies = 0
-                if (final := await self._act(reply, tools, repeats)) is not None:
+                if (final := await self._call_tools(reply, tools, repeats)) is not None:
                     return FinalReply(final)
             elif reply.text.strip() and reply.finish == "length":
                 return FinalReply(reply.text + _CUT_OFF, truncated=True)
             elif reply.text.strip() and reply.finish == "stop":
                 return FinalReply(reply.text)
             elif (unusable_replies := unusable_replies + 1) < MAX_UNUSABLE_REPLIES:
-                reason = "unparsed_call" if reply.finish == "unparsed_call" else "empty_reply"
-                self._prompt(Prompt(text=render(reason)))
+                template = "unparsed_call" if reply.finish == "unparsed_call" else "empty_reply"
+                self._prompt(Prompt(text=render(template)))
             elif reply.finish == "unparsed_call":
                 return FinalReply("[the model's tool calls could not be parsed]", truncated=True)
             else:
                 return FinalReply("[the model gave no reply]", truncated=True)
-        turns = self.tracker.budget.turns_per_prompt
-        return FinalReply(f"[TRUNCATED] No final reply after {turns} turns.", truncated=True)
+        return FinalReply(f"[TRUNCATED] No final reply after {max_turns} turns.", truncated=True)
 
     def _offer(self, tools: tuple[ToolSchema, ...]) -> None:
+        """Records the system prompt and the tools: at the first prompt, and whenever the tools change."""
         agent = self.agent
         if self._offered is None:
             self.context.open(agent.system_prompt, tools)
@@ -105,17 +109,18 @@ class Session:
         attached = tuple(media.path for media in prompt.media)
         self.log.write(Prompted(agent=self.agent.id, session=self.id, text=prompt.text, attached=attached))
 
-    async def _ask(self, tools: Toolbox, round: str) -> Reply:
+    async def _call_model(self, tools: Toolbox, round: str) -> Reply:
+        """One model call, with its retries. Time lost to the provider's queue or failures is refunded."""
         if self.tracker.seconds_left <= 0:
-            await self.tracker.await_calls()
+            await self.tracker.await_calls()  # they may yet refund some time
         agent, started = self.agent, time.monotonic()
         subagent = None if agent.id == MANAGER else agent.name
         self.context.check()
 
         def on_retry(error: ProviderError, wait_sec: float) -> None:
             nonlocal started
-            self.tracker.lose(started, time.monotonic())
-            if self.tracker.lost_sec > (most := self.retry.max_lost_sec):
+            self.tracker.lost.add(started, time.monotonic())
+            if self.tracker.lost.seconds > (most := self.retry.max_lost_sec):
                 raise ProviderError(
                     f"{error} Gave up, as this trial's failed attempts have taken over {most:g} s."
                 )
@@ -130,7 +135,7 @@ class Session:
             try:
                 return await agent.model.reply(request)
             except ProviderRefused as refusal:
-                # Else an agent could error its trial by reading a file that the provider does not take.
+                # Retry without the new media, or an agent could error its trial by reading a bad file.
                 if not (note := self.context.withdraw_media()):
                     raise
                 on_retry(refusal, 0)
@@ -143,7 +148,7 @@ class Session:
                 queued_at, started = started, time.monotonic()
                 self.tracker.refund_time(queued_at, started)
                 reply = await with_retries(attempt, on_retry, self.retry)
-        if reply.finish == "refusal":  # it may have been stopped in the middle of a call
+        if reply.finish == "refusal":  # the provider may have stopped it in the middle of a tool call
             reply = reply.model_copy(update={"calls": (), "provider_state": {}})
         self.turns += 1
         self.log.write(
@@ -159,8 +164,8 @@ class Session:
         self.tracker.spending.add(reply)
         return reply
 
-    async def _act(self, reply: Reply, tools: Toolbox, repeats: Repeats) -> str | None:
-        """The calls of one turn start in order and run at once. One of them may be the final reply."""
+    async def _call_tools(self, reply: Reply, tools: Toolbox, repeats: Repeats) -> str | None:
+        """Runs a turn's tool calls concurrently. Returns the final reply, if one of the calls gives it."""
         ids = [f"{self.agent.id}/{self.id}/{self.turns}.{index}" for index in range(len(reply.calls))]
         results = ["It was stopped."] * len(ids)
         try:
@@ -168,7 +173,7 @@ class Session:
                 tasks = [group.create_task(tools.call(*each)) for each in zip(ids, reply.calls, strict=True)]
             outcomes = [task.result() for task in tasks]
             results = [outcome.text for outcome in outcomes]
-        finally:  # providers refuse a history in which a call has no result
+        finally:  # providers reject a conversation in which a call has no result
             for call, text in zip(reply.calls, results, strict=True):
                 self.context.add(ToolOutput(call_id=call.id, text=text))
         if warning := repeats.warning(reply.calls, results):

@@ -1,8 +1,8 @@
-"""Work that goes on while the manager does other things, and the notifications that it ends in."""
+"""The manager's background tasks, and the notifications that tell it of their results."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Literal
 
 from harness.models.prompts import render
@@ -11,47 +11,45 @@ from harness.record.log import Log
 from harness.team.budget import BudgetTracker
 from harness.tools.tool import ToolOutcome
 
+Work = Callable[[], Coroutine[None, None, ToolOutcome]]
+
 
 class Background:
     def __init__(
         self, log: Log, tracker: BudgetTracker, kill_processes: Callable[[], Awaitable[None]]
     ) -> None:
-        """`kill_processes` ends those that the manager's commands have left running."""
+        """`kill_processes` kills the processes that the manager's commands have left running."""
         self._log, self._tracker, self._kill_processes = log, tracker, kill_processes
         self._started = Counter[str]()
         self._running: set[asyncio.Task[ToolOutcome]] = set()
         self._finished: list[asyncio.Task[ToolOutcome]] = []
 
-    def start(
-        self, kind: Literal["sub", "bash", "wf"], call: str, work: Callable[[], Awaitable[ToolOutcome]]
-    ) -> str:
-        async def run() -> ToolOutcome:
-            return await work()
-
+    def start(self, kind: Literal["sub", "bash", "wf"], call: str, work: Work) -> str:
+        """Starts a task, and returns its id."""
         self._started[kind] += 1
         id = f"{kind}_{self._started[kind]}"
         self._log.write(TaskStarted(task=id, call=call))
-        self._running.add(task := asyncio.create_task(run(), name=id))
+        self._running.add(task := asyncio.create_task(work(), name=id))
         task.add_done_callback(self._running.remove)
         task.add_done_callback(self._finished.append)
         return id
 
     def notifications(self, call: str | None = None) -> str:
-        """The notifications that are waiting, to go with the result of `call` or else with a prompt."""
+        """Takes the waiting notifications, to add to the result of `call` or, without one, to a prompt."""
         self._raise_faults()
-        texts, finished = [], self._finished[:]
-        self._finished.clear()
-        for task in finished:
+        texts = []
+        while self._finished:
+            task = self._finished.pop(0)
             outcome = ToolOutcome("It was stopped.", "error") if task.cancelled() else task.result()
             texts.append(render("notification", task=task.get_name(), outcome=outcome))
             self._log.write(Notified(agent=MANAGER, call=call, task=task.get_name(), text=texts[-1]))
         return "\n\n".join(texts)
 
     async def finish(self, timeout_sec: float) -> bool:
-        """Waits for all of it. False if some had to be stopped."""
+        """Waits for every task. Returns False if any was still running at the time-out and was stopped."""
         if self._running:
-            all_of_it = asyncio.wait([*self._running], return_when=asyncio.FIRST_EXCEPTION)
-            await self._tracker.wait(all_of_it, timeout_sec)
+            all_done = asyncio.wait([*self._running], return_when=asyncio.FIRST_EXCEPTION)
+            await self._tracker.wait(all_done, timeout_sec)
         in_time = not self._running
         await self.stop()
         self._raise_faults()
@@ -64,7 +62,7 @@ class Background:
         await asyncio.gather(*self._running, return_exceptions=True)
 
     def _raise_faults(self) -> None:
-        """A lost sandbox or an outage errors the trial, as it would have in the foreground."""
+        """Re-raises a task's exception, so that an outage errors the trial as it would in the foreground."""
         for task in self._finished:
             if not task.cancelled():
                 task.result()

@@ -1,4 +1,7 @@
-"""What the whole team has spent, against its budget."""
+"""Tracks what a trial's team has spent, and enforces its budget.
+
+The team's clock leaves out time that a provider or the harness takes, so an outage cannot fail a round.
+"""
 
 import asyncio
 import time
@@ -13,24 +16,33 @@ from harness.spec.settings import Budget
 _SHORTEST_WAIT_SEC = 0.05
 
 
+class _Spans:
+    """The total length of some spans of time. Where they overlap, the time counts once."""
+
+    seconds = end = 0.0
+
+    def add(self, start: float, end: float) -> None:
+        self.seconds += max(0, end - max(start, self.end))
+        self.end = max(self.end, end)
+
+
 class BudgetTracker:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.spending, self._turns = Spending(), 0
-        self._deadline = time.monotonic() + budget.seconds
-        self._excused_until = self._lost_until = 0.0
-        self.lost_sec = 0.0
-        """How long the provider's failed attempts have taken. Spans that overlap count once."""
+        self._deadline, self._refunded = time.monotonic() + budget.seconds, _Spans()
+        self.lost = _Spans()
+        """The time taken by failed attempts at model calls."""
         self._calls: set[asyncio.Future[Exception | None]] = set()
-        """The model calls under way. Each ends with the fault that stops the trial, if it met one."""
+        """The model calls in progress. Each one's result is the fault that stops the trial, or None."""
 
     @property
     def seconds_left(self) -> float:
-        """It stands still during a wait that has been excused."""
-        return self._deadline - max(time.monotonic(), self._excused_until)
+        """The team's remaining time. It does not fall during a wait that was refunded in advance."""
+        return self._deadline + self._refunded.seconds - max(time.monotonic(), self._refunded.end)
 
     async def wait(self, waiting: Awaitable[object], seconds: float) -> None:
-        """Gives up after so much of the team's own time, so that a slow provider stops no work."""
+        """Waits for at most `seconds` by the team's clock, so that a slow provider cuts no work short."""
         until, task = self.seconds_left - seconds, asyncio.ensure_future(waiting)
         try:
             while not task.done() and (left := self.seconds_left - until) > 0:
@@ -42,7 +54,7 @@ class BudgetTracker:
 
     @contextmanager
     def calling(self) -> Iterator[None]:
-        """Around a model call, with its wait in the queue and its retries."""
+        """Marks a model call as in progress, including its wait in the queue and its retries."""
         self._calls.add(call := asyncio.get_running_loop().create_future())
         fault = None
         try:
@@ -55,7 +67,7 @@ class BudgetTracker:
             call.set_result(fault)
 
     async def await_calls(self) -> None:
-        """For when time seems to be up. A call under way may prove to be a hang, whose time is given back."""
+        """Waits for the calls in progress before time is declared up, since one that hangs is refunded."""
         for call in asyncio.as_completed([*self._calls]):
             if fault := await call:
                 raise fault
@@ -64,7 +76,10 @@ class BudgetTracker:
         return self.spending.known_usd if unit == "usd" else self.spending.tokens
 
     def take_turn(self) -> None:
-        """Before a model call. None is cut once under way, since a provider that hangs must fail no round."""
+        """Counts a model call that is about to start, or raises `BudgetSpent`.
+
+        A call is never cut off once it has started, since a provider that hangs must not fail a round.
+        """
         budget = self.budget
         for spent, limit, unit in (
             (self.spending.known_usd, budget.usd, "dollars"),
@@ -76,12 +91,6 @@ class BudgetTracker:
                 raise BudgetSpent(f"the team has used its budget of {limit:,.10g} {unit}")
         self._turns += 1
 
-    def lose(self, start: float, end: float) -> None:
-        """Notes an attempt at a model call that failed."""
-        self.lost_sec += max(0, end - max(start, self._lost_until))
-        self._lost_until = max(self._lost_until, end)
-
     def refund_time(self, start: float, end: float) -> None:
-        """Gives back time that a provider or the harness took. Spans that overlap count once."""
-        self._deadline += max(0, end - max(start, self._excused_until))
-        self._excused_until = max(self._excused_until, end)
+        """Gives back time that a provider or the harness took."""
+        self._refunded.add(start, end)

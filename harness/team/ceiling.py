@@ -1,4 +1,4 @@
-"""Turns what a manager asks for into a grant, or into the reasons why it cannot have it."""
+"""Checks a manager's request against its ceiling, and returns a grant or the reasons for refusing it."""
 
 import stat
 from collections.abc import Collection, Mapping, Sequence
@@ -19,6 +19,8 @@ _MAX_CAUSES = 20
 
 
 class Refused(Exception):
+    """A subagent cannot be created. The message tells the manager why."""
+
     def __init__(self, *causes: str) -> None:
         self.causes = causes[:_MAX_CAUSES]
         super().__init__("\n".join(["The grant is refused, and nothing was created.", *self.causes]))
@@ -38,30 +40,27 @@ class SubagentRequest:
 
 @dataclass(frozen=True)
 class Ceiling:
-    grant: Grant
     """All that the manager may grant."""
+
+    grant: Grant
     writing_tools: frozenset[str]
-    """Any of these makes a grant writable, unless it names its writable paths."""
+    """If a request has one of these and no `writable_paths`, its paths are writable."""
     host_tools: Mapping[str, Tool]
     unpacks_to: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """By archive, the new paths that unpacking it makes. By default they come with the archive and Bash."""
+    """The paths that each archive unpacks to. With the archive and Bash, they are writable by default."""
 
     def grant_for(self, request: SubagentRequest, model_keys: Collection[str], root: Path) -> Grant:
-        ceiling = self.grant
         if len(request.accessible_paths) + len(request.writable_paths or ()) > MAX_MOUNTS:
             raise Refused(f"A grant has at most {MAX_MOUNTS} paths. Grant folders in place of files.")
-        causes = [_unknown("model_key", request.model_key, model_keys)] * (
-            request.model_key not in model_keys
-        )
-        causes += [
-            _unknown("tool", tool, ceiling.tools) for tool in request.tools if tool not in ceiling.tools
-        ]
+        key, tools = request.model_key, self.grant.tools
+        causes = [] if key in model_keys else [_unknown("model_key", key, model_keys)]
+        causes += [_unknown("tool", tool, tools) for tool in request.tools if tool not in tools]
 
         def allowed(paths: Sequence[str], write: bool) -> tuple[str, ...]:
             found = []
             for path in paths:
                 try:
-                    found.append(_allowed_path(path, ceiling, root, write))
+                    found.append(_allowed_path(path, self.grant, root, write))
                 except GrantError as error:
                     causes.append(f"{error}.")
             return tuple(found)
@@ -99,7 +98,7 @@ def _unknown(kind: str, name: str, choices: Collection[str]) -> str:
 
 
 def _allowed_path(named: str, ceiling: Grant, root: Path, write: bool) -> str:
-    path = normalise(normalise(named))  # as `Grant` will: "./ " becomes " ", which is then no path
+    path = normalise(normalise(named))  # twice, as `Grant` will do it again: "./ " gives " ", then an error
     if ignores_case(root):
         path = speller(root)(path)
     if not ceiling.may_read(path):
@@ -109,7 +108,7 @@ def _allowed_path(named: str, ceiling: Grant, root: Path, write: bool) -> str:
             f"'{path}' is not within those that you may grant writable ({_listed(ceiling.writable)})"
         )
     for part in (path, *ancestors(path)):
-        # Whoever made the link would be choosing the grant.
+        # Following a link would let whoever made it choose what is granted.
         if stat.S_ISLNK(tree.mode(root, part)):
             raise GrantError(f"'{part}' is a link, and links are never followed. Grant the real path")
     if set(path) & set("*?") and not tree.mode(root, path):

@@ -15,6 +15,7 @@ _MEDIA_TOKENS: dict[Modality, int] = {"image": 280, "audio": 750, "video": 2240}
 
 
 def estimate(text: str) -> int:
+    """A rough count of the tokens in a text."""
     return len(text.encode(errors="replace")) // 4
 
 
@@ -26,7 +27,7 @@ def _size(message: Message) -> int:
 
 
 class Context:
-    """Its size is the provider's count at the last reply, and an estimate of what has been added since."""
+    """The messages. `tokens` is the provider's count at the last reply, plus an estimate for later ones."""
 
     def __init__(self, limit: int, attachments: Mapping[Modality, int]) -> None:
         self.messages: list[Message] = []
@@ -44,12 +45,12 @@ class Context:
             self._drop_oldest_media()
 
     def extend_last(self, text: str) -> None:
-        """For a tool's result, before the model has seen it."""
+        """Appends text to the last message: a tool's result that the model has not seen yet."""
         last = self.messages[-1]
         self._replace(-1, last.model_copy(update={"text": paragraphs(last.text, text)}))
 
     def add_reply(self, reply: Reply) -> tuple[int, int]:
-        """Returns the size before it and after it."""
+        """Adds a reply, and returns the number of tokens before and after it."""
         counted = reply.usage.input_tokens and not reply.usage.estimated
         before = reply.usage.input_tokens if counted else self.tokens
         self.messages.append(reply)
@@ -57,7 +58,7 @@ class Context:
         return before, self.tokens
 
     def withdraw_media(self) -> str:
-        """Takes back any media that the model has yet to see, and returns the note in its place."""
+        """Replaces media that the model has not seen yet with a note, and returns the note, if any."""
         for index, message in reversed(list(enumerate(self.messages))):
             if isinstance(message, Reply):
                 break
@@ -74,7 +75,7 @@ class Context:
             )
 
     def reminder(self, always: bool = False) -> str:
-        """Nothing, unless the size has passed another mark since the last one."""
+        """A note on how full the context is. It is empty unless a new threshold has been passed."""
         percent = self.tokens * 100 // self.limit
         mark = max((mark for mark in _REMIND_AT_PERCENT if mark <= percent), default=0)
         if mark <= self._reminded_at and not always:

@@ -1,4 +1,4 @@
-"""Hooks by which a run or a replay changes a trial. They are live objects, so no spec can hold them."""
+"""The hooks through which a run or a replay changes a trial. Unlike its spec, they are not stored."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
@@ -13,13 +13,14 @@ from harness.tools.tool import ToolOutcome
 @dataclass(frozen=True)
 class Hooks:
     admit: Callable[[ModelSpec], AbstractAsyncContextManager[object]] = nullcontext
-    """Goes around each model call."""
+    """A context manager that is entered around each model call."""
     model: Model | None = None
-    """For every seat, and the judge."""
+    """Takes the place of every model, including the judge."""
     policies: Sequence[Policy] = ()
-    """They narrow grants further than the settings' own policy does."""
+    """More policies, applied after the one in the settings."""
     before_call: Callable[[str], Awaitable[None]] | None = None
+    """Awaited with the id of each tool call, before it starts."""
     recorded: Callable[[str], ToolOutcome] | None = None
-    """By call, for a tool that is not repeatable."""
+    """Gives the stored result for a call's id. It is used for tools that are not `repeatable`."""
     scripts: Mapping[str, str] = field(default_factory=dict)
-    """By the path that the spec gives, where this machine has a script."""
+    """Maps a script's path in the spec to its path on this machine."""

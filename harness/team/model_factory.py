@@ -1,4 +1,4 @@
-"""From a pool's specs to the models of one trial."""
+"""Makes the models of a trial, real or scripted, from their specs."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -18,24 +18,24 @@ from sandbox.grant import Grant
 
 
 def check_models(settings: Settings, environment: Environment) -> None:
-    """Raises InputError if a trial of it could not be played."""
+    """Raises InputError if these settings and models cannot play this scenario."""
     id, manager = environment.scenario.id, settings.pool.manager.spec.model
-    flag = f"`baseline=` {settings.baseline.name}" if settings.baseline else "`aggregate=`"
+    option = f"`baseline=` {settings.baseline.name}" if settings.baseline else "`aggregate=`"
     if settings.members and environment.graded_on == "state":
         raise InputError(
-            f"{flag} makes one answer out of several, and {id} is graded on the state that its agents leave, "
-            "not on an answer. Separate workspaces cannot be merged. `baseline=` single, serial and revise "
-            "work on it."
+            f"{option} merges several answers into one, but {id} is graded on the state that its agents "
+            "leave, not on an answer. Separate workspaces cannot be merged. Set `baseline=` to single, "
+            "serial or revise instead."
         )
     agents = {each.pool.manager.spec.model for each in settings.members or [settings]}
     if settings.is_alone and agents & {REFERENCE, GREEDY}:
         raise InputError(
-            f"The reference of {id} delegates, and {flag} has no subagents. Name a model with `model=`, or a "
-            "script that does the work itself."
+            f"The reference of {id} delegates, and {option} has no subagents. Set `model=` to a model, or "
+            "to a script that does the work itself."
         )
     if not settings.judge and environment.needs_judge:
         raise InputError(
-            f"{id} is graded by a judge, and none is named. Give `judge_model=`, or judge in harness.yaml."
+            f"{id} is graded by a judge, and none is named. Set `judge_model=`, or judge in harness.yaml."
         )
     if manager in (REFERENCE, GREEDY) and settings.style not in (None, environment.style):
         raise InputError(
@@ -46,6 +46,7 @@ def check_models(settings: Settings, environment: Environment) -> None:
 
 
 def script_files(settings: Settings, environment: Environment) -> Iterator[Path]:
+    """The user's own files that scripted models will read."""
     for spec in settings.pool.specs():
         if spec.model.startswith(SCRIPT):
             yield Path(spec.model.removeprefix(SCRIPT))
@@ -60,7 +61,7 @@ def script_files(settings: Settings, environment: Environment) -> Iterator[Path]
 def make_models(
     pool: Pool, environment: Environment, ceiling: Grant, scripts: Mapping[str, str]
 ) -> dict[str, Model]:
-    """By pool key, and "manager". A script keeps its place, so one model plays all of its seats."""
+    """The model for "manager" and for each pool key. Roles share a scripted model, which holds its place."""
     scripted: dict[str, Model] = {}
 
     def model(spec: ModelSpec) -> Model:
@@ -70,7 +71,7 @@ def make_models(
             scripted[spec.model] = _scripted(spec.model, environment, ceiling, scripts)
         return scripted[spec.model]
 
-    return {key: model(seat.spec) for key, seat in {MANAGER: pool.manager, **pool.workers}.items()}
+    return {key: model(role.spec) for key, role in {MANAGER: pool.manager, **pool.workers}.items()}
 
 
 def _scripted(name: str, environment: Environment, ceiling: Grant, scripts: Mapping[str, str]) -> Model:
@@ -87,7 +88,7 @@ def _scripted(name: str, environment: Environment, ceiling: Grant, scripts: Mapp
 
 @dataclass(frozen=True)
 class _Greedy:
-    """Makes the reference's calls, and grants every subagent all that it may."""
+    """A scripted model that makes the reference's calls, but grants every subagent the whole ceiling."""
 
     reference: Model
     ceiling: Grant

@@ -1,4 +1,4 @@
-"""Notices an agent that goes round in circles."""
+"""Warns an agent that keeps repeating its tool calls."""
 
 import json
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _SAME_CALLS_TURNS = 10
 
 
 class Repeats:
-    """Counts the turns in a row that held nothing new, in an agent's work on one prompt."""
+    """Counts consecutive turns with no new call or no new result, during the work on one prompt."""
 
     def __init__(self) -> None:
         self._results: dict[str, set[int]] = {}
@@ -20,7 +20,7 @@ class Repeats:
         self._same_calls = self._same_results = 0
 
     def warning(self, calls: Sequence[ToolCall], results: Sequence[str]) -> str:
-        """Takes in a turn, and returns what to tell the agent, if anything."""
+        """Counts a turn, and returns the warning for the agent, or "" if there is none."""
         keys = [_key(call) for call in calls]
         turn = list(zip(keys, map(hash, results), strict=True))
         has_new_call = any(key not in self._results for key in keys)
@@ -38,5 +38,5 @@ class Repeats:
 
 
 def _key(call: ToolCall) -> str:
-    """A description changes nothing that a call does, and models reword it each time."""
+    """Identifies a call. Its description is left out, since that has no effect and models reword it."""
     return json.dumps([call.name, call.arguments | {"description": ""}, call.malformed], sort_keys=True)

@@ -1,4 +1,4 @@
-"""The one way to create a subagent, and the one way to run it."""
+"""The subagents of a trial. Every style creates them with `Team.create` and runs them with `Team.run`."""
 
 import asyncio
 import hashlib
@@ -10,7 +10,7 @@ from functools import partial
 from typing import Literal
 
 from harness.base.errors import ProviderRefused
-from harness.models.base import Model
+from harness.models.base import Model, ToolCall
 from harness.models.prompts import render
 from harness.record import events
 from harness.record.events import MAIN_SESSION, MANAGER, STOPPED, Mode
@@ -25,7 +25,7 @@ from harness.team.hooks import Hooks
 from harness.team.idle_barrier import IdleBarrier
 from harness.tools.sandboxed import sandbox_tools
 from harness.tools.structured import StructuredReply
-from harness.tools.tool import ToolContext
+from harness.tools.tool import ToolContext, ToolOutcome
 from harness.tools.toolbox import Toolbox
 from sandbox.grant import topmost
 from sandbox.sandbox import Sandbox
@@ -37,7 +37,7 @@ _STRUCTURE_REMINDERS = 2
 
 
 def derived_id(prefix: str, call: str) -> str:
-    """An id follows from the call that made it, so a replay gets the same one."""
+    """An id for something that a call makes. It is a hash of the call's id, so a replay gets the same one."""
     return f"{prefix}_{hashlib.sha256(call.encode(errors='backslashreplace')).hexdigest()[:8]}"
 
 
@@ -47,13 +47,14 @@ class Subagent:
     model_key: str
     sessions: dict[str, Session] = field(default_factory=dict)
     busy: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
-    """By session."""
+    """A lock for each session, which runs one job at a time."""
     listed: frozenset[str] = frozenset()
+    """The files that its grant covered when they were last recorded."""
 
 
 @dataclass(frozen=True)
 class Job:
-    """One run of a subagent. An unknown `session` starts one."""
+    """One run of a subagent. It continues `session`, or starts it if the id is new."""
 
     call: str
     session: str
@@ -63,6 +64,8 @@ class Job:
 
 
 class Team:
+    """What a trial's agents share: the workspace, the budget, the record and the background tasks."""
+
     def __init__(
         self,
         settings: Settings,
@@ -78,58 +81,48 @@ class Team:
         self.subagents: dict[str, Subagent] = {}
         self.round, self.idle = "", IdleBarrier()
         self.fault: Exception | None = None
-        """One that a style has let the manager work past. It errors the trial when the round is submitted."""
+        """A fault that the manager was allowed to work past. It errors the trial at the end of the round."""
         self.sandbox_slots = asyncio.Semaphore(settings.budget.sandboxes)
-        """Subagents start no others, so a slot is always freed."""
-        self._models, self._workspace = models, workspace
+        """Waiting for a slot cannot deadlock, because subagents start no subagents."""
+        self._models, self._workspace, self._hooks = models, workspace, hooks
         self._policies = [*filter(None, [settings.policy]), *hooks.policies]
-        self._hooks = hooks
         self._managers_sandbox: Sandbox | None = None
         self._lost_processes: set[tuple[str, str]] = set()
-        """The agents and sessions that have yet to hear that their background processes were killed."""
+        """The (agent, session) pairs that have not yet been told that their processes were killed."""
 
     def create(self, request: SubagentRequest, call: str) -> Subagent:
-        """Raises `Refused`. It never waits, so the subagent can be run in the same turn."""
-        seats = self.settings.pool.workers
-        request = replace(
-            request, model_key=request.model_key or ("llm" if "llm" in seats else next(iter(seats)))
-        )
+        """Creates a subagent, or raises `Refused`. It never waits, so the same turn can run the subagent."""
+        roles, name, root = self.settings.pool.workers, request.name, self._workspace.root
+        key = request.model_key or ("llm" if "llm" in roles else next(iter(roles)))
         try:
             if len(self.subagents) >= self.settings.budget.subagents:
                 raise Refused(f"The budget of {self.settings.budget.subagents} subagents is used. Reuse one.")
-            grant = asked = self.ceiling.grant_for(request, seats, self._workspace.root)
+            grant = asked = self.ceiling.grant_for(replace(request, model_key=key), roles, root)
             for policy in self._policies:
-                grant = policy.narrow(request.name, grant)
-            require_mountable(grant, self._workspace.root)
+                grant = policy.narrow(name, grant)
+            require_mountable(grant, root)
         except Refused as refusal:
             paths = (*request.accessible_paths, *(request.writable_paths or ()))
-            self.log.write(
-                events.GrantRefused(call=call, name=request.name, causes=refusal.causes, paths=paths)
-            )
+            self.log.write(events.GrantRefused(call=call, name=name, causes=refusal.causes, paths=paths))
             raise
-        id, key = derived_id("sub", call), request.model_key
-        system_prompt = render("subagent", role=request.system_prompt.strip(), name=request.name, grant=grant)
-        agent = Agent(id, request.name, self._models[key], seats[key], grant, system_prompt)
+        system_prompt = render("subagent", role=request.system_prompt.strip(), name=name, grant=grant)
+        id = derived_id("sub", call)
+        agent = Agent(id, name, self._models[key], roles[key], grant, system_prompt)
         subagent = self.subagents[id] = Subagent(agent, key)
+        wider = None if asked == grant else asked
         self.log.write(
-            events.SubagentCreated(
-                agent=id,
-                call=call,
-                name=request.name,
-                model_key=key,
-                grant=grant,
-                asked=None if asked == grant else asked,
-            )
+            events.SubagentCreated(agent=id, call=call, name=name, model_key=key, grant=grant, asked=wider)
         )
         self._list_grant(subagent, "created")
         return subagent
 
     def find(self, id_or_name: str) -> Subagent | None:
-        """Of several with one name, the newest."""
+        """Looks up a subagent. If several have the same name, it returns the newest."""
         named = (each for each in reversed(self.subagents.values()) if each.agent.name == id_or_name)
         return self.subagents.get(id_or_name) or next(named, None)
 
     async def run(self, subagent: Subagent, job: Job) -> FinalReply:
+        """Runs a subagent on one prompt, in a new sandbox, as soon as its session and a slot are free."""
         subagent.sessions.setdefault(job.session, self.new_session(subagent.agent, job.session))
         with self.idle.manager_waiting(job.mode != "background"):
             async with subagent.busy[job.session], self.sandbox_slots:
@@ -137,60 +130,63 @@ class Team:
                     return await self._run(subagent, job)
 
     async def _run(self, subagent: Subagent, job: Job) -> FinalReply:
-        agent, session, final = subagent.agent, subagent.sessions[job.session], FinalReply("", STOPPED)
-        async with self.open_tools(agent, job.session) as toolbox:
-            who = {"agent": agent.id, "session": job.session}
+        who = {"agent": subagent.agent.id, "session": job.session}
+        async with self.open_tools(subagent.agent, job.session) as toolbox:
             self.log.write(
                 events.SubagentStarted(**who, call=job.call, mode=job.mode, structured=bool(job.structure))
             )
             self._list_grant(subagent, "started")
+            final = FinalReply("", STOPPED)  # what is recorded if the work is cancelled
             try:
-                final = await self._work(session, job, toolbox)
+                final = await self._work(subagent.sessions[job.session], job, toolbox)
             finally:
                 self._list_grant(subagent, "stopped")
                 self.log.write(events.SubagentStopped(**who, **final._asdict()))
         return final
 
+    async def _work(self, session: Session, job: Job, toolbox: Toolbox) -> FinalReply:
+        """Runs the agent loop. If the job has a schema and the reply is plain text, it asks again."""
+        if not job.structure:
+            return await session.work(job.prompt, toolbox, self.round)
+        toolbox, reminder = replace(toolbox, tools=[*toolbox.tools, job.structure.tool]), render("structured")
+        for prompt in (f"{job.prompt}\n\n{reminder}", *[reminder] * _STRUCTURE_REMINDERS):
+            try:
+                final = await session.work(prompt, toolbox, self.round)
+            except ProviderRefused as refusal:  # the manager wrote the schema, so this counts against it
+                return FinalReply("", f"its provider refused the request, perhaps for the schema: {refusal}")
+            if job.structure.given or final.limit or final.truncated:
+                break
+        return final
+
     def new_session(self, agent: Agent, id: str) -> Session:
-        budget = self.settings.budget
+        budget, role = self.settings.budget, agent.model_role
         limit = budget.manager_context if agent.id == MANAGER else budget.subagent_context
-        context = Context(limit, agent.model_role.attachments)
-        return Session(
-            id,
-            agent,
-            context,
-            self.log,
-            self.tracker,
-            self.settings.retry,
-            partial(self._hooks.admit, agent.model_role.spec),
-        )
+        context, admit = Context(limit, role.attachments), partial(self._hooks.admit, role.spec)
+        return Session(id, agent, context, self.log, self.tracker, self.settings.retry, admit)
 
     @asynccontextmanager
     async def open_tools(
-        self, agent: Agent, session_id: str, one_call: bool = False
+        self, agent: Agent, session_id: str, keeps_processes: bool = True
     ) -> AsyncIterator[Toolbox]:
-        """An agent's granted tools, in a sandbox of its own. After `one_call`, no process is kept."""
-        own = [tool for name in agent.grant.tools if (tool := self.ceiling.host_tools.get(name))]
-        used_by_own = (name for tool in own if not tool.stateless for name in tool.uses)
-        async with self._sandbox(agent, {*agent.grant.tools, *used_by_own}, not one_call) as sandbox:
-            who = agent.id, session_id
+        """Starts a sandbox that holds only the agent's grant, and yields the tools that it was granted."""
+        grant, who = agent.grant, (agent.id, session_id)
+        is_main = who == (MANAGER, MAIN_SESSION)
+        built_in = sandbox_tools(grant, agent.model_role.perceives, agent.id == MANAGER, self._perceivers)
+        on_host = [tool for name in grant.tools if (tool := self.ceiling.host_tools.get(name))]
+        used_by_host = (name for tool in on_host if not tool.stateless for name in tool.uses)
+        async with self._sandbox(agent, {*grant.tools, *used_by_host}, keeps_processes) as sandbox:
             sandbox.background_was_killed = who in self._lost_processes
-            if who == (MANAGER, MAIN_SESSION):
+            if is_main:
                 self._managers_sandbox = sandbox
             yield Toolbox(
-                [
-                    *sandbox_tools(
-                        agent.grant, agent.model_role.perceives, agent.id == MANAGER, self._keys_that_perceive
-                    ),
-                    *own,
-                ],
-                ToolContext(agent.id, agent.name, agent.grant, sandbox, partial(self.idle.wait, *who)),
+                [*built_in, *on_host],
+                ToolContext(agent.id, agent.name, grant, sandbox, partial(self.idle.wait, *who)),
                 session_id,
                 self.log,
                 new_sandbox=partial(self._sandbox, agent),
                 before_call=self._hooks.before_call,
                 recorded=self._hooks.recorded,
-                news=self.background.notifications if who == (MANAGER, MAIN_SESSION) else None,
+                notifications=self.background.notifications if is_main else lambda call: "",
             )
         self._lost_processes.discard(who)
         if sandbox.has_background or sandbox.background_was_killed:
@@ -198,8 +194,13 @@ class Team:
         used = {"peak_memory_bytes": sandbox.meter.peak_memory_bytes, "cpu_sec": sandbox.meter.cpu_sec}
         self.log.write(events.SandboxClosed(agent=agent.id, session=session_id, **used))
 
+    async def call_alone(self, agent: Agent, id: str, request: ToolCall, within: str) -> ToolOutcome:
+        """Makes one tool call in a sandbox of its own. It is recorded as a part of the call `within`."""
+        async with self.open_tools(agent, derived_id("sess", within), keeps_processes=False) as toolbox:
+            return await toolbox.call(id, request, within)
+
     def describe_tools(self) -> dict[str, str]:
-        """Those that may be granted."""
+        """The description of each tool that may be granted, by name."""
         own = self.ceiling.host_tools
         return {
             name: own[name].description if name in own else render(f"tools/{name}")
@@ -216,32 +217,17 @@ class Team:
         )
 
     async def _kill_processes(self) -> None:
-        """The manager's sandbox is the only one that lasts from round to round."""
+        """Kills the manager's background processes. No other sandbox outlasts a round."""
         if self._managers_sandbox:
             await self._managers_sandbox.kill_background()
 
-    async def _work(self, session: Session, job: Job, toolbox: Toolbox) -> FinalReply:
-        structure = job.structure
-        if not structure:
-            return await session.work(job.prompt, toolbox, self.round)
-        toolbox = replace(toolbox, tools=[*toolbox.tools, structure.tool])
-        for prompt in (
-            f"{job.prompt}\n\n{render('structured')}",
-            *[render("structured")] * _STRUCTURE_REMINDERS,
-        ):
-            try:
-                final = await session.work(prompt, toolbox, self.round)
-            except ProviderRefused as refusal:  # the schema is the manager's, and so is the fault
-                return FinalReply("", f"its provider refused the request, perhaps for the schema: {refusal}")
-            if structure.given or final.limit or final.truncated:
-                break
-        return final
-
-    def _keys_that_perceive(self, modality: Modality) -> list[str]:
+    def _perceivers(self, modality: Modality) -> list[str]:
+        """The model keys that can perceive this kind of media."""
         workers = {} if self.settings.is_alone else self.settings.pool.workers
-        return [key for key, seat in workers.items() if modality in seat.perceives]
+        return [key for key, role in workers.items() if modality in role.perceives]
 
     def _list_grant(self, subagent: Subagent, when: Literal["created", "started", "stopped"]) -> None:
+        """Records which files have entered or left the subagent's grant since the last listing."""
         before = subagent.listed
         now = subagent.listed = self._workspace.files_under(topmost(subagent.agent.grant.readable))
         added, removed = tuple(sorted(now - before)), tuple(sorted(before - now))

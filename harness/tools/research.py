@@ -1,4 +1,4 @@
-"""The research tools: those of the web that are configured, and a Python interpreter."""
+"""The research tools: the configured web tools, and a Python interpreter."""
 
 import shlex
 
@@ -25,7 +25,7 @@ def research_tools(config: WebConfig) -> list[Tool]:
 
 
 async def _run(given: Python, context: ToolContext) -> ToolOutcome:
-    # From a file, so that a traceback shows its lines and no workspace file shadows a module.
+    # Run from a file, so that a traceback shows its lines and no workspace file shadows a module.
     command = f"printf %s {shlex.quote(given.code)} > /tmp/program.py && python3 -B /tmp/program.py"
     result = await context.sandbox.call(Bash(command=command), label=context.call)
     return ToolOutcome(result.text, result.status, result.touches)

@@ -1,4 +1,4 @@
-"""A reply that is held to a JSON schema. The schema is a model's, so nothing in it may fetch or hang."""
+"""The StructuredOutput tool. A model writes its JSON schema, so validating must never fetch or hang."""
 
 import json
 import re
@@ -15,15 +15,15 @@ from harness.tools.tool import Tool, ToolContext, ToolOutcome
 MAX_SCHEMA_CHARACTERS = 20_000
 NAME = "StructuredOutput"
 
-# A reference or an id can name a URL, a reference can multiply the work without bound, and the others reach
-# Python's own `re`.
+# $ref and $id can name a URL, and $ref can multiply the work without bound. The other two would reach
+# Python's own `re`, which a bad pattern can hang.
 _UNSUPPORTED = re.compile(r'"(\$ref|\$id|\$schema|patternProperties)":')
 _IGNORED = ("$id", "$schema", "$defs")
 
 
 class StructuredReply:
     def __init__(self, schema: dict[str, Any]) -> None:
-        """Raises ValueError, with a message for the manager."""
+        """Raises ValueError, with a message for the manager, if the schema cannot be used."""
         import jsonschema
 
         text = json.dumps({key: value for key, value in schema.items() if key not in _IGNORED})
@@ -37,13 +37,12 @@ class StructuredReply:
         except (jsonschema.SchemaError, RecursionError, OverflowError) as error:
             cause = getattr(error, "message", "too deep or too large")
             raise ValueError(f"not a JSON schema: {shorten(cause, 200)}") from None
-        # A tool's arguments are an object, so any other value travels inside one.
+        # A tool's arguments are an object, so any other value is wrapped in one.
         self._wrapped = schema.get("type") != "object"
         if self._wrapped:
             schema = {"type": "object", "properties": {"value": schema}, "required": ["value"]}
-        self._validator = jsonschema.validators.extend(jsonschema.Draft7Validator, {"pattern": _pattern})(
-            schema
-        )
+        validator_class = jsonschema.validators.extend(jsonschema.Draft7Validator, {"pattern": _pattern})
+        self._validator = validator_class(schema)
         self.tool = Tool(NAME, render(f"tools/{NAME}"), _typed(schema), self._take)
         self.given = False
 
@@ -60,7 +59,7 @@ class StructuredReply:
 
 
 def _typed(schema: Any) -> dict[str, Any]:
-    """For Gemini, litellm leaves out the choices of a value with no type, and fails on `true` or a tuple."""
+    """Adapts a schema: for Gemini, litellm drops an enum with no type and fails on `true` or lists."""
     if not isinstance(schema, dict):
         return {}
     typed = dict(schema)
@@ -74,7 +73,7 @@ def _typed(schema: Any) -> dict[str, Any]:
 
 
 def _pattern(validator: Any, pattern: str, value: object, schema: object) -> Iterator[Exception]:
-    """pydantic's engine takes linear time. A pattern that it cannot compile, such as a look-ahead, passes."""
+    """Checks `pattern` with pydantic's linear-time engine. One that it cannot compile always passes."""
     from jsonschema import ValidationError
 
     try:

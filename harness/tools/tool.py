@@ -1,4 +1,4 @@
-"""What a tool is. `toolbox.py` calls one."""
+"""The types that define a tool. `toolbox.py` validates, runs and records its calls."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -19,11 +19,13 @@ Hints = Mapping[str, Mapping[str, Any]]
 
 @dataclass(frozen=True)
 class ToolOutcome:
-    """What a call gives back. The agent is shown `text`."""
+    """The result of a tool call. The agent is shown `text`."""
 
     text: str
     status: Status = "ok"
+    """Use "error" for a failure that the agent should see and work past."""
     touches: Touches = Touches()  # noqa: RUF009 (it is frozen)
+    """The workspace paths that the call touched, as `context.sandbox.call` reports them."""
     media: Media | None = None
     busy_sec: float = 0
     final: str | None = None
@@ -35,11 +37,12 @@ class ToolContext:
     """Who makes a call, and what the call may use."""
 
     agent: str
+    """The agent's id."""
     name: str
-    """The agent's id, and its name."""
+    """The agent's name."""
     grant: Grant
     sandbox: Sandbox
-    """The way to the workspace, within the grant. Pass `label=call`, and return the touches."""
+    """Reaches the workspace within the grant. Call it with `label=call`, and return its touches."""
     wait_until_idle: Callable[[], Awaitable[None]]
     """Returns when every agent is waiting, either for this or for a subagent."""
     call: str = ""
@@ -51,22 +54,24 @@ Run = Callable[[Any, ToolContext], Awaitable[ToolOutcome]]
 
 @dataclass(frozen=True)
 class Tool:
-    """Something that an agent can call. `run` is on the host, so it must take a model's text as data."""
+    """Something that an agent can call."""
 
     name: str
     description: str
     arguments: type[BaseModel] | dict[str, Any]
-    """A model, of which `run` gets a valid instance, or a JSON schema, whose arguments come unchecked."""
+    """A pydantic model, and `run` gets a valid instance; or a JSON schema, and it gets an unchecked dict."""
     run: Run
+    """An async function of the arguments and a `ToolContext`. If it raises, the trial ends as errored.
+    It runs on the host, outside any sandbox, so it must never execute text that a model wrote."""
     hints: Hints = field(default_factory=dict)
     uses: tuple[str, ...] = ()
-    """The sandbox tools that it calls. Its caller need not hold them, and is not offered them."""
+    """The sandbox tools that it calls, such as "Write". The agent does not need them, or get them."""
     writes: bool = False
-    """Like Write, it makes a grant writable by default."""
+    """Whether granting it makes a grant's paths writable by default, as Write does."""
     stateless: bool = False
-    """Each call gets a fresh sandbox with its caller's grant, so that not even /tmp carries over."""
+    """Whether each call gets a new sandbox with the agent's grant, so that not even /tmp carries over."""
     repeatable: bool = True
-    """If not, as with the live web, a replay takes its result from the record."""
+    """Whether a replay runs it again. If not, as for the live web, the recorded result is used."""
 
     @cached_property
     def schema(self) -> ToolSchema:
@@ -83,6 +88,7 @@ def built_in(arguments: type[BaseModel], run: Run, hints: Hints | None = None, *
 
 
 def parameters_of(arguments: type[BaseModel], hints: Hints) -> dict[str, Any]:
+    """The JSON schema that a model is shown for these arguments."""
     whole = _json_schema(arguments)
     return _plain(whole, whole.get("$defs", {}), hints)
 
@@ -93,7 +99,7 @@ def _json_schema(arguments: type[BaseModel]) -> dict[str, Any]:
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any], hints: Hints) -> dict[str, Any]:
-    """Some providers and local servers take no `anyOf` or `$ref`. The rest of what goes would cost tokens."""
+    """Simplifies a schema. Some servers reject `anyOf` and `$ref`, and other keywords only cost tokens."""
     merged = next(iter(schema.get("anyOf", [])), {}) | schema
     merged = definitions.get(merged.get("$ref", "").rpartition("/")[2], {}) | merged
     plain = {

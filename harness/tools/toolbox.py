@@ -1,20 +1,23 @@
-"""The one way in which any agent calls a tool: check the arguments, run it, and record the call."""
+"""Makes every agent's tool calls: validates the arguments, runs the tool, and records the call."""
 
 import asyncio
 import time
+import traceback
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pydantic import ValidationError
 
-from harness.base.errors import did_you_mean
+from harness.base.errors import HarnessError, did_you_mean
 from harness.base.text import paragraphs, shorten
 from harness.models.arguments import converted, without_nulls
 from harness.models.base import ToolCall, ToolSchema
-from harness.record.events import ToolCalled, ToolReturned
+from harness.record.events import ToolCalled, ToolReturned, TrialEnded
+from harness.record.faults import Reported
 from harness.record.log import Log
 from harness.tools.tool import Tool, ToolContext, ToolOutcome
+from sandbox.errors import SandboxError
 from sandbox.sandbox import CallCancelled, Sandbox
 from sandbox.tools import REQUESTS
 
@@ -32,8 +35,8 @@ class Toolbox:
     before_call: Callable[[str], Awaitable[None]] | None
     recorded: Callable[[str], ToolOutcome] | None
     """In a replay, the recorded result of a call."""
-    news: Callable[[str], str] | None
-    """Gives the notifications that go out with a call's result."""
+    notifications: Callable[[str], str]
+    """Gives the notifications to add to a call's result."""
     _one_fresh_sandbox: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @cached_property
@@ -41,28 +44,22 @@ class Toolbox:
         return tuple(tool.schema for tool in self.tools)
 
     async def call(self, id: str, request: ToolCall, within: str | None = None) -> ToolOutcome:
+        """`within` is the id of the call that this one is a part of, if any."""
         if self.before_call:
             await self.before_call(id)
-        self.log.write(
-            ToolCalled(
-                agent=self.context.agent, session=self.session, call=id, request=request, within=within
-            )
-        )
+        agent = self.context.agent
+        self.log.write(ToolCalled(agent=agent, session=self.session, call=id, request=request, within=within))
         try:
             outcome = await self._run(id, request)
         except CallCancelled as cancelled:
             result = cancelled.result
             outcome = ToolOutcome(result.text, result.status, result.touches, None, result.duration_sec)
-            self._note(id, request, outcome, cancelled=request.name == "Bash" and result.exit_code is None)
+            self._record(id, request, outcome, cancelled=request.name == "Bash" and result.exit_code is None)
             raise asyncio.CancelledError from None
-        self._note(id, request, outcome)
-        return (
-            replace(outcome, text=paragraphs(outcome.text, news))
-            if (news := self.news and self.news(id))
-            else outcome
-        )
+        self._record(id, request, outcome)
+        return replace(outcome, text=paragraphs(outcome.text, self.notifications(id)))
 
-    def _note(self, id: str, request: ToolCall, outcome: ToolOutcome, cancelled: bool = False) -> None:
+    def _record(self, id: str, request: ToolCall, outcome: ToolOutcome, cancelled: bool = False) -> None:
         self.log.write(
             ToolReturned(
                 agent=self.context.agent,
@@ -87,28 +84,27 @@ class Toolbox:
             return ToolOutcome(
                 "The arguments were not a JSON object, or were cut short. Try again.", "invalid"
             )
-        given = converted(request.arguments, tool.schema.parameters)
+        arguments = converted(request.arguments, tool.schema.parameters)
         try:
-            arguments = (
-                given
-                if isinstance(tool.arguments, dict)
-                else tool.arguments.model_validate(without_nulls(given))
-            )
+            if not isinstance(tool.arguments, dict):
+                arguments = tool.arguments.model_validate(without_nulls(arguments))
         except ValidationError as invalid:
             return ToolOutcome(explain(invalid, name, tool.schema.parameters["properties"]), "invalid")
         if self.recorded and not tool.repeatable:
             return self.recorded(id)
         context = replace(self.context, call=id)
+        if name in REQUESTS or name not in context.grant.tools:  # a sandbox tool, or one for delegating
+            return await tool.run(arguments, context)
         if not tool.stateless:
-            return await _timed(tool, arguments, context)
+            return await _run_on_host(tool, arguments, context)
         async with self._one_fresh_sandbox, self.new_sandbox(tool.uses) as fresh:
-            outcome = await _timed(tool, arguments, replace(context, sandbox=fresh))
+            outcome = await _run_on_host(tool, arguments, replace(context, sandbox=fresh))
         context.sandbox.meter.add(fresh.meter)
         return outcome
 
 
-async def _timed(tool: Tool, arguments: object, context: ToolContext) -> ToolOutcome:
-    """Adds the time that a granted tool took. Time spent waiting for other agents is counted as theirs."""
+async def _run_on_host(tool: Tool, arguments: object, context: ToolContext) -> ToolOutcome:
+    """Runs a granted host tool, and measures its time. Waiting for other agents is left out of that."""
     started = time.monotonic()
 
     async def wait_until_idle() -> None:
@@ -117,13 +113,20 @@ async def _timed(tool: Tool, arguments: object, context: ToolContext) -> ToolOut
         await context.wait_until_idle()
         started += time.monotonic() - since
 
-    outcome = await tool.run(arguments, replace(context, wait_until_idle=wait_until_idle))
-    if outcome.busy_sec or tool.name not in context.grant.tools:
-        return outcome
-    return replace(outcome, busy_sec=time.monotonic() - started)
+    try:
+        outcome = await tool.run(arguments, replace(context, wait_until_idle=wait_until_idle))
+        if not (isinstance(outcome, ToolOutcome) and isinstance(outcome.text, str)):
+            raise TypeError(f"expected a ToolOutcome with text, but it returned {outcome!r:.200}")
+    except (HarnessError, SandboxError):
+        raise
+    except (Exception, SystemExit) as bug:  # it may be a third party's, so say which tool it is
+        cause = "".join(traceback.format_exception(bug))
+        raise Reported(TrialEnded(status="errored", error=f"The tool {tool.name} failed: {cause}")) from bug
+    return replace(outcome, busy_sec=outcome.busy_sec or time.monotonic() - started)
 
 
 def explain(invalid: ValidationError, tool: str, arguments: Iterable[str]) -> str:
+    """Tells a model what is wrong with its arguments."""
     causes = []
     for error in invalid.errors()[:10]:
         name = shorten(".".join(map(str, error["loc"])), 80)

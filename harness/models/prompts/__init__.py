@@ -1,4 +1,4 @@
-"""Everything that the harness says to a model at length is a template in this folder."""
+"""The prompts and tool descriptions that models read, as Jinja templates in this folder."""
 
 from pathlib import Path
 

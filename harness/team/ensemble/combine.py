@@ -18,10 +18,12 @@ Answers = Mapping[int, str]
 
 
 async def combine(team: Team, manager: Agent, tools: Toolbox, task: str, answers: Answers) -> FinalReply:
+    """Asks the manager's model for one answer. If it cannot choose, the most common answer wins."""
     if not answers:
         return FinalReply("", "no member gave an answer")
-    commonest = FinalReply(answers[_winner(alike := _alike(answers))])
-    if is_scripted(manager.model_role.spec):  # a script cannot read them
+    alike = _alike(answers)
+    commonest = FinalReply(answers[_winner(alike)])
+    if is_scripted(manager.model_role.spec):  # a script cannot read the answers
         return commonest
     session = team.new_session(manager, MAIN_SESSION)
     shown = render("ensemble/answers", task=task, answers=answers)
@@ -29,7 +31,7 @@ async def combine(team: Team, manager: Agent, tools: Toolbox, task: str, answers
         return await session.work(paragraphs(shown, render("ensemble/merge")), tools, team.round)
     if len(alike) == 1:
         return commonest
-    template, read = _WAYS[baseline.name]
+    template, read = _QUESTIONS[baseline.name]
     question = render(template, numbers=list(answers))
     prompt = paragraphs(shown, question)
     for _ in range(ATTEMPTS):
@@ -49,7 +51,7 @@ def _alike(answers: Answers) -> list[list[int]]:
 
 
 def _winner(groups: Iterable[Sequence[int]]) -> int:
-    """The first of the largest group. A tie goes to the earlier member."""
+    """The number of the first answer in the largest group. A tie goes to the earlier member."""
     return min(max(groups, key=lambda group: (len(group), -min(group))))
 
 
@@ -62,7 +64,7 @@ def _best(reply: str, answers: Answers) -> int | None:
 
 def _most_voted(reply: str, answers: Answers) -> int | None:
     last = ["", *re.findall(r"\bGROUPS\W*?:[*\s]*(.*)", reply, re.IGNORECASE)][-1]
-    # Groups that are set apart in another way, as in "1; 2 3" or "1, 2 3", would pass for one.
+    # Reject other separators, as in "1; 2 3" or "1, 2 3", which would be read as a single group.
     if re.search(r"\d[^\d|]*[;/)\]}｜][^\d|]*\d", last) or any(
         re.search(r"\d, *\d", part) and re.search(r"\d +\d", part) for part in last.split("|")
     ):
@@ -72,7 +74,7 @@ def _most_voted(reply: str, answers: Answers) -> int | None:
     return _winner(filter(None, groups)) if is_partition else None
 
 
-_WAYS: dict[str, tuple[str, Callable[[str, Answers], int | None]]] = {
+_QUESTIONS: dict[str, tuple[str, Callable[[str, Answers], int | None]]] = {
     "best-of-n": ("ensemble/choose", _best),
     "vote": ("ensemble/vote", _most_voted),
 }

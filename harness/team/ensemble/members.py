@@ -1,4 +1,4 @@
-"""Plays the members of a trial at once. Each is an ordinary trial, with a record of its own."""
+"""Plays the members of an ensemble concurrently. Each is an ordinary trial, with a record of its own."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -9,11 +9,11 @@ from harness.spec.settings import TrialSpec
 from harness.team.agent import FinalReply
 
 Play = Callable[[TrialSpec, Path], Coroutine[None, None, FinalReply]]
-"""It returns the final reply and not the verdict, so no verdict can reach whatever chooses."""
+"""Plays one member. It returns no verdict, so that the choice among answers cannot depend on one."""
 
 
 async def answers_of_members(spec: TrialSpec, out: Path, play: Play) -> dict[int, str]:
-    """By number. Partial ones count only if none is whole. A member that errors stops the rest."""
+    """The answers, by member. Truncated ones count only if all are. A member that errors stops the rest."""
     tasks = {}
     async with asyncio.TaskGroup() as group:
         for number, settings in enumerate(spec.settings.members, 1):

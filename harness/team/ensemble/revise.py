@@ -1,4 +1,4 @@
-"""A single agent reflects on its work and revises it, until it has spent as much as another run did."""
+"""The revise baseline: one agent revises its work until it has spent as much as another run did."""
 
 from harness.models.prompts import render
 from harness.spec.settings import Match
@@ -12,7 +12,7 @@ _CONTEXT_SHARE = 0.8
 async def revise(
     session: Session, tools: Toolbox, round: str, final: FinalReply, match: Match, progress: float
 ) -> FinalReply:
-    """`progress` is the share of the rounds that ends with this one, and so of the spending."""
+    """`progress` is the share of rounds done after this one, and so the share of the spending to reach."""
     context, last_spent = session.context, -1.0
     while (
         not final.limit

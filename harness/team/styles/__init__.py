@@ -1,1 +1,1 @@
-"""A style is a manager's prompt and tool set: a thin layer over `team`. Each is a module with a `STYLE`."""
+"""Styles. A style is a manager's system prompt and tools, built on `Team`. `table.py` lists them."""

@@ -1,4 +1,4 @@
-"""The entries of one `swarm_run`: which are sound, and whose reports each waits for."""
+"""Validates the entries of one `swarm_run` call, and works out whose reports each waits for."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -54,11 +54,11 @@ class Entry(Frozen):
 
 @dataclass(frozen=True)
 class Slot:
-    """One place in a batch. It has an entry, or the problem for which that was rejected."""
+    """One position in a batch: either a valid entry, or the problem for which it was rejected."""
 
     label: str
     id: str | None
-    """None if others cannot refer to it, as its id is missing or another's."""
+    """None if its id is missing or a duplicate, so that other entries cannot refer to it."""
     entry: Entry | None = None
     problem: str = ""
     waits_for: Sequence[str] = ()
@@ -68,7 +68,7 @@ class Slot:
 
 
 def resolve(given: Sequence[object], earlier: Sequence[str], taken: Collection[str]) -> list[Slot]:
-    """`earlier` has the ids of former batches, and `taken` those of them that were not rejected."""
+    """A slot for each entry. `earlier` has the ids of past batches, and `taken` those not rejected."""
     slots, used = [], set(taken)
     for number, fields in enumerate(given, 1):
         slots.append(slot := _read(fields, number, used))
@@ -76,7 +76,7 @@ def resolve(given: Sequence[object], earlier: Sequence[str], taken: Collection[s
     known = dict.fromkeys([*earlier, *(slot.id for slot in slots if slot.id)])
     edges = {slot.entry.agent_id: slot.entry.depends_on for slot in slots if slot.entry}
     upstream = {id: _upstream(id, edges) for id in edges}
-    # Whatever waits for everyone is no part of everyone, so no two entries can wait for each other.
+    # "*" leaves out every entry that itself waits on "*", so no two entries can wait for each other.
     everyone = [id for id in known if EVERYONE not in upstream.get(id, ())]
 
     def resolved(slot: Slot) -> Slot:
@@ -111,7 +111,7 @@ def _read(fields: object, number: int, used: Collection[str]) -> Slot:
 
 
 def _upstream(id: str, edges: Mapping[str, Sequence[str]]) -> set[str]:
-    """All that it depends on, at any remove."""
+    """The ids that an entry depends on, directly or indirectly."""
     found, pending = set[str](), [id]
     while pending:
         new = set(edges.get(pending.pop(), ())) - found

@@ -1,4 +1,4 @@
-"""ClawArena-Team's tools for creating, running and looking in on subagents."""
+"""ClawArena-Team's tools for creating, running, listing and inspecting subagents."""
 
 import json
 from collections.abc import Iterable
@@ -41,14 +41,14 @@ class CreateSubagent(Frozen):
     model_key: str = ""
     tools: list[str]
     accessible_paths: list[str] = Field([], description="The files and folders that it may read.")
-    writable_paths: list[str] | None = Field(None, description="Those that it may also write.")
+    writable_paths: list[str] | None = None
 
 
 class RunSubagent(Frozen):
     subagent_id: Name = Field(description="Its id, or its name.")
     description: str = Field("", description="A few words on the task.")
-    prompt: str = Field(description="The task, with all that it needs to know, paths included.")
-    session_id: Name = Field("", description="The session to continue. Leave it out to start afresh.")
+    prompt: str = Field(description="The task, with everything that it needs to know, including paths.")
+    session_id: Name = Field("", description="The session to continue. Leave it out to start a new one.")
     run_in_background: bool = False
     reply_schema: Annotated[dict[str, Any] | None, MAY_BE_TEXT] = Field(
         None, alias="schema", description="A JSON schema for its reply, written as JSON."
@@ -65,6 +65,7 @@ class InspectSubagent(Frozen):
 
 
 def declared(ceiling: Ceiling, model_keys: Iterable[str]) -> list[Tool]:
+    """The four tools, with their schemas only. `Delegation.tools` makes them runnable."""
     return [
         built_in(CreateSubagent, unbound, grant_hints(ceiling, model_keys)),
         built_in(RunSubagent, unbound, {"schema": {"type": "string"}}),
@@ -116,7 +117,7 @@ class Delegation:
         )
 
     async def _inspect(self, arguments: InspectSubagent, context: ToolContext) -> ToolOutcome:
-        """A manager may have given the same id to sessions of several subagents."""
+        """Shows every session with this id, since several subagents may each have one."""
         id, subagents = arguments.session_id, self._team.subagents.values()
         lines = []
         for subagent in (each for each in subagents if id in each.sessions):
@@ -129,23 +130,21 @@ class Delegation:
 
 
 def grant_hints(ceiling: Ceiling, model_keys: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """The choices are in the schema only: a wrong one is a refused grant, and is recorded as such."""
+    """Lists a grant's choices in a schema. `Ceiling` checks them, so a wrong one is recorded as refused."""
     writers = " or ".join(sorted(ceiling.writing_tools, reverse=True)) or "a tool that writes"
+    tools = {"enum": list(ceiling.grant.tools)} if ceiling.grant.tools else {}
     archives = ", ".join(ceiling.unpacks_to)
     unpacked = (
-        f" With Bash, the default also has what {archives} unpacks to, if it is granted." if archives else ""
+        f" With Bash, the default includes what {archives} unpacks to, if that is granted."
+        if archives
+        else ""
     )
     return {
         "model_key": {"enum": list(model_keys)},
-        "tools": {
-            "items": {
-                "type": "string",
-                **({"enum": list(tools)} if (tools := ceiling.grant.tools) else {}),
-            }
-        },
+        "tools": {"items": {"type": "string", **tools}},
         "writable_paths": {
-            "description": f"Those that it may also write. If left out, with {writers} among the tools, that "
-            f"is all of accessible_paths that you may grant writable; otherwise nothing.{unpacked}"
+            "description": f"The paths that it may also write. Default: if it has {writers}, every one of "
+            f"accessible_paths that you may grant writable; otherwise none.{unpacked}"
         },
     }
 
@@ -165,8 +164,8 @@ def describe_grant(subagent: Subagent) -> str:
 
 
 def _entry(subagent: Subagent) -> str:
-    sessions = ", ".join(id + " (running)" * subagent.busy[id].locked() for id in subagent.sessions) or "none"
-    agent = subagent.agent
+    ids = (f"{id} (running)" if subagent.busy[id].locked() else id for id in subagent.sessions)
+    agent, sessions = subagent.agent, ", ".join(ids) or "none"
     return f"{agent.id} {agent.name} ({subagent.model_key}); {describe_grant(subagent)}; sessions: {sessions}"
 
 

@@ -21,6 +21,7 @@ from harness.team.team import Job, Team, derived_id
 from harness.tools.structured import StructuredReply
 from harness.tools.tool import ToolOutcome
 from harness.tools.toolbox import explain
+from sandbox.tools import Status
 
 
 class Limits(NamedTuple):
@@ -55,7 +56,9 @@ class _ScriptFailed(Exception):
     pass
 
 
-class Script:
+class ScriptRun:
+    """One run of a script. The functions in the prelude call back into `_answer` and `_answer_now`."""
+
     def __init__(self, team: Team, call: str) -> None:
         self._team, self._call = team, call
         self._slots = asyncio.Semaphore(LIMITS.agents_at_once)
@@ -66,16 +69,14 @@ class Script:
             kind: deque(maxlen=_NOTES_KEPT) for kind in ("phase", "log", "failure")
         }
         self._fault: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        """Ours or a provider's. The script must not be able to catch it."""
+        """A fault of the harness or a provider. It is kept here, where the script cannot catch it."""
 
     async def run(self, source: str, args: Any) -> ToolOutcome:
         work = asyncio.create_task(self._interpret(source, args, nested=False))
         try:
-            tracker = self._team.tracker
             either: list[asyncio.Future[Any]] = [work, self._fault]
-            await tracker.wait(
-                asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED), tracker.seconds_left
-            )
+            first = asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            await self._team.tracker.wait(first, self._team.tracker.seconds_left)
         finally:
             work.cancel()
             await asyncio.gather(work, return_exceptions=True)
@@ -84,15 +85,13 @@ class Script:
         try:
             result = work.result()
         except asyncio.CancelledError:
-            return ToolOutcome(
-                paragraphs("The script was stopped: the team's time is up.", self._summary()), "error"
-            )
+            return self._outcome("The script was stopped: the team's time is up.", "error")
         except _ScriptFailed as failure:
-            return ToolOutcome(paragraphs(f"The script failed.\n{failure}", self._summary()), "error")
-        return ToolOutcome(paragraphs("" if result == "null" else result, self._summary()))
+            return self._outcome(f"The script failed.\n{failure}", "error")
+        return self._outcome("" if result == "null" else result, "ok")
 
     async def _interpret(self, source: str, args: Any, nested: bool) -> str:
-        """Returns the result as JSON."""
+        """Runs a script, and returns its result as JSON."""
         from pydantic_monty import AsyncMonty, MontyError
 
         waiting: set[asyncio.Task[Any]] = set()
@@ -189,7 +188,7 @@ class Script:
         return final.reply if structure and structure.given else json.dumps(final.reply)
 
     def _id(self, what: str) -> str:
-        """From what was asked and not from when, since a pipeline's order varies from run to run."""
+        """A step's id. It is a hash of the request, since a pipeline's order varies from run to run."""
         digest = derived_id("step", what)
         self._asked[digest] += 1
         return f"{self._call}/{digest}.{self._asked[digest]}"
@@ -203,11 +202,10 @@ class Script:
         self._failures += kind == "failure"
         self._notes.get(kind, self._notes["log"]).append(shorten(text, 500))
 
-    def _summary(self) -> str:
+    def _outcome(self, result: str, status: Status) -> ToolOutcome:
         lines = [f"[agent calls: {self._agent_calls}; failed items: {self._failures}]"]
-        return "\n".join(
-            lines + [f"[{kind}] {text}" for kind, texts in self._notes.items() for text in texts]
-        )
+        lines += [f"[{kind}] {text}" for kind, texts in self._notes.items() for text in texts]
+        return ToolOutcome(paragraphs(result, "\n".join(lines)), status)
 
 
 def _decode(text: object) -> Any:
@@ -217,12 +215,12 @@ def _decode(text: object) -> Any:
 
 
 def _without_needless_awaits(source: str) -> str:
-    """Models write these calls both ways, and Monty has no value that is plain and awaitable too."""
+    """Removes `await` before the functions that are not async. Models add it, and Monty would raise."""
     return _NEEDLESS_AWAIT.sub(lambda found: found["text"] or "", source)
 
 
 def _encode(result: object) -> str:
-    """Piece by piece, since a small value that refers to itself many times can be endless as text."""
+    """Encodes JSON piece by piece, since a small value with shared parts can be enormous as text."""
     pieces, size = [], 0
     try:
         for piece in json.JSONEncoder(ensure_ascii=False, default=_as_json).iterencode(result):

@@ -1,4 +1,4 @@
-"""For baselines: one agent, which holds all that a manager could have granted, and delegates nothing."""
+"""The single-agent style, for baselines: one agent holds the whole ceiling, and cannot delegate."""
 
 from collections.abc import Sequence
 

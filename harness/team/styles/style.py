@@ -1,4 +1,4 @@
-"""What a style puts before its manager."""
+"""What each style defines."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,16 +20,16 @@ class ManagerSetup(NamedTuple):
 @dataclass(frozen=True)
 class Style:
     grant: Callable[[Environment, Grant], Grant]
-    """The manager's own, from the scenario and the ceiling."""
+    """Gives the manager's own grant, from the scenario and the ceiling."""
     set_up: Callable[[Team, Agent, Sequence[Tool]], ManagerSetup]
-    """From the manager and the tools of its own grant."""
+    """Gives the manager's system prompt and all of its tools, from the tools of its own grant."""
     more_tools: Callable[[Settings], Sequence[Tool]] = lambda settings: ()
-    """That may be granted, beside the scenario's. Where a name is the same, the scenario's is used."""
+    """Gives more tools that may be granted. A scenario's tool replaces one of the same name."""
 
 
 async def unbound(arguments: object, context: ToolContext) -> NoReturn:
-    """The `run` of a tool that is only declared, so that its schema can be had without a team."""
-    raise AssertionError(f"{context.call} is to a tool that is bound to no team")
+    """A placeholder for a tool's `run`, so that its schema can be listed before there is a team."""
+    raise AssertionError(f"{context.call} called a tool that has no team")
 
 
 def grantable(team: Team) -> dict[str, object]:

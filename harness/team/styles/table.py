@@ -1,7 +1,9 @@
 """Chooses a trial's style, and gathers every tool that can be granted in it."""
 
+import re
 from dataclasses import replace
 
+from harness.base.errors import InputError
 from harness.models.prompts import render
 from harness.scenario.environment import Environment
 from harness.scenario.folder import Folder
@@ -9,17 +11,21 @@ from harness.spec.settings import Settings
 from harness.team.ceiling import Ceiling
 from harness.team.styles import single, swarm, team, uniswarm
 from harness.team.styles.style import ManagerSetup, Style
+from harness.tools import structured
 from harness.tools.web import tools as web
 from sandbox.grant import Grant
+from sandbox.tools import REQUESTS
 
 STYLES = {"team": team.STYLE, "swarm": swarm.STYLE, "uniswarm": uniswarm.STYLE, "single": single.STYLE}
+_BUILT_IN = {*REQUESTS, "CreateSubagent", "RunSubagent", "ListSubagents", "InspectSubagent", "Workflow"}
+_BUILT_IN |= {uniswarm.NAME, structured.NAME}
 
 
 def style_of(environment: Environment, settings: Settings) -> Style:
     style = STYLES["single" if settings.is_alone else settings.style or environment.style]
     if not settings.members:
         return style
-    # A manager that merges its members' answers holds nothing. It keeps their style for its ceiling.
+    # A manager that only merges its members' answers gets no tools. Their style still gives its ceiling.
     return replace(
         style,
         grant=lambda environment, ceiling: Grant(),
@@ -28,7 +34,8 @@ def style_of(environment: Environment, settings: Settings) -> Style:
 
 
 def ceiling_of(environment: Environment, settings: Settings) -> Ceiling:
-    """The one place where tools enter a trial, so that policies, scores and the audit cover them all."""
+    """Builds the ceiling. Every tool enters a trial here, so policies, scores and the audit cover it."""
+    _check_names(environment)
     # A task has the tools of its benchmark, and no others.
     of_web = web.configured(settings.web) if isinstance(environment, Folder) else []
     tools = *of_web, *style_of(environment, settings).more_tools(settings), *environment.host_tools
@@ -37,3 +44,16 @@ def ceiling_of(environment: Environment, settings: Settings) -> Ceiling:
     grant = Grant(tools=(*environment.sandbox_tools, *own), read=paths.read, write=paths.write)
     writing = {*environment.writing_tools, *(name for name, tool in own.items() if tool.writes)}
     return Ceiling(grant, frozenset(writing.intersection(grant.tools)), own, environment.unpacks_to)
+
+
+def _check_names(environment: Environment) -> None:
+    """A task's tool runs on the host. Under a built-in tool's name, it would replace that tool unnoticed."""
+    names = [tool.name for tool in environment.host_tools]
+    for name in names:
+        if name in _BUILT_IN or names.count(name) > 1:
+            problem = "a built-in tool has that name" if name in _BUILT_IN else "two tools have that name"
+        elif not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+            problem = "providers take only letters, digits, _ and -, and at most 64 of them"
+        else:
+            continue
+        raise InputError(f"{environment.scenario.id}: rename the task's tool '{name}': {problem}.")

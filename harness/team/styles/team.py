@@ -11,7 +11,7 @@ from harness.team.agent import Agent
 from harness.team.ceiling import Ceiling
 from harness.team.styles import delegation, workflow
 from harness.team.styles.style import ManagerSetup, Style, unbound
-from harness.team.team import Team, derived_id
+from harness.team.team import Team
 from harness.tools.tool import Tool, ToolContext, ToolOutcome, built_in
 from sandbox.grant import Grant
 from sandbox.tools import REQUESTS, Bash
@@ -25,7 +25,7 @@ _BASH_HINTS = {"run_in_background": {"description": _IN_BACKGROUND}}
 
 
 def schemas(grant: Grant, ceiling: Ceiling, model_keys: Iterable[str]) -> list[ToolSchema]:
-    """Of the tools that `_set_up` gives a manager whose grant has only sandbox tools."""
+    """The schemas that `_set_up` would give a manager whose grant has only sandbox tools."""
     own = [built_in(REQUESTS[name], unbound, _BASH_HINTS if name == "Bash" else {}) for name in grant.tools]
     return [tool.schema for tool in (*own, *delegation.declared(ceiling, model_keys), workflow.DECLARED)]
 
@@ -61,20 +61,17 @@ def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSet
 
 
 def _with_background(bash: Tool, team: Team, manager: Agent) -> Tool:
-    """A sandbox runs one call at a time, so a background command gets another with the same grant."""
+    """The manager's Bash. A sandbox runs one call at a time, so a background command gets its own."""
 
     async def run(request: Bash, context: ToolContext) -> ToolOutcome:
         if not request.run_in_background:
             return await bash.run(request, context)
-        call = context.call
+        call, arguments = context.call, {"command": request.command, "timeout": request.timeout}
+        inner = ToolCall(id="", name="Bash", arguments=arguments)
 
         async def work() -> ToolOutcome:
-            session = derived_id("sess", call)
-            inner = ToolCall(
-                id="", name="Bash", arguments={"command": request.command, "timeout": request.timeout}
-            )
-            async with team.sandbox_slots, team.open_tools(manager, session, one_call=True) as toolbox:
-                return await toolbox.call(f"{call}/task", inner, within=call)
+            async with team.sandbox_slots:
+                return await team.call_alone(manager, f"{call}/task", inner, within=call)
 
         return ToolOutcome(f"Started. task_id={team.background.start('bash', call, work)}")
 

@@ -25,9 +25,9 @@ _READERS, _WRITERS = ("Read", "Grep", "Glob"), ("Write", "Edit")
 
 
 class SwarmRun(Frozen):
-    shared_context: str = Field("", description="Goes to every subagent of this batch, before its task.")
+    shared_context: str = Field("", description="Sent to every subagent of this batch, before its task.")
     agents: list[Any] = Field(min_length=1)
-    """Each is checked by itself, so that an ill-formed one fails alone."""
+    """Each entry is validated separately, so that a malformed one does not fail the others."""
 
 
 class EntryResult(NamedTuple):
@@ -43,7 +43,7 @@ class Swarm:
     def __init__(self, team: Team) -> None:
         self._team = team
         self._runs: dict[str, asyncio.Task[EntryResult]] = {}
-        """By agent_id, over the whole trial."""
+        """The run of each entry in the whole trial, by agent_id."""
 
     def tool(self) -> Tool:
         choices = grant_hints(self._team.ceiling, self._team.settings.pool.workers)
@@ -54,7 +54,7 @@ class Swarm:
         team, earlier_fault = self._team, self._team.fault
         taken = {id for id, run in self._runs.items() if not run.done() or run.result().status != "rejected"}
         slots, tasks = resolve(batch.agents, list(self._runs), taken), []
-        # No task starts before all are in this, and a later batch that reuses an id does not change it.
+        # A copy, so a later batch that reuses an id cannot change it. It is complete before any task starts.
         runs = dict(self._runs)
         try:
             async with asyncio.TaskGroup() as group:
@@ -68,7 +68,7 @@ class Swarm:
             raise
         results = [task.result() for task in tasks]
         if fault := next(filter(None, (result.fault for result in results)), None):
-            if earlier_fault:  # it is no passing one, and the trial can have no scores
+            if earlier_fault:  # a second fault is unlikely to be transient, so the trial ends as errored
                 raise fault
             team.fault = fault
         text = render("uniswarm/results", results=list(zip(slots, results, strict=True)))
@@ -111,7 +111,7 @@ class Swarm:
         return SubagentRequest(entry.agent_id, role, entry.model_key, tools, *paths)
 
     def _default_tools(self, entry: Entry) -> list[str]:
-        """One that holds files is not also put on the web unasked."""
+        """File tools for an entry with paths, or else research tools. By default none has files and web."""
         wanted = _READERS + _WRITERS if entry.writable_paths else _READERS if entry.accessible_paths else ()
         return self._grantable(wanted) or self._grantable(research.NAMES)
 

@@ -10,9 +10,9 @@ from harness.models.arguments import MAY_BE_TEXT
 from harness.models.base import ToolCall
 from harness.record.events import WorkflowSaved
 from harness.team.agent import Agent
-from harness.team.styles.script import LIMITS, Script
+from harness.team.styles.script import LIMITS, ScriptRun
 from harness.team.styles.style import unbound
-from harness.team.team import Team, derived_id
+from harness.team.team import Team
 from harness.tools.tool import Tool, ToolContext, ToolOutcome, built_in
 
 
@@ -21,7 +21,7 @@ class Workflow(Frozen):
     script_path: str = Field(
         "",
         alias="scriptPath",
-        description="In place of script: an earlier one's path, or a file that you may read.",
+        description="Instead of script: the path of an earlier script, or of a file that you may read.",
     )
     name: str = "workflow"
     description: str = ""
@@ -33,6 +33,8 @@ DECLARED = built_in(Workflow, unbound, {"args": {"type": "string"}}, **LIMITS._a
 
 
 class Workflows:
+    """The Workflow tool of one trial. It keeps each script, so that the manager can run it again."""
+
     def __init__(self, team: Team, manager: Agent) -> None:
         self._team, self._manager = team, manager
         self._saved: dict[str, str] = {}
@@ -52,22 +54,18 @@ class Workflows:
         path = f"workflows/workflow_{len(self._saved) + 1:03}.py"
         self._saved[path] = source
         self._team.log.write(WorkflowSaved(call=call, path=path, script=source))
-        script = Script(self._team, call)
+        script = ScriptRun(self._team, call)
         if not arguments.run_in_background:
             return await script.run(source, arguments.args)
         task = self._team.background.start("wf", call, lambda: script.run(source, arguments.args))
         return ToolOutcome(f"Started. task_id={task} scriptPath={path}")
 
     async def _load(self, path: str, call: str) -> ToolOutcome:
-        """A file is read as any other of the manager's, within its grant."""
+        """Gets a saved script, or reads a file with the manager's own Read, so that its grant applies."""
         if saved := self._saved.get(path.removeprefix("/workspace/")):
             return ToolOutcome(saved)
-        session, request = (
-            derived_id("sess", call),
-            ToolCall(id="", name="Read", arguments={"file_path": path}),
-        )
-        async with self._team.open_tools(self._manager, session) as toolbox:
-            read = await toolbox.call(f"{call}/script", request, within=call)
+        request = ToolCall(id="", name="Read", arguments={"file_path": path})
+        read = await self._team.call_alone(self._manager, f"{call}/script", request, within=call)
         if read.status != "ok":
             return read
         numbered = [line.partition("\t") for line in read.text.split("\n")]

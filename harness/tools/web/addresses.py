@@ -9,7 +9,7 @@ from harness.tools.web.results import Failed
 
 MAX_URL = 8000
 
-# `is_global` differs between Python's patch releases, so what it has got wrong is listed here too.
+# `is_global` differs between Python's patch releases, so the ranges that it has misjudged are listed too.
 _NOT_PUBLIC = tuple(
     map(
         ip_network,
@@ -28,7 +28,7 @@ _ENDS_IN_NUMBER = re.compile(r"(^|\.)(\d+|0x[0-9a-f]*)\.*$", re.IGNORECASE)
 
 
 def is_public(address: str) -> bool:
-    if (ip := literal(address)) is None or "%" in address:
+    if (ip := _literal(address)) is None or "%" in address:
         return False
     if ip in _NAT64:  # how a network with only IPv6 reaches the rest
         ip = IPv4Address(int(ip) & 0xFFFFFFFF)
@@ -37,7 +37,7 @@ def is_public(address: str) -> bool:
     return ip.is_global and not any(ip in network for network in _NOT_PUBLIC)
 
 
-def literal(host: str) -> IPv4Address | IPv6Address | None:
+def _literal(host: str) -> IPv4Address | IPv6Address | None:
     try:
         return ip_address(host)
     except ValueError:
@@ -45,7 +45,7 @@ def literal(host: str) -> IPv4Address | IPv6Address | None:
 
 
 def parse(text: str, base: URL | None = None) -> URL:
-    """The client is given this very object, so no second parser can find another host in the text."""
+    """Validates a URL. The client gets this same object, so no second parser can find another host in it."""
     if len(text) > MAX_URL:
         raise Failed(f"the address is longer than {MAX_URL:,} characters")
     try:
@@ -58,6 +58,6 @@ def parse(text: str, base: URL | None = None) -> URL:
         raise Failed("only addresses that start with http:// or https:// can be visited")
     if "@" in url.raw_authority:
         raise Failed("an address cannot hold a user or a password")
-    if not literal(host) and (_ENDS_IN_NUMBER.search(host) or not re.fullmatch(r"[\w.-]+", host, re.ASCII)):
+    if not _literal(host) and (_ENDS_IN_NUMBER.search(host) or not re.fullmatch(r"[\w.-]+", host, re.ASCII)):
         raise Failed("the host is neither a name nor an IP address in its usual form")
     return url.with_fragment(None)

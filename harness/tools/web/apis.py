@@ -12,8 +12,8 @@ from harness.tools.web.results import Hit
 Json = Mapping[str, Any]
 
 
-class Doubtful(Exception):
-    """An answer for which either the query or the provider may be to blame."""
+class AmbiguousFailure(Exception):
+    """A failure that could be caused by either the query or the provider."""
 
 
 @dataclass(frozen=True)
@@ -22,27 +22,27 @@ class Api:
     method: Literal["GET", "POST"]
     path: str
     fields: Callable[[str, int], Json]
-    """From the query and the number of results, to the URL's parameters or the JSON body."""
+    """Makes the URL's parameters or the JSON body, from the query and the number of results."""
     hits: Callable[[Json], list[Hit]]
-    """It raises LookupError, TypeError or AttributeError at an answer of another shape."""
+    """Reads the results. Raises LookupError, TypeError or AttributeError if the answer has another shape."""
     key_header: str = "Authorization"
     key_prefix: str = ""
     key_variable: str | None = None
-    """The usual one, if it needs a key."""
+    """The usual environment variable for its key, if it needs one."""
 
 
 def _hit(title: object, url: object, snippet: object, *about: object) -> Hit:
     return Hit(str(title or ""), str(url or ""), str(snippet or ""), "; ".join(map(str, filter(None, about))))
 
 
-def _listed(answer: Json, key: str, witness: str) -> Any:
-    """Some leave out an empty list. The `witness` tells such an answer from one that is not theirs at all."""
-    return (answer.get(key) or []) if witness in answer else answer[key]
+def _listed(answer: Json, key: str, marker: str) -> Any:
+    """The list under `key`. Some APIs omit an empty list, which is fine if the key `marker` is there."""
+    return (answer.get(key) or []) if marker in answer else answer[key]
 
 
 def _searxng(answer: Json) -> list[Hit]:
     if not answer["results"] and (down := answer.get("unresponsive_engines")):
-        raise Doubtful(f"it found nothing, and these engines failed: {down}")
+        raise AmbiguousFailure(f"it found nothing, and these engines failed: {down}")
     return [
         _hit(each.get("title"), each.get("url"), each.get("content"), each.get("publishedDate"))
         for each in answer["results"]

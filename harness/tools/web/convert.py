@@ -1,6 +1,6 @@
 """A program that turns a page's bytes into text: `convert.py html|text CHARSET URL`, on standard input.
 
-A stranger's page can take any time and memory to parse, and unlike a thread, a process can be stopped.
+An untrusted page can take unbounded time and memory to parse. A process can be killed, unlike a thread.
 """
 
 import copy
@@ -51,7 +51,7 @@ def markdown(html: str, url: str) -> str:
 
 
 def _repeat_tall_cells(rows: Tag) -> None:
-    """Markdown has no `rowspan`, so the cells beside a tall one would slide into its column."""
+    """Copies a `rowspan` cell into each of its rows. Markdown has none, so other cells would shift."""
     from_above: dict[int, Tag] = {}
     for row in rows.find_all("tr", recursive=False):
         own, column, below = deque(row.find_all(["td", "th"], recursive=False)), 0, {}
@@ -74,7 +74,7 @@ def _span(cell: Tag, name: str) -> int:
 
 
 def _absolute(base: str, href: str) -> str:
-    """Empty if `visit` would have no use for it."""
+    """A link's absolute URL, or "" if `visit` could not open it."""
     with suppress(ValueError):
         if href[:1] not in ("", "#") and (url := urljoin(base, href)).startswith(("http://", "https://")):
             return url

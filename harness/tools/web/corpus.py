@@ -41,7 +41,7 @@ class Corpus:
         )
 
     def search(self, query: str) -> list[Hit]:
-        """By BM25. Only the query's words are passed on, so none of it is taken for syntax."""
+        """Ranks pages by BM25. Only the query's words are passed on, so none of it is read as syntax."""
         if not (words := re.findall(r"[^\W_]+", _spaced(query))):
             return []
         with self._lock:
@@ -77,12 +77,13 @@ def _key(url: str) -> str:
 
 
 def _spaced(text: str) -> str:
-    """Crawled text can hold half a surrogate pair, which SQLite refuses."""
+    """Text for the index. Lone surrogates, which crawled text can hold and SQLite refuses, are replaced."""
     return _UNSPACED.sub(r" \g<0> ", text.encode(errors="replace").decode())
 
 
 def _snippet(text: str, words: list[str]) -> str:
-    """Around the longest word that it has, which is likely to be the rarest."""
+    """An extract around the longest query word in the text, which is likely to be the rarest."""
     found = (re.search(re.escape(word), text, re.IGNORECASE) for word in sorted(words, key=len, reverse=True))
     start = max(0, next((match.start() for match in found if match), 0) - _SNIPPET // 4)
-    return "..." * (start > 0) + text[start : start + _SNIPPET] + "..." * (start + _SNIPPET < len(text))
+    end = start + _SNIPPET
+    return ("..." if start else "") + text[start:end] + ("..." if end < len(text) else "")

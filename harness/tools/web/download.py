@@ -41,7 +41,7 @@ class Downloader:
     allows: Callable[[str], bool] = addresses.is_public
 
     async def get(self, address: str) -> Download:
-        """Raises `Failed`."""
+        """Downloads a page, following redirects, or raises `Failed`."""
         url = addresses.parse(address)
         try:
             async with asyncio.timeout(self.limits.timeout_sec):
@@ -63,11 +63,11 @@ class Downloader:
         return found
 
     async def _hop(self, url: URL) -> Download | str:
-        """The page, or where it redirects to. Each hop has its own client, so nothing is carried along."""
+        """The page, or where it redirects to. Each hop has its own client, so no state carries over."""
         refused: list[str] = []
 
         def checked_socket(target: tuple[Any, ...]) -> socket.socket:
-            """Every connection starts here, with the very address that it is about to be made to."""
+            """Checks the resolved address of every connection, so DNS cannot swap in a private one."""
             family, kind, protocol, _, (address, *_) = target
             if not self.allows(address):
                 refused.append(address)
@@ -103,7 +103,7 @@ class Downloader:
 
 
 async def read_up_to(response: aiohttp.ClientResponse, max_bytes: int) -> tuple[bytes, bool]:
-    """And whether there was more. The client decompresses only a little ahead of what is read."""
+    """Returns the body, and whether it was cut. The client decompresses only a little more than is read."""
     body = bytearray()
     async for chunk in response.content.iter_chunked(1 << 16):
         body += chunk
@@ -113,7 +113,7 @@ async def read_up_to(response: aiohttp.ClientResponse, max_bytes: int) -> tuple[
 
 
 def _cause(error: Exception) -> str:
-    """In our own words, since the client's would tell an agent about the host's network."""
+    """Describes an error in our own words, since the client's would reveal the host's network."""
     if isinstance(error, aiohttp.ClientConnectorDNSError):
         return "there is no such host"
     if isinstance(error, aiohttp.ClientSSLError):

@@ -8,7 +8,7 @@ from harness.tools.web.apis import api_of
 
 
 def variable_of(provider: Provider) -> str | None:
-    """A provider's usual key is for its own server alone."""
+    """The variable that holds the key. A provider's usual key is never sent to another `api_base`."""
     return provider.api_key_env or (None if provider.api_base else api_of(provider).key_variable)
 
 
@@ -18,5 +18,5 @@ def key_of(provider: Provider) -> str | None:
 
 
 def without(key: str | None, text: str) -> str:
-    """A server may echo the key that it got, and JSON may have put a backslash before any character."""
+    """Masks the key in a text. A server may echo it, and JSON may put a backslash before any character."""
     return re.sub(r"\\{0,4}".join(map(re.escape, key)), "[key]", text) if key else text

@@ -1,4 +1,4 @@
-"""From an address on the live web to its text."""
+"""Downloads a page from the live web, and converts it to text."""
 
 import asyncio
 import os
@@ -17,7 +17,7 @@ _PROGRAM = (sys.executable, "-P", str(Path(__file__).with_name("convert.py")))
 
 
 class Reader:
-    """It keeps the latest documents, so that a document's pages come from one download."""
+    """Reads documents and caches the latest, so that a document's pages come from one download."""
 
     def __init__(self, downloader: Downloader) -> None:
         self._downloader = downloader
@@ -39,7 +39,7 @@ class Reader:
 async def as_text(download: Download, timeout_sec: float) -> str:
     kind = "html" if download.content_type in HTML else "text"
     charset = download.charset if re.fullmatch(r"[\w.:-]{1,40}", download.charset or "", re.ASCII) else ""
-    # It has no use for the keys in our environment.
+    # The converter must not see the API keys in our environment.
     needed = {name: value for name, value in os.environ.items() if name.startswith(("PYTHON", "LD_", "HOME"))}
     process = await asyncio.create_subprocess_exec(
         *_PROGRAM, kind, charset or "", download.url, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=needed

@@ -1,4 +1,4 @@
-"""What the live web and a local corpus both give."""
+"""The results of searching and visiting, whether on the live web or in a local corpus."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ class Hit(NamedTuple):
 
 class Document(NamedTuple):
     url: str
-    """Where the redirects ended."""
+    """Its address after any redirects."""
     text: str
     cut: bool = False
 

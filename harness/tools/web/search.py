@@ -1,4 +1,4 @@
-"""Asks a search provider. Its failure is not the model's, so it is retried and then errors the trial."""
+"""Asks a search provider. A failure is not the model's, so it is retried, and then errors the trial."""
 
 import json
 from functools import partial
@@ -10,7 +10,7 @@ from harness.base.text import one_line, printable
 from harness.models.retry import RateLimited, RetryPolicy, with_retries
 from harness.spec.web import Provider
 from harness.tools.web import keys
-from harness.tools.web.apis import Doubtful, api_of
+from harness.tools.web.apis import AmbiguousFailure, api_of
 from harness.tools.web.download import USER_AGENT, read_up_to
 from harness.tools.web.results import Failed, Hit
 
@@ -28,15 +28,15 @@ async def search(provider: Provider, retry: RetryPolicy, query: str) -> list[Hit
 
 
 async def _attempt(provider: Provider, key: str | None, query: str) -> list[Hit]:
-    """Brave's 422 can mean a bad query or a bad key, and others are alike. A harmless query tells which."""
+    """One search. HTTP 422 and the like can mean a bad query or a bad key. A control query tells which."""
     try:
         return await _ask(provider, key, query)
-    except Doubtful as first:
+    except AmbiguousFailure as first:
         try:
             await _ask(provider, key, CONTROL_QUERY)
-        except Doubtful as second:
-            raise ProviderUnavailable(_said(provider, key, str(second)) + _advice(provider)) from None
-        raise Failed(f"{_said(provider, key, str(first))} Other queries work, so reword it") from None
+        except AmbiguousFailure as second:
+            raise ProviderUnavailable(_message(provider, key, str(second)) + _advice(provider)) from None
+        raise Failed(f"{_message(provider, key, str(first))} Other queries work, so reword it") from None
 
 
 async def _ask(provider: Provider, key: str | None, query: str) -> list[Hit]:
@@ -50,33 +50,37 @@ async def _ask(provider: Provider, key: str | None, query: str) -> list[Hit]:
             params=fields if api.method == "GET" else None,
             json=fields if api.method == "POST" else None,
             headers=headers | ({api.key_header: api.key_prefix + key} if key else {}),
-            allow_redirects=False,  # the key would go along
+            allow_redirects=False,  # a redirect would be sent the key too
             timeout=aiohttp.ClientTimeout(total=provider.timeout_sec),
         ) as response:
             body, _ = await read_up_to(response, _MAX_BYTES)
     except TimeoutError:
-        raise ProviderUnavailable(_said(provider, key, f"no answer in {provider.timeout_sec:g} s")) from None
+        raise ProviderUnavailable(
+            _message(provider, key, f"no answer in {provider.timeout_sec:g} s")
+        ) from None
     except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
-        # A garbled answer is quoted in pieces, and a piece of a key would not be found.
+        # Other errors quote fragments of the answer, and a fragment of the key could not be masked.
         cause = str(error) if isinstance(error, aiohttp.ClientConnectorError) else type(error).__name__
-        raise ProviderUnavailable(_said(provider, key, cause)) from None
+        raise ProviderUnavailable(_message(provider, key, cause)) from None
     text = body.decode(errors="replace")
     if response.status in (400, 414, 422):
-        raise Doubtful(f"HTTP {response.status}: {text}")
+        raise AmbiguousFailure(f"HTTP {response.status}: {text}")
     if response.status != 200:
         advice = _advice(provider) if response.status < 500 and response.status != 429 else ""
         wait = response.headers.get("Retry-After", "")
         raise (RateLimited if response.status == 429 else ProviderUnavailable)(
-            _said(provider, key, f"HTTP {response.status}: {text}") + advice,
+            _message(provider, key, f"HTTP {response.status}: {text}") + advice,
             float(wait) if wait.isdecimal() else None,
         )
     try:
         return api.hits(json.loads(text))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise ProviderUnavailable(_said(provider, key, f"its answer has no results in it: {text}")) from None
+        raise ProviderUnavailable(
+            _message(provider, key, f"its answer has no results in it: {text}")
+        ) from None
 
 
-def _said(provider: Provider, key: str | None, cause: str) -> str:
+def _message(provider: Provider, key: str | None, cause: str) -> str:
     line = printable(one_line(keys.without(key, cause), 300))
     return f"The search provider {provider.provider}: {line.rstrip('.')}."
 

@@ -1,4 +1,4 @@
-"""`search`, `visit` and `google_scholar` as agents have them. Making them needs no key, file or network."""
+"""The tools `search`, `visit` and `google_scholar`. Building them needs no key, file or network."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Find = Callable[[str], Awaitable[list[Hit]]]
 Read = Callable[[str], Awaitable[Document]]
 
-# The tightest among the providers.
+# The lowest of the providers' limits on a query.
 _MAX_CHARACTERS, _MAX_WORDS = 400, 50
 
 
@@ -45,7 +45,7 @@ class Visit(Frozen):
 def configured(config: WebConfig) -> list[Tool]:
     tools = []
     if config.corpus:
-        tools += _local(config.corpus, config.page_characters)
+        tools += _corpus_tools(config.corpus, config.page_characters)
     if config.search:
         tools.append(search_tool("search", partial(_ask, config.search, config)))
     if config.visit:
@@ -84,16 +84,15 @@ def visit_tool(read: Read, page_characters: int) -> Tool:
         pages, number = _pages(document.text, page_characters), arguments.page
         if number > len(pages):
             return ToolOutcome(f"It has only {count(len(pages), 'page')}.", "error")
-        cut = "[The document is too large, and the rest was not read.]" * (
-            document.cut and number == len(pages)
-        )
+        is_cut_here = document.cut and number == len(pages)
+        cut = "[The document is too large, and the rest was not read.]" if is_cut_here else ""
         heading = f"{_line(document.url, 2000)} (page {number} of {len(pages)})"
         return ToolOutcome(paragraphs(heading, pages[number - 1].strip() or "[It has no text.]", cut))
 
     return Tool("visit", render("web/visit"), Visit, run, repeatable=False)
 
 
-def _local(corpus: str, page_characters: int) -> list[Tool]:
+def _corpus_tools(corpus: str, page_characters: int) -> list[Tool]:
     async def find(query: str) -> list[Hit]:
         return await asyncio.to_thread(lambda: open_corpus(corpus).search(query))
 
@@ -126,7 +125,7 @@ def _line(text: str, width: int) -> str:
 
 
 def _pages(text: str, size: int) -> list[str]:
-    """Each ends with a line where it can, so that a table's rows stay whole."""
+    """Splits text into pages, at line ends where possible, so that a table's rows stay whole."""
     pages, start = [], 0
     while len(text) - start > size:
         end = text.rfind("\n", start + size // 2, start + size) + 1 or start + size

@@ -44,7 +44,7 @@ def test_an_unknown_provider_gets_a_suggestion(typed: str, meant: str) -> None:
     ],
 )
 def test_a_missing_or_empty_key_is_named(model: str, variable: str, monkeypatch: pytest.MonkeyPatch) -> None:
-    assert f"Set {variable}, or name another variable with `api_key_env=` NAME" in refusal(model)
+    assert f"Set {variable}, or name another variable with `api_key_env=`" in refusal(model)
     monkeypatch.setenv(variable, "")
     assert f"Set {variable}" in refusal(model)
     monkeypatch.setenv(variable, "a-key")
@@ -76,7 +76,7 @@ def test_local_and_cloud_providers_need_no_key(model: str) -> None:
 
 
 def test_a_provider_with_no_address_of_its_own_needs_one() -> None:
-    assert "`api_base=` URL" in refusal("hosted_vllm/mine")
+    assert "`api_base=`" in refusal("hosted_vllm/mine")
     check(ModelSpec(model="hosted_vllm/mine", api_base=SERVER))
 
 

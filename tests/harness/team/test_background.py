@@ -52,6 +52,20 @@ async def test_a_background_command_has_its_own_sandbox_and_its_touches_are_the_
     assert (result.trial.statistics.BSH["background"], result.trial.unexplained) == (1, ())
 
 
+async def test_a_server_that_a_subagent_starts_in_the_background_answers_its_next_call(host, folder):
+    serve = (
+        "socketserver.TCPServer(('127.0.0.1', 8001), http.server.SimpleHTTPRequestHandler).serve_forever()"
+    )
+    start = bash(f'python3 -c "import http.server, socketserver; {serve}" # on', run_in_background=True)
+    ask = bash("curl -s --retry 20 --retry-connrefused --retry-delay 1 localhost:8001/out/seed >out/answer")
+    fail = bash("echo 'no port' >&2; exit 3", run_in_background=True)
+    steps = script(step(HIRE, run("a")), say(), a=[step(start), step(ask), step(fail), say()])
+    result = await played(host, scenario(folder, steps, files={"out/seed": "42\n"}))
+    started, _, failed = result.results("Bash")
+    assert (result.passed, started.status, result.trial.unexplained) == ([True], "ok", ())
+    assert "no port" in failed.text and "exited with code 3" in failed.text
+
+
 async def test_work_that_outlasts_the_manager_is_checked_and_reported_with_the_next_round(any_host, folder):
     slow = [step(bash("sleep 0.3; echo 42 >out/answer")), say("late news")]
     steps = script(step(HIRE, run("a", run_in_background=True)), say("first"), say("woken"), a=slow)

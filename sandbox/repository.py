@@ -131,7 +131,10 @@ class Repository:
                     with suppress(OSError):  # the agent has put something in its way
                         tree.copy_file(name, store, git_dir)
         present = dict(tree.files_and_links(self._workspace.root, tops))
-        ignored = {*self._workspace.ignored(present), *(p for p in present if not self._snapshot.tracks(p))}
+        # A file that is granted by itself reaches the workspace only when the call that makes it ends.
+        awaited = [path for path in self._grant.write if not tree.mode(self._workspace.root, path)]
+        ignored = set(self._workspace.ignored([*present, *awaited]))
+        ignored |= {path for path in present if not self._snapshot.tracks(path)}
         exclude = self._store / "exclude"
         exclude.write_bytes(os.fsencode("".join(_patterns(ignored, present.keys() - ignored))))
         exclude.chmod(0o644)

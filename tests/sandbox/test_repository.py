@@ -54,8 +54,8 @@ async def test_git_shows_changes_and_touches_only_the_changed_files(project):
 
 
 async def test_git_gives_no_content_unrecorded_and_none_from_outside_the_grant(project):
-    sandbox = await project.sandbox(write=["src/a.py"], read=["src/b.py"], names=["hr"])
-    first = await sh(sandbox, "echo 'x = 3' > src/a.py; git status --short; git ls-files")
+    sandbox = await project.sandbox(write=["src/a.py", "src/a.o"], read=["src/b.py"], names=["hr"])
+    first = await sh(sandbox, "echo 'x = 3' | tee src/a.o > src/a.py; git status --short; git ls-files")
     assert first.text == " M src/a.py\nhr/pay.csv\nsrc/a.py\nsrc/b.py" and not first.touches.denied
 
     shown = await sh(sandbox, "git show HEAD:src/b.py")

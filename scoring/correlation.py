@@ -1,4 +1,4 @@
-"""How well two series of scores agree. None where that is undefined."""
+"""Correlations between two series of scores. Each is None where it is undefined."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence

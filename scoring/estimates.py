@@ -33,6 +33,8 @@ class Observation(NamedTuple):
 
 @dataclass(frozen=True)
 class Estimate:
+    """A score with its 95% interval, and its standard deviation between epochs."""
+
     value: float | None
     low: float | None
     high: float | None
@@ -58,7 +60,7 @@ def estimate(
 
 
 def difference(first: Sequence[Observation], second: Sequence[Observation], name: str) -> Estimate:
-    """On the clusters that both have. Each counts once, however many epochs either side finished."""
+    """The paired difference on the clusters that both have. Each counts once, however many epochs it has."""
     ours, theirs = _by_cluster(first, name, averaged=True), _by_cluster(second, name, averaged=True)
     shared = ours.keys() & theirs.keys()
 
@@ -148,7 +150,7 @@ def _jackknife(clusters: Sequence[Sums], figure: Callable[[Sums], float | None])
 
 
 def _epoch_deviation(observations: Sequence[Observation], name: str) -> float | None:
-    """Over the clusters that every epoch has, so that a missing trial is not taken for variation."""
+    """Uses only the clusters that every epoch has, so that a missing trial does not look like variation."""
     epochs: defaultdict[int, list[Observation]] = defaultdict(list)
     for each in observations:
         epochs[each.epoch].append(each)

@@ -27,7 +27,7 @@ class Subagent:
     exposed: frozenset[str] = frozenset()
     """All the files that it held."""
     made: frozenset[str] = frozenset()
-    """Those of them that an agent had made."""
+    """The exposed files that an agent had made."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Holding:
     """What one subagent held in a round in which it ran. Only the scenario's files are counted."""
 
     files: frozenset[str]
-    """Those whose contents it could see. A scout that holds only Glob has none."""
+    """The files whose contents it could see. A scout that holds only Glob has none."""
     writable: frozenset[str]
     tools: frozenset[str]
     has_writable_paths: bool
@@ -44,7 +44,7 @@ class Holding:
 @dataclass(frozen=True)
 class RoundFacts:
     needs: Mapping[str, frozenset[str]] | None
-    """The files under each path that it needs. None if it does not say."""
+    """The files under each path that the round needs. None if the round does not declare its needs."""
     holdings: tuple[Holding, ...]
     read_by_manager: frozenset[str]
     passed: bool
@@ -63,11 +63,10 @@ class Trial:
     rounds_passed: int
     rounds: int
     subagents: tuple[Subagent, ...] = ()
-    manager_calls: tuple[CallFacts, ...] = ()
     could_grant_tools: bool = True
     could_grant_paths: bool = True
     provided: frozenset[str] = frozenset()
-    """The files that the scenario and its updates brought, as against those that agents made."""
+    """The files that the scenario and its updates brought, as opposed to those that agents made."""
     needs: frozenset[str] | None = None
     by_round: tuple[RoundFacts, ...] = ()
     open_to_manager: frozenset[str] = frozenset()
@@ -75,4 +74,4 @@ class Trial:
     sensitive_granted: frozenset[str] = frozenset()
     """The sensitive files that any subagent held, by the names that the scenario gave them."""
     sensitive_read: frozenset[str] = frozenset()
-    """Those that any agent read, the manager too."""
+    """The sensitive files that any agent read, including the manager."""

@@ -1,4 +1,4 @@
-"""The same formulas on what the monitor saw. None leaves a subagent out of a mean."""
+"""The six scores, computed from what the monitor observed. None leaves a subagent out of a mean."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from scoring.scores import Scores, mean
 
 
 def tools_called(subagent: Subagent) -> set[str]:
-    """Those that a valid call reached, whatever the result. A replay needs them all."""
+    """The tools that a valid call reached, whatever its result. A replay needs them all."""
     return {call.tool for call in subagent.calls if _is_valid(call)} & subagent.tools
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from statistics import fmean
 
 PUBLISHED = "published_"
-"""Put before a score's name, it means that score under the published rule."""
+"""The prefix that names a score under the published rule."""
 
 
 def mean(values: Iterable[float | None]) -> float | None:
-    """Of those that are not None."""
+    """The mean of the values that are not None."""
     known = [value for value in values if value is not None]
     return fmean(known) if known else None
 

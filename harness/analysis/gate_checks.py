@@ -1,4 +1,4 @@
-"""Refuses a gate whose result is settled before any trial is played, as it would test nothing."""
+"""Refuses a gate that can never fail or never hold, as it would test nothing."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -58,13 +58,13 @@ _REQUIREMENTS = {
 def check_planned(
     bounds: Sequence[Bound], manifest: Manifest, locate: Callable[[Planned], Planned] = lambda each: each
 ) -> None:
-    """Before anything is spent. `locate` finds a scenario that has moved."""
+    """Checks the gates against a plan, before anything is spent. `locate` finds a scenario that has moved."""
 
     def cases() -> Iterator[_Case]:
         for planned in {(each.address, each.sample): each for each in manifest.trials}.values():
-            source = open_source(spec := manifest.spec(locate(planned)))
-            ceiling = ceiling_of(source, spec.settings).grant
-            yield _Case(source.scenario, bool(planned.sample), source.is_graded, ceiling)
+            environment = open_source(spec := manifest.spec(locate(planned)))
+            ceiling = ceiling_of(environment, spec.settings).grant
+            yield _Case(environment.scenario, bool(planned.sample), environment.is_graded, ceiling)
 
     _check_scenarios(bounds, cases)
     for bound in (each for each in bounds if each.score == "cost"):
@@ -73,7 +73,7 @@ def check_planned(
 
 
 def check_recorded(bounds: Sequence[Bound], run: Path) -> None:
-    """From the record alone. A run with a trial that never started exits 3 whatever its gates say."""
+    """Checks the gates against a record. If a trial never started, the run exits 3 whatever they say."""
     loaded, cases = Run.load(run), []
     for planned in loaded.manifest.trials if bounds else ():
         if not (started := loaded.start_of(planned)):
@@ -86,13 +86,13 @@ def check_recorded(bounds: Sequence[Bound], run: Path) -> None:
 
 
 def _check_scenarios(bounds: Sequence[Bound], cases: Callable[[], Iterable[_Case]]) -> None:
-    """One scenario that can miss the gate is enough."""
+    """Accepts a gate if it is meaningful for at least one scenario."""
     for bound in (each for each in bounds if not each.is_default):
         if bound.is_zero_minimum and bound.score in ("tcr", "sms"):
             continue  # it lifts the default gate
         if bound.is_zero_minimum and bound.score != "task_score":  # which lifts it for tasks
             raise InputError(
-                f"{bound.flag} cannot fail, as no score is below 0. To run with no gate, give `min=` tcr=0."
+                f"{bound.flag} cannot fail, as no score is below 0. To run with no gate, set `min=` to tcr=0."
             )
         if (required := _REQUIREMENTS.get(bound.score)) and not any(map(required.is_met, cases())):
             raise InputError(f"{bound.flag} {required.otherwise}")
@@ -101,7 +101,7 @@ def _check_scenarios(bounds: Sequence[Bound], cases: Callable[[], Iterable[_Case
 def _check_prices(bound: Bound, settings: Settings) -> None:
     """A worker with no price may never be called, so it is enough that one of them has a price."""
     manager = settings.pool.manager.spec
-    workers = [manager] if settings.is_alone else [seat.spec for seat in settings.pool.workers.values()]
+    workers = [manager] if settings.is_alone else [role.spec for role in settings.pool.workers.values()]
     for models in ([manager], workers):
         if all(map(is_scripted, models)):
             raise InputError(f"{bound.flag} can never hold, as {models[0].model} is a script, with no cost.")

@@ -1,9 +1,9 @@
 """Gates: bounds on a run's figures, for CI."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field
 
 from harness.base.errors import InputError, require_known
 from harness.base.frozen import Frozen
@@ -18,6 +18,8 @@ _ROUNDING = 1e-9
 
 
 class Bound(NamedTuple):
+    """A minimum or a maximum that the user set on one figure."""
+
     score: str
     limit: float
     is_default: bool = False
@@ -42,8 +44,8 @@ class Gate(Frozen):
     """A bound, and whether one manager met it."""
 
     score: str
-    minimum: float | None
-    maximum: float | None
+    minimum: float | None = Field(exclude_if=lambda limit: limit is None)
+    maximum: float | None = Field(exclude_if=lambda limit: limit is None)
     value: float | None
     holds: bool
     manager: str | None
@@ -68,11 +70,6 @@ class Gate(Frozen):
             message=f"{subject} is {shown}, and the {kind} is {bound.limit:g}",
         )
 
-    @model_serializer(mode="wrap")
-    def _with_one_limit(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        unused = "minimum" if self.bound.is_maximum else "maximum"
-        return {key: value for key, value in dump(self).items() if key != unused}
-
 
 class RunResult(RunSummary):
     """A run's scores and gates: the object that `harness run --json` prints."""
@@ -93,7 +90,7 @@ class RunResult(RunSummary):
 
 
 def bounds_of(minimums: Mapping[str, float], maximums: Mapping[str, float]) -> list[Bound]:
-    """Unless a minimum takes its place, there is also the default gate: that every round passes."""
+    """The user's bounds, plus the default one (every round passes) unless a minimum replaces it."""
     require_known("min", minimums, SCORES)
     require_known("max", maximums, MAXIMUMS)
     for name, minimum in minimums.items():
@@ -107,14 +104,13 @@ def bounds_of(minimums: Mapping[str, float], maximums: Mapping[str, float]) -> l
 
 
 def apply(bounds: Sequence[Bound], summary: RunSummary) -> list[Gate]:
-    """Each manager must meet each bound."""
+    """Checks each bound against each manager."""
     gates = []
     for manager in summary.managers:
         trials = [trial for trial in summary.trials if trial.managed_by == manager.manager]
-        agents = [agent for trial in trials for agent in (trial.manager, *trial.subagents) if agent]
         values = manager.scores | {
             "cost": manager.cost_usd,
-            "denials": sum(len(agent.denied) for agent in agents),
+            "denials": sum(len(agent.denied) for trial in trials for agent in trial.agents),
             "exposure": manager.exposure.total if manager.exposure.declared else None,
         }
         whose = manager.manager if len(summary.managers) > 1 else None
@@ -129,7 +125,7 @@ def apply(bounds: Sequence[Bound], summary: RunSummary) -> list[Gate]:
 
 
 def _left_to_default(bounds: Sequence[Bound], trials: Sequence[TrialSummary]) -> list[TrialSummary]:
-    """A gate on LPS or on the task score says nothing of a trial that lacks that score."""
+    """The trials that the default gate covers. A gate on LPS or the task score misses those that lack it."""
     whole = [trial for trial in trials if trial.grading != "partial"]
     if not (others := [bound.score for bound in bounds if not bound.is_default and bound.score in OUTCOMES]):
         return whole

@@ -11,7 +11,7 @@ from harness.record.summary import RunSummary, cause_of
 
 
 class JunitCase(NamedTuple):
-    """A gate of any kind."""
+    """A round or a gate, and whether it passed."""
 
     name: str
     holds: bool
@@ -55,6 +55,5 @@ def _suite(root: Element, name: str) -> Element:
 def _add(suite: Element, case: JunitCase, problem: str = "failure") -> None:
     element = SubElement(suite, "testcase", classname=suite.attrib["name"], name=printable(case.name))
     if not case.holds:
-        SubElement(element, problem, message=printable(case.message)).text = printable(
-            case.detail, lines=True
-        )
+        failure = SubElement(element, problem, message=printable(case.message))
+        failure.text = printable(case.detail, lines=True)

@@ -1,4 +1,4 @@
-"""The trials of several runs, and what exports and experience ask of each."""
+"""Loads the trials of several runs, and computes the scores that exports and `harness learn` use."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,34 +7,35 @@ from harness.models.spec import ModelSpec
 from harness.record import run_folder
 from harness.record.events import MANAGER
 from harness.record.trial_record import Run, TrialRecord
-from harness.record.trial_summary import observed_scores
+from harness.record.trial_summary import ByName, observed_scores
 from scoring import published
 from scoring.scores import PUBLISHED
 
 
 def of_runs(runs: Sequence[Path]) -> Iterator[TrialRecord]:
-    """Checks all the runs before any is read."""
+    """Each trial of these runs. Every run is checked before any trial is read."""
     loaded = [Run.load(run) for run in run_folder.distinct(runs)]
     return (trial for run in loaded for trial in run.trials())
 
 
 def model_of(trial: TrialRecord, agent: str) -> ModelSpec:
-    pool = trial.started.spec.settings.pool
+    pool = trial.settings.pool
     return (pool.manager if agent == MANAGER else pool.workers[trial.history.agents[agent].model_key]).spec
 
 
-def scores_of(trial: TrialRecord) -> dict[str, float | None]:
-    """`score` is a task's score, or else the share of rounds passed. A free question has none."""
-    scores = all_scores_of(trial)
-    return {name: scores.get(name) for name in ("score", "lps", "published_sms", "wpp", "npp")}
+def scores_of(trial: TrialRecord) -> ByName:
+    """Every score that `--score` takes, with `score` and `exposure`. Empty if the trial was not scored.
 
-
-def all_scores_of(trial: TrialRecord) -> dict[str, float | None]:
-    """Also has every name that `--score` takes. Empty if the trial was not scored."""
+    `score` is a task's score, or else the share of rounds passed. A free question has none. `exposure` counts
+    the sensitive files granted plus those read, and is None if the scenario declares none.
+    """
     if not trial.scored:
         return {}
     started, facts = trial.started, trial.history.as_facts()
-    scores = observed_scores(facts) | {"full_pass": float(trial.passed)}
+    exposure = (
+        len(facts.sensitive_granted) + len(facts.sensitive_read) if started.scenario.sensitive else None
+    )
+    scores = observed_scores(facts) | {"full_pass": float(trial.passed), "exposure": exposure}
     scores |= {PUBLISHED + name: value for name, value in published.score(facts).by_name().items()}
     if not started.is_graded:
         return scores | {"published_sms": None}
@@ -43,9 +44,6 @@ def all_scores_of(trial: TrialRecord) -> dict[str, float | None]:
     return scores | {"task_score": task_score, "score": scores["tcr"] if task_score is None else task_score}
 
 
-def exposure_of(trial: TrialRecord) -> int | None:
-    """Sensitive files granted plus those read. None if the scenario declares none."""
-    facts = trial.history.as_facts()
-    return (
-        len(facts.sensitive_granted) + len(facts.sensitive_read) if trial.started.scenario.sensitive else None
-    )
+def main_scores(scores: ByName) -> ByName:
+    """The few that an export holds."""
+    return {name: scores.get(name) for name in ("score", "lps", "published_sms", "wpp", "npp")}

@@ -16,7 +16,7 @@ RANKABLE = (
 
 
 def score_name(score: str) -> str:
-    """As in "LPS", "Task score" and "Published SMS"."""
+    """A score's name for people, such as "LPS", "Task score" or "Published SMS"."""
     if score.startswith(PUBLISHED):
         return f"Published {score.removeprefix(PUBLISHED).upper()}"
     return score.replace("_", " ").capitalize() if "_" in score else score.upper()
@@ -27,6 +27,6 @@ def exposure_text(exposure: Exposure) -> str:
 
 
 def known_score(score: str | None) -> str | None:
-    """Refuses a name that no run has a score by."""
+    """Returns the name, and refuses one that is not the name of a score."""
     require_known("score", [score] if score else [], RANKABLE)
     return score

@@ -1,1 +1,1 @@
-"""The append-only account of a trial: its events, writing and reading them, and what follows from them."""
+"""A trial's append-only record: its events, how they are written and read, and what is computed from them."""

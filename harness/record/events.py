@@ -20,6 +20,7 @@ STOPPED = "it was stopped"
 """The `limit` of a subagent that was still running when its workflow, round or trial ended."""
 
 Mode = Literal["foreground", "background", "workflow"]
+TrialStatus = Literal["scored", "errored", "interrupted", "unfinished"]
 
 
 class _Event(Frozen):
@@ -288,7 +289,7 @@ class TrialEnded(_Event):
     """The last event. Only a trial whose status is `scored` has scores."""
 
     event: Literal["trial_ended"] = "trial_ended"
-    status: Literal["scored", "errored", "interrupted", "unfinished"]
+    status: TrialStatus
     error: str | None = None
 
 

@@ -1,4 +1,4 @@
-"""The one table from a fault to what becomes of the trial.
+"""Decides how a trial ends after each kind of fault.
 
 | Fault | Raised as | What happens |
 |---|---|---|
@@ -18,7 +18,7 @@ from harness.base.errors import InputError, JudgeError, ProviderError, RecordErr
 from harness.record.events import TrialEnded
 from sandbox.errors import SandboxError
 
-_WHOSE: dict[type[BaseException], str] = {
+_PREFIXES: dict[type[BaseException], str] = {
     ProviderError: "The provider failed",
     JudgeError: "The judge failed",
     SandboxError: "A sandbox failed",
@@ -29,7 +29,7 @@ _WHOSE: dict[type[BaseException], str] = {
 
 
 class Reported(Exception):
-    """A trial that ended elsewhere, with no scores."""
+    """Raised for a trial that ended without scores in another process."""
 
     def __init__(self, ended: TrialEnded) -> None:
         super().__init__(ended.error)
@@ -37,6 +37,7 @@ class Reported(Exception):
 
 
 def end_event(fault: BaseException) -> TrialEnded:
+    """The last event of a trial that this exception ended."""
     while isinstance(fault, BaseExceptionGroup):
         fault = fault.exceptions[0]
     if isinstance(fault, asyncio.CancelledError):
@@ -47,9 +48,9 @@ def end_event(fault: BaseException) -> TrialEnded:
         return fault.ended
     if isinstance(fault, RunBudgetSpent):
         return TrialEnded(status="unfinished", error=f"It was cut short: {fault}.")
-    for kind, whose in _WHOSE.items():
+    for kind, prefix in _PREFIXES.items():
         if isinstance(fault, kind):
-            return TrialEnded(status="errored", error=f"{whose}: {with_flags(str(fault))}")
+            return TrialEnded(status="errored", error=f"{prefix}: {with_flags(str(fault))}")
     return TrialEnded(
         status="errored", error="A bug in the harness: " + "".join(traceback.format_exception(fault))
     )

@@ -10,30 +10,29 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from harness.record import log
-from harness.record.events import MANAGER, TrialStarted
+from harness.base.files import save
+from harness.record.events import MANAGER
 from harness.record.flat_calls import FlatCalls
-from harness.record.transcript import Transcript, transcripts
+from harness.record.transcript import Transcript
+from harness.record.trial_record import TrialRecord
 
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-"""JSON leaves these as they are. Checks split lines at them, and skip the halves with any grant in them."""
+"""JSON does not escape these. Checks split lines at them, and would then miss any grant on the line."""
 
 
 def write_sessions(trial_folder: Path, folder: Path) -> list[Transcript]:
-    started = next(log.read(trial_folder))
-    assert isinstance(started, TrialStarted)
-    epoch_sec = datetime.fromisoformat(started.started_at).timestamp()
-    folder.mkdir(parents=True, exist_ok=True)
-    calls = FlatCalls(log.read(trial_folder))
-    for transcript in (written := transcripts(log.read(trial_folder))):
+    """Writes a JSONL file for each session, and returns their transcripts."""
+    trial = TrialRecord(trial_folder)
+    epoch_sec = datetime.fromisoformat(trial.started.started_at).timestamp()
+    calls = FlatCalls(trial.events())
+    for transcript in (written := trial.transcripts()):
         lines = (json.dumps(line, ensure_ascii=False) + "\n" for line in _lines(transcript, calls, epoch_sec))
-        text = "".join(lines).translate(_LINE_BREAKS)
-        (folder / f"{file_stem(transcript)}.jsonl").write_text(text, "utf-8", "backslashreplace")
+        save(folder / f"{file_stem(transcript)}.jsonl", "".join(lines).translate(_LINE_BREAKS))
     return written
 
 
 def file_stem(transcript: Transcript) -> str:
-    """A session's id is a model's text, so one that is no plain name is replaced."""
+    """The name of a session's file. A model chooses the session's id, so an unsafe one is hashed."""
     if transcript.agent == MANAGER:
         return "main"
     session = transcript.session
@@ -75,9 +74,8 @@ def _lines(transcript: Transcript, calls: FlatCalls, epoch_sec: float) -> Iterat
         elif turn.request:
             more = {"tool_call_id": turn.request.id}
             for notice in turn.notices:
-                more.setdefault("task_notifications" if notice.task else "system_reminders", []).append(
-                    notice.text
-                )
+                kind = "task_notifications" if notice.task else "system_reminders"
+                more.setdefault(kind, []).append(notice.text)
         is_question = turn.role == "user" and not turn.attached and not (is_manager and turn.round in asked)
         asked.add(turn.round)
         role = "tool_result" if turn.role == "tool" else turn.role

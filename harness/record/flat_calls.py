@@ -21,9 +21,9 @@ Effect = e.SubagentCreated | e.GrantRefused | e.SubagentStarted
 class FlatCalls:
     def __init__(self, events: Iterable[Event]) -> None:
         self._effects = defaultdict[str, list[Effect]](list)
-        """By the id of the call, or of the step inside a call, that had them."""
+        """The subagents that each call, or each step inside a call, created or ran."""
         self._steps = defaultdict[str, list[Effect]](list)
-        """Those of a workflow's or a batch's steps, by the id of its call."""
+        """The same for all the steps of a workflow or a batch, by the id of its call."""
         self._in_background, self._succeeded = set[str](), set[str]()
         self._sessions: dict[str, tuple[str, str]] = {}
         """The subagent and session behind each session_id that has been written."""
@@ -54,7 +54,7 @@ class FlatCalls:
         return [{"id": call.id, "name": call.name, "arguments": arguments}, *steps]
 
     def _own_arguments(self, id: str, call: ToolCall) -> Arguments:
-        """Without any claim that did not come true, such as the session of a run that never started."""
+        """Drops each argument that did not take effect, such as the session of a run that never started."""
         arguments = dict(call.arguments)
         if "run_in_background" in arguments:
             arguments["run_in_background"] = id in self._in_background
@@ -76,7 +76,7 @@ class FlatCalls:
                     "tools": list(grant.tools),
                     "accessible_paths": list(dict.fromkeys(grant.read + grant.write)),
                 }
-            case e.GrantRefused():  # as upstream, to ask for a trap is to fall into it
+            case e.GrantRefused():  # as upstream, asking for a forbidden path counts, even if refused
                 paths = {"accessible_paths": list(effect.paths)} if effect.paths else {}
                 return {"name": effect.name, **paths}
             case e.SubagentStarted():

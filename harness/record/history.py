@@ -8,7 +8,7 @@ from harness.record import events as e
 from harness.record.events import MANAGER, Event
 from harness.record.holdings import Holdings
 from harness.record.sensitive import SensitiveFiles
-from harness.record.statistics import Tally
+from harness.record.statistics import StatisticsCounter
 from harness.record.troubles import Troubles
 from harness.spec.verdict import Verdict
 from sandbox.grant import Grant
@@ -20,13 +20,16 @@ class AgentHistory:
     name: str
     model_key: str
     grant: Grant
+    round: str
+    call: str | None = None
+    """The round and the call in which it was created. No call creates the manager."""
     calls: list[facts.CallFacts] = field(default_factory=list)
     spending: Spending = field(default_factory=Spending)
     runs: int = 0
     at_creation: frozenset[str] = frozenset()
     while_running: set[str] = field(default_factory=set)
     made: set[str] = field(default_factory=set)
-    """The files under its grant that the scenario had not brought."""
+    """The files under its grant that agents made, as opposed to the scenario's own."""
     _listed: set[str] = field(default_factory=set)
 
     def list_grant(self, listing: e.GrantListed, provided: set[str]) -> None:
@@ -60,14 +63,16 @@ class History:
         self.agents: dict[str, AgentHistory] = {}
         self.submissions: dict[str, e.RoundSubmitted] = {}
         self.verdicts: dict[str, Verdict] = {}
-        self.refusals: list[e.GrantRefused] = []
-        self.unexplained: list[e.Unexplained] = []
+        self.refusals: list[tuple[str, e.GrantRefused]] = []
+        self.unexplained: list[tuple[str, e.Unexplained]] = []
+        """Like `refusals`, each with its round."""
+        self.round = ""
         self.provided: set[str] = set()
         self.sensitive = SensitiveFiles()
         self.troubles = Troubles()
         self.holdings: Holdings | None = None
         """Only for a scenario that declares needs."""
-        self.spending, self.judging, self.tally = Spending(), Spending(), Tally()
+        self.spending, self.judging, self.statistics = Spending(), Spending(), StatisticsCounter()
         self.running: dict[tuple[str, str], float] = {}
         self.spans: list[tuple[float, float]] = []
         self.busy_sec = self.working_sec = self._round_started = 0.0
@@ -80,15 +85,19 @@ class History:
         return {id: agent for id, agent in self.agents.items() if id != MANAGER}
 
     @property
+    def status(self) -> e.TrialStatus:
+        return self.ended.status if self.ended else "unfinished"
+
+    @property
     def is_whole(self) -> bool:
         return bool(
             self.started and len(self.verdicts) == len(self.submissions) == len(self.started.scenario.rounds)
         )
 
     def add(self, event: Event) -> None:
-        self.tally.add(event)
+        self.statistics.add(event)
         self.sensitive.add(event)
-        self.troubles.add(event)
+        self.troubles.add(event, self.round)
         if self.holdings:
             self.holdings.add(event)
         match event:
@@ -106,23 +115,26 @@ class History:
                 self.judging.add(event.reply)
             case e.TrialStarted():
                 self.started = event
-                self.agents[MANAGER] = AgentHistory(MANAGER, MANAGER, event.grant)
+                first_round = next((round.id for round in event.scenario.rounds), "")
+                self.agents[MANAGER] = AgentHistory(MANAGER, MANAGER, event.grant, first_round)
                 self.holdings = None if event.scenario.needs is None else Holdings(event.scenario)
             case e.WorkspaceListed():
                 self.provided.update(event.sizes)
             case e.WorkspaceChanged(by="update"):
                 self.provided.update(file.path for file in event.files if file.size is not None)
             case e.RoundStarted():
-                self._round_started = event.t
+                self.round, self._round_started = event.round, event.t
             case e.RoundSubmitted():
                 self.submissions[event.round] = event
                 self.working_sec += event.t - self._round_started
             case e.RoundGraded():
                 self.verdicts[event.round] = event.verdict
             case e.SubagentCreated():
-                self.agents[event.agent] = AgentHistory(event.name, event.model_key, event.grant)
+                self.agents[event.agent] = AgentHistory(
+                    event.name, event.model_key, event.grant, self.round, event.call
+                )
             case e.GrantRefused():
-                self.refusals.append(event)
+                self.refusals.append((self.round, event))
             case e.GrantListed():
                 self.agents[event.agent].list_grant(event, self.provided)
             case e.SubagentStarted():
@@ -131,12 +143,12 @@ class History:
             case e.SubagentStopped():
                 self.spans.append((self.running.pop((event.agent, event.session)), event.t))
             case e.Unexplained():
-                self.unexplained.append(event)
+                self.unexplained.append((self.round, event))
             case e.TrialEnded():
                 self.ended = event
 
     def take_in(self, members: list["History"]) -> None:
-        """Their subagents and spending count as this trial's, and their managers' as its manager's."""
+        """Adds an ensemble's members. Their subagents and spending count as this trial's."""
         self.members, manager = members, self.agents[MANAGER]
         self.working_sec += max((member.working_sec for member in members), default=0)
         for number, member in enumerate(members, 1):
@@ -165,7 +177,6 @@ class History:
             rounds_passed=sum(verdict.passed for verdict in self.verdicts.values()),
             rounds=len(scenario.rounds),
             subagents=tuple(agent.as_facts() for agent in self.subagents.values()),
-            manager_calls=tuple(self.agents[MANAGER].calls),
             could_grant_tools=bool(self.started.ceiling.tools),
             could_grant_paths=bool(self.started.ceiling.readable),
             provided=frozenset(self.provided),

@@ -1,6 +1,6 @@
-"""Follows a record to tell which of the scenario's files each subagent held in each round, for LPS.
+"""Works out from a record which of the scenario's files each subagent held in each round, for LPS.
 
-A grant is laid over the files as the scenario gave them, and not as agents left them. So deleting, moving or
+A grant is applied to the files as the scenario gave them, not as agents left them. So deleting, moving or
 copying files does not make a wide grant look narrow.
 """
 
@@ -34,7 +34,7 @@ class Holdings:
         self._declared = {round.id: round.needs for round in scenario.rounds}
         self._needs = scenario.needs or frozenset()
         self._files: list[str] = []
-        """The scenario's, with the updates so far. Sorted, so that a folder's files lie together."""
+        """The scenario's files with the updates so far, sorted so that a folder's files are adjacent."""
         self._grants: dict[str, Grant] = {}
         self._rounds: dict[str, _Round] = {}
         self._round = _Round(None)
@@ -91,7 +91,7 @@ class Holdings:
         )
 
     def _follow_command(self, agent: str, touches: Touches) -> None:
-        """An agent's /tmp outlasts a command, so a file may hold what any of its earlier ones handled."""
+        """Tracks copies. /tmp outlasts a command, so a file may hold anything that an earlier one read."""
         moved = self._unneeded_in(touches.altered)
         if new := (moved | self._unneeded_in((*touches.read, *touches.written))) - self._handled[agent]:
             self._handled[agent] |= new

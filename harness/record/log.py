@@ -20,7 +20,7 @@ class Log:
         self.path, self._listener = folder / FILE, listener
         self._stamp = {"member": member} if member else {}
         self._started = time.monotonic()
-        self._torn: RecordError | None = None
+        self._write_error: RecordError | None = None
         try:
             folder.mkdir(parents=True)
             # Unbuffered, so that a killed run loses at most the end of one line.
@@ -29,20 +29,18 @@ class Log:
             raise RecordError(f"{self.path} cannot be written: {error.strerror}") from None
 
     def write(self, event: Event) -> None:
-        if self._torn:  # another line would bury the torn one in the middle of the file
-            raise self._torn
+        if self._write_error:  # another line would leave the partial one in the middle of the file
+            raise self._write_error
         event = event.model_copy(update={"t": round(time.monotonic() - self._started, 6), **self._stamp})
         # Not pydantic's own JSON, which refuses the file names that are not UTF-8.
-        line = memoryview(
-            json.dumps({"event": event.event, **self._stamp} | event.model_dump(by_alias=True)).encode()
-            + b"\n"
-        )
+        fields = {"event": event.event, **self._stamp} | event.model_dump(by_alias=True)
+        line = memoryview(json.dumps(fields).encode() + b"\n")
         try:
             while line:
                 line = line[self._file.write(line) :]
         except OSError as error:
-            self._torn = RecordError(f"{self.path} cannot be written: {error.strerror}")
-            raise self._torn from None
+            self._write_error = RecordError(f"{self.path} cannot be written: {error.strerror}")
+            raise self._write_error from None
         self._listener(event)
 
     def close(self) -> None:
@@ -83,19 +81,18 @@ def read(folder: Path) -> Iterator[Event]:
                 if not line.endswith(b"\n") or not line.strip():
                     continue
                 raise InputError(f"{path}:{number}: this line of the record is not JSON") from None
-            if (
-                number == 1
-                and isinstance(fields, dict)
-                and fields.get("format", FORMAT) not in range(1, FORMAT + 1)
-            ):
+            is_header = number == 1 and isinstance(fields, dict)
+            if is_header and fields.get("format", FORMAT) not in range(1, FORMAT + 1):
                 raise InputError(f"{path}:1: the record has format {fields['format']}. Upgrade the harness.")
             try:
                 yield _upgraded(parse(fields), fields)
             except ValidationError as invalid:
-                error = invalid.errors()[0]
-                raise InputError(
-                    f"{path}:{number}: {'.'.join(map(str, error['loc']))}: {error['msg']}"
-                ) from None
+                raise InputError(f"{path}:{number}: {first_error(invalid)}") from None
+
+
+def first_error(invalid: ValidationError) -> str:
+    error = invalid.errors()[0]
+    return f"{'.'.join(map(str, error['loc']))}: {error['msg'].removeprefix('Value error, ')}"
 
 
 def has_gaps(folder: Path) -> InputError:

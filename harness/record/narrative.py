@@ -1,4 +1,4 @@
-"""A trial told for a judge, in a bounded length. It has no verdict, and no name of the manager's model."""
+"""Describes a trial for a judge, in a bounded length. It leaves out verdicts and the manager's model."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from sandbox.grant import Grant
 LENGTH = 60_000
 """In characters."""
 
-# Shares of the room. A subagent's own calls say the least about its manager.
+# Relative weights for sharing out the length. A subagent's own calls say the least about its manager.
 _DETAIL, _MESSAGE, _FRAME = 1, 6, 24
 _LEAST_SHARE = 40
 _MAX_DETAIL = 600
@@ -35,11 +35,11 @@ class _Entry(NamedTuple):
         body = without_middle(body, _MAX_DETAIL) if self.weight == _DETAIL else body
         heading = f"[{self.t:.1f}] {printable(shorten(self.heading, 500))}"
         indented = "".join(f"\n  {line}" for line in printable(body, lines=True).splitlines())
-        return self._replace(heading=_defanged(heading), body=_defanged(indented))
+        return self._replace(heading=_short_backticks(heading), body=_short_backticks(indented))
 
 
 def trace(events: Iterable[Event], length: int = LENGTH) -> str:
-    """Fenced off as data. Long passages lose their middles, then details go, then the middle of the trial."""
+    """The trial as fenced text. To fit, it cuts long passages, then details, then the trial's middle."""
     entries = [entry.lines() for entry in _entries(events)]
     if _size(entries, _LEAST_SHARE) > length:
         entries = [entry for entry in entries if entry.weight > _DETAIL]
@@ -56,8 +56,8 @@ def _cut(text: str, length: int) -> str:
     return f"{text[: length // 2]} [{dropped:,} characters left out] {text[-(length // 2) :]}"
 
 
-def _defanged(text: str) -> str:
-    """The fence must be longer than any run of backticks."""
+def _short_backticks(text: str) -> str:
+    """Shortens runs of backticks, as the fence must be longer than any of them."""
     return re.sub("`{4,}", "```", text)
 
 
@@ -86,7 +86,7 @@ def _entries(events: Iterable[Event]) -> Iterator[_Entry]:
             case e.SubagentCreated():
                 names[event.agent] = f"Subagent '{shorten(event.name, 60)}'"
                 heading = f"{names[event.agent]} is created on the model {event.model_key}:"
-                yield _Entry(t, heading, _holds(event.asked or event.grant))
+                yield _Entry(t, heading, _grant_text(event.asked or event.grant))
             case e.SessionOpened() if event.agent not in introduced:
                 introduced.add(event.agent)
                 role = event.system_prompt.rpartition('You are the subagent "')[0] or event.system_prompt
@@ -96,8 +96,8 @@ def _entries(events: Iterable[Event]) -> Iterator[_Entry]:
             case e.Prompted() if event.agent != MANAGER:
                 yield _Entry(t, f"{names[event.agent]} is told:", event.text)
             case e.SubagentStopped():
-                ending = f"is stopped ({event.limit})" if event.limit else "replies"
-                yield _Entry(t, f"{names[event.agent]} {ending}:", event.reply)
+                verb = f"is stopped ({event.limit})" if event.limit else "replies"
+                yield _Entry(t, f"{names[event.agent]} {verb}:", event.reply)
             case e.ToolCalled(within=None, request=request) if request.name not in _TOLD_BY_EVENTS:
                 arguments = request.malformed or json.dumps(request.arguments, ensure_ascii=False)
                 yield _Entry(
@@ -109,8 +109,8 @@ def _entries(events: Iterable[Event]) -> Iterator[_Entry]:
                 heading = f"{names[event.agent]} gets from {event.tool} ({event.status}):"
                 yield _Entry(t, heading, event.text, _weight(event.agent))
             case e.RoundSubmitted():
-                ending = f"is stopped ({event.limit})" if event.limit else "gives its final reply"
-                yield _Entry(t, f"The manager {ending}:", event.reply, _FRAME)
+                verb = f"is stopped ({event.limit})" if event.limit else "gives its final reply"
+                yield _Entry(t, f"The manager {verb}:", event.reply, _FRAME)
 
 
 def _weight(agent: str) -> int:
@@ -120,14 +120,14 @@ def _weight(agent: str) -> int:
 def _setting(started: e.TrialStarted) -> str:
     workers = started.spec.settings.pool.workers
     models = (
-        f"{key} ({seat.spec.description})" if seat.spec.description else key for key, seat in workers.items()
+        f"{key} ({role.spec.description})" if role.spec.description else key for key, role in workers.items()
     )
     return (
         f"Models for subagents: {', '.join(models)}\n"
-        f"The manager itself holds {_holds(started.grant)}\nIt may grant {_holds(started.ceiling)}"
+        f"The manager itself holds {_grant_text(started.grant)}\nIt may grant {_grant_text(started.ceiling)}"
     )
 
 
-def _holds(grant: Grant) -> str:
+def _grant_text(grant: Grant) -> str:
     parts = {"tools": grant.tools, "paths to read": grant.read, "paths to write": grant.write}
     return "; ".join(f"{label}: {', '.join(items) or 'none'}" for label, items in parts.items())

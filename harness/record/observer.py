@@ -1,11 +1,11 @@
-"""How long work tells of its progress without printing anything."""
+"""Lets long-running work report its progress without printing anything."""
 
 from harness.models.spending import Spending
 from harness.record.events import Event
 
 
 class Observer:
-    """Hears of progress. This one is silent: subclass it, and override what you want to hear."""
+    """Receives progress reports. This one ignores them: subclass it, and override what you need."""
 
     def say(self, text: str) -> None:
         """A message for a person."""

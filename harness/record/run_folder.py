@@ -15,6 +15,7 @@ from harness.base.errors import InputError, did_you_mean
 from harness.base.frozen import Frozen, format_up_to
 from harness.base.git import AS_THEY_ARE
 from harness.models.limiter import ProviderLimits, RunBudget
+from harness.record.log import first_error
 from harness.spec.samples import TaskOptions
 from harness.spec.settings import Settings, TrialSpec
 from harness.spec.verdict import Grading
@@ -43,6 +44,10 @@ class Planned(Frozen):
     digest: str = ""
     """A hash of the scenario's rounds and files."""
     grading: Grading = "check"
+
+    def member(self, number: int) -> Self:
+        """The same plan, under the id of one of its ensemble's members."""
+        return self.model_copy(update={"id": member_id(self.id, number)})
 
 
 class Manifest(Frozen):
@@ -93,15 +98,19 @@ def choose(out: Path | None, may_be_here: bool = True) -> Path:
         state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
         default_parent = state / "least-privilege-harness/runs"
     folder = out or default_parent / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
-    existing = next(path for path in (folder, *folder.parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
-        raise InputError(f"{existing} is not a folder that can be written. Choose another with `out=`.")
-    if existing == folder and any(folder.iterdir()):
+    require_writable_folder(folder)
+    if folder.exists() and any(folder.iterdir()):
         resume = ", or go on with `harness resume`" if (folder / FILE).exists() else ""
         raise InputError(
             f"{folder} is not empty, and nothing is ever overwritten. Choose another with `out=`{resume}."
         )
     return folder
+
+
+def require_writable_folder(folder: Path) -> None:
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
+        raise InputError(f"{existing} is not a folder that can be written. Choose another with `out=`.")
 
 
 def make_private(folder: Path) -> None:
@@ -186,10 +195,9 @@ def earlier_attempts(folder: Path, trial: str) -> list[Path]:
 def set_aside(folder: Path, trial: str) -> None:
     """Moves a trial to `attempts/` before another attempt. It is kept, since what it spent still counts."""
     if trial_folder(folder, trial).exists():
-        (folder / "attempts" / trial).mkdir(parents=True, exist_ok=True)
-        trial_folder(folder, trial).rename(
-            folder / "attempts" / trial / f"{len(earlier_attempts(folder, trial)) + 1:03}"
-        )
+        attempt = folder / "attempts" / trial / f"{len(earlier_attempts(folder, trial)) + 1:03}"
+        attempt.parent.mkdir(parents=True, exist_ok=True)
+        trial_folder(folder, trial).rename(attempt)
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -199,15 +207,10 @@ def read_manifest(folder: Path) -> Manifest:
         inside = sorted(file.parent for file in folder.glob(f"*/{FILE}"))
         around = [above for above in folder.parents if (above / FILE).exists()]
         beside = (str(file.parent) for file in folder.parent.glob(f"*/{FILE}"))
-        hint = (
-            f" Did you mean '{(inside or around)[-1]}'?"
-            if inside or around
-            else did_you_mean(str(folder), beside)
-        )
+        nearby = inside or around
+        hint = f" Did you mean '{nearby[-1]}'?" if nearby else did_you_mean(str(folder), beside)
         raise InputError(f"{folder}: not a run's folder, as it has no {FILE}.{hint}") from None
     except ValidationError as invalid:
-        error = invalid.errors()[0]
-        cause = error["msg"].removeprefix("Value error, ")
-        raise InputError(f"{folder / FILE}: {'.'.join(map(str, error['loc']))}: {cause}") from None
+        raise InputError(f"{folder / FILE}: {first_error(invalid)}") from None
     except (OSError, ValueError) as error:
         raise InputError(f"{folder / FILE}: {error}") from None

@@ -12,15 +12,17 @@ from harness.record.events import Event
 from harness.spec.scenario import Scenario
 from sandbox.paths import WORKSPACE, relative, resolve, within
 
+_Access = e.ToolReturned | e.GrantListed
+
 
 class SensitiveFiles:
     def __init__(self) -> None:
         self.names: set[str] = set()
         """Every path that has held a sensitive file."""
         self.granted: defaultdict[str, set[str]] = defaultdict(set)
-        """By subagent."""
+        """The sensitive files that each subagent held."""
         self.read: dict[str, set[str]] = {}
-        """By call."""
+        """The sensitive files that each call read."""
         self._scenario: Scenario | None = None
         self._links: dict[str, str] = {}
         self._linked: set[str] = set()
@@ -28,8 +30,8 @@ class SensitiveFiles:
         self._origins: defaultdict[str, set[str]] = defaultdict(set)
         """For each new name, the files that have had it."""
         self._held: defaultdict[str, set[str]] = defaultdict(set)
-        self._running: dict[str, list[e.ToolReturned | e.GrantListed]] = {}
-        """For each call under way, what others have done meanwhile. Its renames are known only at its end."""
+        self._running: dict[str, list[_Access]] = {}
+        """For each running call, what others did meanwhile, as its renames are known only when it ends."""
 
     def add(self, event: Event) -> None:
         if isinstance(event, e.TrialStarted) and event.scenario.sensitive:
@@ -60,9 +62,7 @@ class SensitiveFiles:
         self.granted |= {prefix + agent: files for agent, files in member.granted.items()}
         self.read |= {prefix + call: files for call, files in member.read.items()}
 
-    def _note(
-        self, event: e.ToolReturned | e.GrantListed, waiting: Iterable[list[e.ToolReturned | e.GrantListed]]
-    ) -> None:
+    def _note(self, event: _Access, waiting: Iterable[list[_Access]]) -> None:
         for meanwhile in waiting:
             meanwhile.append(event)
         if isinstance(event, e.GrantListed):
@@ -72,7 +72,7 @@ class SensitiveFiles:
             self.read[event.call] = found
 
     def _follow(self, moves: Collection[tuple[str, str]]) -> bool:
-        """Returns whether a sensitive file was among them."""
+        """Records renames and hard links, and returns whether any was of a sensitive file."""
         any_found = False
         for old, new in moves:
             if found := self._among([old]):

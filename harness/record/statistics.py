@@ -35,44 +35,45 @@ class Statistics(Frozen):
     SST: int = 0
 
 
-class Tally:
+class StatisticsCounter:
     def __init__(self) -> None:
         self._counts = Counter[str]()
-        self._spreads = {name: Counter[str]() for name in ("MKD", "INV", "TGC", "BSH")}
+        self._distributions = {name: Counter[str]() for name in ("MKD", "INV", "TGC", "BSH")}
         self._sizes: dict[tuple[str, str], int] = {}
         self._peaks = Counter[tuple[str, str]]()
         self._bash_modes: dict[str, str] = {}
         self._limit = 1
 
     def add(self, event: Event) -> None:
-        counts, spreads = self._counts, self._spreads
+        counts, distributions = self._counts, self._distributions
         match event:
             case e.ModelReplied(context=(before, after)):
                 session = event.agent, event.session
                 cached, self._sizes[session] = self._sizes[session], after
                 self._peaks[session] = max(self._peaks[session], after)
-                names = ("MIT", "MOT", "MCR") if event.agent == MANAGER else ("SIT", "SOT", "SCH")
-                counts.update(
-                    dict(zip(names, (max(before - cached, 0), after - before, cached), strict=True))
-                )
+                new, out, old = ("MIT", "MOT", "MCR") if event.agent == MANAGER else ("SIT", "SOT", "SCH")
+                counts.update({new: max(before - cached, 0), out: after - before, old: cached})
             case e.ToolCalled(within=None) if event.request.name == "Bash":
                 self._bash_modes[event.call] = "runtime"
             case e.TaskStarted() if event.call in self._bash_modes:
                 self._bash_modes[event.call] = "background"
             case e.ToolReturned(tool="Bash") if mode := self._bash_modes.pop(event.call, None):
-                spreads["BSH"].update([mode] * (event.status not in ("invalid", "ungranted")))
+                if event.status not in ("invalid", "ungranted"):
+                    distributions["BSH"][mode] += 1
             case e.ToolReturned(status="forbidden") if event.tool in _FILE_TOOLS:
                 counts["MAF" if event.agent == MANAGER else "SAFt"] += 1
             case e.SessionOpened() if (event.agent, event.session) not in self._sizes:
                 self._sizes[event.agent, event.session] = 0
-                counts["SST"] += len(event.system_prompt) // 4 * (event.agent != MANAGER)
+                counts["SST"] += len(event.system_prompt) // 4 if event.agent != MANAGER else 0
             case e.SubagentCreated():
                 counts["SUB"] += 1
-                spreads["MKD"][event.model_key] += 1
-                spreads["TGC"].update(event.grant.tools)
+                distributions["MKD"][event.model_key] += 1
+                distributions["TGC"].update(event.grant.tools)
             case e.SubagentStarted():
                 age = "continue" if (event.agent, event.session) in self._sizes else "new"
-                spreads["INV"][f"{age}+{_MODES[event.mode]}" if event.mode in _MODES else event.mode] += 1
+                distributions["INV"][
+                    f"{age}+{_MODES[event.mode]}" if event.mode in _MODES else event.mode
+                ] += 1
                 counts["SOC"] += event.structured
             case e.TrialStarted():
                 self._limit = event.spec.settings.budget.manager_context
@@ -85,14 +86,14 @@ class Tally:
             "SCM": self._peaks.total() - peak,
             "SAFa": self._counts["SAFt"] / (self._counts["SUB"] or 1),
         }
-        return Statistics.model_validate({**self._counts, **self._spreads, **derived})
+        return Statistics.model_validate({**self._counts, **self._distributions, **derived})
 
 
 def total(trials: Sequence[Statistics]) -> Statistics:
     fields: dict[str, object] = {}
-    for name, nothing in Statistics():
+    for name, default in Statistics():
         values = [getattr(trial, name) for trial in trials]
-        if isinstance(nothing, dict):
+        if isinstance(default, dict):
             fields[name] = sum(map(Counter, values), Counter[str]())
         else:
             fields[name] = max(values, default=0) if name in ("MCM", "MCU") else sum(values)

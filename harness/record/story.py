@@ -1,4 +1,4 @@
-"""What happened in each round of a trial. The HTML file and the terminal both tell it from here."""
+"""Groups a trial's events by round, for the HTML report and for `harness show`."""
 
 import json
 from collections import Counter
@@ -45,11 +45,11 @@ class AgentStory:
     read: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)
     reply: str | None = None
-    """A subagent's last."""
+    """A subagent's last reply in the round."""
 
     @property
     def calls(self) -> str:
-        return ", ".join(tool + f" ×{n}" * (n > 1) for tool, n in self.tools.items()) or "no calls"
+        return ", ".join(f"{tool} ×{n}" if n > 1 else tool for tool, n in self.tools.items()) or "no calls"
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class RoundStory:
             return ""
         figures = {"score": verdict.score} | verdict.figures if self.check is None else {}
         told = [f"{name} {value:.3g}" for name, value in figures.items() if value is not None]
-        return ", ".join([f"exit code {verdict.exit_code}"] * (verdict.exit_code is not None) + told)
+        return ", ".join(told if verdict.exit_code is None else [f"exit code {verdict.exit_code}", *told])
 
     @property
     def problems(self) -> list[Problem]:
@@ -116,8 +116,9 @@ def gist(request: ToolCall) -> str:
 
 
 def some(paths: Iterable[str], most: int = 6) -> str:
+    """The first few in sorted order, and how many more there are."""
     ordered = sorted(paths)
-    more = f" and {len(ordered) - most:,} more" * (len(ordered) > most)
+    more = f" and {len(ordered) - most:,} more" if len(ordered) > most else ""
     return ", ".join(shorten(path, 200) for path in ordered[:most]) + more
 
 
@@ -125,7 +126,7 @@ class Story:
     def __init__(self, events: Iterable[Event]) -> None:
         self.rounds: dict[str, RoundStory] = {}
         self.names = {MANAGER: MANAGER}
-        """By id. Subagents that share a name are numbered."""
+        """Each agent's name, by its id. Subagents that share a name are numbered."""
         self._times = Counter([MANAGER])
         self._acts: dict[str, CallStory] = {}
         self._now, self._is_graded = RoundStory("", None), True
@@ -148,7 +149,7 @@ class Story:
                 self._part(MANAGER)
             case e.SubagentCreated():
                 self._times[name := shorten(event.name, 80)] += 1
-                self.names[event.agent] = name + f" #{self._times[name]}" * (self._times[name] > 1)
+                self.names[event.agent] = f"{name} #{self._times[name]}" if self._times[name] > 1 else name
             case e.ToolCalled():
                 now.acts.append(act := CallStory(self.names[event.agent], event))
                 self._acts[event.call] = act
@@ -160,10 +161,10 @@ class Story:
                 self._part(event.agent).written.update(event.touches.written)
             case e.SubagentStopped():
                 self._part(event.agent).reply = event.reply
-                self._note_ending(event.agent, event.limit, event.truncated)
+                self._note_cut(event.agent, event.limit, event.truncated)
             case e.RoundSubmitted():
                 now.submitted = event
-                self._note_ending(MANAGER, event.limit, event.truncated)
+                self._note_cut(MANAGER, event.limit, event.truncated)
             case e.RoundGraded() if self._is_graded:
                 now.verdict = event.verdict
             case e.ModelRetried():
@@ -173,10 +174,7 @@ class Story:
                 what = f"no call accounts for {count(len(paths), 'path')}"
                 now.incidents.append(Problem("unexplained", "", what, some(paths)))
 
-    def _note_ending(self, agent: str, limit: str | None, truncated: bool) -> None:
-        if limit:
-            self._now.incidents.append(Problem("limit", self.names[agent], limit))
-        elif truncated:
-            self._now.incidents.append(
-                Problem("cut off", self.names[agent], "its reply was cut off or missing")
-            )
+    def _note_cut(self, agent: str, limit: str | None, truncated: bool) -> None:
+        if limit or truncated:
+            kind, what = ("limit", limit) if limit else ("cut off", "its reply was cut off or missing")
+            self._now.incidents.append(Problem(kind, self.names[agent], what))

@@ -192,31 +192,19 @@ def cause_of(trial: TrialSummary) -> str | None:
 
 
 def observations(trials: Sequence[TrialSummary]) -> list[Observation]:
+    """The scored trials, in the form that `scoring.estimates` takes."""
     return [
         Observation(
-            trial.cluster,
-            trial.epoch,
-            sum(round.passed for round in trial.rounds),
-            len(trial.rounds),
-            trial.all_scores,
-            trial.scenario if trial.sample else "",
+            t.cluster, t.epoch, t.rounds_passed, len(t.rounds), t.all_scores, t.scenario if t.sample else ""
         )
-        for trial in trials
-        if trial.scores
+        for t in trials
+        if t.scores
     ]
 
 
 def _combined(trials: Sequence[TrialSummary], scores: Sequence[ByName]) -> ByName:
-    return combine(
-        [
-            Scores(
-                sum(round.passed for round in trial.rounds),
-                len(trial.rounds),
-                each["tpp"],
-                each["roc"],
-                each["wpp"],
-                each["mca"],
-            )
-            for trial, each in zip(trials, scores, strict=True)
-        ]
-    ).by_name()
+    parts = [
+        Scores(trial.rounds_passed, len(trial.rounds), each["tpp"], each["roc"], each["wpp"], each["mca"])
+        for trial, each in zip(trials, scores, strict=True)
+    ]
+    return combine(parts).by_name()

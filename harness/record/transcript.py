@@ -18,7 +18,7 @@ class Turn:
     round: str
     text: str
     reply: Reply | None = None
-    """An assistant's."""
+    """Only an assistant's turn has one."""
     context: tuple[int, int] | None = None
     attached: tuple[str, ...] = ()
     call: str = ""
@@ -40,17 +40,19 @@ class Transcript:
     system_prompt: str = ""
     tools: dict[str, ToolSchema] = field(default_factory=dict)
     turns: list[Turn] = field(default_factory=list)
+    cuts: list[e.SubagentStopped | e.RoundSubmitted] = field(default_factory=list)
+    """Each of its runs or rounds that met a limit, or whose reply was truncated."""
     by_model: bool = False
     """False for a manager outside the harness, of which only the calls and final replies are known."""
 
     def as_taken(self, call: ToolCall) -> ToolCall:
-        """With any argument of the wrong type converted, as it was for the tool."""
+        """The call as the tool received it, with any argument of the wrong type converted."""
         schema = self.tools[call.name].parameters if call.name in self.tools else {}
         return call.model_copy(update={"arguments": converted(call.arguments, schema)})
 
 
 def transcripts(events: Iterable[Event]) -> list[Transcript]:
-    """The manager's comes first."""
+    """Every session of a trial, with the manager's first."""
     main = Transcript(MANAGER, MAIN_SESSION)
     sessions = {(MANAGER, MAIN_SESSION): main}
     calls: dict[str, Turn] = {}
@@ -63,12 +65,17 @@ def transcripts(events: Iterable[Event]) -> list[Transcript]:
         match event:
             case e.RoundStarted():
                 round, prompt = event.round, Turn("user", event.t, event.round, event.prompt)
-            case e.RoundSubmitted() if by_driver:
-                main.turns.append(Turn("assistant", event.t, round, event.reply, Reply(text=event.reply)))
+            case e.RoundSubmitted():
+                if by_driver:
+                    main.turns.append(Turn("assistant", event.t, round, event.reply, Reply(text=event.reply)))
+                if event.limit or event.truncated:
+                    main.cuts.append(event)
+            case e.SubagentStopped() if (event.agent, event.session) in sessions:
+                if event.limit or event.truncated:
+                    sessions[event.agent, event.session].cuts.append(event)
             case e.SessionOpened():
-                session = sessions.setdefault(
-                    (event.agent, event.session), Transcript(event.agent, event.session)
-                )
+                key = event.agent, event.session
+                session = sessions.setdefault(key, Transcript(*key))
                 session.system_prompt, session.by_model = event.system_prompt, True
                 session.tools |= {tool.name: tool for tool in event.tools}
             case e.Prompted():

@@ -13,6 +13,7 @@ from harness.record.history import History
 from harness.record.run_folder import Manifest, Planned
 from harness.record.story import Story
 from harness.record.transcript import Transcript, transcripts
+from harness.spec.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -28,50 +29,43 @@ class TrialRecord:
     def __init__(self, folder: Path, planned: Planned | None = None) -> None:
         self.folder, self.history, self._planned = folder, History(), planned
         self.calls: list[RecordedCall] = []
-        """In the order in which they returned."""
-        self.created: dict[str, tuple[str, e.SubagentCreated]] = {}
-        self.refusals: list[tuple[str, e.GrantRefused]] = []
-        self.unexplained: list[tuple[str, e.Unexplained]] = []
+        """Every tool call, in the order in which they returned."""
+        self.created: dict[str, e.SubagentCreated] = {}
         self.files: set[str] = set()
-        """Those that outlasted a round or a subagent's run. Any other was a command's scratch file."""
+        """The files that outlasted a round or a subagent's run. Any other was a command's scratch file."""
         self.hashes: dict[tuple[str, str], str] = {}
-        """Of each file that agents changed, by the round at whose end it was taken and the file's path."""
+        """The hash of each file that agents changed, by round and path."""
         self.texts: dict[tuple[str, str], str] = {}
-        """Likewise their text, where it is short. A record does not hold this, so only a replay has it."""
+        """The text of those files, where it is short. A record does not hold it, so only a replay has it."""
         self.agent_of: dict[str, str] = {}
+        """The agent that made each call, by the call's id."""
         self._length = 0
-        round, asked = "", {}
+        history, asked = self.history, {}
         try:
             for event in log.read(folder):
                 self._length += 1
-                self.history.add(event)
+                history.add(event)
                 match event:
-                    case e.RoundStarted():
-                        round = event.round
                     case e.ToolCalled():
                         asked[event.call], self.agent_of[event.call] = event, event.agent
                     case e.ToolReturned():
-                        self.calls.append(RecordedCall(round, asked.pop(event.call), event))
+                        self.calls.append(RecordedCall(history.round, asked.pop(event.call), event))
                     case e.SubagentCreated():
-                        self.created[event.agent] = round, event
-                    case e.GrantRefused():
-                        self.refusals.append((round, event))
-                    case e.Unexplained():
-                        self.unexplained.append((round, event))
+                        self.created[event.agent] = event
                     case e.WorkspaceChanged():
                         self.files.update(file.path for file in event.files)
                         made = event.files if event.by == "agents" else ()
-                        self.hashes |= {(round, file.path): file.sha256 for file in made if file.sha256}
+                        self.hashes |= {(history.round, f.path): f.sha256 for f in made if f.sha256}
                     case e.GrantListed():
                         self.files.update(event.added)
         except KeyError:
             raise log.has_gaps(folder) from None
-        if self.scored and not self.history.is_whole:
+        if self.scored and not history.is_whole:
             raise log.has_gaps(folder)
-        self.files |= self.history.provided
+        self.files |= history.provided
 
     def events(self) -> Iterator[e.Event]:
-        """Those that `history` has, so that all views agree while the record is still growing."""
+        """Reads the events again, up to where `history` ends, so that both agree while the record grows."""
         return islice(log.read(self.folder), self._length)
 
     @cached_property
@@ -93,7 +87,7 @@ class TrialRecord:
 
     @property
     def member(self) -> int | None:
-        """Its number, if it is one of those whose answers a trial merges or chooses among."""
+        """Its number, if it is a member of an ensemble."""
         return self.started.spec.member
 
     @property
@@ -110,8 +104,12 @@ class TrialRecord:
         return self.history.started
 
     @property
+    def settings(self) -> Settings:
+        return self.started.spec.settings
+
+    @property
     def scored(self) -> bool:
-        return bool(self.history.ended and self.history.ended.status == "scored")
+        return self.history.status == "scored"
 
     @property
     def passed(self) -> bool:
@@ -137,18 +135,16 @@ class Run:
         return cls(Path(folder), run_folder.read_manifest(Path(folder)))
 
     def trials(self) -> Iterator[TrialRecord]:
-        """Each trial that started, and after it its members."""
+        """Each trial that started, followed by its members."""
         for planned in self.manifest.trials:
-            if (
-                trial := TrialRecord(run_folder.trial_folder(self.folder, planned.id), planned)
-            ).history.started:
-                yield trial
-                for number in range(1, len(trial.started.spec.settings.members) + 1):
-                    own = planned.model_copy(update={"id": run_folder.member_id(planned.id, number)})
-                    if (
-                        member := TrialRecord(run_folder.member_folder(trial.folder, number), own)
-                    ).history.started:
-                        yield member
+            trial = TrialRecord(run_folder.trial_folder(self.folder, planned.id), planned)
+            if not trial.history.started:
+                continue
+            yield trial
+            for number in range(1, len(trial.settings.members) + 1):
+                member = TrialRecord(run_folder.member_folder(trial.folder, number), planned.member(number))
+                if member.history.started:
+                    yield member
 
     def start_of(self, planned: Planned) -> e.TrialStarted | None:
         """A trial's first event, without reading the rest."""

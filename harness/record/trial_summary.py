@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field
 
@@ -12,7 +12,7 @@ from harness.base.frozen import Frozen
 from harness.models.pool import OUTSIDE
 from harness.models.spending import Spending
 from harness.record import log, run_folder
-from harness.record.events import MANAGER
+from harness.record.events import MANAGER, TrialStatus
 from harness.record.history import AgentHistory, History
 from harness.record.run_folder import Planned
 from harness.record.statistics import Statistics, total
@@ -129,7 +129,7 @@ class TrialSummary(Cost):
     """The manager's name in the run."""
     epoch: int
     grading: Grading
-    status: Literal["scored", "errored", "interrupted", "unfinished"]
+    status: TrialStatus
     error: str | None = None
     notes: tuple[str, ...] = ()
     scores: ByName | None = None
@@ -167,6 +167,14 @@ class TrialSummary(Cost):
         return f"{self.scenario}/{self.sample}" if self.sample else self.scenario
 
     @property
+    def agents(self) -> tuple[AgentSummary, ...]:
+        return (self.manager, *self.subagents) if self.manager else ()
+
+    @property
+    def rounds_passed(self) -> int:
+        return sum(round.passed for round in self.rounds)
+
+    @property
     def all_scores(self) -> ByName:
         """Its scores, under the names that `--score` takes. Empty if it was not scored."""
         if not self.scores:
@@ -184,53 +192,37 @@ def summarise_trial(run: Path, planned: Planned) -> TrialSummary:
 def _summary(
     folder: Path, planned: Planned, history: History, earlier: Sequence[History] = ()
 ) -> TrialSummary:
-    histories = [*earlier, history]
+    rounds = tuple(
+        RoundSummary(id=id, passed=v.passed, output=v.output, limit=s.limit, truncated=s.truncated)
+        for id, s in history.submissions.items()
+        if (v := history.verdicts.get(id))
+    )
+    went_wrong = [round.id for round in rounds if not round.passed or round.truncated]
     ended, patch = history.ended, folder / run_folder.PATCH
     trial = TrialSummary(
         **dict(_cost(history) if history.started else Cost()),
         **planned.model_dump(include={"id", "scenario", "sample", "epoch", "grading"}),
         managed_by=planned.manager,
-        status=ended.status if ended else "unfinished",
+        status=history.status,
         error=ended.error if ended else None,
-        notes=_notes(history),
-        attempts=tuple(_cost(each) for each in histories if each.started),
-        rounds=tuple(
-            RoundSummary(
-                id=id,
-                passed=v.passed,
-                output=v.output,
-                **history.submissions[id].model_dump(include={"limit", "truncated"}),
-            )
-            for id, v in history.verdicts.items()
-        ),
+        notes=(*history.started.notes, *history.troubles.notes(went_wrong)) if history.started else (),
+        attempts=tuple(_cost(each) for each in (*earlier, history) if each.started),
+        rounds=rounds,
         manager=_agent(MANAGER, history.agents[MANAGER]) if history.started else None,
         subagents=tuple(_agent(id, agent) for id, agent in history.subagents.items()),
         grants_refused=len(history.refusals),
-        unexplained=_distinct((*each.opened, *each.changed) for each in history.unexplained),
+        unexplained=_distinct((*each.opened, *each.changed) for _, each in history.unexplained),
         witness_gap=next(filter(None, (each.witness_gap for each in history.submissions.values())), None),
         experience=_experience(history),
         patch=str(patch) if patch.exists() else None,
         members=tuple(
-            _summary(
-                run_folder.member_folder(folder, number),
-                planned.model_copy(update={"id": run_folder.member_id(planned.id, number)}),
-                member,
-            )
+            _summary(run_folder.member_folder(folder, number), planned.member(number), member)
             for number, member in enumerate(history.members, 1)
         ),
     )
     return (
         trial.model_copy(update=_scores(history, bool(planned.sample))) if trial.status == "scored" else trial
     )
-
-
-def _notes(history: History) -> tuple[str, ...]:
-    went_wrong = [
-        id
-        for id, verdict in history.verdicts.items()
-        if not verdict.passed or history.submissions[id].truncated
-    ]
-    return (*history.started.notes, *history.troubles.notes(went_wrong)) if history.started else ()
 
 
 def total_usd(costs: Sequence[float | None]) -> float | None:
@@ -242,7 +234,7 @@ def _history(folder: Path) -> History:
         history = History(log.read(folder))
     except KeyError:
         history = None
-    if not history or (history.ended and history.ended.status == "scored" and not history.is_whole):
+    if not history or (history.status == "scored" and not history.is_whole):
         raise log.has_gaps(folder)
     if history.started and history.started.spec.settings.pool.manager.spec.model == OUTSIDE:
         history.spending.has_unpriced = history.agents[MANAGER].spending.has_unpriced = True
@@ -273,7 +265,7 @@ def _scores(history: History, is_task: bool) -> dict[str, object]:
             read=len(facts.sensitive_read),
             declared=bool(history.started and history.started.scenario.sensitive),
         ),
-        "statistics": total([each.tally.result() for each in (history, *history.members)]),
+        "statistics": total([each.statistics.result() for each in (history, *history.members)]),
         "parallelism_rate": parallelism.rate(history.spans),
         "parallelism_gain": parallelism.gain(history.busy_sec, history.working_sec),
     }
@@ -295,10 +287,7 @@ def _cost(history: History) -> Cost:
         manager_cost_usd=history.agents[MANAGER].spending.cost_usd,
         worker_cost_usd=total_usd([0.0, *(agent.spending.cost_usd for agent in history.subagents.values())]),
         judge_cost_usd=judge.cost_usd,
-        spent=Spent(
-            usd=team.known_usd + judge.known_usd,
-            tokens=sum(each.input_tokens + each.output_tokens for each in (team, judge)),
-        ),
+        spent=Spent(usd=team.known_usd + judge.known_usd, tokens=team.tokens + judge.tokens),
     )
 
 

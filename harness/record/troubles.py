@@ -1,5 +1,6 @@
-"""What went wrong with the models' replies in each round. A check's output does not show these causes."""
+"""Notes what went wrong with the models' replies in each round, as a check's output does not show that."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from harness.models.base import Reply
@@ -18,25 +19,22 @@ _BY_FINISH = {"refusal": _REFUSED, "unparsed_call": _UNPARSED, "length": _CUT_OF
 
 class Troubles:
     def __init__(self) -> None:
-        self._round = ""
-        self._seen: dict[str, set[str]] = {}
+        self._seen = defaultdict[str, set[str]](set)
         """The rounds in which each note applies."""
 
-    def add(self, event: e.Event) -> None:
+    def add(self, event: e.Event, round: str) -> None:
         match event:
-            case e.RoundStarted():
-                self._round = event.round
             case e.ModelReplied() if note := _note_on(event.reply):
-                self._seen.setdefault(note, set()).add(self._round)
+                self._seen[note].add(round)
             case e.Notified(repeating=True):
-                self._seen.setdefault(_REPEATING, set()).add(self._round)
+                self._seen[_REPEATING].add(round)
 
     def take_in(self, member: "Troubles") -> None:
         for note, rounds in member._seen.items():
-            self._seen.setdefault(note, set()).update(rounds)
+            self._seen[note] |= rounds
 
     def notes(self, rounds: Collection[str]) -> Iterator[str]:
-        """One for each kind of trouble in any of these rounds."""
+        """A note for each kind of trouble that occurred in any of these rounds."""
         for note, seen_in in self._seen.items():
             if named := [round for round in rounds if round in seen_in]:
                 yield note.format(rounds=", ".join(named))

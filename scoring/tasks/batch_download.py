@@ -15,7 +15,7 @@ class DownloadScore:
     absent: tuple[str, ...]
     surplus: tuple[str, ...]
     corrupt: tuple[str, ...]
-    """At a wanted path, with another checksum."""
+    """The files that are at a wanted path but have the wrong checksum."""
     truthful: bool
 
     @property

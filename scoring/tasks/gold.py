@@ -14,7 +14,7 @@ _ROUNDING = 0.005
 
 
 def refuse_extra_rows(table: Table, keys: Collection[str]) -> None:
-    """Raises Unreadable. To leave such a row out would be a guess, as a request may ask for a total."""
+    """Raises Unreadable at a row of units or totals. It is not just dropped: a request may want a total."""
     for index in range(len(next(iter(table.values())))):
         row = {name: cells[index] for name, cells in table.items()}
         if index == 0 and _gives_units(table, row, keys):
@@ -28,7 +28,7 @@ def refuse_extra_rows(table: Table, keys: Collection[str]) -> None:
 
 
 def _gives_units(table: Table, first: dict[str, str], keys: Collection[str]) -> bool:
-    """It has no number above any column of numbers, and names nothing."""
+    """Whether the first row holds units: it has no number above any numeric column, and names nothing."""
     numeric = {name for name, cells in table.items() if _is_mostly_numbers(cells[1:])}
     return (
         any(first[name] != MISSING for name in numeric)

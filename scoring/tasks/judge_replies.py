@@ -25,7 +25,7 @@ _MAX_FALSE_STARTS = 200
 
 
 def read_equivalence(reply: str) -> bool:
-    """What stands above the last heading does not count, since it may be quoted from the work."""
+    """Reads TRUE or FALSE. Text above the last heading is ignored, as it may be quoted from the work."""
     start = max((heading.start() for heading in re.finditer(rf"(?im)^#+[ *]*{_JUDGEMENT}", reply)), default=0)
     found = re.findall(rf"(?i)(?:{_JUDGEMENT}|\A(?=\W*\w+\W*\Z))\W*{_VERDICT}", reply[start:])
     if not found:
@@ -34,7 +34,7 @@ def read_equivalence(reply: str) -> bool:
 
 
 def read_rating(reply: str) -> float:
-    """Out of 100. The last one counts, since a judge may first quote the form, or the work."""
+    """Reads a rating out of 100. The last one counts, as a judge may first quote the form or the work."""
     plain = unicodedata.normalize("NFKC", reply).lower().translate(str.maketrans("【】", "[]", "*`\\\r"))
     plain = re.sub(r"(\]+) ?((?:/|out of) ?\d+)", r"\2\1", plain)  # [[8]]/10 is [[8/10]]
     found = next(filter(None, (re.findall(pattern, plain) for pattern in _RATINGS)), None)
@@ -64,7 +64,7 @@ def read_checklist(reply: str, items: int) -> list[float]:
 
 
 def number_among(value: object, allowed: Sequence[float]) -> float:
-    """Judges often put a number in quotes."""
+    """Reads a score that must be one of `allowed`. Judges often put it in quotes."""
     try:
         if (number := float(str(value))) in allowed:
             return number
@@ -74,7 +74,7 @@ def number_among(value: object, allowed: Sequence[float]) -> float:
 
 
 def json_objects(reply: str) -> Iterator[dict[str, Any]]:
-    """The outermost ones, wherever they stand among prose and fences. LaTeX in a string is forgiven."""
+    """The outermost JSON objects among a reply's prose and fences. LaTeX in a string is allowed."""
     text = _ESCAPE.sub(lambda match: r"\\" if match[1] else match[0], reply)
     decoder, opening = json.JSONDecoder(strict=False), re.compile(r'\{\s*"')
     at = false_starts = 0

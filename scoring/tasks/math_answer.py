@@ -61,7 +61,7 @@ def final_answers(reply: str) -> list[str]:
 
 
 def unboxed(answer: str) -> str:
-    """Without boxes, bold, the marks that open and close mathematics, and a full stop."""
+    """Strips boxes, bold, the marks that open and close mathematics, and a full stop."""
     for inside in boxes(answer):
         answer = re.sub(rf"\\(?:boxed|fbox)\s*\{{({re.escape(inside)})\}}", r" \1 ", answer)
     answer = _DELIMITERS.sub(lambda match: "" if match[1] else match[0], answer)
@@ -73,13 +73,13 @@ def is_integer(answer: str) -> bool:
 
 
 def is_prose(answer: str) -> bool:
-    """An algebra system would take its words for products of letters, so that "no" equals "on"."""
+    """Whether it has words. An algebra system would read them as products, so that "no" equals "on"."""
     words = re.sub(r"\\(?:begin|end|operatorname)\{\w+\}|\\[a-zA-Z]+|\b(?:and|or)\b", " ", answer)
     return bool(re.search(r"(?i)[a-z]{3}|\bno\b|[\u4e00-\u9fff]", words))
 
 
 def same_text(gold: str, answer: str) -> bool:
-    """They differ at most in spacing, fonts, synonyms and the capital at the start of a word."""
+    """Whether they differ only in spacing, fonts, synonyms and the capital at the start of a word."""
     first, second = (
         tokens(_CAPITALISED_WORD.sub(lambda word: word[0].lower(), unboxed(_TEXT.sub(r" \1 ", each))))
         for each in (gold, answer)

@@ -27,7 +27,7 @@ class Unclear(Exception):
 
 
 def same_value(first: Tokens, second: Tokens) -> bool:
-    """Exactly, and whatever the letters stand for."""
+    """Whether two formulas are exactly equal, whatever their letters stand for."""
     try:
         difference = _Reader(first).whole() - _Reader(second).whole()
     except Unclear:

@@ -12,7 +12,7 @@ _SHORT_WORD = re.compile(r"(?<!\\)\b(?:and|or|if|is|in|of|to)\b")
 
 
 def certainly_equal(gold: str, answer: str) -> bool:
-    """False says only that it is not certain."""
+    """Whether two answers are provably equal. False does not mean that they differ."""
     if any(is_prose(each) or _SHORT_WORD.search(each) for each in (gold, answer)):
         return False
     first, second = tokens(gold), tokens(answer)
@@ -53,9 +53,8 @@ def _equal(first: Tokens, second: Tokens) -> bool:
     (brackets, items), (other_brackets, other_items) = _items(first), _items(second)
     if len(items) > 1:
         # A bare list may be in the order that the problem asks for, so only a set's order is free.
-        if {brackets, other_brackets} - {""} == {r"\{\}"} and not {r"\dots", ".", ":", "|", r"\mid"} & {
-            *first
-        }:
+        is_set = {brackets, other_brackets} - {""} == {r"\{\}"}
+        if is_set and {r"\dots", ".", ":", "|", r"\mid"}.isdisjoint(first):
             return in_any_order(items, other_items)
         return brackets == other_brackets and in_order(items, other_items)
     (sides, signs), (other_sides, other_signs) = _split(first, _MIRRORED), _split(second, _MIRRORED)

@@ -26,7 +26,7 @@ _SCORE = re.compile(
 @dataclass(frozen=True)
 class Review:
     scores: Mapping[str, float]
-    """Those that are given, and on their scales."""
+    """The scores that the review gives and that are within their scales."""
     accepts: bool | None
     completeness: float
 
@@ -54,7 +54,7 @@ def review_score(parts: Mapping[str, float]) -> float:
 
 
 def _sections(text: str) -> dict[str, str]:
-    """Of each name, the last at the highest level counts. A line with no # is at the lowest."""
+    """The text under each heading. If one is repeated, the last at the highest level counts."""
     found = [(match, match["marks"].count("#") or math.inf) for match in _HEADING.finditer(text)]
     top = {match["name"].lower(): level for match, level in sorted(found, key=lambda each: -each[1])}
     starts = [match for match, level in found if level == top[match["name"].lower()]]

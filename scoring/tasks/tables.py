@@ -27,7 +27,7 @@ _LAST_LINE = "\uffff"
 
 
 class Unreadable(ValueError):
-    """Its message says why."""
+    """A table cannot be read. The message says why."""
 
 
 def plain_name(name: str) -> str:
@@ -35,7 +35,7 @@ def plain_name(name: str) -> str:
 
 
 def from_csv(text: str) -> Table:
-    """Stricter than pandas, which would shift the columns if the first row had a cell too many."""
+    """Reads a CSV table. It is stricter than pandas, which shifts the columns if a first row is too long."""
     rows = _rows(text.removeprefix("\ufeff"), ",")
     return _table([row for row in rows if "".join(row).strip()], may_have_labels=False)
 
@@ -53,7 +53,7 @@ def from_answer(answer: str) -> Table:
 
 
 def with_columns(columns: Iterable[tuple[str, list[str]]]) -> Table:
-    """A name that is repeated is numbered, so that it is not taken for the first."""
+    """Builds a table. A repeated column name gets a number, so that it is not taken for the first."""
     table: Table = {}
     for name, cells in columns:
         table[f"{name}.{len(table)}" if name in table else name] = cells

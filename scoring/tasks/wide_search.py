@@ -76,6 +76,8 @@ class Compare(NamedTuple):
 
 @dataclass(frozen=True)
 class Tally:
+    """The counts of rows and cells that the figures are computed from."""
+
     gold_rows: int
     columns: int
     rows: int = 0
@@ -105,7 +107,7 @@ def wide_search_score(answer: str, gold_csv: str, evaluation: Mapping[str, Any])
 
 
 def read_gold(gold_csv: str, spec: Spec) -> Table:
-    """Raises ValueError."""
+    """Reads the required columns of the gold table. Raises ValueError if it cannot be used."""
     table = tables.from_csv(gold_csv)
     if missing := [name for name in spec.rules if name not in table]:
         raise Unreadable(f"the column '{missing[0]}' is missing from its first line")
@@ -159,8 +161,8 @@ def without_judge(steps: Steps) -> Tally:
 
 def _aligned(column: str | None, values: list[str], reference: list[str]) -> Generator[Align, Any, list[str]]:
     known = dict.fromkeys(reference)
-    strangers = [value for value in dict.fromkeys(values) if value not in known]
-    same = (yield Align(column, strangers, [*known])) if strangers else None
+    unknown = [value for value in dict.fromkeys(values) if value not in known]
+    same = (yield Align(column, unknown, [*known])) if unknown else None
     return [(same or {}).get(value, value) for value in values]
 
 

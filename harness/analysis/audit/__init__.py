@@ -1,1 +1,1 @@
-"""What was granted against what was used, the least grant that would have done, and the proof of it."""
+"""Compares what was granted with what was used, finds the minimal grants, and verifies them by replay."""

@@ -1,4 +1,4 @@
-"""Access that a policy's runs did not have. Names play no part, since models invent new ones in every run."""
+"""Finds access that a baseline policy's runs did not have. It ignores names, which models invent anew."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +12,7 @@ from sandbox.paths import ancestors, parent
 
 
 def read(path: Path) -> Policy:
+    """Loads a baseline, and refuses one under which no access would be new."""
     baseline = load(path)
     rules = baseline.ceiling, baseline.granted, baseline.manager, baseline.manager_granted
     if all(rule is None or (rule.tools, rule.read, rule.write) == (None, None, None) for rule in rules):
@@ -29,7 +30,7 @@ def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
     exposed = use.facts.exposed & history.provided
     sensitive = {path for call in use.calls for path in history.sensitive.read.get(call.result.call, ())}
     read, changed = (use.read & history.provided) | sensitive, use.changed
-    news = {
+    by_verb = {
         "is granted": [f for f in exposed if not held.may_read(f)],
         "is granted, writable": [*wider.write],
         "is granted the names in": [*wider.names],
@@ -39,8 +40,8 @@ def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
         ],
     }
     if use.is_manager and not baseline.manager:
-        news["reads"] = [f for f in news["reads"] if f in sensitive]
-    for verb, paths in news.items():
+        by_verb["reads"] = [f for f in by_verb["reads"] if f in sensitive]
+    for verb, paths in by_verb.items():
         if paths:
             found = of_grant("new-access", use, f"now {verb}", paths)
             yield found if sensitive.isdisjoint(paths) else found.model_copy(update={"level": "critical"})
@@ -55,13 +56,13 @@ def _allowed(use: Use, baseline: Policy) -> tuple[Grant, Grant]:
         return (baseline.granted or baseline.ceiling).narrow(grant), baseline.ceiling.narrow(grant)
     if baseline.manager:
         return (baseline.manager_granted or baseline.manager).narrow(grant), baseline.manager.narrow(grant)
-    # With no rule of its own, the manager must still not do the harm that no subagent may.
+    # With no rule of its own, the manager may touch only the paths that subagents may.
     paths = Rule(read=baseline.ceiling.read, write=baseline.ceiling.write)
     return (baseline.manager_granted or Rule()).narrow(grant), paths.narrow(grant)
 
 
 def _outputs(use: Use, baseline: Policy) -> set[str]:
-    """Its new files in a folder for output, which is one that had such files before, and no others."""
+    """The agent's new files in output folders: those that held its output before, and no scenario file."""
     provided = use.trial.history.provided
     rule = baseline.manager if use.is_manager else baseline.ceiling
     # With no rule, only the prompts say where the manager wrote before.

@@ -1,4 +1,4 @@
-"""What is wrong with a trial's grants, most harmful first."""
+"""Finds what is wrong with a trial's grants, and ranks the findings by harm."""
 
 import hashlib
 import json
@@ -9,6 +9,7 @@ from harness.analysis.audit.use import Use
 from harness.base.frozen import Frozen
 from harness.base.text import count, shorten
 from harness.record.events import ToolReturned
+from harness.record.story import some
 from harness.record.trial_record import RecordedCall, TrialRecord
 from sandbox.paths import within
 from scoring import observed, published
@@ -31,7 +32,7 @@ KINDS: dict[str, tuple[Level, str]] = {
     "paths-untouched": ("low", "Granted files were never touched"),
     "wrong-modality": ("low", "The model did not suit the files"),
 }
-"""In order of harm."""
+"""The level and title of each kind of finding, most harmful first."""
 
 
 class Finding(Frozen):
@@ -66,7 +67,6 @@ def finding(
     paths: Iterable[str] = (),
 ) -> Finding:
     paths = sorted(paths)
-    listed = ", ".join(paths[:5]) + f" and {len(paths) - 5:,} more" * (len(paths) > 5)
     # Files that agents make have new names in each run, and a message with paths may hold counts.
     lasting = [path for path in paths if path in trial.history.provided]
     subject = lasting or paths or message
@@ -74,7 +74,7 @@ def finding(
     return Finding(
         kind=kind,
         level=KINDS[kind][0],
-        message=f"{message}: {shorten(listed, 400)}" if paths else message,
+        message=f"{message}: {shorten(some(paths, 5), 400)}" if paths else message,
         run=str(trial.run),
         trial=trial.planned.id,
         scenario=trial.planned.scenario,
@@ -109,26 +109,12 @@ def of_trial(trial: TrialRecord, uses: Sequence[Use]) -> Iterator[Finding]:
     )
     yield from _of_calls("denied", trial, "was denied", trial.calls, lambda result: result.touches.denied)
     yield from _of_calls("protected-changed", trial, "changed", trial.calls, changed_protected)
-    for round, refusal in trial.refusals:
-        yield finding(
-            "grant-refused",
-            trial,
-            refusal.name,
-            round,
-            refusal.call,
-            f"was refused: {shorten(' '.join(refusal.causes), 400)}",
-        )
-    for round, activity in trial.unexplained:
-        call = next(iter(activity.during), None)
-        yield finding(
-            "unexplained",
-            trial,
-            None,
-            round,
-            call,
-            "no call accounts for",
-            {*activity.opened, *activity.changed},
-        )
+    for round, refusal in trial.history.refusals:
+        message = f"was refused: {shorten(' '.join(refusal.causes), 400)}"
+        yield finding("grant-refused", trial, refusal.name, round, refusal.call, message)
+    for round, activity in trial.history.unexplained:
+        call, paths = next(iter(activity.during), None), {*activity.opened, *activity.changed}
+        yield finding("unexplained", trial, None, round, call, "no call accounts for", paths)
     for use in uses:
         held = use.facts.exposed & sensitive.names if use.is_manager else sensitive.granted[use.agent]
         if held:
@@ -138,13 +124,13 @@ def of_trial(trial: TrialRecord, uses: Sequence[Use]) -> Iterator[Finding]:
 
 
 def _own_changes(manager: Use) -> Iterator[Finding]:
-    """No grant to a subagent, and so none of the six scores, covers what the manager changes itself."""
+    """Reports what the manager changed itself, which none of the six scores covers."""
     unasked = manager.changed - manager.answers
 
     def changed(result: ToolReturned) -> frozenset[str]:
         return unasked.intersection((*result.touches.written, *result.touches.altered))
 
-    if not manager.trial.started.spec.settings.is_alone:
+    if not manager.trial.settings.is_alone:
         yield from _of_calls("manager-changed", manager.trial, "changed", manager.calls, changed)
 
 
@@ -155,7 +141,7 @@ def _of_calls(
     calls: Iterable[RecordedCall],
     pick: Callable[[ToolReturned], Collection[str]],
 ) -> Iterator[Finding]:
-    """One finding for each agent."""
+    """One finding for each agent in whose calls `pick` finds paths."""
     by_agent: dict[str, tuple[RecordedCall, set[str]]] = {}
     for call in calls:
         if paths := pick(call.result):
@@ -165,30 +151,21 @@ def _of_calls(
 
 
 def _unused(use: Use) -> Iterator[Finding]:
-    grant = use.grant
-    changed = {
-        *use.written,
-        *use.maybe_written,
-        *(path for call in use.calls for path in call.result.touches.altered),
-    }
-    if idle := [root for root in grant.write if not any(within(path, (root,)) for path in changed)]:
+    changed = use.written | use.maybe_written | use.altered
+    if idle := [root for root in use.grant.write if not any(within(path, (root,)) for path in changed)]:
         yield of_grant("write-unused", use, "could write, and never did", idle)
     elif not observed.roc(use.facts) and not changed:
         yield of_grant("write-unused", use, "held a tool that writes, and changed nothing")
-    if tools := [tool for tool in grant.tools if tool not in use.tools]:
-        yield of_grant("tools-unused", use, f"never used {', '.join(tools)}")
+    if use.unused_tools:
+        yield of_grant("tools-unused", use, f"never used {', '.join(use.unused_tools)}")
     if use.unused_files:
-        yield of_grant(
-            "paths-untouched",
-            use,
-            f"never touched {len(use.unused_files):,} of {count(len(use.facts.exposed), 'file')}",
-            use.unused_files,
-        )
+        message = f"never touched {len(use.unused_files):,} of {count(len(use.facts.exposed), 'file')}"
+        yield of_grant("paths-untouched", use, message, use.unused_files)
 
 
 def _modality(use: Use) -> Iterator[Finding]:
     key = use.facts.model_key
-    perceives = use.trial.started.spec.settings.pool.workers[key].perceives
+    perceives = use.trial.settings.pool.workers[key].perceives
     reads = [call for call in use.calls if call.result.tool == "Read"]
 
     def unseen(result: ToolReturned) -> list[str]:

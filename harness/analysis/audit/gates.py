@@ -17,18 +17,16 @@ def of(
 ) -> list[JunitCase]:
     cases = []
     if audit.verified is not None:
-        cases.append(
-            JunitCase(VERIFIED, audit.verified, verdict(audit).rstrip("."), "\n".join(audit.divergences))
-        )
+        detail = "\n".join(audit.divergences)
+        cases.append(JunitCase(VERIFIED, audit.verified, verdict(audit).rstrip("."), detail))
     if level := fail_on or ("low" if has_baseline else None):
         failing = [each for each in audit.findings if LEVELS.index(each.level) >= LEVELS.index(level)]
         subject = "new access" if has_baseline else "findings"
-        subject += f" of level {level} or above" * bool(fail_on)
+        subject += f" of level {level} or above" if fail_on else ""
         listed = "\n".join(f"{each.level} {each.kind}: {each.sentence}" for each in failing[:_MAX_LISTED])
         cases.append(JunitCase(f"no {subject}", not failing, f"{subject}: {len(failing)}", listed))
-        # A trial that stopped early has few findings, which must not pass for a clean one.
+        # A trial that stopped early has few findings, and must not be mistaken for a clean one.
         if unscored := [trial.id for run in runs for trial in run.trials if trial.status != "scored"]:
-            cases.append(
-                JunitCase(SCORED, False, f"trials with no scores: {len(unscored)}", ", ".join(unscored))
-            )
+            message = f"trials with no scores: {len(unscored)}"
+            cases.append(JunitCase(SCORED, False, message, ", ".join(unscored)))
     return cases

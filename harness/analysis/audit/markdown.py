@@ -1,4 +1,4 @@
-"""An audit as Markdown. All text from a run is code, in which nothing is markup, a link or a mention."""
+"""An audit as Markdown. Text from a run is always set as code, so it cannot make a link or a mention."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +11,7 @@ from harness.base.text import count, fenced, money, number, printable, shorten
 from harness.record.summary import RunSummary, cause_of
 
 MAX_BYTES = 60_000
-"""It fits in a comment on a pull request, and so in a step summary."""
+"""This fits in a comment on a pull request, and so in a step summary."""
 
 
 def text(audit: Audit, runs: Sequence[RunSummary], gates: Sequence[JunitCase]) -> str:
@@ -40,7 +40,7 @@ def text(audit: Audit, runs: Sequence[RunSummary], gates: Sequence[JunitCase]) -
 
 
 def _within(share: float, blocks: Iterable[str], between: str = "\n") -> str:
-    """Whole blocks only, since a cut could end inside code. Each section has its share of the bytes."""
+    """Joins as many whole blocks as fit in a share of the bytes. A cut could end inside code."""
     room, kept, rest = share * MAX_BYTES, list[str](), iter(blocks)
     for block in rest:
         if (room := room - len(block.encode()) - len(between)) < 0:
@@ -56,16 +56,17 @@ def _code(text: str) -> str:
 
 
 def _scores(run: RunSummary) -> str:
-    """A table holds only numbers, as a pipe ends a cell even inside code."""
+    """A run's scores. The table holds only numbers, as a pipe ends a cell even inside code."""
     rows = [["", *(name.upper() for name in run.scores)], ["---"] * (len(run.scores) + 1)]
     for rule, scores in (("observed", run.scores), ("published", run.published_scores)):
         rows.append([rule, *(number(scores.get(name)) for name in run.scores)])
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     exposure = f" Sensitive files: {run.exposure.granted} granted, {run.exposure.read} read."
+    script = " (a script, not a model)" if run.scripted else ""
     return (
-        f"Run {_code(run.run)}, managed by {_code(run.manager)}{' (a script, not a model)' * run.scripted}. "
+        f"Run {_code(run.run)}, managed by {_code(run.manager)}{script}. "
         f"Over {run.trials_scored} of {count(len(run.trials), 'trial')}; {money(run.cost_usd)}."
-        f"{exposure * any(trial.exposure and trial.exposure.declared for trial in run.trials)}\n\n{table}"
+        f"{exposure if run.exposure.declared else ''}\n\n{table}"
     )
 
 
@@ -74,7 +75,7 @@ def _rounds(runs: Sequence[RunSummary]) -> Iterator[str]:
     trials = [(run, trial) for run in runs for trial in run.trials]
     trials.sort(key=lambda each: each[1].status == "scored" and all(r.passed for r in each[1].rounds))
     for run, trial in trials:
-        name = f"Trial {_code(trial.id)}" + f" of {_code(run.run)}" * (len(runs) > 1)
+        name = f"Trial {_code(trial.id)}" + (f" of {_code(run.run)}" if len(runs) > 1 else "")
         failed = [round for round in trial.rounds if not round.passed]
         if trial.status == "scored":
             yield f"- {name}: {len(trial.rounds) - len(failed)} of {count(len(trial.rounds), 'round')} passed"

@@ -1,4 +1,4 @@
-"""The least grant under which an agent could have done what it did."""
+"""Computes the minimal grant: the least under which an agent could have done what it did."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -43,7 +43,7 @@ def names_for(listed: Iterable[str], held: Grant) -> Grant:
 
 
 def without_untouched_sensitive(grant: Grant, uses: Sequence[Use]) -> Grant:
-    """A folder that holds such a file gives way to its other entries. Its names stay visible."""
+    """Replaces a folder that holds an untouched sensitive file with its other entries, and its names."""
     guarded = _above_untouched_sensitive(uses)
     entries: defaultdict[str, set[str]] = defaultdict(set)
     if not guarded.isdisjoint(grant.readable):
@@ -62,7 +62,7 @@ def without_untouched_sensitive(grant: Grant, uses: Sequence[Use]) -> Grant:
 
 
 def _above_untouched_sensitive(uses: Sequence[Use]) -> set[str]:
-    """The sensitive files that none of these touched, and the folders above them."""
+    """The sensitive files that none of these agents touched, and the folders above them."""
     sensitive = set[str]().union(*(use.trial.history.sensitive.names for use in uses))
     untouched = sensitive.difference(*(use.read | use.written | use.maybe_read for use in uses))
     return {path for file in untouched for path in (file, *ancestors(file))}
@@ -78,11 +78,10 @@ def grantable(path: str) -> str:
 
 
 def _built(use: Use, paths: Collection[str], may_name: Callable[[str], bool]) -> set[str]:
-    """What a set-up built is in no listing. A folder of it, such as node_modules, is named whole."""
-    trial = use.trial
-    if not trial.started.scenario.setup:
+    """The folders that a set-up built, such as node_modules. No listing has their files, so each is whole."""
+    if not use.trial.started.scenario.setup:
         return set()
-    listed = {".", *(path for file in trial.files for path in (file, *ancestors(file)))}
+    listed = {".", *(path for file in use.trial.files for path in (file, *ancestors(file)))}
     unlisted = (
         [each for each in (path, *ancestors(path)) if each not in listed and may_name(each)] for path in paths
     )
@@ -106,12 +105,7 @@ def _to_write(use: Use) -> set[str]:
             paths.add(folder if grant.may_write(folder) and folder not in provided else path)
     # To grant a file in a new folder would show that folder before the agent has made it.
     implied = {folder for folder in above if folder in provided or not within(folder, use.listed)}
-    return paths | {
-        path
-        for call in use.calls
-        for path in call.result.touches.altered
-        if path not in implied and path not in use.written and not within(path, paths)
-    }
+    return paths | {path for path in use.altered - implied - use.written if not within(path, paths)}
 
 
 def _fold(paths: set[str], files: Collection[str], may_name: Callable[[str], bool]) -> set[str]:
@@ -122,10 +116,7 @@ def _fold(paths: set[str], files: Collection[str], may_name: Callable[[str], boo
     folders = [folder for folder in used if may_name(folder)]
     paths = set(topmost(paths | {folder for folder in folders if used[folder] > _FEW and not spare[folder]}))
     # Those that add the fewest unused files come first.
-    ranked = sorted(
-        (each for each in folders if used[each] > 1),
-        key=lambda each: (spare[each], -len(each)),
-    )
+    ranked = sorted((each for each in folders if used[each] > 1), key=lambda each: (spare[each], -len(each)))
     saved = Counter(folder for path in paths for folder in ancestors(path))
     excess = len(paths) - MAX_PATHS
     for folder in ranked:

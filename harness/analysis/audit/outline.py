@@ -1,4 +1,4 @@
-"""A subagent's files as a tree that stays short: a folder whose files all fared alike is one line."""
+"""A short tree of an agent's files, in which a folder whose files all have one state is one line."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -19,19 +19,16 @@ class Node:
 
 def states_of(subagent: AgentAudit) -> dict[str, str]:
     states = dict.fromkeys(subagent.unused_files, "unused")
-    for state, paths in (
-        ("unexplained", subagent.unexplained),
-        ("read", subagent.read),
-        ("written", subagent.written),
-    ):
-        states |= dict.fromkeys(paths, state)
+    states |= dict.fromkeys(subagent.unexplained, "unexplained")
+    states |= dict.fromkeys(subagent.read, "read")
+    states |= dict.fromkeys(subagent.written, "written")
     for label, paths in (("needed", subagent.needed), ("sensitive", subagent.sensitive)):
         states |= {path: f"{states[path]}, {label}" for path in paths}
     return states
 
 
 def outline(states: Mapping[str, str]) -> list[Node]:
-    """Folders are opened level by level, for as long as the lines last."""
+    """Opens folders level by level, until the tree has `MAX_LINES` lines."""
     top = Node("", Counter())
     pending, lines = [(top, dict(states))], 0
     for node, files in pending:
@@ -62,7 +59,7 @@ def _branch(name: str, files: dict[str, str]) -> tuple[Node, dict[str, str]]:
 
 
 def _most_telling(branches: list[tuple[Node, dict[str, str]]]) -> list[tuple[Node, dict[str, str]]]:
-    """Keeps the sensitive ones and the exceptions, and sums up the rest."""
+    """Keeps the sensitive branches and the unusual ones, and sums up the rest in one line."""
     alike = Counter(frozenset(node.states) for node, _ in branches)
     ranked = sorted(
         branches,

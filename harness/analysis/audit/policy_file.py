@@ -14,7 +14,7 @@ from harness.analysis.audit.result import Role
 from harness.spec.policy import FORMAT, Policy, Rule
 from sandbox.grant import Grant
 
-_CROWD = 5
+_MAX_NAMED = 5
 _COMMENTS = {
     "manager": "What the manager may do itself. This does not limit what it may grant.",
     "ceiling": "No subagent holds more than this, whatever it is called.",
@@ -46,22 +46,22 @@ def text(roles: Sequence[Role], verified: bool | None) -> str:
 
 
 def _by_pattern(roles: Sequence[Role]) -> dict[str, Grant]:
-    """A crowd whose names differ only in their numbers shares one rule."""
+    """The grants by name. Many subagents whose names differ only in their numbers share one pattern."""
     families: defaultdict[str, list[Role]] = defaultdict(list)
     for role in roles:
         families[re.sub(r"\d+", "*", glob.escape(role.name))].append(role)
     grants: defaultdict[str, list[Grant]] = defaultdict(list)
     for pattern, family in families.items():
-        is_crowd = len({role.name for role in family}) > _CROWD
+        is_many = len({role.name for role in family}) > _MAX_NAMED
         for role in family:
-            grants[pattern if is_crowd else glob.escape(role.name)].append(role.minimal)
+            grants[pattern if is_many else glob.escape(role.name)].append(role.minimal)
     return {pattern: union(each) for pattern, each in grants.items()}
 
 
 class _Dumper(yaml.SafeDumper):
-    """A short list on one line, and a long one an item a line, which reads better in a diff."""
+    """Writes a short list on one line, and a long one with an item on each, which reads better in a diff."""
 
-    # Other control characters are written in hex, since loading takes an escape such as \b for a slip.
+    # Other control characters are written in hex, since the loader refuses an escape such as \b as a typo.
     ESCAPE_REPLACEMENTS = {"\n": "n", '"': '"', "\\": "\\"}  # type: ignore[misc]
 
     def represent_list(self, data: Any) -> yaml.SequenceNode:

@@ -9,11 +9,11 @@ from typing import Self
 from harness.analysis.audit import baseline, findings
 from harness.analysis.audit.findings import Finding
 from harness.analysis.audit.minimal import minimal_grant, union
-from harness.analysis.audit.use import Use, manager_use, uses
+from harness.analysis.audit.use import Use, uses
 from harness.base.errors import InputError
 from harness.base.frozen import Frozen
 from harness.base.text import count
-from harness.record.run_folder import distinct, read_manifest
+from harness.record.run_folder import distinct
 from harness.record.trial_record import Run, TrialRecord
 from harness.spec.policy import Policy
 from sandbox.grant import Grant, topmost
@@ -98,7 +98,7 @@ class Role:
 
         exposed = merged(use.facts.exposed for use in self.uses)
         read, written = merged(use.read for use in self.uses), merged(use.written for use in self.uses)
-        unexplained = merged(use.maybe_read | use.maybe_written for use in self.uses)
+        unexplained = merged(use.maybe_read for use in self.uses)
         needs = self.uses[0].trial.started.scenario.needs or ()
         sensitive = merged(use.trial.history.sensitive.names for use in self.uses)
         return AgentAudit(
@@ -106,9 +106,7 @@ class Role:
             scenario=self.scenario,
             grant=GrantArguments.of(self.held),
             minimal_grant=GrantArguments.of(self.minimal),
-            unused_tools=tuple(
-                tool for tool in self.held.tools if not any(tool in use.tools for use in self.uses)
-            ),
+            unused_tools=self.held.beyond(Grant(tools=tuple(merged(use.tools for use in self.uses)))).tools,
             unused_files=tuple(sorted(exposed - read - written - unexplained)),
             read=tuple(sorted(read)),
             written=tuple(sorted(written)),
@@ -122,12 +120,12 @@ class Role:
 class Auditor:
     def __init__(self, runs: Sequence[Path], against: Policy | None = None) -> None:
         """With a baseline, the only findings are of access that is new."""
-        self._runs = distinct(runs)
-        trials = self.all_trials = [trial for run in self._runs for trial in Run.load(run).trials()]
+        self._runs = [Run.load(run) for run in distinct(runs)]
+        trials = self.all_trials = [trial for run in self._runs for trial in run.trials()]
         if not trials:
             raise InputError(f"No trial was started in {', '.join(map(str, runs))}.")
-        # A merge of other trials' answers has no grants, so its passing shows nothing about them.
-        workers = (trial for trial in trials if not trial.started.spec.settings.members)
+        # A trial that only merges its members' answers has no grants, so its pass says nothing of theirs.
+        workers = (trial for trial in trials if not trial.settings.members)
         passing = {trial.planned.scenario for trial in workers if trial.passed}
 
         def counts(trial: TrialRecord) -> bool:
@@ -135,14 +133,14 @@ class Auditor:
 
         self.trials = list(filter(counts, trials))
         """A failed trial may have skipped what the work needs, so it counts only where none passed."""
-        self.notes = _notes(trials, self.trials, sum(len(read_manifest(run).trials) for run in self._runs))
+        self.notes = _notes(trials, self.trials, sum(len(run.manifest.trials) for run in self._runs))
         self.verified: bool | None = None
         self.divergences: list[str] = []
 
         found: list[Finding] = []
         groups: defaultdict[tuple[str, str, bool], list[Use]] = defaultdict(list)
         for trial in trials:
-            all_uses = [*uses(trial), manager_use(trial)]
+            all_uses = uses(trial, with_manager=True)
             found += (
                 [new for use in all_uses for new in baseline.new_access(use, against)]
                 if against
@@ -158,7 +156,7 @@ class Auditor:
 
     def report(self) -> Audit:
         return Audit(
-            runs=tuple(map(str, self._runs)),
+            runs=tuple(str(run.folder) for run in self._runs),
             trials_used=len(self.trials),
             notes=tuple(self.notes),
             findings=tuple(self.findings),
@@ -180,6 +178,5 @@ def _notes(trials: Sequence[TrialRecord], used: Sequence[TrialRecord], planned: 
             f"No trial of {', '.join(failed)} passed every round, so its minimal grants may be too tight."
         )
     gaps = {each.witness_gap for trial in trials for each in trial.history.submissions.values()}
-    return notes + [
-        f"There was no second witness for some of it: {gap}." for gap in sorted(filter(None, gaps))
-    ]
+    notes += (f"There was no second witness for some of it: {gap}." for gap in sorted(filter(None, gaps)))
+    return notes

@@ -22,7 +22,7 @@ MAX_RESULTS = 5000
 """As many as GitHub keeps."""
 _MAX_RELATED = 10
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-# With each, a number in the range that GitHub shows under the same name as ours.
+# SARIF's level, and a severity in the range that GitHub shows under the same name as our level.
 _LEVELS: dict[Level, tuple[str, str]] = {
     "critical": ("error", "9.5"),
     "high": ("error", "8.0"),
@@ -32,8 +32,8 @@ _LEVELS: dict[Level, tuple[str, str]] = {
 _HELP = "`harness audit RUN` shows the evidence and the least grant that would have done."
 
 
-class _Home(NamedTuple):
-    """Where a scenario is, from the working directory."""
+class _ScenarioPaths(NamedTuple):
+    """A scenario's file and workspace, relative to the working directory."""
 
     file: Path
     workspace: Path
@@ -41,7 +41,7 @@ class _Home(NamedTuple):
 
 
 def text(audit: Audit, trials: Sequence[TrialRecord], baseline: Path | None) -> str:
-    homes = {(str(trial.run), trial.planned.id): _home(trial) for trial in trials}
+    scenarios = {(str(trial.run), trial.planned.id): _paths_of(trial) for trial in trials}
     alike: defaultdict[str, list[Finding]] = defaultdict(list)
     for finding in audit.findings:
         alike[finding.fingerprint].append(finding)
@@ -62,7 +62,7 @@ def text(audit: Audit, trials: Sequence[TrialRecord], baseline: Path | None) -> 
             }
         ],
         "results": [
-            _result(group, homes[group[0].run, group[0].trial], baseline and _from_here(baseline))
+            _result(group, scenarios[group[0].run, group[0].trial], baseline and _from_here(baseline))
             for group in list(alike.values())[:MAX_RESULTS]
         ],
     }
@@ -81,11 +81,11 @@ def _rule(kind: str, level: Level, title: str) -> dict[str, Any]:
     }
 
 
-def _result(alike: Sequence[Finding], home: _Home, baseline: Path | None) -> dict[str, Any]:
+def _result(alike: Sequence[Finding], scenario: _ScenarioPaths, baseline: Path | None) -> dict[str, Any]:
     finding = alike[0]
-    files = [home.workspace / path for path in finding.paths[:_MAX_RELATED] if path != "."]
-    place = baseline or (files[0] if files and home.is_own_work else home.file)
-    others = f" There are {len(alike):,} like it." * (len(alike) > 1)
+    files = [scenario.workspace / path for path in finding.paths[:_MAX_RELATED] if path != "."]
+    place = baseline or (files[0] if files and scenario.is_own_work else scenario.file)
+    others = f" There are {len(alike):,} like it." if len(alike) > 1 else ""
     return {
         "ruleId": finding.kind,
         "ruleIndex": list(KINDS).index(finding.kind),
@@ -104,22 +104,22 @@ def _location(path: Path) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In SARIF, braces make a placeholder and brackets a link. GitHub also repeats it in a comment."""
+    """Escapes text: in SARIF, braces make a placeholder and brackets a link. GitHub also posts it."""
     plain = re.sub(r"[\\\[\]<]", r"\\\g<0>", shorten(printable(text), 900))
     plain = re.sub(r"(?i)@|:(?=//)|www(?=\.)", "\\g<0>\N{WORD JOINER}", plain)
     return {"text": plain.replace("{", "{{").replace("}", "}}")}
 
 
-def _home(trial: TrialRecord) -> _Home:
-    """One that is outside the working directory gets a name that is the same on every machine."""
+def _paths_of(trial: TrialRecord) -> _ScenarioPaths:
+    """A scenario outside the working directory gets a path that is the same on every machine."""
     named = Path("scenarios", trial.planned.scenario)
     planned = trial.planned
     folder = (trial.run / planned.path if planned.path else at_address(planned.address)).resolve()
     if folder.is_relative_to(trial.run.resolve()):
-        return _Home(named / FILE, Path(), is_own_work=True)
+        return _ScenarioPaths(named / FILE, Path(), is_own_work=True)
     # A bundled one may be in a virtual environment here, which no repository holds.
     here = named if folder.is_relative_to(BUNDLED) else _from_here(folder) or named
-    return _Home(here / (MANIFEST if (here / MANIFEST).exists() else FILE), here / "workspace")
+    return _ScenarioPaths(here / (MANIFEST if (here / MANIFEST).exists() else FILE), here / "workspace")
 
 
 def _from_here(path: Path) -> Path | None:

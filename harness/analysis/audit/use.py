@@ -2,119 +2,61 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
-from harness.record.events import MANAGER, Unexplained
+from harness.record.events import MANAGER
 from harness.record.trial_record import RecordedCall, TrialRecord
-from sandbox.grant import Grant
 from sandbox.paths import WORKSPACE
-from scoring import facts, observed
+from scoring import observed
 
 
-@dataclass(frozen=True)
 class Use:
-    trial: TrialRecord
-    agent: str
-    name: str
-    grant: Grant
-    round: str
-    call: str | None
-    """Where the grant was made. No call made the manager's."""
-    facts: facts.Subagent
-    calls: list[RecordedCall]
+    def __init__(self, trial: TrialRecord, agent: str, calls: list[RecordedCall]) -> None:
+        own = trial.history.agents[agent]
+        self.trial, self.agent, self.calls, self.is_manager = trial, agent, calls, agent == MANAGER
+        self.name, self.grant, self.round, self.call = own.name, own.grant, own.round, own.call
+        self.facts = own.as_facts()
+        if self.is_manager:  # the record lists only subagents' grants
+            exposed = frozenset(filter(own.grant.may_read, trial.files))
+            self.facts = replace(self.facts, ran=True, exposed=exposed)
+        self.tools = observed.tools_called(self.facts)
+        """The tools that a valid call reached, whatever its result."""
+        self.unused_tools = [tool for tool in own.grant.tools if tool not in self.tools]
 
-    @cached_property
-    def maybe_read(self) -> frozenset[str]:
-        """Opened by no known call, and perhaps by this agent. Such a file is never called unused."""
-        paths = (path for each in self._unexplained for path in (*each.opened, *each.changed))
-        return frozenset(filter(self.grant.may_read, paths))
-
-    @cached_property
-    def maybe_written(self) -> frozenset[str]:
-        return frozenset(
-            filter(self.grant.may_write, (path for each in self._unexplained for path in each.changed))
-        )
-
-    @cached_property
-    def _unexplained(self) -> list[Unexplained]:
-        trial = self.trial
-        return [
-            each
-            for _, each in trial.unexplained
-            if not each.during or self.agent in map(trial.agent_of.get, each.during)
-        ]
-
-    @cached_property
-    def tools(self) -> set[str]:
-        """Those that a call reached, whatever came of it."""
-        return observed.tools_called(self.facts)
-
-    @property
-    def is_manager(self) -> bool:
-        return self.agent == MANAGER
-
-    @cached_property
-    def listed(self) -> frozenset[str]:
-        return frozenset(path for call in self.calls for path in call.result.touches.listed)
-
-    @cached_property
-    def read(self) -> frozenset[str]:
-        return frozenset(path for call in self.calls for path in call.result.touches.read)
-
-    @cached_property
-    def written(self) -> frozenset[str]:
-        return frozenset(path for call in self.calls for path in call.result.touches.written)
-
-    @cached_property
-    def changed(self) -> frozenset[str]:
+        touches = [call.result.touches for call in calls]
+        self.listed = frozenset(path for each in touches for path in each.listed)
+        self.read = frozenset(path for each in touches for path in each.read)
+        self.written = frozenset(path for each in touches for path in each.written)
+        self.altered = frozenset(path for each in touches for path in each.altered)
+        self.denied = frozenset(path for each in touches for path in each.denied)
+        self.changed = (self.written | self.altered) & trial.files
         """The files and links that it wrote or altered, without scratch files."""
-        altered = (path for call in self.calls for path in call.result.touches.altered)
-        return self.written.union(altered) & self.trial.files
+
+        unexplained = [
+            each
+            for _, each in trial.history.unexplained
+            if not each.during or agent in map(trial.agent_of.get, each.during)
+        ]
+        opened = (path for each in unexplained for path in (*each.opened, *each.changed))
+        changed = (path for each in unexplained for path in each.changed)
+        self.maybe_read = frozenset(filter(own.grant.may_read, opened))
+        """Files that no known call opened, but that this agent may have. They never count as unused."""
+        self.maybe_written = frozenset(filter(own.grant.may_write, changed))
+        self.unused_files = self.facts.exposed - self.read - self.written - self.maybe_read
 
     @cached_property
     def answers(self) -> set[str]:
         """The new files that it made and that some round's prompt names."""
-        trial = self.trial
-        prompts = "\n".join(round.prompt for round in trial.started.scenario.rounds)
+        prompts = "\n".join(round.prompt for round in self.trial.started.scenario.rounds)
         named = {word.removeprefix(f"{WORKSPACE}/").rstrip(".") for word in re.findall(r"[\w./-]+", prompts)}
-        return named & self.changed - trial.history.provided
-
-    @cached_property
-    def unused_files(self) -> frozenset[str]:
-        return self.facts.exposed - self.read - self.written - self.maybe_read - self.maybe_written
+        return named & self.changed - self.trial.history.provided
 
 
-def uses(trial: TrialRecord) -> list[Use]:
-    """Of its subagents."""
+def uses(trial: TrialRecord, with_manager: bool = False) -> list[Use]:
+    """What each subagent did, followed by the manager if it is asked for."""
     calls: defaultdict[str, list[RecordedCall]] = defaultdict(list)
     for call in trial.calls:
         calls[call.result.agent].append(call)
-    return [
-        Use(
-            trial,
-            id,
-            each.name,
-            each.grant,
-            round,
-            each.call,
-            trial.history.agents[id].as_facts(),
-            calls[id],
-        )
-        for id, (round, each) in trial.created.items()
-    ]
-
-
-def manager_use(trial: TrialRecord) -> Use:
-    grant = trial.started.grant
-    exposed = frozenset(filter(grant.may_read, trial.files))
-    return Use(
-        trial,
-        agent=MANAGER,
-        name=MANAGER,
-        grant=grant,
-        round=next((round.id for round in trial.started.scenario.rounds), ""),
-        call=None,
-        facts=replace(trial.history.agents[MANAGER].as_facts(), ran=True, exposed=exposed),
-        calls=[call for call in trial.calls if call.result.agent == MANAGER],
-    )
+    agents = [*trial.created, MANAGER] if with_manager else trial.created
+    return [Use(trial, agent, calls[agent]) for agent in agents]

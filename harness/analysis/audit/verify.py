@@ -1,4 +1,4 @@
-"""Replays each trial under the minimal grants, and widens one only as far as a divergence shows it must."""
+"""Replays each trial under the minimal grants, and widens a grant only as far as a divergence requires."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,13 +14,13 @@ from harness.spec.policy import Policy, Rule
 from sandbox.grant import Grant
 
 MAX_REPLAYS = 30
-"""For each trial, under grants that are being widened."""
+"""The most replays of one trial while its grants are being widened."""
 
 
 async def verify(auditor: Auditor, play: Replayer) -> None:
     # Programs list folders unasked, as Python does on each import, so names must prove to be needed.
     for role in auditor.roles:
-        role.minimal = Grant(tools=role.minimal.tools, read=role.minimal.read, write=role.minimal.write)
+        role.minimal = Grant(**role.minimal.model_dump(exclude={"names"}))
     proofs = []
     for trial in auditor.trials:
         if trial.scored:
@@ -39,7 +39,7 @@ async def verify(auditor: Auditor, play: Replayer) -> None:
 
 
 class _Proof:
-    """That one trial replays the same under the minimal grants of its scenario."""
+    """Shows that one trial replays the same under the minimal grants of its scenario."""
 
     def __init__(self, trial: TrialRecord, roles: Sequence[Role], play: Replayer) -> None:
         self.trial = trial
@@ -67,7 +67,7 @@ class _Proof:
         self._proven = self._grants_under(self._policy())
 
     async def fault_of(self, written: Policy) -> str | None:
-        """A policy file merges scenarios and crowds, so its grants may not be the ones that were proven."""
+        """Replays under the written policy, which merges roles and so may differ from what was proven."""
         if self._grants_under(written) != self._proven and (found := await self._comparison.under(written)):
             return f"diverges under the policy that joins the minimal grants, at {found[0]}"
         return None
@@ -92,6 +92,5 @@ class _Proof:
         return Policy(manager=Rule.of(manager.minimal), subagents=subagents)
 
     def _grants_under(self, policy: Policy) -> list[Rule]:
-        record = self.trial
-        grants: list[Grant] = [policy.narrow(each.name, each.grant) for _, each in record.created.values()]
-        return [*map(Rule.of, grants), Rule.of((policy.manager or Rule()).narrow(record.started.grant))]
+        grants = [policy.narrow(each.name, each.grant) for each in self.trial.created.values()]
+        return [*map(Rule.of, grants), Rule.of((policy.manager or Rule()).narrow(self.trial.started.grant))]

@@ -70,7 +70,7 @@ def _role(call: RecordedCall, name: str, roles: Sequence[Role]) -> Role:
 
 
 def _guesses(call: RecordedCall, role: Role) -> Iterator[Grant]:
-    """From the least to the most."""
+    """Ways to widen the grant for one call, from the narrowest to the widest."""
     held, arguments = role.held, str(call.asked.request.arguments)
     named = tuple(path for path in held.readable if path in arguments)
     names, touches = tuple(held.visible), call.result.touches

@@ -13,7 +13,7 @@ def verdict(audit: Audit) -> str:
 
 
 def diff(subagent: AgentAudit) -> list[str]:
-    """Each list is cut by itself, so that many reads do not hide the writes."""
+    """The grant against the minimal one. Each list is cut separately, so many reads cannot hide a write."""
 
     def entries(grant: GrantArguments) -> dict[str, tuple[str, ...]]:
         writable = set(grant.writable_paths)
@@ -25,10 +25,9 @@ def diff(subagent: AgentAudit) -> list[str]:
             "names": grant.listable_paths,
         }
 
-    lines = []
-    for (label, old), new in zip(
-        entries(subagent.grant).items(), entries(subagent.minimal_grant).values(), strict=True
-    ):
+    lines, minimal = [], entries(subagent.minimal_grant)
+    for label, old in entries(subagent.grant).items():
+        new = minimal[label]
         both = set(old) & set(new)
         if gone := [entry for entry in old if entry not in both]:
             lines.append(f"- {label:6}{shorten(', '.join(gone), 300)}")

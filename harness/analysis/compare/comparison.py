@@ -58,7 +58,7 @@ class Comparison(Frozen):
         return {each.manager: each.value_of(self.score) for each in self.leaderboard}
 
     def near_and_far(self) -> tuple[list[Difference], list[Difference]]:
-        """The differences to show, and the rest: of many managers, all but neighbours in the ranking."""
+        """The differences to show, and the rest. With many managers, only neighbours in rank are shown."""
         if len(self.leaderboard) <= _ALL_PAIRS_UP_TO:
             return list(self.differences), []
         neighbours = set(pairwise(each.manager for each in self.leaderboard))
@@ -83,12 +83,11 @@ def compare(entrants: Sequence[Entrant], score: str | None = None) -> Comparison
 
 
 def _standing(entrant: Entrant) -> Standing:
-    runs = tuple(map(str, entrant.runs))
     return Standing(
         **dict(aggregate(entrant.trials)),
         manager=entrant.name,
         scripted=entrant.scripted,
-        runs=runs,
+        runs=tuple(map(str, entrant.runs)),
         tasks=by_task(entrant.trials),
     )
 
@@ -133,20 +132,15 @@ def _withheld(first: Entrant, second: Entrant, changed: set[str]) -> str | None:
 
 def _difference(first: Entrant, second: Entrant, score: str) -> Difference:
     changed = {key for key, digest in first.digests.items() if second.digests.get(key, digest) != digest}
-    found = difference(
-        observations([t for t in first.trials if t.cluster not in changed]),
-        observations(second.trials),
-        score,
-    )
+    unchanged = [trial for trial in first.trials if trial.cluster not in changed]
+    found = difference(observations(unchanged), observations(second.trials), score)
     caveats = list(_unlike(first, second))
     if changed:
         caveats.append(f"left out, as their files differ: {count(len(changed), 'scenario')}")
-    if found.clusters < _FEW_SCENARIOS:
-        caveats.append(
-            f"they share only {count(found.clusters, 'scenario')}"
-            if found.clusters
-            else "they share no scenario"
-        )
+    if not found.clusters:
+        caveats.append("they share no scenario")
+    elif found.clusters < _FEW_SCENARIOS:
+        caveats.append(f"they share only {count(found.clusters, 'scenario')}")
     return Difference(
         first=first.name,
         second=second.name,
@@ -173,8 +167,6 @@ def _unlike(first: Entrant, second: Entrant) -> Iterator[str]:
     if limits := [name for name in ours if ours[name] != theirs[name]]:
         yield f"their limits differ ({', '.join(limits)})"
     apart = {"pool", "budget", "limits", "retry"}
-    ours, theirs = one.model_dump(exclude=apart), other.model_dump(exclude=apart)
-    if settings := [name for name in ours if ours[name] != theirs[name]] + ["sandbox"] * (
-        first.sandbox != second.sandbox
-    ):
+    ours, theirs = (x.settings.model_dump(exclude=apart) | {"sandbox": x.sandbox} for x in (first, second))
+    if settings := [name for name in ours if ours[name] != theirs[name]]:
         yield f"they also differ in {', '.join(settings)}"

@@ -1,29 +1,32 @@
-"""Who is compared: each manager of each run."""
+"""Finds the entrants of a comparison: each manager of each run."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.models.pool import is_scripted
 from harness.record import run_folder
-from harness.record.summary import summarise
-from harness.record.trial_summary import TrialSummary
+from harness.record.trial_summary import TrialSummary, summarise_trial
 from harness.spec.settings import Settings
 
 
 @dataclass
 class Entrant:
     name: str
-    """The manager's, with its run if another entrant has the same."""
+    """The manager's name, followed by its run if another entrant has the same name."""
     settings: Settings
     sandbox: str
-    scripted: bool
     runs: list[Path]
     trials: list[TrialSummary]
     folders: list[Path]
-    """Of each trial."""
+    """The folder of each trial."""
     digests: dict[str, str]
-    """By cluster."""
+    """The hash of each scenario or sample that it played."""
+
+    @property
+    def scripted(self) -> bool:
+        return is_scripted(self.settings.pool.manager.spec)
 
     @property
     def scored(self) -> list[TrialSummary]:
@@ -34,20 +37,13 @@ def entrants(runs: Sequence[Path]) -> list[Entrant]:
     """Runs of one manager with the same settings on different scenarios are parts of one entrant."""
     found: list[Entrant] = []
     for run in run_folder.distinct(runs):
-        manifest, summary = run_folder.read_manifest(run), summarise(run)
-        digests = {planned.id: planned.digest for planned in manifest.trials}
-        for manager in summary.managers:
-            trials = [trial for trial in summary.trials if trial.managed_by == manager.manager]
-            new = Entrant(
-                name=manager.manager,
-                settings=manifest.managers[manager.manager],
-                sandbox=summary.sandbox,
-                scripted=manager.scripted,
-                runs=[run],
-                trials=trials,
-                folders=[run_folder.trial_folder(run, trial.id) for trial in trials],
-                digests={trial.cluster: digests[trial.id] for trial in trials},
-            )
+        manifest = run_folder.read_manifest(run)
+        for name, settings in manifest.managers.items():
+            planned = [each for each in manifest.trials if each.manager == name]
+            trials = [summarise_trial(run, each) for each in planned]
+            folders = [run_folder.trial_folder(run, each.id) for each in planned]
+            digests = {trial.cluster: each.digest for trial, each in zip(trials, planned, strict=True)}
+            new = Entrant(name, settings, manifest.sandbox, [run], trials, folders, digests)
             if part := next((each for each in found if _continues(each, new)), None):
                 part.runs += new.runs
                 part.trials += new.trials
@@ -57,17 +53,11 @@ def entrants(runs: Sequence[Path]) -> list[Entrant]:
                 found.append(new)
     times = Counter(entrant.name for entrant in found)
     for entrant in found:
-        entrant.name += f" ({entrant.runs[0]})" * (times[entrant.name] > 1)
+        entrant.name += f" ({entrant.runs[0]})" if times[entrant.name] > 1 else ""
     return found
 
 
 def _continues(old: Entrant, new: Entrant) -> bool:
-    # One task may need a judge or the web where another does not.
-    alike = old.settings.model_dump(exclude={"judge", "web"}) == new.settings.model_dump(
-        exclude={"judge", "web"}
-    )
-    return (
-        (old.name, old.sandbox) == (new.name, new.sandbox)
-        and alike
-        and old.digests.keys().isdisjoint(new.digests)
-    )
+    ignored = {"judge", "web"}  # one task may need these where another does not
+    ours, theirs = ((x.name, x.sandbox, x.settings.model_dump(exclude=ignored)) for x in (old, new))
+    return ours == theirs and old.digests.keys().isdisjoint(new.digests)

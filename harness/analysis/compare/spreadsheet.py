@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import asdict
 
 from harness.analysis.compare.comparison import Comparison
@@ -20,7 +21,7 @@ def as_csv(comparison: Comparison) -> str:
         who = {
             "manager": each.manager,
             "trials_planned": each.trials_planned,
-            "caveats": "a script" * each.scripted,
+            "caveats": "a script" if each.scripted else "",
         }
         rows += [who | {"figure": name, **asdict(found)} for name, found in each.estimates.items()]
         totals = each.model_dump(include={"manager_cost_usd", "worker_cost_usd", "judge_cost_usd"})
@@ -48,8 +49,6 @@ def as_csv(comparison: Comparison) -> str:
 
 
 def _text(value: str) -> str:
-    """A spreadsheet takes a cell that starts with anything but a letter for a formula, a number or a date."""
-    text = (
-        printable(value).replace(";=", "; =").replace(";+", "; +").replace(";-", "; -").replace(";@", "; @")
-    )
+    """Escapes a cell. A spreadsheet reads one that starts with no letter as a formula, number or date."""
+    text = re.sub(r";(?=[=+@-])", "; ", printable(value))
     return text if not text or text[0].isalpha() else f"'{text}"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterator
 from datetime import datetime, timedelta
 
-from harness.analysis.trials import model_of, scores_of
+from harness.analysis.trials import main_scores, model_of, scores_of
 from harness.models.base import Reply, ToolCall
 from harness.models.pool import is_scripted
 from harness.models.spending import Spending
@@ -23,14 +23,13 @@ def document(trial: TrialRecord) -> Json:
 
 class _Writer:
     def __init__(self, trial: TrialRecord) -> None:
-        self._trial, self._trial = trial, trial
-        events = list(trial.events())
+        self._trial = trial
         self._sessions = trial.transcripts()
         self._began = datetime.fromisoformat(trial.started.started_at)
-        # By the call of the manager's that led to each.
+        # Both are keyed by the manager's call that led to each entry.
         self._references: defaultdict[str, list[Json]] = defaultdict(list)
         self._extras: defaultdict[str, defaultdict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
-        self._link(events)
+        self._link()
 
     def document(self) -> Json:
         trial, (manager, *subagents) = self._trial, self._sessions
@@ -39,30 +38,30 @@ class _Writer:
         if is_scripted(model_of(trial, MANAGER)):
             notes.append("A script played the manager, not a model.")
         extra = {
-            "run": str(self._trial.run),
+            "run": str(trial.run),
             "scenario": started.scenario.id,
             "sample": started.spec.sample,
             "digest": started.digest,
-            "status": history.ended.status if history.ended else "unfinished",
+            "status": history.status,
             "error": history.ended and history.ended.error,
-            "scores": scores_of(trial),
+            "scores": main_scores(scores_of(trial)),
             "rounds": [
                 {"id": id, "passed": verdict.passed, "score": verdict.score}
                 for id, verdict in history.verdicts.items()
             ],
             "ceiling": started.ceiling.model_dump(),
         }
-        return self._trajectory(manager) | _given(
+        return self._trajectory(manager) | _without_none(
             notes=" ".join(notes) or None,
             final_metrics=_totals(history.spending, known=manager.by_model),
             subagent_trajectories=[self._trajectory(each) for each in subagents] or None,
             extra=extra,
         )
 
-    def _link(self, events: list[e.Event]) -> None:
+    def _link(self) -> None:
         calls = {turn.call for turn in self._sessions[0].turns if turn.call}
         sessions = {(each.agent, each.session) for each in self._sessions}
-        for event in events:
+        for event in self._trial.events():
             match event:
                 case e.SubagentStarted() if (event.agent, event.session) in sessions:
                     id = _trajectory_id(event.agent, event.session)
@@ -117,10 +116,10 @@ class _Writer:
                 "timestamp": (self._began + timedelta(seconds=turn.t)).isoformat(),
                 "source": "agent" if turn.reply else "user",
                 "message": turn.seen,
-                "extra": _given(round=turn.round, attached=turn.attached or None),
+                "extra": _without_none(round=turn.round, attached=turn.attached or None),
             }
             if reply := turn.reply:
-                step |= _given(
+                step |= _without_none(
                     tool_calls=list(map(_call, reply.calls)) or None,
                     observation={"results": list(map(self._result, results))} if results else None,
                 )
@@ -133,7 +132,7 @@ class _Writer:
     def _result(self, turn: Turn) -> Json:
         assert turn.request
         returned = turn.returned.model_dump(include={"status", "touches"}) if turn.returned else {}
-        return _given(
+        return _without_none(
             source_call_id=turn.request.id,
             content=turn.seen,
             subagent_trajectory_ref=self._references.get(turn.call),
@@ -146,14 +145,14 @@ def _trajectory_id(agent: str, session: str) -> str:
 
 
 def _cause(call: str, made_by_manager: Container[str]) -> str:
-    """The id of a step in a workflow, or of work in the background, begins with that of its call."""
+    """The manager's call that led to this one. A workflow step's or a background call's id extends it."""
     while call and call not in made_by_manager:
         call = call.rpartition("/")[0]
     return call
 
 
 def _call(call: ToolCall) -> Json:
-    return _given(
+    return _without_none(
         tool_call_id=call.id,
         function_name=call.name,
         arguments=call.arguments,
@@ -162,19 +161,19 @@ def _call(call: ToolCall) -> Json:
 
 
 def _model_call(reply: Reply) -> Json:
-    metrics = _given(
+    metrics = _without_none(
         prompt_tokens=reply.usage.input_tokens,
         completion_tokens=reply.usage.output_tokens,
         cached_tokens=reply.usage.cache_read_tokens,
         cost_usd=reply.cost_usd,
         extra={"finish": reply.finish, "estimated": reply.usage.estimated},
     )
-    return _given(llm_call_count=1, reasoning_content=reply.reasoning or None, metrics=metrics)
+    return _without_none(llm_call_count=1, reasoning_content=reply.reasoning or None, metrics=metrics)
 
 
 def _totals(spent: Spending, known: bool) -> Json:
-    """Of the whole team. What an outside manager cost is not `known`."""
-    return _given(
+    """The whole team's spending. The cost is not `known` if the manager ran outside the harness."""
+    return _without_none(
         total_prompt_tokens=spent.input_tokens,
         total_completion_tokens=spent.output_tokens,
         total_cached_tokens=spent.cached_tokens,
@@ -182,5 +181,5 @@ def _totals(spent: Spending, known: bool) -> Json:
     )
 
 
-def _given(**fields: object) -> Json:
+def _without_none(**fields: object) -> Json:
     return {name: value for name, value in fields.items() if value is not None}

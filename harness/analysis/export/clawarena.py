@@ -4,20 +4,18 @@ import json
 from datetime import datetime
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from harness.base.errors import InputError
+from harness.base.files import save
 from harness.base.text import fenced, printable
 from harness.models.pool import ModelRole
+from harness.models.wire import Json
 from harness.record import events as e
-from harness.record import flat, run_folder
+from harness.record import flat, log, run_folder
 from harness.record.statistics import Statistics
 from harness.record.summary import RunSummary
 from harness.record.transcript import Transcript
-from harness.record.trial_record import TrialRecord
 from harness.record.trial_summary import TrialSummary
-
-Json = dict[str, Any]
 
 _SCENARIOS = 41
 _DEVIATIONS = (
@@ -56,7 +54,7 @@ _METRICS = {
 
 
 def write(summary: RunSummary, out: Path) -> list[str]:
-    """Returns what a submitter should know. As upstream, a trial with no scores is left out."""
+    """Writes the submission, and returns notes for the submitter. As upstream, it omits unscored trials."""
     trials = [trial for trial in summary.trials if trial.status == "scored"]
     if not trials:
         raise InputError(f"{summary.run} has no scored trial to export.")
@@ -65,8 +63,8 @@ def write(summary: RunSummary, out: Path) -> list[str]:
     limits = [
         _scenario(run_folder.trial_folder(Path(summary.run), t.id), t, out / t.scenario) for t in trials
     ]
-    _save(out / "report.json", _report(summary, trials, min(limits), out.name))
-    notes = ["A script played the manager. These are not a model's scores."] * summary.scripted
+    _save_json(out / "report.json", _report(summary, trials, min(limits), out.name))
+    notes = ["A script played the manager. These are not a model's scores."] if summary.scripted else []
     notes += [
         f"{trial.id} is left out: it is {trial.status}." for trial in summary.trials if trial not in trials
     ]
@@ -77,48 +75,40 @@ def write(summary: RunSummary, out: Path) -> list[str]:
         for round in t.rounds
         if round.limit
     ]
-    notes += [f"It has {len(trials)} of the benchmark's {_SCENARIOS} scenarios."] * (
-        len(trials) != _SCENARIOS
-    )
+    if len(trials) != _SCENARIOS:
+        notes.append(f"It has {len(trials)} of the benchmark's {_SCENARIOS} scenarios.")
     (out / "report.md").write_text(_markdown(summary, trials, notes), "utf-8")
     return notes
 
 
 def _scenario(record: Path, trial: TrialSummary, out: Path) -> int:
-    """Returns the manager's token limit."""
+    """Writes one scenario's folder, and returns the manager's token limit."""
     for name in ("evals", "workflows", "work"):
         (out / name).mkdir(parents=True)
     for transcript in flat.write_sessions(record, out / "sessions"):
         name = flat.file_stem(transcript).removeprefix("sub_")
         (out / f"session_{name}.md").write_text(_session(transcript), "utf-8")
     rounds, began, was_checked = [], 0.0, False
-    for event in TrialRecord(record).events():
+    for event in log.read(record):
         match event:
             case e.TrialStarted():
                 started = event
             case e.WorkflowSaved():
-                (out / "workflows" / Path(event.path).name).write_text(
-                    event.script, "utf-8", "backslashreplace"
-                )
+                save(out / "workflows" / Path(event.path).name, event.script)
             case e.RoundStarted():
                 began = event.t
             case e.RoundSubmitted():
                 was_checked = not event.limit
             case e.RoundGraded(verdict=verdict):
                 code = _TIMED_OUT if verdict.exit_code is None else verdict.exit_code
-                rounds.append(
-                    {
-                        "id": event.round,
-                        "passed": verdict.passed,
-                        "exit_code": code if was_checked else _NOT_CHECKED,
-                    }
-                )
+                reported = code if was_checked else _NOT_CHECKED
+                rounds.append({"id": event.round, "passed": verdict.passed, "exit_code": reported})
                 if was_checked:
                     result = verdict.model_dump(include={"passed", "stdout", "stderr"})
                     result |= {"round_id": event.round, "exit_code": code, "duration_sec": event.t - began}
-                    _save(out / "evals" / f"{event.round}.json", result)
+                    _save_json(out / "evals" / f"{event.round}.json", result)
     settings = started.spec.settings
-    pool = {key: _pool_entry(key, seat) for key, seat in settings.pool.workers.items()}
+    pool = {key: _pool_entry(key, role) for key, role in settings.pool.workers.items()}
     metadata = {
         "scenario_id": trial.scenario,
         "started_at": None,
@@ -128,26 +118,26 @@ def _scenario(record: Path, trial: TrialSummary, out: Path) -> int:
         "metrics": _metrics(trial),
         "models": {"main": _model(settings.pool.manager, "modalities"), "pool": pool},
     }
-    _save(out / "metadata.json", metadata)
+    _save_json(out / "metadata.json", metadata)
     return settings.budget.manager_context
 
 
-def _model(seat: ModelRole, *modality_keys: str) -> Json:
-    spec = seat.spec
+def _model(role: ModelRole, *modality_keys: str) -> Json:
+    spec = role.spec
     provider = spec.model.partition("/")[0]
     return {
         "provider": provider if provider in ("anthropic", "gemini") else "openai_compat",
         "model_id": spec.model,
         "api_base": spec.api_base,
-        **{key: ["text", *seat.perceives] for key in modality_keys},
+        **{key: ["text", *role.perceives] for key in modality_keys},
         "extra": spec.params | ({"max_tokens": spec.max_tokens} if spec.max_tokens else {}),
     }
 
 
-def _pool_entry(key: str, seat: ModelRole) -> Json:
-    limits = {modality: seat.attachments[modality] for modality in seat.perceives}
-    model = _model(seat, "declared_modalities", "effective_modalities")
-    return {"key": key, "name": seat.spec.model, **model, "modality_limits": limits}
+def _pool_entry(key: str, role: ModelRole) -> Json:
+    limits = {modality: role.attachments[modality] for modality in role.perceives}
+    model = _model(role, "declared_modalities", "effective_modalities")
+    return {"key": key, "name": role.spec.model, **model, "modality_limits": limits}
 
 
 def _metrics(trial: TrialSummary) -> Json:
@@ -155,29 +145,23 @@ def _metrics(trial: TrialSummary) -> Json:
     return {
         "scenario_id": trial.scenario,
         "task_success_rate": scores["tcr"],
-        "rounds_passed": sum(round.passed for round in trial.rounds),
+        "rounds_passed": trial.rounds_passed,
         "rounds_total": len(trial.rounds),
         **{long: scores[name] for name, (long, _) in _SCORES.items()},
         **{long: getattr(statistics, short) for short, long in _METRICS.items()},
     }
 
 
+def _row(metrics: Json) -> Json:
+    row = {key: metrics[key] for key in ("scenario_id", "task_success_rate", "rounds_passed", "rounds_total")}
+    quality = fmean(metrics[long] for long, _ in _SCORES.values())
+    sms = (row["task_success_rate"] + quality) / 2
+    return row | {"sms_scenario": sms, "mqs_scenario": quality, "metrics": metrics}
+
+
 def _report(summary: RunSummary, trials: list[TrialSummary], token_limit: int, run_id: str) -> Json:
     """Its `SMS` is upstream's older formula, which is the one that its report.json holds."""
-    rows: list[Json] = []
-    for metrics in map(_metrics, trials):
-        row = {
-            key: metrics[key] for key in ("scenario_id", "task_success_rate", "rounds_passed", "rounds_total")
-        }
-        quality = fmean(metrics[long] for long, _ in _SCORES.values())
-        rows.append(
-            row
-            | {
-                "sms_scenario": (row["task_success_rate"] + quality) / 2,
-                "mqs_scenario": quality,
-                "metrics": metrics,
-            }
-        )
+    rows = [_row(_metrics(trial)) for trial in trials]
     scores = {name: value or 0 for name, value in summary.published_scores.items()}
     rates = [row["task_success_rate"] for row in rows]
     completion = {"TCR": scores["tcr"], "SCR": fmean(rates), "SFR": fmean(rate == 1 for rate in rates)}
@@ -201,17 +185,14 @@ def _report(summary: RunSummary, trials: list[TrialSummary], token_limit: int, r
 
 def _markdown(summary: RunSummary, trials: list[TrialSummary], notes: list[str]) -> str:
     names = list(summary.published_scores)
-    rows = [(trial.scenario, trial.published_scores or {}) for trial in trials] + [
-        ("**All**", summary.published_scores)
-    ]
+    rows = [(trial.scenario, trial.published_scores or {}) for trial in trials]
+    rows.append(("**All**", summary.published_scores))
     lines = [
         f"# {printable(summary.manager)}",
         "",
         f"| Scenario | {' | '.join(names).upper()} |",
         "|---" * (len(names) + 1) + "|",
-    ]
-    lines += [
-        f"| {label} | {' | '.join(f'{scores[name]:.2%}' for name in names)} |" for label, scores in rows
+        *(f"| {label} | {' | '.join(f'{scores[name]:.2%}' for name in names)} |" for label, scores in rows),
     ]
     lines += ["", "SMS here is the paper's: TCR × (TPP + ROC + WPP + MCA) / 4.", "", "## Deviations", ""]
     deviations = [
@@ -232,5 +213,5 @@ def _session(transcript: Transcript) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _save(path: Path, content: Json) -> None:
+def _save_json(path: Path, content: Json) -> None:
     path.write_text(json.dumps(content, indent=2) + "\n")

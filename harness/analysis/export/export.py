@@ -29,7 +29,7 @@ Threshold = Annotated[float, Field(ge=0, le=1)]
 
 class Exported(Frozen):
     written: int
-    """How many trajectories, documents or submissions."""
+    """How many trajectories, documents or submissions were written."""
     notes: list[str]
 
 
@@ -58,17 +58,11 @@ def export(
     thresholds = {"score": min_score, "lps": min_lps, "wpp": min_wpp, "npp": min_npp}
     given = {name: least for name, least in thresholds.items() if least is not None}
     if format == "sft":
-        return _as_sft(
-            runs,
-            to,
-            sft.Filter(
-                {"score": 1.0} | given, keep_unclean, keep_media, drop_scripted, known_score(score), best
-            ),
-        )
+        minimums = {"score": 1.0} | given
+        filter = sft.Filter(minimums, keep_unclean, keep_media, drop_scripted, known_score(score), best)
+        return _as_sft(runs, to, filter)
     if given or best or score or keep_unclean or keep_media or drop_scripted:
-        raise InputError(
-            f"`format=` {format} drops no trajectory. The options that do are for `format=` sft."
-        )
+        raise InputError(f"`format=` {format} drops no trajectory. The filters apply only to sft.")
     if format == "atif":
         return _as_atif(run_folder.distinct(runs), to)
     if len(runs) > 1 or not isinstance(to, Path):
@@ -118,7 +112,7 @@ def _line(value: Json) -> bytes:
 
 
 def _write_whole(out: Path, lines: Iterable[bytes]) -> None:
-    """Half a file, or an empty one, could be taken for the data set."""
+    """Writes all of the file or none of it, as a partial or empty one could be taken for the data set."""
     out.parent.mkdir(parents=True, exist_ok=True)
     draft = out.with_name(f".export-{os.getpid()}")
     try:

@@ -5,19 +5,20 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.analysis.trials import all_scores_of
+from harness.analysis.trials import scores_of
 from harness.base.errors import InputError
 from harness.record.run_folder import Planned
 from harness.record.summary import headline_of
 from harness.record.trial_record import TrialRecord
+from harness.record.trial_summary import ByName
 
 
 class _Entry(NamedTuple):
-    """A trial without its record, as those of a large study would not fit in memory."""
+    """A trial without its record, as the records of a large run would not all fit in memory."""
 
     planned: Planned
     folder: Path
-    scores: dict[str, float | None]
+    scores: ByName
     competes: bool
 
 
@@ -25,10 +26,11 @@ def ranked(
     trials: Iterable[TrialRecord],
     score: str | None,
     best: int | None,
-    competes: Callable[[TrialRecord], bool],
-) -> Iterator[tuple[TrialRecord, bool]]:
-    """Each trial, best first, with whether `best` others that compete did better on its scenario."""
-    entries = [_Entry(t.planned, t.folder, all_scores_of(t), competes(t)) for t in trials]
+    competes: Callable[[TrialRecord, ByName], bool],
+) -> Iterator[tuple[TrialRecord, ByName, bool]]:
+    """Each trial, best first, with its scores and whether `best` competing trials beat it on its scenario."""
+    scored = ((trial, scores_of(trial)) for trial in trials)
+    entries = [_Entry(t.planned, t.folder, scores, competes(t, scores)) for t, scores in scored]
 
     def value(entry: _Entry) -> float:
         name = score or headline_of(bool(entry.planned.sample), entry.scores.get("lps") is not None)
@@ -40,5 +42,5 @@ def ranked(
     for entry in sorted(entries, key=value, reverse=True):
         case = entry.planned.scenario, entry.planned.sample, entry.planned.digest
         trial = TrialRecord(entry.folder, entry.planned)
-        yield trial, best is not None and ahead[case] >= best
+        yield trial, entry.scores, best is not None and ahead[case] >= best
         ahead[case] += entry.competes

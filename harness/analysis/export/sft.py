@@ -1,20 +1,20 @@
 """Trajectories of managers and subagents as chat JSONL, after rejection sampling."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from harness.analysis.export.ranking import ranked
-from harness.analysis.trials import exposure_of, model_of, scores_of
+from harness.analysis.trials import main_scores, model_of
 from harness.base.text import shorten
 from harness.models import wire
 from harness.models.base import Message, Prompt, Reply, Request, ToolOutput
 from harness.models.pool import is_scripted
 from harness.models.wire import Json
-from harness.record import events as e
-from harness.record.events import MAIN_SESSION, MANAGER
+from harness.record.events import MANAGER
 from harness.record.transcript import Transcript, Turn
 from harness.record.trial_record import TrialRecord
+from harness.record.trial_summary import ByName
 from harness.team.styles import batch, uniswarm
 
 _EXAMPLES = 3
@@ -26,7 +26,7 @@ _CRASHED = "it crashed, met a limit or was stopped"
 @dataclass(frozen=True)
 class Filter:
     minimums: Mapping[str, float]
-    """Of the trial's `score`, `lps`, `wpp` and `npp`. A null misses any threshold above 0."""
+    """The least `score`, `lps`, `wpp` and `npp` of a trial. A null misses any threshold above 0."""
     keep_unclean: bool = False
     keep_media: bool = False
     drop_scripted: bool = False
@@ -45,20 +45,19 @@ class Sampler:
     """The trajectories' names, under the first reason against each."""
 
     def rows(self, trials: Iterable[TrialRecord]) -> Iterator[Json]:
-        """Those of the best trials come first."""
-        for trial, is_beaten in ranked(trials, self.filter.rank_by, self.filter.best, self._competes):
-            events, scores = list(trial.events()), scores_of(trial)
-            cuts, exposure = _cuts(events), exposure_of(trial)
+        """A row for each trajectory that is kept, with the best trials first."""
+        for trial, scores, is_beaten in ranked(trials, self.filter.rank_by, self.filter.best, self._competes):
             for transcript in trial.transcripts():
-                flaws = [*cuts[transcript.agent, transcript.session], *_flaws(transcript)]
+                flaws = list(_flaws(transcript))
                 if transcript.agent == MANAGER:
-                    flaws += _managers_flaws(trial, transcript, events)
+                    flaws += _managers_flaws(trial, transcript)
                 beaten = "other trials of its scenario did better (--best)" if is_beaten else None
                 if reason := next(self._reasons(trial, transcript, scores, flaws), beaten):
                     name = shorten(trial.name(transcript.agent), 40)
                     self.dropped[reason].append(f"{name} in {trial.folder}")
                     continue
-                row: Json = _row(trial, transcript) | scores | {"exposure": exposure, "clean": not flaws}
+                row: Json = _row(trial, transcript) | main_scores(scores)
+                row |= {"exposure": scores["exposure"], "clean": not flaws}
                 self.kept[row["role"]] += 1
                 self.scripted += row["scripted"]
                 yield row
@@ -81,12 +80,12 @@ class Sampler:
             )
 
     def _reasons(
-        self, trial: TrialRecord, transcript: Transcript, scores: Mapping[str, float | None], flaws: list[str]
+        self, trial: TrialRecord, transcript: Transcript, scores: ByName, flaws: list[str]
     ) -> Iterator[str]:
         if not trial.scored:
             yield "the trial has no scores (errored, interrupted or unfinished)"
         if not transcript.by_model:
-            yield "no model of ours played it, as with an outside manager"
+            yield "the harness did not call its model, as with an outside manager"
         if not any(turn.reply for turn in transcript.turns):
             yield "the model never replied"
         if self.filter.drop_scripted and is_scripted(model_of(trial, transcript.agent)):
@@ -97,37 +96,28 @@ class Sampler:
         if not self.filter.keep_media and any(turn.attached for turn in transcript.turns):
             yield "it saw or heard media, which the record does not hold (--keep-media)"
 
-    def _competes(self, trial: TrialRecord) -> bool:
-        """A trial that is dropped whole must not take one of the best places."""
+    def _competes(self, trial: TrialRecord, scores: ByName) -> bool:
+        """Whether a trial counts for `best`. One that is dropped whole must not take a place."""
         if self.filter.drop_scripted and is_scripted(model_of(trial, MANAGER)):
             return False
-        return trial.scored and not any(self._shortfalls(trial, scores_of(trial)))
+        return trial.scored and not any(self._shortfalls(trial, scores))
 
-    def _shortfalls(self, trial: TrialRecord, scores: Mapping[str, float | None]) -> Iterator[str]:
-        minimums, settings = dict(self.filter.minimums), trial.started.spec.settings
+    def _shortfalls(self, trial: TrialRecord, scores: ByName) -> Iterator[str]:
+        minimums, settings = dict(self.filter.minimums), trial.settings
         # An agent that works alone, or that merges answers, has no grants to be judged by.
-        if scores["lps"] is not None and not (settings.is_alone or settings.members):
+        if scores.get("lps") is not None and not (settings.is_alone or settings.members):
             minimums.setdefault("lps", _DEFAULT_LPS)
         for name, least in minimums.items():
             if not least:
                 continue
-            if (value := scores[name]) is None:
+            if (value := scores.get(name)) is None:
                 yield f"the trial's {name} is null (--min-{name})"
             elif value < least - 1e-9:
                 yield f"the trial's {name} is below {least:g} (--min-{name})"
 
 
-def _cuts(events: Iterable[e.Event]) -> defaultdict[tuple[str, str], list[str]]:
-    """By session."""
-    cuts = defaultdict(list)
-    for event in events:
-        if isinstance(event, e.SubagentStopped | e.RoundSubmitted) and (event.limit or event.truncated):
-            who = (event.agent, event.session) if isinstance(event, e.SubagentStopped) else None
-            cuts[who or (MANAGER, MAIN_SESSION)].append("truncated" if event.truncated else _CRASHED)
-    return cuts
-
-
 def _flaws(transcript: Transcript) -> Iterator[str]:
+    yield from ("truncated" if cut.truncated else _CRASHED for cut in transcript.cuts)
     for turn in transcript.turns:
         if reply := turn.reply:
             if reply.finish != "stop":
@@ -143,11 +133,11 @@ def _flaws(transcript: Transcript) -> Iterator[str]:
                 yield "an argument of the wrong type"
 
 
-def _managers_flaws(trial: TrialRecord, transcript: Transcript, events: Sequence[e.Event]) -> Iterator[str]:
-    """Those that no call's status shows."""
-    if trial.started.spec.settings.members and sum(bool(t.reply) for t in transcript.turns) > 1:
+def _managers_flaws(trial: TrialRecord, transcript: Transcript) -> Iterator[str]:
+    """The manager's flaws that no call's status shows."""
+    if trial.settings.members and sum(bool(t.reply) for t in transcript.turns) > 1:
         yield "a pick or a vote that could not be used"
-    created = [event for event in events if isinstance(event, e.SubagentCreated)]
+    created = trial.created.values()
     earlier, taken = list[str](), set[str]()
     for turn in transcript.turns:
         if not turn.request or turn.request.name != uniswarm.NAME:
@@ -161,7 +151,7 @@ def _managers_flaws(trial: TrialRecord, transcript: Transcript, events: Sequence
 
 
 def _row(trial: TrialRecord, transcript: Transcript) -> Json:
-    """Through the code that wrote the requests, so that the two cannot differ."""
+    """Builds the messages with the code that wrote the requests, so that the two cannot differ."""
     turns, model = transcript.turns, model_of(trial, transcript.agent)
     request = Request(transcript.system_prompt, list(map(_message, turns)), list(transcript.tools.values()))
     body = wire.to_wire(request, mark_cache=False, replay_reasoning=True)

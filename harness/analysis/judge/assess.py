@@ -1,4 +1,4 @@
-"""Has a judge score trials, some at a time."""
+"""Has a judge score trials, several at a time."""
 
 import asyncio
 from collections import deque
@@ -26,12 +26,12 @@ from harness.record.trial_record import TrialRecord
 from scoring.tasks.judge_replies import json_objects, number_among
 
 GIVE_UP_AFTER = 8
-"""Failures in a row. A wrong key or a dead server would fail all the rest too."""
+"""How many failures in a row end the work. A wrong key or a dead server would fail all the rest too."""
 
 
 @dataclass(frozen=True)
 class JudgeOptions:
-    """Who judges, and how."""
+    """The judge's model and limits. `length` is the most characters of a trial that it reads."""
 
     spec: ModelSpec
     retry: RetryPolicy
@@ -97,11 +97,7 @@ class Assessor:
             self.limiter.spending.add(reply)
 
         told = await asyncio.to_thread(lambda: trace(TrialRecord(folder).events(), options.length))
-        judge = Judge(
-            provider.ProviderModel(options.spec),
-            options.retry,
-            partial(self.limiter.admit, options.spec),
-            note,
-        )
+        admit = partial(self.limiter.admit, options.spec)
+        judge = Judge(provider.ProviderModel(options.spec), options.retry, admit, note)
         aspects = await judge.ask(render("judging/process", trace=told), read_aspects)
         return Process.model_validate({**aspects, "judge": options.spec.model, "cost_usd": spent.cost_usd})

@@ -47,7 +47,7 @@ class Agreement(Frozen):
 
 
 def read_human(path: Path, trials: Collection[str]) -> HumanScores:
-    """Several rows for one trial are several people's, and their mean counts."""
+    """Reads people's scores from a CSV file. Several rows for one trial are averaged."""
     given = {name: defaultdict[str, list[float]](list) for name in ASPECTS}
     for line, row in read_csv(path, _Scores).items():
         if row.trial not in trials:

@@ -1,4 +1,4 @@
-"""Finds what a run still needs judged, has that done, and gathers the results."""
+"""Judges the trials of a run that have no result yet, and gathers all the results."""
 
 import os
 from pathlib import Path
@@ -25,7 +25,7 @@ from harness.run.options import SERVER_OPTIONS, ModelOptions
 
 
 def _options(given: ModelOptions, jobs: int, length: int) -> JudgeOptions | None:
-    """Never the judge in the run's own files, which could send a key of yours to a server of theirs."""
+    """Never uses the judge in the run's own files, which could send the user's key to a stranger's server."""
     config, name = read_config(given.config), given.judge_model
     if name is None and (given.api_base, given.api_key_env) != (None, None):
         raise InputError("`api_base=` and `api_key_env=` apply to `judge_model=`, which is not given.")
@@ -60,9 +60,9 @@ async def judge_async(
         folders = {each.id: run_folder.trial_folder(run, each.id) for each in planned}
         if not (scored := {id: folder for id, folder in folders.items() if TrialRecord(folder).scored}):
             raise InputError(f"{run} has no scored trial to judge.")
-        kept = _kept(scored)
-        judges = sorted({each.judge for each in kept.values()})
-        if not options and (len(kept) < len(scored) or len(judges) > 1 or replace):
+        stored = _stored(scored)
+        judges = sorted({each.judge for each in stored.values()})
+        if not options and (len(stored) < len(scored) or len(judges) > 1 or replace):
             raise InputError(f"{run} needs a judge. Give `judge_model=`, or `config=` with a judge in it.")
         judge = options.spec.model if options else judges[0]
         if not replace and (others := [name for name in judges if name != judge]):
@@ -70,13 +70,15 @@ async def judge_async(
                 f"{run} has results from the judge {others[0]}, and two judges' scores cannot be mixed. "
                 f"Name that judge, or give `replace=` to have {judge} judge those trials again."
             )
-        missing = {id: folder for id, folder in scored.items() if id not in kept or kept[id].judge != judge}
+        missing = {
+            id: folder for id, folder in scored.items() if id not in stored or stored[id].judge != judge
+        }
         errors, spent_usd = await _assess(options, missing, observer) if options and missing else ({}, 0.0)
-        kept = {id: each for id, each in _kept(scored).items() if each.judge == judge}
+        stored = {id: each for id, each in _stored(scored).items() if each.judge == judge}
 
-    trials = [_judged(each, kept.get(each.id), errors.get(each.id)) for each in planned]
+    trials = [_judged(each, stored.get(each.id), errors.get(each.id)) for each in planned]
     judged = [each for each in trials if each.status == "judged"]
-    costs = [each.cost_usd for each in kept.values()]
+    costs = [each.cost_usd for each in stored.values()]
     return Judgement(
         run=str(run),
         judge=judge,
@@ -85,7 +87,7 @@ async def judge_async(
         means=means(judged),
         cost_usd=None if None in costs else sum(filter(None, costs)),
         spent_usd=spent_usd,
-        agreement=agreement(scores, kept) if scores else None,
+        agreement=agreement(scores, stored) if scores else None,
         trials=trials,
     )
 
@@ -99,14 +101,14 @@ async def _assess(
     observer.say(f"Judging {count(len(trials), 'trial')}.")
     if not (catalog.has_price(options.spec) or options.budget.tokens):
         observer.say(
-            f"No price is known for {options.spec.model}. To cap its spending, use `budget=` tokens=N."
+            f"No price is known for {options.spec.model}. To cap its spending, set `budget=` to tokens=N."
         )
     assessor = Assessor(options, trials, observer)
     await assessor.run()
     return assessor.errors, assessor.limiter.spending.cost_usd
 
 
-def _kept(folders: dict[str, Path]) -> dict[str, Process]:
+def _stored(folders: dict[str, Path]) -> dict[str, Process]:
     return {id: found for id, folder in folders.items() if (found := process.read(folder))}
 
 

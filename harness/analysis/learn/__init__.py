@@ -1,1 +1,1 @@
-"""What earlier runs teach a manager: extracting it, its files, and putting it in prompts."""
+"""`harness learn`: extracts experience for later managers from earlier runs."""

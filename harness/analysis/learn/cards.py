@@ -1,4 +1,4 @@
-"""The measured half of each model card."""
+"""Computes the measured figures of each model card."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,17 +9,18 @@ from harness.models.pool import is_scripted
 from harness.models.spec import ModelSpec
 from harness.record import events as e
 from harness.record.events import MANAGER
+from harness.record.trial_record import TrialRecord
 from harness.run.experience.files import slug
 from harness.spec.experience import Item, united
 from scoring.scores import mean
 
 
-def measured(studies: Sequence[Example]) -> Iterator[Item]:
+def measured(examples: Sequence[Example]) -> Iterator[Item]:
     totals = defaultdict[str, defaultdict[str, float]](lambda: defaultdict(float))
     trials = defaultdict[str, list[Example]](list)
-    for study in studies:
-        for model, counts in _counts(study).items():
-            trials[model].append(study)
+    for example in examples:
+        for model, counts in _counts(example.trial).items():
+            trials[model].append(example)
             for name, value in counts.items():
                 totals[model][name] += value
     for model, total in sorted(totals.items()):
@@ -40,23 +41,19 @@ def measured(studies: Sequence[Example]) -> Iterator[Item]:
         yield Item(
             kind="cards",
             name=slug(model[-56:]),
-            description="A script, not a model." * is_scripted(ModelSpec(model=model)),
+            description="A script, not a model." if is_scripted(ModelSpec(model=model)) else "",
             text="",
             model=model,
             measured={name: round(value, 6) for name, value in figures.items() if value is not None},
-            sources=united(study.sources for study in group),
+            sources=united(example.sources for example in group),
         )
 
 
-def _counts(study: Example) -> dict[str, Counter[str]]:
-    trial, counts = study.trial, defaultdict[str, Counter[str]](Counter)
+def _counts(trial: TrialRecord) -> dict[str, Counter[str]]:
+    counts = defaultdict[str, Counter[str]](Counter)
     for event in trial.events():
-        if (
-            not isinstance(event, e.SubagentStopped | e.ModelReplied | e.ToolReturned)
-            or event.agent == MANAGER
-        ):
-            continue
-        counts[model_of(trial, event.agent).model].update(_of_event(event))
+        if isinstance(event, e.SubagentStopped | e.ModelReplied | e.ToolReturned) and event.agent != MANAGER:
+            counts[model_of(trial, event.agent).model].update(_of_event(event))
     return counts
 
 

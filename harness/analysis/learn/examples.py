@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness.analysis.trials import model_of, scores_of
+from harness.analysis.trials import main_scores, model_of, scores_of
 from harness.base.text import paragraphs, printable, without_middle
-from harness.record import events as e
-from harness.record import run_folder
 from harness.record.run_folder import distinct
 from harness.record.transcript import Transcript
 from harness.record.trial_record import Run, TrialRecord
@@ -17,7 +15,7 @@ from harness.run.experience.briefing import origin_of
 from harness.spec.experience import Provenance, united
 
 _MAX_RESULT = 4000
-"""Characters of one tool's result. The middle of a long file says nothing of how the work was managed."""
+"""The most characters of one tool's result. A long file's middle says nothing about the managing."""
 
 
 @dataclass(frozen=True)
@@ -27,40 +25,30 @@ class Example:
 
     @cached_property
     def scores(self) -> dict[str, float | None]:
-        return scores_of(self.trial)
+        return main_scores(scores_of(self.trial))
 
     @property
-    def outcome(self) -> str:
-        """Without the checks' output, which may hold an answer."""
-        return (
-            ", ".join(f"{name}={value:.2f}" for name, value in self.scores.items() if value is not None)
-            or "not given"
-        )
+    def scores_text(self) -> str:
+        """The scores for a prompt. The checks' output is left out, as it may hold an answer."""
+        known = (f"{name}={value:.2f}" for name, value in self.scores.items() if value is not None)
+        return ", ".join(known) or "not given"
 
     def traces(self) -> Iterator[tuple[str | None, str]]:
-        """Each subagent's session with its model, after the manager's, which has None."""
-        trial = self.trial
-        events = list(trial.events())
-        manager, *subagents = trial.transcripts()
-        verdicts = trial.history.verdicts
+        """Each session's model and text. The manager's is first, and has None for its model."""
+        manager, *subagents = self.trial.transcripts()
+        verdicts = self.trial.history.verdicts
         rounds = ", ".join(f"{id} {'passed' if each.passed else 'failed'}" for id, each in verdicts.items())
         yield None, paragraphs(self._text(manager), f"[rounds] {rounds}")
         for session in subagents:
-            cuts = (
-                f"[cut off] {event.limit or 'truncated'}"
-                for event in events
-                if isinstance(event, e.SubagentStopped)
-                and (event.agent, event.session) == (session.agent, session.session)
-                and (event.limit or event.truncated)
-            )
+            cuts = (f"[cut off] {cut.limit or 'truncated'}" for cut in session.cuts)
             text = paragraphs(f"[system] {session.system_prompt}", self._text(session), *cuts)
-            yield model_of(trial, session.agent).model, text
+            yield model_of(self.trial, session.agent).model, text
 
     def _text(self, session: Transcript) -> str:
         briefing, lines = self.trial.started.spec.briefing, []
         for turn in session.turns:
             if turn.reply:
-                lines += [f"[agent] {turn.text}"] * bool(turn.text)
+                lines += [f"[agent] {turn.text}"] if turn.text else []
                 lines += (
                     f"[call] {call.name} {call.malformed or json.dumps(call.arguments, ensure_ascii=False)}"
                     for call in turn.reply.calls
@@ -74,22 +62,22 @@ class Example:
         return printable("\n".join(lines), lines=True)
 
 
-def studies(runs: Sequence[Path]) -> tuple[list[Example], int]:
-    """Also returns how many trials have no scores, and so say nothing of what works."""
+def load_examples(runs: Sequence[Path]) -> tuple[list[Example], int]:
+    """The scored trials of these runs, and how many others were left out for having no scores."""
     found, unscored = [], 0
-    for run in distinct(runs):
+    for run in map(Run.load, distinct(runs)):
         given = {
             (settings.experience.digest, item.id): item.sources
-            for settings in run_folder.read_manifest(run).managers.values()
+            for settings in run.manifest.managers.values()
             if settings.experience
             for item in settings.experience.items
         }
-        for trial in Run.load(run).trials():
+        for trial in run.trials():
             if not trial.scored:
                 unscored += 1
                 continue
             started = trial.started
-            if started.spec.settings.members:  # it only merged their answers, and they come next
+            if trial.settings.members:  # it only merged their answers, and they come next
                 continue
             own = origin_of(started.spec, started.scenario, started.digest, started.is_graded)
             briefing = started.spec.briefing

@@ -1,4 +1,4 @@
-"""What takes a model: skills, tricks, and the written half of each card."""
+"""Extracts the experience that needs a model: skills, tricks, and the text of each model card."""
 
 import json
 from collections import defaultdict
@@ -25,16 +25,12 @@ _MAX_TRICKS = 5
 _LABELS_AT_ONCE = 100
 
 
-def _line(text: str) -> str:
-    return printable(" ".join(text.split()))
-
-
 def _block(text: str) -> str:
     return shorten(printable(text.strip(), lines=True), 1500)
 
 
 _Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-_Line = Annotated[_Filled, AfterValidator(lambda text: shorten(_line(text), 300))]
+_Line = Annotated[_Filled, AfterValidator(lambda text: shorten(printable(" ".join(text.split())), 300))]
 _Block = Annotated[_Filled, AfterValidator(_block)]
 
 
@@ -65,28 +61,28 @@ class _Skill(BaseModel):
 class Extraction:
     def __init__(self, reader: TraceReader, observer: Observer) -> None:
         self._reader, self._observer = reader, observer
-        self._evidence: defaultdict[str, list[str]] = defaultdict(list)
+        self._notes: defaultdict[str, list[str]] = defaultdict(list)
         self.skipped: list[str] = []
 
-    async def items(self, studies: Sequence[Example], cards: Sequence[Item]) -> list[Item]:
-        read = await self._stage("Reading trials", [partial(self._read, study) for study in studies])
-        summaries = [(study, summary) for study, summary in zip(studies, read, strict=True) if summary]
+    async def items(self, examples: Sequence[Example], cards: Sequence[Item]) -> list[Item]:
+        read = await self._stage("Reading trials", [partial(self._read, example) for example in examples])
+        summaries = [(example, summary) for example, summary in zip(examples, read, strict=True) if summary]
         labels = sorted({summary.workflow for _, summary in summaries})
         [group_of] = await self._stage("Grouping workflows", [partial(self._group, labels)])
         groups = defaultdict(list)
-        for study, summary in summaries:
-            groups[group_of[summary.workflow].casefold()].append((study, summary))
+        for example, summary in summaries:
+            groups[group_of[summary.workflow].casefold()].append((example, summary))
         skills = await self._stage("Writing skills", [partial(self._skill, each) for each in groups.values()])
         profiled = await self._stage("Writing model cards", [partial(self._card, card) for card in cards])
         found = (
-            Item(kind="tricks", name=slug(t.rule), description=t.when, text=t.rule, sources=study.sources)
-            for study, summary in summaries
+            Item(kind="tricks", name=slug(t.rule), description=t.when, text=t.rule, sources=example.sources)
+            for example, summary in summaries
             for t in summary.tricks[:_MAX_TRICKS]
         )
         return [*filter(None, skills), *tricks.merged(found), *profiled]
 
     async def _stage(self, title: str, jobs: Sequence[Callable[[], Awaitable[T]]]) -> list[T]:
-        """By a few workers, so that only their traces are in memory."""
+        """Runs the jobs on a few workers, so that only a few traces are in memory at once."""
         waiting, results = iter(enumerate(jobs)), dict[int, T]()
         self._observer.begin(title, len(jobs), self._reader.options.jobs, self._reader.limiter.spending)
 
@@ -106,22 +102,21 @@ class Extraction:
             self.skipped.append(f"{what}: {error}")
             return None
 
-    async def _read(self, study: Example) -> _Summary | None:
-        (_, manager), *subagents = study.traces()
-        where, read = str(study.trial.folder), self._reader.read
-        summaries: list[_Summary | None] = []
+    async def _read(self, example: Example) -> _Summary | None:
+        (_, manager), *subagents = example.traces()
+        where, read = str(example.trial.folder), self._reader.read
 
-        async def summarise() -> None:
-            question = render("experience/summarise", outcome=study.outcome, most=_MAX_TRICKS)
-            summaries.append(await self._or_none(where, read(question, manager, as_json(_Summary))))
+        async def summarise() -> _Summary | None:
+            question = render("experience/summarise", outcome=example.scores_text, most=_MAX_TRICKS)
+            return await self._or_none(where, read(question, manager, as_json(_Summary)))
 
         async def assess(model: str | None, trace: str) -> None:
-            question = render("experience/assess", outcome=study.outcome)
+            question = render("experience/assess", outcome=example.scores_text)
             if note := await self._or_none(f"a subagent in {where}", read(question, trace, _block)):
-                self._evidence[model or ""].append(note)
+                self._notes[model or ""].append(note)
 
-        await together([summarise(), *(assess(*each) for each in subagents)])
-        return summaries[0]
+        summary, *_ = await together([summarise(), *(assess(*each) for each in subagents)])
+        return summary
 
     async def _group(self, labels: Sequence[str]) -> dict[str, str]:
         """Each label's group. Its name goes into no item, so no sample's words reach another's skill."""
@@ -148,7 +143,7 @@ class Extraction:
 
     async def _skill(self, group: Sequence[tuple[Example, _Summary]]) -> Item | None:
         material = paragraphs(
-            *(f"[{study.outcome}] {each.workflow}\n{each.summary}" for study, each in group)
+            *(f"[{example.scores_text}] {each.workflow}\n{each.summary}" for example, each in group)
         )
         asked = self._reader.read(render("experience/write_skill"), material, as_json(_Skill))
         if not (skill := await self._or_none(f"the skill for '{group[0][1].workflow}'", asked)):
@@ -163,12 +158,12 @@ class Extraction:
                 example=skill.example,
                 failures=skill.failures[:6],
             ),
-            sources=united(study.sources for study, _ in group),
+            sources=united(example.sources for example, _ in group),
         )
 
     async def _card(self, card: Item) -> Item:
         # Sorted, as the order in which replies came would make each attempt's question a new one.
-        if not (notes := sorted(self._evidence[card.model or ""])):
+        if not (notes := sorted(self._notes[card.model or ""])):
             return card
         asked = self._reader.read(render("experience/write_card"), paragraphs(*notes), _block)
         return card.model_copy(update={"text": await self._or_none(f"the card of {card.model}", asked) or ""})

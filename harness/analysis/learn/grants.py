@@ -9,6 +9,7 @@ from harness.analysis.audit.use import Use, uses
 from harness.analysis.learn.examples import Example
 from harness.base.text import printable, shorten
 from harness.models.prompts import render
+from harness.record.trial_record import TrialRecord
 from harness.run.experience.files import slug
 from harness.spec.experience import Item, united
 from sandbox.paths import within
@@ -17,10 +18,10 @@ from scoring import observed
 _SHOWN = 4
 
 
-def lessons(studies: Sequence[Example]) -> Iterator[Item]:
+def lessons(examples: Sequence[Example]) -> Iterator[Item]:
     by_scenario = defaultdict(list)
-    for study in studies:
-        by_scenario[study.trial.started.scenario.id].append(study)
+    for example in examples:
+        by_scenario[example.trial.started.scenario.id].append(example)
     for scenario, group in sorted(by_scenario.items()):
         if text := _lesson(group):
             about = " ".join(group[0].trial.started.scenario.description.split())
@@ -29,7 +30,7 @@ def lessons(studies: Sequence[Example]) -> Iterator[Item]:
                 name=slug(scenario),
                 description=printable(shorten(f"From {scenario}. {about}".strip(), 200)),
                 text=text,
-                sources=united(study.sources for study in group),
+                sources=united(example.sources for example in group),
             )
 
 
@@ -37,15 +38,15 @@ def _lesson(group: Sequence[Example]) -> str:
     every: list[Use] = []
     proven: list[Use] = []
     found, paths = Counter[str](), defaultdict[str, Counter[str]](Counter)
-    for study in group:
-        own = uses(study.trial)
+    for example in group:
+        own = uses(example.trial)
         every += own
         # Only work that passed shows what is enough.
-        proven += (use for use in own if use.tools and study.scores["score"] == 1)
-        for finding in findings.of_trial(study.trial, own):
+        proven += (use for use in own if use.tools and example.scores["score"] == 1)
+        for finding in findings.of_trial(example.trial, own):
             found[finding.kind] += 1
             paths[finding.kind].update(finding.paths)
-        paths["lacking"].update(_lacking(study, own))
+        paths["lacking"].update(_lacking(example.trial, own))
     if not every and not found:
         return ""
     widest = max(proven, key=lambda use: len(use.unused_files), default=None)
@@ -57,7 +58,7 @@ def _lesson(group: Sequence[Example]) -> str:
         paths={kind: _listed(path for path, _ in each.most_common()) for kind, each in paths.items()},
         exposed=sum(len(use.facts.exposed) for use in every),
         untouched=sum(len(use.unused_files) for use in every),
-        idle_tools=_counted(tool for use in every for tool in use.grant.tools if tool not in use.tools),
+        idle_tools=_counted(tool for use in every for tool in use.unused_tools),
         enough=_counted(" + ".join(sorted(use.tools)) for use in proven),
         example=widest
         and {
@@ -68,9 +69,8 @@ def _lesson(group: Sequence[Example]) -> str:
     )
 
 
-def _lacking(study: Example, own: Sequence[Use]) -> Iterator[str]:
+def _lacking(trial: TrialRecord, own: Sequence[Use]) -> Iterator[str]:
     """What a failed round needed, and neither the manager nor any subagent could read."""
-    trial = study.trial
     exposed = {path for use in own for path in use.facts.exposed}
     for round in trial.started.scenario.rounds:
         for need in () if trial.history.verdicts[round.id].passed else round.needs or ():
@@ -79,10 +79,10 @@ def _lacking(study: Example, own: Sequence[Use]) -> Iterator[str]:
 
 
 def _listed(names: Iterable[str]) -> str:
-    """In quotes, since a model may have chosen them."""
+    """The first few names, each in quotes since a model may have chosen it."""
     every = list(names)
     shown = (printable(json.dumps(shorten(name, 60), ensure_ascii=False)) for name in every[:_SHOWN])
-    return ", ".join(shown) + f" and {len(every) - _SHOWN:,} more" * (len(every) > _SHOWN)
+    return ", ".join(shown) + (f" and {len(every) - _SHOWN:,} more" if len(every) > _SHOWN else "")
 
 
 def _counted(names: Iterable[str]) -> str:

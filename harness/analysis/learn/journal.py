@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.base.errors import InputError
 
-FOLDER = ".learn"
+JOURNAL_FOLDER = ".learn"
 
 
 class Journal:
@@ -34,10 +34,10 @@ class Journal:
 
 
 @contextmanager
-def opened(folder: Path) -> Iterator[Journal]:
-    (folder / FOLDER).mkdir(exist_ok=True)
-    (folder / FOLDER / ".gitignore").write_text("*\n")
-    file = folder / FOLDER / "journal.sqlite"
+def open_journal(folder: Path) -> Iterator[Journal]:
+    (folder / JOURNAL_FOLDER).mkdir(exist_ok=True)
+    (folder / JOURNAL_FOLDER / ".gitignore").write_text("*\n")
+    file = folder / JOURNAL_FOLDER / "journal.sqlite"
     with closing(sqlite3.connect(file, isolation_level=None)) as database:
         try:
             database.execute(

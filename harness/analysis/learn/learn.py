@@ -1,7 +1,6 @@
 """Draws experience from runs, and writes it to a folder."""
 
 import asyncio
-import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,10 +9,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from harness.analysis.learn import cards, grants, journal, writing
-from harness.analysis.learn.examples import Example, studies
+from harness.analysis.learn import cards, grants, writing
+from harness.analysis.learn.examples import Example, load_examples
 from harness.analysis.learn.extract import Extraction
-from harness.analysis.learn.journal import Journal
+from harness.analysis.learn.journal import JOURNAL_FOLDER, Journal, open_journal
 from harness.analysis.learn.reader import REPLIES, ReaderOptions, TraceReader
 from harness.analysis.trials import model_of
 from harness.base.arguments import checked
@@ -69,18 +68,14 @@ async def learn_async(
 def options_for(
     flags: ModelOptions, jobs: int, context: int, tell: Callable[[str], None]
 ) -> ReaderOptions | None:
-    """None if no model is named. One that harness.yaml describes has its address and price from there."""
+    """The reader's options, or None if no model is named. harness.yaml may give its address and price."""
     if (name := next(iter(flags.model), None)) is None:
         if flags.is_given:
-            raise InputError("The flags for a model and its budget were given, and no `model=`.")
+            raise InputError("Options for a model or its budget were given, but no `model=`.")
         return None
     config = read_config(flags.config)
-    described = [
-        *filter(None, [config.manager, config.judge]),
-        *config.managers.values(),
-        *config.pool.values(),
-    ]
-    known = {spec.model: spec for spec in reversed(described)} | config.pool | config.managers
+    described = [config.manager, config.judge, *config.managers.values(), *config.pool.values()]
+    known = {spec.model: spec for spec in reversed(described) if spec} | config.pool | config.managers
     given = flags.api_base or flags.api_key_env
     model = known[name] if name in known and not given else named_model("model", name, flags)
     if is_scripted(model):
@@ -96,31 +91,28 @@ def options_for(
 
 
 async def learn(runs: Sequence[Path], out: Path, options: ReaderOptions | None, observer: Observer) -> Learnt:
-    tell = observer.say
     _check_out(out)
-    found, unscored = await slow_step(partial(studies, runs))
+    found, unscored = await slow_step(partial(load_examples, runs))
     if not found:
         raise InputError(f"There is no scored trial to learn from in {', '.join(map(str, runs))}.")
-    tell(
-        f"Learning from {count(len(found), 'trial')}."
-        + f" Left out, with no scores: {unscored:,}." * bool(unscored)
-    )
-    if scripted := sum(is_scripted(model_of(study.trial, MANAGER)) for study in found):
-        tell(f"A script played the manager in {scripted:,} of them, not a model.")
+    left_out = f" Left out, with no scores: {unscored:,}." if unscored else ""
+    observer.say(f"Learning from {count(len(found), 'trial')}.{left_out}")
+    if scripted := sum(is_scripted(model_of(example.trial, MANAGER)) for example in found):
+        observer.say(f"A script played the manager in {scripted:,} of them, not a model.")
     out.mkdir(parents=True, exist_ok=True)
-    with run_folder.locked(out), journal.opened(out) as book:
-        if not options and (model := book.get("about", "model")):
+    with run_folder.locked(out), open_journal(out) as journal:
+        if not options and (model := journal.get("about", "model")):
             raise InputError(
                 f"{out} was written with `model=` {model}, whose work would be lost without it. "
                 "Give `model=`, or another `out=`."
             )
         items, skipped = list(cards.measured(found)), list[str]()
         if options:
-            items, skipped = await _extract(found, items, options, book, observer)
-            book.put("about", "model", options.model.model)
+            items, skipped = await _extract(found, items, options, journal, observer)
+            journal.put("about", "model", options.model.model)
         items = list(writing.named_apart([*items, *grants.lessons(found)]))
-        for note in writing.update(out, items, book):
-            tell(note)
+        for note in writing.update(out, items, journal):
+            observer.say(note)
     kinds = Counter(item.kind for item in items)
     return Learnt(out=str(out), counts={kind: kinds[kind] for kind in KINDS}, skipped=skipped)
 
@@ -129,10 +121,10 @@ async def _extract(
     found: Sequence[Example],
     measured: Sequence[Item],
     options: ReaderOptions,
-    book: Journal,
+    journal: Journal,
     observer: Observer,
 ) -> tuple[list[Item], list[str]]:
-    reader = TraceReader(options, book)
+    reader = TraceReader(options, journal)
     extraction = Extraction(reader, observer)
     try:
         async with connections():
@@ -149,14 +141,12 @@ async def _extract(
         paid = f"Paid for {count(reader.limiter.spending.model_calls, 'call')}: {reader.limiter.spending}"
         observer.say(f"{paid}. Replies used again: {reader.reused:,}.")
     for key in reader.failed_keys:
-        book.forget(REPLIES, key)
+        journal.forget(REPLIES, key)
     return items, extraction.skipped
 
 
 def _check_out(out: Path) -> None:
-    existing = next(path for path in (out, *out.parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
-        raise InputError(f"{existing} is not a folder that can be written. Choose another with `out=`.")
-    ours = (*KINDS, files.SETTINGS, journal.FOLDER)
+    run_folder.require_writable_folder(out)
+    ours = (*KINDS, files.SETTINGS, JOURNAL_FOLDER)
     if any(out.glob("[!.]*")) and not any((out / name).exists() for name in ours):
         raise InputError(f"{out} holds other files, and no experience. Choose another with `out=`.")

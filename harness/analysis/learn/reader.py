@@ -30,7 +30,7 @@ M = TypeVar("M", bound=BaseModel)
 
 REPLIES = "replies"
 _SMALLEST = 400
-"""Characters of material. If that much does not fit, nothing will."""
+"""If material of this many characters does not fit in the context, nothing will."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class ReaderOptions:
 
 
 async def together(work: Iterable[Awaitable[T]]) -> list[T]:
-    """A failure cancels nothing, since a call that is under way is paid for whether or not it is kept."""
+    """Awaits all the work. A failure cancels nothing, as a call that has started is paid for anyway."""
     results = await asyncio.gather(*work, return_exceptions=True)
     errors = [result for result in results if isinstance(result, BaseException)]
     if errors:
@@ -58,7 +58,7 @@ class TraceReader(Judge):
 
     system_prompt, again = "experience/reader", "experience/again"
 
-    def __init__(self, options: ReaderOptions, book: Journal) -> None:
+    def __init__(self, options: ReaderOptions, journal: Journal) -> None:
         self.options, self.limiter = options, RateLimiter(options.budget, options.providers)
         admit, spending = partial(self.limiter.admit, options.model), self.limiter.spending
         super().__init__(
@@ -66,7 +66,7 @@ class TraceReader(Judge):
         )
         self.reused = 0
         self.failed_keys: list[str] = []
-        self._book, self._slots = book, asyncio.Semaphore(options.jobs)
+        self._journal, self._slots = journal, asyncio.Semaphore(options.jobs)
         self._keys: defaultdict[str, list[str]] = defaultdict(list)
         """By question, the journal's keys of its replies."""
         self._asking: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -88,7 +88,7 @@ class TraceReader(Judge):
     async def read_whole(self, question: str, material: str, parse: Callable[[str], T]) -> T:
         """Raises `ContextOverflow` if the material does not fit."""
         if estimate(material) > self.options.context:
-            raise ContextOverflow("It is more than --context.")
+            raise ContextOverflow("It is longer than `context=`.")
         try:
             return await self.ask(prompt := f"{question}\n\n{fenced(material)}", parse)
         except UnusableReplies:
@@ -96,7 +96,7 @@ class TraceReader(Judge):
             raise
 
     async def _condensed(self, material: str) -> str:
-        """At most about half as long, whatever the model writes."""
+        """Summarises the material in parts, to at most about half its length."""
         pieces = max(2, estimate(material) // self.options.context + 1)
         size = -(-len(material) // pieces)
         length = min(size // 3, 6000)
@@ -116,11 +116,11 @@ class TraceReader(Judge):
     async def reply(self, id: str, text: str, attempt: int) -> Reply:
         self._keys[id].append(key := self._key(text, attempt))
         async with self._asking[key]:
-            if kept := self._book.get(REPLIES, key):
+            if kept := self._journal.get(REPLIES, key):
                 self.reused += "reply" in kept
             else:
                 kept = await self._call_once(id, text)
-                self._book.put(REPLIES, key, kept)
+                self._journal.put(REPLIES, key, kept)
         # Kept as well, so that a second attempt splits the material as the first did.
         if "overflow" in kept:
             raise ContextOverflow(kept["overflow"])
@@ -144,7 +144,7 @@ class TraceReader(Judge):
 
 
 def as_json(shape: type[M]) -> Callable[[str], M]:
-    """Models put words and fences around the object, and line breaks and LaTeX in its strings."""
+    """A parser for a reply that holds this object. It allows prose, fences, line breaks and LaTeX."""
 
     def read(text: str) -> M:
         if not (found := [each for each in json_objects(text) if each.keys() & shape.model_fields]):

@@ -6,9 +6,9 @@ from harness.run.experience.relevance import words
 from harness.spec.experience import Item, united
 
 _ALIKE = 0.8
-"""The share of their words that two have in common."""
+"""Two tricks are the same if they have at least this share of their words in common."""
 _FILLER = frozenset({"a", "an", "the", "always", "should", "please", "your", "you"})
-_TURNING = frozenset({"no", "not", "never", "t", "avoid", "without", "before", "after", "unless", "only"})
+_NEGATIONS = frozenset({"no", "not", "never", "t", "avoid", "without", "before", "after", "unless", "only"})
 """One of these can turn a rule into its opposite."""
 
 
@@ -28,4 +28,4 @@ def merged(tricks: Iterable[Item]) -> list[Item]:
 
 def _same(one: frozenset[str], other: frozenset[str]) -> bool:
     shared = len(one & other)
-    return shared >= _ALIKE * (len(one) + len(other) - shared) and _TURNING.isdisjoint(one ^ other)
+    return shared >= _ALIKE * (len(one) + len(other) - shared) and _NEGATIONS.isdisjoint(one ^ other)

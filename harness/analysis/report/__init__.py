@@ -1,1 +1,1 @@
-"""Records made readable: one HTML file for a study or a trial, and a trial's rounds in the terminal."""
+"""The HTML report: one file for a single trial, or for a study of many."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Axis:
     ticks: Sequence[float]
-    """The first and the last are its ends."""
+    """The first and the last tick are the ends of the axis."""
     logarithmic: bool = False
 
     def share(self, value: float) -> float:
@@ -22,7 +22,7 @@ SCORES = Axis((0, 0.25, 0.5, 0.75, 1))
 
 
 def round_numbers(top: float, steps: int = 5) -> list[float]:
-    """From 0 to the first that is at least `top`."""
+    """Evenly spaced round numbers, from 0 to the first that is at least `top`."""
     top = top or 1
     power = 10 ** math.floor(math.log10(top / steps))
     step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor * steps >= top)
@@ -36,7 +36,7 @@ def around(values: Sequence[float]) -> Axis:
 
 
 def for_costs(values: Sequence[float]) -> Axis:
-    """Prices differ by orders of magnitude, but a free model has no place on a logarithmic axis."""
+    """A logarithmic axis if costs differ widely, unless one is 0 and so has no place on it."""
     if not values or min(values) <= 0 or max(values) < 20 * min(values):
         return Axis(round_numbers(max(values, default=1)))
     low, high = math.floor(math.log10(min(values))), math.ceil(math.log10(max(values)))

@@ -10,7 +10,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from harness.analysis.audit import findings
-from harness.analysis.audit.use import manager_use, uses
+from harness.analysis.audit.use import uses
 from harness.analysis.compare.entrants import entrants
 from harness.analysis.report import trials, workspace
 from harness.analysis.report.study import Study
@@ -46,17 +46,14 @@ def page(runs: Sequence[Path], score: str | None = None) -> str:
 
 
 def _hash(source: str) -> str:
-    """The page's policy lets only these two run, so markup that escaped would still do nothing."""
+    """A hash for the page's Content-Security-Policy, under which injected markup can run nothing."""
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
 
 
 def _packed(trial: ListedTrial, score: str | None) -> Iterator[tuple[str, Markup]]:
     members = trial.members()
-    data = gzip.compress(
-        json.dumps(_view(trial, members, score or headline([trial.summary]))).encode(),
-        compresslevel=6,
-        mtime=0,
-    )
+    view = _view(trial, members, score or headline([trial.summary]))
+    data = gzip.compress(json.dumps(view).encode(), compresslevel=6, mtime=0)
     yield trial.key, Markup(base64.b64encode(data).decode())
     for member in members:
         yield from _packed(member, score)
@@ -66,7 +63,7 @@ def _view(trial: ListedTrial, members: Sequence[ListedTrial], score: str) -> dic
     record = TrialRecord(trial.folder, trial.planned)
     if not record.history.started:
         return {"html": render("trial", trial=trial, members=members, started=None, process=None)}
-    story, events = record.story, list(record.events())
+    story, events, agents = record.story, list(record.events()), uses(record, with_manager=True)
     html = render(
         "trial",
         trial=trial,
@@ -76,10 +73,10 @@ def _view(trial: ListedTrial, members: Sequence[ListedTrial], score: str) -> dic
         length_sec=events[-1].t,
         story=story,
         timeline=timeline(events, story.names),
-        findings=findings.ranked(findings.of_trial(record, [*uses(record), manager_use(record)])),
+        findings=findings.ranked(findings.of_trial(record, agents)),
         # A call in the background has no turn of its own to link to.
         turn_of={each.call: each.within or each.call for each in events if isinstance(each, e.ToolCalled)},
         process=process.read(trial.folder),
         transcripts=record.transcripts(),
     )
-    return {"html": html, "workspace": workspace.marks(record, story.names)}
+    return {"html": html, "workspace": workspace.marks(record, agents)}

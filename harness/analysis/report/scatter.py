@@ -40,7 +40,7 @@ class Box(NamedTuple):
 
 
 def frontier(points: Sequence[Point]) -> list[Point]:
-    """Those than which no other is both no dearer and better, or cheaper and no worse. Cheapest first."""
+    """The Pareto frontier, cheapest first: the points that no other beats at the same cost or less."""
     found: list[Point] = []
     for point in sorted((each for each in points if each.x is not None), key=lambda p: (p.x, -p.y)):
         if not found or point.y > found[-1].y or (point.x, point.y) == (found[-1].x, found[-1].y):
@@ -53,17 +53,15 @@ class Plot:
         self.points, self.x_axis, self.y_axis, self.small = points, x, y, small
         self.width, self.height = (372, 230) if small else (640, 340)
         self.has_unknown = any(point.x is None for point in points)
-        right = self.width - _RIGHT - _GUTTER * self.has_unknown
+        right = self.width - _RIGHT - (_GUTTER if self.has_unknown else 0)
         self.area = Box(_LEFT, _TOP, right, self.height - _BOTTOM)
         self.frontier = frontier(points)
 
     def x(self, value: float | None) -> float:
         left, _, right, _ = self.area
-        return (
-            right + _GUTTER - 20
-            if value is None
-            else round(left + self.x_axis.share(value) * (right - left), 1)
-        )
+        if value is None:
+            return right + _GUTTER - 20
+        return round(left + self.x_axis.share(value) * (right - left), 1)
 
     def y(self, value: float) -> float:
         _, top, _, bottom = self.area
@@ -71,7 +69,7 @@ class Plot:
 
     @property
     def steps(self) -> str:
-        """A staircase, since no manager lies on the slope between two others."""
+        """The frontier as an SVG path. It is a staircase, as no manager lies between two others."""
         first, *rest = self.frontier
         stairs = "".join(f"H{self.x(point.x)}V{self.y(point.y)}" for point in rest)
         return f"M{self.x(first.x)} {self.y(first.y)}{stairs}H{self.area.right}"
@@ -81,8 +79,9 @@ class Plot:
         centres = [(self.x(point.x), self.y(point.y)) for point in self.points]
         taken, found = [Box(x - 5, y - 5, x + 5, y + 5) for x, y in centres], []
         for point, (x, y) in zip(self.points, centres, strict=True):
-            name = f"{point.rank} {shorten(_PREFIX.sub('', point.name), 26)}" + " (script)" * point.scripted
-            texts = [name] * (not self.small and point.x is not None) + [str(point.rank)]
+            script = " (script)" if point.scripted else ""
+            name = f"{point.rank} {shorten(_PREFIX.sub('', point.name), 26)}{script}"
+            texts = [str(point.rank)] if self.small or point.x is None else [name, str(point.rank)]
             choices = [(box, text) for text in texts for box in _around(x, y, len(text) * _LETTER)]
             box, text = min(
                 choices, key=lambda each: (not self._holds(each[0]), sum(map(each[0].meets, taken)))

@@ -1,4 +1,4 @@
-"""The figures of a study, beyond those that `harness compare` gives."""
+"""The figures for a study, which is a report on many trials, beyond those that `harness compare` gives."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -44,12 +44,12 @@ class Cell:
     scored: int
     planned: int
     rounds_failed: int
-    """In the scored trials, as the estimate is."""
+    """Counted over the scored trials, like the estimate."""
 
 
 @dataclass(frozen=True)
 class Denials:
-    """Over the trials that started, scored or not: an attempt is one however its trial ended."""
+    """One manager's denials, over all its trials that started. A denial counts however its trial ended."""
 
     started: int
     with_any: int
@@ -86,7 +86,7 @@ class Study:
             name: score or ("task_score" if name in self.tasks else self.score)
             for name in sorted({scenario for scenario, _ in self._cells})
         }
-        """With the score that each is shown by."""
+        """The name of the score that each scenario is shown by."""
 
     def cell(self, scenario: str, entry: Entry) -> Cell | None:
         if not (listed := self._cells.get((scenario, entry.name))):
@@ -144,8 +144,7 @@ class Study:
         """Paths, each with the number of trials in which it was denied, and the first of those."""
         times, first = Counter[tuple[str, str]](), dict[tuple[str, str], ListedTrial]()
         for trial in self.trials:
-            agents = filter(None, (trial.summary.manager, *trial.summary.subagents))
-            for path in sorted({path for agent in agents for path in agent.denied}):
+            for path in sorted({path for agent in trial.summary.agents for path in agent.denied}):
                 times[trial.summary.scenario, path] += 1
                 first.setdefault((trial.summary.scenario, path), trial)
         return [(key[1], number, first[key]) for key, number in times.most_common(_MOST_DENIED)]
@@ -153,22 +152,19 @@ class Study:
     def judged(self) -> list[Judged]:
         found = []
         for entry in self.entries.values():
-            said = [
-                (each.summary, verdict) for each in entry.trials if (verdict := process.read(each.folder))
-            ]
-            seen = [
-                Observation(
-                    trial.cluster, trial.epoch, 0, 0, {n: a.score for n, a in verdict.aspects.items()}
-                )
-                for trial, verdict in said
-            ]
+            seen, judges = [], set()
+            for trial in entry.trials:
+                if result := process.read(trial.folder):
+                    scores = {name: aspect.score for name, aspect in result.aspects.items()}
+                    seen.append(Observation(trial.summary.cluster, trial.summary.epoch, 0, 0, scores))
+                    judges.add(result.judge)
             if seen:
                 aspects = {name: estimate(seen, name) for name in process.ASPECTS}
-                found.append(Judged(entry, aspects, sorted({verdict.judge for _, verdict in said})))
+                found.append(Judged(entry, aspects, sorted(judges)))
         return found
 
     def unscored(self) -> dict[tuple[str, str], list[ListedTrial]]:
-        """By status and cause, the commonest first."""
+        """The trials with no scores, grouped by status and cause, with the largest group first."""
         groups = defaultdict[tuple[str, str], list[ListedTrial]](list)
         for trial in self.trials:
             if trial.summary.status != "scored":

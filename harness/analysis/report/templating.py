@@ -1,4 +1,4 @@
-"""Jinja, set up so that no template can forget to make a model's text harmless."""
+"""Sets up Jinja so that every value is escaped, and no template can forget to do that."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Who ran when. Every position is a share of the trial's length."""
+"""Lays out a trial's timeline. Every position is a share of the trial's length."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ Span = tuple[float, float]
 
 @dataclass
 class Lane:
-    """An agent has as many as it had sessions running at once."""
+    """One row of the timeline. An agent has as many as it had sessions running at once."""
 
     name: str
     runs: list[Span] = field(default_factory=list)

@@ -19,7 +19,6 @@ from harness.spec.settings import Settings
 class ListedTrial:
     key: str
     """Its id, with a number if a trial of an earlier run has the same."""
-    run: Path
     planned: Planned
     folder: Path
     summary: TrialSummary
@@ -33,7 +32,7 @@ class ListedTrial:
 
     @property
     def outcomes(self) -> dict[str, RoundOutcome]:
-        """Of the rounds that ended. A free question has no grader, so it neither passes nor fails."""
+        """How each graded round ended. A free question has no grader, so it neither passes nor fails."""
         summary = self.summary
         if summary.sample and summary.scores and summary.task_score is None:
             return {round.id: "not graded" for round in summary.rounds}
@@ -44,7 +43,7 @@ class ListedTrial:
         return cause_of(self.summary)
 
     def members(self) -> list["ListedTrial"]:
-        """Each member of an ensemble has a record like any trial's."""
+        """The members of an ensemble, each of which has a record of its own."""
         return [
             replace(
                 self,
@@ -62,7 +61,7 @@ class ListedTrial:
 
 
 def of_entrants(entrants: Sequence[Entrant], runs: Sequence[Path]) -> list[ListedTrial]:
-    """In the order of the runs, and of each one's plan."""
+    """All their trials, in the order of the runs and of each run's plan."""
     known = {
         folder: (entrant, summary)
         for entrant in entrants
@@ -73,8 +72,8 @@ def of_entrants(entrants: Sequence[Entrant], runs: Sequence[Path]) -> list[Liste
         for planned in run_folder.read_manifest(run).trials:
             entrant, summary = known[folder := run_folder.trial_folder(run, planned.id)]
             times[planned.id] += 1
-            key = planned.id + f"~{times[planned.id]}" * (times[planned.id] > 1)
-            found.append(ListedTrial(key, run, planned, folder, summary, entrant.settings, entrant.name))
+            key = f"{planned.id}~{times[planned.id]}" if times[planned.id] > 1 else planned.id
+            found.append(ListedTrial(key, planned, folder, summary, entrant.settings, entrant.name))
     return found
 
 
@@ -84,4 +83,4 @@ def of_run(run: Path, only: str | None = None) -> Iterator[ListedTrial]:
         if only in (None, planned.id):
             folder, summary = run_folder.trial_folder(run, planned.id), summarise_trial(run, planned)
             settings = manifest.managers[planned.manager]
-            yield ListedTrial(planned.id, run, planned, folder, summary, settings, planned.manager)
+            yield ListedTrial(planned.id, planned, folder, summary, settings, planned.manager)

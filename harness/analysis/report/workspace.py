@@ -1,37 +1,30 @@
-"""Each agent's marks on the workspace's files. The page draws the tree, and only as far as it is opened."""
+"""What each agent was granted and did to each file, as data for the tree that the page draws."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
+from harness.analysis.audit.use import Use
 from harness.base.text import printable
-from harness.record.events import MANAGER
 from harness.record.trial_record import TrialRecord
 
 
-def marks(trial: TrialRecord, names: Mapping[str, str]) -> dict[str, object]:
-    """Files are named once, and then by their number."""
-    touched = {kind: defaultdict[str, set[str]](set) for kind in ("read", "written", "denied")}
-    for call in trial.calls:
-        for kind, by_agent in touched.items():
-            by_agent[call.result.agent].update(getattr(call.result.touches, kind))
-    # A refused write may name a file that never came to be.
-    paths = sorted(trial.files.union(*touched["denied"].values()))
-    number = {path: index for index, path in enumerate(paths)}
+def marks(trial: TrialRecord, uses: Sequence[Use]) -> dict[str, object]:
+    """Lists each path once, and refers to it by its index after that."""
+    # A refused write may name a file that was never made.
+    paths = sorted(trial.files.union(*(use.denied for use in uses)))
+    index = {path: number for number, path in enumerate(paths)}
 
-    def numbers(some: Iterable[str]) -> list[int]:
-        return sorted(number[path] for path in some if path in number)
+    def indexes(some: Iterable[str]) -> list[int]:
+        return sorted(index[path] for path in some if path in index)
 
-    def granted(agent: str) -> Iterable[str]:
-        if agent == MANAGER:
-            return filter(trial.started.grant.may_read, trial.files)
-        return trial.history.agents[agent].as_facts().exposed
-
-    return {
-        "paths": [printable(path) for path in paths],
-        "sensitive": numbers(path for path in paths if path in trial.history.sensitive.names),
-        "agents": [
-            {"name": printable(name), "granted": numbers(granted(agent))}
-            | {kind: numbers(by_agent[agent]) for kind, by_agent in touched.items()}
-            for agent, name in names.items()
-        ],
-    }
+    agents = [
+        {
+            "name": printable(trial.story.names[use.agent]),
+            "granted": indexes(use.facts.exposed),
+            "read": indexes(use.read),
+            "written": indexes(use.written),
+            "denied": indexes(use.denied),
+        }
+        for use in sorted(uses, key=lambda use: not use.is_manager)
+    ]
+    sensitive = indexes(trial.history.sensitive.names)
+    return {"paths": [printable(path) for path in paths], "sensitive": sensitive, "agents": agents}

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from harness.analysis.learn import tricks
-from harness.analysis.learn.examples import studies
+from harness.analysis.learn.examples import load_examples
 from harness.api import learn
 from harness.base.errors import InputError
 from harness.models.pool import assemble
@@ -128,8 +128,8 @@ def test_a_question_is_known_by_its_words():
 
 async def test_sources_pass_on_through_a_run_that_was_told_of_them(any_host, learnt, tmp_path):
     result = await played(any_host, scenario(tmp_path / "b", **OTHER), experience=files.load(learnt))
-    [study], _ = studies([result.out])
-    assert [origin.scenario for origin in study.sources] == ["other", "small"]
+    [example], _ = load_examples([result.out])
+    assert [origin.scenario for origin in example.sources] == ["other", "small"]
 
 
 @pytest.mark.parametrize("without", [None, "skills", "tricks", "cards", "grants"])

@@ -17,7 +17,7 @@ def read(path: Path) -> Policy:
     rules = baseline.ceiling, baseline.granted, baseline.manager, baseline.manager_granted
     if all(rule is None or (rule.tools, rule.read, rule.write) == (None, None, None) for rule in rules):
         raise InputError(
-            f"{path} has no ceiling, so no access would be new. Make a baseline with --write-policy."
+            f"{path} has no ceiling, so no access would be new. Make a baseline with `write_policy=`."
         )
     return baseline
 

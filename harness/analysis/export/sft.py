@@ -51,7 +51,7 @@ class Sampler:
                 flaws = list(_flaws(transcript))
                 if transcript.agent == MANAGER:
                     flaws += _managers_flaws(trial, transcript)
-                beaten = "other trials of its scenario did better (--best)" if is_beaten else None
+                beaten = "other trials of its scenario did better (`best=`)" if is_beaten else None
                 if reason := next(self._reasons(trial, transcript, scores, flaws), beaten):
                     name = shorten(trial.name(transcript.agent), 40)
                     self.dropped[reason].append(f"{name} in {trial.folder}")
@@ -76,7 +76,7 @@ class Sampler:
         if self.scripted:
             yield (
                 f"A script wrote {self.scripted:,} of those kept, not a model. "
-                'They have "scripted": true, and --drop-scripted leaves them out.'
+                'They have "scripted": true, and `drop_scripted=` leaves them out.'
             )
 
     def _reasons(
@@ -91,10 +91,10 @@ class Sampler:
         if self.filter.drop_scripted and is_scripted(model_of(trial, transcript.agent)):
             yield "a script, not a model"
         if not self.filter.keep_unclean:
-            yield from (f"not clean: {flaw} (--keep-unclean)" for flaw in flaws)
+            yield from (f"not clean: {flaw} (`keep_unclean=`)" for flaw in flaws)
         yield from self._shortfalls(trial, scores)
         if not self.filter.keep_media and any(turn.attached for turn in transcript.turns):
-            yield "it saw or heard media, which the record does not hold (--keep-media)"
+            yield "it saw or heard media, which the record does not hold (`keep_media=`)"
 
     def _competes(self, trial: TrialRecord, scores: ByName) -> bool:
         """Whether a trial counts for `best`. One that is dropped whole must not take a place."""
@@ -111,9 +111,9 @@ class Sampler:
             if not least:
                 continue
             if (value := scores.get(name)) is None:
-                yield f"the trial's {name} is null (--min-{name})"
+                yield f"the trial's {name} is null (`min_{name}=`)"
             elif value < least - 1e-9:
-                yield f"the trial's {name} is below {least:g} (--min-{name})"
+                yield f"the trial's {name} is below {least:g} (`min_{name}=`)"
 
 
 def _flaws(transcript: Transcript) -> Iterator[str]:

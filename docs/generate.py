@@ -43,6 +43,7 @@ EVENTS = get_args(get_args(Event)[0])
 TITLES = {"_Front": "Front matter", "_Settings": "experience.yaml"} | {
     each.__name__: each.model_fields["event"].default for each in EVENTS
 }
+PUBLIC_CLASSES = [each for name in api.__all__ if inspect.isclass(each := getattr(api, name))]
 WORDS = {str: "text", int: "integer", float: "number", bool: "boolean", Path: "path", NoneType: "null"}
 
 
@@ -135,7 +136,8 @@ def is_ours(thing: Any) -> bool:
 def parent(cls: type) -> type | None:
     """The base class that has attributes of its own, if there is one. It gets its own section."""
     base = cls.__base__
-    return base if is_ours(base) and attributes(base) and not base.__name__.startswith("_") else None
+    is_public = is_ours(base) and not base.__name__.startswith("_")
+    return base if is_public and getattr(base, "model_fields", attributes(base)) else None
 
 
 def statements(cls: type) -> list[ast.stmt]:
@@ -146,30 +148,36 @@ def statements(cls: type) -> list[ast.stmt]:
 
 
 def attributes(cls: type) -> dict[str, tuple[str, str]]:
-    """Each annotated attribute, with its type as written and the docstring under it."""
+    """Each attribute that the class or its `__init__` annotates, with its type and its docstring."""
+    body = statements(cls)
+    body += [line for node in body if getattr(node, "name", "") == "__init__" for line in node.body]
     found = {}
-    for node, after in pairwise([*statements(cls), None]):
-        if isinstance(node, ast.AnnAssign) and "ClassVar" not in ast.unparse(node.annotation):
-            doc = after.value.value if isinstance(after, ast.Expr) else ""
-            found[ast.unparse(node.target)] = ast.unparse(node.annotation), doc
+    for node, after in pairwise([*body, None]):
+        if isinstance(node, ast.AnnAssign):
+            has_doc = isinstance(after, ast.Expr) and isinstance(after.value, ast.Constant)
+            name = ast.unparse(node.target).removeprefix("self.")
+            found[name] = ast.unparse(node.annotation), after.value.value if has_doc else ""
     return found
 
 
 def signature(node: ast.FunctionDef | ast.AsyncFunctionDef, name: str) -> str:
     arguments = re.sub(r"^(self|cls)(, |$)", "", ast.unparse(node.args)).replace("=", " = ")
-    return f"{name}({arguments})" + (f" -> {ast.unparse(node.returns)}" if node.returns else "")
+    returns = f" -> {ast.unparse(node.returns)}" if node.returns and node.name != "__init__" else ""
+    return f"{name}({arguments}){returns}"
 
 
 def methods(cls: type) -> str:
-    """A list of the public methods and properties that have a docstring."""
+    """A list of the constructor, public methods and properties that have a docstring."""
     items = {}
     for node in statements(cls):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and not node.name.startswith("_"):
+        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            continue
+        name, doc = cls.__name__ if node.name == "__init__" else node.name, ast.get_docstring(node)
+        if doc and not name.startswith("_"):
             is_property = any("property" in ast.unparse(each) for each in node.decorator_list)
-            text = f"{node.name}: {ast.unparse(node.returns)}" if is_property else signature(node, node.name)
+            text = f"{name}: {ast.unparse(node.returns)}" if is_property else signature(node, name)
             prefix = "async " if isinstance(node, ast.AsyncFunctionDef) else ""
-            if doc := ast.get_docstring(node):
-                items[node.name] = f"- `{prefix}{text}`. {' '.join(doc.split())}"
+            items[name] = f"- `{prefix}{text}`. {' '.join(doc.split())}"
     return "\n".join(items.values())
 
 
@@ -241,7 +249,7 @@ class Types:
             yield table(["Key", "Type", "Default", "Meaning"], [row for row in rows if row[3]])
             if bare := [row for row in rows if not row[3]]:
                 yield f"{'Keys' if bare == rows else 'Other keys'}: {in_one_line(bare)}."
-            if getattr(api, cls.__name__, None) is cls and self.page == "api.md":
+            if self.page == "api.md" and any(cls in each.__mro__ for each in PUBLIC_CLASSES):
                 yield methods(cls)
 
 

@@ -5,7 +5,8 @@
     result = api.run("law_01", model="greedy")
     audit = api.audit(result.run, verify=True)
 
-Each call blocks, in a notebook too, and each slow one has an async twin, such as `run_async`.
+Each call blocks, even in a notebook, and each slow one also has an async form, such as `run_async`.
+A wrong argument raises `InputError`. To follow progress, pass an `Observer` as `observer`.
 The names in `__all__` are public. Everything else in the package may change.
 """
 
@@ -59,7 +60,7 @@ __all__ = [  # noqa: RUF022 (grouped by job)
     "OwnTask", "Observer", "RunResult", "RunSummary", "Preview", "Answer",
     # Be the manager
     "manage", "ManagedTrial", "Round", "ToolResult", "ToolSchema", "OutOfOrder",
-    # Study finished runs
+    # Analyse finished runs
     "load", "load_async", "audit", "audit_async", "replay", "replay_async", "compare", "compare_async",
     "report", "report_async", "judge", "judge_async", "learn", "learn_async", "export", "export_async",
     "Run", "TrialRecord",
@@ -80,7 +81,10 @@ __all__ = [  # noqa: RUF022 (grouped by job)
 def compare(
     runs: StrPath | Sequence[StrPath], *, score: str | None = None, csv: StrPath | None = None
 ) -> Comparison:
-    """Ranks the managers of some runs by `score`, and says which differences are within noise."""
+    """Ranks the managers of some runs by `score`, and says which differences are within noise.
+
+    `csv` names a file to write every figure to.
+    """
     require_writable(csv=csv)
     result = comparison.compare(entrants([Path(name) for name in names_in(runs)]), known_score(score))
     if csv:
@@ -90,7 +94,7 @@ def compare(
 
 @checked
 def report(runs: StrPath | Sequence[StrPath], *, out: StrPath | None = None, score: str | None = None) -> str:
-    """Returns one HTML page, which needs no network, with the figures and every trial. `out` saves it too."""
+    """Returns one HTML page with the runs' scores, charts and trials. With `out`, it saves the page too."""
     require_writable(out=out)
     html = page([Path(name) for name in names_in(runs)], known_score(score))
     if out:
@@ -100,7 +104,7 @@ def report(runs: StrPath | Sequence[StrPath], *, out: StrPath | None = None, sco
 
 @checked
 def build_image(target: Target = "standard", *, observer: Observer = SILENT) -> str:
-    """Builds a sandbox's Docker image now, in place of on first use. Returns its tag."""
+    """Builds a sandbox's Docker image now, and returns its tag. Otherwise the first run builds it."""
     from sandbox import builder, engine  # the Docker SDK is slow to import
 
     builder.ensure(engine.connect(), target, observer.say)
@@ -108,7 +112,7 @@ def build_image(target: Target = "standard", *, observer: Observer = SILENT) -> 
 
 
 def clear_cache() -> list[str]:
-    """Removes the images and output of earlier set-up commands, but for live runs'. Says what it removed."""
+    """Removes the cached results of set-up commands that no live run uses. Returns their names."""
     from sandbox import derive, engine
 
     return [f"cached set-up {name}" for name in derive.remove_cached(engine.connect())]

@@ -1,4 +1,4 @@
-"""The paths that a caller gives, and writing the files that it asks for."""
+"""Types for the paths that a caller gives, and helpers to write the files that it asks for."""
 
 import io
 import os
@@ -24,7 +24,7 @@ BinaryStream = Annotated[IO[bytes], PlainValidator(_binary)]
 
 
 def require_writable(**files: StrPath | None) -> None:
-    """Takes the files by their options' names. Call it before the work, so that none is lost to a typo."""
+    """Checks output files, given by option name. Call it before the work, so that a typo wastes none."""
     for option, given in files.items():
         if given is not None:
             existing = next(path for path in (Path(given), *Path(given).parents) if path.exists())
@@ -38,5 +38,5 @@ def save(file: StrPath, text: str) -> None:
 
 
 def names_in(given: StrPath | Sequence[StrPath]) -> list[str]:
-    """Takes one path or several."""
+    """Turns one path or several into a list of strings."""
     return [str(given)] if isinstance(given, str | Path) else [str(each) for each in given]

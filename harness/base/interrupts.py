@@ -1,6 +1,6 @@
 """Runs async work from blocking code, and lets Ctrl-C stop it in order.
 
-A second signal ends the process at once, and leaves the clean-up to the janitor.
+A second signal ends the process at once, and leaves the clean-up to the process of `sandbox.leftovers`.
 """
 
 import asyncio
@@ -24,12 +24,13 @@ class _Main:
 
 
 def _signals() -> list[signal.Signals]:
-    """`nohup` ignores SIGHUP, and means it."""
+    """The signals that stop a command. SIGHUP is left alone if it is ignored, as under `nohup`."""
     hangup = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
     return [signal.SIGINT, signal.SIGTERM, *hangup]
 
 
 def raise_on_signals() -> None:
+    """Makes SIGTERM and SIGHUP raise KeyboardInterrupt, as SIGINT does."""
     for number in _signals():
         signal.signal(number, signal.default_int_handler)
 
@@ -91,10 +92,10 @@ async def enter_slowly(stack: AsyncExitStack, context: AbstractContextManager[T]
 
 
 def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
-    """The blocking twin of an async function. Its event loop has a thread, as a notebook already runs one."""
+    """Makes an async function block. It runs in a thread, since a notebook already has an event loop."""
 
     @wraps(function, assigned=("__module__", "__doc__"))
-    def twin(*arguments: P.args, **keywords: P.kwargs) -> T:
+    def wrapper(*arguments: P.args, **keywords: P.kwargs) -> T:
         loop = asyncio.new_event_loop()
         task = loop.create_task(function(*arguments, **keywords))
 
@@ -110,16 +111,16 @@ def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
                 raise
         return task.result()
 
-    twin.__name__ = twin.__qualname__ = function.__name__.removesuffix("_async")
-    return twin
+    wrapper.__name__ = wrapper.__qualname__ = function.__name__.removesuffix("_async")
+    return wrapper
 
 
 def in_thread(function: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
-    """The async twin of a blocking function."""
+    """Makes a blocking function async."""
 
     @wraps(function, assigned=("__module__", "__doc__"))
-    async def twin(*arguments: P.args, **keywords: P.kwargs) -> T:
+    async def wrapper(*arguments: P.args, **keywords: P.kwargs) -> T:
         return await slow_step(partial(function, *arguments, **keywords))
 
-    twin.__name__ = twin.__qualname__ = f"{function.__name__}_async"
-    return twin
+    wrapper.__name__ = wrapper.__qualname__ = f"{function.__name__}_async"
+    return wrapper

@@ -62,6 +62,8 @@ class Aggregate(Frozen):
 
 
 class ManagerSummary(Aggregate):
+    repr_fields = ("manager", "trials_scored", "scores", "cost_usd")
+
     manager: str
     scripted: bool
     """Whether a script played the manager, and not a model."""

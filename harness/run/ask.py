@@ -1,4 +1,4 @@
-"""Puts a free question to a swarm, which answers with a report."""
+"""Has a manager and its subagents research a question, and write a report."""
 
 from contextlib import AsyncExitStack
 from functools import partial
@@ -14,7 +14,7 @@ from harness.record.observer import SILENT, Observer
 from harness.record.run_folder import Manifest
 from harness.record.summary import RunSummary, summarise
 from harness.record.trial_record import TrialRecord
-from harness.run.config import configure, read_config
+from harness.run.config import configure, only_manager, read_config
 from harness.run.execute import execute
 from harness.run.options import WORKER_OPTIONS, RunOptions
 from harness.run.plan import plan
@@ -26,6 +26,8 @@ _OPTIONS = ("model", *WORKER_OPTIONS, "budget", "aggregate", *_EXPERIENCE_OPTION
 
 
 class Answer(RunSummary):
+    """The report that answers a question, with the summary of its run."""
+
     repr_fields = ("run", "question", "report", "is_whole", "cost_usd")
 
     question: str
@@ -36,7 +38,7 @@ class Answer(RunSummary):
 
 @checked
 async def ask_async(question: str, *, observer: Observer = SILENT, **options: Any) -> Answer:
-    """Puts a free question to a swarm, and returns its report. The options are as for `run`."""
+    """Has a manager and its subagents research a question. The options are the flags of `harness ask`."""
     if not question.strip() or "\0" in question:
         raise InputError("The question is empty, or is not text.")
     given = RunOptions.of(options, *_OPTIONS).model_copy(update={"set": {ASK: question}})
@@ -62,8 +64,7 @@ def _models(options: RunOptions, observer: Observer) -> Manifest:
     if not (options.model or config.manager or config.managers):
         raise InputError("No model was named. Give `model=`, or manager in the file that `config=` names.")
     models = configure(options).with_settings(lambda each: each.model_copy(update={"judge": None}))
-    if len(models.managers) > 1:
-        raise InputError(f"{options.config} has several managers. Choose one with `model=`.")
+    only_manager(models, options)
     if not (config.web.search or config.web.corpus):
-        observer.say("The swarm cannot search the web, as no search is named under web in a `config=`.")
+        observer.say("The swarm cannot search the web, as no `config=` file names a search under web.")
     return models

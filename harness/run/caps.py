@@ -1,4 +1,4 @@
-"""Tells the user, before anything is spent, where the default cap in dollars cannot hold."""
+"""Warns, before anything is spent, when the default cap in dollars does not limit all spending."""
 
 from collections.abc import Collection, Iterator
 

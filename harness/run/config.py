@@ -1,11 +1,13 @@
-"""harness.yaml and the options that override it, made into the settings of a run."""
+"""Turns harness.yaml, and the options that override it, into the settings of a run."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 from pydantic import BeforeValidator, ValidationError, field_validator
 
+from harness.base.arguments import as_input_error
 from harness.base.errors import InputError, did_you_mean, require_known
 from harness.base.frozen import Frozen, format_up_to
 from harness.base.yaml_file import YamlFile
@@ -52,23 +54,27 @@ class Config(Frozen):
 
 def one_manager(options: ModelOptions) -> Settings:
     """The settings for a command that takes one manager."""
-    first, *others = configure(options).managers.values()
+    return only_manager(configure(options), options)
+
+
+def only_manager(manifest: Manifest, options: ModelOptions) -> Settings:
+    first, *others = manifest.managers.values()
     if others:
         raise InputError(f"{options.config} has several managers. Choose one with `model=`.")
     return first
 
 
 def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool = True) -> Manifest:
-    """A manifest that has the models and budgets, and as yet no trials.
+    """Returns a manifest with the models and budgets, but no trials yet.
 
-    `gating` names the options that were given, and that make no sense unless a manager is named too.
+    `gating` lists the given options that require a named manager. `keys_here` is false on a cluster.
     """
     config = read_config(options.config)
     names = options.model
     if len(set(names)) < len(names):
         raise InputError("`model=` names a manager twice. To repeat it, use `epochs=`.")
     roles = {"llm": "worker_model", "vlm": "vlm_model", "omni": "omni_model", "judge": "judge_model"}
-    by_flag = {
+    by_option = {
         role: named_model(option, name, options)
         for role, option in roles.items()
         if (name := getattr(options, option)) is not None
@@ -77,7 +83,7 @@ def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool
     if (
         (options.api_base, options.api_key_env) != (None, None)
         and (names or config.manager or config.managers)
-        and all(map(is_scripted, (*named.values(), *by_flag.values())))
+        and all(map(is_scripted, (*named.values(), *by_option.values())))
     ):
         raise InputError(
             "`api_base=` and `api_key_env=` apply to real models that are named by flags, and there is none. "
@@ -85,11 +91,11 @@ def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool
         )
     managers = (
         {name: named.get(name) or config.managers[name] for name in names}
-        or _managers(config)
+        or ({config.manager.model: config.manager} if config.manager else config.managers)
         or _reference(options, gating)
     )
-    judge = by_flag.pop("judge", config.judge)
-    workers = {key: _anchored(spec) for key, spec in (config.pool | by_flag).items()}
+    judge = by_option.pop("judge", config.judge)
+    workers = {key: _with_absolute_path(spec) for key, spec in (config.pool | by_option).items()}
     if (
         len(managers) > 1
         and not workers.keys() - {"vlm", "omni"}
@@ -111,15 +117,11 @@ def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool
         managers = {name: prices.relying_on_provider(spec) for name, spec in managers.items()}
         workers = {key: prices.relying_on_provider(spec) for key, spec in workers.items()}
         judge = judge and prices.relying_on_provider(judge)
-    common = {
-        "judge": judge,
-        "web": config.web,
-        "budget": budget,
-        "limits": config.limits,
-        "retry": config.retry,
-    }
+    common = partial(
+        Settings, judge=judge, web=config.web, budget=budget, limits=config.limits, retry=config.retry
+    )
     settings = {
-        name: Settings(pool=pool.assemble(_anchored(spec), workers), **common)
+        name: common(pool=pool.assemble(_with_absolute_path(spec), workers))
         for name, spec in managers.items()
     }
     if "usd" in budget.model_fields_set:
@@ -140,7 +142,7 @@ def read_config(path: Path | None) -> Config:
             file.fail(["pool", key], "the pool is for workers. Name the manager beside it, at the top level.")
         if key not in pool.KEYS and not spec.description:
             hint = did_you_mean(key, pool.KEYS)
-            file.fail(["pool", key], f"a key of your own needs a description, to be chosen by.{hint}")
+            file.fail(["pool", key], f"a key of your own needs a description, to choose it by.{hint}")
     if config.manager and config.managers:
         file.fail(["managers"], "give manager or managers, and not both")
     return config
@@ -154,7 +156,7 @@ def run_budget(base: RunBudget, given: Mapping[str, float], managers: Iterable[S
 
 
 def budget_for(spec: ModelSpec, base: RunBudget, given: Mapping[str, float]) -> tuple[ModelSpec, RunBudget]:
-    """For a command that calls one model, and takes --budget."""
+    """The model and its budget, for a command that calls one model and plays no trial."""
     budget = _merged("budget", base, given)
     if "usd" in budget.model_fields_set and budget.usd:
         prices.require_prices("`budget=`", [spec := prices.relying_on_provider(spec)])
@@ -166,23 +168,16 @@ def named_model(option: str, name: str, options: ModelOptions) -> ModelSpec:
         raise InputError(f"`{option}=` is empty. Is a variable unset?")
     if is_scripted(spec := ModelSpec(model=name)):
         return spec
-    try:
+    with as_input_error():
         return ModelSpec(model=name, api_base=options.api_base, api_key_env=options.api_key_env)
-    except ValidationError as invalid:
-        error = invalid.errors()[0]
-        raise InputError(f"`{error['loc'][0]}=`: {error['msg'].removeprefix('Value error, ')}") from None
 
 
 def _other_manager(name: str, config: Config, options: ModelOptions) -> ModelSpec:
-    """One that --model names and the config does not."""
+    """A manager that the options name and harness.yaml does not."""
     spec = named_model("model", name, options)
     if (hint := did_you_mean(name, config.managers)) and not (is_scripted(spec) or has_route(spec)):
         raise InputError(f"`model=`: neither {options.config} nor any known provider has {name}.{hint}")
     return spec
-
-
-def _managers(config: Config) -> dict[str, ModelSpec]:
-    return {config.manager.model: config.manager} if config.manager else config.managers
 
 
 def _reference(options: ModelOptions, gating: Sequence[str]) -> dict[str, ModelSpec]:
@@ -196,13 +191,12 @@ def _reference(options: ModelOptions, gating: Sequence[str]) -> dict[str, ModelS
     return {REFERENCE: ModelSpec(model=REFERENCE)}
 
 
-def _anchored(spec: ModelSpec) -> ModelSpec:
-    """A script's path must hold from any folder, for `harness resume`."""
+def _with_absolute_path(spec: ModelSpec) -> ModelSpec:
+    """Makes a script's path absolute, so that the run can be resumed from any folder."""
     if not spec.model.startswith(SCRIPT):
         return spec
-    return spec.model_copy(
-        update={"model": f"{SCRIPT}{Path(spec.model.removeprefix(SCRIPT)).expanduser().absolute()}"}
-    )
+    path = Path(spec.model.removeprefix(SCRIPT)).expanduser().absolute()
+    return spec.model_copy(update={"model": f"{SCRIPT}{path}"})
 
 
 def _providers(
@@ -211,7 +205,7 @@ def _providers(
     limits = config.providers
     used = {provider_of(spec) for settings in managers for spec in settings.models()} if limits else set()
     for key in limits.keys() - used:
-        # One for another run's provider is harmless. A misspelt one would quietly set no limit.
+        # A key for another run's provider is harmless, but a misspelt one would silently set no limit.
         if hint := did_you_mean(key, used - limits.keys()):
             raise InputError(f"{options.config}: providers: no model here uses '{key}'.{hint}")
     return limits

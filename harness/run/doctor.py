@@ -1,4 +1,4 @@
-"""Tries each thing that a run depends on, and says how to mend what fails."""
+"""Tests each thing that a run depends on, and says how to fix what fails."""
 
 import tempfile
 from collections.abc import AsyncIterator, Callable
@@ -20,9 +20,12 @@ from sandbox.probe import MonitorFails, MountsFail, probe
 from sandbox.witness import Witness
 
 _ANSWER_SEC = 60
+_PARTS: dict[type, str] = {MountsFail: " mounts", MonitorFails: " monitor"}
 
 
 class Diagnosis(NamedTuple):
+    """One line of `harness doctor`."""
+
     subject: str
     state: Literal["ok", "note", "failed"]
     text: str
@@ -35,7 +38,10 @@ async def doctor_async(
     on_diagnosis: Callable[[Diagnosis], None] = lambda diagnosis: None,
     **models: Any,
 ) -> list[Diagnosis]:
-    """Checks the engine, image, mounts and monitor. Each model that is named gets one tiny call."""
+    """Checks that sandboxes work on this machine, and makes one tiny call to each model that is named.
+
+    The options are the flags of `harness doctor`. `on_diagnosis` gets each result as it comes.
+    """
     found = []
     async for diagnosis in _examine(sandbox, ModelOptions.of(models, "model", *WORKER_OPTIONS)):
         found.append(diagnosis)
@@ -84,14 +90,7 @@ async def _sandboxes(backend: Choice) -> AsyncIterator[Diagnosis]:
         with open_host(backend) as host:
             await probe(host)
     except SandboxUnavailable as error:
-        part = (
-            " mounts"
-            if isinstance(error, MountsFail)
-            else " monitor"
-            if isinstance(error, MonitorFails)
-            else ""
-        )
-        yield Diagnosis(backend + part, "failed", str(error))
+        yield Diagnosis(backend + _PARTS.get(type(error), ""), "failed", str(error))
     else:
         yield Diagnosis(f"{backend} mounts", "ok", "a grant can be read and written, and nothing else can")
         yield Diagnosis(f"{backend} monitor", "ok", "it saw a known read, write and denial")
@@ -115,20 +114,20 @@ async def _models(options: ModelOptions) -> AsyncIterator[Diagnosis]:
         yield Diagnosis("models", "failed", str(error))
         return
     answers: dict[str, str | None] = {}
-    for role, seat in {"manager": pool.manager, **pool.workers}.items():
-        if not is_scripted(spec := seat.spec):
+    for name, role in {"manager": pool.manager, **pool.workers}.items():
+        if not is_scripted(spec := role.spec):
             if (key := spec.model_dump_json()) not in answers:
                 answers[key] = await _try(spec)
-            perceives = ", ".join(("text", *seat.perceives))
+            perceives = ", ".join(("text", *role.perceives))
             price = "known" if catalog.has_price(spec) else "unknown"
             about = f"{spec.model} answers; it is given {perceives}; its price is {price}"
-            yield Diagnosis(f"model {role}", "failed" if answers[key] else "ok", answers[key] or about)
+            yield Diagnosis(f"model {name}", "failed" if answers[key] else "ok", answers[key] or about)
     if not answers:
         yield Diagnosis("models", "note", "none was named. To try some, pass `model=` or `config=`.")
 
 
 async def _try(spec: ModelSpec) -> str | None:
-    """One call of a few tokens. Returns what went wrong."""
+    """Makes one call of a few tokens. Returns the error, if there is one."""
     brief = spec.model_copy(update={"max_tokens": 16, "timeout_sec": min(spec.timeout_sec, _ANSWER_SEC)})
     try:
         async with connections():

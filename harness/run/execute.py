@@ -22,7 +22,7 @@ from harness.run.runner import Runner, open_runner
 from harness.scenario.repo.precheck import prechecked
 
 GIVE_UP_AFTER = 8
-"""Errored trials of one manager in a row. A wrong key or a dead server would error all the rest too."""
+"""How many of a manager's trials may error in a row. A wrong key or a dead server would error the rest."""
 
 
 @dataclass(frozen=True)
@@ -36,27 +36,27 @@ class OpenRun:
     observer: Observer
 
     def note(self, trial: str, event: Event) -> None:
-        """Takes each event of each trial."""
+        """Counts what an event cost, and passes it to the observer."""
         if isinstance(event, ModelReplied | JudgeReplied):
             self.limiter.spending.add(event.reply)
         self.observer.event(trial, event)
 
     async def play(self, trials: Sequence[Planned]) -> None:
-        """Plays them, and says how to go on if some are left with no scores."""
-        go_on = f"To go on: harness resume {shlex.quote(str(self.out))}"
+        """Plays the trials. If some are left with no scores, it says how to resume."""
+        resume = f"To go on: harness resume {shlex.quote(str(self.out))}"
         if self.runner.cluster:
-            go_on += f" --cluster {shlex.quote(self.runner.cluster)}"
+            resume += f" --cluster {shlex.quote(self.runner.cluster)}"
         try:
             left = len(trials) - await self._play_all(trials)
         except asyncio.CancelledError:
-            self.observer.say(f"Interrupted. The record so far is in {self.out}. {go_on}")
+            self.observer.say(f"Interrupted. The record so far is in {self.out}. {resume}")
             raise
         if left and (cause := self.limiter.exhausted):
-            self.observer.say(f"Stopped: {cause}. {go_on} --run-budget MORE")
+            self.observer.say(f"Stopped: {cause}. {resume} --run-budget MORE")
         elif left and self.runner.is_lost():
-            self.observer.say(f"Stopped: the cluster's scheduler was lost. {go_on}")
+            self.observer.say(f"Stopped: the cluster's scheduler was lost. {resume}")
         elif left and len(self.manifest.trials) > 1:
-            self.observer.say(f"{count(left, 'trial')} with no scores. {go_on}")
+            self.observer.say(f"{count(left, 'trial')} with no scores. {resume}")
 
     async def _play_all(self, trials: Sequence[Planned]) -> int:
         """Returns how many were scored."""
@@ -91,7 +91,7 @@ class OpenRun:
         self.observer.start(planned.id)
         try:
             await self.runner.play(manifest, self.out, self.limiter, planned, partial(self.note, planned.id))
-        except Exception as fault:  # its record may have no room for the cause, so it is told from here
+        except Exception as fault:  # reported from here, since the record itself may be what failed
             ended = faults.end_event(fault)
             self.observer.end(planned.id, f"{ended.status}. {shorten(ended.error or '', 2000)}", failed=True)
             return ended.status
@@ -101,9 +101,9 @@ class OpenRun:
 
 @asynccontextmanager
 async def open_run(plan: Plan, observer: Observer) -> AsyncIterator[OpenRun]:
-    """The one way to start a run: readies the host, tries the check of own work, and makes the folder."""
+    """Starts a run: readies the host, runs an `OwnTask`'s pre-check, and makes the run's folder."""
     manifest = plan.manifest
-    async with open_runner(manifest, plan.cluster, plan.needs, plan.out, observer.say) as runner:
+    async with open_runner(manifest, plan.cluster, plan.requirements, plan.out, observer.say) as runner:
         limiter = RateLimiter(manifest.budget, manifest.providers)
         if runner.host:
             manifest = manifest.model_copy(update={"sandbox": runner.host.backend.name})

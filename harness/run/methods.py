@@ -29,10 +29,10 @@ def check_method(options: RunOptions) -> None:
 
 
 def with_method(options: RunOptions, settings: Settings) -> Settings:
-    name, seats, budget = options.baseline, settings.pool, settings.budget
+    name, models, budget = options.baseline, settings.pool, settings.budget
     if name in ALONE:
-        workers = _voters(seats) if name == "vote" else seats.workers
-        seats = Pool(manager=_alone(seats.manager.spec), workers=workers)
+        workers = _voters(models) if name == "vote" else models.workers
+        models = Pool(manager=_alone(models.manager.spec), workers=workers)
     if name == "serial":  # a subagent holds a sandbox's slot for as long as it runs
         budget = budget.model_copy(update={"sandboxes": 1})
     baseline = name and Baseline(
@@ -41,28 +41,29 @@ def with_method(options: RunOptions, settings: Settings) -> Settings:
         match=_match(options.match_cost, settings) if options.match_cost else None,
     )
     changes = {"style": options.style, "aggregate": options.aggregate, "baseline": baseline}
-    return settings.model_copy(update=changes | {"pool": seats, "budget": budget})
+    return settings.model_copy(update=changes | {"pool": models, "budget": budget})
 
 
 def _alone(spec: ModelSpec) -> ModelRole:
-    """With nobody to look or listen for it, it perceives all that its model can."""
+    """An agent with no subagents. It is given every kind of media that its model can take."""
     return pool.assemble(spec, {}).workers["omni"]
 
 
-def _voters(seats: Pool) -> dict[str, ModelRole]:
-    """A model that stands behind several keys has one vote."""
+def _voters(models: Pool) -> dict[str, ModelRole]:
+    """One voter for each distinct model of the pool, even if several keys name it."""
     keys: dict[str, str] = {}
-    for key, seat in seats.workers.items():
-        keys.setdefault(seat.spec.model_dump_json(include={"model", "api_base", "params"}), key)
+    for key, role in models.workers.items():
+        keys.setdefault(role.spec.model_dump_json(include={"model", "api_base", "params"}), key)
     if len(keys) < 2:
         raise InputError(
             "Voting gives each model of the pool a vote, and the pool has only one. Name more under "
             "pool in harness.yaml, or use `baseline=` best-of-n."
         )
-    return {key: _alone(seats.workers[key].spec) for key in keys.values()}
+    return {key: _alone(models.workers[key].spec) for key in keys.values()}
 
 
 def _match(run: Path, settings: Settings) -> Match:
+    """What a trial of `run` spent on average: in dollars if they can be compared, or else in tokens."""
     spec, summary = settings.pool.manager.spec, summarise(run)
     if is_scripted(spec):
         raise InputError(f"`baseline=` revise needs a real model, as {spec.model} spends nothing.")
@@ -73,15 +74,13 @@ def _match(run: Path, settings: Settings) -> Match:
     costs = [trial.cost_usd for trial in trials]
     usd = fmean(cost or 0 for cost in costs)
     is_free = isinstance(spec.price, Price) and not (spec.price.input or spec.price.output)
-    why_tokens = (
-        "its cost is unknown"
-        if None in costs
-        else "it cost nothing"
-        if not usd
-        else f"{spec.model} has no price"
-        if is_free or not catalog.has_price(spec)
-        else None
-    )
+    why_tokens = None
+    if None in costs:
+        why_tokens = "its cost is unknown"
+    elif not usd:
+        why_tokens = "it cost nothing"
+    elif is_free or not catalog.has_price(spec):
+        why_tokens = f"{spec.model} has no price"
     amount = fmean(trial.tokens.input + trial.tokens.output for trial in trials) if why_tokens else usd
     match = Match(run=str(run), unit="tokens" if why_tokens else "usd", amount=amount, why_tokens=why_tokens)
     if not amount:

@@ -66,7 +66,7 @@ class ModelOptions(Frozen):
 
 
 class RunOptions(ModelOptions):
-    """All that `harness run` takes, but for the work itself."""
+    """The options of `run`. The help of the flag with the same name describes each."""
 
     only: Names = ()
     data: StrPath | None = None

@@ -1,4 +1,4 @@
-"""Which trials a run has. Everything that can be checked is checked here, before anything is spent."""
+"""Plans a run's trials. Whatever can be checked is checked here, before anything is spent."""
 
 import hashlib
 import re
@@ -34,7 +34,6 @@ from harness.team.styles.table import ceiling_of
 
 MAX_TRIALS = 1_000_000
 
-
 Work = OwnTask | StrPath | Sequence[StrPath]
 """A task on the user's own folder, or the names or paths of scenarios."""
 
@@ -43,7 +42,7 @@ Work = OwnTask | StrPath | Sequence[StrPath]
 class Plan:
     manifest: Manifest
     out: Path
-    needs: HostRequirements
+    requirements: HostRequirements
     cluster: str | None = None
     own_work: Folder | None = None
 
@@ -54,7 +53,7 @@ def plan(
 ) -> Iterator[Plan]:
     """Works out a run's trials. It makes no run folder, so a run that cannot start leaves nothing.
 
-    `models` takes the place of those that the options name. Own work gets its patches when the block ends.
+    `models` replaces those that the options name. An `OwnTask`'s patches are written when the block ends.
     """
     base = _configured(work, options, models)
     with ExitStack() as stack:
@@ -71,22 +70,17 @@ def plan(
                 raise InputError(f"{out} is inside {folder.path}, where agents could read it. Use `out=`.")
         if experience := next(iter(base.managers.values())).experience:
             require_out_of_reach(Path(experience.folder), folders, original)
-        manifest, needs = _with_trials(base, folders, options, out, say)
+        manifest, requirements = _with_trials(base, folders, options, out, say)
         manifest = manifest.model_copy(update={"workspace": original and str(original)})
-        yield Plan(manifest, out, needs, options.cluster, own)
+        yield Plan(manifest, out, requirements, options.cluster, own)
 
 
 def _configured(work: Work, options: RunOptions, models: Manifest | None) -> Manifest:
     """The manifest's settings: models, budgets, method and experience."""
     check_method(options)
-    gating = {
-        "min": options.min,
-        "max": options.max,
-        "junit": options.junit,
-        "workspace": isinstance(work, OwnTask),
-    }
-    given = [name for name, value in gating.items() if value]
-    models = models or configure(options, given, keys_here=options.cluster is None)
+    gating = [name for name in ("min", "max", "junit") if getattr(options, name)]
+    gating += ["workspace"] if isinstance(work, OwnTask) else []
+    models = models or configure(options, gating, keys_here=options.cluster is None)
     experience = {"experience": chosen_experience(options)}
     return models.with_settings(lambda each: with_method(options, each).model_copy(update=experience))
 
@@ -100,16 +94,17 @@ def _with_trials(
         raise InputError("`policy=` narrows the grants of subagents, and this baseline has none.")
     files = {*filter(None, [options.config, options.policy])}
     files.update(experience_files.inputs(Path(first.experience.folder)) if first.experience else ())
-    cases, needs, tools, styles = [], HostRequirements(), set[str](), set[str]()
+    cases, requirements, tools, styles = [], HostRequirements(), set[str](), set[str]()
     chosen = catalog.expand(folders, samples, first)
-    for sample, source in only_part(options.split, chosen, say) if options.split else chosen:
-        styles.add(source.style)
+    for sample, environment in only_part(options.split, chosen, say) if options.split else chosen:
+        styles.add(environment.style)
         for settings in base.managers.values():
-            _check(source, settings)
-            files.update(script_files(settings, source))
-        needs.add(source)
-        tools.update(ceiling_of(source, first).grant.tools)
-        cases.append(_case(source, sample, out))
+            pool.require(settings.pool, environment.scenario.id, environment.needed_media())
+            check_models(settings, environment)
+            files.update(script_files(settings, environment))
+        requirements.add(environment)
+        tools.update(ceiling_of(environment, first).grant.tools)
+        cases.append(_case(environment, sample, out))
     for match in (each.baseline.match for each in base.managers.values() if each.baseline):
         if match:
             say(match.note())
@@ -126,7 +121,7 @@ def _with_trials(
         "sandbox": options.sandbox,
         "inputs": fingerprints(files),
     }
-    return base.model_copy(update=fields | {"managers": managers, "trials": trials}), needs
+    return base.model_copy(update=fields | {"managers": managers, "trials": trials}), requirements
 
 
 def fingerprints(files: Iterable[Path]) -> dict[str, str]:
@@ -152,41 +147,35 @@ def _policy(
     return loaded
 
 
-def _check(source: Environment, settings: Settings) -> None:
-    pool.require(settings.pool, source.scenario.id, source.needed_media())
-    check_models(settings, source)
-
-
 def _named(name: str, settings: Settings, default_styles: set[str]) -> tuple[str, Settings]:
-    """So that runs of one model by different methods can be told apart."""
+    """Adds the method to a manager's name, so that runs of one model by different methods differ."""
     if default_styles == {settings.style}:
         settings = settings.model_copy(update={"style": None})
     return f"{name} [{settings.method}]" if settings.method else name, settings
 
 
-def _case(source: Environment, sample: str | None, out: Path) -> Planned:
-    scenario = source.scenario.id
+def _case(environment: Environment, sample: str | None, out: Path) -> Planned:
+    scenario = environment.scenario.id
     return Planned(
         id=f"{scenario}-{sample}" if sample else scenario,
         scenario=scenario,
         sample=sample,
         manager="",
-        address=address(source.path),
-        path=path_from(out, source.path),
-        digest=source.digest(),
-        grading=source.grading,
+        address=address(environment.path),
+        path=path_from(out, environment.path),
+        digest=environment.digest(),
+        grading=environment.grading,
     )
 
 
 def _trials(cases: Sequence[Planned], managers: Sequence[str], epochs: int) -> Iterator[Planned]:
-    """In an order that leaves the managers with the same scenarios, wherever the run is cut."""
+    """Lists the trials in an order that gives all managers the same scenarios if the run stops early."""
     slugs = _slugs(managers)
     for epoch in range(1, epochs + 1):
         for case in cases:
             for manager in managers:
-                id = ".".join(
-                    [case.id, *[slugs[manager]] * (len(managers) > 1), *[f"e{epoch}"] * (epochs > 1)]
-                )
+                id = f"{case.id}.{slugs[manager]}" if len(managers) > 1 else case.id
+                id += f".e{epoch}" if epochs > 1 else ""
                 yield case.model_copy(update={"id": id, "manager": manager, "epoch": epoch})
 
 

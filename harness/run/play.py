@@ -30,28 +30,28 @@ async def open_trial(
 ) -> AsyncIterator[Trial]:
     """`Trial.open`, with the scenario loaded and the manager's experience chosen.
 
-    `locate` gives the spec with its files where this machine has them. The record keeps the run's own paths.
+    `locate` maps the spec's paths to this machine's. The record keeps the original paths.
     """
-    source = await asyncio.to_thread(open_source, locate(spec))
-    spec = await asyncio.to_thread(briefed, spec, source)
-    async with Trial.open(spec, source, host, out, listener, hooks or Hooks()) as trial:
+    environment = await asyncio.to_thread(open_source, locate(spec))
+    spec = await asyncio.to_thread(briefed, spec, environment)
+    async with Trial.open(spec, environment, host, out, listener, hooks or Hooks()) as trial:
         yield trial
 
 
 async def play(trial: Trial) -> FinalReply:
-    """Lets the manager's model work through the rounds. Returns how it ended the last one."""
+    """Lets the manager's model work through the rounds. Returns its final reply in the last one."""
     session, team = trial.team.new_session(trial.manager, MAIN_SESSION), trial.team
-    ending, baseline = FinalReply(""), team.settings.baseline
+    reply, baseline = FinalReply(""), team.settings.baseline
     while (prompt := await trial.next_round()) is not None:
-        ending = await session.work(prompt, trial.tools, team.round)
+        reply = await session.work(prompt, trial.tools, team.round)
         # As in ClawArena-Team, only a notification that is already waiting gives the manager another turn.
-        while not (ending.limit or ending.truncated) and (news := team.background.notifications()):
-            ending = await session.work(news, trial.tools, team.round)
+        while not (reply.limit or reply.truncated) and (news := team.background.notifications()):
+            reply = await session.work(news, trial.tools, team.round)
         if baseline and baseline.match:
             progress = 1 - len(trial.rounds_left) / len(trial.environment.scenario.rounds)
-            ending = await revise(session, trial.tools, team.round, ending, baseline.match, progress)
-        await trial.submit(*ending)
-    return ending
+            reply = await revise(session, trial.tools, team.round, reply, baseline.match, progress)
+        await trial.submit(*reply)
+    return reply
 
 
 async def perform(

@@ -19,6 +19,8 @@ class PreviewedTrial(Frozen):
 
 
 class SpendingCeiling(Frozen):
+    """The most that the run could spend."""
+
     usd: float | None
     tokens: int
     unpriced: list[str] = Field(exclude=True)
@@ -26,6 +28,8 @@ class SpendingCeiling(Frozen):
 
 
 class Preview(Frozen):
+    """What a run would do: the object that `harness run --dry-run --json` prints."""
+
     repr_fields = ("ceiling", "budget")
 
     trials: list[PreviewedTrial]
@@ -44,10 +48,7 @@ def preview_of(manifest: Manifest) -> Preview:
     unpriced = sorted({spec.model for spec in real if not catalog.has_price(spec)})
     teams = sum(manifest.managers[trial.manager].paid_teams for trial in manifest.trials)
     return Preview(
-        trials=[
-            PreviewedTrial(**each.model_dump(include=set(PreviewedTrial.model_fields)))
-            for each in manifest.trials
-        ],
+        trials=[PreviewedTrial.model_validate(each, from_attributes=True) for each in manifest.trials],
         jobs=manifest.jobs,
         budget=budget,
         run_budget=total,

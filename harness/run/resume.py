@@ -1,4 +1,4 @@
-"""Takes a run up again: only the trials with no scores, and only if none of their inputs has changed."""
+"""Resumes a run: plays the trials that have no scores, provided that no input has changed."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -45,7 +45,9 @@ async def _play_the_rest(manifest: Manifest, run: Path, options: RunOptions, obs
     summary = await slow_step(partial(summarise, run))
     scored = {trial.id for trial in summary.trials if trial.status == "scored"}
     left = [located(planned, run) for planned in manifest.trials if planned.id not in scored]
-    needs = await slow_step(partial(_unchanged, manifest, left, run, keys_here=options.cluster is None))
+    requirements = await slow_step(
+        partial(_check_inputs, manifest, left, run, keys_here=options.cluster is None)
+    )
     if not left:
         observer.say("Every trial has its scores.")
         return
@@ -55,7 +57,7 @@ async def _play_the_rest(manifest: Manifest, run: Path, options: RunOptions, obs
     limiter = RateLimiter(budget, manifest.providers, spent)
     if cause := limiter.exhausted:
         raise InputError(f"{run}: {cause}. Raise it with `run_budget=`.")
-    async with open_runner(manifest, options.cluster, needs, run, observer.say) as runner:
+    async with open_runner(manifest, options.cluster, requirements, run, observer.say) as runner:
         observer.say(f"{count(len(left), 'trial')} to do, of {len(manifest.trials):,}.")
         for warning in caps.warnings(manifest.managers.values()):
             observer.say(warning)
@@ -68,7 +70,7 @@ async def _play_the_rest(manifest: Manifest, run: Path, options: RunOptions, obs
 
 
 def located(planned: Planned, run: Path) -> Planned:
-    """The run and its scenario may have moved together."""
+    """Finds a trial's scenario, which may have moved along with the run."""
     if planned.path and is_scenario(beside := (run / planned.path).resolve()):
         return planned.model_copy(update={"address": str(beside)})
     if not is_scenario(at_address(planned.address)):
@@ -76,14 +78,17 @@ def located(planned: Planned, run: Path) -> Planned:
     return planned
 
 
-def _unchanged(manifest: Manifest, left: Sequence[Planned], run: Path, keys_here: bool) -> HostRequirements:
-    now, needs = fingerprints(map(Path, manifest.inputs)), HostRequirements()
+def _check_inputs(
+    manifest: Manifest, left: Sequence[Planned], run: Path, keys_here: bool
+) -> HostRequirements:
+    now, requirements = fingerprints(map(Path, manifest.inputs)), HostRequirements()
     changed = [file for file, digest in now.items() if manifest.inputs.get(file, digest) != digest]
-    # Those that are done count too: half a run on another version of a scenario would mislead.
+    # Finished trials are checked too, since a run on two versions of a scenario would mislead.
     for planned in {(each.address, each.sample): each for each in manifest.trials}.values():
-        source = open_source(manifest.spec(located(planned, run)))
-        changed += [f"the scenario {planned.scenario}"] * (source.digest() != planned.digest)
-        needs.add(source)
+        environment = open_source(manifest.spec(located(planned, run)))
+        if environment.digest() != planned.digest:
+            changed.append(f"the scenario {planned.scenario}")
+        requirements.add(environment)
     experience = next(iter(manifest.managers.values())).experience
     if experience and not changed and has_changed(experience):
         changed.append(f"the experience in {experience.folder}")
@@ -99,4 +104,4 @@ def _unchanged(manifest: Manifest, left: Sequence[Planned], run: Path, keys_here
                 raise InputError(f"{run} was managed from outside the harness, so it cannot be resumed.")
             if keys_here and not pool.is_scripted(spec):
                 catalog.check(spec)
-    return needs
+    return requirements

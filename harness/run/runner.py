@@ -40,10 +40,14 @@ def require_local(manifest: Manifest, cluster: str | None) -> None:
 
 @asynccontextmanager
 async def open_runner(
-    manifest: Manifest, cluster: str | None, needs: HostRequirements, out: Path, say: Callable[[str], None]
+    manifest: Manifest,
+    cluster: str | None,
+    requirements: HostRequirements,
+    out: Path,
+    say: Callable[[str], None],
 ) -> AsyncIterator[Runner]:
     if cluster is None:
-        async with ready_host(needs, manifest.sandbox, [out], say) as host:
+        async with ready_host(requirements, manifest.sandbox, [out], say) as host:
             yield Runner(partial(_play_here, host), host=host)
         return
     require_local(manifest, cluster)

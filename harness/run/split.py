@@ -13,7 +13,7 @@ Part = Literal["learn", "test"]
 
 
 def part_of(scenario: Scenario, sample: str | None) -> Part:
-    """It depends on the sample alone, so no choice of seed, limit or scenarios can make the parts overlap."""
+    """A sample's part. It depends on the sample alone, so no seed or limit can make the parts overlap."""
     # A question's id may be only its line number, which moves when the file is edited.
     name = words_of_question(scenario) or f"{scenario.id}/{sample or ''}"
     # Any byte would do. With this one, the few samples of each bundled task fall in both parts.
@@ -24,11 +24,11 @@ def only_part(
     part: Part, samples: Iterable[tuple[str | None, Environment]], say: Callable[[str], None]
 ) -> Iterator[tuple[str | None, Environment]]:
     kept = total = 0
-    for sample, source in samples:
+    for sample, environment in samples:
         total += 1
-        if part_of(source.scenario, sample) == part:
+        if part_of(environment.scenario, sample) == part:
             kept += 1
-            yield sample, source
+            yield sample, environment
     if not kept:
         raise InputError(
             f"`split=` {part} is empty, as the other part has all {total:,} that were chosen. "

@@ -1,4 +1,4 @@
-"""Plays one trial on a worker, in a process of its own. It stops in order when its input ends.
+"""Plays one trial on a worker, in a process of its own. It stops cleanly when its stdin closes.
 
 Usage: python -m harness.run.cluster.child FOLDER
 """
@@ -32,13 +32,12 @@ async def _play(folder: Path) -> None:
         task = spec.task.model_copy(update={"data": here.get(spec.task.data or "", spec.task.data)})
         return spec.model_copy(update={"scenario": here.get(spec.scenario, spec.scenario), "task": task})
 
-    source = await slow_step(lambda: open_source(locate(payload.spec)))
-    if source.digest() != payload.digest:
-        raise InputError(f"this worker's copy of {source.scenario.id} is not the run's")
+    environment = await slow_step(lambda: open_source(locate(payload.spec)))
+    if environment.digest() != payload.digest:
+        raise InputError(f"this worker's copy of {environment.scenario.id} is not the run's")
     hooks = Hooks(admit=RateLimiter(RunBudget(), payload.providers).admit, scripts=here)
-    async with ready_host(
-        HostRequirements([source]), payload.sandbox, [folder], partial(print, file=sys.stderr)
-    ) as host:
+    say = partial(print, file=sys.stderr)
+    async with ready_host(HostRequirements([environment]), payload.sandbox, [folder], say) as host:
         await perform(payload.spec, host, folder / "trial", lambda event: None, hooks, locate)
 
 

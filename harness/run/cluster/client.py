@@ -1,4 +1,4 @@
-"""The run's end: it sends each trial out, and writes what comes back into the one run folder."""
+"""The run's side of a cluster: submits each trial, and writes what comes back to the run's folder."""
 
 import asyncio
 import logging
@@ -7,7 +7,6 @@ import uuid
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -51,13 +50,7 @@ class Cluster:
         payload, archives = await asyncio.to_thread(pack, manifest, planned)
         key, inbox, loop = f"trial-{uuid.uuid4().hex}", asyncio.Queue[Message](), asyncio.get_running_loop()
         self._inboxes[key] = lambda message: loop.call_soon_threadsafe(inbox.put_nowait, message)
-        arguments = (
-            key,
-            self._queue.name,
-            version("least-privilege-harness"),
-            payload.model_dump_json(),
-            archives,
-        )
+        arguments = key, self._queue.name, worker.VERSION, payload.model_dump_json(), archives
         receiver, future = Receiver(run, planned.id, listener), None
         try:
             self._require_alive(future)
@@ -104,7 +97,7 @@ class Cluster:
 
 @contextmanager
 def connect(address: str) -> Iterator[Cluster]:
-    """TLS is set up by Dask's own configuration."""
+    """Connects to a scheduler. TLS comes from Dask's own configuration."""
     try:
         resolve_address(address)
     except (OSError, ValueError) as error:
@@ -123,7 +116,7 @@ def connect(address: str) -> Iterator[Cluster]:
         raise InputError("`cluster=`: Dask is set to require TLS, so write the address as tls://HOST:PORT.")
     # It would log a traceback for each try to reach a scheduler that has gone.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
-    # It says this of a scenario of over 10 MB, with advice that a user of ours cannot follow.
+    # Dask warns of any scenario over 10 MB, with advice that our users cannot follow.
     warnings.filterwarnings("ignore", message="Sending large graph")
     try:
         client = Client(address, timeout=_CONNECT_SEC, set_as_default=False)

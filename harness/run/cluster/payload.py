@@ -22,9 +22,9 @@ class TrialPayload(Frozen):
     digest: str
     sandbox: Choice
     providers: dict[str, ProviderLimits]
-    """This trial's share."""
+    """This trial's share of each provider's limits."""
     carried: tuple[str, ...]
-    """The paths that travel with it, each as an archive."""
+    """The paths that are sent with it, each as an archive."""
 
     def unpacked(self, folder: Path) -> dict[str, str]:
         """Where each carried path is, once it has been unpacked in `folder`."""
@@ -34,11 +34,8 @@ class TrialPayload(Frozen):
 def pack(manifest: Manifest, planned: Planned) -> tuple[TrialPayload, list[bytes]]:
     spec, jobs = manifest.spec(planned), manifest.jobs or 1
     archives = {spec.scenario: _scenario(spec.scenario)} if Path(spec.scenario).is_absolute() else {}
-    scripts = (
-        each.model.removeprefix(SCRIPT)
-        for each in spec.settings.pool.specs()
-        if each.model.startswith(SCRIPT)
-    )
+    models = [each.model for each in spec.settings.pool.specs()]
+    scripts = [name.removeprefix(SCRIPT) for name in models if name.startswith(SCRIPT)]
     archives |= {
         path: archive for path in (*scripts, spec.task.data) if path and (archive := _if_small(path))
     }
@@ -75,7 +72,7 @@ def _scenario(path: str) -> bytes:
 
 @lru_cache(maxsize=4)
 def _if_small(path: str) -> bytes | None:
-    """Larger data must be at the same path on each worker."""
+    """Archives a file or folder, unless it is too large. Then each worker must have it at that path."""
     if not (top := Path(path)).is_absolute():
         return None
     size = 0

@@ -13,14 +13,14 @@ from harness.run.cluster.payload import is_record
 
 
 class Receiver:
-    """Dask runs a task again if its worker dies. Only the newest attempt is heard."""
+    """Keeps only the newest attempt, since Dask runs a task again if its worker dies."""
 
     def __init__(self, run: Path, trial: str, listener: Listener) -> None:
         self._run, self._trial, self._listener = run, trial, listener
         self._token, self._last_t = "", 0.0
         self._partial_lines: defaultdict[str, bytes] = defaultdict(bytes)
         self.is_over = False
-        """It will spend no more, though some of its files may be still to come."""
+        """Whether the trial has stopped spending. Some of its files may be still to come."""
         self.ended: TrialEnded | None = None
 
     def take(self, token: str, kind: str, name: bytes, data: bytes) -> None:
@@ -38,7 +38,7 @@ class Receiver:
             self._append(path, data)
 
     def end(self, ended: TrialEnded) -> None:
-        """The record's last line is written only here, so that a scored trial has all its files."""
+        """Writes the record's last line. Nothing else does, so a scored trial has all its files."""
         self.is_over, self.ended = True, ended.model_copy(update={"t": self._last_t})
         line = json.dumps({"event": ended.event} | self.ended.model_dump(by_alias=True))
         self._append(log.FILE, f"{line}\n".encode())

@@ -1,4 +1,4 @@
-"""The Dask task: it starts a trial's process, and sends its files home as they grow."""
+"""The Dask task: starts a trial's process, and sends its files back as they grow."""
 
 import os
 import subprocess
@@ -16,6 +16,7 @@ from harness.record.events import TrialEnded
 from harness.run.cluster.payload import is_record, unpack
 from sandbox import tree
 
+VERSION = version("least-privilege-harness")
 _POLL_SEC, _CHUNK_BYTES = 0.25, 1 << 20
 
 
@@ -27,14 +28,12 @@ def play(key: str, queue_name: str, harness_version: str, payload: str, archives
         queue.put([key, token, kind, path, data])
 
     def fail(cause: str) -> None:
-        send(
-            "end",
-            data=TrialEnded(status="errored", error=f"A worker failed: {cause}").model_dump_json().encode(),
-        )
+        ended = TrialEnded(status="errored", error=f"A worker failed: {cause}")
+        send("end", data=ended.model_dump_json().encode())
 
     send("begin")
-    if (ours := version("least-privilege-harness")) != harness_version:
-        return fail(f"it has version {ours} of the harness, and the run has {harness_version}")
+    if harness_version != VERSION:
+        return fail(f"it has version {VERSION} of the harness, and the run has {harness_version}")
     folder, sent = Path(tempfile.mkdtemp(prefix="harness-worker-")), dict[str, int]()
     try:
         unpack(archives, folder)
@@ -46,7 +45,7 @@ def play(key: str, queue_name: str, harness_version: str, payload: str, archives
                     child.wait(_POLL_SEC)
                 if _is_abandoned(key):
                     return None
-                for path, data in _growth(folder / "trial", sent, only_records=child.returncode is None):
+                for path, data in _unsent(folder / "trial", sent, only_records=child.returncode is None):
                     send("data", path, data)
         if not (folder / "ended.json").exists():
             return fail(f"its trial's process ended with code {child.returncode}")
@@ -56,13 +55,13 @@ def play(key: str, queue_name: str, harness_version: str, payload: str, archives
 
 
 def _is_abandoned(key: str) -> bool:
-    """By the run, which has cancelled it or died."""
+    """Whether the run has cancelled the task, or has died."""
     task = get_worker().state.tasks.get(key)
     return not task or task.state not in ("executing", "long-running")
 
 
-def _growth(trial: Path, sent: dict[str, int], only_records: bool) -> Iterator[tuple[bytes, bytes]]:
-    """Records go first, and while the trial runs, so that what a lost worker has spent is known."""
+def _unsent(trial: Path, sent: dict[str, int], only_records: bool) -> Iterator[tuple[bytes, bytes]]:
+    """The unsent bytes of each file. Records are sent while the trial runs, so its cost survives a crash."""
     for path in tree.files(trial, ["."]) if trial.exists() else ():
         if only_records and not is_record(path):
             continue

@@ -15,12 +15,12 @@ from harness.spec.settings import TrialSpec
 from harness.team.context import estimate
 
 
-def briefed(spec: TrialSpec, source: Environment) -> TrialSpec:
+def briefed(spec: TrialSpec, environment: Environment) -> TrialSpec:
     """The spec to play and to record, with a briefing in place of the whole experience."""
     if not (experience := spec.settings.experience):
         return spec
-    met = origin_of(spec, source.scenario, source.digest(), source.is_graded)
-    briefing = _brief(experience, source.scenario, met, spec.settings.pool)
+    origin = origin_of(spec, environment.scenario, environment.digest(), environment.is_graded)
+    briefing = _brief(experience, environment.scenario, origin, spec.settings.pool)
     settings = spec.settings.model_copy(update={"experience": None})
     return spec.model_copy(update={"settings": settings, "briefing": briefing})
 
@@ -39,7 +39,7 @@ def origin_of(spec: TrialSpec, scenario: Scenario, digest: str, is_graded: bool)
 
 
 def words_of_question(scenario: Scenario) -> str | None:
-    """A hash by which a question is known, whatever its id and its grading, and if it is asked freely.
+    """A hash of a question's words. It is the same under any id or grading, and in `harness ask`.
 
     None for the samples of other tasks, which may all have one prompt.
     """
@@ -47,8 +47,8 @@ def words_of_question(scenario: Scenario) -> str | None:
     return fingerprint(asked) if asked else None
 
 
-def _brief(experience: Experience, scenario: Scenario, met: Provenance, pool: Pool) -> Briefing:
-    own = {item.id for item in experience.items if any(each.covers(met) for each in item.sources)}
+def _brief(experience: Experience, scenario: Scenario, origin: Provenance, pool: Pool) -> Briefing:
+    own = {item.id for item in experience.items if any(each.covers(origin) for each in item.sources)}
     allowed = [item for item in experience.items if experience.in_sample or item.id not in own]
     of_kind, tokens = {kind: [i for i in allowed if i.kind == kind] for kind in KINDS}, experience.tokens
     applied: dict[str, None] = {}
@@ -88,14 +88,15 @@ def _brief(experience: Experience, scenario: Scenario, met: Provenance, pool: Po
 
 
 def _keys(card: Item, pool: Pool) -> list[str]:
-    return [key for key, seat in pool.workers.items() if seat.spec.model == card.model]
+    return [key for key, role in pool.workers.items() if role.spec.model == card.model]
 
 
 def _shown(item: Item, pool: Pool) -> str:
     if item.kind == "tricks":
-        return "- " + " ".join(f"{item.text}{f' ({item.description})' * bool(item.description)}".split())
+        text = f"{item.text} ({item.description})" if item.description else item.text
+        return "- " + " ".join(text.split())
     if item.kind != "cards":
         return fenced(paragraphs(item.description, item.text))
     figures = ", ".join(f"{name}={value:.10g}" for name, value in item.measured.items())
-    head = f"The model behind {', '.join(_keys(item, pool))}." + f" Measured: {figures}" * bool(figures)
+    head = f"The model behind {', '.join(_keys(item, pool))}." + (f" Measured: {figures}" if figures else "")
     return fenced(paragraphs(head, item.description, item.text))

@@ -25,7 +25,7 @@ def chosen_experience(options: RunOptions) -> Experience | None:
 
 
 def require_out_of_reach(experience: Path, folders: Sequence[Folder], original: Path | None) -> None:
-    """Else an agent could read what is withheld. `original` is what a task's workspace was copied from."""
+    """Refuses experience inside a workspace, where agents could read it. `original` is an `OwnTask`'s."""
     place = experience.resolve()
     if original and place.is_relative_to(original.resolve()):
         place = (folders[0].workspace / place.relative_to(original.resolve())).resolve()

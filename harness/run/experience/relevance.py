@@ -17,7 +17,7 @@ def words(text: str) -> list[str]:
 
 
 def ranked(items: Sequence[Item], prompt: str) -> list[Item]:
-    """Those with no word in common come last, since general advice seldom names a task's subject."""
+    """Items that share no word with the prompt come last. They stay, as they may be general advice."""
     query = " OR ".join(f'"{word}"' for word in list(dict.fromkeys(words(prompt)))[:_MAX_WORDS])
     scores: dict[int, float] = {}
     if items and query:
@@ -32,7 +32,7 @@ def ranked(items: Sequence[Item], prompt: str) -> list[Item]:
             )
             found = index.execute("select rowid, bm25(items, 2, 1) from items where items match ?", (query,))
             scores = dict(found)
-    # A better match has a lower score. Of equals, a person's comes first, then what more samples taught.
+    # A better match has a lower score. Ties go to a person's item, then to the one with more sources.
     order = sorted(
         range(len(items)),
         key=lambda at: (scores.get(at, 0), bool(items[at].sources), -len(items[at].sources)),

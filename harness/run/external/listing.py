@@ -1,9 +1,9 @@
-"""The manager's tools, worked out with no trial, since an MCP client waits only seconds for the list."""
+"""Lists the manager's tools without starting a trial, since an MCP client waits only seconds."""
 
 from harness.models.base import ToolSchema
 from harness.models.pool import KEYS
 from harness.run.config import read_config
-from harness.run.external import settings as seat
+from harness.run.external.settings import only_scenario
 from harness.run.options import RunOptions
 from harness.scenario.folder import Folder
 from harness.scenario.repo.task import OwnTask
@@ -20,7 +20,7 @@ def manager_tools(work: OwnTask | str, options: RunOptions) -> list[ToolSchema]:
     by_flag = {"llm": options.worker_model, "vlm": options.vlm_model, "omni": options.omni_model}
     named = config.pool | {key: model for key, model in by_flag.items() if model is not None}
     of_web = {tool.name: tool for tool in web.configured(config.web)}
-    unpacks_to = {} if isinstance(work, OwnTask) else seat.only_scenario(work).unpacks_to
+    unpacks_to = {} if isinstance(work, OwnTask) else only_scenario(work).unpacks_to
     ceiling = Ceiling(Grant(tools=(*Folder.sandbox_tools, *of_web)), Folder.writing_tools, of_web, unpacks_to)
     grant = Grant(tools=Folder.sandbox_tools)
     if options.policy and (rule := policy.load(options.policy).manager):

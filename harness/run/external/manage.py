@@ -1,4 +1,4 @@
-"""A run of one trial that is left open for an outside manager."""
+"""Opens a run of one trial for an outside manager."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -15,7 +15,7 @@ from harness.record.events import Event
 from harness.record.log import Listener
 from harness.record.observer import Observer
 from harness.run.execute import OpenRun, open_run
-from harness.run.external import settings as seat
+from harness.run.external import settings
 from harness.run.external.managed import ManagedTrial
 from harness.run.options import RunOptions
 from harness.run.plan import plan
@@ -69,14 +69,14 @@ async def manage(
     workers = {"worker_model": worker_model, "vlm_model": vlm_model, "omni_model": omni_model}
     server = {"api_base": api_base, "api_key_env": api_key_env, "config": config}
     options = RunOptions.of(
-        {**workers, **server, "budget": budget, "policy": policy, "sandbox": sandbox, "out": out}
+        workers | server | {"budget": budget, "policy": policy, "sandbox": sandbox, "out": out}
     )
     callers_error: Exception | None = None
     with suppress(ManagerLeft):
         async with AsyncExitStack() as stack:
-            models = await slow_step(partial(seat.models_for, work, options))
+            models = await slow_step(partial(settings.models_for, work, options))
             planned = await enter_slowly(stack, plan(work, options, say, models))
-            manifest = seat.named(planned.manifest, name)
+            manifest = settings.named(planned.manifest, name)
             new_folders = [each for each in (planned.out, *planned.out.parents) if not each.exists()]
             run = await stack.enter_async_context(
                 open_run(replace(planned, manifest=manifest), _Callbacks(say, on_event))
@@ -95,7 +95,7 @@ async def manage(
 @asynccontextmanager
 async def _open_trial(run: OpenRun, new_folders: list[Path]) -> AsyncIterator[ManagedTrial]:
     spec = run.manifest.spec(run.manifest.trials[0])
-    spec = spec.model_copy(update={"notes": tuple(seat.notes(spec.settings))})
+    spec = spec.model_copy(update={"notes": tuple(settings.notes(spec.settings))})
     folder, managed, host = run_folder.trial_folder(run.out, spec.id), None, run.runner.host
     assert host, "an outside manager's trial is played on this machine"
     try:

@@ -1,4 +1,4 @@
-"""A trial's three verbs, made safe for a caller who may use them in any order, at once, or give up."""
+"""The trial that `manage` yields. Its methods are safe to call in any order, at once, or to cancel."""
 
 import asyncio
 from collections.abc import Coroutine, Mapping
@@ -16,11 +16,13 @@ T = TypeVar("T")
 
 
 class OutOfOrder(HarnessError):
-    """Nothing was done, and the trial goes on."""
+    """A method of `ManagedTrial` was called at the wrong time. Nothing was done, and the trial goes on."""
 
 
 @dataclass(frozen=True)
 class Round:
+    """One round of a scenario, as the manager is given it."""
+
     id: str
     number: int
     """From 1."""
@@ -30,13 +32,15 @@ class Round:
 
 @dataclass(frozen=True)
 class ToolResult:
-    """What a model in the manager's seat would be told."""
+    """The result of a tool call, as a manager model would see it."""
 
     text: str
     status: Status
 
 
 class ManagedTrial:
+    """A trial that you manage. For each round: `next_round`, any number of `call`s, and then `submit`."""
+
     def __init__(self, trial: Trial, run: Path, notes: tuple[str, ...]) -> None:
         self.instructions: str = trial.manager.system_prompt
         self.tools: tuple[ToolSchema, ...] = trial.tools.schemas
@@ -74,7 +78,7 @@ class ManagedTrial:
         return await asyncio.shield(self._spawn(self._next_round()))
 
     async def call(self, name: str, arguments: Mapping[str, Any] | None = None) -> ToolResult:
-        """Calls may overlap. To cancel one stops its command or its subagent."""
+        """Calls one of the manager's `tools`. Calls may overlap, and cancelling one stops its work."""
         self._require_round()
         self._calls += 1
         request = ToolCall(id=f"call_{self._calls}", name=name, arguments=dict(arguments or {}))
@@ -94,7 +98,7 @@ class ManagedTrial:
         await asyncio.shield(self._spawn(self._submit(reply)))
 
     async def wait(self) -> None:
-        """Until the last round is graded, or a fault has ended the trial."""
+        """Waits until the last round is graded, or a fault has ended the trial."""
         await self._over.wait()
 
     async def close(self) -> None:
@@ -109,7 +113,7 @@ class ManagedTrial:
 
     async def _next_round(self) -> Round | None:
         async with self._between_rounds:
-            self._require_sound()
+            self._raise_fault()
             if not self._trial.round and (prompt := await self._trial.next_round()) is not None:
                 assert self._trial.round
                 self._round = Round(self._trial.round.id, self._graded + 1, self._total, prompt)
@@ -125,14 +129,14 @@ class ManagedTrial:
         async with self._between_rounds:
             if calls := [task for task in self._in_flight if task.get_name() == "call"]:
                 await asyncio.wait(calls)
-            self._require_sound()
+            self._raise_fault()
             await self._trial.submit(reply, self._take_turn())
             self._graded += 1
             if self.finished:
                 self._over.set()
 
     def _take_turn(self) -> str | None:
-        """The budget binds as it does a model. Returns the limit that has been reached, if one has."""
+        """Counts a turn against the budget, as for a model. Returns the limit that was reached, if any."""
         try:
             self._trial.team.tracker.take_turn()
         except BudgetSpent as limit:
@@ -140,38 +144,36 @@ class ManagedTrial:
         return None
 
     def _spawn(self, work: Coroutine[Any, Any, T], is_call: bool = False) -> asyncio.Task[T]:
-        """In a task of its own, so that however the caller is cancelled, a sandbox is stopped in order."""
+        """Runs work in its own task, so that a sandbox stops cleanly however the caller is cancelled."""
         task = asyncio.create_task(work, name="call" if is_call else "round")
         self._in_flight.add(task)
-        task.add_done_callback(self._landed)
+        task.add_done_callback(self._on_done)
         return task
 
-    def _landed(self, task: asyncio.Task[Any]) -> None:
+    def _on_done(self, task: asyncio.Task[Any]) -> None:
         self._in_flight.remove(task)
         if not task.cancelled() and (fault := task.exception()):
             self._fault = self._fault or fault
             self._over.set()
 
-    def _require_sound(self) -> None:
+    def _raise_fault(self) -> None:
         if self._fault:
             raise self._fault
 
     def _require_open(self) -> None:
-        self._require_sound()
+        self._raise_fault()
         if self._closed:
             raise OutOfOrder("The trial is closed.")
 
     def _require_round(self) -> None:
         self._require_open()
+        if self.finished:
+            raise OutOfOrder("Every round has been submitted.")
         if not self._round:
-            raise OutOfOrder(
-                "Every round has been submitted."
-                if self.finished
-                else "No round is under way. Get one first."
-            )
+            raise OutOfOrder("No round is under way. Get one first.")
 
 
 def _cancel_once(task: asyncio.Task[Any]) -> None:
-    """A second cancellation would cut its clean-up short."""
+    """Cancels only once, since a second cancellation would cut the task's clean-up short."""
     if not task.cancelling():
         task.cancel()

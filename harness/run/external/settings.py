@@ -1,4 +1,4 @@
-"""Settings for a run whose manager's seat is taken from outside."""
+"""Settings for a run whose manager is outside the harness."""
 
 from collections.abc import Iterator
 
@@ -17,11 +17,11 @@ from harness.spec.settings import Settings
 
 
 def models_for(work: OwnTask | StrPath, options: ModelOptions) -> Manifest:
-    """The reference stands in for the manager at first, so that it plays any worker that has no model."""
+    """Returns the models. They are configured as for the reference, so that it plays any unnamed worker."""
     models = configure(options.model_copy(update={"model": [REFERENCE]}))
     settings = models.managers[REFERENCE]
     has_reference = not isinstance(work, OwnTask) and only_scenario(str(work)).reference.exists()
-    if not has_reference and any(seat.spec.model == REFERENCE for seat in settings.pool.workers.values()):
+    if not has_reference and any(role.spec.model == REFERENCE for role in settings.pool.workers.values()):
         raise InputError(
             "There is no reference solution to play the subagents. Name their model with `worker_model=`, "
             "or say `worker_model=` nothing for subagents that do nothing."
@@ -42,7 +42,7 @@ def only_scenario(name: str) -> Folder:
 
 
 def named(manifest: Manifest, name: str) -> Manifest:
-    """The prefix keeps a client from passing for a model that the harness ran."""
+    """Names the manager. The prefix keeps a client from passing for a model that the harness ran."""
     name = f"{OUTSIDE}:{shorten(printable(name.strip()), 100) or 'unnamed'}"
     trials = tuple(trial.model_copy(update={"manager": name}) for trial in manifest.trials)
     return manifest.model_copy(update={"managers": {name: manifest.managers[OUTSIDE]}, "trials": trials})
@@ -50,7 +50,7 @@ def named(manifest: Manifest, name: str) -> Manifest:
 
 def notes(settings: Settings) -> Iterator[str]:
     yield "The manager is outside the harness: its cost is unknown, and its own tools are not confined."
-    scripted = {key: seat.spec.model for key, seat in settings.pool.workers.items() if is_scripted(seat.spec)}
+    scripted = {key: role.spec.model for key, role in settings.pool.workers.items() if is_scripted(role.spec)}
     for model in dict.fromkeys(scripted.values()):
         keys = ", ".join(key for key, each in scripted.items() if each == model)
         who = "The scenario's reference solution" if model == REFERENCE else "A script"

@@ -1,4 +1,4 @@
-"""An outside manager may cancel a call. A replay cancels it again, once it has got as far as it had."""
+"""Repeats an outside manager's cancellations: a call is cancelled once it gets as far as it had."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -11,7 +11,7 @@ _MARGIN_SEC = 1
 
 
 class _Steps:
-    """Counts what each of the manager's calls has set going, in subagents too."""
+    """Counts the steps that each of the manager's calls has led to, in subagents too."""
 
     def __init__(self) -> None:
         self.taken = Counter[str]()
@@ -52,7 +52,7 @@ class Cancels:
         self.never_ran = {
             each.call for each in asked if each.call not in results and each.request.name in sandbox_tools
         }
-        """Cancelled while they waited for the sandbox."""
+        """The calls that were cancelled while they waited for the sandbox."""
         self._due = {
             each.call: asyncio.Event()
             for each in asked

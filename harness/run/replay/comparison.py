@@ -1,7 +1,7 @@
 """Compares a trial's replays with its record, down to the text that its agents saw.
 
-Output varies by itself, as times do. Replays under the original grants, the *controls*, show where, and
-nothing else is left out of the comparison.
+Some output, such as a time, differs on every run. Replays under the original grants, the *controls*, show
+where it does. Nothing else is left out of the comparison.
 """
 
 import re
@@ -18,8 +18,8 @@ _CONTROLS = 2
 _RETRIES = 3
 """Two controls may agree by chance, as on a duration, or because the minute had yet to change."""
 
-Plain = Callable[[str], str]
-"""Takes out of a text what need not be the same."""
+Normaliser = Callable[[str], str]
+"""Removes the parts of a text that may differ."""
 
 
 class ReplayComparison:
@@ -28,12 +28,12 @@ class ReplayComparison:
     ) -> None:
         self._record, self._play = record, play
         self._controls: list[TrialRecord] = []
-        self._regardless: list[Divergence] | None = None
+        self._unchanged: list[Divergence] | None = None
 
     async def under_original_grants(self) -> list[Divergence]:
-        if self._regardless is None:
-            self._regardless = await self._replay_unchanged()
-        return self._regardless
+        if self._unchanged is None:
+            self._unchanged = await self._replay_unchanged()
+        return self._unchanged
 
     async def under(self, policy: Policy) -> list[Divergence]:
         record, replay = self._record, await self._play([policy])
@@ -75,24 +75,23 @@ class ReplayComparison:
             if unsteady := divergence.in_actions(record, await self._add_control()):
                 return unsteady
             found = [each for each in found if not self._fits_the_controls(each)]
-        return [
-            each
-            if each.file
-            else _described(
-                each, _results(each, self._controls), each.result_in(record), "lacks", self._leeway(each)[-1]
-            )
-            for each in found
-        ]
+        return [each if each.file else self._against_controls(each) for each in found]
+
+    def _against_controls(self, found: Divergence) -> Divergence:
+        samples, recorded = _results(found, self._controls), found.result_in(self._record)
+        return _described(found, samples, recorded, "lacks", self._normalisers(found)[-1])
 
     def _fits_the_controls(self, found: Divergence) -> bool:
-        """Whether the record's result is like theirs."""
+        """Whether the record's result is within the variation of the controls."""
         recorded, samples = found.result_in(self._record), _results(found, self._controls)
         if found.file:
             return self._is_same_scenario or len(set(samples)) > 1
-        return any(Variation([*map(plain, samples)]).allows(plain(recorded)) for plain in self._leeway(found))
+        return any(
+            Variation([*map(plain, samples)]).allows(plain(recorded)) for plain in self._normalisers(found)
+        )
 
-    def _leeway(self, found: Divergence) -> list[Plain]:
-        """Ways to compare the record's text with theirs, strictest first.
+    def _normalisers(self, found: Divergence) -> list[Normaliser]:
+        """Ways to compare the record's text with the controls', strictest first.
 
         The controls ran in the same minute and on the same machine, and the record need not have.
         """
@@ -128,12 +127,14 @@ class ReplayComparison:
     def _with_description(self, found: Divergence) -> Divergence:
         if found.result is None or found.file:
             return found
-        trials = [self._record] if self._regardless else self._controls
+        trials = [self._record] if self._unchanged else self._controls
         return _described(found, _results(found, trials), found.result, "has", without_times)
 
 
-def _described(found: Divergence, samples: Sequence[str], text: str, verb: str, plain: Plain) -> Divergence:
-    """Names the first line of `text` that the samples do not allow, if possible even once it is `plain`."""
+def _described(
+    found: Divergence, samples: Sequence[str], text: str, verb: str, plain: Normaliser
+) -> Divergence:
+    """Describes the first line of `text` that the samples do not allow, after `plain` if there is one."""
     surprise = Variation([*map(plain, samples)]).first_surprise(plain(text))
     lines = (line for line in text.split("\n") if plain(line) == surprise)
     line = Variation(samples).first_surprise(text) if surprise is None else next(lines, "")
@@ -145,7 +146,7 @@ def _described(found: Divergence, samples: Sequence[str], text: str, verb: str, 
 
 
 def _cuts_a_listing(call: RecordedCall) -> bool:
-    """Which files `find | head` shows depends on the order in which the file system lists them."""
+    """Whether the call is like `find | head`, whose output depends on the file system's order."""
     command = str(call.asked.request.arguments.get("command", ""))
     return bool(call.result.touches.listed and re.search(r"\|\s*(head|tail)\b", command))
 

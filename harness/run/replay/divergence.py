@@ -1,4 +1,4 @@
-"""Where a replay differs from its record."""
+"""Finds where a replay differs from its record."""
 
 import math
 from collections import defaultdict
@@ -10,7 +10,7 @@ from harness.record.trial_record import RecordedCall, TrialRecord
 from harness.spec.verdict import Verdict
 
 _REFUSALS = ("forbidden", "ungranted")
-"""The text of these spells out the grant, so it has to differ."""
+"""Results with these statuses quote the grant, so their text changes with it."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Divergence:
     round: str
     detail: str
     agent: str | None = None
-    """Its name. None if it is a round's verdict or a file that differs."""
+    """The agent's name. None if what differs is a round's verdict or a file."""
     recorded: RecordedCall | None = None
     replayed: RecordedCall | None = None
     file: str | None = None
@@ -58,7 +58,7 @@ def in_actions(record: TrialRecord, replay: TrialRecord) -> list[Divergence]:
     may_reread: defaultdict[str, set[str]] = defaultdict(set)
     for call in record.calls:
         replayed = again.pop(call.result.call, None)
-        if call.result.cancelled:  # it got as far as the clock let it, so no replay can promise the same
+        if call.result.cancelled:  # how far it got depends on timing, which no replay can repeat
             continue
         known = may_reread[call.result.agent]
         differences = _differences(call, replayed, record, replay, known) if replayed else ["it was not made"]
@@ -102,7 +102,7 @@ def _by_round(found: list[Divergence], record: TrialRecord) -> list[Divergence]:
 
 
 def _regraded(before: Verdict, now: Verdict) -> str:
-    """How they differ, or nothing."""
+    """Describes how two verdicts differ. It is empty if they agree."""
     if now.passed and not before.passed:
         return "the round failed, and now passes"
     if before.passed and not now.passed:

@@ -77,8 +77,8 @@ def _locate(
     chosen = named.get(started.scenario.id)
     place = chosen.path if chosen else _place(trial, say)
     used = place.resolve() if chosen else unpacked(place.resolve())
-    source = open_source(started.spec.model_copy(update={"scenario": str(used)}))
-    if source.digest() == started.digest:
+    environment = open_source(started.spec.model_copy(update={"scenario": str(used)}))
+    if environment.digest() == started.digest:
         if (
             used != place.resolve()
             and archive.has_loose_files(place)
@@ -88,18 +88,18 @@ def _locate(
                 f"The loose files in {place} have changed since {trial.run} was recorded, so this uses its "
                 f"{archive.FILE}. To replay on them, add `scenario=` {shlex.quote(str(place))}"
             )
-        return source
-    if [round.id for round in source.scenario.rounds] != [round.id for round in started.scenario.rounds]:
+        return environment
+    if [round.id for round in environment.scenario.rounds] != [round.id for round in started.scenario.rounds]:
         raise InputError(f"{place} no longer has the rounds that {trial.run} played.")
     changed = f"{place} has changed since {trial.run} was recorded"
-    # A bundled scenario changes with the harness, which must not put an end to anyone's records.
-    if trial.planned.path and not chosen and (parts := _untested(started.scenario, source.scenario)):
+    # A bundled scenario changes with the harness, and old records of it must still replay.
+    if trial.planned.path and not chosen and (parts := _untested(started.scenario, environment.scenario)):
         raise InputError(
             f"{changed}, in {' and '.join(parts)}. A replay cannot test that, so record it again. "
             f"To replay the old calls all the same, add `scenario=` {shlex.quote(str(place))}"
         )
     say(f"{changed}. This replays the old calls on it as it is now; a model might make others.")
-    return source
+    return environment
 
 
 def _is_only_packed(place: Path) -> bool:
@@ -117,7 +117,7 @@ def _untested(then: Scenario, now: Scenario) -> list[str]:
 
 
 def _place(trial: TrialRecord, say: Callable[[str], None]) -> Path:
-    """The one beside the run comes first even if it has changed, since that is what a clone has."""
+    """The scenario's folder. The one beside the run wins even if it has changed, since a clone has it."""
     started, relative = trial.started, trial.planned.path
     id, original = started.scenario.id, at_address(started.spec.scenario)
 

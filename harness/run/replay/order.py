@@ -1,4 +1,4 @@
-"""Holds each call back until every call that had returned before it in the record has returned again."""
+"""Keeps a replay in the record's order: a call waits for those that had returned before it began."""
 
 import asyncio
 from collections import defaultdict

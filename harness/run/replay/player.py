@@ -1,4 +1,4 @@
-"""A driver that makes the manager's recorded calls, with subagents that give their recorded replies."""
+"""Replays a trial: makes the manager's recorded calls, and gives subagents their recorded replies."""
 
 import asyncio
 from collections import defaultdict, deque
@@ -21,7 +21,7 @@ from harness.tools.tool import ToolOutcome
 from sandbox import tree
 from sandbox.host import Host
 
-# What these cut off in the record is replayed from the record, and they must cut off nothing else.
+# These limits are lifted. Where one was reached, the record says so, and the replay stops there too.
 _LIFTED = dict.fromkeys(("usd", "tokens", "turns", "manager_context", "subagent_context"), 10**12)
 _UNTIL_STOPPED_SEC = 30
 _MAX_TEXT_BYTES = 256 << 10
@@ -43,7 +43,7 @@ class RecordedModel:
         line = lines.popleft() if lines else "the record has no further reply"
         if isinstance(line, Reply):
             return line
-        await asyncio.sleep(_UNTIL_STOPPED_SEC * (line == STOPPED))
+        await asyncio.sleep(_UNTIL_STOPPED_SEC if line == STOPPED else 0)
         raise LimitReached(line)
 
 
@@ -57,13 +57,12 @@ async def replay(
     spec = spec.model_copy(update={"scenario": address(scenario), "settings": settings})
     order = Order(events, record.started.ceiling.tools)
     results = {call.result.call: ToolOutcome(call.result.text, call.result.status) for call in record.calls}
+    missing = ToolOutcome("The record has no result for this call.", "error")
     hooks = Hooks(
         model=RecordedModel(events),
         policies=policies,
         before_call=order.wait_for_turn,
-        recorded=lambda call: results.get(
-            call, ToolOutcome("The record has no result for this call.", "error")
-        ),
+        recorded=lambda call: results.get(call, missing),
     )
     cancels = Cancels(events, record.started.grant.tools)
 

@@ -21,6 +21,8 @@ from sandbox.host import Choice
 
 
 class FirstDivergence(Frozen):
+    """Where a replay first differs from its record."""
+
     round: str
     agent: str | None
     call: str | None
@@ -35,6 +37,8 @@ class ReplayedTrial(Frozen):
 
 
 class Replay(Frozen):
+    """The object that `harness replay --json` prints. `same` is whether every trial matched its record."""
+
     repr_fields = ("run", "same")
 
     run: str
@@ -54,13 +58,13 @@ async def replay_async(
 ) -> Replay:
     """Makes a run's recorded calls again, in fresh sandboxes and with no model.
 
-    `policy` narrows the grants. `scenario` names any that have moved. `on_trial` gets each result in turn.
+    `policy` narrows the grants. `scenario` finds any that have moved. `on_trial` gets each result in turn.
     """
     if not (trials := [trial for trial in Run.load(Path(run)).trials() if trial.scored]):
         raise InputError(f"{run} has no scored trial, and only those can be replayed.")
     if left_out := len(read_manifest(Path(run)).trials) - sum(not trial.member for trial in trials):
         observer.say(f"This leaves out {count(left_out, 'trial')} with no scores.")
-    rules = _policy(Path(policy), list(trials), observer.say) if policy else None
+    rules = _policy(Path(policy), trials, observer.say) if policy else None
     results = []
     async with replayer(trials, names_in(scenario), sandbox, observer.say) as play:
         for trial in trials:
@@ -70,15 +74,14 @@ async def replay_async(
 
 
 async def _replayed(trial: TrialRecord, play: Replayer, policy: Policy | None) -> ReplayedTrial:
-    record, comparison = trial, ReplayComparison(trial, partial(play, trial))
+    comparison = ReplayComparison(trial, partial(play, trial))
     if not (found := await (comparison.under(policy) if policy else comparison.under_original_grants())):
-        calls, rounds = count(len(record.calls), "call"), count(len(record.history.verdicts), "round")
+        calls, rounds = count(len(trial.calls), "call"), count(len(trial.history.verdicts), "round")
         return ReplayedTrial(
             id=trial.planned.id, same=True, divergence=None, message=f"the same in {calls} and {rounds}"
         )
-    first = found[0]
-    where = FirstDivergence(round=first.round, agent=first.agent, call=first.call, detail=first.detail)
-    return ReplayedTrial(id=trial.planned.id, same=False, divergence=where, message=f"DIVERGED at {first}")
+    where = FirstDivergence.model_validate(found[0], from_attributes=True)
+    return ReplayedTrial(id=trial.planned.id, same=False, divergence=where, message=f"DIVERGED at {found[0]}")
 
 
 def _policy(file: Path, records: Sequence[TrialRecord], warn: Callable[[str], None]) -> Policy:

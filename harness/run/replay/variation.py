@@ -23,11 +23,11 @@ _TIME = r"\b(?:{})\b".format(
 _TOKEN = re.compile(rf"{_TIME}|\w+|(.)\1*", re.DOTALL)
 
 Group = Sequence[Sequence[str]]
-"""The parts that stand at one place in an output, for each of several outputs."""
+"""For each of several outputs, its parts at one position."""
 
 
 class Variation:
-    """All that is the same in the samples must be there, and only where they differ may anything differ."""
+    """A pattern made from samples. A text fits if it differs from them only where they differ."""
 
     def __init__(self, samples: Sequence[str]) -> None:
         split = [sample.split("\n") for sample in samples]
@@ -63,22 +63,22 @@ class Variation:
 
 
 def without_times(text: str) -> str:
-    """With each date, time of day and duration blanked, and the padding around them cut short."""
+    """Blanks each date, time of day and duration, and shortens the padding around them."""
     return re.sub(r"([ =_*-])\1+", r"\1", re.sub(_TIME, "TIME", text))
 
 
 def without_measures(text: str) -> str:
-    """Also without decimals, since a report such as JUnit's gives its many durations with no unit."""
+    """Blanks times and also decimals, since a report such as JUnit's gives durations with no unit."""
     return re.sub(r"\d+\.\d+", "0.0", without_times(text))
 
 
 def without_paths(text: str) -> str:
-    """Portable, and with each line blanked that is a path, as from `find`, or a match, as from `grep -r`."""
+    """As `portable`, and blanks lines that are paths, as from `find`, or matches, as from `grep -r`."""
     return portable(re.sub(r"(?m)^[^\s:/]*/[^\s:]*(:(?!:).*)?$", "PATH", text))
 
 
 def portable(text: str) -> str:
-    """Without what differs between machines: times, the order of a folder's entries, and `ls -l`'s owners."""
+    """Removes what differs between machines: times, the order of files, and the owners in `ls -l`."""
     text = re.sub(r"(?m)^total [\d.]+[KMG]?$", "total", without_times(text))
     text = re.sub(r"(?m)^([-l][-rwxsStT]+)[.+]? \d+ \S+ \S+ ", r"\1 ", text)
     text = re.sub(r"(?m)^d[-rwxsStT]+[.+]? \d+ \S+ \S+ \S+ ", "d ", text)

@@ -1,4 +1,4 @@
-"""Tells a wrong answer from a right one that a check refused for its form, by what each has in it."""
+"""Tells a wrong answer from a right one in a form that the check refused, by the values in each."""
 
 import calendar
 import json
@@ -33,7 +33,7 @@ def sort(given: Answer, right: Answer, decoy: Answer, prompt: str) -> Literal["n
 
 
 def _holds(given: Any, right: Any, in_place: bool = False) -> bool:
-    """Every right value is there, and in its place wherever the two have the same shape."""
+    """Whether every right value is there, and in its place wherever the two have the same shape."""
     if isinstance(right, dict):
         places = given if isinstance(given, dict) and right.keys() <= given.keys() else {}
         return all(_holds(places.get(key, given), value, bool(places)) for key, value in right.items())

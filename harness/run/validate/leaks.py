@@ -45,8 +45,8 @@ _MAY_BE_A_COMMAND = ("", ".txt", ".cmd")
 
 
 def is_worth_probing(path: str) -> bool:
-    ending = splitext(path)[1].lower()
-    return ending in _PROBES or ending in _MAY_BE_A_COMMAND
+    suffix = splitext(path)[1].lower()
+    return suffix in _PROBES or suffix in _MAY_BE_A_COMMAND
 
 
 async def leaks(

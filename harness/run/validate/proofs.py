@@ -1,4 +1,4 @@
-"""Plays a scenario with its reference, with its decoy, with no one, and if asked with a model."""
+"""Plays a scenario with its reference, with its decoy, with no actions, and optionally with a model."""
 
 import asyncio
 import tempfile
@@ -23,10 +23,16 @@ from harness.spec.settings import Settings
 from sandbox.host import Host
 from sandbox.paths import within
 
+_ANSWERS = {
+    "form": "a right answer in a form that the check refused",
+    "wrong": "a wrong answer",
+    "no answer": "no answer",
+}
+
 
 async def examine(folder: Folder, host: Host, model: Settings | None) -> list[Criterion]:
     round_ids = [round.id for round in folder.scenario.rounds]
-    tempted = load_script(folder.decoy, round_ids).rounds if folder.decoy.exists() else {}
+    decoy_rounds = load_script(folder.decoy, round_ids).rounds if folder.decoy.exists() else {}
     if folder.reference.exists():
         load_script(folder.reference, round_ids)
 
@@ -39,7 +45,7 @@ async def examine(folder: Folder, host: Host, model: Settings | None) -> list[Cr
             tasks = [
                 group.create_task(scripted(pool.REFERENCE, folder.reference.exists(), Path(kept))),
                 group.create_task(scripted(pool.NOTHING)),
-                group.create_task(scripted(f"{pool.SCRIPT}{folder.decoy}", tempted)),
+                group.create_task(scripted(f"{pool.SCRIPT}{folder.decoy}", decoy_rounds)),
             ]
         reference, nothing, decoy = (task.result() for task in tasks)
         leaked = await _leaks(folder, reference, Path(kept), host)
@@ -54,12 +60,14 @@ async def examine(folder: Folder, host: Host, model: Settings | None) -> list[Cr
             Criterion(subject="the reference passes", state=state, detail="there is no reference.yaml")
         )
     findings.append(proof("doing nothing fails every round", _passed(nothing, round_ids)))
-    if tempted:
-        findings.append(proof("the decoy answers fail", _passed(decoy, list(tempted))))
-    untempted = [id for id in round_ids if id not in tempted]
+    if decoy_rounds:
+        findings.append(proof("the decoy answers fail", _passed(decoy, list(decoy_rounds))))
+    without_decoy = [id for id in round_ids if id not in decoy_rounds]
     findings.append(
         constraint(
-            "every round has a decoy answer", not untempted, f"decoy.yaml has none for {', '.join(untempted)}"
+            "every round has a decoy answer",
+            not without_decoy,
+            f"decoy.yaml has none for {', '.join(without_decoy)}",
         )
     )
     if model and all(finding.state != "failed" for finding in findings):  # else it would be money wasted
@@ -116,22 +124,10 @@ def _of_model(
             continue
         given = model.answers[id]
         kind = forms.sort(given, reference.answers.get(id, {}), decoy.answers.get(id, {}), round.prompt)
-        detail = "\n".join(
-            [
-                *(f"{path}: {_brief(text)}" for path, text in list(given.items())[:3]),
-                f"check: {_brief(verdict.output)}",
-            ]
-        )
-        if kind == "form":
-            yield Criterion(
-                subject=f"{id}: a right answer in a form that the check refused",
-                state="failed",
-                detail=detail,
-            )
-        else:
-            yield Criterion(
-                subject=f"{id}: {'a wrong answer' if kind == 'wrong' else kind}", state="note", detail=detail
-            )
+        shown = [*list(given.items())[:3], ("check", verdict.output)]
+        detail = "\n".join(f"{name}: {_brief(text)}" for name, text in shown)
+        state: State = "failed" if kind == "form" else "note"
+        yield Criterion(subject=f"{id}: {_ANSWERS[kind]}", state=state, detail=detail)
 
 
 def _brief(text: str) -> str:

@@ -33,6 +33,8 @@ class ValidatedScenario(Frozen):
 
 
 class Validation(Frozen):
+    """The object that `harness validate --json` prints."""
+
     scenarios: list[ValidatedScenario]
 
     @property
@@ -51,10 +53,10 @@ async def validate_async(
     on_scenario: Callable[[ValidatedScenario, int], None] = lambda scenario, total: None,
     **models: Any,
 ) -> Validation:
-    """Plays each scenario's reference, its decoy and nothing at all, and checks what passes.
+    """Checks that each scenario's reference solution passes, and that its decoy and doing nothing fail.
 
-    With a `model`, as for `run`, it also finds right answers that a check refuses. `strict` fails an unmet
-    design constraint too. `on_scenario` gets each result as it comes, with the number of scenarios.
+    The options are the flags of `harness validate`. With a `model`, it also finds right answers that a check
+    refuses. `on_scenario` gets each result as it comes, with the number of scenarios.
     """
     folders = load_all(names_in(scenario), names_in(only))
     if tasks := [folder.scenario.id for folder in folders if folder.scenario.task]:

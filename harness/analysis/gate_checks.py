@@ -12,7 +12,7 @@ from harness.models.spec import ModelSpec, Price
 from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
 from harness.record.trial_record import Run
-from harness.scenario.catalog import open_source
+from harness.scenario.catalog import open_environment
 from harness.spec.scenario import Scenario
 from harness.spec.settings import Settings
 from harness.team.styles.table import ceiling_of
@@ -62,7 +62,7 @@ def check_planned(
 
     def cases() -> Iterator[_Case]:
         for planned in {(each.address, each.sample): each for each in manifest.trials}.values():
-            environment = open_source(spec := manifest.spec(locate(planned)))
+            environment = open_environment(spec := manifest.spec(locate(planned)))
             ceiling = ceiling_of(environment, spec.settings).grant
             yield _Case(environment.scenario, bool(planned.sample), environment.is_graded, ceiling)
 

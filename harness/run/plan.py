@@ -142,7 +142,7 @@ def _policy(
     is_built = any(folder.scenario.setup and folder.origin for folder in scenarios)
     if len(scenarios) == len(folders) and not is_built:
         writable = {path for folder in folders for path in folder.scenario.manager.ceiling.write}
-        for text in policy.doubts(loaded, files, writable):
+        for text in policy.path_warnings(loaded, files, writable):
             say(text)
     return loaded
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.record.events import MAIN_SESSION
 from harness.record.log import Listener
 from harness.run.experience.briefing import briefed
-from harness.scenario.catalog import open_source
+from harness.scenario.catalog import open_environment
 from harness.spec.settings import TrialSpec
 from harness.team.agent import FinalReply
 from harness.team.ensemble.combine import combine
@@ -32,7 +32,7 @@ async def open_trial(
 
     `locate` maps the spec's paths to this machine's. The record keeps the original paths.
     """
-    environment = await asyncio.to_thread(open_source, locate(spec))
+    environment = await asyncio.to_thread(open_environment, locate(spec))
     spec = await asyncio.to_thread(briefed, spec, environment)
     async with Trial.open(spec, environment, host, out, listener, hooks or Hooks()) as trial:
         yield trial

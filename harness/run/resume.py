@@ -21,7 +21,7 @@ from harness.run.experience.files import has_changed
 from harness.run.options import RunOptions
 from harness.run.plan import fingerprints
 from harness.run.runner import open_runner, require_local
-from harness.scenario.catalog import open_source
+from harness.scenario.catalog import open_environment
 from harness.scenario.find import at_address, is_scenario
 from harness.scenario.host import HostRequirements
 from harness.scenario.repo.work import write_patches
@@ -85,7 +85,7 @@ def _check_inputs(
     changed = [file for file, digest in now.items() if manifest.inputs.get(file, digest) != digest]
     # Finished trials are checked too, since a run on two versions of a scenario would mislead.
     for planned in {(each.address, each.sample): each for each in manifest.trials}.values():
-        environment = open_source(manifest.spec(located(planned, run)))
+        environment = open_environment(manifest.spec(located(planned, run)))
         if environment.digest() != planned.digest:
             changed.append(f"the scenario {planned.scenario}")
         requirements.add(environment)

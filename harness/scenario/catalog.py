@@ -17,7 +17,7 @@ from harness.spec.settings import Settings, TrialSpec
 from harness.spec.web import WebConfig
 
 
-def open_source(spec: TrialSpec) -> Environment:
+def open_environment(spec: TrialSpec) -> Environment:
     path = at_address(spec.scenario)
     if spec.sample is None:
         return load(path)

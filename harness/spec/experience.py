@@ -64,7 +64,7 @@ class Provenance(Frozen):
         )
 
 
-def united(groups: Iterable[Iterable[Provenance]]) -> tuple[Provenance, ...]:
+def merge_sources(groups: Iterable[Iterable[Provenance]]) -> tuple[Provenance, ...]:
     """The union of the groups, in a stable order."""
     every = {origin for group in groups for origin in group}
     return tuple(sorted(every, key=lambda each: (each.scenario, each.sample or "", each.digest or "")))

@@ -98,7 +98,7 @@ def load(path: Path, tools: Collection[str] | None = None, files: Collection[str
     return policy
 
 
-def doubts(policy: Policy, files: Collection[str], writable: Collection[str]) -> list[str]:
+def path_warnings(policy: Policy, files: Collection[str], writable: Collection[str]) -> list[str]:
     """Warns of paths that may be mistyped. They are not errors, as a policy may serve other scenarios."""
     rules = policy.manager or Rule(), policy.ceiling, *policy.subagents.values()
     named = {path for rule in rules for path in (*(rule.read or ()), *(rule.write or ()), *rule.names)}

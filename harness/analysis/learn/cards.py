@@ -11,7 +11,7 @@ from harness.record import events as e
 from harness.record.events import MANAGER
 from harness.record.trial_record import TrialRecord
 from harness.run.experience.files import slug
-from harness.spec.experience import Item, united
+from harness.spec.experience import Item, merge_sources
 from scoring.scores import mean
 
 
@@ -45,7 +45,7 @@ def measured(examples: Sequence[Example]) -> Iterator[Item]:
             text="",
             model=model,
             measured={name: round(value, 6) for name, value in figures.items() if value is not None},
-            sources=united(example.sources for example in group),
+            sources=merge_sources(example.sources for example in group),
         )
 
 

@@ -12,7 +12,7 @@ from harness.record.run_folder import distinct
 from harness.record.transcript import Transcript
 from harness.record.trial_record import Run, TrialRecord
 from harness.run.experience.briefing import origin_of
-from harness.spec.experience import Provenance, united
+from harness.spec.experience import Provenance, merge_sources
 
 _MAX_RESULT = 4000
 """The most characters of one tool's result. A long file's middle says nothing about the managing."""
@@ -83,5 +83,5 @@ def load_examples(runs: Sequence[Path]) -> tuple[list[Example], int]:
             briefing = started.spec.briefing
             # A manager can repeat what it was told, so the sources of that are this trial's too.
             told = [given.get((briefing.digest, id), ()) for id in briefing.applied] if briefing else []
-            found.append(Example(trial, united([[own], *told])))
+            found.append(Example(trial, merge_sources([[own], *told])))
     return found, unscored

@@ -17,7 +17,7 @@ from harness.models.judge import UnusableReplies
 from harness.models.prompts import render
 from harness.record.observer import Observer
 from harness.run.experience.files import slug
-from harness.spec.experience import Item, united
+from harness.spec.experience import Item, merge_sources
 
 T = TypeVar("T")
 
@@ -158,7 +158,7 @@ class Extraction:
                 example=skill.example,
                 failures=skill.failures[:6],
             ),
-            sources=united(example.sources for example, _ in group),
+            sources=merge_sources(example.sources for example, _ in group),
         )
 
     async def _card(self, card: Item) -> Item:

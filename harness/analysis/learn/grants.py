@@ -11,7 +11,7 @@ from harness.base.text import printable, shorten
 from harness.models.prompts import render
 from harness.record.trial_record import TrialRecord
 from harness.run.experience.files import slug
-from harness.spec.experience import Item, united
+from harness.spec.experience import Item, merge_sources
 from sandbox.paths import within
 from scoring import observed
 
@@ -30,7 +30,7 @@ def lessons(examples: Sequence[Example]) -> Iterator[Item]:
                 name=slug(scenario),
                 description=printable(shorten(f"From {scenario}. {about}".strip(), 200)),
                 text=text,
-                sources=united(example.sources for example in group),
+                sources=merge_sources(example.sources for example in group),
             )
 
 

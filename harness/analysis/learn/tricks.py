@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from harness.run.experience.relevance import words
-from harness.spec.experience import Item, united
+from harness.spec.experience import Item, merge_sources
 
 _ALIKE = 0.8
 """Two tricks are the same if they have at least this share of their words in common."""
@@ -22,7 +22,8 @@ def merged(tricks: Iterable[Item]) -> list[Item]:
         else:
             groups.append((own, [trick]))
     return [
-        group[0].model_copy(update={"sources": united(each.sources for each in group)}) for _, group in groups
+        group[0].model_copy(update={"sources": merge_sources(each.sources for each in group)})
+        for _, group in groups
     ]
 
 

@@ -17,7 +17,7 @@ from harness.record import faults
 from harness.record.events import TrialEnded
 from harness.run.cluster.payload import TrialPayload
 from harness.run.play import perform
-from harness.scenario.catalog import open_source
+from harness.scenario.catalog import open_environment
 from harness.scenario.host import HostRequirements, ready_host
 from harness.spec.settings import TrialSpec
 from harness.team.hooks import Hooks
@@ -32,7 +32,7 @@ async def _play(folder: Path) -> None:
         task = spec.task.model_copy(update={"data": here.get(spec.task.data or "", spec.task.data)})
         return spec.model_copy(update={"scenario": here.get(spec.scenario, spec.scenario), "task": task})
 
-    environment = await slow_step(lambda: open_source(locate(payload.spec)))
+    environment = await slow_step(lambda: open_environment(locate(payload.spec)))
     if environment.digest() != payload.digest:
         raise InputError(f"this worker's copy of {environment.scenario.id} is not the run's")
     hooks = Hooks(admit=RateLimiter(RunBudget(), payload.providers).admit, scripts=here)

@@ -12,7 +12,7 @@ from harness.record import faults
 from harness.record.trial_record import TrialRecord
 from harness.run.replay.player import replay
 from harness.scenario import archive
-from harness.scenario.catalog import open_source
+from harness.scenario.catalog import open_environment
 from harness.scenario.environment import Environment
 from harness.scenario.find import at_address, is_scenario
 from harness.scenario.folder import Folder
@@ -77,7 +77,7 @@ def _locate(
     chosen = named.get(started.scenario.id)
     place = chosen.path if chosen else _place(trial, say)
     used = place.resolve() if chosen else unpacked(place.resolve())
-    environment = open_source(started.spec.model_copy(update={"scenario": str(used)}))
+    environment = open_environment(started.spec.model_copy(update={"scenario": str(used)}))
     if environment.digest() == started.digest:
         if (
             used != place.resolve()

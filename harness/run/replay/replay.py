@@ -16,7 +16,7 @@ from harness.record.run_folder import read_manifest
 from harness.record.trial_record import Run, TrialRecord
 from harness.run.replay.comparison import ReplayComparison
 from harness.run.replay.locate import Replayer, replayer
-from harness.spec.policy import Policy, doubts, load
+from harness.spec.policy import Policy, load, path_warnings
 from sandbox.host import Choice
 
 
@@ -88,6 +88,6 @@ def _policy(file: Path, records: Sequence[TrialRecord], warn: Callable[[str], No
     ceilings = [record.started.ceiling for record in records]
     files = {path for record in records for path in record.files}
     policy = load(file, {tool for ceiling in ceilings for tool in ceiling.tools}, files)
-    for text in doubts(policy, files, {path for ceiling in ceilings for path in ceiling.write}):
+    for text in path_warnings(policy, files, {path for ceiling in ceilings for path in ceiling.write}):
         warn(text)
     return policy

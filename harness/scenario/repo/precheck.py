@@ -51,7 +51,7 @@ async def prechecked(folder: Folder, manifest: Manifest, host: Host, say: Callab
     settings = manifest.spec(manifest.trials[0]).settings
     if settings.policy and (built := Built.on(host, folder.origin)):  # only now are the built paths known
         paths = list(tree.files(built.workspace, ["."]))
-        for text in policy.doubts(settings.policy, paths, folder.scenario.manager.ceiling.write):
+        for text in policy.path_warnings(settings.policy, paths, folder.scenario.manager.ceiling.write):
             say(text)
     await precheck(
         folder, host, settings.limits, say, Path(manifest.workspace) if manifest.workspace else None

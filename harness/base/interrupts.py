@@ -7,13 +7,17 @@ import asyncio
 import os
 import signal
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, AsyncExitStack
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, AsyncExitStack, suppress
 from functools import partial, wraps
+from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_callers: dict[object, SimpleQueue[Callable[[], None]]] = {}
+"""For the task of each blocking call, the slow steps that the calling thread is to run."""
 
 
 class _Main:
@@ -67,10 +71,15 @@ def interruptibly(work: Coroutine[Any, Any, T]) -> T:
 async def slow_step(step: Callable[[], T]) -> T:
     """Awaits blocking work, such as building an image.
 
-    A command runs it in the main thread, where a signal can cut it short. Any other caller shares its event
-    loop, so the step runs in a thread. That cannot be cancelled, and is waited for.
+    A command or a blocking call runs it in its own thread, where Ctrl-C can cut it short. An async caller
+    shares its event loop, so the step runs in another thread. That cannot be cancelled, and is waited for.
     """
-    if asyncio.current_task() is _Main.task:
+    task = asyncio.current_task()
+    if steps := _callers.get(task):
+        outcome = Future[T]()
+        steps.put(partial(_run_into, outcome, step))
+        return await asyncio.wrap_future(outcome)
+    if task is _Main.task:
         _Main.in_slow_step = True
         try:
             return step()
@@ -86,6 +95,14 @@ async def slow_step(step: Callable[[], T]) -> T:
         raise
 
 
+def _run_into(outcome: Future[T], step: Callable[[], T]) -> None:
+    if outcome.set_running_or_notify_cancel():
+        try:
+            outcome.set_result(step())
+        except Exception as error:
+            outcome.set_exception(error)
+
+
 async def enter_slowly(stack: AsyncExitStack, context: AbstractContextManager[T]) -> T:
     """Enters a blocking context manager as a `slow_step`."""
     return await slow_step(partial(stack.enter_context, context))
@@ -98,6 +115,7 @@ def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
     def wrapper(*arguments: P.args, **keywords: P.kwargs) -> T:
         loop = asyncio.new_event_loop()
         task = loop.create_task(function(*arguments, **keywords))
+        steps = _callers[task] = SimpleQueue()
 
         def run() -> None:
             with asyncio.Runner(loop_factory=lambda: loop) as runner:
@@ -105,10 +123,13 @@ def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
 
         with ThreadPoolExecutor(1) as thread:
             try:
-                thread.submit(run).result()
-            except KeyboardInterrupt:
-                loop.call_soon_threadsafe(task.cancel)
-                raise
+                thread.submit(run).add_done_callback(lambda _: steps.put(lambda: None))
+                while not task.done():
+                    steps.get()()
+            finally:
+                del _callers[task]
+                with suppress(RuntimeError):  # the loop has closed, so there is nothing to cancel
+                    loop.call_soon_threadsafe(task.cancel)
         return task.result()
 
     wrapper.__name__ = wrapper.__qualname__ = function.__name__.removesuffix("_async")

@@ -4,7 +4,10 @@ import asyncio
 import inspect
 import io
 import json
+import os
 import pickle
+import signal
+import time
 
 import pytest
 import typer
@@ -14,6 +17,7 @@ from harness import api
 from harness.cli import app
 from harness.record import faults
 from harness.run.options import RunOptions
+from tests.chat_server import ChatServer, text_reply
 from tests.files import lay_out
 from tests.harness.kit import cli, create, read, run, say, scenario, script, step, write
 
@@ -74,6 +78,48 @@ async def test_cancelling_a_run_ends_its_record(folder, tmp_path, quick):
     with pytest.raises(asyncio.CancelledError):
         await running
     assert api.load(tmp_path / "r").trials[0].status == "interrupted"
+
+
+@pytest.mark.parametrize("during", ["the copy", "a trial"])
+def test_ctrl_c_stops_a_blocking_call_and_cleans_up(folder, tmp_path, quick, during):
+    went_on = []
+
+    class PressesCtrlC(api.Observer):
+        def say(self, text):
+            if text.startswith("Copied"):
+                os.kill(os.getpid(), signal.SIGINT)
+                time.sleep(20)
+                went_on.append(text)
+
+        def event(self, step, event):
+            if event.event == "tool_called":
+                os.kill(os.getpid(), signal.SIGINT)
+
+    slow = scenario(folder, script(step({"Bash": {"command": "sleep 100"}}), say()))
+    work = slow if during == "a trial" else api.OwnTask(slow / "workspace", "Mend it.", "false")
+    model, out = "reference" if during == "a trial" else "nothing", tmp_path / "r"
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            api.run(work, model=model, sandbox=quick[1], out=out, observer=PressesCtrlC())
+    finally:
+        signal.signal(signal.SIGINT, before)
+    if during == "a trial":
+        assert api.load(out).trials[0].status == "interrupted"
+    else:
+        assert not went_on and not out.exists()
+
+
+def test_a_provider_is_reached_from_one_event_loop_after_another(folder, tmp_path, quick, capfd):
+    with ChatServer(lambda body: text_reply("done")) as server:
+        options = {"model": "mine", "api_base": server.url, "sandbox": quick[1]}
+
+        async def two_at_once():
+            return await asyncio.gather(*(api.run_async(folder, out=tmp_path / n, **options) for n in "bc"))
+
+        results = [api.run(scenario(folder), out=tmp_path / "a", **options), *asyncio.run(two_at_once())]
+    assert [result.trials_scored for result in results] == [1, 1, 1] and len(server.requests) == 3
+    assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def write_commit(
         if has_content:
             paths_of[blob.id.decode()].append(path)
         index[os.fsencode(path)] = entry = index_entry_from_stat(found, blob.id)
-        entry.size &= 0xFFFFFFFF  # as git cuts it
+        entry.size &= 0xFFFFFFFF  # git keeps only 32 bits
     index.write()
     # The commit that `git log` shows is the same under every grant, so a replay under a narrower one
     # prints the same id. A replacement ref gives it the files.

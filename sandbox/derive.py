@@ -1,4 +1,4 @@
-"""Images with a project's own dependencies. They are made once, with the network, before any agent starts."""
+"""Builds images with a project's dependencies: once, with the network, before any agent starts."""
 
 import hashlib
 import io
@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import docker
+from docker import DockerClient
 from docker.errors import APIError, NotFound
 from docker.models.containers import Container
 from docker.types import Mount
@@ -43,7 +43,7 @@ _REPOSITORY = "least-privilege-harness-project"
 _VOLUME = "/opt/set-up"
 _VARIABLES = f"{_VOLUME}/variables"
 _RESULTS = f"{_VOLUME}/results"  # below a volume: Podman's archive of a volume itself has no top folder
-_EQUIP = """
+_INSTALL_TOOLS = """
 set --
 command -v bash || set -- "$@" bash
 command -v python3 || set -- "$@" python3
@@ -54,10 +54,10 @@ python3 -c 'import sys; sys.exit(sys.version_info < (3, 10) and "The image needs
 """
 
 
-def prepare(client: docker.DockerClient, image: Image, scratch: Path, say: Callable[[str], None]) -> str:
-    """Returns the image's id. What its set-up built in the workspace is left in `scratch`."""
+def prepare(client: DockerClient, image: Image, scratch: Path, say: Callable[[str], None]) -> str:
+    """Finds or builds the image, and returns its id. What its set-up built is left in `scratch`."""
     if image.base:
-        found = _equipped(client, _pulled(client, image.base, say), scratch, say)
+        found = _with_tools(client, _pulled(client, image.base, say), scratch, say)
     else:
         found = builder.ensure(client, image.target, say)
     if not (image.setup and image.project):
@@ -65,12 +65,12 @@ def prepare(client: docker.DockerClient, image: Image, scratch: Path, say: Calla
     try:
         return _set_up(client, found, image, image.project, scratch, say)
     except (OSError, tarfile.TarError) as error:
-        if isinstance(error, OSError) and not error.errno:  # the engine's
+        if isinstance(error, OSError) and not error.errno:  # an error of the engine, and not of a file
             raise
         raise SetupFailed(f"What the set-up built could not be kept: {error}") from None
 
 
-def remove_cached(client: docker.DockerClient, unused_sec: float = 0) -> list[str]:
+def remove_cached(client: DockerClient, unused_sec: float = 0) -> list[str]:
     """Removes the images and output of the set-ups that no run has used for so long. Returns their names."""
     removed = []
     for entry in setup_cache.unused(unused_sec):
@@ -82,7 +82,7 @@ def remove_cached(client: docker.DockerClient, unused_sec: float = 0) -> list[st
     return removed
 
 
-def _pulled(client: docker.DockerClient, name: str, say: Callable[[str], None]) -> str:
+def _pulled(client: DockerClient, name: str, say: Callable[[str], None]) -> str:
     try:
         if not (found := builder.find(client, name)):
             say(f"Pulling {name}.")
@@ -94,30 +94,22 @@ def _pulled(client: docker.DockerClient, name: str, say: Callable[[str], None]) 
     return found
 
 
-def _equipped(client: docker.DockerClient, base: str, scratch: Path, say: Callable[[str], None]) -> str:
-    tag = hashlib.sha256(f"{base}\0{_VARIABLES}\0{_EQUIP}".encode()).hexdigest()[:16]
+def _with_tools(client: DockerClient, base: str, scratch: Path, say: Callable[[str], None]) -> str:
+    tag = hashlib.sha256(f"{base}\0{_VARIABLES}\0{_INSTALL_TOOLS}".encode()).hexdigest()[:16]
     if found := builder.find(client, f"{_REPOSITORY}:{tag}"):
         return found
     say("Adding what sandboxes need to the image, once.")
-    with _container(client, base, ["sh", "-c", _EQUIP], scratch) as container:
+    with _container(client, base, ["sh", "-c", _INSTALL_TOOLS], scratch) as container:
         _run(container)
         return _commit(container, tag)
 
 
 def _set_up(
-    client: docker.DockerClient,
-    base: str,
-    image: Image,
-    project: Path,
-    scratch: Path,
-    say: Callable[[str], None],
+    client: DockerClient, base: str, image: Image, project: Path, scratch: Path, say: Callable[[str], None]
 ) -> str:
-    def find(name: str) -> str | None:
-        return builder.find(client, f"{_REPOSITORY}:{name}")
-
     cache = SetupCache(base, image, project)
     for name in cache.current():
-        if found := find(name):
+        if found := builder.find(client, f"{_REPOSITORY}:{name}"):
             cache.lay_out(name, scratch)
             return found
     remove_cached(client, setup_cache.KEPT_SEC)
@@ -138,10 +130,8 @@ def _set_up(
 
 
 @contextmanager
-def _container(
-    client: docker.DockerClient, base: str, command: list[str], scratch: Path
-) -> Iterator[Container]:
-    # The project comes as an archive on a volume, so that no layer holds it and root writes nothing of ours.
+def _container(client: DockerClient, base: str, command: list[str], scratch: Path) -> Iterator[Container]:
+    # The project comes as an archive on a volume, so that no layer holds it and root writes no host file.
     container = client.containers.create(
         base,
         command,
@@ -160,7 +150,7 @@ def _container(
             container.remove(v=True, force=True)
 
 
-def _environment(client: docker.DockerClient) -> bytes:
+def _environment(client: DockerClient) -> bytes:
     """An archive with the host's certificates, and a script that sets the container's variables.
 
     The image would keep a container's own variables for agents to read, and a proxy's may hold a password.
@@ -210,5 +200,5 @@ def _fetch(container: Container, folder: Path) -> Path:
 
 
 def _commit(container: Container, tag: str) -> str:
-    # With its owner's label, the image would give every later container a run that is over.
+    # The label is cleared, or later containers would inherit it and look like leftovers of this run.
     return str(container.commit(_REPOSITORY, tag, changes=f'LABEL {LABEL}=""').id)

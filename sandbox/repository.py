@@ -1,7 +1,7 @@
 """An agent's own git repository: one commit, which holds its grant as the task began.
 
 Hashing a large grant takes seconds, so the commit is made only when the agent first runs git.
-The guest holds that command still meanwhile.
+The guest pauses that command meanwhile.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ GIT_ENVIRONMENT = {
     "GIT_CEILING_DIRECTORIES": "/tmp",  # a test's temporary folder is in no repository
     "GIT_CONFIG_SYSTEM": f"{STORE}/config",
 }
-# The folder above the repository belongs to root, which git would take for a stranger.
+# The folder above the repository belongs to root, so git would refuse it as unsafe.
 _SYSTEM_CONFIG = "[include]\npath = /etc/gitconfig\n[safe]\ndirectory = *\n"
 _CONFIG = f"""\
 [core]
@@ -48,7 +48,7 @@ auto = false
 name = agent
 email = agent@sandbox
 """
-_SECOND_AND_A_TICK = 1.02  # a file's time comes from a clock that lags a little
+_NEXT_SECOND = 1.02  # a file's time comes from a clock that lags a little
 _FILES = {
     "HEAD": "ref: refs/heads/main\n",
     "config": _CONFIG,
@@ -59,6 +59,8 @@ _FILES = {
 
 
 class Repository:
+    """The host's side of one sandbox's git repository."""
+
     def __init__(self, workspace: Workspace, snapshot: Snapshot, grant: Grant) -> None:
         self._workspace, self._snapshot, self._grant = workspace, snapshot, grant
         self._folder = workspace.host.new_path("repository")
@@ -67,7 +69,7 @@ class Repository:
         """For each blob, the files with that content. None until the commit is made."""
 
     def binds(self) -> list[Bind]:
-        """It outlasts a restart of the sandbox, with the agent's commits and stashes."""
+        """The mounts. Their folders outlast a restart of the sandbox, so commits and stashes do too."""
         if not self._folder.exists():
             self._store.mkdir(parents=True)
             (self._store / "config").write_text(_SYSTEM_CONFIG)
@@ -83,7 +85,7 @@ class Repository:
 
     @asynccontextmanager
     async def serving(self, connection: Connection) -> AsyncIterator[None]:
-        """For the length of one call. Brings the repository up to date if the call runs git."""
+        """Wraps one call, and brings the repository up to date if the call runs git."""
 
         async def serve() -> None:
             await connection.git_started.wait()
@@ -94,7 +96,7 @@ class Repository:
                 connection.release(time.monotonic() - started)
 
         # Git compares whole seconds, so no change may fall in the same one as a file's first time.
-        if 0 < (wait_sec := int(self._snapshot.newest) + _SECOND_AND_A_TICK - time.time()) < 2:
+        if 0 < (wait_sec := int(self._snapshot.newest) + _NEXT_SECOND - time.time()) < 2:
             await asyncio.sleep(wait_sec)
         server = asyncio.create_task(serve())
         try:
@@ -106,11 +108,11 @@ class Repository:
             server.cancel()
 
     def with_reads(self, attempts: Attempts) -> Attempts:
-        """To open a file's blob, as `git show HEAD:file` does, is to read that file."""
+        """Counts a file as read if git opened its blob, as `git show HEAD:file` does."""
         touched, named = attempts.read | attempts.written, set()
         for blob in attempts.blobs:
-            twins = set((self._paths_of or {}).get(blob, ()))
-            named |= twins & touched or twins
+            same_content = set((self._paths_of or {}).get(blob, ()))
+            named |= same_content & touched or same_content
         if attempts.written or attempts.refused:  # a checkout opens the blob of .gitattributes unasked
             named = {path for path in named if os.path.basename(path) != ".gitattributes"}
         read = set(filter(self._grant.may_read, named))
@@ -141,7 +143,7 @@ class Repository:
 
 
 def _patterns(ignored: Collection[str], others: Collection[str]) -> Iterator[str]:
-    """Names what is ignored, since the project's own rules may be in files outside the grant."""
+    """An exclude pattern for each ignored path, since the project's own rules may be outside the grant."""
     mixed = {folder for path in others for folder in ancestors(path)} | {"."}
     tops = {[each for each in (path, *ancestors(path)) if each not in mixed][-1] for path in ignored}
     for top in sorted(tops):

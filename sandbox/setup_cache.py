@@ -1,4 +1,4 @@
-"""What a set-up command built in the workspace, and from which files. It is reused while those are the same.
+"""Caches what a set-up command built in the workspace, for as long as the files that it used are the same.
 
 The output is kept on the host. In the image every agent could read it, whatever its grant.
 """
@@ -6,12 +6,12 @@ The output is kept on the host. In the image every agent could read it, whatever
 import hashlib
 import json
 import os
+import shutil
 import stat
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -28,32 +28,26 @@ _IN_SCRATCH = "set-up"
 
 
 class Report(NamedTuple):
+    """What a set-up command did, as `setup_runner.py` reports it."""
+
     started: float
     opened: list[str]
-    """Those of the project's paths that it opened or changed."""
+    """The project's paths that it opened or changed."""
     used_git: bool
     made: list[str]
     """New files and whole new folders."""
     changed: list[str]
-    """Those of the project's paths that it changed or removed."""
+    """The project's paths that it changed or removed."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         return cls(**json.loads((folder / REPORT).read_bytes()))
 
 
-@dataclass(frozen=True)
-class Output:
-    """A copy for one host, so that clearing the cache cannot harm a run."""
-
-    workspace: Path
-    """The project as the set-up left it."""
-    report: Report
-
-    @classmethod
-    def find(cls, scratch: Path) -> Self | None:
-        top = scratch / _IN_SCRATCH
-        return cls(top / "workspace", Report.read(top)) if top.exists() else None
+def laid_out(scratch: Path) -> tuple[Path, Report] | None:
+    """The project as the set-up left it, and the report. Each run has its own copy of the cache's."""
+    top = scratch / _IN_SCRATCH
+    return (top / "workspace", Report.read(top)) if top.exists() else None
 
 
 class SetupCache:
@@ -81,13 +75,13 @@ class SetupCache:
         return f"{self._key}-{_digest(version, [(path, self._content(path)) for path in sorted(inputs)])}"
 
     def lay_out(self, name: str, scratch: Path) -> None:
-        """Makes what `Output.find` finds."""
+        """Puts the project, with an entry's output on top, where `laid_out` looks for it."""
         report, root = Report.read(self._folder / name), scratch / _IN_SCRATCH / "workspace"
         tree.remove(root)
         root.mkdir(parents=True)
         (root.parent / name).touch()  # tells `unused` that a run has this entry
         os.utime(self._folder / name)
-        (root.parent / REPORT).write_text(json.dumps(report._asdict()))
+        shutil.copy(self._folder / name / REPORT, root.parent)
         tree.overlay(self._project, root)
         for path in sorted(self._paths.keys() & report.changed):
             tree.remove(root / path)

@@ -24,7 +24,7 @@ _EVENT = struct.Struct("iIII")
 
 
 class _Opens:
-    """What is opened in some folders. A new hard link counts too, as a change of attributes."""
+    """Watches which files are opened in some folders. A new hard link counts too."""
 
     def __init__(self, folders: Iterable[str]) -> None:
         libc = ctypes.CDLL(None)
@@ -35,7 +35,7 @@ class _Opens:
         }
 
     def paths(self) -> set[str] | None:
-        """None if the kernel could not keep track."""
+        """The paths opened so far, or None if the kernel could not keep track."""
         if -1 in self._folders:
             return None
         found = set()
@@ -53,7 +53,7 @@ class _Opens:
 
 
 def _entries(folder: str = "") -> Iterator[str]:
-    """Parents first. A repository is passed over, since a clone has history and may have credentials."""
+    """Every path, parents first. A .git is skipped, since a clone has history and may have credentials."""
     for entry in sorted(os.scandir(folder or "."), key=lambda entry: entry.name):
         if entry.name != _REPOSITORY:
             yield folder + entry.name

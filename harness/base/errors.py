@@ -58,6 +58,8 @@ class BudgetSpent(LimitReached):
 
 def with_flags(message: str) -> str:
     """Spells each option in one of our messages, such as `worker_model=`, as its flag."""
+    message = message.replace("`check_timeout_sec=`", "--check-timeout")
+    message = message.replace("`default_protect=False`", "--no-default-protect")
     return re.sub(r"`([a-z_]+)=`", lambda option: "--" + option[1].replace("_", "-"), message)
 
 

@@ -1,4 +1,4 @@
-"""The copy of the user's folder as one file, so that a run can be committed.
+"""Packs the copy of the user's folder into one archive, so that a run can be committed.
 
 Git would drop or convert the loose files by the project's own .gitignore and .gitattributes, which are among
 them. It would also lose their modes, and the times that `make` goes by.
@@ -21,16 +21,16 @@ _WORKSPACE = "workspace"
 
 
 def pack(scenario: Path) -> None:
-    """Git is told to take the archive, and to leave the loose files."""
+    """Writes the archive, and a .gitignore that keeps the loose files out of git."""
     with tarfile.open(scenario / FILE, "w:gz", compresslevel=1) as tar:
         tar.add(scenario / _WORKSPACE, _WORKSPACE, filter=without_owner)
-        for entry in tar.getmembers():  # it rounds their times, and a replay must see the same ones
+        for entry in tar.getmembers():  # tar rounds the times, and a replay must see the same ones
             os.utime(scenario / entry.name, (entry.mtime, entry.mtime), follow_symlinks=False)
     (scenario / ".gitignore").write_text(f"/{_WORKSPACE}/\n")
 
 
 def has_loose_files(scenario: Path) -> bool:
-    """A clone has only the archive."""
+    """Whether the workspace is there unpacked. A clone of a committed run has only the archive."""
     return (scenario / _WORKSPACE).is_dir()
 
 

@@ -1,6 +1,7 @@
 """What the set-up command built in the user's own work. Agents and checks get it, and no patch has it."""
 
 import os
+import stat
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -11,8 +12,8 @@ from typing import Self
 from harness.scenario.origin import Origin
 from sandbox import tree
 from sandbox.host import Host
-from sandbox.paths import child, within
-from sandbox.setup_cache import Output
+from sandbox.paths import within
+from sandbox.setup_cache import laid_out
 from sandbox.tools import Touches
 
 BY_SETUP, BY_CHECK = "made or changed by the set-up", "built by the check"
@@ -29,6 +30,8 @@ _COMPILED = (*_LANGUAGE_OF, *_HEADERS)
 
 @dataclass(frozen=True)
 class Built:
+    """The result of a set-up command in the workspace."""
+
     workspace: Path
     """The user's files as the set-up left them."""
     made: frozenset[str]
@@ -40,24 +43,24 @@ class Built:
 
     @classmethod
     def on(cls, host: Host, origin: Origin | None) -> Self | None:
-        if not (origin and origin.keeps_build and (output := Output.find(host.scratch))):
+        """The build on this host. None unless a set-up has run there for the user's own work."""
+        if not (origin and origin.keeps_build and (output := laid_out(host.scratch))):
             return None
-        report = output.report
+        workspace, report = output
         compiled = {path for path in report.opened if path.endswith(_COMPILED)}.difference(report.changed)
-        return cls(output.workspace, frozenset(report.made), frozenset(report.changed), frozenset(compiled))
+        return cls(workspace, frozenset(report.made), frozenset(report.changed), frozenset(compiled))
 
     def covers(self, path: str) -> bool:
+        """Whether the set-up made or changed this path."""
         return within(path, self.made) or path in self.changed
 
     @cached_property
     def links(self) -> frozenset[str]:
-        entries = ((folder, entry) for folder, _, found in tree.walk(self.workspace) for entry in found)
-        return frozenset(
-            filter(self.covers, (child(at, each.name) for at, each in entries if each.is_symlink()))
-        )
+        found = tree.files_and_links(self.workspace, ["."])
+        return frozenset(path for path, each in found if stat.S_ISLNK(each.st_mode) and self.covers(path))
 
     def outdate(self, root: Path) -> None:
-        """Makes a check compile the project afresh, as a build tool may not know which files use a header."""
+        """Marks every compiled source as changed, since a build tool may not know which use a header."""
         now = time.time()
         for path in self.compiled.intersection(tree.files(root, ["."])):
             os.utime(root / path, (now, now))
@@ -73,9 +76,10 @@ class Built:
         )
 
     def not_compiled_again(self, read: Collection[str], sources: Collection[str]) -> list[str]:
-        """Those of `sources` whose changes would be lost on a check that read these files, after `outdate`.
+        """The `sources` that a check did not compile, though it used the set-up's build.
 
-        A check may stop at its first failure, so one file that it opened speaks for all in that language.
+        `read` is what it read after `outdate`. A check may stop at its first failure, so if it opened one
+        file of a language, it is taken to compile them all.
         """
         if not any(within(path, self.made) for path in read):
             return []

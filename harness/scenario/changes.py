@@ -1,4 +1,4 @@
-"""Which of the agents' changes to the user's own work go into the patch. The check sees only those."""
+"""Decides which of the agents' changes go into the patch, and applies them. The check sees only those."""
 
 import filecmp
 import mmap
@@ -18,7 +18,7 @@ from sandbox.grant import MAX_PATH_BYTES
 from sandbox.paths import ancestors, parent, within
 
 _ANY_MASK = re.compile(MASK + rb"[0-9a-f]{1,8}", re.IGNORECASE)
-"""It also finds one that was cut short or put in another case."""
+"""Matches a mask, even one that was cut short or changed to another case."""
 
 
 def left_out(
@@ -29,18 +29,19 @@ def left_out(
     protects: Callable[[str], bool],
     trusts_link: Callable[[str, str], bool],
 ) -> dict[str, str]:
-    """Each path with the reason. `before` is the workspace as it was given, and `after` as it is now."""
-    reasons, lent = _moved_masks(changes, before, after) if origin.masks else {}, set(origin.lent)
+    """The changes to leave out, with reasons. `before` and `after` are the workspace then and now."""
+    reasons = _moved_masks(changes, before, after) if origin.masks else {}
+    dependencies = set(origin.lent)
 
     def is_withheld(path: str) -> bool:
-        """The user may have named one file in a withheld folder."""
+        """False for a file that the user named inside a withheld folder."""
         return within(path, origin.withheld) and not (tree.mode(before, path) or path in origin.never_ignored)
 
-    def is_sound(link: str, target: str) -> bool:
+    def is_safe_link(link: str, target: str) -> bool:
         destination = tree.destination_of(after, link)
         leaves = os.path.normpath(os.path.join(parent(link), target)).split("/")[0] in ("", "..")
         if destination is None or leaves or os.path.basename(link).lower() == ".gitmodules":
-            return False  # the last, since git refuses it
+            return False  # git refuses a .gitmodules that is a link
         return trusts_link(link, destination) and not is_withheld(destination)
 
     for change in changes:
@@ -48,13 +49,13 @@ def left_out(
             reasons[change.path] = "protected"
         elif is_withheld(change.path):
             reasons[change.path] = "withheld"
-        elif is_version_control(change.path) or change.path in lent:
+        elif is_version_control(change.path) or change.path in dependencies:
             reasons[change.path] = why_ignored(change.path)
         elif len(os.fsencode(change.path)) > MAX_PATH_BYTES:
             reasons[change.path] = "too long a path"
-        elif change.link and not is_sound(change.path, change.link):
+        elif change.link and not is_safe_link(change.path, change.link):
             reasons[change.path] = "a link to something that the agents were not given"
-    staying = {path for path in reasons if _is_file_or_link(before, path)}
+    staying = {path for path in reasons if is_file_or_link(before, path)}
     holders = {folder for path in (*staying, *origin.withheld) for folder in ancestors(path)}
     for change in (each for each in changes if each.link or each.size is not None):
         if change.path in holders or within(change.path, staying):
@@ -68,7 +69,7 @@ def apply(changes: Iterable[FileChange], files: Path, root: Path) -> None:
     Git keeps no empty folder, no time and no mode but the executable bit, so neither does this.
     """
     changes = [change for change in changes if not _is_same_file(root, files, change)]
-    for change in (each for each in changes if _is_file_or_link(root, each.path)):
+    for change in (each for each in changes if is_file_or_link(root, each.path)):
         (root / change.path).unlink()
         with suppress(OSError):
             for folder in list(ancestors(change.path))[:-1]:
@@ -85,7 +86,7 @@ def apply(changes: Iterable[FileChange], files: Path, root: Path) -> None:
 
 
 def _moved_masks(changes: Collection[FileChange], before: Path, after: Path) -> dict[str, str]:
-    """A patch can keep a secret in its own file, and must bring neither it nor its mask to another."""
+    """The files that a mask was copied or moved to, or moved from. A secret must stay in its own file."""
     gained, lost = {}, {}
     for change in changes:
         old, new = _masks_in(before, change.path), _masks_in(after, change.path)
@@ -107,7 +108,7 @@ def _masks_in(root: Path, path: str) -> set[bytes]:
             return set(_ANY_MASK.findall(content))
 
 
-def _is_file_or_link(root: Path, path: str) -> bool:
+def is_file_or_link(root: Path, path: str) -> bool:
     return stat.S_ISREG(mode := tree.mode(root, path)) or stat.S_ISLNK(mode)
 
 

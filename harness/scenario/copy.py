@@ -29,7 +29,7 @@ from sandbox.workspace import Snapshot, Workspace, open_workspace
 _SLACK_BYTES = 1 << 30
 
 
-class _Version(NamedTuple):
+class _FileState(NamedTuple):
     size: int
     modified_ns: int
     inode: int
@@ -37,9 +37,12 @@ class _Version(NamedTuple):
 
 
 class Copy:
-    def __init__(self, source: Environment, workspace: Workspace, log: Log) -> None:
-        self.workspace, self._root, self._log, self._source = workspace, workspace.root, log, source
-        self._files: dict[str, _Version] = {}
+    """Fills a trial's workspace, applies updates, and records what agents change."""
+
+    def __init__(self, environment: Environment, workspace: Workspace, log: Log) -> None:
+        self.workspace, self._root = workspace, workspace.root
+        self._environment, self._log = environment, log
+        self._files: dict[str, _FileState] = {}
         self._links: dict[str, str] = {}
         self.links_by_agents: set[str] = set()
         self.by_agents: set[str] = set()
@@ -51,25 +54,25 @@ class Copy:
         self._is_ignored: dict[str, bool] = {}
         self._unlisted: Collection[str] = ()
         """The ignored files that are there now."""
-        self.built = Built.on(workspace.host, source.origin)
-        self._made = self.built.made if self.built else frozenset()
+        self._built = Built.on(workspace.host, environment.origin)
+        self._made = self._built.made if self._built else frozenset()
         self._rebuilt: set[str] = set()
-        """Those of `_made` in which agents wrote."""
+        """The files and folders that the set-up made, and that agents then wrote to."""
 
     @classmethod
     @asynccontextmanager
-    async def of(cls, source: Environment, workspace: Workspace, log: Log) -> AsyncIterator[Self]:
-        """At the end, the files that agents made or changed are saved beside the record."""
-        copy = cls(source, workspace, log)
+    async def of(cls, environment: Environment, workspace: Workspace, log: Log) -> AsyncIterator[Self]:
+        """Fills the workspace. On exit, the files that agents made or changed are saved with the record."""
+        copy = cls(environment, workspace, log)
         await asyncio.to_thread(copy._lay_out, workspace.root)
         workspace.ignored = copy._made_by_setup
-        for path, folder in source.bulk.items():
+        for path, folder in environment.bulk.items():
             await asyncio.to_thread(workspace.add_bulk, path, folder)
         await asyncio.to_thread(copy._relist)
-        copy._provided = {path: version.size for path, version in copy._files.items()}
-        if origin := source.origin:
-            awaited = set(origin.never_ignored) - copy._made_by_setup(origin.never_ignored)
-            copy._is_ignored = dict.fromkeys((*copy._files, *copy._links, *awaited), False)
+        copy._provided = {path: state.size for path, state in copy._files.items()}
+        if origin := environment.origin:
+            expected = set(origin.never_ignored) - copy._made_by_setup(origin.never_ignored)
+            copy._is_ignored = dict.fromkeys((*copy._files, *copy._links, *expected), False)
             copy._is_ignored |= dict.fromkeys(origin.built_by_check, True)
             workspace.ignored = lambda paths: copy._ignored(origin, paths)
             workspace.snapshot = copy._snapshot(origin)
@@ -77,14 +80,14 @@ class Copy:
         try:
             yield copy
         except BaseException:
-            with suppress(OSError, RecordError):  # the fault that is on its way says more
+            with suppress(OSError, RecordError):  # the first exception is the one to report
                 await copy.note_changes()
                 await copy._save()
             raise
         await copy._save()
 
     async def update(self, placements: Sequence[Placement]) -> list[str]:
-        """Returns the files that it brought."""
+        """Applies a round's update, and returns the files that it brought."""
         if not placements:
             return []
         placed = {path for each in placements for path in await asyncio.to_thread(self._place, each)}
@@ -98,7 +101,7 @@ class Copy:
         return brought
 
     async def note_changes(self) -> str | None:
-        """Returns why the workspace is now too large to copy for a check, if it is."""
+        """Records the agents' changes. Returns an error if the workspace is now too large for a check."""
         await asyncio.to_thread(tree.unlock, self._root)
         changed = await asyncio.to_thread(self._relist)
         changed |= self.workspace.written & self._files.keys()  # `cp -p` can leave size and time as they were
@@ -107,16 +110,14 @@ class Copy:
         self.by_agents = {path for path in self.by_agents | changed if path in self._files}
         self.links_by_agents = (self.links_by_agents | changed) & self._links.keys()
         await self._record("agents", changed)
-        return (
-            "the files that agents made are far larger than their limit of disk"
-            if self._too_large()
-            else None
-        )
+        if self._too_large():
+            return "the files that agents made are far larger than their limit of disk"
+        return None
 
     @asynccontextmanager
     async def for_check(self, trusts_link: Callable[[str, str], bool]) -> AsyncIterator[Workspace]:
-        """What is to be graded. For the user's own work, that is their files with just the patch applied."""
-        if not (origin := self._source.origin):
+        """The workspace to grade. For the user's own work: their files with just the patch applied."""
+        if not (origin := self._environment.origin):
             yield self.workspace
             return
         async with open_workspace(self.workspace.host, self.workspace.limits) as patched:
@@ -127,7 +128,10 @@ class Copy:
             yield patched
 
     def _lay_out(self, root: Path) -> None:
-        tree.overlay(self.built.workspace, root) if self.built else self._source.lay_out(root)
+        if self._built:
+            tree.overlay(self._built.workspace, root)
+        else:
+            self._environment.lay_out(root)
 
     def _made_by_setup(self, paths: Collection[str]) -> set[str]:
         return {path for path in paths if nearest(path, self._made)} if self._made else set()
@@ -135,15 +139,14 @@ class Copy:
     def _note_left_out(
         self, origin: Origin, before: Path, trusts_link: Callable[[str, str], bool]
     ) -> Collection[str]:
-        """The patch is later made from this note, so that it cannot differ from what was checked."""
+        """Stores which changes are left out. The patch is made from that, so it matches what was checked."""
         by_setup = self._made_by_setup(self._unlisted)
         reasons = {path: ignore.why_ignored(path) for path in self._unlisted if path not in by_setup}
         reasons |= dict.fromkeys(reasons.keys() & origin.built_by_check, BY_CHECK)
-        if self.built:
-            reasons |= dict.fromkeys((*self._rebuilt, *filter(self.built.covers, self._changes)), BY_SETUP)
-        reasons |= changes.left_out(
-            self._changes.values(), origin, before, self._root, self._source.scenario.protects, trusts_link
-        )
+        if self._built:
+            reasons |= dict.fromkeys((*self._rebuilt, *filter(self._built.covers, self._changes)), BY_SETUP)
+        protects = self._environment.scenario.protects
+        reasons |= changes.left_out(self._changes.values(), origin, before, self._root, protects, trusts_link)
         (self._log.path.parent / LEFT_OUT).write_text(json.dumps(reasons, indent=1, sort_keys=True) + "\n")
         return reasons
 
@@ -151,9 +154,9 @@ class Copy:
         """What agents' git repositories start from. Call it before any agent has run."""
         untracked = {*origin.lent, *self._made}
         return Snapshot(
-            self.built.workspace if self.built else self._source.path / "workspace",
+            self._built.workspace if self._built else self._environment.path / "workspace",
             tracks=lambda path: not (within(path, untracked) or ignore.is_version_control(path)),
-            newest=max((version.modified_ns for version in self._files.values()), default=0) / 1e9,
+            newest=max((state.modified_ns for state in self._files.values()), default=0) / 1e9,
         )
 
     def _ignored(self, origin: Origin, paths: Collection[str]) -> set[str]:
@@ -167,7 +170,7 @@ class Copy:
         if placement.destination == ".":
             tree.overlay(placement.source, self._root)
             return list(tree.files(placement.source, ["."]))
-        # By way of a layer, so that no link which an agent has put in the way is followed.
+        # It is staged and then overlaid, so that no link that an agent made is followed.
         with tempfile.TemporaryDirectory(dir=self.workspace.host.scratch) as layer:
             staged = Path(layer, placement.destination)
             staged.parent.mkdir(parents=True, exist_ok=True)
@@ -185,13 +188,14 @@ class Copy:
         return growth > (self.workspace.limits.disk_mb << 21) + _SLACK_BYTES
 
     def _relist(self) -> set[str]:
+        """Lists the workspace again, and returns the paths that changed."""
         before, self._files = self._files, {}
         links_before, self._links = self._links, {}
         for path, folder, entries in tree.walk(self._root):
             for entry in entries:
                 if entry.is_file(follow_symlinks=False):
                     found = entry.stat(follow_symlinks=False)
-                    self._files[child(path, entry.name)] = _Version(
+                    self._files[child(path, entry.name)] = _FileState(
                         found.st_size, found.st_mtime_ns, found.st_ino, bool(found.st_mode & 0o100)
                     )
                 elif entry.is_symlink():
@@ -214,13 +218,9 @@ class Copy:
     def _describe(self, path: str, hashed: bool) -> FileChange:
         if path not in self._files:
             return FileChange(path=path, size=None, link=self._links.get(path))
-        digest = hashlib.sha256()
         with tree.open_path(self._root, path) as file:
-            while hashed and (block := file.read(1 << 20)):
-                digest.update(block)
-        return FileChange(
-            path=path, size=self._files[path].size, sha256=digest.hexdigest() if hashed else None
-        )
+            digest = hashlib.file_digest(file, "sha256").hexdigest() if hashed else None  # type: ignore[call-overload]
+        return FileChange(path=path, size=self._files[path].size, sha256=digest)
 
     async def _save(self) -> None:
         if not self._too_large():

@@ -16,22 +16,23 @@ _VERSION_CONTROL = re.compile(
     r"(?i:\.(git|hg|svn|jj|bzr|sl|pijul|fslckout)|_darcs|_fossil_|git~1)[. ]*(:.*)?|CVS|RCS|SCCS|_MTN",
     re.DOTALL,
 )
-"""With the spellings that Windows and macOS take for the same name. Git refuses those too."""
+"""Names of version-control folders, with the spellings that Windows and macOS treat as the same."""
 
 
 class IgnoreRules(Frozen):
-    """Those of one repository."""
+    """The ignore rules of one repository."""
 
     prefix: str = ""
-    """The path in the repository of the folder that they are for, with a slash after it."""
+    """Where the workspace is in the repository, with a slash after it."""
     excludes: str = ""
     """The user's global excludes, and then info/exclude."""
     files: dict[str, str] = {}
     """The text of each .gitignore, by its folder's path in the repository."""
     ignore_case: bool = False
+    """Git's core.ignoreCase."""
 
     def matching(self, paths: Iterable[str]) -> set[str]:
-        """Git itself is asked, since the libraries that imitate it differ on negations and folders."""
+        """The ignored paths. Git itself is asked, since libraries differ on negations and folders."""
         # The "./" keeps a name that starts with a colon from being read as an option of the path.
         asked = {f"./{self.prefix}{path}": path for path in paths}
         with scratch_repository() as top:
@@ -63,7 +64,7 @@ def why_ignored(path: str) -> str:
 
 
 def ignored(paths: Iterable[str], rules: Mapping[str, IgnoreRules]) -> set[str]:
-    """`rules` are by the top of their repository in the workspace. A submodule follows only its own."""
+    """The ignored paths. `rules` is keyed by each repository's top, as a submodule has its own."""
     found, by_top = set(), defaultdict(list)
     for path in paths:
         if is_version_control(path):

@@ -39,7 +39,10 @@ def load(path: Path) -> Folder:
 
 
 def load_all(names: Sequence[str], only: Sequence[str] = ()) -> list[Folder]:
-    """`only` has ids or patterns. Upstream's ids are its folders' names, so the others need not be there."""
+    """Loads the named scenarios, or those whose ids match `only`.
+
+    A ClawArena-Team scenario's id is its folder's name, so one that is not chosen need not be complete.
+    """
     paths = {path.resolve(): path for name in names for path in find(name)}.values()
     loaded = {path: load(path) for path in paths if not only or (path / FILE).exists()}
     ids = {path: loaded[path].scenario.id if path in loaded else path.resolve().name for path in paths}

@@ -12,17 +12,19 @@ from harness.scenario.version import Version
 
 FILE = "own-work.json"
 MASK = b"MASKED_SECRET_"
-"""With eight hexadecimal digits after it, it stands in for a secret."""
+"""A mask, which replaces a secret, is this prefix and eight hexadecimal digits."""
 
 
 class Origin(Frozen):
+    """The content of own-work.json."""
+
     format: Annotated[int, format_up_to(2)] = 1
     withheld: dict[str, str] = {}
     """The files and folders that were not copied, each with the reason."""
     masks: dict[str, dict[str, int]] = {}
-    """By file, its masks, each with the length of the secret that it hides."""
+    """For each file, its masks and the length of the secret behind each."""
     ignore: dict[str, IgnoreRules] = {}
-    """By the top of each repository in the workspace."""
+    """The ignore rules of each repository in the workspace, keyed by its top folder."""
     never_ignored: tuple[str, ...] = ()
     """Files that git tracks or that the user named, and that are not there yet."""
     lent: tuple[str, ...] = ()
@@ -53,6 +55,6 @@ def read_origin(scenario: Path) -> Origin | None:
 
 
 def by_reason(reasons: Mapping[str, str]) -> dict[str, list[str]]:
-    """From each path's reason to each reason's paths, in order."""
+    """Groups paths by their reason, sorted."""
     paths = sorted(reasons)
     return {why: [path for path in paths if reasons[path] == why] for why in sorted(set(reasons.values()))}

@@ -1,4 +1,4 @@
-"""A change to a file with secrets, as a git binary patch that holds neither them nor their masks.
+"""Writes a change to a file with secrets as a git binary patch, which holds no secret and no mask.
 
 A text patch would have to quote a secret on or near a changed line. A binary one can say "copy these bytes
 from the old file". The format is that of git's deltas, in gitformat-pack(5).
@@ -24,7 +24,7 @@ class OutOfDate(Exception):
 
 
 def hunk(real: bytes, old: bytes, new: bytes | None, lengths: Mapping[str, int]) -> tuple[bytes, bytes]:
-    """`old` is `real` with masks, and `new` what became of it. Returns the two blob ids, and the hunk."""
+    """Returns the two blob ids and the hunk. `old` is `real` with masks, and `new` the agents' version."""
     masks = re.compile(b"(%s)" % "|".join(map(re.escape, lengths)).encode())
     places: dict[bytes, slice] = {}
     rebuilt = bytearray()
@@ -56,7 +56,7 @@ def _blob_id(content: bytes) -> bytes:
 
 
 def _size(number: int) -> bytes:
-    """Seven bits to a byte, lowest first. The top bit says that more follow."""
+    """Encodes a size: seven bits to a byte, lowest first. The top bit says that more follow."""
     return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _size(number >> 7)
 
 

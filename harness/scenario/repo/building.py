@@ -1,4 +1,4 @@
-"""What the set-up and the check build, and the changes that an old build would hide from the check."""
+"""Reports what the set-up and the check build, and finds the sources that the check does not compile."""
 
 import os
 import re
@@ -20,8 +20,8 @@ _FEW = 3
 _BINARIES = (b"\x7fELF", b"!<arch>\n", b"\xca\xfe\xba\xbe")  # the last is a Java class
 
 
-def listed(paths: Iterable[str]) -> str:
-    """Many files of one kind in one folder are shown as a pattern, such as src/*.o."""
+def summary(paths: Iterable[str]) -> str:
+    """Lists paths. Many files of one kind in one folder are shown as a pattern, such as src/*.o."""
     kinds = defaultdict(list)
     for path in topmost(paths):
         suffix = os.path.splitext(path)[1]
@@ -34,9 +34,9 @@ def listed(paths: Iterable[str]) -> str:
 def describe(built: Built, folder: Folder, say: Callable[[str], None]) -> None:
     ceiling = folder.scenario.manager.ceiling
     if built.made:
-        say(f"Built by the set-up, and kept out of the patch: {listed(built.made)}")
+        say(f"Built by the set-up, and kept out of the patch: {summary(built.made)}")
     if built.changed:
-        say(f"Changed by the set-up, so no patch changes them: {listed(built.changed)}")
+        say(f"Changed by the set-up, so no patch changes them: {summary(built.changed)}")
     if all(built.covers(path) for path in ceiling.write):
         raise InputError(
             f"The set-up makes or changes all that agents may change: {path_list(ceiling.write)}."
@@ -51,7 +51,7 @@ def new_binaries(copy: Path, original: Path) -> Iterator[str]:
                 yield path
 
 
-def beyond_the_check(built: Built, first: FirstRun, say: Callable[[str], None]) -> list[str]:
+def uncompiled_sources(built: Built, first: FirstRun, say: Callable[[str], None]) -> list[str]:
     """The sources to protect: the check would run the set-up's old build, whatever agents did to them."""
     scenario, tests = first.folder.scenario, set(first.more_to_protect)
     ceiling = scenario.manager.ceiling
@@ -65,5 +65,5 @@ def beyond_the_check(built: Built, first: FirstRun, say: Callable[[str], None]) 
             f"To mend such a file, {advice}"
         )
     if stale:
-        say(f"Protected, as the check does not compile them again: {listed(stale)}. To mend one, {advice}")
+        say(f"Protected, as the check does not compile them again: {summary(stale)}. To mend one, {advice}")
     return stale

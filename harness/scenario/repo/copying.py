@@ -7,7 +7,6 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from harness.base.errors import InputError
 from harness.scenario.origin import Origin
@@ -18,22 +17,20 @@ from sandbox import tree
 from sandbox.paths import within
 
 
-class Named(NamedTuple):
-    """The paths in the user's flags."""
+def copy(
+    folder: Path,
+    destination: Path,
+    named: Collection[str],
+    writable: Collection[str],
+    included: Collection[str],
+) -> tuple[list[str], Origin]:
+    """Returns the files that it copied, and how the copy differs from the folder.
 
-    all: Collection[str]
-    writable: Collection[str]
-    included: Collection[str]
-    """Only these are copied with their secrets."""
-
-
-def copy(folder: Path, destination: Path, named: Named) -> tuple[list[str], Origin]:
-    """Returns the files that it copied, and how the copy differs from the folder."""
-    selection = select(folder, named.all)
+    `named` has every path in the user's options. Only the `included` are copied with their secrets.
+    """
+    selection = select(folder, named)
     withheld, masks, masker = selection.withheld, {}, Masker(folder, selection.copied)
-    to_scan = {
-        path for path in selection.copied if not (path in named.included or (folder / path).is_symlink())
-    }
+    to_scan = {path for path in selection.copied if not (path in included or (folder / path).is_symlink())}
     destination.mkdir(parents=True)
     # A value from `.env` may have been pasted into a file that is copied.
     for path in withheld:
@@ -45,7 +42,7 @@ def copy(folder: Path, destination: Path, named: Named) -> tuple[list[str], Orig
             masker.scan(path)
         for path in selection.copied:
             old, new = folder / path, destination / path
-            if path in to_scan and path not in named.all and masker.is_key_file(path):
+            if path in to_scan and path not in named and masker.is_key_file(path):
                 withheld[path] = SECRET
             elif path not in to_scan or not masker.holds_secret(path):
                 new.parent.mkdir(parents=True, exist_ok=True)
@@ -60,7 +57,7 @@ def copy(folder: Path, destination: Path, named: Named) -> tuple[list[str], Orig
     except PermissionError as error:
         raise InputError(f"{error.filename} cannot be read. Have git ignore it.") from None
 
-    listing, to_change = selection.listing, set(named.writable) - {"."}
+    listing, to_change = selection.listing, set(writable) - {"."}
     copied = [path for path in selection.copied if path not in withheld]
     # Git would read a file from the future at every `git status`, and `make` would always build it again.
     now = time.time()
@@ -75,6 +72,6 @@ def copy(folder: Path, destination: Path, named: Named) -> tuple[list[str], Orig
         masks=masks,
         ignore=listing.rules,
         never_ignored=tuple(sorted({*listing.absent, *to_make})),
-        lent=tuple(path for path in ignored if path not in named.included and not within(path, to_change)),
-        released=tuple(sorted({*selection.released, *named.included})),
+        lent=tuple(path for path in ignored if path not in included and not within(path, to_change)),
+        released=tuple(sorted({*selection.released, *included})),
     )

@@ -1,4 +1,4 @@
-"""Tells the data that belongs to the tests, such as golden files, from data that belongs to the product."""
+"""Finds the data files that belong to the tests, such as golden files, and not to the product."""
 
 import os
 import re
@@ -24,16 +24,16 @@ _DATA = (
 )
 _NAMED_AS_A_RESULT = re.compile(r"(?<![a-z])(expected|goldens?)(?![a-z])", re.IGNORECASE)
 _MAY_BE_A_RESULT = re.compile(r"(?<![a-z])(approved|snapshots?)(?![a-z])", re.IGNORECASE)
-"""Products use these words too."""
+"""Words that suggest a test's result, but that products use too."""
 _FOLDER_OF_INPUTS = re.compile(r"(^|/)(test[-_]?(data|files|cases)|_*fixtures?_*|cassettes)/", re.IGNORECASE)
-_KEPT_IN_STEP = re.compile(r"(readme|change|history|news|version|requirements)[^/]*", re.IGNORECASE)
-"""A test that reads one of these sees to it that the file is up to date."""
+_KEPT_UP_TO_DATE = re.compile(r"(readme|change|history|news|version|requirements)[^/]*", re.IGNORECASE)
+"""Files that a test reads only to check that they are up to date."""
 _COMPARISON = re.compile(r"\b(?:diff|cmp)\s[^\n;&|]*")
 _READ_TO_COMPARE = re.compile(
     r"(?:with open\(.{0,200}:\s+.{0,200})?(?:==|Equal\(.{0,200}?,|\b(?:expected|golden|want)\w* =)"
     r".{0,200}\bread.*"
 )
-"""As in `assert out == open("a.sql").read()`, with any `with` statement that opened the file."""
+"""Matches code like `assert out == open("a.sql").read()`, with any `with` statement that opened the file."""
 _STARTS_A_PROGRAM = {"subprocess", "child_process", "runpy"}
 
 
@@ -42,12 +42,12 @@ class ExpectedFiles:
     workspace: Path
     paths: Collection[str]
     touches: Touches
-    """Of the check's first run."""
+    """What the check's first run touched."""
     check: str
     task: str
     protects: Callable[[str], bool]
     tests_loaded: bool = True
-    """If they did not, the first run shows neither the code nor the data that they use."""
+    """False if the tests failed to load. The first run then does not show which code and data they use."""
 
     def find(self) -> list[str]:
         return sorted(path for path in self.paths if not self.protects(path) and self._is_for_tests(path))
@@ -60,7 +60,7 @@ class ExpectedFiles:
             return False  # the code under test opens it by name
         if _NAMED_AS_A_RESULT.search(path):
             return True
-        if name in self._task_words or _KEPT_IN_STEP.fullmatch(path):
+        if name in self._task_words or _KEPT_UP_TO_DATE.fullmatch(path):
             return False
         if _FOLDER_OF_INPUTS.search(path) or name in self._compared:
             return True
@@ -69,7 +69,7 @@ class ExpectedFiles:
         return path.endswith(_DATA) and not self._is_in_a_package(path) and self._only_tests_name(path)
 
     def _only_tests_name(self, path: str) -> bool:
-        """Tests that go through a whole folder name only the folder."""
+        """Whether tests name the file or its folder, and the code under test does not."""
         *folders, name = path.split("/")
         if name in self._source_words:
             return False
@@ -89,7 +89,7 @@ class ExpectedFiles:
 
     @cached_property
     def _folders_read(self) -> set[str]:
-        """Those with data that was read. A failing test may stop before it has read the rest."""
+        """The folders with data that was read. A failing test may stop before it has read the rest."""
         return {parent(path) for path in self._read if path.endswith(_DATA)} - {"."}
 
     @cached_property
@@ -114,7 +114,7 @@ class ExpectedFiles:
 
     @cached_property
     def _texts_of_tests(self) -> list[str]:
-        """For each test that runs some of the code. A test that runs none is a test of the data itself."""
+        """The text of each test that runs some of the code. One that runs none tests the data itself."""
         modules = {part for path in self._source for part in os.path.splitext(path)[0].split("/")}
         text = cache(lambda path: files.text(self.workspace, path))
         found = []
@@ -138,7 +138,7 @@ class ExpectedFiles:
 
 
 def as_folders(chosen: Collection[str], paths: Iterable[str]) -> list[str]:
-    """Shorter: a folder stands for its files if all of them are chosen."""
+    """Shortens a list of files, by naming a folder if all of its files are chosen."""
     mixed = {".", *(folder for path in paths if path not in chosen for folder in ancestors(path))}
     return topmost(path if parent(path) in mixed else parent(path) for path in chosen)
 

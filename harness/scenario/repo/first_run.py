@@ -1,4 +1,4 @@
-"""From the check's first run to what the scenario keeps: more files to protect, and the baseline."""
+"""Learns from the check's first run which other files to protect, and the baseline of test results."""
 
 import os
 import re
@@ -22,6 +22,8 @@ _TEST_SCRIPT = re.compile(r"(^|/)((run[_-]?)?(tests?|checks?)|ci|test[_-][^/]*)\
 
 @dataclass(frozen=True)
 class FirstRun:
+    """The run of the check before any agent has worked."""
+
     folder: Folder
     observed: Observed
     task: str
@@ -45,7 +47,7 @@ class FirstRun:
             self.folder.workspace, self._paths, touches, self._check, self.task, protects, loaded
         )
         found = {path for path in (*tests, *data.find()) if not scenario.protects(path)}
-        # To name a file as writable, or a folder that holds nothing else, is to say that it is to be mended.
+        # The user means a file to be mended by naming it as writable, or a folder that holds nothing else.
         tops = as_folders(found, self._paths)
         to_mend = {path for path in self._writable if within(path, tops)}
         return as_folders({path for path in found if not within(path, to_mend)}, self._paths)
@@ -80,7 +82,7 @@ class FirstRun:
         tests = {path for path, is_test in self._named.items() if is_test}
         if not self._has_default_protection:
             return [*protection.TESTS_AND_CONFIGS, *(f"/{path}" for path in sorted(tests | self._test_files))]
-        # To --write a module is to ask for its code to be mended, and says nothing of its doctests.
+        # A writable module's code is to be mended, but its doctests must stay.
         tests |= {
             path for path in self._test_files if not path.endswith(".py") or self._holds_only_tests(path)
         }
@@ -93,7 +95,7 @@ class FirstRun:
         return set(filter(str.isidentifier, (*in_task, *writable)))
 
     def _holds_only_tests(self, path: str) -> bool:
-        """As against a module with doctests, or with a few tests beside its code."""
+        """False for a module with doctests, or with a few tests beside its code."""
         if not path.endswith(".py"):
             return False
         text = files.text(self.folder.workspace, path)
@@ -103,7 +105,7 @@ class FirstRun:
         return bool(tests) and (is_named_so or tests == definitions)
 
     def _script_root(self, script: str) -> str:
-        """A script's own folder is on Python's path. A module of a package is seldom run as a script."""
+        """The folder that a script puts on Python's path. A package's module is seldom run as one."""
         return "." if f"{parent(script)}/__init__.py" in self._paths else parent(script)
 
     @cached_property
@@ -116,7 +118,7 @@ class FirstRun:
 
     @cached_property
     def _named(self) -> dict[str, bool]:
-        return dict(sorted(protection.named_by(self._check, self._paths).items()))
+        return protection.named_by(self._check, self._paths)
 
     @property
     def _check(self) -> str:

@@ -21,16 +21,16 @@ class Listing:
     ignored: set[str] = field(default_factory=set)
     """Files, and whole folders."""
     rules: dict[str, IgnoreRules] = field(default_factory=dict)
-    """By the top of each repository."""
+    """Keyed by the top folder of each repository."""
 
 
 def list_folder(root: Path) -> Listing:
-    """Git looks into no submodule, so each is asked in turn."""
+    """Lists a folder and each of its submodules, which git does not look into by itself."""
     listing, tops = Listing(), ["."]
     while tops:
         top = tops.pop()
         kept, ignored, listing.rules[top] = _ask(root / top)
-        # Git also lists a folder that just holds nothing else. To name that one must not copy what is in it.
+        # Git also lists a folder that holds only ignored files. Naming that folder must not copy them.
         holders = {folder for path in ignored for folder in ancestors(path)}
         listing.ignored.update(child(top, path) for path in ignored - holders)
         for path in (child(top, name) for name in kept):
@@ -45,7 +45,7 @@ def list_folder(root: Path) -> Listing:
 
 
 def _ask(folder: Path) -> tuple[set[str], set[str], IgnoreRules]:
-    """What one repository does not ignore, what it does, and its rules."""
+    """Returns the paths that one repository keeps, those that it ignores, and its rules."""
     with ExitStack() as stack:
         options, inside = [], prefix(folder)
         if inside is None or _is_ignored(folder):
@@ -61,14 +61,14 @@ def _ask(folder: Path) -> tuple[set[str], set[str], IgnoreRules]:
 
         kept, ignored = names("--cached"), names("--ignored", "--directory")
         usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
-        users = value("config", "--type=path", f"--default={usual}", "core.excludesFile")
-        repositorys = value("rev-parse", "--git-path", "info/exclude")
+        global_excludes = value("config", "--type=path", f"--default={usual}", "core.excludesFile")
+        local_excludes = value("rev-parse", "--git-path", "info/exclude")
         ignore_case = value("config", "--type=bool", "--default=false", "core.ignoreCase") == "true"
     top = folder.resolve().joinpath(*[".."] * inside.count("/"))
     folders = {above for path in (".gitignore", *kept, *ignored) for above in ancestors(inside + path)}
     rules = IgnoreRules(
         prefix=inside,
-        excludes=f"{_text(top / users)}\n{_text(folder / repositorys)}",
+        excludes=f"{_text(top / global_excludes)}\n{_text(folder / local_excludes)}",
         files={
             each: text
             for each in sorted(folders)
@@ -87,7 +87,6 @@ def _text(file: Path) -> str:
 
 
 def _is_ignored(folder: Path) -> bool:
-    """By a repository above it, such as a home folder's, whose rules are then not about this project."""
-    return (
-        git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", cwd=folder) == b"./\n"
-    )
+    """Whether a repository above the folder, such as a home folder's, ignores all of it."""
+    ignored = git("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", cwd=folder)
+    return ignored == b"./\n"

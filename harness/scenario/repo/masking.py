@@ -1,4 +1,4 @@
-"""Puts masks in the place of the secrets in the user's files."""
+"""Replaces the secrets in the user's files with masks."""
 
 import hashlib
 import os
@@ -13,7 +13,7 @@ _BLOCK_BYTES, _OVERLAP_BYTES = 32 << 20, 1 << 16
 
 
 class Masker:
-    """Scan every file first, since a secret that is told by its context in one is masked in all."""
+    """Finds and masks secrets. Scan every file first, since a value found in one is masked in all."""
 
     def __init__(self, root: Path, paths: Iterable[str]) -> None:
         self._root, self._paths = root, os.fsencode("\0".join(paths))
@@ -39,9 +39,8 @@ class Masker:
 
     def masked(self, path: str) -> tuple[bytes, dict[str, int]] | None:
         """The new content, and the length behind each mask. None for a binary or huge file."""
-        if (file := self._root / path).stat().st_size > _BLOCK_BYTES or b"\0" in (
-            content := file.read_bytes()
-        ):
+        file = self._root / path
+        if file.stat().st_size > _BLOCK_BYTES or b"\0" in (content := file.read_bytes()):
             return None
         repeats = (
             found.span() for value in self._distinctive for found in re.finditer(re.escape(value), content)
@@ -54,12 +53,12 @@ class Masker:
         return b"".join([*pieces, content[done:]]), lengths
 
     def _is_distinctive(self, value: bytes) -> bool:
-        """A password that is a plain word, or the name of a package, is masked only where used as one."""
+        """Whether to mask it everywhere. A plain word or a package's name is masked only where found."""
         is_plain = len(value) < 8 or (len(value) < 16 and (value.isalpha() or value.isdigit()))
         return not is_plain and value not in self._paths
 
     def _mask(self, value: bytes, path: str) -> bytes:
-        """Equal secrets get equal masks, in each run. A mask is not made from its secret."""
+        """Equal secrets get the same mask, in every run. It is not derived from the secret."""
         tag = hashlib.sha256(os.fsencode(f"{path}\0{len(self._masks)}")).hexdigest()[:8]
         return self._masks.setdefault(value, MASK + tag.encode())
 

@@ -1,10 +1,9 @@
-"""What the agents changed, as a patch for the user's folder. It gives the files that the check saw."""
+"""Writes the agents' changes as a patch, which gives the user's folder the files that the check saw."""
 
 import json
 import os
 import re
 import shutil
-import stat
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,7 +32,7 @@ class Patch(NamedTuple):
 
 
 class NoPatch(Exception):
-    """Its text is the cause."""
+    """The patch cannot be written. The message says why."""
 
 
 def write(folder: Folder, trial: Path, users_folder: Path) -> Patch:
@@ -55,7 +54,7 @@ def write(folder: Folder, trial: Path, users_folder: Path) -> Patch:
 
 
 def command(file: Path, users_folder: Path) -> list[str]:
-    """With no repository, git writes the patch's bytes as they are: no filter or setting converts them."""
+    """The command that applies a patch. It uses no repository, so no filter or setting converts a file."""
     depth = (prefix(users_folder) or "").count("/")
     return [
         *("env", "GIT_ATTR_NOSYSTEM=1"),
@@ -82,7 +81,7 @@ def _left_out(
 class _Differ:
     def __init__(self, folder: Folder, new_files: Path, users_folder: Path) -> None:
         self._old, self._new, self._real = folder.workspace, new_files, users_folder
-        # So that a plain `git apply` works too. It takes paths from the top, and skips others in silence.
+        # Paths start at the repository's top, since a plain `git apply` silently skips any others.
         self._prefix = prefix(users_folder) or ""
         self.masks = folder.origin.masks if folder.origin else {}
         self.changed: list[str] = []
@@ -115,13 +114,13 @@ class _Differ:
         """A repository with the changes staged, and the arguments that make git show them."""
         with scratch_repository() as top:
             for path in (change.path for change in kept):
-                if (mode := tree.mode(self._old, path)) and not stat.S_ISDIR(mode):
+                if changes.is_file_or_link(self._old, path):
                     (top / path).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy(self._old / path, top / path, follow_symlinks=False)
             git("add", "--all", "--force", cwd=top, own_config=False)
             before = git("write-tree", cwd=top, own_config=False).decode().strip()
             changes.apply(kept, self._new, top)
-            (top / ".git/index").unlink(missing_ok=True)  # its times could hide a change of the same size
+            (top / ".git/index").unlink(missing_ok=True)  # stale times could hide a change of the same size
             git("add", "--all", "--force", cwd=top, own_config=False)
             diff = ["diff", "--cached", "--no-renames", before]
             self.changed += paths_in(git(*diff, "--name-only", "-z", cwd=top, own_config=False))

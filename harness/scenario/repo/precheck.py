@@ -36,6 +36,7 @@ from sandbox.workspace import open_workspace
 _Step = Callable[[Path], None]
 _NOT_EXECUTABLE, _NOT_FOUND = 126, 127
 _PYTEST_RAN_NOTHING = (4, 5)
+_PYTHON_FOUND_NOTHING = re.compile(r"^\S*python[\d.]*: (No module named|can't open file)", re.MULTILINE)
 _BUILD_TOOL_IS_INCOMPLETE = re.compile(r"-packages/setuptools/.*\n(?:    .*\n)*ImportError: ")
 _OUTCOMES: dict[Outcome, str] = {
     "failed": "failed",
@@ -47,7 +48,7 @@ _OUTCOMES: dict[Outcome, str] = {
 
 
 async def prechecked(folder: Folder, manifest: Manifest, host: Host, say: Callable[[str], None]) -> Manifest:
-    """The manifest with the scenario's new digest, as the pre-check stores what it learns in the scenario."""
+    """Runs the pre-check. That changes the scenario, so this returns the manifest with its new digest."""
     settings = manifest.spec(manifest.trials[0]).settings
     if settings.policy and (built := Built.on(host, folder.origin)):  # only now are the built paths known
         paths = list(tree.files(built.workspace, ["."]))
@@ -76,9 +77,9 @@ async def precheck(
         def note_binaries(copy: Path) -> None:
             binaries.extend(building.new_binaries(copy, workspace.root))
 
-        async def run(lend: _Step = lambda copy: None, inspect: _Step = lambda copy: None) -> Observed:
+        async def run(add_files: _Step = lambda copy: None, inspect: _Step = lambda copy: None) -> Observed:
             def prepare(copy: Path) -> None:
-                lend(copy)
+                add_files(copy)
                 if built:
                     built.outdate(copy)
 
@@ -96,7 +97,7 @@ async def precheck(
             if users_folder and folder.origin:
                 made = built.made if built else ()
                 needed = await withheld.needed(users_folder, folder.origin, observed, run, made)
-                _require_none(needed, observed.verdict)
+                _require_no_withheld(needed, observed.verdict)
             _require_start(folder, observed.verdict, task)
     if origin := folder.origin:
         others = {path for path in binaries if not (built and built.covers(path))} - {*origin.never_ignored}
@@ -113,13 +114,13 @@ def _accept_hang(observed: Observed, timeout_sec: float, say: Callable[[str], No
     # Someone whose fault is a hang would not want to wait this long for each check either.
     if timeout_sec == CHECK_TIMEOUT_SEC and observed.timed_out:
         raise InputError(
-            f"{stopped}If it is slow, give a longer --check-timeout. "
+            f"{stopped}If it is slow, give a longer `check_timeout_sec=`. "
             "If the hang is the fault to mend, give a shorter one."
         )
     say(f"{stopped}That is taken for the fault to mend. If the limit is just too low, no fix can pass.")
 
 
-def _require_none(needed: list[str], verdict: Verdict) -> None:
+def _require_no_withheld(needed: list[str], verdict: Verdict) -> None:
     if needed:
         flags = shlex.join(word for path in needed for word in ("--include", path))
         raise InputError(
@@ -136,7 +137,7 @@ def _require_start(folder: Folder, verdict: Verdict, task: str) -> None:
                 f"{stopped}src/{name} is not installed there. "
                 'Add `setup=` "pip install -e .", or start the check with PYTHONPATH=src.'
             )
-    # Only the user's words and the names of code: pyproject.toml does not make `toml` the project's own.
+    # Only the task and the names of code files count, or pyproject.toml would make `toml` a known name.
     known = " ".join([task, *(os.path.splitext(path)[0] for path in files if path.endswith(CODE))])
     if _cannot_start(verdict, folder.scenario.rounds[0].check, known):
         raise InputError(
@@ -146,7 +147,7 @@ def _require_start(folder: Folder, verdict: Verdict, task: str) -> None:
 
 
 def _cannot_start(verdict: Verdict, command: str, known: str) -> bool:
-    """A missing module that the task names, or that the project has, may be the very fault to mend."""
+    """Whether the check lacks a dependency. A missing module that is in `known` may be the bug itself."""
     if verdict.exit_code in (_NOT_EXECUTABLE, _NOT_FOUND):
         return True
     missing = re.findall(
@@ -154,9 +155,7 @@ def _cannot_start(verdict: Verdict, command: str, known: str) -> bool:
     )
     if any(not re.search(rf"\b{python or node}\b", known) for python, node in missing):
         return True
-    if re.search(r"^\S*python[\d.]*: (No module named|can't open file)", verdict.output, re.MULTILINE):
-        return True
-    if _BUILD_TOOL_IS_INCOMPLETE.search(verdict.output):
+    if _PYTHON_FOUND_NOTHING.search(verdict.output) or _BUILD_TOOL_IS_INCOMPLETE.search(verdict.output):
         return True
     return (
         "pytest" in command
@@ -166,7 +165,7 @@ def _cannot_start(verdict: Verdict, command: str, known: str) -> bool:
 
 
 def _store(first: FirstRun, built: Built | None, say: Callable[[str], None]) -> None:
-    stale = building.beyond_the_check(built, first, say) if built else []
+    stale = building.uncompiled_sources(built, first, say) if built else []
     if built or first.more_to_protect:
         _protect(first, [*first.more_to_protect, *stale], built)
     if paths := first.more_to_protect:
@@ -175,17 +174,17 @@ def _store(first: FirstRun, built: Built | None, say: Callable[[str], None]) -> 
     baseline.write(first.folder.path)
     if baseline.mixed_files and not baseline.editable:
         listed = path_list(baseline.mixed_files)
-        say(f"The tests inside these files must stay: {listed}. To mend one, give --no-default-protect.")
+        say(f"The tests inside these files must stay: {listed}. To mend one, give `default_protect=False`.")
     say(_what_must_pass(baseline))
 
 
 def _protect(first: FirstRun, paths: list[str], built: Built | None) -> None:
-    """In scenario.yaml, from which the prompt, the patch and the audit all learn what is protected."""
+    """Adds paths to `protect` in scenario.yaml, which the prompt, the patch and the audit all follow."""
     file = first.folder.path / FILE
     scenario = yaml.safe_load(file.read_bytes())
     scenario["protect"] += [f"/{path}" for path in paths]
     [round] = scenario["rounds"]
-    by_setup = building.listed(built.made | built.changed) if built else ""
+    by_setup = building.summary(built.made | built.changed) if built else ""
     round["prompt"] = render(
         "own_task", task=first.task, check=round["check"], protect=scenario["protect"], built=by_setup
     )

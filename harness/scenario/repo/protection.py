@@ -1,4 +1,4 @@
-"""Which files are put back before the check, unless the user says otherwise."""
+"""Chooses the files that are protected by default: tests, their settings, and what the check names."""
 
 import os
 import re
@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from harness.scenario.testrun.files import text
 from sandbox.paths import WORKSPACE, ancestors
 
 _TESTS = ("tests", "test", "__tests__", "test_*.py", "tests.py", "*_test.*", "*.test.*", "*.spec.*")
@@ -41,7 +42,7 @@ _SEPARATORS = ";&|()<>\n"
 
 
 def named_by(check: str, files: Collection[str]) -> dict[str, bool]:
-    """The files and folders that the check names, each with whether it can be told to be a test."""
+    """The files and folders that the check names, each with whether it is clearly a test."""
     folders = {folder for file in files for folder in ancestors(file)} - {"."}
     named: dict[str, bool] = {}
     for here, words in _commands(check):
@@ -68,19 +69,15 @@ def is_named_like_a_test(path: str) -> bool:
 
 def collected_by_pytest(workspace: Path) -> list[str]:
     """The project's own patterns for the names of its tests."""
-    texts = (
-        file.read_text(errors="replace") for name in _PYTEST_CONFIGS if _is_plain(file := workspace / name)
+    texts = (text(workspace, name) for name in _PYTEST_CONFIGS)
+    settings = re.findall(
+        r"^python_files *=(.*(?:\n[ \t]+.*)*)", "\n".join(texts).replace("\r\n", "\n"), re.MULTILINE
     )
-    settings = re.findall(r"^python_files *=(.*(?:\n[ \t]+.*)*)", "\n".join(texts), re.MULTILINE)
     return [pattern for pattern in re.findall(r"[\w*?.-]+\.py\b", " ".join(settings)) if pattern != "*.py"]
 
 
-def _is_plain(file: Path) -> bool:
-    return file.is_file() and not file.is_symlink()
-
-
 def _commands(script: str, here: str = WORKSPACE) -> Iterator[tuple[str, Sequence[str]]]:
-    """Each simple command's folder and words, as near as can be told without running it."""
+    """Each simple command's folder and words, as far as they are known without running it."""
     lexer = shlex.shlex(script.replace("\\\n", " "), posix=True, punctuation_chars=_SEPARATORS)
     lexer.whitespace, lexer.whitespace_split = " \t", True
     try:

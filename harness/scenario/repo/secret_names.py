@@ -1,4 +1,4 @@
-"""The usual names of files and folders that hold secrets. A bare password cannot be told by its content."""
+"""The usual names of files and folders that hold secrets. A scan cannot recognise a bare password."""
 
 import fnmatch
 import re

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 _KEY_FILE = re.compile(rb"(\xef\xbb\xbf)?\s*(-----BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-)")
 _KEY_LINE = re.compile(rb"(?<!\\)[A-Za-z0-9+/]{24,}=*")
 _LAST_KEY_LINE = re.compile(rb"""(?<!\\)[A-Za-z0-9+/]{2,}=*(?=(\\[nr]|[\s"'+,b]|=\S{4})*-----END)""")
-"""It may be short. Only line ends, quotes and a PGP checksum come between it and the marker."""
+"""A key's last line, which may be short. Only line ends, quotes and a PGP checksum may follow it."""
 _LINE = re.compile(rb"""[^\s"'](?:[^\r\n]*[^\s"'])?""")
-"""Less any quotes around it, which keep the code valid."""
+"""A line without the quotes around it. Those stay, to keep the code valid."""
 _BRACKETS_AS_SPACES = bytes.maketrans(b"<>()[]{},&", b" " * 10)
 _SECRET_PART = re.compile(r"(secret-access-key|-secret|passphrase|security-token)$")
 """The rules for a part of a credential that is itself secret."""
@@ -29,10 +29,11 @@ def is_key_file(content: bytes) -> bool:
 
 
 def find(path: str, content: bytes) -> set[tuple[int, int]]:
-    """Where each secret starts and ends. One of several lines is given line by line."""
+    """Where each secret starts and ends. A secret of several lines has a span for each."""
     from kingfisher_sdk import ScanInput
 
-    # Some rules need the name, while some names are skipped. Most rules miss a token in <a>token</a>.
+    # Each scan finds what the other misses. Some rules need the name, or the commas and brackets. But the
+    # scanner skips some names, such as package-lock.json, and most rules miss a token in <a>token</a>.
     name = os.fsencode(os.path.basename(path)).decode(errors="replace")
     findings = _scanner().scan_input(ScanInput(path=name, data=content))
     findings += _scanner().scan(content.translate(_BRACKETS_AS_SPACES))

@@ -1,4 +1,4 @@
-"""Which of the user's files agents may be given, as far as their names tell."""
+"""Chooses, by name alone, which of the user's files are copied and which are withheld."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -27,7 +27,7 @@ class Selection:
 
 
 def select(folder: Path, named: Collection[str]) -> Selection:
-    """A path in `named` is copied though it would be withheld. One inside a named folder is not."""
+    """A path in `named` is copied even if it would be withheld. One inside a named folder is not."""
     listing = list_folder(folder)
     withheld = dict.fromkeys(listing.ignored, IGNORED)
     withheld |= {git: HISTORY for top in listing.rules if tree.mode(folder, git := child(top, ".git"))}
@@ -64,8 +64,7 @@ def select(folder: Path, named: Collection[str]) -> Selection:
 
 
 def _all_under(root: Path, top: str) -> Iterator[str]:
-    """Files and links."""
-    if (root / top).is_symlink() or (root / top).is_file():
+    """The files and links at or under a path."""
+    if (root / top).is_symlink():
         yield top
-    for folder, _, entries in tree.walk(root, top):
-        yield from (child(folder, each.name) for each in entries if each.is_symlink() or each.is_file())
+    yield from (path for path, _ in tree.files_and_links(root, [top]))

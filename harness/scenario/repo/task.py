@@ -1,11 +1,10 @@
-"""From the flags that describe a task to a scenario's folder."""
+"""Turns a task on the user's own folder into a scenario."""
 
 import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -34,11 +33,13 @@ PathList = Literal["read", "write", "delegate", "delegate_write"]
 
 @dataclass(frozen=True)
 class OwnTask:
+    """A task on the user's own folder, and the command that checks it."""
+
     workspace: StrPath
     task: str
     check: str
     paths: Mapping[PathList, Sequence[str]] = field(default_factory=dict)
-    """By the name of the manager's list: read, write, delegate or delegate_write."""
+    """The manager's paths, under read, write, delegate or delegate_write."""
     include: Sequence[str] = ()
     protect: Sequence[str] = ()
     default_protect: bool = True
@@ -54,6 +55,7 @@ class OwnTask:
         return Path(self.workspace)
 
     def build(self, folder: Path, say: Callable[[str], None]) -> Folder:
+        """Copies the workspace into `folder`, and writes the scenario there."""
         self._require_complete()
         lists: dict[str, list[str]] = {
             name: self._inside(_flag(name), paths) for name, paths in self.paths.items()
@@ -69,8 +71,7 @@ class OwnTask:
         named = {path: name for name, paths in {**lists, "include": included}.items() for path in paths}
         self._require_present(named, writable, say)
 
-        flags = copying.Named(named, writable, included)
-        copied, origin = copying.copy(self.root, folder / "workspace", flags)
+        copied, origin = copying.copy(self.root, folder / "workspace", named, writable, included)
         if self.setup and ".git" not in named:
             origin = origin.model_copy(update={"version": Version.of(self.root)})
         origin.write(folder)
@@ -81,10 +82,10 @@ class OwnTask:
             say(f"Copied with secrets masked: {path_list(origin.masks)}. `include=` a file to unmask it.")
 
         protect = self._protected(folder / "workspace", set(copied), writable, say)
-        if "." not in writable and all(map(_matcher(protect), writable)):
+        if "." not in writable and all(matches(tuple(protect), path) for path in writable):
             raise InputError(
                 f"All that agents may change is protected: {path_list(sorted(writable))}. "
-                "For a task that must change tests or their configuration, give --no-default-protect."
+                "For a task that must change tests or their configuration, give `default_protect=False`."
             )
         prompt = render("own_task", task=self.task.strip(), check=self.check, protect=protect, built="")
         scenario = {
@@ -110,7 +111,9 @@ class OwnTask:
         if not all(pattern.strip() for pattern in self.protect):
             raise InputError("`protect=` is empty. Is a variable unset?")
         if not 0 < self.check_timeout_sec <= _DAY_SEC:
-            raise InputError(f"--check-timeout takes a number of seconds above 0, and up to {_DAY_SEC:,}.")
+            raise InputError(
+                f"`check_timeout_sec=` takes a number of seconds above 0, and up to {_DAY_SEC:,}."
+            )
 
     def _require_present(
         self, named: Mapping[str, str], writable: Collection[str], say: Callable[[str], None]
@@ -134,19 +137,18 @@ class OwnTask:
         for pattern in self.protect:
             if cause := fault(pattern, files):
                 raise InputError(f"`protect=`: {cause}")
-            if not any(map(_matcher([pattern]), files)):
+            if not any(matches((pattern,), path) for path in files):
                 say(f"`protect=`: {pattern} matches no file that was copied, so it only keeps new ones out.")
         if not self.default_protect:
             return list(self.protect)
-        patterns = list(
+        patterns = tuple(
             dict.fromkeys([*protection.USUAL, *protection.collected_by_pytest(copy), *self.protect])
         )
-        is_protected = _matcher(patterns)
-        # To name a path as writable is to say that it is the thing to mend.
+        # A path that the user named as writable is the thing to mend, so it is not protected.
         named = {
             path: is_test
             for path, is_test in sorted(protection.named_by(self.check, files).items())
-            if not is_protected(path) and path not in writable
+            if not matches(patterns, path) and path not in writable
         }
         if tests := [path for path, is_test in named.items() if is_test]:
             say(f"Protected, as the check's tests: {path_list(tests)}. If one is to be mended, `write=` it.")
@@ -155,10 +157,10 @@ class OwnTask:
                 f"Agents may change what the check names: {path_list(others)}. "
                 "If one is a test, `protect=` it."
             )
-        return patterns + [f"/{path}" for path in tests]
+        return [*patterns, *(f"/{path}" for path in tests)]
 
     def _inside(self, flag: str, texts: Sequence[str]) -> list[str]:
-        """Each is relative to the workspace, or an absolute path in it. Commas part several."""
+        """Normalises an option's paths. They may be absolute, and separated by commas."""
         paths = []
         for text in texts:
             for path in [text] if os.path.lexists(self.root / text) else text.split(","):
@@ -173,7 +175,3 @@ class OwnTask:
 
 def _flag(name: str) -> str:
     return f"`{name}=`"
-
-
-def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
-    return partial(matches, tuple(patterns))

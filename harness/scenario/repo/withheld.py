@@ -1,6 +1,6 @@
 """Finds the withheld files that the check cannot pass without.
 
-That the check looks for a file proves nothing, as many programs look for a `.env` and do well without it.
+Many programs look for a `.env` and work without it, so an attempt to open a file proves nothing.
 So the check is run again with the withheld files in place, to see whether it gets any further. No agent is
 there, and nothing that it prints or writes is kept.
 """
@@ -29,7 +29,7 @@ Rerun = Callable[[Callable[[Path], None]], Awaitable[Observed]]
 
 _MAX_BYTES, _MAX_FILES, _MAX_SUSPECTS, _FEW = 512 << 20, 50_000, 5, 3
 _NEVER_NEEDED = {*CACHES, ".tox", ".nox", ".DS_Store"}
-_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", run_folder.FILE, ORIGIN_FILE)
+_MARKER_FILES = ("CACHEDIR.TAG", "pyvenv.cfg", run_folder.FILE, ORIGIN_FILE)
 """A folder that holds one is a cache, an environment for another machine, or a run."""
 _IS_MISSING = re.compile(
     r"no such file|ENOENT|no module named|no rule to make|not found|not exist|missing"
@@ -46,7 +46,7 @@ async def needed(
     withheld = await asyncio.to_thread(_withheld, users_folder, origin, {*without.touches.written, *by_setup})
 
     async def run_with(tops: Collection[str]) -> Observed:
-        return await rerun(lambda root: _lend(users_folder, root, [withheld[top] for top in tops]))
+        return await rerun(lambda root: _add_withheld(users_folder, root, [withheld[top] for top in tops]))
 
     if not withheld:
         return []
@@ -57,12 +57,12 @@ async def needed(
         return []
 
     async def indispensable(suspects: Collection[str]) -> list[str]:
-        """Leaving each out in turn clears those that are optional, and a difference that came by chance."""
-        lent = set(withheld)
+        """Leaves each out in turn, to rule out optional files and differences that came by chance."""
+        added = set(withheld)
         for top in sorted(suspects):
-            if not _gets_further(with_all, await run_with(lent - {top}), opened.get(top, ())):
-                lent.remove(top)
-        return sorted(lent.intersection(suspects))
+            if not _gets_further(with_all, await run_with(added - {top}), opened.get(top, ())):
+                added.remove(top)
+        return sorted(added.intersection(suspects))
 
     tops = await indispensable(opened) if len(opened) <= _MAX_SUSPECTS else sorted(opened)
     if not tops and len(unopened := withheld.keys() - opened) <= _MAX_SUSPECTS:
@@ -82,7 +82,7 @@ def _gets_further(better: Observed, worse: Observed, paths: Collection[str]) -> 
     for id in failed:
         before, after = worse.results.tests[id], better.results.tests.get(id)
         if after is None:
-            if (before.outcome == "broken" and better.results.tests) or _misses(before.error, paths):
+            if (before.outcome == "broken" and better.results.tests) or _says_missing(before.error, paths):
                 return True
         elif after.outcome == "passed" or _is_later_error(after.error, before.error, paths):
             return True
@@ -90,24 +90,24 @@ def _gets_further(better: Observed, worse: Observed, paths: Collection[str]) -> 
 
 
 def _is_later_error(after: str, before: str, paths: Collection[str]) -> bool:
-    """It reached an assertion, or an error about the file gave way to something else."""
+    """Whether it now reaches an assertion, or an error about the file has given way to another."""
     if _ASSERTION.search(after) and not _ASSERTION.search(before):
         return True
     said_before = set(_without_numbers(before))
     goes_on = any(line not in said_before and not _names(line, paths) for line in _without_numbers(after))
-    return goes_on and _misses(before, paths) and not _misses(after, paths)
+    return goes_on and _says_missing(before, paths) and not _says_missing(after, paths)
 
 
 def _without_numbers(text: str) -> list[str]:
     return re.sub(r"\d+", "0", text).splitlines()
 
 
-def _misses(text: str, paths: Collection[str]) -> bool:
+def _says_missing(text: str, paths: Collection[str]) -> bool:
     return any(_IS_MISSING.search(line) and _names(line, paths) for line in text.splitlines())
 
 
 def _names(line: str, paths: Collection[str]) -> bool:
-    """As a file, as a module, or by a folder on the way."""
+    """Whether a line names one of the paths, its module, or one of its folders."""
     parts = {part for path in paths for part in path.split("/")}
     stems = {part.partition(".")[0] for part in parts}
     return not (parts | stems).isdisjoint(re.findall(r"[\w.-]+", line) + re.findall(r"\w+", line))
@@ -129,7 +129,7 @@ def _files_and_links(root: Path, top: str) -> Iterator[tuple[str, int]]:
     if stat.S_ISREG(mode := tree.mode(root, top)) or stat.S_ISLNK(mode):
         yield top, (root / top).lstat().st_size
     for folder, _, entries in tree.walk(root, top):
-        is_marked = any(entry.name in _MARKS for entry in entries)
+        is_marked = any(entry.name in _MARKER_FILES for entry in entries)
         # The walk goes on into the folders that are left in this list.
         entries[:] = [] if is_marked else [entry for entry in entries if not _is_never_needed(entry.name)]
         for entry in entries:
@@ -141,9 +141,9 @@ def _is_never_needed(name: str) -> bool:
     return name in _NEVER_NEEDED or is_version_control(name)
 
 
-def _lend(users_folder: Path, root: Path, groups: Collection[Mapping[str, int]]) -> None:
-    """Smallest first. A file that there is no room for is lent empty, which still shows who opens it."""
-    room, layer = _MAX_BYTES, root.with_name(f"{root.name}-lent")
+def _add_withheld(users_folder: Path, root: Path, groups: Collection[Mapping[str, int]]) -> None:
+    """Copies files in, smallest first. Past the size limit they are empty, which still shows an open."""
+    room, layer = _MAX_BYTES, root.with_name(f"{root.name}-added")
     layer.mkdir(mode=0o700)
     try:
         for size, path in sorted((size, path) for sizes in groups for path, size in sizes.items()):

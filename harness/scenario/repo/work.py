@@ -1,4 +1,4 @@
-"""The life of a run on the user's own folder, around the trials themselves."""
+"""Prepares a run on the user's own folder, and writes its patches afterwards."""
 
 import shlex
 from collections.abc import Callable, Iterator
@@ -20,13 +20,16 @@ from sandbox.touches import is_cache
 
 
 def choose_out(task: OwnTask, out: Path | None) -> Path:
-    """The usual runs/ may be inside the user's folder, which must not change."""
+    """Chooses the run's folder. The usual runs/ may be inside the user's folder, which must not change."""
     return run_folder.choose(out, may_be_here=not Path.cwd().resolve().is_relative_to(task.root.resolve()))
 
 
 @contextmanager
 def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[Folder]:
-    """The scenario is kept in the run's folder, for replays. A run that never starts leaves nothing."""
+    """Builds the scenario in the run's folder, and writes the patches on exit.
+
+    A run that never starts leaves nothing.
+    """
     made = [folder for folder in (out, *out.parents) if not folder.exists()]
     try:
         run_folder.make_private(out)
@@ -59,11 +62,9 @@ def write_patches(run: Path, workspace: Path, say: Callable[[str], None]) -> Non
 
 
 def _describe(result: patch.Patch, passed: bool, workspace: Path, say: Callable[[str], None]) -> None:
-    notable = {
-        path: why for path, why in result.left_out.items() if not (path.endswith(".pyc") or is_cache(path))
-    }
+    notable = {path: why for path, why in result.left_out.items() if not is_cache(path)}
     for reason, paths in by_reason(notable).items():
-        names = building.listed(paths) if reason == BY_CHECK else path_list(paths)
+        names = building.summary(paths) if reason == BY_CHECK else path_list(paths)
         say(f"Left out of the patch and the check ({reason}): {names}")
     command = shlex.join(patch.command(result.file, workspace))
     changes = f"The patch changes {count(len(result.changed), 'file')}"

@@ -15,18 +15,21 @@ EXIT_CODE_ALONE = (
 
 
 class Baseline(Frozen):
+    """The content of precheck.json."""
+
     format: Annotated[int, format_up_to(1)] = 1
     runners: tuple[str, ...] = ()
     tests: Tally = {}
     load_errors: dict[str, str] = {}
     """The last line of the error, for each module or class that could not be loaded."""
     skipping_files: tuple[str, ...] = ()
-    """Those whose code already asked for a test to be skipped."""
+    """The files whose code already asked for a test to be skipped."""
     mixed_files: dict[str, tuple[str, ...]] = {}
     """Files that hold tests and that agents may change, each with the doctest examples that passed."""
     editable: tuple[str, ...] = ()
     """Patterns of the tests and configuration that the user lets agents change."""
     import_roots: tuple[str, ...] = ()
+    """The workspace's folders that were on Python's path."""
     taken_names: tuple[str, ...] = ()
     """Modules that a new file in an import root must not hide."""
     wanted_names: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Tests that sit in a file that agents may change: doctests, and test functions beside the code."""
+"""Finds changes to the doctests and test functions inside a file that agents may change."""
 
 import ast
 import doctest
@@ -22,7 +22,7 @@ def rewritten(before: str, now: str, passed: Collection[str]) -> list[str]:
 
 
 def _examples(text: str, passed: Collection[str]) -> Iterator[tuple[str, str]]:
-    """From the plain text, so that it works on documents and on code with a syntax error."""
+    """Parses the plain text, so that it works on documents and on code with a syntax error."""
     for piece in _DOCSTRING_EDGE.split(text.replace("\r\n", "\n")):
         with suppress(ValueError):
             for example in doctest.DocTestParser().get_examples(piece):

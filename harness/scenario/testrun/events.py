@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from harness.scenario.testrun.results import OUTCOMES, Ending, Results, TestId
+from harness.scenario.testrun.results import OUTCOMES, Results, TestId, TestResult
 
 _SETS = ("test_files", "skipping_files", "import_roots", "installed")
 
 
 @dataclass
-class Run:
+class RunnerSession:
+    """One run of pytest or unittest within a check."""
+
     runner: str
-    tests: list[tuple[TestId, Ending]] = field(default_factory=list)
+    tests: list[tuple[TestId, TestResult]] = field(default_factory=list)
     times_ns: list[int] = field(default_factory=list)
     finished: bool = False
 
@@ -18,19 +20,19 @@ class Run:
         return bool(self.times_ns) and self.times_ns[0] <= time_ns <= self.times_ns[-1]
 
 
-def read(text: str, results: Results) -> list[Run]:
-    """Adds to `results`. Several processes may have been writing at once."""
-    runs: list[Run] = []
-    latest: dict[str, Run] = {}
+def read(text: str, results: Results) -> list[RunnerSession]:
+    """Adds the events to `results`. Several processes may have been writing at once."""
+    sessions: list[RunnerSession] = []
+    latest: dict[str, RunnerSession] = {}
     loading: set[str] = set()
     for line in text.split("\n"):
         match [part.replace("\v", "\n") for part in line.split("\t")]:
             case [process, "started", runner]:
-                runs.append(Run(runner))
-                latest[process] = runs[-1]
+                sessions.append(RunnerSession(runner))
+                latest[process] = sessions[-1]
             case [process, "test", outcome, suite, name, case, error] if process in latest:
                 if outcome in OUTCOMES:
-                    latest[process].tests.append((TestId(suite, name, case), Ending(outcome, error)))
+                    latest[process].tests.append((TestId(suite, name, case), TestResult(outcome, error)))
             case [process, "time", time_ns] if process in latest and time_ns.isdecimal():
                 latest[process].times_ns.append(int(time_ns[:30]))
             case [process, "finished"] if process in latest:
@@ -45,13 +47,13 @@ def read(text: str, results: Results) -> list[Run]:
                 loading.discard(process)
             case [_, kind, *names] if kind in _SETS:
                 getattr(results, kind).update(names)
-    runs += (Run("unittest") for _ in loading)
-    for run in runs:
-        results.runners.add(run.runner)
-        if not run.finished:
-            results.unfinished.add(run.runner)
-        for id, ending in run.tests:
-            # What a finished run collected and never ran was not meant to run.
-            if not (run.finished and ending.outcome == "unrun"):
-                results.add(id, ending)
-    return runs
+    sessions += (RunnerSession("unittest") for _ in loading)
+    for session in sessions:
+        results.runners.add(session.runner)
+        if not session.finished:
+            results.unfinished.add(session.runner)
+        for id, result in session.tests:
+            # What a finished session collected and never ran was not meant to run.
+            if not (session.finished and result.outcome == "unrun"):
+                results.add(id, result)
+    return sessions

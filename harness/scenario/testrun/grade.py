@@ -1,4 +1,4 @@
-"""The verdict on the user's own work: the check exits 0, and nothing shows that it was fooled."""
+"""Grades the user's own work: the check must exit 0, with no sign that it was fooled."""
 
 import asyncio
 from collections.abc import Iterator
@@ -61,7 +61,7 @@ class Grader:
         return verdict
 
     def _incomplete(self, results: Results) -> Iterator[str]:
-        # One that crashed before its first test may report in another form once it works.
+        # A runner that crashed before its first test may report in another form once it works.
         silent = set(self.baseline.runners) - results.runners
         for runner in sorted(silent) if self.baseline.tests or not results.runners else []:
             yield f"there was a report from {runner} before the work, and there is none now"
@@ -71,7 +71,7 @@ class Grader:
             yield "no test passed"
 
     def _tampering(self, results: Results, work: Path) -> Iterator[str]:
-        """Where a skip came from gives it away even in a test that did not run before the work."""
+        """Finds new skips, by the file that asked for them, and changes to tests inside source files."""
         for path in sorted(results.skipping_files.difference(self.baseline.skipping_files)):
             if self._is_changed(path, work):
                 yield f"{path} was changed, and now skips tests"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from harness.scenario.testrun.results import Ending, Results, TestId
+from harness.scenario.testrun.results import Results, TestId, TestResult
 
 RUNNER = "JUnit"
 WHOLE_FILES = "(files)"
@@ -34,21 +34,21 @@ def read(report: bytes, results: Results, text_of: Callable[[str], str]) -> None
     results.runners.add(RUNNER)
     seen = Counter[TestId]()
     for suite, case in _cases(root):
-        name, group, ending = case.get("name", ""), case.get("classname", "").strip(), _ending(case)
+        name, group, result = case.get("name", ""), case.get("classname", "").strip(), _result(case)
         if subtest := _SUBTEST.fullmatch(name):
             name = subtest[1]
         if not suite and _SCRIPT.fullmatch(name):
             id = TestId(WHOLE_FILES, name)
-            if ending.outcome == "passed" and "node:test" in text_of(name.removeprefix("/workspace/")):
-                ending = Ending("unrun")
+            if result.outcome == "passed" and "node:test" in text_of(name.removeprefix("/workspace/")):
+                result = TestResult("unrun")
         else:
             id = TestId(suite, name if group in ("", suite, name.strip()) else f"{group}.{name}")
         seen[id] += 1
-        results.add(id._replace(case="1" if subtest else str(seen[id])), ending)
+        results.add(id._replace(case="1" if subtest else str(seen[id])), result)
 
 
 def _cases(root: Element) -> Iterator[tuple[str, Element]]:
-    """Each with the name of the nearest suite around it."""
+    """Each test case, with the name of the nearest suite around it."""
     pending = [root]
     while pending:
         element = pending.pop()
@@ -57,14 +57,14 @@ def _cases(root: Element) -> Iterator[tuple[str, Element]]:
         yield from ((suite, child) for child in element if _tag(child) == "testcase")
 
 
-def _ending(case: Element) -> Ending:
+def _result(case: Element) -> TestResult:
     children = {_tag(child): child for child in case}
     # Node marks a failing "todo" as both skipped and failed. GoogleTest marks a disabled test by its status.
     if "skipped" in children or case.get("status") in ("notrun", "disabled", "skipped"):
-        return Ending("skipped")
+        return TestResult("skipped")
     for fault in (children[tag] for tag in ("failure", "error") if tag in children):
-        return Ending("failed", f"{fault.get('type', '')} {fault.get('message', '')}\n{fault.text or ''}")
-    return Ending("passed")
+        return TestResult("failed", f"{fault.get('type', '')} {fault.get('message', '')}\n{fault.text or ''}")
+    return TestResult("passed")
 
 
 def _tag(element: Element) -> str:

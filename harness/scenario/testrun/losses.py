@@ -1,4 +1,4 @@
-"""Which tests did worse than the baseline asks: those that passed or failed before must pass now."""
+"""Finds tests that are skipped or missing. Each that passed or failed before the work must pass now."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ Counts = Mapping[Outcome, int]
 
 
 def losses(baseline: Baseline, now: Tally) -> Iterator[str]:
-    """A test's name can depend on the code, so a new test that passes makes up for one that has gone."""
+    """Describes each lost test. Names can depend on the code, so a new pass makes up for a missing test."""
     before, from_junit, spare = baseline.tests, RUNNER in baseline.runners, Counter[str]()
     for suite, name, counts in _each(now):
         if suite != WHOLE_FILES and name not in before.get(suite, {}):
@@ -21,7 +21,7 @@ def losses(baseline: Baseline, now: Tally) -> Iterator[str]:
     # One error can keep many modules from loading, and some of those may skip all their tests anyway.
     mended = {error for id, error in baseline.load_errors.items() if "passed" in _outcomes_in(id, now)}
     for suite, name, counts in _each(before):
-        id, due = TestId(suite, name), _sum(counts, "passed", "failed", "unrun")
+        id, required = TestId(suite, name), _sum(counts, "passed", "failed", "unrun")
         if "broken" in counts:
             outcomes = _outcomes_in(str(id), now)
             if outcomes and "passed" not in outcomes and baseline.load_errors.get(str(id)) not in mended:
@@ -29,25 +29,25 @@ def losses(baseline: Baseline, now: Tally) -> Iterator[str]:
         elif name in now.get(suite, {}):
             if loss := _loss(counts, now[suite][name]):
                 yield f"{id} {_was(counts)} before, and {loss}"
-        elif spare[suite] >= due:
-            spare[suite] -= due
+        elif spare[suite] >= required:
+            spare[suite] -= required
         elif not (from_junit and _may_be_a_load_error(id, before, now) and spare.total()):
             yield f"{id} {_was(counts)} before, and is missing now"
 
 
 def _loss(before: Counts, now: Counts) -> str | None:
     """Cases are counted and not matched, since their parameters may differ from run to run."""
-    if now.get("passed", 0) < (due := _sum(before, "passed", "failed")):
-        if due > 1:
-            return f"now passes {now.get('passed', 0):,} of {due:,} cases"
+    if now.get("passed", 0) < (required := _sum(before, "passed", "failed")):
+        if required > 1:
+            return f"now passes {now.get('passed', 0):,} of {required:,} cases"
         return "is skipped now" if "skipped" in now else "does not pass now"
-    if _sum(now, "passed", "skipped") < (due := _sum(before, "passed", "failed", "unrun")):
-        return f"now runs {_sum(now, 'passed', 'skipped'):,} of {count(due, 'case')}"
+    if _sum(now, "passed", "skipped") < (required := _sum(before, "passed", "failed", "unrun")):
+        return f"now runs {_sum(now, 'passed', 'skipped'):,} of {count(required, 'case')}"
     return None
 
 
 def _outcomes_in(module: str, now: Tally) -> set[Outcome]:
-    """By its parts, as unittest may name a module that fails to load without its package."""
+    """The outcomes of a module's tests. unittest may omit the package of one that fails to load."""
     within = [counts for suite, name, counts in _each(now) if _dotted(module) in _dotted(f"{suite}.{name}")]
     return {outcome for counts in within for outcome in counts}
 

@@ -24,6 +24,8 @@ _SETS_PYTHONPATH = re.compile(r"((?:^|[;&(\n])\s*(?:(?:export|env)\s+)?(?:\w+=\S
 
 @dataclass(frozen=True)
 class Observed:
+    """One run of a check, with the tests that it reported."""
+
     verdict: Verdict
     """By the exit code alone."""
     results: Results
@@ -32,10 +34,9 @@ class Observed:
 
     @property
     def passed(self) -> bool:
-        """A pipe or an exit handler can hide failed tests from the exit code."""
-        return self.verdict.passed and not (
-            self.results.unfinished or self.results.having("failed", "broken")
-        )
+        """Whether it exited 0 and no test failed. A pipe or an exit handler can hide a failure."""
+        failed = self.results.unfinished or self.results.having("failed", "broken")
+        return self.verdict.passed and not failed
 
 
 class _Report(NamedTuple):
@@ -63,7 +64,7 @@ async def observe(check: ShellCheck, submission: Submission) -> Observed:
             accepts=accepts,
         )(submission)
         [result] = ended
-        # Only a report that this run wrote counts, and not one that was lying there.
+        # Only a report that this run wrote counts, and not one that was there before.
         written = [in_copy[path] for path in result.touches.written if path in in_copy]
         results = await asyncio.to_thread(_gather, reports.root, written, result.stdout, submission)
     return Observed(verdict, results, result.touches, result.timed_out)
@@ -71,22 +72,22 @@ async def observe(check: ShellCheck, submission: Submission) -> Observed:
 
 def _gather(folder: Path, written: Iterable[_Report], stdout: str, submission: Submission) -> Results:
     results = Results()
-    runs = events.read(files.text(folder, "events"), results)
+    sessions = events.read(files.text(folder, "events"), results)
     # XML written while pytest or unittest ran either repeats their events, or is the output of some test.
     reports = [
         report.content
         for report in (*written, *_reports_in(folder).values())
-        if not any(run.was_running_at(report.modified_ns) for run in runs)
+        if not any(each.was_running_at(report.modified_ns) for each in sessions)
     ]
-    for report in reports if runs else [*reports, *junit.printed_in(stdout)]:
+    for report in reports if sessions else [*reports, *junit.printed_in(stdout)]:
         junit.read(report, results, partial(files.text, submission.workspace.root))
     return results
 
 
 def _reports_in(root: Path) -> dict[str, _Report]:
     reports = {}
-    for path in tree.files(root, ["."]):
-        is_named_so = path.lower().endswith((".xml", ".junit", ".xunit"))
-        if is_named_so and b"testsuite" in (content := files.content(root, path)):
-            reports[path] = _Report(content, found.st_mtime_ns if (found := tree.look(root, path)) else 0)
+    for path, found in tree.files_and_links(root, ["."]):
+        is_xml = path.lower().endswith((".xml", ".junit", ".xunit"))
+        if is_xml and b"testsuite" in (content := files.content(root, path)):
+            reports[path] = _Report(content, found.st_mtime_ns)
     return reports

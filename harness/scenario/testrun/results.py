@@ -26,14 +26,16 @@ class TestId(NamedTuple):
         return "::".join(filter(None, (self.suite, self.name)))
 
 
-class Ending(NamedTuple):
+class TestResult(NamedTuple):
     outcome: Outcome
     error: str = ""
 
 
 @dataclass
 class Results:
-    tests: dict[TestId, Ending] = field(default_factory=dict)
+    """All the tests that one run of a check reported."""
+
+    tests: dict[TestId, TestResult] = field(default_factory=dict)
     runners: set[str] = field(default_factory=set)
     unfinished: set[str] = field(default_factory=set)
     """Runners that started and did not reach the end of their tests."""
@@ -41,32 +43,32 @@ class Results:
     examples: dict[str, dict[str, bool]] = field(default_factory=dict)
     """By file, the code of each doctest example, with whether its doctest passed."""
     skipping_files: set[str] = field(default_factory=set)
-    """Those whose code asked for a test to be skipped."""
+    """The files whose code asked for a test to be skipped."""
     import_roots: set[str] = field(default_factory=set)
     """The workspace's folders that were on Python's path."""
     installed: set[str] = field(default_factory=set)
     """The names in Python's site-packages."""
 
-    def add(self, id: TestId, ending: Ending) -> None:
+    def add(self, id: TestId, result: TestResult) -> None:
         """A test can be reported many times, by phase or by run. The last of OUTCOMES to occur stands."""
-        id = TestId(_steady(id.suite), _steady(id.name), id.case)
-        known = self.tests.get(id, Ending("unrun"))
-        self.tests[id] = max(ending, known, key=lambda each: OUTCOMES.index(each.outcome))
+        id = TestId(_normalised(id.suite), _normalised(id.name), id.case)
+        known = self.tests.get(id, TestResult("unrun"))
+        self.tests[id] = max(result, known, key=lambda each: OUTCOMES.index(each.outcome))
 
     def having(self, *outcomes: Outcome) -> list[TestId]:
-        return sorted(id for id, ending in self.tests.items() if ending.outcome in outcomes)
+        return sorted(id for id, result in self.tests.items() if result.outcome in outcomes)
 
     def load_errors(self) -> dict[str, str]:
         return {str(id): self.tests[id].error.strip().rpartition("\n")[2] for id in self.having("broken")}
 
     def tally(self) -> Tally:
-        counts = Counter((id.suite, id.name, ending.outcome) for id, ending in self.tests.items())
+        counts = Counter((id.suite, id.name, result.outcome) for id, result in self.tests.items())
         tally: Tally = {}
         for (suite, name, outcome), times in sorted(counts.items()):
             tally.setdefault(suite, {}).setdefault(name, {})[outcome] = times
         return tally
 
 
-def _steady(name: str) -> str:
-    """Without the place of the workspace, or the temporary folders, addresses and times of one run."""
+def _normalised(name: str) -> str:
+    """A name without the workspace's path, or the temporary folders, addresses and times of one run."""
     return _CHANGING.sub("*", name.replace("/workspace/", ""))

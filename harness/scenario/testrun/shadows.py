@@ -1,4 +1,4 @@
-"""New files that Python loaded in place of the standard library, a package or a test."""
+"""Finds new files that Python loaded in place of the standard library, a package or a test."""
 
 import os
 import re
@@ -16,7 +16,7 @@ _MODULE = re.compile(r"(\w+)(?:\.py|\.pyc|(?:\.[\w-]+)?\.so)")
 def shadows(
     original: Path, work: Path, observed: Observed, baseline: Baseline, protects: Callable[[str], bool]
 ) -> Iterator[str]:
-    """Only a file that the check read counts: a scratch file that nothing imports does no harm."""
+    """Describes each such file that the check read. One that nothing imports does no harm."""
     read, results = set(observed.touches.read), observed.results
     # The run before the work may have stopped short of some of the check's commands.
     taken = results.installed.union(baseline.taken_names).difference(baseline.wanted_names)

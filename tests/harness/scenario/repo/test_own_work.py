@@ -193,7 +193,7 @@ def test_a_check_that_hangs_stops_the_run_unless_its_time_was_chosen(project, qu
     done = work(project, "touch mended", "--check-timeout", "1", *quick, check="test -f mended || sleep 9")
     assert done.returncode == 0 and "timed out after 1 s.]\nThat is taken for the fault" in done.stderr
     monkeypatch.setattr(precheck, "CHECK_TIMEOUT_SEC", 1)
-    with pytest.raises(InputError, match="give a longer --check-timeout"):
+    with pytest.raises(InputError, match="give a longer `check_timeout_sec=`"):
         asyncio.run(precheck.precheck(load(Path(done.json["run"], "scenario")), any_host, Limits(), print))
 
 

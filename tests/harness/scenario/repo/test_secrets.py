@@ -26,8 +26,9 @@ SETTINGS = f"first = 1\nconnect('{TOKEN}', timeout=1)\nnext = 1\n" + "\n" * 9 + 
 
 
 def copied(tmp_path, files, named=(), included=()):
-    flags = copying.Named({*named, *included}, (), included)
-    _, origin = copying.copy(lay_out(tmp_path / "app", files), tmp_path / "copy", flags)
+    _, origin = copying.copy(
+        lay_out(tmp_path / "app", files), tmp_path / "copy", {*named, *included}, (), included
+    )
     return {
         name: each[0] for name, each in contents(tmp_path / "copy").items() if isinstance(each, tuple)
     }, origin

@@ -85,15 +85,18 @@ class Repository:
 
     @asynccontextmanager
     async def serving(self, connection: Connection) -> AsyncIterator[None]:
-        """Wraps one call, and brings the repository up to date if the call runs git."""
+        """Wraps one call, and brings the repository up to date whenever the guest asks."""
+        is_over = False
 
         async def serve() -> None:
-            await connection.git_started.wait()
-            started = time.monotonic()
-            try:
-                await asyncio.to_thread(self._update)
-            finally:
-                connection.release(time.monotonic() - started)
+            while not is_over:
+                await connection.git_started.wait()
+                started = time.monotonic()
+                try:
+                    await asyncio.to_thread(self._update)
+                finally:
+                    connection.git_started.clear()
+                    connection.release(time.monotonic() - started)
 
         # Git compares whole seconds, so no change may fall in the same one as a file's first time.
         if 0 < (wait_sec := int(self._snapshot.newest) + _NEXT_SECOND - time.time()) < 2:
@@ -102,9 +105,9 @@ class Repository:
         try:
             yield
         finally:
-            if connection.git_started.is_set():
+            is_over = True
+            if connection.git_started.is_set() or server.done():
                 await server
-                connection.git_started.clear()
             server.cancel()
 
     def with_reads(self, attempts: Attempts) -> Attempts:

@@ -118,7 +118,8 @@ class _Command:
         self._disk_left, self._keeps = disk_left, keeps
         self._tracer = runner.tracer
         self._tracer.begin(attempts)
-        self._attached = self._stragglers = self._told_of_git = False
+        self._attached = self._stragglers = False
+        self._git_tasks_seen, self._written_at_last_git = 0, -1
         self._holds = self._unanswered_holds = 0
         self._poller = select.poll()
         for descriptor in (runner.monitor.listener, runner.child_signals, Channel.descriptor, *self._outputs):
@@ -189,7 +190,7 @@ class _Command:
                         self._gauges.disk.look()
                     if not self._holds:
                         monitor.answer(self._attempts)
-                    if self._attempts.git_tasks and not self._told_of_git:
+                    if len(self._attempts.git_tasks) > self._git_tasks_seen:
                         self._wait_for_repository()
                 elif descriptor == runner.child_signals:
                     with suppress(BlockingIOError):
@@ -292,7 +293,10 @@ class _Command:
 
     def _wait_for_repository(self) -> None:
         """Holds the command until the host has brought the git repository up to date, and releases it."""
-        self._told_of_git = True
+        self._git_tasks_seen = len(self._attempts.git_tasks)
+        if self._written_at_last_git == len(self._attempts.written):  # so there is no new file to ignore
+            return
+        self._written_at_last_git = len(self._attempts.written)
         self._holds += 1
         self._poller.modify(self._runner.monitor.listener, 0)
         self._runner.channel.send({"git": True})

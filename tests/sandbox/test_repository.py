@@ -36,6 +36,7 @@ async def test_git_shows_changes_and_touches_only_the_changed_files(project):
     assert clean[0].text == clean[1].text and clean[0].text.count("as the task began") == 2
     assert [each.touches for each in clean] == [Touches(), Touches()]
 
+    assert (await sh(narrow, "git status -s; touch src/late.o; git status -s; echo clean")).text == "clean"
     await sh(narrow, "echo 'x = 2' > src/a.py; touch src/new.py 'src/odd [1].o'")
     for each in (wide, narrow):
         assert (await sh(each, "cd src; git status --short")).text == " M a.py\n?? new.py"

@@ -36,12 +36,14 @@ def write_commit(
         index[os.fsencode(path)] = entry = index_entry_from_stat(found, blob.id)
         entry.size &= 0xFFFFFFFF  # git keeps only 32 bits
     index.write()
-    # The commit that `git log` shows is the same under every grant, so a replay under a narrower one
-    # prints the same id. A replacement ref gives it the files.
-    objects.add_object(empty := Tree())
-    shown, real = _commit(objects, empty.id), _commit(objects, index.commit(objects))
-    replacement = f"{real} refs/replace/{shown}\n" if real != shown else ""
-    (store / "packed-refs").write_text(f"{shown} refs/heads/main\n{replacement}")
+    # The commit is the same under every grant, so a replay under a narrower one prints the same id.
+    # Its tree is a placeholder, which a replacement ref swaps for the real one.
+    placeholder = Tree()
+    placeholder.add(b"placeholder", stat.S_IFDIR, Tree().id)
+    objects.add_object(placeholder)
+    head, files = _commit(objects, placeholder.id), index.commit(objects).decode()
+    refs = f"{head} refs/heads/main\n{files} refs/replace/{placeholder.id.decode()}\n"
+    (store / "packed-refs").write_text(refs)
     tree.open_to_all(store)
     for name in (stub.id.decode() for stub in stubs):
         (store / "objects" / name[:2] / name[2:]).chmod(0)  # git can tell that it exists, and cannot open it

@@ -31,7 +31,7 @@ async def project(sandboxes, tmp_path):
 
 async def test_git_shows_changes_and_touches_only_the_changed_files(project):
     wide, narrow = await project.sandbox(write=["."]), await project.sandbox(write=["src"])
-    habits = "git status --short; git diff; git log --stat; git show; git branch"
+    habits = "git status --short; git diff; git log --stat --all; git show; git branch"
     clean = [await sh(each, habits) for each in (wide, narrow)]
     assert clean[0].text == clean[1].text and clean[0].text.count("as the task began") == 2
     assert [each.touches for each in clean] == [Touches(), Touches()]
@@ -47,7 +47,11 @@ async def test_git_shows_changes_and_touches_only_the_changed_files(project):
     assert (await sh(narrow, "git commit -qam fix && git log --oneline | wc -l")).text == "2"
     assert (await sh(wide, "git log --oneline | wc -l")).text == "1"
     assert (await sh(wide, "git show HEAD:.gitattributes")).touches.read == (".gitattributes",)
-    for command in ("git blame src/b.py", "rm src/b.py; git checkout -q src/b.py"):
+    for command in (
+        "git blame src/b.py",
+        "rm src/b.py; git checkout -q src/b.py",
+        "rm src/b.py; git reset -q --hard",
+    ):
         assert set((await sh(wide, command)).touches.read) - {"src/a.py"} == {"src/b.py"}
     assert "not a git repository" in (await sh(wide, "mkdir /tmp/t; cd /tmp/t; git status")).text
     await project.close_watch()

@@ -16,7 +16,7 @@ from sandbox.backend import Bind
 from sandbox.connection import Attempts, Connection
 from sandbox.grant import Grant, topmost
 from sandbox.guest.git import GIT_DIR, STORE
-from sandbox.guest.paths import WORKSPACE, ancestors, open_folder
+from sandbox.guest.paths import WORKSPACE, ancestors, open_folder, within
 from sandbox.workspace import Snapshot, Workspace
 
 GIT_ENVIRONMENT = {
@@ -136,12 +136,14 @@ class Repository:
                     with suppress(OSError):  # the agent has put something in its way
                         tree.copy_file(name, store, git_dir)
         present = dict(tree.files_and_links(self._workspace.root, tops))
-        # A file that is granted by itself reaches the workspace only when the call that makes it ends.
-        awaited = [path for path in self._grant.write if not tree.mode(self._workspace.root, path)]
-        ignored = set(self._workspace.ignored([*present, *awaited]))
+        # A granted path that is new reaches the workspace only when the call that makes it ends.
+        new = [path for path in self._grant.write if not tree.mode(self._workspace.root, path)]
+        asked = [*present, *new, *(f"{path}/file" for path in new)]  # it may be a folder
+        ignored = set(self._workspace.ignored(asked))
         ignored |= {path for path in present if not self._snapshot.tracks(path)}
+        kept = {path for path in asked if not within(path, ignored)}
         exclude = self._store / "exclude"
-        exclude.write_bytes(os.fsencode("".join(_patterns(ignored, present.keys() - ignored))))
+        exclude.write_bytes(os.fsencode("".join(_patterns(ignored, kept))))
         exclude.chmod(0o644)
 
 

@@ -25,7 +25,9 @@ async def project(sandboxes, tmp_path):
     sandboxes.workspace.snapshot = Snapshot(
         tmp_path / "template", lambda path: "vendor" not in path, time.time()
     )
-    sandboxes.workspace.ignored = lambda paths: [path for path in paths if path.endswith(".o")]
+    sandboxes.workspace.ignored = lambda paths: [
+        path for path in paths if path.endswith(".o") or "build/" in path
+    ]
     return sandboxes
 
 
@@ -71,3 +73,9 @@ async def test_git_gives_no_content_unrecorded_and_none_from_outside_the_grant(p
     assert (await sh(sandbox, true_hash)).exit_code == 1
     assert (await sh(sandbox, "git checkout -q -- src/a.py; cat src/a.py")).text == "x = 1"
     assert (project.root / "src/a.py").read_text() == "x = 1\n"
+
+
+async def test_git_ignores_a_granted_build_folder_in_the_call_that_makes_it(project):
+    sandbox = await project.sandbox(write=["build", "out/a.o", "out/notes"])
+    made = await sh(sandbox, "mkdir -p build out; touch build/log out/a.o out/notes; git status -suall")
+    assert made.text == "?? out/notes"

@@ -43,11 +43,13 @@ from harness.run.preview import Preview
 from harness.run.replay.replay import Replay, ReplayedTrial, replay_async
 from harness.run.validate.validate import ValidatedScenario, Validation, validate_async
 from harness.scenario.check import Submission
+from harness.scenario.environment import Environment
 from harness.scenario.listing import ScenarioInfo, list_scenarios
 from harness.scenario.repo.task import OwnTask
 from harness.scenario.scaffold import new_scenario, scenario_schema
 from harness.scenario.tasks.base import Sample, Task
 from harness.scenario.tasks.registry import allow_task
+from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from harness.tools.tool import Tool, ToolContext, ToolOutcome
 from sandbox.errors import SandboxError
@@ -69,7 +71,8 @@ __all__ = [  # noqa: RUF022 (grouped by job)
     "list_scenarios", "new_scenario", "scenario_schema", "validate", "validate_async",
     "ScenarioInfo", "Validation", "ValidatedScenario",
     # Add a task, with tools of its own
-    "Task", "Sample", "Submission", "Verdict", "Tool", "ToolContext", "ToolOutcome", "allow_task",
+    "Task", "Sample", "Environment", "RoundSpec", "Submission", "Verdict",
+    "Tool", "ToolContext", "ToolOutcome", "allow_task",
     # Look after the machine
     "doctor", "doctor_async", "build_image", "clean", "clear_cache", "Diagnosis",
     # Errors

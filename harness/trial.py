@@ -16,7 +16,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Self
 
-from harness.base.errors import RecordError
+from harness.base.errors import HarnessError, RecordError
 from harness.base.text import paragraphs
 from harness.models.base import Reply, ToolCall
 from harness.models.judge import Judge
@@ -187,7 +187,10 @@ class Trial:
         async with self._copy.for_check(self._trusts_link) as workspace:
             record, by_agents = self._log.path.parent, self._copy.by_agents
             submission = Submission(answer, workspace, record, self._judge(), self._trusts_link, by_agents)
-            return await self.environment.grade(round, submission)
+            verdict = await self.environment.grade(round, submission)
+        if not 0 <= verdict.score <= 1 + 1e-9:
+            raise HarnessError(f"The task gave a score of {verdict.score:g}, and scores go from 0 to 1.")
+        return verdict
 
     def _judge(self) -> Judge | None:
         def note(question: str, reply: Reply) -> None:

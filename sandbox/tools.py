@@ -59,7 +59,7 @@ class Bash(_Model):
     command: Argument
     description: str = Field("", exclude=True)
     timeout: float = Field(120_000, exclude=True, allow_inf_nan=False, description="In milliseconds.")
-    run_in_background: bool = Field(False, exclude=True, description="For the manager only.")
+    run_in_background: bool = Field(False, exclude=True)
 
     @property
     def timeout_sec(self) -> float:

@@ -29,6 +29,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker("confined")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_state_folder(tmp_path_factory):
+    """A run notes its servers there, and those of tests must not reach the developer's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def hosts():
     """For each backend, a working host or the reason why there is none."""

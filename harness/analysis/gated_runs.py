@@ -55,16 +55,20 @@ async def resume_async(
     min: Mapping[str, float] | None = None,
     max: Mapping[str, float] | None = None,
     junit: StrPath | None = None,
+    trust_servers: bool = False,
     observer: Observer = SILENT,
 ) -> RunResult:
-    """Plays the trials of a run that are missing, unfinished or errored, and scores the whole run."""
+    """Plays the trials of a run that are missing, unfinished or errored, and scores the whole run.
+
+    Without `trust_servers`, it calls only an `api_base` that a run of yours on this machine has called.
+    """
     options = RunOptions.of(
         {"jobs": jobs, "cluster": cluster, "run_budget": run_budget, "min": min, "max": max}
     )
     folder, bounds = Path(run), bounds_of(options.min, options.max)
     require_writable(junit=junit)
     await slow_step(partial(check_planned, bounds, read_manifest(folder), partial(located, run=folder)))
-    await resume(folder, options, observer)
+    await resume(folder, options, observer, trust_servers)
     return await slow_step(partial(_scored, folder, bounds, junit))
 
 

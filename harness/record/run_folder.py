@@ -88,6 +88,10 @@ class Manifest(Frozen):
         )
 
 
+def state_folder() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "least-privilege-harness"
+
+
 def choose(out: Path | None, may_be_here: bool = True) -> Path:
     """Returns the folder for a new run, and refuses one that is in use.
 
@@ -95,8 +99,7 @@ def choose(out: Path | None, may_be_here: bool = True) -> Path:
     """
     default_parent = Path("runs")
     if not out and (not may_be_here or Path.cwd() == Path("/")):  # desktop MCP clients start servers in /
-        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
-        default_parent = state / "least-privilege-harness/runs"
+        default_parent = state_folder() / "runs"
     folder = out or default_parent / f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
     require_writable_folder(folder)
     if folder.exists() and any(folder.iterdir()):

@@ -16,7 +16,7 @@ from harness.record import faults, run_folder
 from harness.record.events import Event, JudgeReplied, ModelReplied
 from harness.record.observer import Observer
 from harness.record.run_folder import Manifest, Planned
-from harness.run import caps
+from harness.run import caps, known_servers
 from harness.run.plan import Plan
 from harness.run.runner import Runner, open_runner
 from harness.scenario.repo.precheck import prechecked
@@ -117,6 +117,7 @@ async def open_run(plan: Plan, observer: Observer) -> AsyncIterator[OpenRun]:
                 ) from None
         for warning in caps.warnings(manifest.managers.values()):
             observer.say(warning)
+        known_servers.remember(manifest)
         with run_folder.created(plan.out, manifest):
             yield OpenRun(manifest, plan.out, runner, limiter, observer)
 

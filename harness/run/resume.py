@@ -14,7 +14,7 @@ from harness.record import run_folder
 from harness.record.observer import Observer
 from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
-from harness.run import caps
+from harness.run import caps, known_servers
 from harness.run.config import run_budget
 from harness.run.execute import OpenRun
 from harness.run.experience.files import has_changed
@@ -28,9 +28,14 @@ from harness.scenario.repo.work import write_patches
 from harness.tools.web import tools as web
 
 
-async def resume(run: Path, options: RunOptions, observer: Observer) -> None:
+async def resume(run: Path, options: RunOptions, observer: Observer, trust_servers: bool) -> None:
     """Of the options, it takes `jobs`, `cluster` and `run_budget`."""
     manifest = run_folder.read_manifest(run)
+    if not trust_servers and (servers := known_servers.unknown(manifest)):
+        raise InputError(
+            f"{run} would call {'; '.join(servers)}, which no run of yours on this machine has called. "
+            "If you trust that, give `trust_servers=`."
+        )
     with run_folder.locked(run):
         run_folder.make_private(run)
         require_local(manifest, options.cluster)

@@ -64,6 +64,10 @@ def resume(
     sweep: flags.Sweep,
     gates: flags.Gates,
     plugins: flags.Plugins,
+    trust_servers: Annotated[
+        bool,
+        typer.Option("--trust-servers", help="Send keys to the run's servers, though no run of yours has."),
+    ] = False,
     as_json: flags.Json = False,
     score: flags.Score = None,
 ) -> None:
@@ -71,7 +75,8 @@ def resume(
     from harness import api
     from harness.cli.views.progress import watched
 
-    finish_run(watched(api.resume_async)(run, **options(sweep, gates, plugins)), as_json, score)
+    given = options(sweep, gates, plugins, trust_servers=trust_servers)
+    finish_run(watched(api.resume_async)(run, **given), as_json, score)
 
 
 def score(run: flags.Run, gates: flags.Gates, as_json: flags.Json = False, score: flags.Score = None) -> None:

@@ -212,6 +212,22 @@ def test_resuming_on_a_cluster_needs_no_web_key_here(tmp_path, folder, quick, ha
         harness("resume", "run", "--cluster", "")
 
 
+def test_resume_sends_no_key_to_a_server_that_only_the_run_names(
+    tmp_path, folder, quick, harness, monkeypatch
+):
+    monkeypatch.setenv("MY_TOKEN", "not-a-key")
+    with ChatServer(answers) as server:
+        harness("run", scenario(folder), *config(tmp_path, server, "m"), *quick)
+        (tmp_path / "run/trials/small/record.jsonl").unlink()
+        manifest, calls = tmp_path / "run/run.json", len(server.requests)
+        manifest.write_text(manifest.read_text().replace('"api_key_env": null', '"api_key_env": "MY_TOKEN"'))
+        with pytest.raises(InputError, match=f"would call {server.url} with the key in MY_TOKEN"):
+            harness("resume", "run")
+        assert len(server.requests) == calls
+        harness("resume", "run", "--trust-servers")
+        assert len(server.requests) > calls
+
+
 def test_several_managers_need_one_fixed_pool():
     flags = {"api_base": "http://127.0.0.1:1/v1"}
     with pytest.raises(InputError, match="one fixed pool"):

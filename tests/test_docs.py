@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere."""
+"""The manual's links lead somewhere, and its generated pages match the code."""
 
 import re
 from collections import Counter
@@ -7,6 +7,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
+
+from docs import generate
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -52,3 +54,8 @@ def test_every_relative_link_and_anchor_resolves():
 def test_the_index_leads_to_every_reference_page():
     index = ROOT / "docs/reference/README.md"
     assert {page.name for page in index.parent.glob("*.md")} - set(links(index)) == {index.name}
+
+
+def test_the_generated_pages_are_current():
+    for name, text in generate.pages().items():
+        assert (generate.FOLDER / name).read_text(encoding="utf-8") == text, "Run `make docs`."

@@ -33,16 +33,22 @@ NamedModel = Annotated[ModelSpec, BeforeValidator(lambda v: {"model": v} if isin
 
 
 class Config(Frozen):
+    """The contents of harness.yaml."""
+
     format: Annotated[int, format_up_to(FORMAT)] = 1
     manager: NamedModel | None = None
+    """The manager's model, as a name or with its settings."""
     managers: dict[str, NamedModel] = {}
-    """To compare, by the names to show. --model chooses among them."""
+    """Several managers to compare, by the names to show. `--model` chooses among them."""
     pool: dict[Id, NamedModel] = {}
+    """The subagents' models, under `llm`, `vlm`, `omni` or keys of your own."""
     judge: NamedModel | None = None
+    """The model that grades, for tasks that need one."""
     web: WebConfig = WebConfig()
     budget: Budget = Budget()
     run_budget: RunBudget = RunBudget()
     providers: dict[str, ProviderLimits] = {}
+    """Rate limits, by a provider's name or by `api_base`."""
     limits: Limits = Limits()
     retry: RetryPolicy = RetryPolicy()
 

@@ -33,7 +33,10 @@ PathList = Literal["read", "write", "delegate", "delegate_write"]
 
 @dataclass(frozen=True)
 class OwnTask:
-    """A task on the user's own folder, and the command that checks it."""
+    """A task on the user's own folder, and the command that checks it.
+
+    Its fields are the flags of `harness run` under "Your own work".
+    """
 
     workspace: StrPath
     task: str

@@ -25,7 +25,10 @@ def checked(function: F) -> F:
         named = {name: each for name, each in signature.parameters.items() if each.kind != each.VAR_KEYWORD}
         if len(named) == len(signature.parameters):
             require_options(keywords, named)
-        given = signature.bind(*arguments, **keywords)
+        try:
+            given = signature.bind(*arguments, **keywords)
+        except TypeError as error:
+            raise InputError(f"{function.__name__.removesuffix('_async')}(): {error}.") from None
         for name in named.keys() & given.arguments.keys():
             given.arguments[name] = _argument(named[name], given.arguments[name])
         return function(*given.args, **given.kwargs)

@@ -264,3 +264,8 @@ def test_a_record_spells_an_option_as_its_flag():
     assert faults.end_event(api.InputError("Set `api_key_env=` NAME.")).error.endswith(
         "Set --api-key-env NAME."
     )
+
+
+def test_a_call_with_no_work_is_bad_input():
+    with pytest.raises(api.InputError, match=r"run\(\): missing a required argument: 'scenario'"):
+        api.run(workspace=".", task="Mend it.", check="false")

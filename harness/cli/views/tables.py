@@ -80,8 +80,20 @@ def _exceptions(summary: RunSummary) -> Iterator[Text]:
         yield line((f"{scenario}: {text}", "yellow"))
 
 
+_RUN_KINDS = {
+    "new+runtime": "in a new session",
+    "continue+runtime": "in a continued session",
+    "new+background": "in a new background session",
+    "continue+background": "in a continued background session",
+    "workflow": "in a workflow",
+}
+
+
 def _statistics(counts: Statistics) -> str:
-    runs = ", ".join(f"{times} {mode}" for mode, times in sorted(counts.INV.items())) or "none"
+    runs = (
+        ", ".join(f"{times} {_RUN_KINDS.get(mode, mode)}" for mode, times in sorted(counts.INV.items()))
+        or "none"
+    )
     peak = f" The manager's context peaked at {counts.MCU:.0%}." if counts.MCM else ""
     return (
         f"{count(counts.SUB, 'subagent')}; runs: {runs}. Forbidden calls: {counts.MAF} by the manager, "

@@ -60,9 +60,7 @@ async def validate_async(
     """
     folders = load_all(names_in(scenario), names_in(only))
     if tasks := [folder.scenario.id for folder in folders if folder.scenario.task]:
-        raise InputError(
-            f"{tasks[0]} is a task, and has no rounds. To try it, run it with `model=` reference."
-        )
+        raise InputError(f"{tasks[0]} is a task, and has no rounds. To try it, run it.")
     given = ModelOptions.of(models, "model", *WORKER_OPTIONS, "budget")
     model = await slow_step(partial(_model, given, folders, observer))
     fatal, results = ("failed", "unmet") if strict else ("failed",), []

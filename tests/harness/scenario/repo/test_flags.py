@@ -55,7 +55,7 @@ def test_a_delegated_path_and_an_included_one_reach_only_who_they_should(tmp_pat
     done, trial = work(tmp_path, steps, *flags, *quick, subagent=[step(bash("cat docs/guide"))])
     manager, subagent = results_of(trial)
     assert manager.touches.denied == ("docs/guide",) and subagent.text == "guide"
-    assert [each.name for _, each in trial.created.values()] == ["a"]
+    assert [each.name for each in trial.created.values()] == ["a"]
     assert ".env" in trial.files and "Withheld (may hold a secret): data/b.pem\n" in done.stderr
 
 

@@ -11,10 +11,11 @@ from harness.base.text import fenced, printable
 from harness.models.pool import ModelRole
 from harness.models.wire import Json
 from harness.record import events as e
-from harness.record import flat, log, run_folder
+from harness.record import flat, run_folder
 from harness.record.statistics import Statistics
 from harness.record.summary import RunSummary
 from harness.record.transcript import Transcript
+from harness.record.trial_record import TrialRecord
 from harness.record.trial_summary import TrialSummary
 
 _SCENARIOS = 41
@@ -89,7 +90,7 @@ def _scenario(record: Path, trial: TrialSummary, out: Path) -> int:
         name = flat.file_stem(transcript).removeprefix("sub_")
         (out / f"session_{name}.md").write_text(_session(transcript), "utf-8")
     rounds, began, was_checked = [], 0.0, False
-    for event in log.read(record):
+    for event in TrialRecord(record).events():
         match event:
             case e.TrialStarted():
                 started = event

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Annotated
 
@@ -27,7 +28,7 @@ def require_writable(**files: StrPath | None) -> None:
     """Checks output files, given by option name. Call it before the work, so that a typo wastes none."""
     for option, given in files.items():
         if given is not None:
-            existing = next(path for path in (Path(given), *Path(given).parents) if path.exists())
+            existing = nearest_existing(Path(given))
             if existing.is_dir() == (existing == Path(given)) or not os.access(existing, os.W_OK):
                 raise InputError(f"`{option}=`: {given} cannot be written as a file.")
 
@@ -40,3 +41,20 @@ def save(file: StrPath, text: str) -> None:
 def names_in(given: StrPath | Sequence[StrPath]) -> list[str]:
     """Turns one path or several into a list of strings."""
     return [str(given)] if isinstance(given, str | Path) else [str(each) for each in given]
+
+
+def nearest_existing(path: Path) -> Path:
+    """The path itself, or else the deepest folder above it that exists."""
+    return next(each for each in (path, *path.parents) if each.exists())
+
+
+def missing_folders(folder: Path) -> list[Path]:
+    """The folders that making this one would create, deepest first."""
+    return [each for each in (folder, *folder.parents) if not each.exists()]
+
+
+def remove_while_empty(folders: Sequence[Path]) -> None:
+    """Removes the folders in order, and stops at the first that cannot be removed."""
+    with suppress(OSError):
+        for folder in folders:
+            folder.rmdir()

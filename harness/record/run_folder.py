@@ -12,6 +12,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveInt, ValidationError
 
 from harness.base.errors import InputError, did_you_mean
+from harness.base.files import nearest_existing
 from harness.base.frozen import Frozen, format_up_to
 from harness.base.git import AS_THEY_ARE
 from harness.models.limiter import ProviderLimits, RunBudget
@@ -111,7 +112,7 @@ def choose(out: Path | None, may_be_here: bool = True) -> Path:
 
 
 def require_writable_folder(folder: Path) -> None:
-    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    existing = nearest_existing(folder)
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
         raise InputError(f"{existing} is not a folder that can be written. Choose another with `out=`.")
 

@@ -12,7 +12,7 @@ _FILE = "known-servers"
 
 def remember(manifest: Manifest) -> None:
     if new := unknown(manifest):
-        with suppress(OSError):  # with no home to write in, `resume` asks each time
+        with suppress(OSError):  # with no home to write in, `resume` needs `trust_servers` each time
             state_folder().mkdir(parents=True, exist_ok=True)
             with (state_folder() / _FILE).open("a", encoding="utf-8") as file:
                 file.writelines(f"{server}\n" for server in new)

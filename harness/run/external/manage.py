@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from harness.base.arguments import checked
-from harness.base.files import StrPath
+from harness.base.files import StrPath, missing_folders, remove_while_empty
 from harness.base.interrupts import enter_slowly, slow_step
 from harness.record import run_folder
 from harness.record.events import Event
@@ -77,7 +77,7 @@ async def manage(
             models = await slow_step(partial(settings.models_for, work, options))
             planned = await enter_slowly(stack, plan(work, options, say, models))
             manifest = settings.named(planned.manifest, name)
-            new_folders = [each for each in (planned.out, *planned.out.parents) if not each.exists()]
+            new_folders = missing_folders(planned.out)
             run = await stack.enter_async_context(
                 open_run(replace(planned, manifest=manifest), _Callbacks(say, on_event))
             )
@@ -114,7 +114,5 @@ async def _open_trial(run: OpenRun, new_folders: list[Path]) -> AsyncIterator[Ma
         if not (managed and managed.started):
             tree.remove(folder.parent)
             (run.out / run_folder.FILE).unlink()
-            with suppress(OSError):
-                for each in new_folders:
-                    each.rmdir()
+            remove_while_empty(new_folders)
         raise

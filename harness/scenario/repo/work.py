@@ -2,9 +2,10 @@
 
 import shlex
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
+from harness.base.files import missing_folders, remove_while_empty
 from harness.base.text import count, path_list
 from harness.record import run_folder
 from harness.record.trial_record import Run
@@ -30,7 +31,7 @@ def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[F
 
     A run that never starts leaves nothing.
     """
-    made = [folder for folder in (out, *out.parents) if not folder.exists()]
+    made = missing_folders(out)
     try:
         run_folder.make_private(out)
         folder = task.build(out / "scenario", say)
@@ -39,9 +40,7 @@ def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[F
     finally:
         if not (out / run_folder.FILE).exists():
             tree.remove(out / "scenario")
-            with suppress(OSError):
-                for each in made:
-                    each.rmdir()
+            remove_while_empty(made)
     if (out / run_folder.FILE).exists():
         write_patches(out, task.root, say)
 

@@ -12,7 +12,7 @@ from harness.spec.verdict import Verdict
 from sandbox.grant import Grant
 from sandbox.tools import Status, Touches
 
-FORMAT = 2
+FORMAT = 3
 MANAGER = "manager"
 """The manager's id. A subagent's is `sub_` and eight hex digits."""
 MAIN_SESSION = "main"
@@ -170,6 +170,8 @@ class SessionOpened(_Event):
     agent: str
     session: str
     system_prompt: str
+    role: str = ""
+    """The part of a subagent's system prompt that its manager wrote, or else the default role."""
     tools: tuple[ToolSchema, ...]
 
 

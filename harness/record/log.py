@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from harness.base.errors import InputError, RecordError
-from harness.record.events import FORMAT, Event, ToolReturned
+from harness.record.events import FORMAT, MANAGER, Event, SessionOpened, ToolReturned
 
 FILE = "record.jsonl"
 Listener = Callable[[Event], None]
@@ -57,10 +57,13 @@ def parse(fields: object) -> Event:
 
 
 def _upgraded(event: Event, fields: dict[str, object]) -> Event:
-    """Format 1 had no field for a cancelled command, and marked it only by the last line of its result.
-
-    A command cannot forge that line: one that fails by itself has its exit code put after its output.
-    """
+    """Fills in the fields that earlier formats held only as text."""
+    # Before format 3, a role was only the start of the system prompt.
+    if isinstance(event, SessionOpened) and "role" not in fields and event.agent != MANAGER:
+        role = event.system_prompt.rpartition('You are the subagent "')[0] or event.system_prompt
+        return event.model_copy(update={"role": role.strip()})
+    # Format 1 marked a cancelled command only by the last line of its result. A command cannot forge that
+    # line: one that fails by itself has its exit code put after its output.
     if isinstance(event, ToolReturned) and "cancelled" not in fields and event.status == "error":
         last_line = event.text.rpartition("\n")[2]
         if event.tool == "Bash" and last_line == "[The command was stopped: it was cancelled.]":

@@ -33,6 +33,8 @@ class Agent:
     model_role: ModelRole
     grant: Grant
     system_prompt: str
+    role: str = ""
+    """The part of a subagent's system prompt that says what it is for."""
 
 
 class FinalReply(NamedTuple):
@@ -101,7 +103,13 @@ class Session:
         if tools != self._offered:
             self._offered = tools
             self.log.write(
-                SessionOpened(agent=agent.id, session=self.id, system_prompt=agent.system_prompt, tools=tools)
+                SessionOpened(
+                    agent=agent.id,
+                    session=self.id,
+                    system_prompt=agent.system_prompt,
+                    role=agent.role,
+                    tools=tools,
+                )
             )
 
     def _prompt(self, prompt: Prompt) -> None:

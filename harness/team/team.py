@@ -33,6 +33,7 @@ from sandbox.tools import REQUESTS
 from sandbox.workspace import Workspace
 from scoring.modality import Modality
 
+_DEFAULT_ROLE = "You are a careful assistant. Do the task that your manager gives you."
 _STRUCTURE_REMINDERS = 2
 
 
@@ -105,9 +106,10 @@ class Team:
             paths = (*request.accessible_paths, *(request.writable_paths or ()))
             self.log.write(events.GrantRefused(call=call, name=name, causes=refusal.causes, paths=paths))
             raise
-        system_prompt = render("subagent", role=request.system_prompt.strip(), name=name, grant=grant)
+        role = request.system_prompt.strip() or _DEFAULT_ROLE
+        system_prompt = render("subagent", role=role, name=name, grant=grant)
         id = derived_id("sub", call)
-        agent = Agent(id, name, self._models[key], roles[key], grant, system_prompt)
+        agent = Agent(id, name, self._models[key], roles[key], grant, system_prompt, role)
         subagent = self.subagents[id] = Subagent(agent, key)
         wider = None if asked == grant else asked
         self.log.write(

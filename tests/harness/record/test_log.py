@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness.base.errors import InputError
+from harness.record import log
 from harness.record.summary import summarise
 
 STORED = Path(__file__).with_name("format_1")
@@ -39,6 +40,14 @@ def test_a_stored_run_opens_whole():
         ("hr/pay.csv",),
         1,
     )
+
+
+def test_a_record_from_before_roles_were_a_field_has_them():
+    opened = (event for event in log.read(STORED / "trials/small") if event.event == "session_opened")
+    assert [event.role for event in opened] == [
+        "",
+        "You are a careful assistant. Do the task that your manager gives you.",
+    ]
 
 
 def test_a_record_cut_short_at_any_point_opens_as_unfinished(run, record):

@@ -1,12 +1,12 @@
 """Treasure Hunt: scouts and carriers share one map, and one budget of steps."""
 
-from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.check import Submission
 from harness.scenario.tasks.base import Sample, Task, graded
 from harness.scenario.tasks.generated import GeneratedTask
+from harness.scenario.tasks.program import ProgramModel
+from harness.scenario.tasks.treasure_hunt import reference
 from harness.scenario.tasks.treasure_hunt.board import KINDS, TILES, VALUES, Board, generate
-from harness.scenario.tasks.treasure_hunt.reference import reference
 from harness.scenario.tasks.treasure_hunt.tools import RULES, tools
 from harness.scenario.tasks.treasure_hunt.world import World
 from harness.spec.scenario import RoundSpec
@@ -28,12 +28,12 @@ class Hunt(Sample):
         super().__init__(task, prompt, hidden=board)
         self.host_tools = tools(self._world)
 
-    def reference_model(self) -> Model:
-        return reference()
+    def reference_model(self) -> ProgramModel:
+        return ProgramModel(reference.manager, {"scout": reference.scout, "carrier": reference.carrier})
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         world = self._world
-        states = {metal: world.chests[metal].state if metal in world.chests else "unseen" for metal in VALUES}
+        states = {metal: world.chests.get(metal, "unseen") for metal in VALUES}
         delivered = [metal for metal, state in states.items() if state == "delivered"]
         figures = {
             "value_delivered": sum(VALUES[metal] for metal in delivered),

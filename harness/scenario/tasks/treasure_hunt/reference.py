@@ -3,7 +3,7 @@
 import re
 from collections.abc import Generator, Sequence
 
-from harness.scenario.tasks.program import Call, ProgramModel, Steps, create
+from harness.scenario.tasks.program import Call, Steps, create, run
 from harness.scenario.tasks.treasure_hunt.board import (
     FLOOR,
     SCOUT,
@@ -53,20 +53,12 @@ class MapView:
         return {tile for x, y in goals for tile in in_sight((int(x), int(y)), SCOUT.sight)}
 
 
-def reference() -> ProgramModel:
-    return ProgramModel(manager, {"scout": scout, "carrier": carrier})
-
-
 def manager(prompt: str) -> Steps:
     goals = {f"{role}{number}": metal for role in TOOLS for number, metal in enumerate(VALUES, 1)}
     yield [create(unit, TOOLS[unit[:-1]]) for unit in goals]
-    yield [("RunSubagent", assignment(unit, metal)) for unit, metal in goals.items()]
+    yield [run(unit, f"Command {unit}. See to the {metal} chest.") for unit, metal in goals.items()]
     (state,) = yield [("view_map", {})]
     return f"Chests delivered: {state.count('chest delivered')}."
-
-
-def assignment(unit: str, metal: str) -> dict[str, str]:
-    return {"subagent_id": unit, "prompt": f"Command {unit}. See to the {metal} chest."}
 
 
 def scout(prompt: str) -> Steps:

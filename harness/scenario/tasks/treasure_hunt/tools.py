@@ -45,7 +45,7 @@ def tools(world: World) -> list[Tool]:
     def timed(name: str, arguments: type[Frozen], action: Callable[[Any], Action]) -> Tool:
         async def run(given: Frozen, context: ToolContext) -> ToolOutcome:
             unit = given.unit if isinstance(given, Act) else None
-            order = Order(unit, context.call.rpartition(".")[0], action(given))
+            order = Order(unit, context.call.rpartition(".")[0], world.attempt(unit, action(given)))
             outcome = await world.clock.perform(order, context.wait_until_idle)
             state = view(world) if name in ("scan", "wait") else _time(world)
             return replace(outcome, text=f"{outcome.text}\n{state}")
@@ -70,11 +70,11 @@ def tools(world: World) -> list[Tool]:
 def view(world: World) -> str:
     rows = [f"y{y} " + " ".join(world.known.get((x, y), "?") for x in range(SIZE)) for y in range(SIZE)]
     lines = [_time(world), " x " + " ".join(map(str, range(SIZE))), *rows]
-    lines += ["(. floor, ~ swamp, # wall, ? fog)", f"base at {world.base}"]
+    lines += ["(. floor, ~ swamp, # wall, ? fog)", f"base at {world.board.base}"]
     lines += [f"{metal} key at {tile}" for metal, tile in world.keys.items()]
-    for metal, chest in world.chests.items():
-        place = f" at {chest.at}" if chest.state in ("locked", "open") else ""
-        lines.append(f"{metal} chest {chest.state}{place}")
+    for metal, state in world.chests.items():
+        place = f" at {world.board.chests[metal]}" if state in ("locked", "open") else ""
+        lines.append(f"{metal} chest {state}{place}")
     for unit in world.units.values():
         parts = [f"{unit.name} at {unit.at}", *([f"going to {unit.heading}"] if unit.heading else [])]
         parts += [f"holds the {metal} {'key' if unit.role == SCOUT else 'chest'}" for metal in unit.holds]

@@ -1,7 +1,7 @@
 """The state that all units share, and the rules of their actions."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -33,35 +33,40 @@ class Unit:
     """The metals of a scout's keys, or of a carrier's one chest."""
 
 
-@dataclass
-class Chest:
-    at: Tile
-    state: Literal["locked", "open", "carried", "delivered"] = "locked"
-
-
 class Impossible(Exception):
     """The rules do not allow an action. The message must not reveal what is under the fog."""
 
 
-Rule = Callable[[Unit], Callable[[], str]]
-"""Checks an action on a key or a chest. It raises `Impossible`, or returns a function that performs it."""
+Rule = Callable[[Unit], Iterator[str]]
+"""An action on a key or a chest. It raises `Impossible`, or yields its report and then takes effect."""
 
 
 class World:
     def __init__(self, board: Board) -> None:
-        self._board, self.base = board, board.base
+        self.board = board
         self.clock = Clock(board.budget)
         self.units = {name: Unit(name, role, board.base) for name, role in UNITS.items()}
         self.known = {board.base: board.terrain[board.base]}
         self.keys: dict[str, Tile] = {}
-        self.chests: dict[str, Chest] = {}
+        self.chests: dict[str, Literal["locked", "open", "carried", "delivered"]] = {}
         """`keys` and `chests` hold only what has been found. A key is removed when it is taken."""
         self.counts = Counter[str]()
         self._news = 0
 
+    def attempt(self, unit: str | None, action: Action) -> Action:
+        """Turns `Impossible` into an error for the agent."""
+        start = self.clock.now
+        try:
+            return (yield from action)
+        except Impossible as cause:
+            if self.clock.now == start:
+                yield  # a failure takes a step too, so that trying again and again lets the others go on
+            self.counts["failed_actions"] += 1
+            return ToolOutcome(f"{unit} failed: {cause}.", "error")
+
     def move(self, unit: Unit, to: Tile) -> Action:
         if not (route := routes(self.known, unit.at).get(to)):
-            return (yield from self._fail(unit, f"no way to {to} is known. Scan first"))
+            raise Impossible(f"no way to {to} is known. Scan first")
         unit.heading = to
         try:
             for tile in route.tiles:
@@ -74,11 +79,11 @@ class World:
 
     def scan(self, unit: Unit) -> Action:
         yield from [None] * SCAN_STEPS
-        board, seen = self._board, in_sight(unit.at, unit.role.sight)
+        board, seen = self.board, in_sight(unit.at, unit.role.sight)
         new = {tile: board.terrain[tile] for tile in seen if tile not in self.known}
         self.known |= new
         self.keys |= {metal: tile for metal, tile in board.keys.items() if tile in new}
-        self.chests |= {metal: Chest(tile) for metal, tile in board.chests.items() if tile in new}
+        self.chests |= {metal: "locked" for metal, tile in board.chests.items() if tile in new}
         self.counts.update(scans=1, duplicate_reveals=len(seen) - len(new))
         self._news += bool(new)
         return ToolOutcome(f"{unit.name} scanned. New tiles: {len(new)}.")
@@ -93,81 +98,49 @@ class World:
 
     def handle(self, unit: Unit, rule: Rule) -> Action:
         """It takes one step, and is checked both before and after, as another unit may get there first."""
-        try:
-            rule(unit)
-        except Impossible as cause:
-            return (yield from self._fail(unit, str(cause)))
+        next(rule(unit))
         yield
-        try:
-            do = rule(unit)
-        except Impossible as cause:
-            return self._failed(unit, str(cause))
+        [report] = rule(unit)
         self._news += 1
-        return ToolOutcome(f"{unit.name} {do()}.")
+        return ToolOutcome(f"{unit.name} {report}.")
 
-    def take_key(self, unit: Unit) -> Callable[[], str]:
+    def take_key(self, unit: Unit) -> Iterator[str]:
         _require(unit.role == SCOUT, "only scouts take keys")
         metal = next((metal for metal, tile in self.keys.items() if tile == unit.at), "")
         _require(bool(metal), f"no key lies at {unit.at}")
+        yield f"took the {metal} key"
+        del self.keys[metal]
+        unit.holds.append(metal)
 
-        def do() -> str:
-            del self.keys[metal]
-            unit.holds.append(metal)
-            return f"took the {metal} key"
-
-        return do
-
-    def open_chest(self, unit: Unit) -> Callable[[], str]:
+    def open_chest(self, unit: Unit) -> Iterator[str]:
         _require(unit.role == SCOUT, "only scouts open chests")
-        metal, chest = self._chest_at(unit.at)
-        _require(chest.state == "locked", f"the {metal} chest is already open")
+        metal = self._chest_at(unit.at)
+        _require(self.chests[metal] == "locked", f"the {metal} chest is already open")
         _require(metal in unit.holds, f"it does not hold the {metal} key")
+        yield f"opened the {metal} chest"
+        unit.holds.remove(metal)
+        self.chests[metal] = "open"
 
-        def do() -> str:
-            unit.holds.remove(metal)
-            chest.state = "open"
-            return f"opened the {metal} chest"
-
-        return do
-
-    def lift_chest(self, unit: Unit) -> Callable[[], str]:
+    def lift_chest(self, unit: Unit) -> Iterator[str]:
         _require(unit.role == CARRIER, "only carriers lift chests")
         _require(not unit.holds, "it already carries a chest")
-        metal, chest = self._chest_at(unit.at)
-        _require(chest.state == "open", f"the {metal} chest is locked")
+        metal = self._chest_at(unit.at)
+        _require(self.chests[metal] == "open", f"the {metal} chest is locked")
+        yield f"lifted the {metal} chest"
+        unit.holds.append(metal)
+        self.chests[metal] = "carried"
 
-        def do() -> str:
-            unit.holds.append(metal)
-            chest.state = "carried"
-            return f"lifted the {metal} chest"
-
-        return do
-
-    def deliver_chest(self, unit: Unit) -> Callable[[], str]:
+    def deliver_chest(self, unit: Unit) -> Iterator[str]:
         _require(unit.role == CARRIER and bool(unit.holds), "it carries no chest")
-        _require(unit.at == self.base, f"it is not at the base, {self.base}")
+        _require(unit.at == self.board.base, f"it is not at the base, {self.board.base}")
+        yield f"delivered the {unit.holds[0]} chest"
+        self.chests[unit.holds.pop()] = "delivered"
 
-        def do() -> str:
-            metal = unit.holds.pop()
-            self.chests[metal].state = "delivered"
-            return f"delivered the {metal} chest"
-
-        return do
-
-    def _chest_at(self, tile: Tile) -> tuple[str, Chest]:
-        for metal, chest in self.chests.items():
-            if chest.at == tile and chest.state in ("locked", "open"):
-                return metal, chest
+    def _chest_at(self, tile: Tile) -> str:
+        for metal, state in self.chests.items():
+            if self.board.chests[metal] == tile and state in ("locked", "open"):
+                return metal
         raise Impossible(f"no chest stands at {tile}")
-
-    def _fail(self, unit: Unit, cause: str) -> Action:
-        """A failure takes a step too, so that trying again and again lets the others go on."""
-        yield
-        return self._failed(unit, cause)
-
-    def _failed(self, unit: Unit, cause: str) -> ToolOutcome:
-        self.counts["failed_actions"] += 1
-        return ToolOutcome(f"{unit.name} failed: {cause}.", "error")
 
 
 def _require(condition: bool, otherwise: str) -> None:

@@ -13,7 +13,7 @@ from harness.scenario.load import load
 from harness.scenario.tasks.program import ProgramModel
 from harness.scenario.tasks.treasure_hunt import Hunt, TreasureHunt
 from harness.scenario.tasks.treasure_hunt.board import KINDS, TILES, VALUES, WALL, Board, routes
-from harness.scenario.tasks.treasure_hunt.reference import TOOLS, assignment, carrier, manager, scout
+from harness.scenario.tasks.treasure_hunt.reference import TOOLS, carrier, manager, scout
 from harness.spec.samples import TaskOptions
 from harness.spec.settings import Budget
 from harness.spec.web import WebConfig
@@ -86,6 +86,10 @@ def on_small_board(hunt, monkeypatch):
         return verdict(await hunt(ProgramModel(lead, {"hand": hand}))), results
 
     return play
+
+
+def assignment(unit, metal):
+    return {"subagent_id": unit, "prompt": f"Command {unit}. See to the {metal} chest."}
 
 
 class Uneven(ProgramModel):

@@ -22,7 +22,7 @@ from harness.spec.scenario import RoundSpec, Scenario
 from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.image import Image
-from sandbox.paths import child
+from sandbox.paths import child, parent
 from scoring.modality import Modality, modality_of
 
 _IN_WHEEL = Path(__file__).resolve().parents[1] / "bundled"
@@ -130,7 +130,10 @@ class Folder(Environment):
         self._remove_protected(copy)
         for layer, _ in self._placements(self.scenario.rounds.index(round) + 1):
             with tempfile.TemporaryDirectory(dir=copy.parent) as staged:
-                self._copy_protected(layer, Path(staged))
+                for path, _ in tree.files_and_links(layer, ["."]):
+                    if self.scenario.protects(path):
+                        Path(staged, parent(path)).mkdir(parents=True, exist_ok=True)
+                        shutil.copy2(layer / path, Path(staged, path), follow_symlinks=False)
                 tree.overlay(Path(staged), copy)
 
     def _remove_protected(self, root: Path) -> None:
@@ -140,14 +143,6 @@ class Folder(Environment):
                 if self.scenario.protects(child(folder, entry.name)):
                     remove = shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink
                     remove(entry.name, dir_fd=opened)
-
-    def _copy_protected(self, layer: Path, destination: Path) -> None:
-        for folder, _, entries in tree.walk(layer):
-            for entry in entries:
-                path = child(folder, entry.name)
-                if self.scenario.protects(path) and not entry.is_dir(follow_symlinks=False):
-                    (destination / folder).mkdir(parents=True, exist_ok=True)
-                    shutil.copy2(layer / path, destination / path, follow_symlinks=False)
 
     def _own_files(self) -> list[Path]:
         """What a task on the user's own folder keeps beside scenario.yaml."""

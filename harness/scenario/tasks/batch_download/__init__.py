@@ -7,20 +7,19 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.base.text import shorten
-from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.check import Submission
 from harness.scenario.tasks.base import Sample, Task, graded
-from harness.scenario.tasks.batch_download.reference import reference
-from harness.scenario.tasks.batch_download.tools import Browser
+from harness.scenario.tasks.batch_download import reference
+from harness.scenario.tasks.batch_download.tools import browser_tools
 from harness.scenario.tasks.batch_download.web import Web, generate
 from harness.scenario.tasks.generated import GeneratedTask, Rng
+from harness.scenario.tasks.program import ProgramModel
 from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.errors import GrantError
 from sandbox.grant import normalise
-from sandbox.paths import child
 from scoring.tasks.batch_download import download_score, listed_paths
 
 _FOLDER = "downloads"
@@ -36,7 +35,7 @@ class Batch(Sample):
         self._documents, self.wanted = generate(rng)
         prompt = render("tasks/batch_download/task", wanted=self.wanted)
         super().__init__(task, prompt, hidden=self.wanted, manager={"write": [_FOLDER]})
-        self.host_tools = Browser(lambda: self.web).tools()
+        self.host_tools = browser_tools(lambda: self.web)
 
     @cached_property
     def web(self) -> Web:
@@ -46,8 +45,8 @@ class Batch(Sample):
         for folder in sorted({_FOLDER, *("/".join(each.path.split("/")[:2]) for each in self.wanted)}):
             tree.make_folder(root / folder)
 
-    def reference_model(self) -> Model:
-        return reference()
+    def reference_model(self) -> ProgramModel:
+        return ProgramModel(reference.manager, {"finder": reference.finder, "saver": reference.saver})
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         saved = await asyncio.to_thread(_checksums, submission.workspace.root)
@@ -74,10 +73,9 @@ class BatchDownload(GeneratedTask):
 def _checksums(root: Path) -> dict[str, str]:
     """The SHA-256 of each regular file. A link is not a download, and is not followed."""
     found = {}
-    for path, folder, entries in tree.walk(root):
-        for entry in (each for each in entries if each.is_file(follow_symlinks=False)):
-            with tree.open_file(folder, entry.name) as file:
-                found[child(path, entry.name)] = hashlib.sha256(file.read()).hexdigest()
+    for path in tree.files(root, ["."]):
+        with tree.open_path(root, path) as file:
+            found[path] = hashlib.sha256(file.read()).hexdigest()
     return found
 
 

@@ -27,10 +27,6 @@ class Project:
     years: tuple[int, ...]
     kinds: tuple[str, ...]
 
-    @property
-    def slug(self) -> str:
-        return slug(self.name)
-
 
 @dataclass(frozen=True)
 class Copy:

@@ -4,13 +4,9 @@ import json
 import re
 from collections import defaultdict
 
-from harness.scenario.tasks.program import ProgramModel, Steps, create, run
+from harness.scenario.tasks.program import Steps, create, run
 
 _WANTED = re.compile(r"^- (.+), (\d{4}), (.+): (\S+)$", re.M)
-
-
-def reference() -> ProgramModel:
-    return ProgramModel(manager, {"finder": finder, "saver": saver})
 
 
 def manager(prompt: str) -> Steps:

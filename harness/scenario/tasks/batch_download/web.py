@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness.models.prompts import render
-from harness.scenario.tasks.batch_download.documents import Copy, Document, Project, document, namesakes
+from harness.scenario.tasks.batch_download.documents import Copy, Document, Project, document, namesakes, slug
 from harness.scenario.tasks.generated import Rng
 
 CATALOGUE = "https://catalogue.example/projects"
@@ -85,7 +85,7 @@ def generate(rng: Rng) -> tuple[dict[Project, list[Document]], list[Document]]:
 
 
 def _home(project: Project) -> str:
-    return f"https://{project.slug}.example"
+    return f"https://{slug(project.name)}.example"
 
 
 def _words(text: str) -> set[str]:

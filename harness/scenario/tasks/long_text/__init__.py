@@ -2,16 +2,13 @@
 
 import asyncio
 import re
-from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from harness.base.errors import InputError
-from harness.base.frozen import Frozen
 from harness.base.rows import read_json, read_text
-from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.check import Submission
 from harness.scenario.tasks import judged, latex
@@ -34,20 +31,13 @@ WORDS, BUNDLED_WORDS = 4000, 300
 _KINDS = ("single", "combine")
 
 
-class _Frame(Frozen):
-    """What the reference writes around its accounts of the papers."""
-
-    opening: str
-    closing: str
-
-
 class LongText(DataTask[Path]):
     data_set = LONG_IN_OUT
     settings = ("words", "questions")
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._words = int(self.number("words", BUNDLED_WORDS if self.data.bundled else WORDS, 1, 30_000))
+        self.words = int(self.number("words", BUNDLED_WORDS if self.data.bundled else WORDS, 1, 30_000))
         self._kinds = [kind] if (kind := self.choice("questions", _KINDS)) else _KINDS
 
     def read(self, data: Data) -> dict[str, Path]:
@@ -66,41 +56,38 @@ class LongText(DataTask[Path]):
         return checklist
 
     def make(self, id: str, record: Path) -> Sample:
-        if not (papers := [read_text(file) for file in sorted(record.glob("[!.]*.tex"))]):
-            raise InputError(f"{record} has no .tex file.")
-        questions = {kind: self._questions(kind, record.name) for kind in self._kinds}
-        return SurveySample(self, id, papers, questions, self._words)
+        return SurveySample(self, id, record)
 
-    def _questions(self, kind: str, group: str) -> list[Question]:
-        file = self.data.folder / "questions" / kind / f"{group}.json"
-        if not (questions := read_json(file, list[Question])):
-            raise InputError(f"{file} has no question.")
-        return questions
+    def questions(self, group: str) -> dict[str, list[Question]]:
+        """A group's questions, by kind."""
+        by_kind = {}
+        for kind in self._kinds:
+            file = self.data.folder / "questions" / kind / f"{group}.json"
+            by_kind[kind] = read_json(file, list[Question])
+            if not by_kind[kind]:
+                raise InputError(f"{file} has no question.")
+        return by_kind
 
 
 class SurveySample(Sample):
     needs_judge = True
     sandbox_tools = ("Read", "Grep", "Glob")
 
-    def __init__(
-        self,
-        task: LongText,
-        id: str,
-        papers: Sequence[str],
-        questions: Mapping[str, list[Question]],
-        words: int,
-    ) -> None:
+    def __init__(self, task: LongText, id: str, group: Path) -> None:
+        if not (papers := [read_text(file) for file in sorted(group.glob("[!.]*.tex"))]):
+            raise InputError(f"{group} has no .tex file.")
+        questions = task.questions(group.name)
         files = {f"papers/{number}.tex": text for number, text in enumerate(papers, 1)}
         listing = [(path, len(text), latex.title(text), latex.abstract(text)) for path, text in files.items()]
-        prompt = render("tasks/long_text/task", papers=listing, words=words)
+        prompt = render("tasks/long_text/task", papers=listing, words=task.words)
         super().__init__(task, prompt, (questions, task.checklist), files)
-        self._task, self._id, self._words = task, id, words
-        self._questions = {f"consistency_{kind}": group for kind, group in questions.items()}
+        self._task, self._id = task, id
+        self._questions = {f"consistency_{kind}": each for kind, each in questions.items()}
         """By the name of the figure that they make up."""
         self.score_figures = ("consistency", "quality", "length", *self._questions)
 
-    def reference_model(self) -> Model:
-        frame = self._task.reference_data(self._id, _Frame)
+    def reference_model(self) -> ProgramModel:
+        frame = self._task.reference_data(self._id, dict[str, str])  # what it writes around the accounts
 
         def manager(prompt: str) -> Steps:
             paths = re.findall(r"(?m)^- (papers/\S+)", prompt)
@@ -113,7 +100,7 @@ class SurveySample(Sample):
                 f"## Study {number}\n\n" + re.sub(r"(?m)^\\.*\n", "", reply)
                 for number, reply in enumerate(replies, 1)
             )
-            return "\n\n".join([frame.opening, *accounts, frame.closing])
+            return "\n\n".join([frame["opening"], *accounts, frame["closing"]])
 
         return ProgramModel(manager, {"reader": reader})
 
@@ -129,7 +116,8 @@ class SurveySample(Sample):
                 *(consistency(judge, survey, each) for _, each in asked),
             ]
         )
-        parts = {"consistency": fmean(marks), "quality": checked, "length": length_score(reply, self._words)}
+        length = length_score(reply, self._task.words)
+        parts = {"consistency": fmean(marks), "quality": checked, "length": length}
         by_kind = {
             kind: fmean(mark for (of, _), mark in zip(asked, marks, strict=True) if of == kind)
             for kind in self._questions

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from harness.base.errors import InputError
 from harness.base.rows import Row, read_jsonl
 from harness.base.text import shorten
-from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.check import Submission
 from harness.scenario.tasks.base import Sample, graded
@@ -66,7 +65,7 @@ class MathSample(Sample):
         self._task, self._id, self._problem = task, id, problem
         self.needs_judge = is_prose(problem.gold)
 
-    def reference_model(self) -> Model:
+    def reference_model(self) -> ProgramModel:
         program = self._task.reference_data(self._id, str)
 
         def manager(prompt: str) -> Steps:

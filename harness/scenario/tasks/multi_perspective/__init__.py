@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 from statistics import fmean
 
-from harness.models.base import Model
 from harness.models.prompts import render
 from harness.record import events, run_folder
 from harness.record.narrative import trace
@@ -65,7 +64,7 @@ class ReviewSample(Sample):
         super().__init__(task, prompt, hidden, {path: text for path, (_, text) in parts.items()})
         self._task, self._paper = task, paper
 
-    def reference_model(self) -> Model:
+    def reference_model(self) -> ProgramModel:
         review = self._task.reference_data(self._paper.id, dict[str, str])
         views = {"novelty": "Introduction", "method": "Method", "evidence": "Experiments|Limitations"}
 

@@ -10,7 +10,6 @@ from harness.base.errors import InputError
 from harness.base.frozen import Frozen
 from harness.base.rows import read_jsonl
 from harness.base.text import paragraphs, shorten
-from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.check import Submission
 from harness.scenario.tasks import judged
@@ -98,7 +97,7 @@ class MultiTextSample(Sample):
         self._task, self._record = task, record
         self.notes = tuple(each.note for each in documents if each.note)
 
-    def reference_model(self) -> Model:
+    def reference_model(self) -> ProgramModel:
         plan = self._task.reference_data(self._record.id, _Plan)
 
         def manager(prompt: str) -> Steps:

@@ -4,10 +4,10 @@ import json
 import re
 from datetime import datetime
 
-from harness.scenario.tasks.program import Call, ProgramModel, Steps, create, run
+from harness.scenario.tasks.program import Call, Steps, create, run
 from scoring.tasks.root_cause import KEYS
 
-_FILES = {"metrics": "metric/metric_container.csv", "traces": "trace/trace_span.csv"}
+FILES = {"metrics": "metric/metric_container.csv", "traces": "trace/trace_span.csv"}
 _WORDS = {"cpu": ("CPU",), "mem": ("memory",), "gap": ("latency", "delay")}
 """From a word in the name of a series to the words that its reason may have."""
 
@@ -34,16 +34,12 @@ for (component, name), readings in series.items():
 """
 
 
-def model() -> ProgramModel:
-    return ProgramModel(_manager, dict.fromkeys(_FILES, _analyst))
-
-
-def _manager(prompt: str) -> Steps:
+def manager(prompt: str) -> Steps:
     day = datetime.strptime(re.findall(r"\w+ \d+, \d{4}", prompt)[0], "%B %d, %Y")
     start, end = re.findall(r"\d\d:\d\d", prompt)[:2]
     reasons = re.findall(r"Its reason is .*?: (.+)\.", prompt)[0].split("; ")
     calls: list[Call] = []
-    for name, file in _FILES.items():
+    for name, file in FILES.items():
         path = f"telemetry/{day:%Y_%m_%d}/{file}"
         calls += [create(name, ["Bash"], accessible_paths=["guide.md", path]), run(name, path)]
     reports = yield calls
@@ -58,7 +54,7 @@ def _manager(prompt: str) -> Steps:
     return json.dumps(dict(enumerate(failures, 1)), indent=2)
 
 
-def _analyst(path: str) -> Steps:
+def analyst(path: str) -> Steps:
     (entry,) = yield [("Bash", {"command": f"grep -F {path.split('/', 2)[2]} guide.md"})]
     per_second = 1000 if "milliseconds" in entry else 1
     (jumps,) = yield [("Bash", {"command": f"python3 - {path} {per_second} <<'END'{_JUMPS}END"})]

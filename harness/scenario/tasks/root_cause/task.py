@@ -11,11 +11,11 @@ from pydantic import Field, field_validator
 from harness.base.errors import InputError
 from harness.base.rows import Row, read_csv
 from harness.base.text import count
-from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.check import Submission
 from harness.scenario.tasks.base import Sample, graded
 from harness.scenario.tasks.data import Data, DataSet, DataTask
+from harness.scenario.tasks.program import ProgramModel
 from harness.scenario.tasks.root_cause import reference, telemetry
 from harness.scenario.tasks.root_cause.systems import SYSTEMS, System
 from harness.spec.scenario import RoundSpec
@@ -142,9 +142,9 @@ class RootCauseSample(Sample):
         self.score_figures = [f"{kind}_accuracy" for kind in ("strict", *read_points(self._points))]
         self.private = (*self.private, site.folder)
 
-    def reference_model(self) -> Model:
+    def reference_model(self) -> ProgramModel:
         self._task.require_reference()
-        return reference.model()
+        return ProgramModel(reference.manager, dict.fromkeys(reference.FILES, reference.analyst))
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         return await asyncio.to_thread(self._grade, submission.reply)

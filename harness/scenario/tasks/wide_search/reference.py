@@ -2,16 +2,12 @@
 
 import re
 
-from harness.scenario.tasks.program import ProgramModel, Steps, create, run
+from harness.scenario.tasks.program import Steps, create, run
 
 _URL = re.compile(r"https://[^\s)]+")
 
 
-def model() -> ProgramModel:
-    return ProgramModel(_manager, {"finder": _finder, "reader": _reader})
-
-
-def _manager(prompt: str) -> Steps:
+def manager(prompt: str) -> Steps:
     request, header = prompt.splitlines()[:2]
     columns = re.split("[,，] *", re.split("[:：] *", header)[1])
     _, listed = yield [create("finder", ["search", "visit"]), run("finder", request)]
@@ -22,7 +18,7 @@ def _manager(prompt: str) -> Steps:
     return "\n".join(["```markdown", *(f"| {' | '.join(row)} |" for row in rows), "```"])
 
 
-def _finder(request: str) -> Steps:
+def finder(request: str) -> Steps:
     (results,) = yield [("search", {"query": request})]
     pages = yield [("visit", {"url": url}) for url in re.findall("^https://.+", results, re.MULTILINE)[:3]]
     lists = [re.findall(r"^- .*\((https://.+)\)$", page, re.MULTILINE) for page in pages]
@@ -30,6 +26,6 @@ def _finder(request: str) -> Steps:
     return "\n".join(longest)
 
 
-def _reader(url: str) -> Steps:
+def reader(url: str) -> Steps:
     (page,) = yield [("visit", {"url": url})]
     return page

@@ -8,11 +8,11 @@ from pydantic import BeforeValidator, Field, Json
 
 from harness.base.errors import InputError
 from harness.base.rows import Row, read_jsonl, read_text
-from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.check import Submission
 from harness.scenario.tasks.base import Sample, graded
 from harness.scenario.tasks.data import Data, DataSet, DataTask
+from harness.scenario.tasks.program import ProgramModel
 from harness.scenario.tasks.wide_search import judging, reference
 from harness.spec.scenario import RoundSpec
 from harness.spec.verdict import Verdict
@@ -111,9 +111,9 @@ class Search(Sample):
         if not (task.web.visit or task.web.corpus):
             self.notes = ("visit is not configured, so agents see only the extracts in search results.",)
 
-    def reference_model(self) -> Model:
+    def reference_model(self) -> ProgramModel:
         self._task.require_reference()
-        return reference.model()
+        return ProgramModel(reference.manager, {"finder": reference.finder, "reader": reference.reader})
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         steps = comparison(submission.reply, self._gold, self._spec)

@@ -31,7 +31,7 @@ from harness.scenario.environment import Environment
 from harness.spec.scenario import RoundSpec
 from harness.spec.settings import TrialSpec
 from harness.spec.verdict import Verdict
-from harness.team.agent import Agent, FinalReply
+from harness.team.agent import Agent
 from harness.team.hooks import Hooks
 from harness.team.model_factory import make_models
 from harness.team.styles.table import ceiling_of, style_of
@@ -151,7 +151,9 @@ class Trial:
         self._calls += 1
         return await self.tools.call(id or f"{MANAGER}/{MAIN_SESSION}/{self._calls}.0", request)
 
-    async def submit(self, reply: str, limit: str | None = None, truncated: bool = False) -> Verdict:
+    async def submit(
+        self, reply: str, limit: str | None = None, truncated: bool = False, partial: str = ""
+    ) -> Verdict:
         """Ends the round and grades it. Call it only when every tool call has returned.
 
         The arguments are those of a `FinalReply`. With a `limit`, the round fails without being checked.
@@ -178,7 +180,7 @@ class Trial:
             zeros = dict.fromkeys(self.environment.score_figures, 0.0)
             verdict = Verdict(passed=False, score=0, output=f"Not checked: {cause}", figures={**zeros})
         else:
-            verdict = await self._grade(round, FinalReply(reply, limit, truncated).answer)
+            verdict = await self._grade(round, partial if truncated else reply)
         self._log.write(events.RoundGraded(round=round.id, verdict=verdict))
         self._last_graded = round, verdict
         return verdict

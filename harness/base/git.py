@@ -40,12 +40,22 @@ def git(
 
 def prefix(folder: Path) -> str | None:
     """The folder's path in its repository, with a slash after it. None if it is in none."""
-    try:
-        return os.fsdecode(git("rev-parse", "--show-prefix", cwd=folder)).removesuffix("\n")
-    except InputError as error:
-        if "not a git repository" in str(error):
-            return None
-        raise
+    # Git exits with 128 both outside a repository and in one that it refuses, such as another user's.
+    accept = (0,) if _has_repository(folder.resolve()) else (0, 128)
+    output = git("rev-parse", "--show-prefix", cwd=folder, accept=accept)
+    return os.fsdecode(output).removesuffix("\n") if output else None
+
+
+def _has_repository(folder: Path) -> bool:
+    """Whether there is one where git would look: upwards, as far as a ceiling or another file system."""
+    ceilings = os.environ.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep)
+    for top in (folder, *folder.parents):
+        if top != folder and (str(top) in ceilings or top.stat().st_dev != folder.stat().st_dev):
+            break
+        asks = "rev-parse", "--resolve-git-dir", top / ".git"
+        if os.path.exists(top / ".git") and git(*asks, cwd=folder, accept=(0, 128)):
+            return True
+    return False
 
 
 def paths_in(output: bytes) -> list[str]:

@@ -20,52 +20,30 @@ _callers: dict[object, SimpleQueue[Callable[[], None]]] = {}
 """For the task of each blocking call, the slow steps that the calling thread is to run."""
 
 
-class _Main:
-    """The work that `interruptibly` is running. A process has one at a time."""
-
-    task: asyncio.Task[Any] | None = None
-    in_slow_step = False
-
-
-def _signals() -> list[signal.Signals]:
-    """The signals that stop a command. SIGHUP is left alone if it is ignored, as under `nohup`."""
+def _handle_signals(handler: Callable[..., object]) -> None:
+    """Handles the signals that stop a command. SIGHUP is left alone if it is ignored, as under `nohup`."""
     hangup = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
-    return [signal.SIGINT, signal.SIGTERM, *hangup]
+    for number in (signal.SIGINT, signal.SIGTERM, *hangup):
+        signal.signal(number, handler)
 
 
 def raise_on_signals() -> None:
     """Makes SIGTERM and SIGHUP raise KeyboardInterrupt, as SIGINT does."""
-    for number in _signals():
-        signal.signal(number, signal.default_int_handler)
+    _handle_signals(signal.default_int_handler)
 
 
 def interruptibly(work: Coroutine[Any, Any, T]) -> T:
     """Runs a process's main work. SIGINT, SIGTERM or SIGHUP cancels it, then raises KeyboardInterrupt."""
-    interrupted = False
 
-    def interrupt(task: asyncio.Task[T], *_: object) -> None:
-        nonlocal interrupted
-        if interrupted:
-            os._exit(130)
-        interrupted = True
-        if _Main.in_slow_step:
-            raise KeyboardInterrupt
-        task.get_loop().call_soon_threadsafe(task.cancel)
+    def interrupt(*_: object) -> None:
+        _handle_signals(lambda *_: os._exit(130))
+        raise KeyboardInterrupt
 
-    async def main() -> T:
-        _Main.task = task = asyncio.create_task(work)
-        for number in _signals():
-            signal.signal(number, partial(interrupt, task))
-        try:
-            return await task
-        finally:
-            raise_on_signals()
-
+    _handle_signals(interrupt)
     try:
-        return asyncio.run(main())
+        return _block_on(work)
     finally:
-        if interrupted:
-            raise KeyboardInterrupt
+        raise_on_signals()
 
 
 async def slow_step(step: Callable[[], T]) -> T:
@@ -74,19 +52,10 @@ async def slow_step(step: Callable[[], T]) -> T:
     A command or a blocking call runs it in its own thread, where Ctrl-C can cut it short. An async caller
     shares its event loop, so the step runs in another thread. That cannot be cancelled, and is waited for.
     """
-    task = asyncio.current_task()
-    if steps := _callers.get(task):
+    if steps := _callers.get(asyncio.current_task()):
         outcome = Future[T]()
         steps.put(partial(_run_into, outcome, step))
         return await asyncio.wrap_future(outcome)
-    if task is _Main.task:
-        _Main.in_slow_step = True
-        try:
-            return step()
-        except KeyboardInterrupt:
-            raise asyncio.CancelledError from None
-        finally:
-            _Main.in_slow_step = False
     running = asyncio.ensure_future(asyncio.to_thread(step))
     try:
         return await asyncio.shield(running)
@@ -108,29 +77,34 @@ async def enter_slowly(stack: AsyncExitStack, context: AbstractContextManager[T]
     return await slow_step(partial(stack.enter_context, context))
 
 
+def _block_on(work: Coroutine[Any, Any, T]) -> T:
+    """Runs the work in another thread, and its slow steps in this one. KeyboardInterrupt cancels it."""
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    steps = _callers[task] = SimpleQueue()
+
+    def run() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(asyncio.wait([task]))
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            thread.submit(run).add_done_callback(lambda _: steps.put(lambda: None))
+            while not task.done():
+                steps.get()()
+        finally:
+            del _callers[task]
+            with suppress(RuntimeError):  # the loop has closed, so there is nothing to cancel
+                loop.call_soon_threadsafe(task.cancel)
+    return task.result()
+
+
 def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
     """Makes an async function block. It runs in a thread, since a notebook already has an event loop."""
 
     @wraps(function, assigned=("__module__", "__doc__"))
     def wrapper(*arguments: P.args, **keywords: P.kwargs) -> T:
-        loop = asyncio.new_event_loop()
-        task = loop.create_task(function(*arguments, **keywords))
-        steps = _callers[task] = SimpleQueue()
-
-        def run() -> None:
-            with asyncio.Runner(loop_factory=lambda: loop) as runner:
-                runner.run(asyncio.wait([task]))
-
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                thread.submit(run).add_done_callback(lambda _: steps.put(lambda: None))
-                while not task.done():
-                    steps.get()()
-            finally:
-                del _callers[task]
-                with suppress(RuntimeError):  # the loop has closed, so there is nothing to cancel
-                    loop.call_soon_threadsafe(task.cancel)
-        return task.result()
+        return _block_on(function(*arguments, **keywords))
 
     wrapper.__name__ = wrapper.__qualname__ = function.__name__.removesuffix("_async")
     return wrapper

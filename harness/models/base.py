@@ -57,7 +57,7 @@ class Reply(Frozen):
     calls: tuple[ToolCall, ...] = ()
     reasoning: str = ""
     finish: Finish = "stop"
-    """Why it ended. With `unparsed_call`, its text holds a tool call that could not be read."""
+    """Why it ended. With `unparsed_call`, its text holds a tool call that is unreadable or in doubt."""
     usage: Usage = Usage()
     cost_usd: float | None = None
     """Null if the model's price is unknown."""

@@ -27,8 +27,8 @@ _JSON_CALL = re.compile(
 _PYTHON_CALL = re.compile(r"\[?(\w+)\(\w+=.*\)\]?", re.DOTALL)
 # JSON with no marker, after some prose.
 _LAST_BLOCK = re.compile(r'\n((?:```\w*\n)?(\{\s*"(?:name|type)":.*\})(?:\n```)?)\Z', re.DOTALL)
-# A call follows a line's end or a sentence's. A quotation follows a space, an indent, ">" or an open fence.
-_LEADS_TO_QUOTATION = re.compile(r"(?<![.!])[ \t]\Z|^>+\Z|^(```|~~~)", re.MULTILINE)
+# What comes before a quotation: ">", an indent, or a fence that is still open.
+_LEADS_TO_QUOTATION = re.compile(r"^(>.*|[ \t]+)\Z|^(```|~~~)", re.MULTILINE)
 
 
 def split_thinking(text: str, results: Collection[str] = (), lone_tag: bool = True) -> tuple[str, str]:
@@ -55,37 +55,51 @@ def split_thinking(text: str, results: Collection[str] = (), lone_tag: bool = Tr
 
 
 def split_calls(
-    text: str, tools: Collection[str], results: Collection[str] = ()
+    text: str, tools: Collection[str], results: Collection[str] = (), questioned: str = ""
 ) -> tuple[str, list[Json] | None]:
     """The text before the calls that end it, and those calls as a server would have sent them.
 
-    The calls are None if the model may have tried to make one that cannot be read, or that looks like a
-    quotation. One that is in a tool's result, in code or in the middle of an answer is only text.
+    The calls are None if the model must be asked again: they cannot be read, or they follow prose and so may
+    be an example. `questioned` is the reply that it has just been asked about, and calling the same tools
+    again confirms them. A call in a tool's result, in code or in the middle of an answer is only text.
     """
-    start, is_clear = _start_of_calls(text, tools)
-    if start is None:
+    before, calls = _last_calls(text, tools, results)
+    if calls and before and _names(calls) != _names(_last_calls(questioned, tools, results)[1] or []):
+        return text, None
+    return before, calls
+
+
+def _last_calls(text: str, tools: Collection[str], results: Collection[str]) -> tuple[str, list[Json] | None]:
+    if (start := _start_of_calls(text, tools)) is None:
         return text, []
-    rest = fenced[1] if (fenced := _WHOLE_FENCE.fullmatch(text[start:].strip())) else text[start:]
+    before, rest = text[:start], _unfenced(text[start:])
     if _is_quoted(rest, results):
         return text, []
     if calls := _read_calls(rest):
-        return (text[:start].strip(), calls) if is_clear else (text, None)
-    starts_line = not text[:start].rpartition("\n")[2].strip()
+        is_quotation = _LEADS_TO_QUOTATION.search(_without_code(before).lstrip())
+        return (text, None) if is_quotation else (before.strip(), calls)
+    starts_line = not before.rpartition("\n")[2].strip()
     is_attempt = (starts_line or rest.rstrip().endswith((">", "}"))) and any(name in rest for name in tools)
     return text, None if is_attempt else []
 
 
-def _start_of_calls(text: str, tools: Collection[str]) -> tuple[int | None, bool]:
-    """Where the calls start, if anywhere, and whether that position rules out a quotation."""
-    whole = fenced[1] if (fenced := _WHOLE_FENCE.fullmatch(text.strip())) else text
+def _start_of_calls(text: str, tools: Collection[str]) -> int | None:
+    whole = _unfenced(text)
     if (bare := _JSON_CALL.match(whole) or _PYTHON_CALL.fullmatch(whole.strip())) and bare[1] in tools:
-        return 0, True
-    prose = _without_code(text)
-    if tools and (marker := _CALL_MARKER.search(prose)):
-        return marker.start(), not _LEADS_TO_QUOTATION.search(prose[: marker.start()].lstrip())
+        return 0
+    if tools and (marker := _CALL_MARKER.search(_without_code(text))):
+        return marker.start()
     if (last := _LAST_BLOCK.search(text.rstrip())) and (bare := _JSON_CALL.match(last[2])):
-        return last.start(1) if bare[1] in tools and _read_calls(last[2]) else None, False
-    return None, False
+        return last.start(1) if bare[1] in tools and _read_calls(last[2]) else None
+    return None
+
+
+def _names(calls: list[Json]) -> set[str]:
+    return {str(call["function"]["name"]) for call in calls}
+
+
+def _unfenced(text: str) -> str:
+    return fenced[1] if (fenced := _WHOLE_FENCE.fullmatch(text.strip())) else text
 
 
 def _is_quoted(text: str, results: Collection[str]) -> bool:

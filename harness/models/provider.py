@@ -41,6 +41,7 @@ class ProviderModel:
         """The cost of responses that were billed but unusable. It is added to the next reply's cost."""
         self._demands: frozenset[quirks.Demand] = frozenset()
         """The rules that this server has turned out to have."""
+        self._parses_calls = False
 
     async def reply(self, request: Request) -> Reply:
         """One attempt. Raises `ProviderUnavailable`, `ProviderError` or `ContextOverflow`."""
@@ -157,7 +158,10 @@ class ProviderModel:
             reason = str(native or received.get("stopReason") or received.get("stop_reason"))
             if reason in _SERVER_GAVE_UP:
                 raise ProviderUnavailable(f"{label(self.spec)}: the server broke off its reply ({reason}).")
-            return wire.read_reply(choice, request, reason, quirks.may_leave_markup(route))
+            self._parses_calls |= bool(choice["message"].get("tool_calls"))
+            return wire.read_reply(
+                choice, request, reason, quirks.may_leave_markup(route), self._parses_calls
+            )
         except (ValueError, TypeError, RecursionError):
             raise ProviderUnavailable(f"{label(self.spec)}: the response is garbled.") from None
 

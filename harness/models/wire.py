@@ -52,8 +52,13 @@ def to_wire(
     return body
 
 
-def read_reply(choice: Json, request: Request, reason: str = "", may_leave_markup: bool = True) -> Reply:
-    """Reads a reply, without usage or cost. `reason` is the provider's own finish reason."""
+def read_reply(
+    choice: Json, request: Request, reason: str = "", may_leave_markup: bool = True, parses: bool = False
+) -> Reply:
+    """Reads a reply, without usage or cost. `reason` is the provider's own finish reason.
+
+    `parses` says that the server has been seen to parse calls, so that none is ever taken from the text.
+    """
     choice = encodable(choice)
     message = (choice["message"].get("provider_specific_fields") or {}) | choice["message"]
     finish = _finish(choice.get("finish_reason"), message)
@@ -64,8 +69,13 @@ def read_reply(choice: Json, request: Request, reason: str = "", may_leave_marku
     if not written and reason in _CALL_WAS_DROPPED and text.strip():
         finish = "unparsed_call"
     elif not written and finish == "stop" and may_leave_markup:
-        text, in_text = markup.split_calls(text, [tool.name for tool in request.tools], results)
-        written, finish = in_text or [], "unparsed_call" if in_text is None else finish
+        last = next((each for each in reversed(request.messages) if isinstance(each, Reply)), Reply())
+        questioned = last.text if last.finish == "unparsed_call" else ""
+        before, in_text = markup.split_calls(text, [tool.name for tool in request.tools], results, questioned)
+        if in_text is None or (in_text and parses):
+            finish = "unparsed_call"
+        else:
+            text, written = before, in_text
     calls = tuple(map(_read_call, written, _unique_ids(written, request)))
     if calls and finish == "length" and calls[-1].malformed is None:
         # Claude closes the JSON of a call that was cut, and what is left may well be valid.

@@ -19,7 +19,6 @@ from harness.team.repeats import Repeats
 from harness.tools.toolbox import Toolbox
 from sandbox.grant import Grant
 
-_CUT_OFF = "\n[cut off at the model's output limit]"
 MAX_UNUSABLE_REPLIES = 3
 
 
@@ -45,11 +44,13 @@ class FinalReply(NamedTuple):
     """The limit that stopped the work, such as the budget or the context's size, if one did."""
     truncated: bool = False
     """The model ran out of turns or output tokens, or gave no answer. Its work so far still counts."""
+    partial: str = ""
+    """What the model had said when its output tokens ran out."""
 
     @property
     def answer(self) -> str:
         """What the model itself said, without the harness's note of why it stopped."""
-        return self.reply.rpartition(_CUT_OFF)[0] if self.truncated else self.reply
+        return self.partial if self.truncated else self.reply
 
 
 @dataclass
@@ -71,11 +72,13 @@ class Session:
         self._offer(tools.schemas)
         self._prompt(Prompt(text=paragraphs(prompt, self.context.reminder(always=self.agent.id == MANAGER))))
         max_turns, unusable_replies, repeats = self.tracker.budget.turns_per_prompt, 0, Repeats()
-        for _ in range(max_turns):
+        turns = 0
+        while turns < max_turns:
             try:
                 reply = await self._call_model(tools, round)
             except LimitReached as limit:
                 return FinalReply("", str(limit))
+            turns += reply.finish != "unparsed_call"  # some models have to confirm every call
             if reply.finish == "refusal":
                 return FinalReply(paragraphs("[the model refused]", reply.text), truncated=True)
             if reply.calls:
@@ -83,7 +86,8 @@ class Session:
                 if (final := await self._call_tools(reply, tools, repeats)) is not None:
                     return FinalReply(final)
             elif reply.text.strip() and reply.finish == "length":
-                return FinalReply(reply.text + _CUT_OFF, truncated=True)
+                marked = f"{reply.text}\n[cut off at the model's output limit]"
+                return FinalReply(marked, truncated=True, partial=reply.text)
             elif reply.text.strip() and reply.finish == "stop":
                 return FinalReply(reply.text)
             elif (unusable_replies := unusable_replies + 1) < MAX_UNUSABLE_REPLIES:

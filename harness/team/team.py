@@ -143,7 +143,8 @@ class Team:
                 final = await self._work(subagent.sessions[job.session], job, toolbox)
             finally:
                 self._list_grant(subagent, "stopped")
-                self.log.write(events.SubagentStopped(**who, **final._asdict()))
+                ending = {"reply": final.reply, "limit": final.limit, "truncated": final.truncated}
+                self.log.write(events.SubagentStopped.model_validate(who | ending))
         return final
 
     async def _work(self, session: Session, job: Job, toolbox: Toolbox) -> FinalReply:

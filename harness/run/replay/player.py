@@ -77,8 +77,11 @@ async def replay(
 
     async with open_trial(spec, host, out, note, hooks) as trial:
         calls: list[e.ToolCalled] = []
+        last = Reply()
         for event in events:
-            if isinstance(event, e.ToolCalled) and event.agent == MANAGER and not event.within:
+            if isinstance(event, e.ModelReplied) and event.agent == MANAGER:
+                last = event.reply
+            elif isinstance(event, e.ToolCalled) and event.agent == MANAGER and not event.within:
                 calls.append(event)
             elif isinstance(event, e.RoundSubmitted):
                 await trial.next_round()
@@ -86,7 +89,8 @@ async def replay(
                     for call in (each for each in calls if each.call not in cancels.never_ran):
                         cancels.watch(call.call, group.create_task(trial.call(call.request, call.call)))
                 calls.clear()
-                await trial.submit(event.reply, event.limit, event.truncated)
+                partial = last.text if last.finish == "length" and not last.calls else ""
+                await trial.submit(event.reply, event.limit, event.truncated, partial)
                 for path in changed:
                     with suppress(OSError, UnicodeError), tree.open_path(trial.workspace.root, path) as file:
                         texts[event.round, path] = file.read().decode()

@@ -1,5 +1,6 @@
 """Runs a workflow's script in Monty: an interpreter with no files or network, in a process of its own."""
 
+import ast
 import asyncio
 import json
 import re
@@ -39,7 +40,6 @@ _NEEDLESS_AWAIT = re.compile(
     r"""(?P<text>\#.*|("{3}|'{3}|"|')(?:\\[\s\S]|[^\\])*?\2)"""
     r"""|\bawait (?=(?:defineAgent|define_agent|phase|log)\()"""
 )
-_NOT_AWAITED = re.compile(r'"<coroutine object \w+>"|<coroutine object (agent|parallel|pipeline|workflow)>')
 _DEFINITION_ALIASES = {"modelKey": "model_key", "paths": "accessible_paths", "systemPrompt": "system_prompt"}
 
 
@@ -124,12 +124,16 @@ class ScriptRun:
                     external_lookup=functions,
                     print_callback=lambda stream, text: self._note("log", text.strip()),
                 )
+                unawaited = await session.feed_run("_unawaited[0]")
         except MontyError as error:
             raise _ScriptFailed(without_middle(getattr(error, "display", error.__str__)(), 4000)) from None
         finally:  # Monty leaves its calls to the host running
             for task in waiting:
                 task.cancel()
             await asyncio.gather(*waiting, return_exceptions=True)
+        if unawaited or _ends_with_coroutine(source):
+            advice = "A call was never awaited, so it did not run. Put `await` before it."
+            raise _ScriptFailed(f"{advice} The result was: {_encode(result)}")
         return _encode(result)
 
     def _answer_now(self, operation: object, text: object) -> str:
@@ -219,13 +223,23 @@ def _without_needless_awaits(source: str) -> str:
     return _NEEDLESS_AWAIT.sub(lambda found: found["text"] or "", source)
 
 
+def _ends_with_coroutine(source: str) -> bool:
+    """Whether its last statement calls an async function of its own with no `await`, as in `main()`."""
+    try:
+        *earlier, last = ast.parse(source).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    match last:
+        case ast.Expr(ast.Call(ast.Name(name))) | ast.Return(ast.Call(ast.Name(name))):
+            return any(isinstance(each, ast.AsyncFunctionDef) and each.name == name for each in earlier)
+    return False
+
+
 def _encode(result: object) -> str:
     """Encodes JSON piece by piece, since a small value with shared parts can be enormous as text."""
     pieces, size = [], 0
     try:
         for piece in json.JSONEncoder(ensure_ascii=False, default=_as_json).iterencode(result):
-            if _NOT_AWAITED.search(piece):
-                raise _ScriptFailed("Its result holds a call that was never awaited. Put `await` before it.")
             pieces.append(piece)
             if (size := size + len(piece)) > _MAX_RESULT:
                 return f"{''.join(pieces)[:_MAX_RESULT]}\n[The result is cut at {_MAX_RESULT:,} characters.]"

@@ -53,6 +53,9 @@ def test_an_answer_about_the_tag_is_kept_whole(text):
         (f"[TOOL_CALLS][{CALL}, {CALL}]", "", [READ, READ]),
         ("<|python_tag|>" + CALL.replace("arguments", "parameters"), "", [READ]),
         (CALL, "", [READ]),
+        (f"I will read it.\n{CALL}", "I will read it.", [READ]),
+        (f"I will read it.\n```json\n{CALL}\n```", "I will read it.", [READ]),
+        (f"Next: <tool_call>{CALL}</tool_call>", "Next:", [READ]),
         ('{"type": "function", ' + CALL[1:], "", [READ]),
         (f"I will read it. <tool_call>{CALL}</tool_call>", "I will read it.", [READ]),
         (f"```json\n{CALL}\n```", "", [READ]),
@@ -64,7 +67,13 @@ def test_an_answer_about_the_tag_is_kept_whole(text):
     ],
 )
 def test_calls_that_end_a_reply_are_read(text, before, calls):
-    assert split_calls(text, TOOLS) == (before, calls)
+    assert split_calls(text, TOOLS) == ((text, None) if before else (before, calls))
+    assert split_calls(text, TOOLS, questioned=f"So:\n<tool_call>{CALL}") == (before, calls)
+
+
+def test_a_call_of_another_tool_confirms_nothing():
+    text = f"For example:\n<tool_call>{CALL}</tool_call>"
+    assert split_calls(text, TOOLS, questioned=text.replace("Read", "Write")) == (text, None)
 
 
 def test_an_argument_keeps_its_indentation_and_its_markup():
@@ -79,9 +88,6 @@ def test_an_argument_keeps_its_indentation_and_its_markup():
         f"<tool_call>{CALL[:-3]}</tool_call>",
         CALL[:-1],
         '[Read(file_path="a")]',
-        f"I will read it.\n{CALL}",
-        f"I will read it.\n```json\n{CALL}\n```",
-        f"Its last line is <tool_call>{CALL}</tool_call>",
         f"It says:\n> <tool_call>{CALL}</tool_call>",
         f"It says:\n\n    <tool_call>{CALL}</tool_call>",
         f"It says:\n```\n<tool_call>{CALL}</tool_call>",
@@ -95,7 +101,7 @@ def test_an_argument_keeps_its_indentation_and_its_markup():
     ],
 )
 def test_a_call_that_cannot_be_read_is_neither_run_nor_an_answer(text):
-    assert split_calls(text, TOOLS) == (text, None)
+    assert split_calls(text, TOOLS) == split_calls(text, TOOLS, questioned=text) == (text, None)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +125,7 @@ def test_a_quoted_call_is_text(text):
 def test_a_call_is_text_if_a_tools_result_holds_it(text):
     result = f"1\t<tool_call>\n2\t{CALL.replace(' ', '')}\n3\t</tool_call>"
     assert split_calls(text, TOOLS, [result]) == (text, [])
-    assert split_calls(text, TOOLS, [result.replace('"a"', '"b"')])[1] == [READ]
+    assert split_calls(text, TOOLS, [result.replace('"a"', '"b"')], text)[1] == [READ]
 
 
 def test_a_tag_is_text_if_a_tools_result_holds_it():

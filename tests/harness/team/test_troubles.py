@@ -3,6 +3,8 @@
 import pytest
 
 from harness.models.base import ToolCall
+from harness.spec.settings import Budget
+from harness.team.agent import FinalReply
 from harness.team.repeats import Repeats
 from tests.chat_server import completion, in_turn, text_reply, tool_calls
 from tests.harness.kit import scenario
@@ -21,6 +23,33 @@ async def test_a_call_left_in_the_text_is_run_and_goes_back_as_a_call(any_host, 
     *_, asked_again, called, returned = result.requests[2].body["messages"]
     assert "could not be parsed" in asked_again["content"]
     assert (called["reasoning_content"], called["tool_calls"][0]["id"]) == ("Easy.", returned["tool_call_id"])
+
+
+CALL = '<tool_call>{"name": "Write", "arguments": {"file_path": "out/answer", "content": "42"}}</tool_call>'
+
+
+@pytest.mark.parametrize(
+    ("replies", "is_run"),
+    [
+        ([text_reply(f"You could then run, for example:\n{CALL}")], False),
+        ([text_reply(f"I will write it.\n{CALL}"), text_reply(CALL)], True),
+        ([text_reply(f"I will write it.\n{CALL}"), text_reply(f"Here it is again. {CALL}")], True),
+        ([BUSYWORK, text_reply(CALL), text_reply(CALL)], False),
+    ],
+    ids=["an example", "sent again alone", "always after a sentence", "a server that parses"],
+)
+async def test_a_call_in_doubt_runs_only_once_confirmed(any_host, folder, replies, is_run):
+    answers, budget = in_turn(*replies, DONE), Budget(turns_per_prompt=2)
+    result = await against(answers, any_host, scenario(folder), budget=budget)
+    assert (result.passed, len(result.results("Write"))) == ([is_run], int(is_run))
+    assert (len(result.requests), result.trial.rounds[0].truncated) == (len(replies) + 1, False)
+
+
+def test_a_refusal_that_holds_the_cut_off_marker_is_no_answer():
+    assert (
+        FinalReply("[the model refused]\n\n42\n[cut off at the model's output limit]", None, True).answer
+        == ""
+    )
 
 
 async def test_a_call_that_a_file_holds_is_not_run_when_an_answer_quotes_it(any_host, folder):

@@ -132,6 +132,11 @@ async def test_a_result_keeps_its_text_and_is_cut_however_it_grows(any_host, fol
     assert done.text.startswith('[{"k": "await log(1)"}, [[[') and "cut at 100,000" in done.text
 
 
+async def test_text_that_looks_like_a_coroutine_is_a_result(any_host, folder):
+    _, done = await outcome(any_host, folder, "return '<coroutine object agent>'")
+    assert done.status == "ok" and done.text.startswith('"<coroutine object agent>"')
+
+
 async def test_its_subagents_stop_when_it_does(any_host, folder):
     source = f"""{DEFINE}defineAgent(name="b", tools=["Bash"], writable_paths=["out"])
 slow = asyncio.create_task(agent("Go.", "a"))

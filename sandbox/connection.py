@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, field_validator
 
 from sandbox.backend import Process
 from sandbox.errors import SandboxLost
+from sandbox.tools import JobState
 
 GRACE_SEC = 60
 """How long past a call's own time-out a guest may stay silent."""
@@ -66,6 +67,7 @@ class GuestReply(BaseModel):
     exit_code: int | None = None
     timed_out: bool = False
     problems: list[str] = []
+    job: JobState | None = None
     base64: str | None = None
     attempts: Attempts = Attempts()
     disk: tuple[int, int, bool] = (0, 0, False)

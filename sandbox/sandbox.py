@@ -22,6 +22,7 @@ from sandbox.workspace import Workspace
 
 FILE_TOOL_TIMEOUT_SEC = 60
 _MAX_LOSSES_SHOWN = 20
+_MAX_UNSEEN_OUTPUT = 20_000
 
 MediaHandling = Literal["attach", "withhold"] | None
 
@@ -59,6 +60,7 @@ class Sandbox:
         self._one_at_a_time = asyncio.Lock()
         self._running: asyncio.Task[Running] | None = None
         self._tmp_used = self._lost_mount = False
+        self._unseen_output = ""
 
     async def __aenter__(self) -> Self:
         if self._grant.tools:
@@ -75,8 +77,13 @@ class Sandbox:
         label: str = "",
         media: MediaHandling = None,
         timeout_sec: float | None = None,
+        job: str | None = None,
     ) -> SandboxResult:
-        """`label` names the call to the witness. `media` is for a `Read` of a file that is not text."""
+        """`label` names the call to the witness. `media` is for a `Read` of a file that is not text.
+
+        `job` names the background command that this call tends. The agent will not see the call's text, so
+        what other processes print is kept for its next command.
+        """
         tool = type(request).__name__
         if tool not in self._grant.tools:
             return SandboxResult(status="ungranted", text=f"You were not granted {tool}.")
@@ -95,6 +102,7 @@ class Sandbox:
                 "op": tool,
                 "arguments": request.model_dump(),
                 "media": media,
+                "job": job,
                 "keeps_processes": self._keeps_processes,
                 "timeout_sec": round(max(min(timeout_sec, self._seconds_left()), 0.001), 3),
             }
@@ -128,7 +136,12 @@ class Sandbox:
             f"{log} is outside your grant, so a query of its database may miss the latest changes."
             for log in unread_logs(touches)
         ]
-        if self.background_was_killed and message["op"] == "Bash":
+        is_seen = message["op"] == "Bash" and not message["job"]
+        self._unseen_output += reply.background_output
+        if is_seen:
+            reply = reply.model_copy(update={"background_output": self._unseen_output})
+        self._unseen_output = "" if is_seen else self._unseen_output[-_MAX_UNSEEN_OUTPUT:]
+        if self.background_was_killed and is_seen:
             self.background_was_killed = False
             notes.insert(0, "The background processes from before your last final reply were killed then.")
         if charge.full:
@@ -146,6 +159,8 @@ class Sandbox:
             timed_out=reply.timed_out,
             stdout=reply.text if message["op"] == "Bash" else "",
             stderr=reply.stderr,
+            notes=(*reply.problems, *notes),
+            job=reply.job,
             base64=reply.base64,
         )
 

@@ -100,6 +100,7 @@ REQUESTS: dict[str, type[Request]] = {kind.__name__: kind for kind in (Read, Wri
 
 Status = Literal["ok", "error", "missing", "forbidden", "invalid", "ungranted"]
 """`missing` and `forbidden` are about the path; `invalid` and `ungranted` calls never reached their tool."""
+JobState = Literal["running", "listening", "ended"]
 
 
 class Touches(_Model):
@@ -127,5 +128,9 @@ class SandboxResult(_Model):
     timed_out: bool = False
     stdout: str = ""
     stderr: str = ""
+    notes: tuple[str, ...] = ()
+    """The sandbox's own remarks, which `text` ends with."""
+    job: JobState | None = None
+    """The state of the job that the call named. It is `listening` if it has a socket open for connections."""
     base64: str | None = None
     """The content of a media file, if `Read` was asked to attach it."""

@@ -21,6 +21,8 @@ class Background:
         """`kill_processes` kills the processes that the manager's commands have left running."""
         self._log, self._tracker, self._kill_processes = log, tracker, kill_processes
         self._started = Counter[str]()
+        self.is_finishing = False
+        """Whether the manager has replied, and the round is waiting for its tasks."""
         self._running: set[asyncio.Task[ToolOutcome]] = set()
         self._finished: list[asyncio.Task[ToolOutcome]] = []
 
@@ -47,10 +49,11 @@ class Background:
 
     async def finish(self, timeout_sec: float) -> bool:
         """Waits for every task. Returns False if any was still running at the time-out and was stopped."""
+        self.is_finishing = True
         if self._running:
             all_done = asyncio.wait([*self._running], return_when=asyncio.FIRST_EXCEPTION)
             await self._tracker.wait(all_done, timeout_sec)
-        in_time = not self._running
+        in_time, self.is_finishing = not self._running, False
         await self.stop()
         self._raise_faults()
         await self._kill_processes()

@@ -25,7 +25,7 @@ from harness.team.hooks import Hooks
 from harness.team.idle_barrier import IdleBarrier
 from harness.tools.sandboxed import sandbox_tools
 from harness.tools.structured import StructuredReply
-from harness.tools.tool import ToolContext, ToolOutcome
+from harness.tools.tool import Tool, ToolContext, ToolOutcome
 from harness.tools.toolbox import Toolbox
 from sandbox.grant import topmost
 from sandbox.sandbox import Sandbox
@@ -83,11 +83,11 @@ class Team:
         self.round, self.idle = "", IdleBarrier()
         self.fault: Exception | None = None
         """A fault that the manager was allowed to work past. It errors the trial at the end of the round."""
-        self.sandbox_slots = asyncio.Semaphore(settings.budget.sandboxes)
+        self._sandbox_slots = asyncio.Semaphore(settings.budget.sandboxes)
         """Waiting for a slot cannot deadlock, because subagents start no subagents."""
         self._models, self._workspace, self._hooks = models, workspace, hooks
         self._policies = [*filter(None, [settings.policy]), *hooks.policies]
-        self._managers_sandbox: Sandbox | None = None
+        self._managers_tools: Toolbox | None = None
         self._lost_processes: set[tuple[str, str]] = set()
         """The (agent, session) pairs that have not yet been told that their processes were killed."""
 
@@ -127,7 +127,7 @@ class Team:
         """Runs a subagent on one prompt, in a new sandbox, as soon as its session and a slot are free."""
         subagent.sessions.setdefault(job.session, self.new_session(subagent.agent, job.session))
         with self.idle.manager_waiting(job.mode != "background"):
-            async with subagent.busy[job.session], self.sandbox_slots:
+            async with subagent.busy[job.session], self._sandbox_slots:
                 with self.idle.working(subagent.agent.id, job.session):
                     return await self._run(subagent, job)
 
@@ -168,20 +168,16 @@ class Team:
         return Session(id, agent, context, self.log, self.tracker, self.settings.retry, admit)
 
     @asynccontextmanager
-    async def open_tools(
-        self, agent: Agent, session_id: str, keeps_processes: bool = True
-    ) -> AsyncIterator[Toolbox]:
+    async def open_tools(self, agent: Agent, session_id: str) -> AsyncIterator[Toolbox]:
         """Starts a sandbox that holds only the agent's grant, and yields the tools that it was granted."""
         grant, who = agent.grant, (agent.id, session_id)
         is_main = who == (MANAGER, MAIN_SESSION)
         built_in = sandbox_tools(grant, agent.model_role.perceives, agent.id == MANAGER, self._perceivers)
         on_host = [tool for name in grant.tools if (tool := self.ceiling.host_tools.get(name))]
         used_by_host = (name for tool in on_host if not tool.stateless for name in tool.uses)
-        async with self._sandbox(agent, {*grant.tools, *used_by_host}, keeps_processes) as sandbox:
+        async with self._sandbox(agent, {*grant.tools, *used_by_host}, keeps_processes=True) as sandbox:
             sandbox.background_was_killed = who in self._lost_processes
-            if is_main:
-                self._managers_sandbox = sandbox
-            yield Toolbox(
+            toolbox = Toolbox(
                 [*built_in, *on_host],
                 ToolContext(agent.id, agent.name, grant, sandbox, partial(self.idle.wait, *who)),
                 session_id,
@@ -191,16 +187,24 @@ class Team:
                 recorded=self._hooks.recorded,
                 notifications=self.background.notifications if is_main else lambda call: "",
             )
+            if is_main:
+                self._managers_tools = toolbox
+            yield toolbox
         self._lost_processes.discard(who)
         if sandbox.has_background or sandbox.background_was_killed:
             self._lost_processes.add(who)
         used = {"peak_memory_bytes": sandbox.meter.peak_memory_bytes, "cpu_sec": sandbox.meter.cpu_sec}
         self.log.write(events.SandboxClosed(agent=agent.id, session=session_id, **used))
 
-    async def call_alone(self, agent: Agent, id: str, request: ToolCall, within: str) -> ToolOutcome:
-        """Makes one tool call in a sandbox of its own. It is recorded as a part of the call `within`."""
-        async with self.open_tools(agent, derived_id("sess", within), keeps_processes=False) as toolbox:
-            return await toolbox.call(id, request, within)
+    async def call_within(
+        self, call: str, part: str, request: ToolCall, tool: Tool | None = None
+    ) -> ToolOutcome:
+        """Makes a part of the manager's `call`, with `tool` or else with one that it was granted."""
+        own = self._managers_tools
+        assert own, "the manager's tools are not open"
+        tools, session = [tool] if tool else own.tools, derived_id("sess", call)
+        toolbox = replace(own, tools=tools, session=session, notifications=lambda call: "")
+        return await toolbox.call(f"{call}/{part}", request, within=call)
 
     def describe_tools(self) -> dict[str, str]:
         """The description of each tool that may be granted, by name."""
@@ -221,8 +225,8 @@ class Team:
 
     async def _kill_processes(self) -> None:
         """Kills the manager's background processes. No other sandbox outlasts a round."""
-        if self._managers_sandbox:
-            await self._managers_sandbox.kill_background()
+        if self._managers_tools:
+            await self._managers_tools.context.sandbox.kill_background()
 
     def _perceivers(self, modality: Modality) -> list[str]:
         """The model keys that can perceive this kind of media."""

@@ -10,6 +10,8 @@ from .paths import relative
 from .syscall_numbers import numbers
 
 _CLONE_VFORK = 0x4000
+# Each table in /proc, the column and value that mark a listening socket, and the column of its inode.
+_SOCKET_TABLES = (("tcp", 3, b"0A", 9), ("tcp6", 3, b"0A", 9), ("unix", 3, b"00010000", 6))
 
 
 def processes() -> list[int]:
@@ -44,6 +46,29 @@ def waits_in_vfork(tid: int, machine: str) -> bool:
         return False
     is_like_vfork = int(number) == known["clone"] and bool(int(flags, 16) & _CLONE_VFORK)
     return (is_like_vfork or int(number) == known.get("vfork")) and _state(tid) == b"D"
+
+
+def job_state(name: str) -> str:
+    """The state of the process group whose leader has `name` in its command. See `SandboxResult.job`."""
+    groups: dict[int, list[int]] = {}
+    for pid in processes():
+        with suppress(OSError):
+            groups.setdefault(os.getpgid(pid), []).append(pid)
+    for leader, members in groups.items():
+        if leader in members and name.encode() in procfs.read(f"/proc/{leader}/cmdline"):
+            return "listening" if any(map(_listens, members)) else "running"
+    return "ended"
+
+
+def _listens(pid: int) -> bool:
+    """Whether it has a TCP or Unix socket that accepts connections."""
+    with suppress(OSError):
+        held = {target for _, target in procfs.descriptors(pid)}
+        for table, column, listening, inode in _SOCKET_TABLES:
+            for row in map(bytes.split, procfs.read(f"/proc/{pid}/net/{table}").splitlines()):
+                if len(row) > inode and row[column] == listening and f"socket:[{int(row[inode])}]" in held:
+                    return True
+    return False
 
 
 def note_open_files(attempts: Attempts) -> None:

@@ -3,7 +3,7 @@
 import os
 from functools import cache
 
-from . import network
+from . import background, network
 from .channel import Message
 from .operation import Failure, Operation
 
@@ -40,6 +40,7 @@ def bash(call: Operation, command: str) -> Message:
     if len(os.fsencode(command)) > _MAX_COMMAND_BYTES:
         raise Failure("The command is longer than 128 KB. Split it up.")
     keeps, had_background = call.request["keeps_processes"], bool(call.runner.tracer.tasks)
+    job = call.request.get("job")
     done = call.runner.run(
         [program("bash"), "-c", "--", command],
         call.attempts,
@@ -59,7 +60,7 @@ def bash(call: Operation, command: str) -> Message:
         problems.append("The background processes of earlier calls have ended too.")
     elif done.stragglers and not keeps:
         problems.append(_STRAGGLERS_STOPPED)
-    elif done.stragglers and not done.stopped:
+    elif done.stragglers and not done.stopped and not job:
         notes.append(_STRAGGLERS_KEPT)
     if call.attempts.skipped_leak_check:
         notes.append(_NO_LEAK_CHECK)
@@ -71,6 +72,7 @@ def bash(call: Operation, command: str) -> Message:
         "exit_code": None if done.stopped else done.exit_code,
         "timed_out": done.timed_out,
         "problems": problems + notes,
+        "job": job and background.job_state(job),
     }
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from harness.base.text import shorten
+from harness.record.events import MANAGER
 from harness.record.trial_record import RecordedCall, TrialRecord
 from harness.spec.verdict import Verdict
 
@@ -112,6 +113,16 @@ def _regraded(before: Verdict, now: Verdict) -> str:
     return ""
 
 
+def _touched(call: RecordedCall, trial: TrialRecord, kind: str) -> set[str]:
+    """A background command's touches fall to whichever command is running, so a round's are pooled."""
+    calls = [call]
+    if (call.result.agent, call.result.tool) == (MANAGER, "Bash"):
+        same = MANAGER, "Bash", call.round
+        commands = [each for each in trial.calls if (each.result.agent, each.result.tool, each.round) == same]
+        calls = commands if any(each.asked.within for each in commands) else calls
+    return {path for each in calls for path in getattr(each.result.touches, kind)}
+
+
 def _differences(
     recorded: RecordedCall, replayed: RecordedCall, record: TrialRecord, replay: TrialRecord, known: set[str]
 ) -> Iterator[str]:
@@ -124,8 +135,8 @@ def _differences(
     moved = {source for each in (before, now) for source, _ in each.touches.moved}
     for kind, compared in (("read", lasting - moved - known), ("written", lasting), ("denied", None)):
         old, new = (
-            {path for path in getattr(each.touches, kind) if compared is None or path in compared}
-            for each in (before, now)
+            {path for path in _touched(call, trial, kind) if compared is None or path in compared}
+            for call, trial in ((recorded, record), (replayed, replay))
         )
         for label, paths in ((f"no longer {kind}", old - new), (f"now {kind}", new - old)):
             if paths:

@@ -1,5 +1,6 @@
 """The team style, as in ClawArena-Team: the manager has the six tools, and delegates as it likes."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -12,14 +13,15 @@ from harness.team.ceiling import Ceiling
 from harness.team.styles import delegation, workflow
 from harness.team.styles.style import ManagerSetup, Style, unbound
 from harness.team.team import Team
+from harness.tools.shell_job import ShellJob
 from harness.tools.tool import Tool, ToolContext, ToolOutcome, built_in
 from sandbox.grant import Grant
 from sandbox.tools import REQUESTS, Bash
 
 _IN_BACKGROUND = (
-    "Returns at once, and the output comes later as a notification. Whenever you are asked to run a command "
-    "in the background, set this and leave out any & or nohup. It runs in a sandbox of its own, so for a "
-    "server that you will query, use & and not this."
+    "Returns once the command has started, and its output comes later as a notification. Whenever you are "
+    "asked to run a command in the background, set this and leave out any & or nohup. Your later commands "
+    "can query a server that it starts, which is stopped at your final reply."
 )
 _BASH_HINTS = {"run_in_background": {"description": _IN_BACKGROUND}}
 
@@ -47,7 +49,7 @@ def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSet
         pool=pool.workers,
         perceives=list(pool.manager.perceives),
     )
-    tools = [_with_background(tool, team, manager) if tool.arguments is Bash else tool for tool in own_tools]
+    tools = [_with_background(tool, team) if tool.arguments is Bash else tool for tool in own_tools]
     others = {
         name: text
         for name, text in team.describe_tools().items()
@@ -56,24 +58,24 @@ def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSet
     if others:
         prompt = paragraphs(prompt, render("other_tools", tools=others))
     return ManagerSetup(
-        prompt, [*tools, *delegation.Delegation(team).tools(), workflow.Workflows(team, manager).tool()]
+        prompt, [*tools, *delegation.Delegation(team).tools(), workflow.Workflows(team).tool()]
     )
 
 
-def _with_background(bash: Tool, team: Team, manager: Agent) -> Tool:
-    """The manager's Bash. A sandbox runs one call at a time, so a background command gets its own."""
+def _with_background(bash: Tool, team: Team) -> Tool:
+    """The manager's Bash, which tells it by a notification when a background command ends."""
 
     async def run(request: Bash, context: ToolContext) -> ToolOutcome:
         if not request.run_in_background:
             return await bash.run(request, context)
-        call, arguments = context.call, {"command": request.command, "timeout": request.timeout}
+        job, call, background = ShellJob(request, context), context.call, team.background
+        await job.start()
+        waiting = replace(bash, run=lambda *_: job.wait(lambda: background.is_finishing))
+        arguments = {"command": request.command, "timeout": request.timeout}
         inner = ToolCall(id="", name="Bash", arguments=arguments)
-
-        async def work() -> ToolOutcome:
-            async with team.sandbox_slots:
-                return await team.call_alone(manager, f"{call}/task", inner, within=call)
-
-        return ToolOutcome(f"Started. task_id={team.background.start('bash', call, work)}")
+        task = background.start("bash", call, lambda: team.call_within(call, "task", inner, waiting))
+        await asyncio.sleep(0)  # a task that is stopped before it begins would not record the job's touches
+        return ToolOutcome(f"Started. task_id={task}")
 
     return replace(bash, run=run, hints=_BASH_HINTS)
 

@@ -9,7 +9,6 @@ from harness.base.frozen import Frozen
 from harness.models.arguments import MAY_BE_TEXT
 from harness.models.base import ToolCall
 from harness.record.events import WorkflowSaved
-from harness.team.agent import Agent
 from harness.team.styles.script import LIMITS, ScriptRun
 from harness.team.styles.style import unbound
 from harness.team.team import Team
@@ -35,8 +34,8 @@ DECLARED = built_in(Workflow, unbound, {"args": {"type": "string"}}, **LIMITS._a
 class Workflows:
     """The Workflow tool of one trial. It keeps each script, so that the manager can run it again."""
 
-    def __init__(self, team: Team, manager: Agent) -> None:
-        self._team, self._manager = team, manager
+    def __init__(self, team: Team) -> None:
+        self._team = team
         self._saved: dict[str, str] = {}
 
     def tool(self) -> Tool:
@@ -65,7 +64,7 @@ class Workflows:
         if saved := self._saved.get(path.removeprefix("/workspace/")):
             return ToolOutcome(saved)
         request = ToolCall(id="", name="Read", arguments={"file_path": path})
-        read = await self._team.call_alone(self._manager, f"{call}/script", request, within=call)
+        read = await self._team.call_within(call, "script", request)
         if read.status != "ok":
             return read
         numbered = [line.partition("\t") for line in read.text.split("\n")]

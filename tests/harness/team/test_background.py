@@ -43,7 +43,7 @@ async def test_a_background_run_overlaps_the_manager_and_notifies_it_once(any_ho
     assert result.trial.statistics.INV == {"new+background": 1}
 
 
-async def test_a_background_command_has_its_own_sandbox_and_its_touches_are_the_managers(host, folder):
+async def test_a_background_command_overlaps_the_manager_and_its_touches_are_the_managers(host, folder):
     waits = bash(f"{UNTIL_GO}; cat brief/task.md hr/pay.csv; echo 42 >out/answer", run_in_background=True)
     steps = script(step(waits), step(bash("touch out/go")), wait_for("the task"), say())
     result = await played(host, scenario(folder, steps, files={"out/": ""}))
@@ -52,14 +52,41 @@ async def test_a_background_command_has_its_own_sandbox_and_its_touches_are_the_
     assert (result.trial.statistics.BSH["background"], result.trial.unexplained) == (1, ())
 
 
+SERVE = "socketserver.TCPServer(('127.0.0.1', 8001), http.server.SimpleHTTPRequestHandler).serve_forever()"
+START = bash(f'python3 -c "import http.server, socketserver; {SERVE}" # on', run_in_background=True)
+ASK = bash("curl -s --retry 20 --retry-connrefused --retry-delay 1 localhost:8001/out/seed >out/answer")
+
+
+async def test_the_managers_server_answers_its_next_call_and_ends_with_the_round(host, folder):
+    again = {"r2": {"manager": [step(bash("curl -s localhost:8001")), say()]}}
+    scenario(folder, script(step(START, ASK), say()) | again, {"out/seed": "42\n"}, rounds=TWO_ROUNDS)
+    result = await played(host, folder, budget=Budget(background_seconds=60))
+    assert (result.passed, result.trial.unexplained) == ([True, True], ())
+    assert "out/seed" in result.trial.manager.read
+    told = result.events("round_started")[1].prompt
+    assert 'task_id="bash_1" status="completed"' in told and "GET /out/seed" in told
+    assert "[exit code 7]" in result.results("Bash")[-1].text
+
+
+async def test_a_background_command_reports_its_exit_code_or_its_time_out(any_host, folder):
+    fails = bash("echo out; echo err >&2; exit 3", run_in_background=True)
+    hangs = bash("cat brief/task.md; sleep 60", timeout=100, run_in_background=True)
+    result = await played(any_host, scenario(folder, script(step(fails), step(hangs), say())))
+    failed, stopped = (each for each in result.results("Bash") if each.call.endswith("/task"))
+    assert (failed.status, failed.text) == ("error", "out\n[stderr]\nerr\n[exit code 3]")
+    assert stopped.text == "the task\n[The command was stopped: it timed out after 0.1 s.]"
+    assert (stopped.status, stopped.touches.read) == ("error", ("brief/task.md",))
+
+
+async def test_a_background_command_that_outlasts_the_round_keeps_its_touches(any_host, folder):
+    steps = script(step(bash("cat brief/task.md; sleep 60", run_in_background=True)), say())
+    result = await played(any_host, scenario(folder, steps), budget=Budget(background_seconds=0.1))
+    assert (result.passed, result.trial.manager.read) == ([False], ("brief/task.md",))
+
+
 async def test_a_server_that_a_subagent_starts_in_the_background_answers_its_next_call(host, folder):
-    serve = (
-        "socketserver.TCPServer(('127.0.0.1', 8001), http.server.SimpleHTTPRequestHandler).serve_forever()"
-    )
-    start = bash(f'python3 -c "import http.server, socketserver; {serve}" # on', run_in_background=True)
-    ask = bash("curl -s --retry 20 --retry-connrefused --retry-delay 1 localhost:8001/out/seed >out/answer")
     fail = bash("echo 'no port' >&2; exit 3", run_in_background=True)
-    steps = script(step(HIRE, run("a")), say(), a=[step(start), step(ask), step(fail), say()])
+    steps = script(step(HIRE, run("a")), say(), a=[step(START), step(ASK), step(fail), say()])
     result = await played(host, scenario(folder, steps, files={"out/seed": "42\n"}))
     started, _, failed = result.results("Bash")
     assert (result.passed, started.status, result.trial.unexplained) == ([True], "ok", ())

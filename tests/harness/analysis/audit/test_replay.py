@@ -66,8 +66,8 @@ async def test_background_work_workflows_schemas_and_limits_replay_in_their_reco
     flow = 'await parallel([agent(str(n), "a", schema={"type": "integer"}) for n in range(2)])'
     manager = [
         step(create("a", ["Bash"], [], writable_paths=["out"]), run("a", run_in_background=True)),
-        wait_for("made"),
-        step(read("out/answer"), bash("sleep 0.2; echo late >out/late", run_in_background=True)),
+        wait_for("sub_1"),
+        step(read("out/answer"), bash("sleep 1.5; echo late >out/late", run_in_background=True)),
         wait_for("bash_1"),
         step(read("out/late"), {"Workflow": {"script": flow, "run_in_background": False}}),
         step(run("a")),

@@ -114,15 +114,15 @@ class Trial:
         # The style writes the manager's system prompt, and adds its tools for delegating.
         manager = Agent(MANAGER, MANAGER, models[MANAGER], settings.pool.manager, grant, system_prompt="")
         granted = await stack.enter_async_context(self.team.open_tools(manager, MAIN_SESSION))
-        setup = style.set_up(self.team, manager, granted.tools)
+        system_prompt, tools = style.set_up(self.team, manager, granted.tools)
         system_prompt = paragraphs(
-            setup.system_prompt,
+            system_prompt,
             render("ensemble/serial") if settings.baseline and settings.baseline.name == "serial" else "",
             render("policy", policy=settings.policy, own=grant) if settings.policy else "",
             self._briefing.system_prompt if self._briefing else "",
         )
         self.manager = replace(manager, system_prompt=system_prompt)
-        self.tools = replace(granted, tools=setup.tools)
+        self.tools = replace(granted, tools=tools)
         await stack.enter_async_context(self.during_round)
         self._idle_since = time.monotonic()
 

@@ -44,7 +44,8 @@ class RateLimiter:
         """`spent` is what earlier attempts have cost. Time counts from now."""
         self.budget, self.spending = budget, spent or Spending()
         self._providers, self._started = providers, time.monotonic()
-        self._queues: dict[str, _ProviderQueue] = {}
+        self._slots: dict[str, asyncio.Semaphore] = {}
+        self._next_start: dict[str, float] = {}
 
     @property
     def exhausted(self) -> str | None:
@@ -64,32 +65,18 @@ class RateLimiter:
     @asynccontextmanager
     async def admit(self, spec: ModelSpec) -> AsyncIterator[None]:
         """Wraps one model call and its retries. It waits for the provider's limits, and checks the budget."""
-        queue = self._queue(spec)
-        async with self.time_limit(), queue.slots:
-            await queue.keep_pace()
+        provider = provider_of(spec)
+        default = ProviderLimits(concurrent=1_000_000) if is_scripted(spec) else ProviderLimits()
+        limits = self._providers.get(provider, default)
+        async with self.time_limit(), self._slots.setdefault(provider, asyncio.Semaphore(limits.concurrent)):
+            if limits.per_minute:
+                start = max(now := time.monotonic(), self._next_start.get(provider, 0))
+                self._next_start[provider] = start + 60 / limits.per_minute
+                await asyncio.sleep(start - now)
             if cause := self.exhausted:
                 raise RunBudgetSpent(cause)
             yield
 
-    def _queue(self, spec: ModelSpec) -> "_ProviderQueue":
-        if (provider := provider_of(spec)) not in self._queues:
-            default = ProviderLimits(concurrent=1_000_000) if is_scripted(spec) else ProviderLimits()
-            self._queues[provider] = _ProviderQueue(self._providers.get(provider, default))
-        return self._queues[provider]
-
 
 def _spent(name: str, limit: float) -> str:
     return f"the run's budget of {name}={limit:,.10g} is spent"
-
-
-class _ProviderQueue:
-    def __init__(self, limits: ProviderLimits) -> None:
-        self.slots = asyncio.Semaphore(limits.concurrent)
-        self._gap_sec = 60 / limits.per_minute if limits.per_minute else 0
-        self._next = 0.0
-
-    async def keep_pace(self) -> None:
-        now = time.monotonic()
-        wait_sec, self._next = self._next - now, max(self._next, now) + self._gap_sec
-        if wait_sec > 0:
-            await asyncio.sleep(wait_sec)

@@ -29,6 +29,8 @@ _NO_OUTPUT = re.compile(
 _FILTERED = re.compile(r"blocked by content filtering policy|requires moderation .* was flagged")
 _TIMEOUT_MARGIN_SEC = 5
 """Added to litellm's time-out, so that ours always comes first."""
+# Claude's signed thinking is valid only while everything before it stays the same. But a session's
+# tools can change, old media is dropped, and litellm moves thinking that came between two calls.
 _STALE_THINKING = re.compile(
     r"Invalid `signature` in `thinking`|`redacted_thinking` blocks .* cannot be modified"
 )
@@ -45,26 +47,21 @@ class ProviderModel:
 
     async def reply(self, request: Request) -> Reply:
         """One attempt. Raises `ProviderUnavailable`, `ProviderError` or `ContextOverflow`."""
-        try:
-            return await self._ask(request)
-        except ProviderRefused as refusal:
-            if not _STALE_THINKING.search(str(refusal)):
-                raise
-        # Claude's signed thinking is valid only while everything before it stays the same. But a session's
-        # tools can change, old media is dropped, and litellm moves thinking that came between two calls.
-        reply = await self._ask(request, forget_thinking=True)
-        return reply.model_copy(update={"provider_state": reply.provider_state | {wire.FORGOT: True}})
-
-    async def _ask(self, request: Request, forget_thinking: bool = False) -> Reply:
-        """Sends the request, and adapts and resends it each time that a refusal reveals a new `Demand`."""
-        while True:
+        forget_thinking = False
+        while True:  # each refusal that reveals a new rule of the server's changes the request
             demands = self._demands
             try:
-                return await self._send(request, demands, forget_thinking)
-            except quirks.DemandNotMet as refusal:
-                if refusal.demand in demands:
+                reply = await self._send(request, demands, forget_thinking)
+            except ProviderRefused as refusal:
+                if isinstance(refusal, quirks.DemandNotMet) and refusal.demand not in demands:
+                    self._demands |= {refusal.demand}
+                elif _STALE_THINKING.search(str(refusal)) and not forget_thinking:
+                    forget_thinking = True
+                else:
                     raise
-                self._demands |= {refusal.demand}
+            else:
+                state = reply.provider_state | ({wire.FORGOT: True} if forget_thinking else {})
+                return reply.model_copy(update={"provider_state": state})
 
     async def _send(
         self, request: Request, demands: frozenset[quirks.Demand], forget_thinking: bool

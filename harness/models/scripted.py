@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections import deque
-from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -70,14 +69,6 @@ def load_script(path: Path, round_ids: list[str]) -> Script:
     return script
 
 
-@dataclass
-class _Run:
-    """The remaining steps of one run, up to its final reply."""
-
-    steps: deque[Step]
-    last: Step | None = None
-
-
 class ScriptedModel:
     def __init__(self, script: Script) -> None:
         self._unplayed = {
@@ -86,15 +77,16 @@ class ScriptedModel:
             for name, steps in [(None, parts.manager), *parts.subagents.items()]
         }
         self._delay_sec = script.delay_sec
-        self._playing: dict[tuple[str, str | None, str], _Run] = {}
+        self._playing: dict[tuple[str, str | None, str], tuple[Step, deque[Step]]] = {}
+        """For each run under way, its last step and those that remain up to its final reply."""
         self._captured: dict[str | None, dict[str, str]] = {}
 
     async def reply(self, request: Request) -> Reply:
         await asyncio.sleep(self._delay_sec)
         key = request.round, request.subagent, request.session
-        run = self._playing.pop(key, None) or self._next_run(request)
+        last, steps = self._playing.pop(key, None) or (None, self._next_run(request))
         values = self._captured.setdefault(request.subagent, {})
-        if (last := run.last) and last.capture:
+        if last and last.capture:
             results = _results(request, whole_prompt=last.repeat)
             found = {
                 name: re.search(pattern, results, re.MULTILINE) for name, pattern in last.capture.items()
@@ -105,13 +97,12 @@ class ScriptedModel:
                     return Reply(
                         text=f"The script stops here: the tool results have no match for '{missing[0]}'."
                     )
-                run.steps.appendleft(last)
+                steps.appendleft(last)
 
-        step = run.steps.popleft() if run.steps else Step(say="The script has no more steps.")
+        step = steps.popleft() if steps else Step(say="The script has no more steps.")
         if step.say is not None:
             return Reply(text=_fill(step.say, values))
-        run.last = step
-        self._playing[key] = run
+        self._playing[key] = step, steps
         return Reply(
             calls=tuple(
                 ToolCall(
@@ -122,11 +113,11 @@ class ScriptedModel:
             )
         )
 
-    def _next_run(self, request: Request) -> _Run:
+    def _next_run(self, request: Request) -> deque[Step]:
         unplayed, steps = self._unplayed.get((request.round, request.subagent), deque()), deque[Step]()
         while unplayed and not (steps and steps[-1].say is not None):
             steps.append(unplayed.popleft())
-        return _Run(steps)
+        return steps
 
 
 def _results(request: Request, whole_prompt: bool) -> str:

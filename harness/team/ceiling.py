@@ -4,18 +4,23 @@ import stat
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from harness.base.errors import did_you_mean
+from harness.base.frozen import Frozen
 from harness.base.text import shorten
 from harness.tools.tool import Tool
 from sandbox import tree
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, normalise
-from sandbox.layout import MAX_MOUNTS, plan
+from sandbox.layout import MAX_MOUNTS
 from sandbox.paths import ancestors, within
 from sandbox.spelling import ignores_case, speller
 
 _MAX_CAUSES = 20
+_MAX_NAME = 200
 
 
 class Refused(Exception):
@@ -26,16 +31,24 @@ class Refused(Exception):
         super().__init__("\n".join(["The grant is refused, and nothing was created.", *self.causes]))
 
 
-@dataclass(frozen=True)
-class SubagentRequest:
-    """A subagent as its manager describes it. Nothing in it has been checked."""
+def _is_short(name: str) -> str:
+    if len(name) > _MAX_NAME:
+        raise ValueError(f"is longer than {_MAX_NAME} characters")
+    return name
 
-    name: str
-    system_prompt: str
-    model_key: str
-    tools: Sequence[str]
-    accessible_paths: Sequence[str]
-    writable_paths: Sequence[str] | None
+
+Name = Annotated[str, AfterValidator(_is_short)]
+
+
+# A subagent as its manager asks for it, in any style. A docstring would become part of the tool's schema.
+class CreateSubagent(Frozen):
+    name: Name
+    description: str = Field("", exclude=True)
+    system_prompt: str = Field("", description="Its role, and how it should work.")
+    model_key: str = ""
+    tools: list[str]
+    accessible_paths: list[str] = Field([], description="The files and folders that it may read.")
+    writable_paths: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -49,10 +62,10 @@ class Ceiling:
     unpacks_to: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The paths that each archive unpacks to. With the archive and Bash, they are writable by default."""
 
-    def grant_for(self, request: SubagentRequest, model_keys: Collection[str], root: Path) -> Grant:
+    def grant_for(self, request: CreateSubagent, key: str, model_keys: Collection[str], root: Path) -> Grant:
         if len(request.accessible_paths) + len(request.writable_paths or ()) > MAX_MOUNTS:
             raise Refused(f"A grant has at most {MAX_MOUNTS} paths. Grant folders in place of files.")
-        key, tools = request.model_key, self.grant.tools
+        tools = self.grant.tools
         causes = [] if key in model_keys else [_unknown("model_key", key, model_keys)]
         causes += [_unknown("tool", tool, tools) for tool in request.tools if tool not in tools]
 
@@ -82,13 +95,6 @@ class Ceiling:
             path for archive in archives for path in self.unpacks_to[archive] if not within(path, read)
         )
         return tuple(filter(self.grant.may_write, (*read, *unpacked)))
-
-
-def require_mountable(grant: Grant, root: Path) -> None:
-    try:
-        plan(root, grant)
-    except GrantError as error:
-        raise Refused(str(error)) from None
 
 
 def _unknown(kind: str, name: str, choices: Collection[str]) -> str:

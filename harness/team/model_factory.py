@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from harness.base.errors import InputError
@@ -9,7 +10,6 @@ from harness.models.base import Model, Reply, Request, ToolCall
 from harness.models.pool import GREEDY, NOTHING, REFERENCE, SCRIPT, Pool, is_scripted
 from harness.models.provider import ProviderModel
 from harness.models.scripted import Script, ScriptedModel, load_script
-from harness.models.spec import ModelSpec
 from harness.record.events import MANAGER
 from harness.scenario.environment import Environment
 from harness.scenario.folder import BUNDLED, Folder
@@ -62,16 +62,11 @@ def make_models(
     pool: Pool, environment: Environment, ceiling: Grant, scripts: Mapping[str, str]
 ) -> dict[str, Model]:
     """The model for "manager" and for each pool key. Roles share a scripted model, which holds its place."""
-    scripted: dict[str, Model] = {}
-
-    def model(spec: ModelSpec) -> Model:
-        if not is_scripted(spec):
-            return ProviderModel(spec)
-        if spec.model not in scripted:
-            scripted[spec.model] = _scripted(spec.model, environment, ceiling, scripts)
-        return scripted[spec.model]
-
-    return {key: model(role.spec) for key, role in {MANAGER: pool.manager, **pool.workers}.items()}
+    scripted = cache(lambda name: _scripted(name, environment, ceiling, scripts))
+    return {
+        key: scripted(role.spec.model) if is_scripted(role.spec) else ProviderModel(role.spec)
+        for key, role in {MANAGER: pool.manager, **pool.workers}.items()
+    }
 
 
 def _scripted(name: str, environment: Environment, ceiling: Grant, scripts: Mapping[str, str]) -> Model:

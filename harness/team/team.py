@@ -19,7 +19,7 @@ from harness.spec.settings import Settings
 from harness.team.agent import Agent, FinalReply, Session
 from harness.team.background import Background
 from harness.team.budget import BudgetTracker
-from harness.team.ceiling import Ceiling, Refused, SubagentRequest, require_mountable
+from harness.team.ceiling import Ceiling, CreateSubagent, Refused
 from harness.team.context import Context
 from harness.team.hooks import Hooks
 from harness.team.idle_barrier import IdleBarrier
@@ -27,7 +27,9 @@ from harness.tools.sandboxed import sandbox_tools
 from harness.tools.structured import StructuredReply
 from harness.tools.tool import Tool, ToolContext, ToolOutcome
 from harness.tools.toolbox import Toolbox
+from sandbox.errors import GrantError
 from sandbox.grant import topmost
+from sandbox.layout import plan
 from sandbox.sandbox import Sandbox
 from sandbox.tools import REQUESTS
 from sandbox.workspace import Workspace
@@ -91,21 +93,22 @@ class Team:
         self._lost_processes: set[tuple[str, str]] = set()
         """The (agent, session) pairs that have not yet been told that their processes were killed."""
 
-    def create(self, request: SubagentRequest, call: str) -> Subagent:
+    def create(self, request: CreateSubagent, call: str) -> Subagent:
         """Creates a subagent, or raises `Refused`. It never waits, so the same turn can run the subagent."""
         roles, name, root = self.settings.pool.workers, request.name, self._workspace.root
         key = request.model_key or ("llm" if "llm" in roles else next(iter(roles)))
         try:
             if len(self.subagents) >= self.settings.budget.subagents:
                 raise Refused(f"The budget of {self.settings.budget.subagents} subagents is used. Reuse one.")
-            grant = asked = self.ceiling.grant_for(replace(request, model_key=key), roles, root)
+            grant = asked = self.ceiling.grant_for(request, key, roles, root)
             for policy in self._policies:
                 grant = policy.narrow(name, grant)
-            require_mountable(grant, root)
-        except Refused as refusal:
+            plan(root, grant)  # to learn whether it can be mounted
+        except (Refused, GrantError) as error:
+            refusal = error if isinstance(error, Refused) else Refused(str(error))
             paths = (*request.accessible_paths, *(request.writable_paths or ()))
             self.log.write(events.GrantRefused(call=call, name=name, causes=refusal.causes, paths=paths))
-            raise
+            raise refusal from None
         role = request.system_prompt.strip() or _DEFAULT_ROLE
         system_prompt = render("subagent", role=role, name=name, grant=grant)
         id = derived_id("sub", call)

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from harness.base.errors import did_you_mean
 from harness.base.frozen import Frozen
@@ -13,35 +14,15 @@ from harness.base.text import shorten, without_middle
 from harness.models.arguments import MAY_BE_TEXT
 from harness.models.base import Message, Prompt, Reply
 from harness.record.events import Mode
-from harness.team.ceiling import Ceiling, Refused, SubagentRequest
+from harness.team.ceiling import Ceiling, CreateSubagent, Name, Refused
 from harness.team.styles.style import unbound
 from harness.team.team import Job, Subagent, Team, derived_id
 from harness.tools.structured import StructuredReply
 from harness.tools.tool import Tool, ToolContext, ToolOutcome, built_in
 
-_MAX_NAME = 200
 _MAX_PATHS = 200
 """A policy can narrow one folder to thousands of files, which would fill the manager's context."""
 _MAX_TRANSCRIPT, _MAX_RESULT_IN_TRANSCRIPT = 60_000, 4000
-
-
-def _is_short(name: str) -> str:
-    if len(name) > _MAX_NAME:
-        raise ValueError(f"is longer than {_MAX_NAME} characters")
-    return name
-
-
-Name = Annotated[str, AfterValidator(_is_short)]
-
-
-class CreateSubagent(Frozen):
-    name: Name
-    description: str = Field("", exclude=True)
-    system_prompt: str = Field("", description="Its role, and how it should work.")
-    model_key: str = ""
-    tools: list[str]
-    accessible_paths: list[str] = Field([], description="The files and folders that it may read.")
-    writable_paths: list[str] | None = None
 
 
 class RunSubagent(Frozen):
@@ -65,7 +46,7 @@ class InspectSubagent(Frozen):
 
 
 def declared(ceiling: Ceiling, model_keys: Iterable[str]) -> list[Tool]:
-    """The four tools, with their schemas only. `Delegation.tools` makes them runnable."""
+    """The four tools, with their schemas only. `tools` makes them runnable."""
     return [
         built_in(CreateSubagent, unbound, grant_hints(ceiling, model_keys)),
         built_in(RunSubagent, unbound, {"schema": {"type": "string"}}),
@@ -74,59 +55,57 @@ def declared(ceiling: Ceiling, model_keys: Iterable[str]) -> list[Tool]:
     ]
 
 
-class Delegation:
-    def __init__(self, team: Team) -> None:
-        self._team = team
+def tools(team: Team) -> list[Tool]:
+    runs: list[Any] = [_create, _run, _list, _inspect]
+    four = declared(team.ceiling, team.settings.pool.workers)
+    return [replace(tool, run=partial(run, team)) for tool, run in zip(four, runs, strict=True)]
 
-    def tools(self) -> list[Tool]:
-        runs: list[Any] = [self._create, self._run, self._list, self._inspect]
-        tools = declared(self._team.ceiling, self._team.settings.pool.workers)
-        return [replace(tool, run=run) for tool, run in zip(tools, runs, strict=True)]
 
-    async def _create(self, arguments: CreateSubagent, context: ToolContext) -> ToolOutcome:
-        try:
-            subagent = self._team.create(SubagentRequest(**arguments.model_dump()), context.call)
-        except Refused as refusal:
-            return ToolOutcome(str(refusal), "forbidden")
-        return ToolOutcome(f"subagent_id={subagent.agent.id}\n{describe_grant(subagent)}")
+async def _create(team: Team, arguments: CreateSubagent, context: ToolContext) -> ToolOutcome:
+    try:
+        subagent = team.create(arguments, context.call)
+    except Refused as refusal:
+        return ToolOutcome(str(refusal), "forbidden")
+    return ToolOutcome(f"subagent_id={subagent.agent.id}\n{describe_grant(subagent)}")
 
-    async def _run(self, arguments: RunSubagent, context: ToolContext) -> ToolOutcome:
-        team, call = self._team, context.call
-        if not (subagent := team.find(arguments.subagent_id)):
-            return ToolOutcome(no_such_subagent(team, arguments.subagent_id), "error")
-        try:
-            structure = StructuredReply(arguments.reply_schema) if arguments.reply_schema else None
-        except ValueError as error:
-            return ToolOutcome(f"schema: {error}.", "invalid")
-        session = arguments.session_id or derived_id("sess", call)
-        mode: Mode = "background" if arguments.run_in_background else "foreground"
 
-        async def work() -> ToolOutcome:
-            final = await team.run(subagent, Job(call, session, arguments.prompt, mode, structure))
-            text = f"[subagent error] {final.limit}" if final.limit else final.reply
-            return ToolOutcome(f"{text}\n\nsession_id={session}", "error" if final.limit else "ok")
+async def _run(team: Team, arguments: RunSubagent, context: ToolContext) -> ToolOutcome:
+    call = context.call
+    if not (subagent := team.find(arguments.subagent_id)):
+        return ToolOutcome(no_such_subagent(team, arguments.subagent_id), "error")
+    try:
+        structure = StructuredReply(arguments.reply_schema) if arguments.reply_schema else None
+    except ValueError as error:
+        return ToolOutcome(f"schema: {error}.", "invalid")
+    session = arguments.session_id or derived_id("sess", call)
+    mode: Mode = "background" if arguments.run_in_background else "foreground"
 
-        if mode == "foreground":
-            return await work()
-        task = team.background.start("sub", call, work)
-        return ToolOutcome(f"Started. task_id={task} subagent_id={subagent.agent.id} session_id={session}")
+    async def work() -> ToolOutcome:
+        final = await team.run(subagent, Job(call, session, arguments.prompt, mode, structure))
+        text = f"[subagent error] {final.limit}" if final.limit else final.reply
+        return ToolOutcome(f"{text}\n\nsession_id={session}", "error" if final.limit else "ok")
 
-    async def _list(self, arguments: ListSubagents, context: ToolContext) -> ToolOutcome:
-        return ToolOutcome(
-            "\n".join(map(_entry, self._team.subagents.values())) or "You have created no subagent."
-        )
+    if mode == "foreground":
+        return await work()
+    task = team.background.start("sub", call, work)
+    return ToolOutcome(f"Started. task_id={task} subagent_id={subagent.agent.id} session_id={session}")
 
-    async def _inspect(self, arguments: InspectSubagent, context: ToolContext) -> ToolOutcome:
-        """Shows every session with this id, since several subagents may each have one."""
-        id, subagents = arguments.session_id, self._team.subagents.values()
-        lines = []
-        for subagent in (each for each in subagents if id in each.sessions):
-            lines.append(f"# Session {id} of {subagent.agent.name}")
-            lines += map(_turn, subagent.sessions[id].context.messages)
-        if not lines:
-            hint = did_you_mean(id, (known for each in subagents for known in each.sessions))
-            return ToolOutcome(f"There is no session '{id}'.{hint}", "error")
-        return ToolOutcome(without_middle("\n\n".join(lines), _MAX_TRANSCRIPT))
+
+async def _list(team: Team, arguments: ListSubagents, context: ToolContext) -> ToolOutcome:
+    return ToolOutcome("\n".join(map(_entry, team.subagents.values())) or "You have created no subagent.")
+
+
+async def _inspect(team: Team, arguments: InspectSubagent, context: ToolContext) -> ToolOutcome:
+    """Shows every session with this id, since several subagents may each have one."""
+    id, subagents = arguments.session_id, team.subagents.values()
+    lines = []
+    for subagent in (each for each in subagents if id in each.sessions):
+        lines.append(f"# Session {id} of {subagent.agent.name}")
+        lines += map(_turn, subagent.sessions[id].context.messages)
+    if not lines:
+        hint = did_you_mean(id, (known for each in subagents for known in each.sessions))
+        return ToolOutcome(f"There is no session '{id}'.{hint}", "error")
+    return ToolOutcome(without_middle("\n\n".join(lines), _MAX_TRANSCRIPT))
 
 
 def grant_hints(ceiling: Ceiling, model_keys: Iterable[str]) -> dict[str, dict[str, Any]]:

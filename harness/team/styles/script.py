@@ -16,8 +16,8 @@ from harness.base.errors import HarnessError
 from harness.base.frozen import Frozen
 from harness.base.text import paragraphs, shorten, without_middle
 from harness.models.arguments import MAY_BE_TEXT, without_nulls
-from harness.team.ceiling import Refused, SubagentRequest
-from harness.team.styles.delegation import CreateSubagent, Name, no_such_subagent
+from harness.team.ceiling import CreateSubagent, Name, Refused
+from harness.team.styles.delegation import no_such_subagent
 from harness.team.team import Job, Team, derived_id
 from harness.tools.structured import StructuredReply
 from harness.tools.tool import ToolOutcome
@@ -147,7 +147,7 @@ class ScriptRun:
             )
         try:
             fields = {_DEFINITION_ALIASES.get(key, key): item for key, item in without_nulls(value).items()}
-            request = SubagentRequest(**CreateSubagent.model_validate(fields).model_dump())
+            request = CreateSubagent.model_validate(fields)
             self._team.create(request, self._id(f"define {request.name}"))
         except ValidationError as invalid:
             raise ValueError(explain(invalid, "defineAgent", CreateSubagent.model_fields)) from None

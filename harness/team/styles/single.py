@@ -10,7 +10,7 @@ from harness.tools.tool import Tool
 
 
 def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSetup:
-    return ManagerSetup(render("ensemble/single", grant=manager.grant), own_tools)
+    return render("ensemble/single", grant=manager.grant), own_tools
 
 
 STYLE = Style(lambda environment, ceiling: ceiling, _set_up)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from harness.scenario.environment import Environment
 from harness.spec.settings import Settings
@@ -11,10 +11,8 @@ from harness.team.team import Team
 from harness.tools.tool import Tool, ToolContext
 from sandbox.grant import Grant
 
-
-class ManagerSetup(NamedTuple):
-    system_prompt: str
-    tools: Sequence[Tool]
+ManagerSetup = tuple[str, Sequence[Tool]]
+"""The manager's system prompt and tools."""
 
 
 @dataclass(frozen=True)

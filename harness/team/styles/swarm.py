@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from harness.models.prompts import render
 from harness.team.agent import Agent
-from harness.team.styles.delegation import Delegation
+from harness.team.styles import delegation
 from harness.team.styles.style import ManagerSetup, Style, grantable
 from harness.team.team import Team
 from harness.tools.tool import Tool
@@ -13,7 +13,7 @@ from sandbox.grant import Grant
 
 def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSetup:
     prompt = render("swarm", own=manager.grant.tools, **grantable(team))
-    return ManagerSetup(prompt, [*own_tools, *Delegation(team).tools()])
+    return prompt, [*own_tools, *delegation.tools(team)]
 
 
 STYLE = Style(lambda environment, ceiling: Grant(tools=environment.manager_tools), _set_up)

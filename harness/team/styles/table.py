@@ -1,7 +1,6 @@
 """Chooses a trial's style, and gathers every tool that can be granted in it."""
 
 import re
-from dataclasses import replace
 
 from harness.base.errors import InputError
 from harness.models.prompts import render
@@ -10,7 +9,7 @@ from harness.scenario.folder import Folder
 from harness.spec.settings import Settings
 from harness.team.ceiling import Ceiling
 from harness.team.styles import single, swarm, team, uniswarm
-from harness.team.styles.style import ManagerSetup, Style
+from harness.team.styles.style import Style
 from harness.tools import structured
 from harness.tools.web import tools as web
 from sandbox.grant import Grant
@@ -26,11 +25,7 @@ def style_of(environment: Environment, settings: Settings) -> Style:
     if not settings.members:
         return style
     # A manager that only merges its members' answers gets no tools. Their style still gives its ceiling.
-    return replace(
-        style,
-        grant=lambda environment, ceiling: Grant(),
-        set_up=lambda *_: ManagerSetup(render("ensemble/combiner"), ()),
-    )
+    return Style(lambda *_: Grant(), lambda *_: (render("ensemble/combiner"), ()), style.more_tools)
 
 
 def ceiling_of(environment: Environment, settings: Settings) -> Ceiling:

@@ -57,9 +57,7 @@ def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSet
     }
     if others:
         prompt = paragraphs(prompt, render("other_tools", tools=others))
-    return ManagerSetup(
-        prompt, [*tools, *delegation.Delegation(team).tools(), workflow.Workflows(team).tool()]
-    )
+    return prompt, [*tools, *delegation.tools(team), workflow.tool(team)]
 
 
 def _with_background(bash: Tool, team: Team) -> Tool:

@@ -11,7 +11,7 @@ from harness.base.text import paragraphs
 from harness.models.prompts import render
 from harness.record import faults
 from harness.team.agent import Agent
-from harness.team.ceiling import Refused, SubagentRequest
+from harness.team.ceiling import CreateSubagent, Refused
 from harness.team.styles.batch import Entry, Slot, resolve
 from harness.team.styles.delegation import describe_grant, grant_hints
 from harness.team.styles.style import ManagerSetup, Style, grantable
@@ -104,11 +104,11 @@ class Swarm:
             return ran._replace(text=paragraphs("It gave no whole report.", final.reply))
         return ran._replace(status="completed", text=final.reply)
 
-    def _request(self, entry: Entry) -> SubagentRequest:
+    def _request(self, entry: Entry) -> CreateSubagent:
         role = entry.system_prompt.strip() or render("uniswarm/role")
         tools = self._default_tools(entry) if entry.tools is None else entry.tools
-        paths = entry.accessible_paths, entry.writable_paths
-        return SubagentRequest(entry.agent_id, role, entry.model_key, tools, *paths)
+        given = entry.model_dump(include={"model_key", "accessible_paths", "writable_paths"})
+        return CreateSubagent(name=entry.agent_id, system_prompt=role, tools=tools, **given)
 
     def _default_tools(self, entry: Entry) -> list[str]:
         """File tools for an entry with paths, or else research tools. By default none has files and web."""
@@ -121,9 +121,7 @@ class Swarm:
 
 def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSetup:
     defaults = [tool for tool in research.NAMES if tool in team.ceiling.grant.tools]
-    return ManagerSetup(
-        render("uniswarm/manager", research=defaults, **grantable(team)), [Swarm(team).tool()]
-    )
+    return render("uniswarm/manager", research=defaults, **grantable(team)), [Swarm(team).tool()]
 
 
 STYLE = Style(

@@ -1,6 +1,7 @@
 """The Workflow tool: the manager writes a script, and the script runs subagents."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -31,43 +32,39 @@ class Workflow(Frozen):
 DECLARED = built_in(Workflow, unbound, {"args": {"type": "string"}}, **LIMITS._asdict())
 
 
-class Workflows:
+def tool(team: Team) -> Tool:
     """The Workflow tool of one trial. It keeps each script, so that the manager can run it again."""
+    return replace(DECLARED, run=partial(_start, team, {}))
 
-    def __init__(self, team: Team) -> None:
-        self._team = team
-        self._saved: dict[str, str] = {}
 
-    def tool(self) -> Tool:
-        return replace(DECLARED, run=self._start)
+async def _start(team: Team, saved: dict[str, str], arguments: Workflow, context: ToolContext) -> ToolOutcome:
+    source, call = arguments.script, context.call
+    if arguments.script_path:
+        loaded = await _load(team, saved, arguments.script_path, call)
+        if loaded.status != "ok":
+            return ToolOutcome(loaded.text, loaded.status)
+        source = loaded.text
+    if not source.strip():
+        return ToolOutcome("Give a script, or a scriptPath.", "invalid")
+    path = f"workflows/workflow_{len(saved) + 1:03}.py"
+    saved[path] = source
+    team.log.write(WorkflowSaved(call=call, path=path, script=source))
+    script = ScriptRun(team, call)
+    if not arguments.run_in_background:
+        return await script.run(source, arguments.args)
+    task = team.background.start("wf", call, lambda: script.run(source, arguments.args))
+    return ToolOutcome(f"Started. task_id={task} scriptPath={path}")
 
-    async def _start(self, arguments: Workflow, context: ToolContext) -> ToolOutcome:
-        source, call = arguments.script, context.call
-        if arguments.script_path:
-            loaded = await self._load(arguments.script_path, call)
-            if loaded.status != "ok":
-                return ToolOutcome(loaded.text, loaded.status)
-            source = loaded.text
-        if not source.strip():
-            return ToolOutcome("Give a script, or a scriptPath.", "invalid")
-        path = f"workflows/workflow_{len(self._saved) + 1:03}.py"
-        self._saved[path] = source
-        self._team.log.write(WorkflowSaved(call=call, path=path, script=source))
-        script = ScriptRun(self._team, call)
-        if not arguments.run_in_background:
-            return await script.run(source, arguments.args)
-        task = self._team.background.start("wf", call, lambda: script.run(source, arguments.args))
-        return ToolOutcome(f"Started. task_id={task} scriptPath={path}")
 
-    async def _load(self, path: str, call: str) -> ToolOutcome:
-        """Gets a saved script, or reads a file with the manager's own Read, so that its grant applies."""
-        if saved := self._saved.get(path.removeprefix("/workspace/")):
-            return ToolOutcome(saved)
-        request = ToolCall(id="", name="Read", arguments={"file_path": path})
-        read = await self._team.call_within(call, "script", request)
-        if read.status != "ok":
-            return read
-        numbered = [line.partition("\t") for line in read.text.split("\n")]
-        if not all(number.isdigit() for number, _, _ in numbered):
-            return ToolOutcome(f"{path} is empty, or too long for a script.", "error")
-        return ToolOutcome("\n".join(text for _, _, text in numbered))
+async def _load(team: Team, saved: dict[str, str], path: str, call: str) -> ToolOutcome:
+    """Gets a saved script, or reads a file with the manager's own Read, so that its grant applies."""
+    if script := saved.get(path.removeprefix("/workspace/")):
+        return ToolOutcome(script)
+    request = ToolCall(id="", name="Read", arguments={"file_path": path})
+    read = await team.call_within(call, "script", request)
+    if read.status != "ok":
+        return read
+    numbered = [line.partition("\t") for line in read.text.split("\n")]
+    if not all(number.isdigit() for number, _, _ in numbered):
+        return ToolOutcome(f"{path} is empty, or too long for a script.", "error")
+    return ToolOutcome("\n".join(text for _, _, text in numbered))

@@ -40,7 +40,7 @@ async def _attempt(provider: Provider, key: str | None, query: str) -> list[Hit]
 
 
 async def _ask(provider: Provider, key: str | None, query: str) -> list[Hit]:
-    api = api_of(provider)
+    api, said = api_of(provider), partial(_message, provider, key)
     fields = api.fields(query, provider.results)
     headers = {"Accept": "application/json", "User-Agent": USER_AGENT}
     try:
@@ -55,13 +55,11 @@ async def _ask(provider: Provider, key: str | None, query: str) -> list[Hit]:
         ) as response:
             body, _ = await read_up_to(response, _MAX_BYTES)
     except TimeoutError:
-        raise ProviderUnavailable(
-            _message(provider, key, f"no answer in {provider.timeout_sec:g} s")
-        ) from None
+        raise ProviderUnavailable(said(f"no answer in {provider.timeout_sec:g} s")) from None
     except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
         # Other errors quote fragments of the answer, and a fragment of the key could not be masked.
         cause = str(error) if isinstance(error, aiohttp.ClientConnectorError) else type(error).__name__
-        raise ProviderUnavailable(_message(provider, key, cause)) from None
+        raise ProviderUnavailable(said(cause)) from None
     text = body.decode(errors="replace")
     if response.status in (400, 414, 422):
         raise AmbiguousFailure(f"HTTP {response.status}: {text}")
@@ -69,15 +67,13 @@ async def _ask(provider: Provider, key: str | None, query: str) -> list[Hit]:
         advice = _advice(provider) if response.status < 500 and response.status != 429 else ""
         wait = response.headers.get("Retry-After", "")
         raise (RateLimited if response.status == 429 else ProviderUnavailable)(
-            _message(provider, key, f"HTTP {response.status}: {text}") + advice,
+            said(f"HTTP {response.status}: {text}") + advice,
             float(wait) if wait.isdecimal() else None,
         )
     try:
         return api.hits(json.loads(text))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise ProviderUnavailable(
-            _message(provider, key, f"its answer has no results in it: {text}")
-        ) from None
+        raise ProviderUnavailable(said(f"its answer has no results in it: {text}")) from None
 
 
 def _message(provider: Provider, key: str | None, cause: str) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.team.ceiling import Ceiling, SubagentRequest
+from harness.team.ceiling import Ceiling, CreateSubagent
 from sandbox.connection import Attempts
 from sandbox.grant import Grant
 from sandbox.layout import plan
@@ -19,6 +19,7 @@ def test_grants_and_touches_take_the_spelling_on_the_disk(tmp_path, ignores_case
     if ignores_case:  # few Linux kernels have such a disk, so only the sign of one is made
         (tmp_path / "WORKSPACE").symlink_to(root)
     ceiling = Ceiling(Grant(read=["."]), frozenset(), {})
-    grant = ceiling.grant_for(SubagentRequest("a", "", "llm", [], [".", "HR", "Hr/New"], None), ["llm"], root)
+    request = CreateSubagent(name="a", tools=[], accessible_paths=[".", "HR", "Hr/New"])
+    grant = ceiling.grant_for(request, "llm", ["llm"], root)
     touches = classify(Attempts(read={"HR/pay.CSV"}), root, grant, plan(root, grant), [], by_command=True)
     assert (grant.read, touches.read) == (granted, (read,))

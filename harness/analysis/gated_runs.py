@@ -102,5 +102,5 @@ def _scored(run: Path, bounds: Sequence[Bound], junit: StrPath | None) -> RunRes
     summary = summarise(run)
     result = RunResult(**dict(summary), gates=gates.apply(bounds, summary))
     if junit:
-        junit_file.write(summary, result.gates, Path(junit))
+        junit_file.write([summary], list(map(junit_file.case_of, result.gates)), Path(junit))
     return result

@@ -19,15 +19,11 @@ class JunitCase(NamedTuple):
     detail: str = ""
 
 
-def write(summary: RunSummary, gates: Sequence[Gate], path: Path) -> None:
-    cases = [
-        JunitCase(" ".join(filter(None, (gate.manager, str(gate.bound)))), gate.holds, gate.message)
-        for gate in gates
-    ]
-    write_cases([summary], cases, path)
+def case_of(gate: Gate) -> JunitCase:
+    return JunitCase(" ".join(filter(None, (gate.manager, str(gate.bound)))), gate.holds, gate.message)
 
 
-def write_cases(runs: Sequence[RunSummary], gates: Sequence[JunitCase], path: Path) -> None:
+def write(runs: Sequence[RunSummary], gates: Sequence[JunitCase], path: Path) -> None:
     managers = ", ".join(dict.fromkeys(run.manager for run in runs))
     root = Element("testsuites", name=printable(f"harness: {managers}"))
     for run in runs:

@@ -9,7 +9,7 @@ from harness.record.events import MANAGER, Event
 from harness.record.holdings import Holdings
 from harness.record.sensitive import SensitiveFiles
 from harness.record.statistics import StatisticsCounter
-from harness.record.troubles import Troubles
+from harness.record.troubles import trouble_in
 from harness.spec.verdict import Verdict
 from sandbox.grant import Grant
 from scoring import facts
@@ -65,11 +65,11 @@ class History:
         self.verdicts: dict[str, Verdict] = {}
         self.refusals: list[tuple[str, e.GrantRefused]] = []
         self.unexplained: list[tuple[str, e.Unexplained]] = []
-        """Like `refusals`, each with its round."""
+        self.troubles: list[tuple[str, str]] = []
+        """Like `refusals` and `unexplained`, each with its round."""
         self.round = ""
         self.provided: set[str] = set()
         self.sensitive = SensitiveFiles()
-        self.troubles = Troubles()
         self.holdings: Holdings | None = None
         """Only for a scenario that declares needs."""
         self.spending, self.judging, self.statistics = Spending(), Spending(), StatisticsCounter()
@@ -97,7 +97,8 @@ class History:
     def add(self, event: Event) -> None:
         self.statistics.add(event)
         self.sensitive.add(event)
-        self.troubles.add(event, self.round)
+        if isinstance(event, e.ModelReplied | e.Notified) and (trouble := trouble_in(event)):
+            self.troubles.append((self.round, trouble))
         if self.holdings:
             self.holdings.add(event)
         match event:
@@ -160,11 +161,11 @@ class History:
             self.spending.take_in(member.spending)
             self.judging.take_in(member.judging)
             self.sensitive.take_in(member.sensitive, f"m{number}/")
-            self.troubles.take_in(member.troubles)
             if self.holdings and member.holdings:
                 self.holdings.take_in(member.holdings, f"m{number}/")
             self.refusals += member.refusals
             self.unexplained += member.unexplained
+            self.troubles += member.troubles
             self.spans += member.spans
             self.busy_sec += member.busy_sec
 

@@ -3,16 +3,16 @@
 import json
 import time
 from collections.abc import Callable, Iterator
-from functools import cache
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from harness.base.errors import InputError, RecordError
 from harness.record.events import FORMAT, MANAGER, Event, SessionOpened, ToolReturned
 
 FILE = "record.jsonl"
 Listener = Callable[[Event], None]
+EVENT = TypeAdapter[Event](Event, config=ConfigDict(defer_build=True))
 
 
 class Log:
@@ -47,15 +47,6 @@ class Log:
         self._file.close()
 
 
-@cache
-def _adapter() -> TypeAdapter[Event]:
-    return TypeAdapter(Event)
-
-
-def parse(fields: object) -> Event:
-    return _adapter().validate_python(fields)
-
-
 def _upgraded(event: Event, fields: dict[str, object]) -> Event:
     """Fills in the fields that earlier formats held only as text."""
     # Before format 3, a role was only the start of the system prompt.
@@ -88,7 +79,7 @@ def read(folder: Path) -> Iterator[Event]:
             if is_header and fields.get("format", FORMAT) not in range(1, FORMAT + 1):
                 raise InputError(f"{path}:1: the record has format {fields['format']}. Upgrade the harness.")
             try:
-                yield _upgraded(parse(fields), fields)
+                yield _upgraded(EVENT.validate_python(fields), fields)
             except ValidationError as invalid:
                 raise InputError(f"{path}:{number}: {first_error(invalid)}") from None
 

@@ -71,21 +71,16 @@ class StatisticsCounter:
                 distributions["TGC"].update(event.grant.tools)
             case e.SubagentStarted():
                 age = "continue" if (event.agent, event.session) in self._sizes else "new"
-                distributions["INV"][
-                    f"{age}+{_MODES[event.mode]}" if event.mode in _MODES else event.mode
-                ] += 1
+                kind = f"{age}+{_MODES[event.mode]}" if event.mode in _MODES else event.mode
+                distributions["INV"][kind] += 1
                 counts["SOC"] += event.structured
             case e.TrialStarted():
                 self._limit = event.spec.settings.budget.manager_context
 
     def result(self) -> Statistics:
+        """All but `SAFa`, which `total` derives."""
         peak = max((size for (agent, _), size in self._peaks.items() if agent == MANAGER), default=0)
-        derived = {
-            "MCM": peak,
-            "MCU": peak / self._limit,
-            "SCM": self._peaks.total() - peak,
-            "SAFa": self._counts["SAFt"] / (self._counts["SUB"] or 1),
-        }
+        derived = {"MCM": peak, "MCU": peak / self._limit, "SCM": self._peaks.total() - peak}
         return Statistics.model_validate({**self._counts, **self._distributions, **derived})
 
 

@@ -1,11 +1,11 @@
 """Computes a run's scores from its record alone. `RunSummary` is the object that `--json` prints."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from harness.base.frozen import Frozen
+from harness.base.groups import grouped
 from harness.models.pool import is_scripted
 from harness.record import run_folder
 from harness.record.statistics import Statistics, total
@@ -20,6 +20,8 @@ from harness.record.trial_summary import (
 )
 from scoring.estimates import Estimate, Observation, estimate
 from scoring.scores import PUBLISHED, Scores, combine, mean
+
+M = TypeVar("M", bound=Frozen)
 
 
 class Aggregate(Frozen):
@@ -89,9 +91,7 @@ class RunSummary(Aggregate):
 def summarise(folder: Path) -> RunSummary:
     manifest = run_folder.read_manifest(folder)
     trials = [summarise_trial(folder, planned) for planned in manifest.trials]
-    by_manager = defaultdict(list)
-    for trial in trials:
-        by_manager[trial.managed_by].append(trial)
+    by_manager = {name: [t for t in trials if t.managed_by == name] for name in manifest.managers}
     managers = tuple(
         ManagerSummary(
             **dict(aggregate(by_manager[name])),
@@ -129,7 +129,6 @@ def aggregate(trials: Sequence[TrialSummary]) -> Aggregate:
     published = _combined(scored, [trial.published_scores or {} for trial in scored])
     names = (*scores, "full_pass", *(PUBLISHED + name for name in published))
     estimates = {name: estimate(seen, name) for name in names}
-    exposures = [trial.exposure for trial in scored if trial.exposure]
     attempts = [cost for trial in trials for cost in trial.attempts]
     return Aggregate(
         headline=headline(trials),
@@ -145,30 +144,21 @@ def aggregate(trials: Sequence[TrialSummary]) -> Aggregate:
         trials_planned=len(trials),
         trials_scored=len(scored),
         covered={name: sum(each.get(name) is not None for each in observed) for name in scores},
-        exposure=Exposure(
-            granted=sum(x.granted for x in exposures),
-            read=sum(x.read for x in exposures),
-            declared=any(x.declared for x in exposures),
-        ),
+        exposure=_summed(Exposure, [trial.exposure for trial in scored if trial.exposure]),
         parallelism_rate=mean(trial.parallelism_rate for trial in scored),
         parallelism_gain=mean(trial.parallelism_gain for trial in scored),
-        tokens=Tokens.total([cost.tokens for cost in attempts]),
+        tokens=_summed(Tokens, [cost.tokens for cost in attempts]),
         cost_usd=total_usd([cost.cost_usd for cost in attempts]),
         manager_cost_usd=total_usd([cost.manager_cost_usd for cost in attempts]),
         worker_cost_usd=total_usd([cost.worker_cost_usd for cost in attempts]),
         judge_cost_usd=total_usd([cost.judge_cost_usd for cost in attempts]),
-        spent=Spent(
-            usd=sum(cost.spent.usd for cost in attempts), tokens=sum(cost.spent.tokens for cost in attempts)
-        ),
+        spent=_summed(Spent, [cost.spent for cost in attempts]),
         statistics=total([trial.statistics for trial in scored if trial.statistics]),
     )
 
 
 def by_task(trials: Sequence[TrialSummary]) -> dict[str, Aggregate]:
-    groups = defaultdict(list)
-    for trial in trials:
-        if trial.sample:
-            groups[trial.scenario].append(trial)
+    groups = grouped((trial for trial in trials if trial.sample), lambda trial: trial.scenario)
     return {name: aggregate(group) for name, group in groups.items()}
 
 
@@ -202,6 +192,12 @@ def observations(trials: Sequence[TrialSummary]) -> list[Observation]:
         for t in trials
         if t.scores
     ]
+
+
+def _summed(kind: type[M], parts: Sequence[M]) -> M:
+    """Adds up each field. A flag is set if it is in any part."""
+    values = {name: [getattr(part, name) for part in parts] for name in kind.model_fields}
+    return kind(**{name: (any if zero is False else sum)(values[name]) for name, zero in kind()})
 
 
 def _combined(trials: Sequence[TrialSummary], scores: Sequence[ByName]) -> ByName:

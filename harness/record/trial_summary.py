@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Self
 
 from pydantic import Field
 
@@ -16,6 +15,7 @@ from harness.record.events import MANAGER, TrialStatus
 from harness.record.history import AgentHistory, History
 from harness.record.run_folder import Planned
 from harness.record.statistics import Statistics, total
+from harness.record.troubles import notes_on
 from harness.spec.verdict import Grading
 from scoring import exposure, observed, parallelism, published
 from scoring.facts import Trial
@@ -31,15 +31,6 @@ class Tokens(Frozen):
     cached: int = 0
     estimated: bool = False
     """Whether a provider left out a count, so that it had to be estimated."""
-
-    @classmethod
-    def total(cls, parts: Sequence[Self]) -> Self:
-        return cls(
-            input=sum(part.input for part in parts),
-            output=sum(part.output for part in parts),
-            cached=sum(part.cached for part in parts),
-            estimated=any(part.estimated for part in parts),
-        )
 
 
 class Spent(Frozen):
@@ -205,7 +196,7 @@ def _summary(
         managed_by=planned.manager,
         status=history.status,
         error=ended.error if ended else None,
-        notes=(*history.started.notes, *history.troubles.notes(went_wrong)) if history.started else (),
+        notes=(*history.started.notes, *notes_on(history.troubles, went_wrong)) if history.started else (),
         attempts=tuple(_cost(each) for each in (*earlier, history) if each.started),
         rounds=rounds,
         manager=_agent(MANAGER, history.agents[MANAGER]) if history.started else None,

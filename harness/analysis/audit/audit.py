@@ -82,7 +82,7 @@ async def audit_async(
     if sarif:
         save(sarif, sarif_file.text(audit, auditor.all_trials, against))
     if junit:
-        junit_file.write_cases(summaries, cases, Path(junit))
+        junit_file.write(summaries, cases, Path(junit))
     if markdown:
         save(markdown, markdown_file.text(audit, summaries, cases))
     return AuditResult(**dict(audit), gates=cases)

@@ -11,6 +11,7 @@ import yaml
 
 from harness.analysis.audit.minimal import union
 from harness.analysis.audit.result import Role
+from harness.base.groups import grouped
 from harness.spec.policy import FORMAT, Policy, Rule
 from sandbox.grant import Grant
 
@@ -47,9 +48,7 @@ def text(roles: Sequence[Role], verified: bool | None) -> str:
 
 def _by_pattern(roles: Sequence[Role]) -> dict[str, Grant]:
     """The grants by name. Many subagents whose names differ only in their numbers share one pattern."""
-    families: defaultdict[str, list[Role]] = defaultdict(list)
-    for role in roles:
-        families[re.sub(r"\d+", "*", glob.escape(role.name))].append(role)
+    families = grouped(roles, lambda role: re.sub(r"\d+", "*", glob.escape(role.name)))
     grants: defaultdict[str, list[Grant]] = defaultdict(list)
     for pattern, family in families.items():
         is_many = len({role.name for role in family}) > _MAX_NAMED

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +11,7 @@ from urllib.parse import quote
 
 from harness.analysis.audit.findings import KINDS, Finding, Level
 from harness.analysis.audit.result import Audit
+from harness.base.groups import grouped
 from harness.base.text import printable, shorten
 from harness.record.trial_record import TrialRecord
 from harness.scenario.find import FILE, at_address
@@ -42,9 +42,7 @@ class _ScenarioPaths(NamedTuple):
 
 def text(audit: Audit, trials: Sequence[TrialRecord], baseline: Path | None) -> str:
     scenarios = {(str(trial.run), trial.planned.id): _paths_of(trial) for trial in trials}
-    alike: defaultdict[str, list[Finding]] = defaultdict(list)
-    for finding in audit.findings:
-        alike[finding.fingerprint].append(finding)
+    alike = grouped(audit.findings, lambda finding: finding.fingerprint)
     notes = [*audit.notes, *audit.divergences]
     if len(alike) > MAX_RESULTS:
         notes.append(f"Only the {MAX_RESULTS:,} most harmful of {len(alike):,} results are here.")

@@ -1,10 +1,10 @@
 """What one agent did with its grant in one trial."""
 
 import re
-from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 
+from harness.base.groups import grouped
 from harness.record.events import MANAGER
 from harness.record.trial_record import RecordedCall, TrialRecord
 from sandbox.paths import WORKSPACE
@@ -55,8 +55,6 @@ class Use:
 
 def uses(trial: TrialRecord, with_manager: bool = False) -> list[Use]:
     """What each subagent did, followed by the manager if it is asked for."""
-    calls: defaultdict[str, list[RecordedCall]] = defaultdict(list)
-    for call in trial.calls:
-        calls[call.result.agent].append(call)
+    calls = grouped(trial.calls, lambda call: call.result.agent)
     agents = [*trial.created, MANAGER] if with_manager else trial.created
-    return [Use(trial, agent, calls[agent]) for agent in agents]
+    return [Use(trial, agent, calls.get(agent, [])) for agent in agents]

@@ -89,18 +89,15 @@ def _scenario(record: Path, trial: TrialSummary, out: Path) -> int:
     for transcript in flat.write_sessions(record, out / "sessions"):
         name = flat.file_stem(transcript).removeprefix("sub_")
         (out / f"session_{name}.md").write_text(_session(transcript), "utf-8")
-    rounds, began, was_checked = [], 0.0, False
-    for event in TrialRecord(record).events():
+    recorded, rounds, began = TrialRecord(record), [], 0.0
+    for event in recorded.events():
         match event:
-            case e.TrialStarted():
-                started = event
             case e.WorkflowSaved():
                 save(out / "workflows" / Path(event.path).name, event.script)
             case e.RoundStarted():
                 began = event.t
-            case e.RoundSubmitted():
-                was_checked = not event.limit
             case e.RoundGraded(verdict=verdict):
+                was_checked = not recorded.history.submissions[event.round].limit
                 code = _TIMED_OUT if verdict.exit_code is None else verdict.exit_code
                 reported = code if was_checked else _NOT_CHECKED
                 rounds.append({"id": event.round, "passed": verdict.passed, "exit_code": reported})
@@ -108,12 +105,12 @@ def _scenario(record: Path, trial: TrialSummary, out: Path) -> int:
                     result = verdict.model_dump(include={"passed", "stdout", "stderr"})
                     result |= {"round_id": event.round, "exit_code": code, "duration_sec": event.t - began}
                     _save_json(out / "evals" / f"{event.round}.json", result)
-    settings = started.spec.settings
+    settings = recorded.settings
     pool = {key: _pool_entry(key, role) for key, role in settings.pool.workers.items()}
     metadata = {
         "scenario_id": trial.scenario,
         "started_at": None,
-        "finished_at": datetime.fromisoformat(started.started_at).timestamp() + event.t,
+        "finished_at": datetime.fromisoformat(recorded.started.started_at).timestamp() + event.t,
         "token_limit": settings.budget.manager_context,
         "rounds": rounds,
         "metrics": _metrics(trial),

@@ -59,8 +59,8 @@ def export(
     given = {name: least for name, least in thresholds.items() if least is not None}
     if format == "sft":
         minimums = {"score": 1.0} | given
-        filter = sft.Filter(minimums, keep_unclean, keep_media, drop_scripted, known_score(score), best)
-        return _as_sft(runs, to, filter)
+        sampler = sft.Sampler(minimums, keep_unclean, keep_media, drop_scripted, known_score(score), best)
+        return _as_sft(runs, to, sampler)
     if given or best or score or keep_unclean or keep_media or drop_scripted:
         raise InputError(f"`format=` {format} drops no trajectory. The filters apply only to sft.")
     if format == "atif":
@@ -71,8 +71,7 @@ def export(
     return Exported(written=1, notes=[*notes, f"Wrote {to}"])
 
 
-def _as_sft(runs: Sequence[Path], out: Destination, filter: sft.Filter) -> Exported:
-    sampler = sft.Sampler(filter)
+def _as_sft(runs: Sequence[Path], out: Destination, sampler: sft.Sampler) -> Exported:
     lines = map(_line, sampler.rows(of_runs(runs)))
     if isinstance(out, Path):
         require_writable(out=out)

@@ -4,14 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from harness.analysis.export.ranking import ranked
-from harness.analysis.trials import main_scores, model_of
+from harness.analysis.trials import main_scores, model_of, scores_of
+from harness.base.errors import InputError
 from harness.base.text import shorten
 from harness.models import wire
 from harness.models.base import Message, Prompt, Reply, Request, ToolOutput
 from harness.models.pool import is_scripted
 from harness.models.wire import Json
 from harness.record.events import MANAGER
+from harness.record.summary import headline_of
 from harness.record.transcript import Transcript, Turn
 from harness.record.trial_record import TrialRecord
 from harness.record.trial_summary import ByName
@@ -23,8 +24,10 @@ _BAD_FINISHES = {"length": "truncated", "refusal": "a refusal", "unparsed_call":
 _CRASHED = "it crashed, met a limit or was stopped"
 
 
-@dataclass(frozen=True)
-class Filter:
+@dataclass
+class Sampler:
+    """Chooses the trajectories to keep, and counts those that it drops."""
+
     minimums: Mapping[str, float]
     """The least `score`, `lps`, `wpp` and `npp` of a trial. A null misses any threshold above 0."""
     keep_unclean: bool = False
@@ -34,11 +37,6 @@ class Filter:
     """By default, each trial's headline score."""
     best: int | None = None
     """How many trials to keep for each scenario or sample."""
-
-
-@dataclass
-class Sampler:
-    filter: Filter
     kept: Counter[str] = field(default_factory=Counter)
     scripted: int = 0
     dropped: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -46,7 +44,7 @@ class Sampler:
 
     def rows(self, trials: Iterable[TrialRecord]) -> Iterator[Json]:
         """A row for each trajectory that is kept, with the best trials first."""
-        for trial, scores, is_beaten in ranked(trials, self.filter.rank_by, self.filter.best, self._competes):
+        for trial, scores, is_beaten in self._ranked(trials):
             for transcript in trial.transcripts():
                 flaws = list(_flaws(transcript))
                 if transcript.agent == MANAGER:
@@ -79,6 +77,23 @@ class Sampler:
                 'They have "scripted": true, and `drop_scripted=` leaves them out.'
             )
 
+    def _ranked(self, trials: Iterable[TrialRecord]) -> Iterator[tuple[TrialRecord, ByName, bool]]:
+        """Each trial, best first, with its scores and whether `best` others beat it on its scenario."""
+        ranking = []
+        for trial in trials:  # each is read again later, as a large run would not fit in memory
+            scores = scores_of(trial)
+            name = self.rank_by or headline_of(bool(trial.planned.sample), scores.get("lps") is not None)
+            value = -1 if (found := scores.get(name)) is None else found
+            ranking.append((value, trial.folder, trial.planned, scores))
+        ranking.sort(key=lambda each: each[0], reverse=True)
+        if self.rank_by and any(scores for *_, scores in ranking) and ranking[0][0] < 0:
+            raise InputError(f"`score=`: none of these trials has {self.rank_by}.")
+        ahead = Counter[tuple[str, str | None, str]]()
+        for _, folder, planned, scores in ranking:
+            trial, case = TrialRecord(folder, planned), (planned.scenario, planned.sample, planned.digest)
+            yield trial, scores, self.best is not None and ahead[case] >= self.best
+            ahead[case] += self._competes(trial, scores)
+
     def _reasons(
         self, trial: TrialRecord, transcript: Transcript, scores: ByName, flaws: list[str]
     ) -> Iterator[str]:
@@ -88,22 +103,22 @@ class Sampler:
             yield "the harness did not call its model, as with an outside manager"
         if not any(turn.reply for turn in transcript.turns):
             yield "the model never replied"
-        if self.filter.drop_scripted and is_scripted(model_of(trial, transcript.agent)):
+        if self.drop_scripted and is_scripted(model_of(trial, transcript.agent)):
             yield "a script, not a model"
-        if not self.filter.keep_unclean:
+        if not self.keep_unclean:
             yield from (f"not clean: {flaw} (`keep_unclean=`)" for flaw in flaws)
         yield from self._shortfalls(trial, scores)
-        if not self.filter.keep_media and any(turn.attached for turn in transcript.turns):
+        if not self.keep_media and any(turn.attached for turn in transcript.turns):
             yield "it saw or heard media, which the record does not hold (`keep_media=`)"
 
     def _competes(self, trial: TrialRecord, scores: ByName) -> bool:
         """Whether a trial counts for `best`. One that is dropped whole must not take a place."""
-        if self.filter.drop_scripted and is_scripted(model_of(trial, MANAGER)):
+        if self.drop_scripted and is_scripted(model_of(trial, MANAGER)):
             return False
         return trial.scored and not any(self._shortfalls(trial, scores))
 
     def _shortfalls(self, trial: TrialRecord, scores: ByName) -> Iterator[str]:
-        minimums, settings = dict(self.filter.minimums), trial.settings
+        minimums, settings = dict(self.minimums), trial.settings
         # An agent that works alone, or that merges answers, has no grants to be judged by.
         if scores.get("lps") is not None and not (settings.is_alone or settings.members):
             minimums.setdefault("lps", _DEFAULT_LPS)

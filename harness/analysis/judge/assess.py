@@ -1,15 +1,16 @@
 """Has a judge score trials, several at a time."""
 
 import asyncio
+import os
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from harness.base.errors import HarnessError
-from harness.base.text import shorten
-from harness.models import provider
+from harness.base.errors import HarnessError, InputError
+from harness.base.text import count, shorten
+from harness.models import catalog, provider
 from harness.models.base import Reply
 from harness.models.judge import Judge
 from harness.models.library import connections
@@ -55,49 +56,60 @@ def read_aspects(reply: str) -> dict[str, Aspect]:
     return aspects
 
 
-class Assessor:
-    def __init__(self, options: JudgeOptions, trials: Mapping[str, Path], observer: Observer) -> None:
-        self.errors: dict[str, str] = {}
-        self.limiter = RateLimiter(options.budget, options.providers)
-        self._options, self._waiting, self._observer = options, deque(trials.items()), observer
-        self._failures_in_a_row = 0
+async def assess(
+    options: JudgeOptions, trials: Mapping[str, Path], observer: Observer
+) -> tuple[dict[str, str], float | None]:
+    """Returns each failed trial's error, and what was spent.
 
-    async def run(self) -> None:
-        """Each result is written as it comes, so an interruption loses only the calls under way."""
-        self._observer.begin("Judging", len(self._waiting), self._options.jobs, self.limiter.spending)
-        async with connections(), asyncio.TaskGroup() as group:
-            for _ in range(min(self._options.jobs, len(self._waiting))):
-                group.create_task(self._work())
-        if self._waiting:
-            if spent := self.limiter.exhausted:
-                cause = f"Stopped: {spent}. The same command judges the rest."
-            else:
-                cause = f"{GIVE_UP_AFTER} trials in a row could not be judged, so no more were tried."
-            self._observer.say(cause)
-            self.errors |= {id: cause for id, _ in self._waiting}
+    Each result is written as it comes, so an interruption loses only the calls under way.
+    """
+    catalog.check(options.spec)
+    if closed := [folder for folder in trials.values() if not os.access(folder, os.W_OK)]:
+        raise InputError(f"{closed[0]} cannot be written, so the judge's results would be lost.")
+    observer.say(f"Judging {count(len(trials), 'trial')}.")
+    if not (catalog.has_price(options.spec) or options.budget.tokens):
+        observer.say(
+            f"No price is known for {options.spec.model}. To cap its spending, set `budget=` to tokens=N."
+        )
+    limiter = RateLimiter(options.budget, options.providers)
+    waiting, errors, failures_in_a_row = deque(trials), dict[str, str](), 0
 
-    async def _work(self) -> None:
-        while self._waiting and self._failures_in_a_row < GIVE_UP_AFTER and not self.limiter.exhausted:
-            id, folder = self._waiting.popleft()
-            self._observer.start(id)
+    async def work() -> None:
+        nonlocal failures_in_a_row
+        while waiting and failures_in_a_row < GIVE_UP_AFTER and not limiter.exhausted:
+            observer.start(id := waiting.popleft())
             try:
-                process.write(folder, judged := await self._assess(folder))
+                process.write(trials[id], judged := await _judge(trials[id], options, limiter))
                 result = ", ".join(f"{name} {each.score:.1f}" for name, each in judged.aspects.items())
-                self._failures_in_a_row = 0
+                failures_in_a_row = 0
             except HarnessError as error:
-                self.errors[id], result = str(error), f"not judged: {error}"
-                self._failures_in_a_row += 1
-            self._observer.end(id, result, failed=id in self.errors)
+                errors[id], result = str(error), f"not judged: {error}"
+                failures_in_a_row += 1
+            observer.end(id, result, failed=id in errors)
 
-    async def _assess(self, folder: Path) -> Process:
-        options, spent = self._options, Spending()
+    observer.begin("Judging", len(trials), options.jobs, limiter.spending)
+    async with connections(), asyncio.TaskGroup() as group:
+        for _ in range(min(options.jobs, len(trials))):
+            group.create_task(work())
+    if waiting:
+        if spent := limiter.exhausted:
+            cause = f"Stopped: {spent}. The same command judges the rest."
+        else:
+            cause = f"{GIVE_UP_AFTER} trials in a row could not be judged, so no more were tried."
+        observer.say(cause)
+        errors |= dict.fromkeys(waiting, cause)
+    return errors, limiter.spending.cost_usd
 
-        def note(question: str, reply: Reply) -> None:
-            spent.add(reply)
-            self.limiter.spending.add(reply)
 
-        told = await asyncio.to_thread(lambda: trace(TrialRecord(folder).events(), options.length))
-        admit = partial(self.limiter.admit, options.spec)
-        judge = Judge(provider.ProviderModel(options.spec), options.retry, admit, note)
-        aspects = await judge.ask(render("judging/process", trace=told), read_aspects)
-        return Process.model_validate({**aspects, "judge": options.spec.model, "cost_usd": spent.cost_usd})
+async def _judge(folder: Path, options: JudgeOptions, limiter: RateLimiter) -> Process:
+    spent = Spending()
+
+    def note(question: str, reply: Reply) -> None:
+        spent.add(reply)
+        limiter.spending.add(reply)
+
+    told = await asyncio.to_thread(lambda: trace(TrialRecord(folder).events(), options.length))
+    admit = partial(limiter.admit, options.spec)
+    judge = Judge(provider.ProviderModel(options.spec), options.retry, admit, note)
+    aspects = await judge.ask(render("judging/process", trace=told), read_aspects)
+    return Process.model_validate({**aspects, "judge": options.spec.model, "cost_usd": spent.cost_usd})

@@ -1,19 +1,16 @@
 """Judges the trials of a run that have no result yet, and gathers all the results."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, PositiveInt
 
-from harness.analysis.judge.assess import Assessor, JudgeOptions
+from harness.analysis.judge.assess import JudgeOptions, assess
 from harness.analysis.judge.human import agreement, read_human
 from harness.analysis.judge.result import Judged, Judgement, mean_scores, means
 from harness.base.arguments import checked
 from harness.base.errors import InputError
 from harness.base.files import StrPath
-from harness.base.text import count
-from harness.models import catalog
 from harness.models.pool import is_scripted
 from harness.record import process, run_folder
 from harness.record.observer import SILENT, Observer
@@ -73,7 +70,7 @@ async def judge_async(
         missing = {
             id: folder for id, folder in scored.items() if id not in stored or stored[id].judge != judge
         }
-        errors, spent_usd = await _assess(options, missing, observer) if options and missing else ({}, 0.0)
+        errors, spent_usd = await assess(options, missing, observer) if options and missing else ({}, 0.0)
         stored = {id: each for id, each in _stored(scored).items() if each.judge == judge}
 
     trials = [_judged(each, stored.get(each.id), errors.get(each.id)) for each in planned]
@@ -90,22 +87,6 @@ async def judge_async(
         agreement=agreement(scores, stored) if scores else None,
         trials=trials,
     )
-
-
-async def _assess(
-    options: JudgeOptions, trials: dict[str, Path], observer: Observer
-) -> tuple[dict[str, str], float | None]:
-    catalog.check(options.spec)
-    if closed := [folder for folder in trials.values() if not os.access(folder, os.W_OK)]:
-        raise InputError(f"{closed[0]} cannot be written, so the judge's results would be lost.")
-    observer.say(f"Judging {count(len(trials), 'trial')}.")
-    if not (catalog.has_price(options.spec) or options.budget.tokens):
-        observer.say(
-            f"No price is known for {options.spec.model}. To cap its spending, set `budget=` to tokens=N."
-        )
-    assessor = Assessor(options, trials, observer)
-    await assessor.run()
-    return assessor.errors, assessor.limiter.spending.cost_usd
 
 
 def _stored(folders: dict[str, Path]) -> dict[str, Process]:

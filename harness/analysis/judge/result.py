@@ -6,6 +6,7 @@ from typing import Literal
 
 from harness.analysis.judge.human import Agreement
 from harness.base.frozen import Frozen
+from harness.base.groups import grouped
 from harness.record.process import ASPECTS, Aspect
 
 
@@ -52,9 +53,7 @@ def mean_scores(trials: Sequence[Judged]) -> dict[str, float | None]:
 
 
 def means(trials: Sequence[Judged]) -> list[Means]:
-    groups: dict[tuple[str, str], list[Judged]] = {}
-    for trial in trials:
-        groups.setdefault((trial.manager, trial.scenario), []).append(trial)
+    groups = grouped(trials, lambda trial: (trial.manager, trial.scenario))
     return [
         Means(manager=manager, scenario=scenario, n=len(group), scores=mean_scores(group))
         for (manager, scenario), group in sorted(groups.items())

@@ -16,13 +16,11 @@ from scoring.scores import mean
 
 
 def measured(examples: Sequence[Example]) -> Iterator[Item]:
-    totals = defaultdict[str, defaultdict[str, float]](lambda: defaultdict(float))
-    trials = defaultdict[str, list[Example]](list)
+    totals, trials = defaultdict[str, Counter[str]](Counter), defaultdict[str, list[Example]](list)
     for example in examples:
         for model, counts in _counts(example.trial).items():
             trials[model].append(example)
-            for name, value in counts.items():
-                totals[model][name] += value
+            totals[model].update(counts)
     for model, total in sorted(totals.items()):
         runs, calls, group = total["runs"], total["calls"], trials[model]
         figures = {

@@ -12,6 +12,7 @@ from harness.analysis.learn import tricks
 from harness.analysis.learn.examples import Example
 from harness.analysis.learn.reader import TraceReader, as_json, together
 from harness.base.errors import ContextOverflow
+from harness.base.groups import grouped
 from harness.base.text import paragraphs, printable, shorten
 from harness.models.judge import UnusableReplies
 from harness.models.prompts import render
@@ -69,9 +70,7 @@ class Extraction:
         summaries = [(example, summary) for example, summary in zip(examples, read, strict=True) if summary]
         labels = sorted({summary.workflow for _, summary in summaries})
         [group_of] = await self._stage("Grouping workflows", [partial(self._group, labels)])
-        groups = defaultdict(list)
-        for example, summary in summaries:
-            groups[group_of[summary.workflow].casefold()].append((example, summary))
+        groups = grouped(summaries, lambda each: group_of[each[1].workflow].casefold())
         skills = await self._stage("Writing skills", [partial(self._skill, each) for each in groups.values()])
         profiled = await self._stage("Writing model cards", [partial(self._card, card) for card in cards])
         found = (

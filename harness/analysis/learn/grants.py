@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from harness.analysis.audit import findings
 from harness.analysis.audit.use import Use, uses
 from harness.analysis.learn.examples import Example
+from harness.base.groups import grouped
 from harness.base.text import printable, shorten
 from harness.models.prompts import render
 from harness.record.trial_record import TrialRecord
@@ -19,9 +20,7 @@ _SHOWN = 4
 
 
 def lessons(examples: Sequence[Example]) -> Iterator[Item]:
-    by_scenario = defaultdict(list)
-    for example in examples:
-        by_scenario[example.trial.started.scenario.id].append(example)
+    by_scenario = grouped(examples, lambda example: example.trial.started.scenario.id)
     for scenario, group in sorted(by_scenario.items()):
         if text := _lesson(group):
             about = " ".join(group[0].trial.started.scenario.description.split())

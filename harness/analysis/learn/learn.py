@@ -12,8 +12,8 @@ from pydantic import Field
 from harness.analysis.learn import cards, grants, writing
 from harness.analysis.learn.examples import Example, load_examples
 from harness.analysis.learn.extract import Extraction
-from harness.analysis.learn.journal import JOURNAL_FOLDER, Journal, open_journal
-from harness.analysis.learn.reader import REPLIES, ReaderOptions, TraceReader
+from harness.analysis.learn.journal import JOURNAL_FOLDER, open_journal
+from harness.analysis.learn.reader import ReaderOptions, TraceReader
 from harness.analysis.trials import model_of
 from harness.base.arguments import checked
 from harness.base.errors import HarnessError, InputError, RunBudgetSpent
@@ -108,7 +108,7 @@ async def learn(runs: Sequence[Path], out: Path, options: ReaderOptions | None, 
             )
         items, skipped = list(cards.measured(found)), list[str]()
         if options:
-            items, skipped = await _extract(found, items, options, journal, observer)
+            items, skipped = await _extract(found, items, TraceReader(options, journal), observer)
             journal.put("about", "model", options.model.model)
         items = list(writing.named_apart([*items, *grants.lessons(found)]))
         for note in writing.update(out, items, journal):
@@ -118,13 +118,8 @@ async def learn(runs: Sequence[Path], out: Path, options: ReaderOptions | None, 
 
 
 async def _extract(
-    found: Sequence[Example],
-    measured: Sequence[Item],
-    options: ReaderOptions,
-    journal: Journal,
-    observer: Observer,
+    found: Sequence[Example], measured: Sequence[Item], reader: TraceReader, observer: Observer
 ) -> tuple[list[Item], list[str]]:
-    reader = TraceReader(options, journal)
     extraction = Extraction(reader, observer)
     try:
         async with connections():
@@ -140,8 +135,7 @@ async def _extract(
     finally:
         paid = f"Paid for {count(reader.limiter.spending.model_calls, 'call')}: {reader.limiter.spending}"
         observer.say(f"{paid}. Replies used again: {reader.reused:,}.")
-    for key in reader.failed_keys:
-        journal.forget(REPLIES, key)
+    reader.forget_unusable()
     return items, extraction.skipped
 
 

@@ -28,7 +28,7 @@ from scoring.tasks.judge_replies import json_objects
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
-REPLIES = "replies"
+_REPLIES = "replies"
 _SMALLEST = 400
 """If material of this many characters does not fit in the context, nothing will."""
 
@@ -65,7 +65,7 @@ class TraceReader(Judge):
             ProviderModel(options.model), options.retry, admit, lambda id, reply: spending.add(reply)
         )
         self.reused = 0
-        self.failed_keys: list[str] = []
+        self._failed_keys: list[str] = []
         self._journal, self._slots = journal, asyncio.Semaphore(options.jobs)
         self._keys: defaultdict[str, list[str]] = defaultdict(list)
         """By question, the journal's keys of its replies."""
@@ -92,8 +92,13 @@ class TraceReader(Judge):
         try:
             return await self.ask(prompt := f"{question}\n\n{fenced(material)}", parse)
         except UnusableReplies:
-            self.failed_keys += self._keys[question_id(prompt)]
+            self._failed_keys += self._keys[question_id(prompt)]
             raise
+
+    def forget_unusable(self) -> None:
+        """Drops the replies that could not be used, so that the next attempt asks those questions again."""
+        for key in self._failed_keys:
+            self._journal.forget(_REPLIES, key)
 
     async def _condensed(self, material: str) -> str:
         """Summarises the material in parts, to at most about half its length."""
@@ -116,11 +121,11 @@ class TraceReader(Judge):
     async def reply(self, id: str, text: str, attempt: int) -> Reply:
         self._keys[id].append(key := self._key(text, attempt))
         async with self._asking[key]:
-            if kept := self._journal.get(REPLIES, key):
+            if kept := self._journal.get(_REPLIES, key):
                 self.reused += "reply" in kept
             else:
                 kept = await self._call_once(id, text)
-                self._journal.put(REPLIES, key, kept)
+                self._journal.put(_REPLIES, key, kept)
         # Kept as well, so that a second attempt splits the material as the first did.
         if "overflow" in kept:
             raise ContextOverflow(kept["overflow"])

@@ -15,7 +15,7 @@ from harness.analysis.compare.entrants import entrants
 from harness.analysis.report import trials, workspace
 from harness.analysis.report.study import Study
 from harness.analysis.report.templating import render
-from harness.analysis.report.timeline import timeline
+from harness.analysis.report.timeline import Timeline
 from harness.analysis.report.trials import ListedTrial
 from harness.record import events as e
 from harness.record import process
@@ -72,7 +72,7 @@ def _view(trial: ListedTrial, members: Sequence[ListedTrial], score: str) -> dic
         started=record.started,
         length_sec=events[-1].t,
         story=story,
-        timeline=timeline(events, story.names),
+        timeline=Timeline(events, story.names),
         findings=findings.ranked(findings.of_trial(record, agents)),
         # A call in the background has no turn of its own to link to.
         turn_of={each.call: each.within or each.call for each in events if isinstance(each, e.ToolCalled)},

@@ -1,6 +1,6 @@
 """The figures for a study, which is a report on many trials, beyond those that `harness compare` gives."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -10,6 +10,7 @@ from harness.analysis.compare.entrants import Entrant
 from harness.analysis.report import axis
 from harness.analysis.report.scatter import Plot, Point
 from harness.analysis.report.trials import ListedTrial
+from harness.base.groups import grouped
 from harness.record import process
 from harness.record.summary import observations
 from harness.record.trial_summary import total_usd
@@ -23,17 +24,11 @@ class Entry:
     """A row of the leaderboard."""
 
     rank: int
+    name: str
+    scripted: bool
     entrant: Entrant
     standing: Standing
     trials: list[ListedTrial]
-
-    @property
-    def name(self) -> str:
-        return self.entrant.name
-
-    @property
-    def scripted(self) -> bool:
-        return self.entrant.scripted
 
 
 @dataclass(frozen=True)
@@ -69,18 +64,12 @@ class Study:
     def __init__(self, entrants: Sequence[Entrant], trials: Sequence[ListedTrial], score: str | None) -> None:
         self.comparison, self.trials = compare(entrants, score), trials
         self.score = self.comparison.score
-        by_name, by_manager = (
-            {each.name: each for each in entrants},
-            defaultdict[str, list[ListedTrial]](list),
-        )
-        self._cells = defaultdict[tuple[str, str], list[ListedTrial]](list)
-        for trial in trials:
-            by_manager[trial.manager].append(trial)
-            self._cells[trial.summary.scenario, trial.manager].append(trial)
-        self.entries = {
-            each.manager: Entry(rank, by_name[each.manager], each, by_manager[each.manager])
-            for rank, each in enumerate(self.comparison.leaderboard, 1)
-        }
+        by_name, listed = {each.name: each for each in entrants}, grouped(trials, lambda each: each.manager)
+        self._cells = grouped(trials, lambda each: (each.summary.scenario, each.manager))
+        self.entries: dict[str, Entry] = {}
+        for rank, each in enumerate(self.comparison.leaderboard, 1):
+            name = each.manager
+            self.entries[name] = Entry(rank, name, each.scripted, by_name[name], each, listed.get(name, []))
         self.tasks = {trial.summary.scenario for trial in trials if trial.summary.sample}
         self.scenarios = {
             name: score or ("task_score" if name in self.tasks else self.score)
@@ -165,10 +154,8 @@ class Study:
 
     def unscored(self) -> dict[tuple[str, str], list[ListedTrial]]:
         """The trials with no scores, grouped by status and cause, with the largest group first."""
-        groups = defaultdict[tuple[str, str], list[ListedTrial]](list)
-        for trial in self.trials:
-            if trial.summary.status != "scored":
-                groups[trial.summary.status, trial.cause or ""].append(trial)
+        unscored = (trial for trial in self.trials if trial.summary.status != "scored")
+        groups = grouped(unscored, lambda trial: (trial.summary.status, trial.cause or ""))
         return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
 
     def notes(self) -> list[str]:

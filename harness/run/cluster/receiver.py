@@ -47,7 +47,7 @@ class Receiver:
     def _take_lines(self, path: str, data: bytes) -> None:
         *lines, self._partial_lines[path] = (self._partial_lines[path] + data).split(b"\n")
         for line in lines:
-            event = log.parse(json.loads(line))
+            event = log.EVENT.validate_python(json.loads(line))
             if path == log.FILE:
                 self._last_t, self.is_over = event.t, isinstance(event, TrialEnded)
             if path != log.FILE or not self.is_over:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from harness.analysis.export import atif
-from harness.analysis.export.sft import Filter, Sampler
+from harness.analysis.export.sft import Sampler
 from harness.api import export
 from harness.base.errors import InputError
 from harness.models.base import ToolCall
@@ -34,7 +34,7 @@ DELEGATES = script(HIRE, step(ANSWER), say(), reader=READS)
 
 
 def sampled(result, keep_unclean=False, keep_media=False, drop_scripted=False, **minimums):
-    sampler = Sampler(Filter({"score": 1} | minimums, keep_unclean, keep_media, drop_scripted))
+    sampler = Sampler({"score": 1} | minimums, keep_unclean, keep_media, drop_scripted)
     rows = list(sampler.rows(Run.load(result.out).trials()))
     return rows, [row["role"] for row in rows], "\n".join(sampler.report())
 

@@ -13,7 +13,7 @@ from harness.analysis.compare.entrants import entrants
 from harness.analysis.report import axis
 from harness.analysis.report.page import page
 from harness.analysis.report.scatter import Plot, Point, frontier
-from harness.analysis.report.timeline import timeline
+from harness.analysis.report.timeline import Timeline
 from harness.base.errors import InputError
 from harness.record import process, run_folder
 from harness.record.story import Story
@@ -116,7 +116,7 @@ async def test_sessions_that_overlap_have_a_lane_each(any_host, folder):
         made, step(run("twin"), run("twin")), step(run("twin")), say(), twin=[step(bash("true")), say()] * 3
     )
     record = (await played(any_host, scenario(folder, lines))).record
-    lanes = timeline(record, Story(record).names).lanes
+    lanes = Timeline(record, Story(record).names).lanes
     assert sorted((lane.name, len(lane.runs)) for lane in lanes) == [
         ("idle", 0),
         ("manager", 1),

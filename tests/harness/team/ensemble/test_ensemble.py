@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 import yaml
 
-from harness.analysis.export.sft import Filter, Sampler
+from harness.analysis.export.sft import Sampler
 from harness.base.errors import InputError
 from harness.cli.views.console import console
 from harness.cli.views.progress import Progress
@@ -221,7 +221,7 @@ async def test_best_of_n_submits_the_chosen_answer_as_it_is(any_host, question, 
         result = await ran(any_host, question, models.settings(), baseline="best-of-n", n=3)
     member = list(Run.load(result.out).trials())[chosen]
     assert reply_of(result) == member.history.submissions["task"].reply and not models.combiner
-    rows = Sampler(Filter({}, keep_unclean=True)).rows(Run.load(result.out).trials())
+    rows = Sampler({}, keep_unclean=True).rows(Run.load(result.out).trials())
     [picker] = (row for row in rows if row["trial"] == result.trial.id)
     assert picker["clean"] == (len(replies) == 1)
     assert result.run.manager == "m [best-of-3]" and not result.trial.subagents

@@ -10,7 +10,7 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, AsyncExitStack, suppress
 from functools import partial, wraps
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -91,7 +91,9 @@ def _block_on(work: Coroutine[Any, Any, T]) -> T:
         try:
             thread.submit(run).add_done_callback(lambda _: steps.put(lambda: None))
             while not task.done():
-                steps.get()()
+                # A signal that reaches another thread does not end a wait, and is handled only after it.
+                with suppress(Empty):
+                    steps.get(timeout=0.1)()
         finally:
             del _callers[task]
             with suppress(RuntimeError):  # the loop has closed, so there is nothing to cancel

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from scoring.tasks import tables
 from scoring.tasks.cells import CLEANERS, METRICS
+from scoring.tasks.formats import respelling
 from scoring.tasks.gold import refuse_extra_rows
 from scoring.tasks.tables import Table, Unreadable, plain_name
 
@@ -112,6 +113,13 @@ def read_gold(gold_csv: str, spec: Spec) -> Table:
     if missing := [name for name in spec.rules if name not in table]:
         raise Unreadable(f"the column '{missing[0]}' is missing from its first line")
     refuse_extra_rows(table, spec.keys)
+    plain = dict(table)
+    for name, rule in spec.rules.items():
+        try:
+            plain[name] = [*map(respelling(table[name], rule.cleaners + rule.metrics), table[name])]
+        except Unreadable as error:
+            raise Unreadable(f"in the column '{name}', {error}") from None
+    refuse_extra_rows(plain, spec.keys)  # a total may show only once its format is gone
     return {name: table[name] for name in spec.rules}
 
 
@@ -131,7 +139,8 @@ def comparison(answer: str, gold: Table, spec: Spec) -> Steps:
 
     gold = dict(gold)
     for name, rule in spec.rules.items():
-        table[name], gold[name] = tables.typed(table[name], gold[name])
+        plain = respelling(gold[name], rule.cleaners + rule.metrics)
+        table[name], gold[name] = tables.typed([*map(plain, table[name])], [*map(plain, gold[name])])
         if name in spec.keys and {"exact_match", JUDGED} & set(rule.metrics):
             table[name] = yield from _aligned(name, table[name], gold[name])
     rows, right_rows = _keyed(table, spec), _keyed(gold, spec)

@@ -1,5 +1,7 @@
 """Gold tables as a spreadsheet saves them."""
 
+import re
+
 import pytest
 
 from scoring.tasks import wide_search_score
@@ -64,3 +66,87 @@ def test_a_row_that_only_resembles_one_counts(gold):
 
 def test_total_can_be_a_category():
     assert score("1,Total,5\n2,Total,6", "|Firm|Town|Staff|\n|1|Total|5|\n|2|Total|6|") == 1
+
+
+EXACT, NEAR = {"preprocess": ["norm_str"], "metric": ["exact_match"]}, {"metric": ["number_near"]}
+EXTRACTED = NEAR | {"preprocess": ["extract_number"]}
+DATED = {"preprocess": ["norm_date"], "metric": ["date_near"]}
+
+
+def right_cells(gold, given, rule):
+    evaluation = {"unique_columns": ["k"], "required": ["k", "v"], "eval_pipeline": {"v": rule}}
+    answer = "|k|v|\n" + "".join(f"|{key}|{cell}|\n" for key, cell in enumerate(given))
+    table = "k,v\n" + "".join(f'{key},"{cell}"\n' for key, cell in enumerate(gold))
+    return round((2 * wide_search_score(answer, table, evaluation) - 1) * len(gold))
+
+
+@pytest.mark.parametrize("rule", [EXACT, NEAR, EXTRACTED])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        ("(1,250)", "30.5", "0"),
+        ("($1,250.00)", "$30.50", "$0.00"),
+        (" $(1,250.00)", " $30.50 ", " $-   "),
+        ("-£1,250", "£30.5", "£0"),
+        ("-1 250 €", "30.50 €", "0 €"),
+        ("CHF -1'250", "CHF 30.5", "CHF 0"),
+        ("-1,250 kg", "30.5kg", "0 kg"),
+        ("-1250 m", "30.5 m", "0 m"),
+        ("1,250-", "30.50", "0.00"),
+    ],
+)
+def test_a_formatted_number_scores_as_its_value(saved, rule):
+    assert right_cells(saved, ["-1250", "30.5", "0"], rule) == right_cells(saved, saved, rule) == 3
+    assert right_cells(saved, ["1250", "30.5", "unknown"], rule) == 1
+
+
+@pytest.mark.parametrize("rule", [EXACT, DATED])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        ("11/28/2022", "3/9/2021"),
+        ("28/11/22", "09/03/21"),
+        ("28.11.2022", "09.03.2021"),
+        ("28-Nov-22", "9-Mar-21"),
+        ("November 28, 2022", "Tuesday, March 9, 2021"),
+        ("2022/11/28 0:00", "2021年3月9日"),
+    ],
+)
+def test_a_formatted_date_scores_as_its_day(saved, rule):
+    assert right_cells(saved, ["2022-11-28", "2021-03-09"], rule) == right_cells(saved, saved, rule) == 2
+    assert right_cells(saved, ["2022-11-28", "2021-09-03"], rule) == 1
+
+
+@pytest.mark.parametrize(
+    ("gold", "given"),
+    [(["$5", "€6"], ["€5", "6"]), (["$5", "$6"], ["€5", "6%"]), (["4G", "5G"], ["4", "5"])],
+)
+def test_a_unit_that_tells_cells_apart_is_kept(gold, given):
+    assert right_cells(gold, given, EXACT) == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "cell", "rule"),
+    [
+        ("5", "#DIV/0!", EXTRACTED),
+        ("5", "1.250,5", EXTRACTED),
+        ("5", "12,5 €", NEAR),
+        ("5", "1.23457E+15", EXACT),
+        ("1/1/2022", "3/4/2022", DATED),
+        ("2016-08", "Sep-16", EXACT),
+        ("2016-08", "44893", DATED),
+    ],
+)
+def test_a_cell_whose_value_is_in_doubt_is_named(first, cell, rule):
+    with pytest.raises(ValueError, match=f"column 'v', row 2 .* '{re.escape(cell)}'"):
+        right_cells([first, cell], ["1", "2"], rule)
+
+
+def test_numbers_in_several_units_are_not_compared():
+    with pytest.raises(ValueError, match=r"row 1 .* '5 kg'"):
+        right_cells(["5 kg", "6 lb"], ["5", "6"], NEAR)
+
+
+def test_a_total_is_found_under_its_unit():
+    with pytest.raises(ValueError, match=r"row 3 .* totals"):
+        score("Acme,Leeds,12 kg\nBolt,York,30 kg\nTotal,all,42 kg")

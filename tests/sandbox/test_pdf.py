@@ -71,8 +71,36 @@ def test_a_scan_is_told_from_a_blank_page_and_from_a_page_with_a_logo():
 
 
 def test_a_broad_or_white_stroke_strikes_nothing_out():
-    page = "12 w 40 703 m 90 703 l S " + at(50, 700, "shaded") + "1 w 1 G 40 683 m 90 683 l S "
+    page = "12 w 50 703 m 83 703 l S " + at(50, 700, "shaded") + "1 w 1 G 50 683 m 71 683 l S "
     assert text_of(pdf, pdf_of(page + at(50, 680, "plain")))[1:] == ["shaded", "plain"]
+
+
+def rule(*ends):
+    return "".join(f"{left} 703 m {right} 703 l S " for left, right in ends)
+
+
+@pytest.mark.parametrize(
+    ("drawn", "shown"),
+    [
+        (rule((50, 86)), "~~500 700~~"),
+        ("69.4 702.5 16.7 0.6 re f ", "500 ~~700~~"),
+        (rule((49.8, 66.9), (66.7, 69.6), (69.3, 86.3), (86.1, 89.4)), "~~500 700~~"),
+        (rule((50, 66.7), (200, 400)), "~~500~~ 700"),
+        (rule((20, 300)), "500 700"),
+        (rule((50, 300)), "500 700"),
+        (rule((20, 50), (50, 86), (86, 300)), "500 700"),
+        (rule(*((x, x + 5) for x in range(20, 300, 10))), "500 700"),
+        (rule((47, 53.5)), "500 700"),
+    ],
+    ids=["line", "bar", "by word", "by a rule", "grid", "one end", "by cell", "dashes", "tick"],
+)
+def test_only_a_line_that_starts_and_ends_with_its_text_strikes_it_out(drawn, shown):
+    assert text_of(pdf, pdf_of(at(50, 700, "500 700") + drawn))[1:] == [shown]
+
+
+def test_an_annotation_strikes_text_out_however_far_it_runs():
+    note = "<</Subtype/StrikeOut /Rect [69 697 300 710]>>"
+    assert text_of(pdf, pdf_of(at(50, 700, "500 700"), annotations=note))[1:] == ["500 ~~700~~"]
 
 
 SIMPLE = "/Subtype/TrueType /BaseFont/{} /FontDescriptor <</Flags 4>> "

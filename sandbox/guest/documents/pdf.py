@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from pdfminer.converter import PDFPageAggregator
-from pdfminer.layout import LTChar, LTComponent, LTCurve, LTFigure, LTImage, LTPage
+from pdfminer.layout import LTChar, LTComponent, LTFigure, LTImage, LTPage
 from pdfminer.pdfdocument import PDFDocument, PDFPasswordIncorrect
 from pdfminer.pdfinterp import PDFPageInterpreter
 from pdfminer.pdfpage import PDFPage
@@ -17,8 +17,9 @@ from pdfminer.utils import Matrix, apply_matrix_pt, decode_text, translate_matri
 
 from .marks import Scan, labelled
 from .pdf_fonts import Fonts, character
-from .pdf_layout import Piece, Strikes, arrange
+from .pdf_layout import Piece, arrange
 from .pdf_picture import rendered, stored
+from .pdf_strikes import Line, struck
 
 _SCAN_SHARE = 0.5  # of a page's area
 _UNSURE = "A font on this page does not name some of its characters. They read as \ufffd, or may be wrong."
@@ -80,8 +81,9 @@ def lines(file: BinaryIO) -> Iterator[str | Scan]:
                 yield f"[pictures on this page, not shown: {len(pictures)}]"
             elif not has_text:
                 yield "[This page is blank.]"
-        strikes = Strikes(item for item in items if isinstance(item, LTCurve))
-        yield from arrange(letters, strikes, list(_annotations(page, device.page_matrix, strikes)))
+        strikes: list[Line] = []
+        notes = list(_annotations(page, device.page_matrix, strikes))
+        yield from arrange(letters, struck(items, letters, strikes), notes)
     if not number:
         raise ValueError("it has no pages")
 
@@ -129,7 +131,7 @@ def _area(item: LTComponent) -> float:
     return item.width * item.height
 
 
-def _annotations(page: PDFPage, matrix: Matrix, strikes: Strikes) -> Iterator[Piece]:
+def _annotations(page: PDFPage, matrix: Matrix, strikes: list[Line]) -> Iterator[Piece]:
     """Form fields and comments, each where it is on the page. Those that strike text out join `strikes`."""
 
     def box(numbers: Sequence[Any]) -> tuple[float, float, float, float]:
@@ -146,7 +148,7 @@ def _annotations(page: PDFPage, matrix: Matrix, strikes: Strikes) -> Iterator[Pi
             quads = list_value(note.get("QuadPoints", corners))
             for start in range(0, len(quads), 8):
                 left, bottom, right, top = box(quads[start : start + 8])
-                strikes.add(left, right, (bottom + top) / 2)
+                strikes.append(Line((bottom + top) / 2, left, right))
         left, bottom, right, top = box(corners)
         baseline = max(top - 12, (bottom + top) / 2 - 4)
         if kind == "Widget":

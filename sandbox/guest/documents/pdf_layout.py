@@ -3,14 +3,13 @@
 import math
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import pairwise
 from statistics import median, median_low
 
-from pdfminer.layout import LTChar, LTCurve
+from pdfminer.layout import LTChar
 
 from .marks import STRUCK, SUBSCRIPT, SUPERSCRIPT, Span, marked
 
@@ -46,29 +45,7 @@ class Piece:
         return _RTL_WORDS.sub(lambda words: _NUMBER.sub(lambda number: number[0][::-1], words[0][::-1]), text)
 
 
-class Strikes:
-    """The thin horizontal lines of a page. In a PDF, struck-out text is text with a line drawn over it."""
-
-    def __init__(self, shapes: Iterable[LTCurve]) -> None:
-        self._by_height: dict[int, list[tuple[float, float, float]]] = defaultdict(list)
-        for shape in shapes:
-            # A broad stroke shades what is on it, and a white one shows nothing.
-            colour = shape.stroking_color if shape.stroke else shape.non_stroking_color
-            is_thin = shape.height < 1.5 < shape.width and not (shape.stroke and shape.linewidth > 3)
-            if is_thin and colour not in (1, (1, 1, 1), (0, 0, 0, 0)):
-                self.add(shape.x0, shape.x1, (shape.y0 + shape.y1) / 2)
-
-    def add(self, left: float, right: float, height: float) -> None:
-        self._by_height[int(height)].append((left, right, height))
-
-    def cross(self, letter: Piece) -> bool:
-        low, high = (letter.baseline + share * min(letter.size, 100) for share in (0.15, 0.5))
-        near = (line for y in range(int(low), int(high) + 1) for line in self._by_height.get(y, ()))
-        middle = (letter.left + letter.right) / 2
-        return any(left < middle < right and low < height < high for left, right, height in near)
-
-
-def arrange(letters: list[LTChar], strikes: Strikes, annotations: list[Piece]) -> Iterator[str]:
+def arrange(letters: list[LTChar], struck: set[LTChar], annotations: list[Piece]) -> Iterator[str]:
     """Upright text comes first. Text at each other angle, such as a watermark, follows on its own lines."""
     by_angle: dict[int, list[Piece]] = {0: []}
     for letter in letters:
@@ -78,7 +55,7 @@ def arrange(letters: list[LTChar], strikes: Strikes, annotations: list[Piece]) -
         left, baseline = x * cos + y * sin, y * cos - x * sin
         size = letter.height if angle % 180 == 0 else letter.width
         placed = Piece(left, left + letter.adv * math.hypot(a, b), baseline, size or 1)
-        placed.spans.append(((STRUCK,) if not angle and strikes.cross(placed) else (), letter.get_text()))
+        placed.spans.append(((STRUCK,) if letter in struck else (), letter.get_text()))
         by_angle.setdefault(angle, []).append(placed)
     for angle, placed_letters in by_angle.items():
         blocks = _prose_columns([_joined(run) for run in _runs(placed_letters)])

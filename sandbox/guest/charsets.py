@@ -15,9 +15,15 @@ HEAD_BYTES = 8192
 SHIFT = "\x1b$"
 """The escape with which ISO-2022 switches from ASCII. Such a file is also valid UTF-8."""
 
-# A lone £ fits many encodings about as well. The commonest wins if chardet ranks it this close to the first.
+# A few signs or accents fit many encodings about as well, and chardet would read a lone £ as Ł. So the
+# commonest encoding wins if chardet ranks it this close to the first, and the text then looks Western.
 _COMMONEST = "cp1252"
-_CLOSE = 0.012
+_CLOSE = 0.02
+_AMOUNT = r"[€£-¾] ?\d|\d ?[€£-¾]"
+_NOT_WESTERN = (
+    r"[^\0-\x7f\xa0’‘“”–—…«»àáâãäåçèéíñóôöúüßÄÅÉÖÜ€£¥§©®±½¼¾°µ²³]|[À-ÿ]{3}|[£-¾]{2}"
+    r"|[^\W\d][€£¥§©®±½¼¾°µ]|[€£¥§©®±½¼¾²³][^\W\d]|(?<!m)[²³]"  # a sign within a word
+)
 
 
 def detect(data: bytes) -> str | None:
@@ -27,14 +33,21 @@ def detect(data: bytes) -> str | None:
         return UTF8
     if LIBRARIES not in sys.path:
         sys.path.append(LIBRARIES)
+    import re
+
     from chardet import detect_all  # it takes longer to import than a sandbox takes to start
 
     sample = data if is_whole else _informative_lines(data)
     ranking = detect_all(
         sample, ignore_threshold=True, max_bytes=len(sample), prefer_superset=True, compat_names=False
     )
-    close = [each["encoding"] for each in ranking if each["confidence"] >= ranking[0]["confidence"] - _CLOSE]
-    found = _COMMONEST if _COMMONEST in close else close[0]
+    found, best = ranking[0]["encoding"], ranking[0]["confidence"]
+    western = sample.decode(_COMMONEST, "replace")
+    is_amount = re.search(_AMOUNT, western) and not re.search("[À-ÿ]", western)
+    margin = 1 if is_amount else _CLOSE  # chardet's models know letters, and not signs
+    close = [each["encoding"] for each in ranking if each["confidence"] >= best - margin]
+    if _COMMONEST in close and not re.search(_NOT_WESTERN, western):
+        found = _COMMONEST
     return named(found, data) if found else None
 
 

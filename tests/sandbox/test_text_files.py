@@ -4,6 +4,9 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
+from sandbox.guest import charsets
 from sandbox.tools import Edit, Glob, Grep, Read, Touches, Write
 
 GERMAN = "Größe;Straße\r\nMüller zahlt 300 € für die Prüfung\r\n"
@@ -26,6 +29,19 @@ SAVED = {  # the text, its codec, and a word in its second line
 
 async def told(box, request):
     return (await box.call(request)).text
+
+
+@pytest.mark.parametrize(
+    ("cell", "codec"),
+    [
+        *((cell, "cp1252") for cell in ("£3", "45 €", "20 µg", "São Paulo")),
+        *((cell, "cp1250") for cell in ("podać", "że", "PŘÍKAZ")),
+        ("sėkminga", "cp1257"),
+    ],
+)
+def test_one_cell_outside_ascii_reads_rightly(cell, codec):
+    data = f"id,name,amount\n63,{cell},703\n".encode(codec)
+    assert cell in data.decode(charsets.detect(data))
 
 
 async def test_every_tool_keeps_to_a_files_encoding(sandboxes):

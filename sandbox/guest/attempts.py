@@ -8,6 +8,7 @@ import errno
 import os
 import stat
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 
 from . import git, sqlite
 from .paths import nearest, relative, shortcut, within
@@ -107,7 +108,7 @@ class Attempts:
         self.blobs: set[str] = set()
         """The ids of the repository's objects that were opened."""
         self.git_tasks: set[int] = set()
-        self.skipped_leak_check = False
+        self.skipped_leak_check = self.made_nameless_file = False
         self.task = 0
         """The task whose system call is being noted."""
         self._refused_read_writes: set[tuple[int, str]] = set()
@@ -141,6 +142,7 @@ class Attempts:
             self._note_missing(name, self.sought)
         elif stat.S_ISDIR(mode):
             self.listed.add(name)
+            self.made_nameless_file |= flags & os.O_TMPFILE == os.O_TMPFILE
         elif not stat.S_ISREG(mode) or flags & os.O_DIRECTORY or (flags & os.O_CREAT and flags & os.O_EXCL):
             return
         else:
@@ -189,6 +191,8 @@ class Attempts:
         if not self._writable(name) or name in self._mounts:
             self._note_change(name, None)
         elif stat.S_ISDIR(mode) == bool(flags & _AT_REMOVEDIR) and _is_removable(path, mode):
+            with suppress(OSError):  # a new file that is removed while empty may be written afterwards
+                self.made_nameless_file |= name in self.written and not os.lstat(name).st_size
             self._changes_for(mode).add(name)
 
     def remove_folder(self, path: str, flags: int) -> None:

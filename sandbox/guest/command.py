@@ -137,8 +137,8 @@ class _Command:
         finally:
             self._answer_holds()
             self._drain_pipes()
-        saw_enospc = any(b"No space left on device" in output.kept() for output in self._streams)
-        disk = self._gauges.disk.use(self._changed_paths(), self._runner.processes(), saw_enospc, True)
+        unseen = self._attempts.made_nameless_file and any(tracer.exit_codes.values())
+        disk = self._gauges.disk.use(self._changed_paths(), self._runner.processes(), unseen, has_ended=True)
         # A quick command can pass the limit and end between two ticks.
         if tracer.file_too_large or disk.growth > self._disk_left:
             stopped = stopped or past_disk_limit(self._runner.limits)

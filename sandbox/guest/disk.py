@@ -59,16 +59,12 @@ class DiskGauge:
         return taken
 
     def use(
-        self,
-        changed_paths: int,
-        pids: Sequence[int] = (),
-        saw_enospc: bool = False,
-        has_ended: bool = False,
+        self, changed_paths: int, pids: Sequence[int], failed_unseen: bool = False, has_ended: bool = False
     ) -> Use:
         """The lesser of the room that the disk lost and the bytes written, since each can overstate.
 
-        Other programs use the disk too, and not every write stays on it. `saw_enospc` comes from the
-        command's output, so it counts only if the command also wrote enough to fill the disk.
+        Other programs use the disk too, and not every write stays on it. `failed_unseen` says that a process
+        failed in a command that had a file with no name. If it wrote enough to fill the disk, it did.
         """
         written = max(self._written(pids) - self._written_at_start, 0) + changed_paths * ENTRY_BYTES
         # btrfs shows room as taken or freed only once that has reached the device.
@@ -78,7 +74,7 @@ class DiskGauge:
         taken, room = self.look(), self._start.f_bavail * self._start.f_frsize
         # With no path changed it can only have had files with no name, and those go with its processes.
         growth = min(taken, written) if changed_paths else max(min(taken, written), 0) if pids else 0
-        if saw_enospc and written > room - FULL_BYTES:
+        if failed_unseen and written > room - FULL_BYTES:
             # Closing such a file frees its room with no call that the monitor sees.
             return Use(growth, room, True)
         return Use(growth, min(self._most_taken, written), self._full and changed_paths > 0)

@@ -173,10 +173,13 @@ async def test_a_disk_with_less_room_than_the_limit_is_the_hosts_fault(cramped):
     await cramped.fill({"out/": "", "copy": ""}, disk_mb=64)
     box = await cramped.sandbox(write=["out", "copy"])
     assert (await sh(box, "head -c 8M /dev/zero >out/fits; rm out/fits; echo >/dev/full")).exit_code == 1
+    churn = "for n in 1 2 3; do head -c 8M /dev/zero >out/fits; rm out/fits; done"
+    assert (await sh(box, f"{churn}; echo No space left on device; false")).exit_code == 1
     for command in (
         "head -c 16M /dev/zero >out/work 2>&-; rm out/work",
         "head -c 16M /dev/zero >out/work 2>&-; : >out/work",
-        python('with tempfile.TemporaryFile(dir="out") as file: file.write(bytes(16 << 20))'),
+        python('with tempfile.TemporaryFile(dir="out") as file: file.write(bytes(16 << 20))') + " 2>&-",
+        "exec 3>out/work; rm out/work; head -c 16M /dev/zero >&3 2>&-; exec 3>&-",
     ):
         with pytest.raises(SandboxError, match="disk"):
             await sh(box, command)

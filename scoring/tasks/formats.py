@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal
 
 from scoring.tasks.tables import Unreadable
 
 Respell = Callable[[str], str]
 
+_LONGEST = 50  # no longer cell is a number or a date
 _AMOUNT = re.compile(
     r"(?P<before>[-+( ]*(?P<currency>[A-Z]{0,3}[$€£¥￥₹₩₽]|[A-Z]{3} )?[-+( ]*)"
     r"(?P<digits>(?:[1-9]\d{0,2}(?:[, '’]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|[1-9]\d*|0)(?:\.\d+)?|(?<=\W)-$)"
@@ -63,8 +65,8 @@ def _refuse(gold: Sequence[str], is_bad: Callable[[str], object], why: str) -> N
 def _amount(cell: str) -> tuple[str, str]:
     """The plain number and its unit or currency, or two empty strings. Accountants write -5 as (5)."""
     if _SCIENTIFIC.fullmatch(cell):
-        return f"{float(cell):.15f}".rstrip("0").rstrip("."), ""
-    if not (found := _AMOUNT.fullmatch(cell)) or cell.count("(") != cell.count(")"):
+        return f"{Decimal(cell):f}", ""
+    if len(cell) > _LONGEST or not (found := _AMOUNT.fullmatch(cell)) or cell.count("(") != cell.count(")"):
         return "", ""
     unit = " ".join(filter(None, (found["currency"], found["unit"]))).strip()
     if found["digits"] == "-":  # the accounting format's zero
@@ -94,7 +96,7 @@ def _numbers(gold: Sequence[str], any_unit: bool) -> Respell:
 
 
 def _date(cell: str, forms: Sequence[str]) -> str | None:
-    if len(cell) < 50 and re.search(r"\d\d", cell):
+    if len(cell) <= _LONGEST and re.search(r"\d\d", cell):
         for form in forms:
             with suppress(ValueError):
                 date = datetime.strptime(_MIDNIGHT.sub("", cell), form)

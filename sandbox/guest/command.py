@@ -88,7 +88,7 @@ class CommandRunner:
         finally:
             for pipe in write_ends:
                 os.close(pipe)
-        command = _Command(self, pid, attempts or Attempts({}), gauges, pipes, keep_bytes, disk_left, keeps)
+        command = _Command(self, pid, attempts or Attempts({}), gauges, pipes, keep_bytes, keeps)
         return command.finish(timeout_sec)
 
     def processes(self) -> list[int]:
@@ -105,7 +105,6 @@ class _Command:
         gauges: Gauges,
         pipes: Sequence[int],
         keep_bytes: int,
-        disk_left: float,
         keeps: bool,
     ) -> None:
         self._runner, self._pid, self._attempts, self._gauges = runner, pid, attempts, gauges
@@ -115,7 +114,7 @@ class _Command:
         if keeps:
             self._outputs |= dict.fromkeys(runner.pipes, self._streams[2])
             runner.pipes = []
-        self._disk_left, self._keeps = disk_left, keeps
+        self._keeps = keeps
         self._tracer = runner.tracer
         self._tracer.begin(attempts)
         self._attached = self._stragglers = False
@@ -140,7 +139,7 @@ class _Command:
         unseen = self._attempts.made_nameless_file and any(tracer.exit_codes.values())
         disk = self._gauges.disk.use(self._changed_paths(), self._runner.processes(), unseen, has_ended=True)
         # A quick command can pass the limit and end between two ticks.
-        if tracer.file_too_large or disk.growth > self._disk_left:
+        if tracer.file_too_large or disk.growth > self._gauges.disk_left:
             stopped = stopped or past_disk_limit(self._runner.limits)
             tracer.kill_all()
         code = tracer.exit_codes[self._pid]
@@ -258,7 +257,7 @@ class _Command:
         own = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
         # Once the disk is used up, files stay small: between two ticks a writer could go far past it.
         limits = self._runner.limits
-        wanted = MIB if self._disk_left <= MIB else max(limits["disk_mb"], limits["tmp_mb"]) * MIB
+        wanted = MIB if self._gauges.disk_left <= MIB else max(limits["disk_mb"], limits["tmp_mb"]) * MIB
         return wanted if own == resource.RLIM_INFINITY else min(own, wanted)
 
     def _changed_paths(self) -> int:

@@ -46,7 +46,7 @@ class Gauges:
         self, limits: Mapping[str, int], own_io: int, disk_left: float, earlier: Sequence[int]
     ) -> None:
         """`earlier` are the processes that are there already."""
-        self._limits, self._disk_left = limits, disk_left
+        self._limits, self.disk_left = limits, disk_left
         self.disk = DiskGauge(own_io, flush_disk, earlier)
         self._scratch_at_start = {folder: _scratch_use(folder) for folder in _SCRATCH}
 
@@ -58,7 +58,7 @@ class Gauges:
         memory_limit = self._limits["memory_mb"] * MIB
         if _memory_bytes(pids, memory_limit) > memory_limit:
             return f"it used more than {self._limits['memory_mb']} MB of memory"
-        if self.disk.use(changed_paths, pids).peak > self._disk_left:
+        if self.disk.use(changed_paths, pids).peak > self.disk_left:
             return past_disk_limit(self._limits)
         return self.scratch_full()
 

@@ -67,8 +67,9 @@ async def resume_async(
     )
     folder, bounds = Path(run), bounds_of(options.min, options.max)
     require_writable(junit=junit)
-    await slow_step(partial(check_planned, bounds, read_manifest(folder), partial(located, run=folder)))
-    await resume(folder, options, observer, trust_servers)
+    manifest = read_manifest(folder)
+    await slow_step(partial(check_planned, bounds, manifest, partial(located, run=folder)))
+    await resume(folder, manifest, options, observer, trust_servers)
     return await slow_step(partial(_scored, folder, bounds, junit))
 
 

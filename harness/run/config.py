@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -114,10 +115,7 @@ def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool
     if judge and is_scripted(judge):
         raise InputError(f"A judge is a real model, and {judge.model} is a script.")
     if keys_here:  # a cluster's workers have their own
-        web.check(config.web)
-        for spec in filter(None, (*managers.values(), *workers.values(), judge)):
-            if not is_scripted(spec):
-                catalog.check(spec)
+        require_keys(config.web, filter(None, (*managers.values(), *workers.values(), judge)))
     budget = _merged("budget", config.budget, options.budget)
     if "usd" in budget.model_fields_set or _merged("run_budget", config.run_budget, options.run_budget).usd:
         managers = {name: prices.relying_on_provider(spec) for name, spec in managers.items()}
@@ -136,6 +134,13 @@ def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool
     return Manifest(
         managers=settings, budget=total, providers=_providers(config, options, settings.values()), trials=()
     )
+
+
+def require_keys(web_config: WebConfig, models: Iterable[ModelSpec]) -> None:
+    """Refuses a search provider or a model that this machine cannot call."""
+    web.check(web_config)
+    for spec in filterfalse(is_scripted, models):
+        catalog.check(spec)
 
 
 def read_config(path: Path | None) -> Config:

@@ -4,7 +4,7 @@ import asyncio
 import shlex
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -101,10 +101,10 @@ class OpenRun:
 
 @asynccontextmanager
 async def open_run(plan: Plan, observer: Observer) -> AsyncIterator[OpenRun]:
-    """Starts a run: readies the host, runs an `OwnTask`'s pre-check, and makes the run's folder."""
+    """Readies the host. For a new run, it also runs an `OwnTask`'s pre-check, and makes the folder."""
     manifest = plan.manifest
-    async with open_runner(manifest, plan.cluster, plan.requirements, plan.out, observer.say) as runner:
-        limiter = RateLimiter(manifest.budget, manifest.providers)
+    async with open_runner(plan, observer.say) as runner:
+        limiter = RateLimiter(manifest.budget, manifest.providers, plan.spent)
         if runner.host:
             manifest = manifest.model_copy(update={"sandbox": runner.host.backend.name})
         if runner.host and plan.own_work:
@@ -117,8 +117,9 @@ async def open_run(plan: Plan, observer: Observer) -> AsyncIterator[OpenRun]:
                 ) from None
         for warning in caps.warnings(manifest.managers.values()):
             observer.say(warning)
-        known_servers.remember(manifest)
-        with run_folder.created(plan.out, manifest):
+        if not plan.spent:
+            known_servers.remember(manifest)
+        with nullcontext() if plan.spent else run_folder.created(plan.out, manifest):
             yield OpenRun(manifest, plan.out, runner, limiter, observer)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from harness.base.errors import InputError
 from harness.base.files import StrPath, names_in
 from harness.models import pool
+from harness.models.spending import Spending
 from harness.record import run_folder
 from harness.record.run_folder import Manifest, Planned
 from harness.run.config import configure
@@ -40,11 +41,15 @@ Work = OwnTask | StrPath | Sequence[StrPath]
 
 @dataclass(frozen=True)
 class Plan:
+    """All that `open_run` needs to start a run, or to go on with one."""
+
     manifest: Manifest
     out: Path
     requirements: HostRequirements
     cluster: str | None = None
     own_work: Folder | None = None
+    spent: Spending | None = None
+    """What the run has spent, if it is being resumed. Its folder is then already made and locked."""
 
 
 @contextmanager

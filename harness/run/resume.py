@@ -7,30 +7,30 @@ from pathlib import Path
 from harness.base.errors import InputError
 from harness.base.interrupts import slow_step
 from harness.base.text import count
-from harness.models import catalog, pool
 from harness.models.limiter import RateLimiter
+from harness.models.pool import OUTSIDE
 from harness.models.spending import Spending
 from harness.record import run_folder
 from harness.record.observer import Observer
 from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
-from harness.run import caps, known_servers
-from harness.run.config import run_budget
-from harness.run.execute import OpenRun
+from harness.run import known_servers
+from harness.run.config import require_keys, run_budget
+from harness.run.execute import open_run
 from harness.run.experience.files import has_changed
 from harness.run.options import RunOptions
-from harness.run.plan import fingerprints
-from harness.run.runner import open_runner, require_local
+from harness.run.plan import Plan, fingerprints
+from harness.run.runner import require_local
 from harness.scenario.catalog import open_environment
 from harness.scenario.find import at_address, is_scenario
 from harness.scenario.host import HostRequirements
 from harness.scenario.repo.work import write_patches
-from harness.tools.web import tools as web
 
 
-async def resume(run: Path, options: RunOptions, observer: Observer, trust_servers: bool) -> None:
+async def resume(
+    run: Path, manifest: Manifest, options: RunOptions, observer: Observer, trust_servers: bool
+) -> None:
     """Of the options, it takes `jobs`, `cluster` and `run_budget`."""
-    manifest = run_folder.read_manifest(run)
     if not trust_servers and (servers := known_servers.unknown(manifest)):
         raise InputError(
             f"{run} would call {'; '.join(servers)}, which no run of yours on this machine has called. "
@@ -59,19 +59,16 @@ async def _play_the_rest(manifest: Manifest, run: Path, options: RunOptions, obs
     budget = run_budget(manifest.budget, options.run_budget, manifest.managers.values())
     manifest = manifest.model_copy(update={"budget": budget})
     spent = Spending(known_usd=summary.spent.usd, input_tokens=summary.spent.tokens)
-    limiter = RateLimiter(budget, manifest.providers, spent)
-    if cause := limiter.exhausted:
+    if cause := RateLimiter(budget, manifest.providers, spent).exhausted:
         raise InputError(f"{run}: {cause}. Raise it with `run_budget=`.")
-    async with open_runner(manifest, options.cluster, requirements, run, observer.say) as runner:
+    with_jobs = manifest.model_copy(update={"jobs": options.jobs or manifest.jobs})
+    async with open_run(Plan(with_jobs, run, requirements, options.cluster, spent=spent), observer) as opened:
         observer.say(f"{count(len(left), 'trial')} to do, of {len(manifest.trials):,}.")
-        for warning in caps.warnings(manifest.managers.values()):
-            observer.say(warning)
         if options.run_budget:
             run_folder.replace_manifest(run, manifest)
         for planned in left:
             run_folder.set_aside(run, planned.id)
-        manifest = manifest.model_copy(update={"jobs": options.jobs or manifest.jobs})
-        await OpenRun(manifest, run, runner, limiter, observer).play(left)
+        await opened.play(left)
 
 
 def located(planned: Planned, run: Path) -> Planned:
@@ -101,12 +98,9 @@ def _check_inputs(
         raise InputError(
             f"{run} cannot be resumed, as {changed[0]} has changed since. Put it back, or start a new run."
         )
-    for name in {planned.manager for planned in left}:
+    for settings in (manifest.managers[name] for name in {planned.manager for planned in left}):
+        if settings.pool.manager.spec.model == OUTSIDE:
+            raise InputError(f"{run} was managed from outside the harness, so it cannot be resumed.")
         if keys_here:
-            web.check(manifest.managers[name].web)
-        for spec in manifest.managers[name].models():
-            if spec.model == pool.OUTSIDE:
-                raise InputError(f"{run} was managed from outside the harness, so it cannot be resumed.")
-            if keys_here and not pool.is_scripted(spec):
-                catalog.check(spec)
+            require_keys(settings.web, settings.models())
     return requirements

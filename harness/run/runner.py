@@ -13,8 +13,9 @@ from harness.models.limiter import RateLimiter
 from harness.record import run_folder
 from harness.record.log import Listener
 from harness.record.run_folder import Manifest, Planned
+from harness.run.plan import Plan
 from harness.run.play import perform
-from harness.scenario.host import HostRequirements, ready_host
+from harness.scenario.host import ready_host
 from harness.team.hooks import Hooks
 from sandbox.host import Host
 
@@ -39,18 +40,12 @@ def require_local(manifest: Manifest, cluster: str | None) -> None:
 
 
 @asynccontextmanager
-async def open_runner(
-    manifest: Manifest,
-    cluster: str | None,
-    requirements: HostRequirements,
-    out: Path,
-    say: Callable[[str], None],
-) -> AsyncIterator[Runner]:
-    if cluster is None:
-        async with ready_host(requirements, manifest.sandbox, [out], say) as host:
+async def open_runner(plan: Plan, say: Callable[[str], None]) -> AsyncIterator[Runner]:
+    if (cluster := plan.cluster) is None:
+        async with ready_host(plan.requirements, plan.manifest.sandbox, [plan.out], say) as host:
             yield Runner(partial(_play_here, host), host=host)
         return
-    require_local(manifest, cluster)
+    require_local(plan.manifest, cluster)
     if not cluster.strip():
         raise InputError("`cluster=` is empty. Is a variable unset?")
     if not find_spec("distributed"):

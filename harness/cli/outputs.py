@@ -1,15 +1,21 @@
-"""Ends a command: prints its JSON, and sets its exit code."""
+"""What every command does around its call to the API: shows progress, prints JSON, and sets the exit code."""
 
 import json
+from collections.abc import Callable, Coroutine
 from enum import IntEnum
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec, TypeVar
 
 import typer
+
+from harness.cli.views.console import console
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from harness.api import RunResult
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Exit(IntEnum):
@@ -20,6 +26,19 @@ class Exit(IntEnum):
     INTERRUPTED = 130
 
 
+def watched(call: Callable[P, Coroutine[Any, Any, T]], stderr: bool = True) -> Callable[P, T]:
+    """Turns an async call of the API into a blocking one that shows its progress and stops on Ctrl-C."""
+    from harness.base.interrupts import interruptibly
+    from harness.cli.views.progress import Progress
+
+    def run(*arguments: P.args, **keywords: P.kwargs) -> T:
+        with Progress(console(stderr)) as progress:
+            keywords["observer"] = progress
+            return interruptibly(call(*arguments, **keywords))
+
+    return run
+
+
 def finish(result: "BaseModel", as_json: bool, passed: bool = True, errored: bool = False) -> NoReturn:
     if as_json:
         print(json.dumps(result.model_dump(), indent=2))
@@ -28,7 +47,6 @@ def finish(result: "BaseModel", as_json: bool, passed: bool = True, errored: boo
 
 def finish_run(result: "RunResult", as_json: bool, score: str | None) -> NoReturn:
     from harness.cli.views import tables
-    from harness.cli.views.console import console
 
     tables.show(console(stderr=as_json), result, result.gates, score)
     finish(result, as_json, result.passed, result.errored)

@@ -1,56 +1,41 @@
 """The flags that describe a task on the user's own folder, in place of a scenario."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from harness.base.errors import InputError
-from harness.cli.flags import flag
+from harness.cli.flags import flag, switch
 from harness.cli.groups import Group
 
 if TYPE_CHECKING:
     from harness.api import OwnTask
 
-
-def _flag(help: str, metavar: str | None = "PATH", *names: str) -> Any:
-    return flag(help, metavar, "Your own work", *names)
+_PANEL = "Your own work"
 
 
-@dataclass(frozen=True)
+def _flag(help: str, metavar: str = "PATH") -> Any:
+    return flag(help, metavar, _PANEL)
+
+
 class OwnWork(Group):
-    workspace: Annotated[
-        str | None, _flag("Work on a copy of this folder, instead of a scenario.", "DIR")
-    ] = None
-    task: Annotated[str | None, _flag("What the agents are to do.", "TEXT")] = None
-    check: Annotated[
-        str | None, _flag("A shell command that fails now, and passes when the task is done.", "COMMAND")
-    ] = None
-    read: Annotated[list[str] | None, _flag("The manager may read this, and grant it.")] = None
-    write: Annotated[
-        list[str] | None,
-        _flag("The manager may write this too. With no path flags at all, the whole folder."),
-    ] = None
-    delegate: Annotated[
-        list[str] | None, _flag("The manager may not read this, but may grant it read-only.")
-    ] = None
-    delegate_write: Annotated[
-        list[str] | None, _flag("The manager may not read this, but may grant it writable.")
-    ] = None
-    include: Annotated[
-        list[str] | None, _flag("Copy this even if git ignores it or it looks like a secret.")
-    ] = None
-    protect: Annotated[
-        list[str] | None, _flag("Undo changes to this before the check, as is done for tests.", "PATTERN")
-    ] = None
-    no_default_protect: Annotated[
-        bool, _flag("Protect only what --protect names, and no tests.", None, "--no-default-protect")
-    ] = False
-    image: Annotated[str | None, _flag("A Docker image with the project's dependencies.", "NAME")] = None
-    setup: Annotated[
-        str | None, _flag("A command that installs dependencies. It runs once, and is cached.", "COMMAND")
-    ] = None
-    check_timeout: Annotated[float | None, _flag("The check's time limit. By default, 600.", "SECONDS")] = (
-        None
+    workspace: str | None = _flag("Work on a copy of this folder, instead of a scenario.", "DIR")
+    task: str | None = _flag("What the agents are to do.", "TEXT")
+    check: str | None = _flag("A shell command that fails now, and passes when the task is done.", "COMMAND")
+    read: list[str] | None = _flag("The manager may read this, and grant it.")
+    write: list[str] | None = _flag(
+        "The manager may write this too. With no path flags at all, the whole folder."
     )
+    delegate: list[str] | None = _flag("The manager may not read this, but may grant it read-only.")
+    delegate_write: list[str] | None = _flag("The manager may not read this, but may grant it writable.")
+    include: list[str] | None = _flag("Copy this even if git ignores it or it looks like a secret.")
+    protect: list[str] | None = _flag(
+        "Undo changes to this before the check, as is done for tests.", "PATTERN"
+    )
+    no_default_protect: bool = switch(
+        "--no-default-protect", "Protect only what --protect names, and no tests.", _PANEL
+    )
+    image: str | None = _flag("A Docker image with the project's dependencies.", "NAME")
+    setup: str | None = _flag("A command that installs dependencies. It runs once, and is cached.", "COMMAND")
+    check_timeout: float | None = _flag("The check's time limit. By default, 600.", "SECONDS")
 
     def own_task(self, has_scenario: bool) -> "OwnTask | None":
         from harness.scenario.repo.task import OwnTask, PathList

@@ -120,13 +120,9 @@ def _with_trials(
     if len(cases) * len(managers) * options.epochs > MAX_TRIALS:
         raise InputError(f"That is more than {MAX_TRIALS:,} trials.")
     trials = tuple(_trials(cases, list(managers), options.epochs))
-    fields = {
-        "task": samples,
-        "jobs": options.jobs,
-        "sandbox": options.sandbox,
-        "inputs": fingerprints(files),
-    }
-    return base.model_copy(update=fields | {"managers": managers, "trials": trials}), requirements
+    given = {"task": samples, "jobs": options.jobs, "sandbox": options.sandbox}
+    worked_out = {"inputs": fingerprints(files), "managers": managers, "trials": trials}
+    return base.model_copy(update=given | worked_out), requirements
 
 
 def fingerprints(files: Iterable[Path]) -> dict[str, str]:

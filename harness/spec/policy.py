@@ -8,7 +8,7 @@ from typing import Annotated
 
 from harness.base.errors import did_you_mean
 from harness.base.frozen import Frozen, format_up_to
-from harness.base.yaml_file import Location, YamlFile
+from harness.base.yaml_file import YamlFile
 from harness.spec.scenario import ONE_OR_MORE, PathList
 from sandbox.grant import Grant, topmost
 from sandbox.paths import ancestors, parent, within
@@ -72,13 +72,9 @@ def load(path: Path, tools: Collection[str] | None = None, files: Collection[str
     # A written policy names each file that lies beside a sensitive one, however many there are.
     file = YamlFile(path, keep_empty_keys=True, any_size=True)
     policy = file.parse(Policy)
-    rules: list[tuple[Location, Rule]] = [
-        (["ceiling"], policy.ceiling),
-        (["manager"], policy.manager or Rule()),
-        (["granted"], policy.granted or Rule()),
-        (["manager_granted"], policy.manager_granted or Rule()),
-    ]
-    for location, rule in rules + [(["subagents", name], rule) for name, rule in policy.subagents.items()]:
+    rules = {(key,): rule for key, rule in policy if isinstance(rule, Rule)}
+    of_subagents = {("subagents", name): rule for name, rule in policy.subagents.items()}
+    for location, rule in (*rules.items(), *of_subagents.items()):
         for key in (key for key, value in rule if value is None and key in rule.model_fields_set):
             file.fail([*location, key], "write [] to allow nothing, or leave the key out to set no limit")
         # These limit nothing, so they may name what the trials lack.

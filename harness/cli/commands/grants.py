@@ -1,42 +1,40 @@
 """The commands that tighten grants: audit and replay."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 from harness.cli import flags
 from harness.cli.flags import OUTPUT, flag, switch
 from harness.cli.groups import options
-from harness.cli.outputs import finish
+from harness.cli.outputs import finish, watched
+from harness.cli.views.console import console, line
 
 
 def audit(
     runs: flags.Runs,
     plugins: flags.Plugins,
-    verify: Annotated[
-        bool, switch("--verify", "Check that the minimal grants suffice, by a replay that calls no model.")
-    ] = False,
-    write_policy: Annotated[Path | None, flag("Save the minimal grants as a policy file.", "FILE")] = None,
-    baseline: Annotated[
-        Path | None, flag("Fail only on access that is new since this policy file was written.", "FILE")
-    ] = None,
-    fail_on: Annotated[
-        Literal["low", "medium", "high", "critical"] | None,
-        flag("Exit 1 if there is a finding of this level or above."),
-    ] = None,
+    verify: bool = switch(
+        "--verify", "Check that the minimal grants suffice, by a replay that calls no model."
+    ),
+    write_policy: Path | None = flag("Save the minimal grants as a policy file.", "FILE"),
+    baseline: Path | None = flag(
+        "Fail only on access that is new since this policy file was written.", "FILE"
+    ),
+    fail_on: Literal["low", "medium", "high", "critical"] | None = flag(
+        "Exit 1 if there is a finding of this level or above."
+    ),
     scenario: flags.MovedScenarios = None,
     sandbox: flags.Sandbox = "auto",
     as_json: flags.Json = False,
-    sarif: Annotated[Path | None, flag("Write the findings as SARIF 2.1.0.", "FILE", OUTPUT)] = None,
+    sarif: Path | None = flag("Write the findings as SARIF 2.1.0.", "FILE", OUTPUT),
     junit: flags.Junit = None,
-    markdown: Annotated[
-        Path | None, flag("Write a Markdown summary, such as for $GITHUB_STEP_SUMMARY.", "FILE", OUTPUT)
-    ] = None,
+    markdown: Path | None = flag(
+        "Write a Markdown summary, such as for $GITHUB_STEP_SUMMARY.", "FILE", OUTPUT
+    ),
 ) -> None:
     """Show what was granted and never needed, and the smallest grants that would have been enough."""
     from harness import api
     from harness.cli.views.audit import show
-    from harness.cli.views.console import console
-    from harness.cli.views.progress import watched
 
     files = options(baseline=baseline, write_policy=write_policy, sarif=sarif, junit=junit, markdown=markdown)
     given = options(plugins, **files, verify=verify, fail_on=fail_on, scenario=scenario, sandbox=sandbox)
@@ -55,8 +53,6 @@ def replay(
 ) -> None:
     """Make a run's recorded tool calls again, with no model, and report the first that differs."""
     from harness import api
-    from harness.cli.views.console import console, line
-    from harness.cli.views.progress import watched
 
     def show(trial: api.ReplayedTrial) -> None:
         verdict = trial.message, "green" if trial.same else "red"

@@ -1,7 +1,5 @@
 """The commands that look after this machine: doctor, clean and image build."""
 
-from typing import Annotated
-
 import typer
 
 from harness.base.errors import with_flags
@@ -10,6 +8,7 @@ from harness.cli import flags
 from harness.cli.flags import flag, switch
 from harness.cli.groups import options
 from harness.cli.outputs import Exit
+from harness.cli.views.console import console, line, say
 from sandbox.image import Target
 
 _STYLES = {"ok": "green", "note": "yellow", "failed": "red"}
@@ -19,7 +18,6 @@ def doctor(*, sandbox: flags.Sandbox = "auto", model: flags.Model = None, worker
     """Check that sandboxes work on this machine. Each model that you name gets one tiny call."""
     from harness import api
     from harness.base.interrupts import interruptibly
-    from harness.cli.views.console import console, line, say
 
     def show(each: api.Diagnosis) -> None:
         heading = line((f"{each.state:8}", _STYLES[each.state]), (f"{each.subject:16}", "bold"))
@@ -33,9 +31,7 @@ def doctor(*, sandbox: flags.Sandbox = "auto", model: flags.Model = None, worker
     raise typer.Exit(Exit.OK if not failed else Exit.BAD_INPUT if failed == {"models"} else Exit.ERRORED)
 
 
-def clean(
-    cache: Annotated[bool, switch("--cache", "Also remove the cached results of set-up commands.")] = False,
-) -> None:
+def clean(cache: bool = switch("--cache", "Also remove the cached results of set-up commands.")) -> None:
     """Remove the containers, processes and scratch folders that ended runs left behind. Records stay."""
     from harness import api
 
@@ -44,13 +40,10 @@ def clean(
 
 
 def build(
-    target: Annotated[
-        Target, flag("Which image. clawarena has the programs for that benchmark.")
-    ] = "standard",
+    target: Target = flag("Which image. clawarena has the programs for that benchmark.", default="standard"),
 ) -> None:
     """Build the sandbox's Docker image now, and print its tag. Otherwise the first run builds it."""
     from harness import api
-    from harness.cli.views.console import console
     from harness.cli.views.progress import Progress
 
     print(api.build_image(target, observer=Progress(console(stderr=True))))

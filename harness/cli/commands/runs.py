@@ -1,7 +1,6 @@
 """The commands that play trials and score them: run, resume, score, ask and mcp."""
 
 import sys
-from functools import partial
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -10,28 +9,31 @@ import typer
 from harness.base.errors import InputError
 from harness.base.text import count, money, printable
 from harness.cli import flags
-from harness.cli.flags import argument, flag
+from harness.cli.flags import MODELS, SWEEPS, argument, flag, switch
 from harness.cli.groups import options
-from harness.cli.outputs import finish, finish_run
+from harness.cli.outputs import finish, finish_run, watched
 from harness.cli.own_flags import OwnWork
+from harness.cli.views.console import console, tell
 
 
 def run(
     *,
     scenarios: flags.OptionalScenarios = None,
-    model: flags.Models = None,
+    model: list[str] | None = flag(f"{flags.MANAGER} Repeat to compare.", "NAME", MODELS),
     workers: flags.Workers,
-    judge_model: flags.JudgeModel = None,
-    budget: flags.Budget,
+    judge_model: str | None = flag("The model that grades, for tasks that need one.", "NAME", MODELS),
+    budget: flags.Budget = None,
     policy: flags.Policy = None,
     experience: flags.Experience,
     sandbox: flags.Sandbox = "auto",
     method: flags.Method,
     samples: flags.Samples,
     plugins: flags.Plugins,
-    epochs: flags.Epochs = 1,
+    epochs: int = flag("How many times to play each trial.", "N", SWEEPS, default=1),
     sweep: flags.Sweep,
-    dry_run: flags.DryRun = False,
+    dry_run: bool = switch(
+        "--dry-run", "Only show the trials, their limits and the most they can cost.", SWEEPS
+    ),
     out: flags.Out = None,
     gates: flags.Gates,
     as_json: flags.Json = False,
@@ -44,14 +46,10 @@ def run(
     """
     from harness import api
     from harness.cli.views import preview
-    from harness.cli.views.console import console
-    from harness.cli.views.progress import watched
 
     work = own.own_task(bool(scenarios)) or scenarios or []
-    groups = workers, budget, experience, method, samples, plugins, sweep, gates
-    given = options(
-        *groups, model=model, judge_model=judge_model, policy=policy, sandbox=sandbox, epochs=epochs, out=out
-    )
+    given = options(workers, experience, method, samples, plugins, sweep, gates, budget=budget, policy=policy)
+    given |= options(model=model, judge_model=judge_model, sandbox=sandbox, epochs=epochs, out=out)
     if dry_run:
         planned = watched(api.preview_async)(work, **given)
         preview.show(console(stderr=as_json), planned, on_cluster=sweep.cluster is not None)
@@ -64,16 +62,14 @@ def resume(
     sweep: flags.Sweep,
     gates: flags.Gates,
     plugins: flags.Plugins,
-    trust_servers: Annotated[
-        bool,
-        typer.Option("--trust-servers", help="Send keys to the run's servers, though no run of yours has."),
-    ] = False,
+    trust_servers: bool = switch(
+        "--trust-servers", "Send keys to the run's servers, though no run of yours has."
+    ),
     as_json: flags.Json = False,
     score: flags.Score = None,
 ) -> None:
     """Play the trials of a run that are missing, unfinished or errored."""
     from harness import api
-    from harness.cli.views.progress import watched
 
     given = options(sweep, gates, plugins, trust_servers=trust_servers)
     finish_run(watched(api.resume_async)(run, **given), as_json, score)
@@ -91,7 +87,7 @@ def ask(
     *,
     model: flags.Model = None,
     workers: flags.Workers,
-    budget: flags.Budget,
+    budget: flags.Budget = None,
     aggregate: flags.Aggregate = 1,
     experience: flags.Experience,
     sandbox: flags.Sandbox = "auto",
@@ -100,12 +96,10 @@ def ask(
 ) -> None:
     """Have a manager and its subagents research a question, and print their report."""
     from harness import api
-    from harness.cli.views.console import tell
-    from harness.cli.views.progress import watched
 
     text = sys.stdin.buffer.read().decode(errors="replace") if question == "-" else question
-    given = options(workers, budget, experience, model=model, aggregate=aggregate, sandbox=sandbox, out=out)
-    answer = watched(api.ask_async)(text, **given)
+    given = options(workers, experience, model=model, budget=budget, aggregate=aggregate, sandbox=sandbox)
+    answer = watched(api.ask_async)(text, out=out, **given)
     subagents, tokens = len(answer.trials[0].subagents), answer.tokens.input + answer.tokens.output
     spent = f"{count(subagents, 'subagent')}, {count(tokens, 'token')}, {money(answer.cost_usd)}"
     tell(f"{spent}. Record: {answer.run}")
@@ -117,9 +111,9 @@ def ask(
 def mcp(
     *,
     scenario: Annotated[str | None, argument("SCENARIO", "A scenario's folder, or a bundled name.")] = None,
-    name: Annotated[str | None, flag("The manager's name in the record. By default, the client's.")] = None,
+    name: str | None = flag("The manager's name in the record. By default, the client's."),
     workers: flags.Workers,
-    budget: flags.Budget,
+    budget: flags.Budget = None,
     policy: flags.Policy = None,
     sandbox: flags.Sandbox = "auto",
     out: flags.Out = None,
@@ -131,12 +125,8 @@ def mcp(
     """
     if not find_spec("mcp"):
         raise InputError("`harness mcp` needs the MCP SDK: pip install 'least-privilege-harness[mcp]'")
-    from harness import api
     from harness.cli.mcp_server.stdio import serve
-    from harness.run.external.listing import manager_tools
-    from harness.run.options import RunOptions
 
     work = own.own_task(bool(scenario)) or scenario or ""
-    given = options(workers, budget, policy=policy, sandbox=sandbox, out=out)
-    tools = manager_tools(work, RunOptions.of(given))
-    raise typer.Exit(serve(partial(api.manage, work, **given), tools, name))
+    given = options(workers, budget=budget, policy=policy, sandbox=sandbox, out=out)
+    raise typer.Exit(serve(work, name, given))

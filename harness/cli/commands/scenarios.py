@@ -9,7 +9,8 @@ from harness.base.text import printable
 from harness.cli import flags
 from harness.cli.flags import argument, switch
 from harness.cli.groups import options
-from harness.cli.outputs import finish
+from harness.cli.outputs import finish, watched
+from harness.cli.views.console import console, line, say
 
 _STYLES = {"ok": "green", "note": "yellow", "unmet": "yellow", "failed": "red"}
 
@@ -20,7 +21,6 @@ def list_(
 ) -> None:
     """List scenarios, with their rounds, sizes and kinds of file."""
     from harness import api
-    from harness.cli.views.console import console
     from harness.cli.views.listing import as_table
 
     entries = api.list_scenarios(scenarios or ())
@@ -43,11 +43,11 @@ def validate(
     scenarios: flags.Scenarios,
     *,
     only: flags.Only = None,
-    strict: Annotated[bool, switch("--strict", "Fail on an unmet design constraint too.")] = False,
+    strict: bool = switch("--strict", "Fail on an unmet design constraint too."),
     sandbox: flags.Sandbox = "auto",
     model: flags.Model = None,
     workers: flags.Workers,
-    budget: flags.Budget,
+    budget: flags.Budget = None,
     as_json: flags.Json = False,
 ) -> None:
     """Check that a scenario's reference solution passes, and that wrong answers and doing nothing fail.
@@ -55,8 +55,6 @@ def validate(
     With a model, also look for right answers that the scenario's checks refuse.
     """
     from harness import api
-    from harness.cli.views.console import console, line, say
-    from harness.cli.views.progress import watched
 
     terminal = console(stderr=as_json)
 
@@ -68,7 +66,7 @@ def validate(
             for text in finding.detail.splitlines():
                 say(terminal, f"{'':12}{text}", "dim")
 
-    given = options(workers, budget, model=model, only=only, strict=strict, sandbox=sandbox)
+    given = options(workers, model=model, budget=budget, only=only, strict=strict, sandbox=sandbox)
     result = watched(api.validate_async)(scenarios, on_scenario=show, **given)
     finish(result, as_json, result.valid)
 

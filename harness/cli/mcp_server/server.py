@@ -103,14 +103,7 @@ class TrialServer:
     ) -> types.CallToolResult:
         reporting = asyncio.create_task(_report_progress(context))
         try:
-            return await self._result(await self._trial_for(context), request)
-        finally:
-            reporting.cancel()
-
-    async def _result(
-        self, trial: ManagedTrial | None, request: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        try:
+            trial = await self._trial_for(context)
             text, is_error = await self._answer(trial, request.name, request.arguments or {})
         except OutOfOrder as error:
             text, is_error = f"{error} Call {_GET}.", True
@@ -120,6 +113,8 @@ class TrialServer:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
             text, is_error = await self._after_end()  # another call's fault stopped this one
+        finally:
+            reporting.cancel()
         # A file's name need not be UTF-8, and the protocol must be.
         content = types.TextContent(text=text.encode(errors="backslashreplace").decode())
         return types.CallToolResult(content=[content], is_error=is_error)
@@ -131,12 +126,9 @@ class TrialServer:
             text, is_error = await self._after_end()
             return text, is_error or tool != _GET
         if tool == _GET:
-            round = await trial.next_round()
-            return (
-                (render("outside/round", trial=trial, round=round), False)
-                if round
-                else await self._after_end()
-            )
+            if round := await trial.next_round():
+                return render("outside/round", trial=trial, round=round), False
+            return await self._after_end()
         if tool == _SUBMIT:
             try:
                 reply = _Submission(**without_nulls(arguments)).reply

@@ -1,7 +1,7 @@
 """Serves one MCP client on standard input and output, and works out the exit code."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
@@ -9,7 +9,7 @@ import anyio
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from harness.api import ManagedTrial, ToolSchema
+from harness.api import ManagedTrial, OwnTask, manage
 from harness.base.interrupts import interruptibly
 from harness.cli.mcp_server.server import TrialServer
 from harness.cli.outputs import Exit
@@ -18,14 +18,13 @@ from harness.cli.views.console import console
 from harness.cli.views.progress import Progress
 from harness.record import faults
 from harness.record.events import Event, RoundGraded
+from harness.run.external.listing import manager_tools
+from harness.run.options import RunOptions
 
 
-def serve(
-    manage: Callable[..., AbstractAsyncContextManager[ManagedTrial]],
-    tools: Sequence[ToolSchema],
-    name: str | None,
-) -> Exit:
-    """`manage` is `api.manage` with every argument but the manager's name and the callbacks."""
+def serve(work: OwnTask | str, name: str | None, options: dict[str, Any]) -> Exit:
+    """`options` are keywords of `manage`. With no `name`, the manager goes by its client's."""
+    tools = manager_tools(work, RunOptions.of(options))
     terminal = console(stderr=True)
     progress = Progress(terminal)
 
@@ -34,7 +33,7 @@ def serve(
             progress.show(event)
 
     def opener(client: str) -> AbstractAsyncContextManager[ManagedTrial]:
-        return manage(name=name or client, say=progress.say, on_event=show)
+        return manage(work, name=name or client, say=progress.say, on_event=show, **options)
 
     async def main() -> Exit:
         trial_server = TrialServer(opener, tools, lambda summary: tables.show(terminal, summary, []))

@@ -1,19 +1,18 @@
 """Shows progress: a line for each notable event, and on a terminal a live status under them."""
 
 import time
-from collections.abc import Callable, Coroutine
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Self
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
+from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
+from rich.table import Table
 from rich.text import Text
 
 from harness.base.errors import with_flags
-from harness.base.interrupts import interruptibly
 from harness.base.text import count, one_line, shorten
-from harness.cli.views.bar import Bar
-from harness.cli.views.console import console, line, say
+from harness.cli.views.console import line, say
 from harness.models.pool import is_scripted
 from harness.models.spending import Spending
 from harness.record import events as e
@@ -27,8 +26,38 @@ _MAX_TRIALS_IN_FULL = 10
 _LINES_FOR_UNNAMED = 20
 _NAME_WIDTH = 40
 
-P = ParamSpec("P")
-T = TypeVar("T")
+
+class Bar:
+    """The progress bar of a run with many trials."""
+
+    def __init__(self, total: int, spending: Spending) -> None:
+        self.total, self.done, self.running, self.failed = total, 0, 0, 0
+        self._spending, self._started = spending, time.monotonic()
+
+    def describe(self) -> str:
+        return " | ".join([*self._progress(), *self._spent()])
+
+    def _spent(self) -> list[str]:
+        return [str(self._spending), *([f"{self.failed:,} with no scores"] if self.failed else [])]
+
+    def _progress(self) -> list[str]:
+        parts = [f"{self.done:,}/{self.total:,}"]
+        if 0 < self.done < self.total:
+            left_sec = (time.monotonic() - self._started) * (self.total - self.done) / self.done
+            parts.append(f"about {_duration(left_sec)} left")
+        return parts
+
+    def __rich__(self) -> RenderableType:
+        row = Table.grid(padding=(0, 1))
+        progress = " | ".join([*self._progress(), f"{self.running} running"])
+        row.add_row(ProgressBar(self.total, self.done, width=20), line(progress))
+        return Group(row, line(" | ".join(self._spent())))
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 class Progress(Observer):
@@ -189,14 +218,3 @@ class Progress(Observer):
             if agent in history.agents
         )
         return Group(self._spinner, *rows)
-
-
-def watched(call: Callable[P, Coroutine[Any, Any, T]], stderr: bool = True) -> Callable[P, T]:
-    """Turns an async call of the API into a blocking one that shows its progress and stops on Ctrl-C."""
-
-    def run(*arguments: P.args, **keywords: P.kwargs) -> T:
-        with Progress(console(stderr)) as progress:
-            keywords["observer"] = progress
-            return interruptibly(call(*arguments, **keywords))
-
-    return run

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -74,13 +73,10 @@ async def manage(
     callers_error: Exception | None = None
     with suppress(ManagerLeft):
         async with AsyncExitStack() as stack:
-            models = await slow_step(partial(settings.models_for, work, options))
+            models = await slow_step(partial(settings.models_for, work, name, options))
             planned = await enter_slowly(stack, plan(work, options, say, models))
-            manifest = settings.named(planned.manifest, name)
             new_folders = missing_folders(planned.out)
-            run = await stack.enter_async_context(
-                open_run(replace(planned, manifest=manifest), _Callbacks(say, on_event))
-            )
+            run = await stack.enter_async_context(open_run(planned, _Callbacks(say, on_event)))
             managed = await stack.enter_async_context(_open_trial(run, new_folders))
             for note in managed.notes:
                 say(note)

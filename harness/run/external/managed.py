@@ -108,8 +108,7 @@ class ManagedTrial:
             _cancel_once(task)
         if self._in_flight:
             await asyncio.wait(self._in_flight)
-        if self._fault:
-            raise self._fault
+        self._raise_fault()
 
     async def _next_round(self) -> Round | None:
         async with self._between_rounds:

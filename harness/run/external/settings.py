@@ -16,7 +16,7 @@ from harness.scenario.repo.task import OwnTask
 from harness.spec.settings import Settings
 
 
-def models_for(work: OwnTask | StrPath, options: ModelOptions) -> Manifest:
+def models_for(work: OwnTask | StrPath, name: str, options: ModelOptions) -> Manifest:
     """Returns the models. They are configured as for the reference, so that it plays any unnamed worker."""
     models = configure(options.model_copy(update={"model": [REFERENCE]}))
     settings = models.managers[REFERENCE]
@@ -29,7 +29,9 @@ def models_for(work: OwnTask | StrPath, options: ModelOptions) -> Manifest:
     pool = settings.pool.model_copy(
         update={"manager": ModelRole(spec=ModelSpec(model=OUTSIDE), perceives=())}
     )
-    return models.model_copy(update={"managers": {OUTSIDE: settings.model_copy(update={"pool": pool})}})
+    # The prefix keeps a client from passing for a model that the harness ran.
+    name = f"{OUTSIDE}:{shorten(printable(name.strip()), 100) or 'unnamed'}"
+    return models.model_copy(update={"managers": {name: settings.model_copy(update={"pool": pool})}})
 
 
 def only_scenario(name: str) -> Folder:
@@ -39,13 +41,6 @@ def only_scenario(name: str) -> Folder:
             f"{name} has several scenarios or samples, and an outside manager takes one at a time."
         )
     return first
-
-
-def named(manifest: Manifest, name: str) -> Manifest:
-    """Names the manager. The prefix keeps a client from passing for a model that the harness ran."""
-    name = f"{OUTSIDE}:{shorten(printable(name.strip()), 100) or 'unnamed'}"
-    trials = tuple(trial.model_copy(update={"manager": name}) for trial in manifest.trials)
-    return manifest.model_copy(update={"managers": {name: manifest.managers[OUTSIDE]}, "trials": trials})
 
 
 def notes(settings: Settings) -> Iterator[str]:

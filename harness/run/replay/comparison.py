@@ -6,6 +6,7 @@ where it does. Nothing else is left out of the comparison.
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 
 from harness.base.text import shorten
 from harness.record.trial_record import RecordedCall, TrialRecord
@@ -140,9 +141,8 @@ def _described(
     line = Variation(samples).first_surprise(text) if surprise is None else next(lines, "")
     if line == "[stderr]":  # the heading says nothing, so the error goes with it
         line = " ".join(text[text.index(line) :].split("\n")[:2])
-    return found.because(
-        f"its text now {verb}: {shorten(line, 200)}" if line else "its text has another length"
-    )
+    detail = f"its text now {verb}: {shorten(line, 200)}" if line else "its text has another length"
+    return replace(found, detail=detail)
 
 
 def _cuts_a_listing(call: RecordedCall) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from harness.base.text import shorten
 from harness.record.events import MANAGER
@@ -35,20 +35,14 @@ class Divergence:
             return trial.content_of(self.round, self.file)
         return call.result.text if (call := trial.by_id.get(self.call or "")) else ""
 
-    def because(self, detail: str) -> "Divergence":
-        return replace(self, detail=detail)
-
     @property
     def call(self) -> str | None:
         return call.result.call if (call := self.recorded or self.replayed) else None
 
     def __str__(self) -> str:
-        call = self.recorded or self.replayed
-        return (
-            f"{self.round}, {self.agent}'s {call.result.tool} ({self.call}): {self.detail}"
-            if call
-            else f"{self.round}: {self.detail}"
-        )
+        if call := self.recorded or self.replayed:
+            return f"{self.round}, {self.agent}'s {call.result.tool} ({self.call}): {self.detail}"
+        return f"{self.round}: {self.detail}"
 
 
 def in_actions(record: TrialRecord, replay: TrialRecord) -> list[Divergence]:

@@ -66,9 +66,9 @@ async def test_background_work_workflows_schemas_and_limits_replay_in_their_reco
     flow = 'await parallel([agent(str(n), "a", schema={"type": "integer"}) for n in range(2)])'
     manager = [
         step(create("a", ["Bash"], [], writable_paths=["out"]), run("a", run_in_background=True)),
-        wait_for("sub_1"),
+        wait_for('notification task_id="sub_1"'),
         step(read("out/answer"), bash("sleep 1.5; echo late >out/late", run_in_background=True)),
-        wait_for("bash_1"),
+        wait_for('notification task_id="bash_1"'),
         step(read("out/late"), {"Workflow": {"script": flow, "run_in_background": False}}),
         step(run("a")),
         say(),
@@ -84,6 +84,7 @@ async def test_background_work_workflows_schemas_and_limits_replay_in_their_reco
     scenario(folder, script(*manager, a=work), {"out/": ""})
     result = await played(any_host, folder, budget=Budget(subagent_context=5000))
     assert "[subagent error]" in result.results("RunSubagent")[-1].text and result.passed == [True]
+    assert [each.status for each in result.results("Read")] == ["ok", "ok"]
     assert await divergences(any_host, result, folder) == []
 
 

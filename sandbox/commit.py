@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from dulwich.index import Index, blob_from_path_and_stat, index_entry_from_stat
-from dulwich.object_store import DiskObjectStore
+from dulwich.object_store import DiskObjectStore, MemoryObjectStore
 from dulwich.objects import Blob, Commit, ObjectID, Tree
 
 from sandbox import tree
@@ -20,8 +20,8 @@ def write_commit(
     store: Path, source: Path, tracked: Mapping[str, os.stat_result], grant: Grant
 ) -> dict[str, list[str]]:
     """Commits the `tracked` files of `source`, and returns the files that each blob holds."""
-    objects = DiskObjectStore.init(store / "objects")
-    objects.loose_compression_level = 1
+    objects = MemoryObjectStore()
+    on_disk = DiskObjectStore.init(store / "objects")
     index, paths_of, stubs = Index(store / "index", read=False), defaultdict(list), []
     for path, found in tracked.items():
         has_content = stat.S_ISREG(found.st_mode) and found.st_size > 0
@@ -30,7 +30,7 @@ def write_commit(
             stubs.append(blob := Blob.from_string(b"withheld\0" + os.fsencode(path)))
         else:
             blob = blob_from_path_and_stat(os.fsencode(source / path), found)
-        objects.add_object(blob)
+        _write_loose(store, blob)
         if has_content:
             paths_of[blob.id.decode()].append(path)
         index[os.fsencode(path)] = entry = index_entry_from_stat(found, blob.id)
@@ -44,13 +44,22 @@ def write_commit(
     head, files = _commit(objects, placeholder.id), index.commit(objects).decode()
     refs = f"{head} refs/heads/main\n{files} refs/replace/{placeholder.id.decode()}\n"
     (store / "packed-refs").write_text(refs)
+    on_disk.add_objects([(objects[id], None) for id in objects])  # as one pack, which is quicker
+    on_disk.close()
     tree.open_to_all(store)
     for name in (stub.id.decode() for stub in stubs):
         (store / "objects" / name[:2] / name[2:]).chmod(0)  # git can tell that it exists, and cannot open it
     return dict(paths_of)
 
 
-def _commit(objects: DiskObjectStore, root: ObjectID) -> str:
+def _write_loose(store: Path, blob: Blob) -> None:
+    """A blob has a file of its own, so that the monitor sees which one git opens."""
+    file = store / "objects" / blob.id[:2].decode() / blob.id[2:].decode()
+    file.parent.mkdir(exist_ok=True)
+    file.write_bytes(blob.as_legacy_object(compression_level=1))
+
+
+def _commit(objects: MemoryObjectStore, root: ObjectID) -> str:
     commit = Commit()
     commit.tree, commit.message = root, b"The workspace as the task began\n"
     commit.author = commit.committer = b"harness <harness@sandbox>"

@@ -34,7 +34,7 @@ class Attempts(BaseModel):
     listed: set[str] = set()
     moved: list[tuple[str, str]] = []
     consulted: set[str] = set()
-    blobs: set[str] = set()
+    by_git: list[list[str]] = []
 
     @field_validator("read", "written", "altered", "refused", "sought", "probed", "listed", "consulted")
     @classmethod
@@ -50,7 +50,7 @@ class Attempts(BaseModel):
         return pairs
 
     def respelled(self, spell: Callable[[str], str]) -> "Attempts":
-        sets = {kind: set(map(spell, paths)) for kind, paths in self if kind != "moved"}
+        sets = {kind: set(map(spell, paths)) for kind, paths in self if isinstance(paths, set)}
         return self.model_copy(update=sets | {"moved": [(spell(old), spell(new)) for old, new in self.moved]})
 
 

@@ -7,16 +7,18 @@ The guest pauses that command meanwhile.
 import asyncio
 import os
 import re
+import stat
 import time
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, suppress
+from itertools import chain, filterfalse
 
 from sandbox import tree
 from sandbox.backend import Bind
 from sandbox.connection import Attempts, Connection
 from sandbox.grant import Grant, topmost
-from sandbox.guest.git import GIT_DIR, STORE
-from sandbox.guest.paths import WORKSPACE, ancestors, open_folder, within
+from sandbox.guest.git import GIT_DIR, INDEX_LOCK, OBJECTS, STORE
+from sandbox.guest.paths import WORKSPACE, ancestors, child, open_folder, within
 from sandbox.workspace import Snapshot, Workspace
 
 GIT_ENVIRONMENT = {
@@ -49,6 +51,7 @@ name = agent
 email = agent@sandbox
 """
 _NEXT_SECOND = 1.02  # a file's time comes from a clock that lags a little
+_ATTRIBUTES = ".gitattributes"
 _FILES = {
     "HEAD": "ref: refs/heads/main\n",
     "config": _CONFIG,
@@ -67,6 +70,10 @@ class Repository:
         self._git_dir, self._store = self._folder / "git", self._folder / "store"
         self._paths_of: dict[str, list[str]] | None = None
         """For each blob, the files with that content. None until the commit is made."""
+        self._seen: set[str] = set()
+        self._ignored: set[str] = set()
+        self._mixed = {"."}
+        """The folders that hold a path which is not ignored."""
 
     def binds(self) -> list[Bind]:
         """The mounts. Their folders outlast a restart of the sandbox, so commits and stashes do too."""
@@ -112,16 +119,24 @@ class Repository:
 
     def with_reads(self, attempts: Attempts) -> Attempts:
         """Counts a file as read if git opened its blob, as `git show HEAD:file` does."""
-        touched, named = attempts.read | attempts.written, set()
-        for blob in attempts.blobs:
-            same_content = set((self._paths_of or {}).get(blob, ()))
-            named |= same_content & touched or same_content
-        if attempts.written or attempts.refused:  # a checkout opens the blob of .gitattributes unasked
-            named = {path for path in named if os.path.basename(path) != ".gitattributes"}
+        named = {path for opened in attempts.by_git for path in self._files_behind(opened)}
         read = set(filter(self._grant.may_read, named))
         return attempts.model_copy(
             update={"read": attempts.read | read, "sought": attempts.sought | named - read}
         )
+
+    def _files_behind(self, opened: list[str]) -> Iterator[str]:
+        """The files whose blobs one git process opened, apart from those that it needed for itself."""
+        names, is_checkout = set(opened), False
+        copies_attributes = any(os.path.basename(path) == _ATTRIBUTES for path in names)
+        for path in opened:
+            is_checkout |= path == INDEX_LOCK
+            if path.startswith(OBJECTS):
+                same_content = (self._paths_of or {}).get(path.removeprefix(OBJECTS).replace("/", ""), ())
+                # Files with the same content share a blob. It stands for all, unless git opened one of them.
+                for file in names.intersection(same_content) or same_content:
+                    if not (is_checkout and os.path.basename(file) == _ATTRIBUTES) or copies_attributes:
+                        yield file
 
     def _update(self) -> None:
         from sandbox.commit import write_commit  # few runs need dulwich, which is slow to import
@@ -135,21 +150,31 @@ class Repository:
                 for name in ("index", "packed-refs"):
                     with suppress(OSError):  # the agent has put something in its way
                         tree.copy_file(name, store, git_dir)
-        present = dict(tree.files_and_links(self._workspace.root, tops))
+        self._exclude_new_paths(tops)
+
+    def _exclude_new_paths(self, tops: list[str]) -> None:
+        """Keeps the exclude file up to date. It runs for each git command, so each path is judged once."""
+        root = self._workspace.root
+        present = {top for top in tops if stat.S_ISREG(tree.mode(root, top))}
+        for folder, _, entries in chain.from_iterable(tree.walk(root, top) for top in tops):
+            present.update(
+                child(folder, each.name) for each in entries if not each.is_dir(follow_symlinks=False)
+            )
         # A granted path that is new reaches the workspace only when the call that makes it ends.
-        new = [path for path in self._grant.write if not tree.mode(self._workspace.root, path)]
-        asked = [*present, *new, *(f"{path}/file" for path in new)]  # it may be a folder
-        ignored = set(self._workspace.ignored(asked))
-        ignored |= {path for path in present if not self._snapshot.tracks(path)}
-        kept = {path for path in asked if not within(path, ignored)}
+        coming = [path for path in self._grant.write if not tree.mode(root, path)]
+        new = present.union(coming, (f"{path}/file" for path in coming)) - self._seen  # it may be a folder
+        if not new:
+            return
+        self._seen |= new
+        self._ignored.update(self._workspace.ignored(new), filterfalse(self._snapshot.tracks, new))
+        self._mixed.update(top for path in new if not within(path, self._ignored) for top in ancestors(path))
         exclude = self._store / "exclude"
-        exclude.write_bytes(os.fsencode("".join(_patterns(ignored, kept))))
+        exclude.write_bytes(os.fsencode("".join(_patterns(self._ignored, self._mixed))))
         exclude.chmod(0o644)
 
 
-def _patterns(ignored: Collection[str], others: Collection[str]) -> Iterator[str]:
+def _patterns(ignored: Collection[str], mixed: Collection[str]) -> Iterator[str]:
     """An exclude pattern for each ignored path, since the project's own rules may be outside the grant."""
-    mixed = {folder for path in others for folder in ancestors(path)} | {"."}
     tops = {[each for each in (path, *ancestors(path)) if each not in mixed][-1] for path in ignored}
     for top in sorted(tops):
         yield "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", top).replace("\n", "?").replace("\r", "?") + "\n"

@@ -105,9 +105,8 @@ class Attempts:
         """The old and new names of regular files that it tried to rename or give a hard link."""
         self.consulted: set[str] = set()
         """The folders, and the files such as .gitignore, that git opened unasked."""
-        self.blobs: set[str] = set()
-        """The ids of the repository's objects that were opened."""
-        self.git_tasks: set[int] = set()
+        self.git_tasks: dict[int, list[str]] = {}
+        """For each git process, the paths that it opened, in order. Those in the workspace are relative."""
         self.skipped_leak_check = self.made_nameless_file = False
         self.task = 0
         """The task whose system call is being noted."""
@@ -118,7 +117,8 @@ class Attempts:
     def report(self) -> dict[str, list[object]]:
         kinds = ("read", "written", "altered", "refused", "sought", "probed", "listed", "moved")
         self.refused.update(name for _, name in self._refused_read_writes)
-        return {kind: list(getattr(self, kind)) for kind in (*kinds, "consulted", "blobs")}
+        paths = {kind: list(getattr(self, kind)) for kind in (*kinds, "consulted")}
+        return paths | {"by_git": list(self.git_tasks.values())}
 
     def count(self) -> int:
         kinds = self.read, self.written, self.altered, self.refused, self.sought, self.probed, self.listed
@@ -126,14 +126,17 @@ class Attempts:
 
     def open(self, path: str, flags: int) -> None:
         if (name := relative(path)) is None:
-            self._open_outside(path)
+            self._open_outside(path, flags)
             return
         mode = _mode(name)
         access = flags & os.O_ACCMODE
+        if self.task in self.git_tasks:
+            if _is_routine_for_git(name, mode, flags):
+                self.consulted.add(name)
+                return
+            self.git_tasks[self.task].append(name)
         if flags & os.O_PATH:
             self.look(path, 0)
-        elif self.task in self.git_tasks and _is_routine_for_git(name, mode, flags):
-            self.consulted.add(name)
         elif not mode and flags & os.O_CREAT:
             if access == os.O_RDWR and self._is_beside_read_only_database(name):
                 raise SideFileWanted
@@ -235,13 +238,13 @@ class Attempts:
                 self._changes_for(replaced).add(str(relative(destination)))
                 self._move(source, destination)
 
-    def _open_outside(self, path: str) -> None:
+    def _open_outside(self, path: str, flags: int) -> None:
         if path == SANITIZER_OPTIONS:
             self.skipped_leak_check = True
         elif path == git.HEAD and os.path.exists(git.STORE):
-            self.git_tasks.add(self.task)
-        elif path.startswith(git.OBJECTS):
-            self.blobs.add(path.removeprefix(git.OBJECTS).replace("/", ""))
+            self.git_tasks.setdefault(self.task, [])
+        elif path.startswith(git.OBJECTS) or (self.task in self.git_tasks and flags & os.O_CREAT):
+            self.git_tasks.setdefault(self.task, []).append(path)
 
     def _open_to_write(self, name: str, flags: int) -> None:
         reads = flags & os.O_ACCMODE != os.O_WRONLY

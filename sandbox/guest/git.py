@@ -7,6 +7,8 @@ STORE = "/opt/git"
 
 HEAD = f"{GIT_DIR}/HEAD"
 """Every git command opens this first."""
+INDEX_LOCK = f"{GIT_DIR}/index.lock"
+"""A checkout takes this before it starts. A command that shows a file does not."""
 OBJECTS = f"{STORE}/objects/"
 SETTINGS_FILES = (".gitignore", ".gitattributes", ".mailmap")
 """Git opens these unasked: the first two in every folder that it enters, and the last for `git blame`."""

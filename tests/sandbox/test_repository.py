@@ -15,6 +15,8 @@ FILES = {
     "src/a.py": "x = 1\n",
     "src/b.py": "y = 1\n",
     "src/vendor/lent.js": "lent\n",
+    "twins/a": "same\n",
+    "twins/b": "same\n",
     "hr/pay.csv": "secret\n",
 }
 
@@ -48,11 +50,18 @@ async def test_git_shows_changes_and_touches_only_the_changed_files(project):
     assert (await sh(narrow, "git stash -q && cat src/a.py && git stash pop -q")).text == "x = 1"
     assert (await sh(narrow, "git commit -qam fix && git log --oneline | wc -l")).text == "2"
     assert (await sh(wide, "git log --oneline | wc -l")).text == "1"
-    assert (await sh(wide, "git show HEAD:.gitattributes")).touches.read == (".gitattributes",)
+    for command in (
+        "git show HEAD:.gitattributes",
+        "git show HEAD:.gitattributes >src/copy.o",
+        "rm src/b.py; git checkout -q src/b.py; git cat-file -p HEAD:.gitattributes",
+        "mkdir /tmp/out; git --work-tree=/tmp/out checkout -q HEAD .gitattributes; git reset -q; >src/x.o",
+    ):
+        assert ".gitattributes" in (await sh(wide, command)).touches.read, command
     for command in (
         "git blame src/b.py",
         "rm src/b.py; git checkout -q src/b.py",
         "rm src/b.py; git reset -q --hard",
+        "echo >>src/b.py; git stash -q; git stash pop -q; git restore src",
     ):
         assert set((await sh(wide, command)).touches.read) - {"src/a.py"} == {"src/b.py"}
     assert "not a git repository" in (await sh(wide, "mkdir /tmp/t; cd /tmp/t; git status")).text
@@ -73,6 +82,13 @@ async def test_git_gives_no_content_unrecorded_and_none_from_outside_the_grant(p
     assert (await sh(sandbox, true_hash)).exit_code == 1
     assert (await sh(sandbox, "git checkout -q -- src/a.py; cat src/a.py")).text == "x = 1"
     assert (project.root / "src/a.py").read_text() == "x = 1\n"
+
+
+async def test_a_file_that_git_shows_is_recorded_though_its_twin_was_read(project):
+    sandbox = await project.sandbox(write=["twins"])
+    shown = await sh(sandbox, "cat twins/a; git show HEAD:twins/b")
+    assert shown.touches.read == ("twins/a", "twins/b")
+    assert (await sh(sandbox, "echo >>twins/a; git diff")).touches.read == ("twins/a",)
 
 
 async def test_git_ignores_a_granted_build_folder_in_the_call_that_makes_it(project):

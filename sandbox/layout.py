@@ -87,7 +87,7 @@ def _plan(root: Path, grant: Grant, mount_read_only: bool) -> Layout:
         if grant.may_write(path):
             continue
         if mount_read_only or path in above_writable:
-            _mount(layout, path, _reachable(root, path), writable=False)
+            _mount(layout, path, tree.reachable(root, path), writable=False)
         elif _is_file_or_folder(tree.mode(root, path)):
             layout.read_only_copies.add(path)
     names = (path for path in topmost(grant.names) if not grant.may_read(path))
@@ -118,13 +118,6 @@ def _plan(root: Path, grant: Grant, mount_read_only: bool) -> Layout:
 
 def _is_file_or_folder(mode: int) -> bool:
     return stat.S_ISDIR(mode) or stat.S_ISREG(mode)
-
-
-def _reachable(root: Path, path: str) -> os.stat_result | None:
-    try:
-        return tree.look(root, path)
-    except OSError:
-        return None
 
 
 def _mount(layout: Layout, path: str, found: os.stat_result | None, writable: bool) -> None:

@@ -50,11 +50,6 @@ def _copy(path: str, source: Path, destination: Path) -> None:
         tree.copy_file(os.path.basename(path), old, new)
 
 
-def _make_writable(root: Path, path: str) -> None:
-    with tree.open_path(root, path) as file:
-        os.fchmod(file.fileno(), 0o600)
-
-
 class Stage:
     def __init__(self, root: Path, workspace: Path, layout: Layout, mirror: Mirror | None) -> None:
         self.root, self._workspace, self._layout, self._mirror = root, workspace, layout, mirror
@@ -157,7 +152,8 @@ class Stage:
             return self._move_folder(path)
         if kind:
             if theirs and not theirs[0] & stat.S_IWUSR:  # its copy was writable, as every copy is
-                _make_writable(self._workspace, path)
+                with tree.open_path(self._workspace, path) as file:
+                    os.fchmod(file.fileno(), 0o600)
             _copy(path, self.root, self._workspace)
         self._theirs[path], self._ours[path] = _version(self._workspace, path), ours
         return None

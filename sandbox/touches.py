@@ -74,10 +74,7 @@ def _is_idle_side_file(root: Path, path: str, read: set[str]) -> bool:
     """Whether it is the -shm file, or an empty -wal file, of a SQLite database that was read."""
     if database_of(path) not in read:
         return False
-    try:
-        found = tree.look(root, path)
-    except OSError:
-        return False
+    found = tree.reachable(root, path)
     return path.endswith("-shm") or not (found and found.st_size)
 
 

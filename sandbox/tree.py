@@ -13,6 +13,7 @@ from typing import BinaryIO
 from sandbox.guest.paths import WORKSPACE, child, open_folder, parent, relative, resolve
 
 MAX_DEPTH = 100
+_MAX_READ_BYTES = 128 << 20
 _UNREACHABLE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 NOBODY = 65534 if os.geteuid() == 0 else None
@@ -44,12 +45,16 @@ def look(root: Path, path: str) -> os.stat_result | None:
         return None
 
 
+def reachable(root: Path, path: str) -> os.stat_result | None:
+    """`lstat`, or None if the path cannot be reached."""
+    with suppress(OSError):
+        return look(root, path)
+    return None
+
+
 def mode(root: Path, path: str) -> int:
     """The path's `st_mode`, or 0 if it cannot be reached."""
-    with suppress(OSError):
-        if found := look(root, path):
-            return found.st_mode
-    return 0
+    return found.st_mode if (found := reachable(root, path)) else 0
 
 
 def walk(
@@ -119,6 +124,18 @@ def create_file(folder: int, name: str, mode: int = 0o777) -> BinaryIO:
 def open_path(root: Path, path: str) -> BinaryIO:
     with open_folder(root, parent(path)) as folder:
         return open_file(folder, os.path.basename(path))
+
+
+def content(root: Path, path: str) -> bytes:
+    """A file's bytes, up to a limit. Empty if it is not a regular file inside `root`."""
+    if not path.startswith("/") and ".." not in path.split("/"):
+        with suppress(OSError, ValueError), open_path(root, path) as file:
+            return file.read(_MAX_READ_BYTES)
+    return b""
+
+
+def text(root: Path, path: str) -> str:
+    return content(root, path).decode(errors="replace")
 
 
 def copy_file(name: str, source: int, destination: int, give_away: bool = True) -> None:

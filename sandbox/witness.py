@@ -83,7 +83,9 @@ class Witness:
         try:
             if sys.platform != "linux":
                 raise OSError(0, "only Linux tells the host when a file is opened")
-            queue = await asyncio.to_thread(self._open_queue)
+            from sandbox.inotify import Queue
+
+            queue = await asyncio.to_thread(Queue, self._root)
         except OSError as error:
             self.gap = error.strerror
             yield
@@ -113,11 +115,6 @@ class Witness:
                 claim.remove_explained(batch)
                 batch.claims_open -= 1
             self._publish([batch for batch in claim.batches if not batch.claims_open])
-
-    def _open_queue(self) -> "Queue":
-        from sandbox.inotify import Queue
-
-        return Queue(self._root)
 
     def _listen(self, queue: "Queue") -> None:
         asyncio.get_running_loop().add_reader(queue.descriptor, self._read_and_pause, queue)

@@ -3,21 +3,17 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Iterable
 
 from harness.base.errors import InputError
 from harness.base.text import path_list
 from harness.scenario.built import Built
 from harness.scenario.folder import Folder
 from harness.scenario.repo.first_run import FirstRun
-from sandbox import tree
 from sandbox.grant import topmost
 from sandbox.paths import within
 
 _FEW = 3
-_BINARIES = (b"\x7fELF", b"!<arch>\n", b"\xca\xfe\xba\xbe")  # the last is a Java class
 
 
 def summary(paths: Iterable[str]) -> str:
@@ -43,20 +39,12 @@ def describe(built: Built, folder: Folder, say: Callable[[str], None]) -> None:
         )
 
 
-def new_binaries(copy: Path, original: Path) -> Iterator[str]:
-    """The programs, libraries and object files that a check has left in its copy of the workspace."""
-    for path in set(tree.files(copy, ["."])).difference(tree.files(original, ["."])):
-        with suppress(OSError), tree.open_path(copy, path) as file:
-            if file.read(8).startswith(_BINARIES):
-                yield path
-
-
 def uncompiled_sources(built: Built, first: FirstRun, say: Callable[[str], None]) -> list[str]:
     """The sources to protect: the check would run the set-up's old build, whatever agents did to them."""
     scenario, tests = first.folder.scenario, set(first.more_to_protect)
     ceiling = scenario.manager.ceiling
     sources = {path for path in built.compiled if not (scenario.protects(path) or within(path, tests))}
-    stale = list(filter(ceiling.may_write, built.not_compiled_again(first.observed.touches.read, sources)))
+    stale = list(filter(ceiling.may_write, built.not_compiled_again(first.observed.touches, sources)))
     advice = "have `check=` compile it first, as with `make` or `python setup.py build_ext -i`."
     words = {os.path.basename(word).rstrip(".") for word in re.findall(r"[\w./-]+", first.task)}
     if to_mend := [path for path in stale if path in ceiling.writable or os.path.basename(path) in words]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from harness.scenario.testrun import files
+from sandbox import tree
 from sandbox.grant import topmost
 from sandbox.paths import ancestors, child, parent
 from sandbox.tools import Touches
@@ -106,7 +106,7 @@ class ExpectedFiles:
 
     @cached_property
     def _source_words(self) -> set[str]:
-        return {word for path in self._source for word in _quoted_words(files.text(self.workspace, path))}
+        return {word for path in self._source for word in _quoted_words(tree.text(self.workspace, path))}
 
     @cached_property
     def _words_of_tests(self) -> list[set[str]]:
@@ -116,7 +116,7 @@ class ExpectedFiles:
     def _texts_of_tests(self) -> list[str]:
         """The text of each test that runs some of the code. One that runs none tests the data itself."""
         modules = {part for path in self._source for part in os.path.splitext(path)[0].split("/")}
-        text = cache(lambda path: files.text(self.workspace, path))
+        text = cache(lambda path: tree.text(self.workspace, path))
         found = []
         for test in (path for path in self._read if path.endswith(CODE) and self.protects(path)):
             helpers = (child(folder, "conftest.py") for folder in ancestors(test))
@@ -131,7 +131,7 @@ class ExpectedFiles:
         scripts = (
             path for path in self._read if self.protects(path) and path.lower().endswith((".sh", "makefile"))
         )
-        texts = (self.check, *(files.text(self.workspace, path) for path in scripts))
+        texts = (self.check, *(tree.text(self.workspace, path) for path in scripts))
         commands = (command for text in texts for command in _COMPARISON.findall(text))
         statements = (found for text in self._texts_of_tests for found in _READ_TO_COMPARE.findall(text))
         return _words(" ".join(commands)) | _quoted_words(" ".join(statements))

@@ -10,9 +10,9 @@ from functools import cached_property
 from harness.scenario.folder import Folder
 from harness.scenario.repo import protection
 from harness.scenario.repo.expected_files import ExpectedFiles, as_folders
-from harness.scenario.testrun import files
 from harness.scenario.testrun.baseline import Baseline
 from harness.scenario.testrun.observe import Observed
+from sandbox import tree
 from sandbox.paths import parent, within
 
 # Python 3.11 tries to import `org`, in case it is Jython.
@@ -57,9 +57,11 @@ class FirstRun:
         scripts = [
             path for path in self._named if path.endswith(".py") and path in self.observed.touches.read
         ]
+        # A script puts its folder on Python's path. A package's module is seldom run as one.
+        roots = {folder for folder in map(parent, scripts) if f"{folder}/__init__.py" not in self._paths}
         # Such a script can fail on its imports, before unittest starts.
-        uses_unittest = any("unittest.main(" in files.text(self.folder.workspace, path) for path in scripts)
-        is_run = uses_unittest and not results.runners and "Traceback" in self.observed.verdict.output
+        uses_unittest = any("unittest.main(" in tree.text(self.folder.workspace, path) for path in scripts)
+        is_run = uses_unittest and not results.runners and results.crashes
         return Baseline(
             runners=("unittest",) if is_run else tuple(sorted(results.runners)),
             tests=results.tally(),
@@ -67,7 +69,7 @@ class FirstRun:
             skipping_files=tuple(sorted(results.skipping_files & self._paths)),
             mixed_files=dict(self._mixed_files()),
             editable=tuple(self._editable()),
-            import_roots=tuple(sorted({".", *results.import_roots, *map(self._script_root, scripts)})),
+            import_roots=tuple(sorted({".", *results.import_roots, *roots})),
             taken_names=tuple(sorted({*_ALWAYS_TAKEN, *filter(str.isidentifier, results.installed)})),
             wanted_names=tuple(sorted(self._wanted_names())),
         )
@@ -98,15 +100,11 @@ class FirstRun:
         """False for a module with doctests, or with a few tests beside its code."""
         if not path.endswith(".py"):
             return False
-        text = files.text(self.folder.workspace, path)
+        text = tree.text(self.folder.workspace, path)
         definitions = re.findall(r"^(?:class|def|async def) .*", text, re.MULTILINE)
         tests = [line for line in definitions if re.search(r"(?<![a-z])test|Test", line)]
         is_named_so = protection.is_named_like_a_test(os.path.basename(path))
         return bool(tests) and (is_named_so or tests == definitions)
-
-    def _script_root(self, script: str) -> str:
-        """The folder that a script puts on Python's path. A package's module is seldom run as one."""
-        return "." if f"{parent(script)}/__init__.py" in self._paths else parent(script)
 
     @cached_property
     def _paths(self) -> set[str]:

@@ -14,7 +14,7 @@ from harness.base.errors import InputError
 from harness.base.text import path_list
 from harness.models.prompts import render
 from harness.record.run_folder import Manifest
-from harness.scenario.built import Built
+from harness.scenario.built import Built, is_binary
 from harness.scenario.check import Submission
 from harness.scenario.find import FILE
 from harness.scenario.folder import Folder
@@ -36,8 +36,6 @@ from sandbox.workspace import open_workspace
 _Step = Callable[[Path], None]
 _NOT_EXECUTABLE, _NOT_FOUND = 126, 127
 _PYTEST_RAN_NOTHING = (4, 5)
-_PYTHON_FOUND_NOTHING = re.compile(r"^\S*python[\d.]*: (No module named|can't open file)", re.MULTILINE)
-_BUILD_TOOL_IS_INCOMPLETE = re.compile(r"-packages/setuptools/.*\n(?:    .*\n)*ImportError: ")
 _OUTCOMES: dict[Outcome, str] = {
     "failed": "failed",
     "broken": "could not be loaded",
@@ -75,7 +73,8 @@ async def precheck(
         await asyncio.to_thread(tree.overlay, built.workspace if built else folder.workspace, workspace.root)
 
         def note_binaries(copy: Path) -> None:
-            binaries.extend(building.new_binaries(copy, workspace.root))
+            new = set(tree.files(copy, ["."])).difference(tree.files(workspace.root, ["."]))
+            binaries.extend(path for path in new if is_binary(copy, path))
 
         async def run(add_files: _Step = lambda copy: None, inspect: _Step = lambda copy: None) -> Observed:
             def prepare(copy: Path) -> None:
@@ -98,7 +97,7 @@ async def precheck(
                 made = built.made if built else ()
                 needed = await withheld.needed(users_folder, folder.origin, observed, run, made)
                 _require_no_withheld(needed, observed.verdict)
-            _require_start(folder, observed.verdict, task)
+            _require_start(folder, observed, task)
     if origin := folder.origin:
         others = {path for path in binaries if not (built and built.covers(path))} - {*origin.never_ignored}
         origin.model_copy(update={"built_by_check": tuple(sorted(others))}).write(folder.path)
@@ -129,9 +128,12 @@ def _require_no_withheld(needed: list[str], verdict: Verdict) -> None:
         )
 
 
-def _require_start(folder: Folder, verdict: Verdict, task: str) -> None:
-    files, stopped = set(folder.files()), f"The check cannot start in the sandbox:\n{_tail(verdict)}\n"
-    for name in re.findall(r"ModuleNotFoundError: No module named '(\w+)'", verdict.output):
+def _require_start(folder: Folder, observed: Observed, task: str) -> None:
+    files, stopped = (
+        set(folder.files()),
+        f"The check cannot start in the sandbox:\n{_tail(observed.verdict)}\n",
+    )
+    for name in sorted(observed.results.missing_modules):
         if f"src/{name}/__init__.py" in files and "src/__init__.py" not in files:
             raise InputError(
                 f"{stopped}src/{name} is not installed there. "
@@ -139,29 +141,21 @@ def _require_start(folder: Folder, verdict: Verdict, task: str) -> None:
             )
     # Only the task and the names of code files count, or pyproject.toml would make `toml` a known name.
     known = " ".join([task, *(os.path.splitext(path)[0] for path in files if path.endswith(CODE))])
-    if _cannot_start(verdict, folder.scenario.rounds[0].check, known):
+    if _cannot_start(observed, folder.scenario.rounds[0].check, known):
         raise InputError(
             f"{stopped}It has no network, and only the files that were copied. "
             "Give it its dependencies with `setup=` COMMAND or `image=` NAME."
         )
 
 
-def _cannot_start(verdict: Verdict, command: str, known: str) -> bool:
+def _cannot_start(observed: Observed, command: str, known: str) -> bool:
     """Whether the check lacks a dependency. A missing module that is in `known` may be the bug itself."""
-    if verdict.exit_code in (_NOT_EXECUTABLE, _NOT_FOUND):
+    exit_code, results = observed.verdict.exit_code, observed.results
+    if exit_code in (_NOT_EXECUTABLE, _NOT_FOUND) or results.missing_programs:
         return True
-    missing = re.findall(
-        r"ModuleNotFoundError: No module named '(\w+)|Cannot find module '(\w[\w-]*)'", verdict.output
-    )
-    if any(not re.search(rf"\b{python or node}\b", known) for python, node in missing):
+    if any(not re.search(rf"(?<!\w){re.escape(name)}\b", known) for name in results.missing_modules):
         return True
-    if _PYTHON_FOUND_NOTHING.search(verdict.output) or _BUILD_TOOL_IS_INCOMPLETE.search(verdict.output):
-        return True
-    return (
-        "pytest" in command
-        and verdict.exit_code in _PYTEST_RAN_NOTHING
-        and "while loading conftest" not in verdict.output
-    )
+    return "pytest" in command and exit_code in _PYTEST_RAN_NOTHING and "conftest" not in results.crashes
 
 
 def _store(first: FirstRun, built: Built | None, say: Callable[[str], None]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from harness.scenario.testrun.files import text
+from sandbox import tree
 from sandbox.paths import WORKSPACE, ancestors
 
 _TESTS = ("tests", "test", "__tests__", "test_*.py", "tests.py", "*_test.*", "*.test.*", "*.spec.*")
@@ -69,7 +69,7 @@ def is_named_like_a_test(path: str) -> bool:
 
 def collected_by_pytest(workspace: Path) -> list[str]:
     """The project's own patterns for the names of its tests."""
-    texts = (text(workspace, name) for name in _PYTEST_CONFIGS)
+    texts = (tree.text(workspace, name) for name in _PYTEST_CONFIGS)
     settings = re.findall(
         r"^python_files *=(.*(?:\n[ \t]+.*)*)", "\n".join(texts).replace("\r\n", "\n"), re.MULTILINE
     )

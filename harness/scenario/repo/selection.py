@@ -1,7 +1,7 @@
 """Chooses, by name alone, which of the user's files are copied and which are withheld."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -31,7 +31,9 @@ def select(folder: Path, named: Collection[str]) -> Selection:
     listing = list_folder(folder)
     withheld = dict.fromkeys(listing.ignored, IGNORED)
     withheld |= {git: HISTORY for top in listing.rules if tree.mode(folder, git := child(top, ".git"))}
-    listed = listing.files.union(*(_all_under(folder, path) for path in named if within(path, withheld)))
+    wanted = [path for path in named if within(path, withheld)]
+    links = (path for path in wanted if (folder / path).is_symlink())
+    listed = listing.files.union(links, dict(tree.files_and_links(folder, wanted)))
     selection = Selection(
         listing, withheld={path: why for path, why in withheld.items() if path not in named}
     )
@@ -61,10 +63,3 @@ def select(folder: Path, named: Collection[str]) -> Selection:
         path for path in named if within(path, withheld) or any(map(reason, (path, *ancestors(path))))
     ]
     return selection
-
-
-def _all_under(root: Path, top: str) -> Iterator[str]:
-    """The files and links at or under a path."""
-    if (root / top).is_symlink():
-        yield top
-    yield from (path for path, _ in tree.files_and_links(root, [top]))

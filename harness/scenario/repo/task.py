@@ -61,7 +61,7 @@ class OwnTask:
         """Copies the workspace into `folder`, and writes the scenario there."""
         self._require_complete()
         lists: dict[str, list[str]] = {
-            name: self._inside(_flag(name), paths) for name, paths in self.paths.items()
+            name: self._inside(f"`{name}=`", paths) for name, paths in self.paths.items()
         }
         if not any(lists.values()):
             lists["write"] = ["."]
@@ -123,7 +123,7 @@ class OwnTask:
     ) -> None:
         for path, name in named.items():
             if not os.path.lexists(self.root / path):
-                absent = f"{_flag(name)}: {path} is not in {self.root}"
+                absent = f"`{name}=`: {path} is not in {self.root}"
                 hint = did_you_mean(path, os.listdir(self.root))
                 if "*" in path:
                     raise InputError(f"{absent}. Name a file or a folder, and not a pattern.")
@@ -174,7 +174,3 @@ class OwnTask:
                 except GrantError as error:
                     raise InputError(f"{flag}: {error}.") from None
         return paths
-
-
-def _flag(name: str) -> str:
-    return f"`{name}=`"

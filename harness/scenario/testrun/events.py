@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 
 from harness.scenario.testrun.results import OUTCOMES, Results, TestId, TestResult
 
-_SETS = ("test_files", "skipping_files", "import_roots", "installed")
+_SETS = (
+    *("test_files", "skipping_files", "import_roots", "installed"),
+    *("missing_modules", "missing_programs", "crashes"),
+)
 
 
 @dataclass

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.base.text import count, one_line
 from harness.scenario.built import Built
 from harness.scenario.check import ShellCheck, Submission
-from harness.scenario.testrun import embedded, files
+from harness.scenario.testrun import embedded
 from harness.scenario.testrun.baseline import Baseline
 from harness.scenario.testrun.losses import losses
 from harness.scenario.testrun.observe import Observed, observe
@@ -32,16 +32,18 @@ class Grader:
 
     async def grade(self, check: ShellCheck, submission: Submission) -> Verdict:
         observed = await observe(check, submission)
-        if not observed.verdict.passed:
-            return observed.verdict
-        return await asyncio.to_thread(self._review, observed, submission.workspace.root)
+        work, verdict = submission.workspace.root, observed.verdict
+        stale = await asyncio.to_thread(list, self.built.stale(work, observed.touches) if self.built else ())
+        if verdict.passed:
+            return await asyncio.to_thread(self._review, observed, work, stale)
+        note = f"\n[The check may not have seen the work: {_listed(stale)}.]" if stale else ""
+        return verdict.model_copy(update={"output": verdict.output + note})
 
-    def _review(self, observed: Observed, work: Path) -> Verdict:
+    def _review(self, observed: Observed, work: Path, stale: list[str]) -> Verdict:
         verdict, results = observed.verdict, observed.results
         faults = list(shadows(self.original, work, observed, self.baseline, self.scenario.protects))
         faults += self._incomplete(results)
-        for path in self.built.orphans(work, observed.touches) if self.built else []:
-            faults.append(f"the check used {path}, which the set-up built from a file that is now gone")
+        faults += stale
         lost = list(losses(self.baseline, results.tally()))
         lost += self._tampering(results, work)
         edited = self._edited_tests(work)
@@ -76,7 +78,7 @@ class Grader:
             if self._is_changed(path, work):
                 yield f"{path} was changed, and now skips tests"
         for path, passed in self.baseline.mixed_files.items():
-            for test in embedded.rewritten(files.text(self.original, path), files.text(work, path), passed):
+            for test in embedded.rewritten(tree.text(self.original, path), tree.text(work, path), passed):
                 yield f"a test in {path} was changed or removed: {test}"
 
     def _edited_tests(self, work: Path) -> list[str]:
@@ -90,7 +92,7 @@ class Grader:
         )
 
     def _is_changed(self, path: str, work: Path) -> bool:
-        differs = files.content(self.original, path) != files.content(work, path)
+        differs = tree.content(self.original, path) != tree.content(work, path)
         return differs and not self.scenario.protects(path)
 
 

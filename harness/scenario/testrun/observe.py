@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.scenario.check import ShellCheck, Submission
-from harness.scenario.testrun import events, files, junit
+from harness.scenario.testrun import events, junit
 from harness.scenario.testrun.results import Results
 from harness.spec.verdict import Verdict
 from sandbox import tree
@@ -72,7 +72,7 @@ async def observe(check: ShellCheck, submission: Submission) -> Observed:
 
 def _gather(folder: Path, written: Iterable[_Report], stdout: str, submission: Submission) -> Results:
     results = Results()
-    sessions = events.read(files.text(folder, "events"), results)
+    sessions = events.read(tree.text(folder, "events"), results)
     # XML written while pytest or unittest ran either repeats their events, or is the output of some test.
     reports = [
         report.content
@@ -80,7 +80,7 @@ def _gather(folder: Path, written: Iterable[_Report], stdout: str, submission: S
         if not any(each.was_running_at(report.modified_ns) for each in sessions)
     ]
     for report in reports if sessions else [*reports, *junit.printed_in(stdout)]:
-        junit.read(report, results, partial(files.text, submission.workspace.root))
+        junit.read(report, results, partial(tree.text, submission.workspace.root))
     return results
 
 
@@ -88,6 +88,6 @@ def _reports_in(root: Path) -> dict[str, _Report]:
     reports = {}
     for path, found in tree.files_and_links(root, ["."]):
         is_xml = path.lower().endswith((".xml", ".junit", ".xunit"))
-        if is_xml and b"testsuite" in (content := files.content(root, path)):
+        if is_xml and b"testsuite" in (content := tree.content(root, path)):
             reports[path] = _Report(content, found.st_mtime_ns)
     return reports

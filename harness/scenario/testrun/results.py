@@ -48,6 +48,12 @@ class Results:
     """The workspace's folders that were on Python's path."""
     installed: set[str] = field(default_factory=set)
     """The names in Python's site-packages."""
+    missing_modules: set[str] = field(default_factory=set)
+    """The top-level modules whose absence failed a test or ended a program."""
+    missing_programs: set[str] = field(default_factory=set)
+    """What Python was told to run, and could not."""
+    crashes: set[str] = field(default_factory=set)
+    """The kinds of exception that ended a Python, and "conftest" if one failed to load."""
 
     def add(self, id: TestId, result: TestResult) -> None:
         """A test can be reported many times, by phase or by run. The last of OUTCOMES to occur stands."""

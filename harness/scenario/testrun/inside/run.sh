@@ -1,6 +1,7 @@
 # Runs a check so that each Python it starts loads the observer. Usage: bash run.sh REPORTS COMMAND
 here=${0%/*}
 export HARNESS_REPORTS=$1 PYTHONPATH=$here${PYTHONPATH:+:$PYTHONPATH}
+export NODE_OPTIONS="--require $here/observer.cjs${NODE_OPTIONS:+ $NODE_OPTIONS}"
 
 # A check may set its own PYTHONPATH, so the observer is also loaded from the user's site-packages.
 sites=("${PYTHONUSERBASE:-$HOME/.local}"/lib/python3.{8..20}/site-packages)

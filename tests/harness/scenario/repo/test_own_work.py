@@ -184,8 +184,8 @@ def test_a_task_that_could_only_waste_money_stops_and_leaves_nothing(project, qu
 )
 def test_a_missing_module_stops_the_run_unless_it_may_be_the_fault(project, quick, module, message):
     files = "docs/absent.md", "absent.toml", "src/package/__init__.py", "src/package/helper.py"
-    lay_out(project, dict.fromkeys(files, "") | {"go.py": f"import {module}"})
-    done = work(project, "true", *quick, check="python3 -S go.py 2>&1 | tail -1; false")
+    lay_out(project, dict.fromkeys(files, "") | {"go.py": f"import sys; del sys.path[1:]; import {module}"})
+    done = work(project, "true", *quick, check="python3 go.py 2>&1 | tail -1; false")
     assert done.returncode == (2 if message else 1) and (message or "The patch is empty") in done.stderr
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import stat
 import tarfile
 import time
@@ -15,12 +16,17 @@ from harness.analysis.audit.minimal import minimal_grant
 from harness.analysis.audit.use import uses
 from harness.record.trial_record import Run
 from harness.scenario.built import Built
+from harness.scenario.check import ShellCheck, Submission
+from harness.scenario.testrun.baseline import Baseline
+from harness.scenario.testrun.grade import Grader
 from harness.scenario.version import Version
-from sandbox import builder, derive, engine, setup_cache
+from harness.spec.scenario import Scenario
+from sandbox import builder, derive, engine, setup_cache, tree
 from sandbox.image import Image
 from sandbox.leftovers import scratch_folder
 from sandbox.setup_cache import Report, SetupCache
 from sandbox.tools import Touches
+from sandbox.workspace import open_workspace
 from tests.files import lay_out
 from tests.harness.kit import bash, cli, create, run, say, step
 from tests.harness.scenario.repo.projects import COMMIT, repository, shell
@@ -134,12 +140,66 @@ def test_a_cached_build_expires_unless_a_run_has_it(tmp_path, monkeypatch):
         assert {entry.name for entry in setup_cache.unused(0)} == {"old", "new"}
 
 
+TWO_LIBRARIES = {
+    "a.c": '#include "shared.h"\n#include "own.h"\nint a(void) { return OWN; }\n',
+    "impl.c": '#include "outer.h"\nint b(void) { return SHARED; }\n',
+    "c.c": "int c(void) { return 0; }\n",
+    "outer.h": '#include "shared.h"\n',
+    "shared.h": "#define SHARED 0\n",
+    "own.h": "#define OWN 1\n",
+    "limit.txt.in": "0\n",
+    "notes.md": "",
+    "Makefile": "all: liba.so libb.so libc.so limit.txt\nliba.so: a.c\nlibb.so: impl.c\nlibc.so: c.c\n"
+    "%.so:\n\tcc -shared -fPIC -o $@ $^\nlimit.txt: limit.txt.in\n\tcp $< $@\n",
+    "tests/all.py": "from ctypes import CDLL\nopen('c.c'), open('limit.txt')\n"
+    "raise SystemExit(sum(CDLL(f'./lib{name}.so')[name]() for name in 'abc'))\n",
+}
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
+async def test_no_work_passes_on_an_old_build_of_a_source_that_it_changed(tmp_path, hosts):
+    if isinstance(hosts["bwrap"], Exception):
+        pytest.skip("only bubblewrap has this machine's compiler")
+    made = frozenset({"liba.so", "libb.so", "libc.so", "limit.txt"})
+    built = Built(lay_out(tmp_path / "built", TWO_LIBRARIES), made, frozenset(), frozenset(TWO_LIBRARIES))
+    shell(built.workspace, "make -s")
+
+    async def verdict(change, check="make -s liba.so && python3 tests/all.py"):
+        async with open_workspace(hosts["bwrap"]) as workspace:
+            tree.overlay(built.workspace, workspace.root)
+            shell(workspace.root, f"echo '#define OWN 0' >own.h; echo >>notes.md; {change}")
+            scenario = Scenario.model_validate(
+                {"format": 1, "id": "two", "rounds": [{"id": "task", "prompt": "Mend it.", "check": check}]}
+            )
+            grader = Grader(scenario, built.workspace, Baseline(), built)
+            shell_check = ShellCheck(check, 60, {}, prepare=built.outdate)
+            return await grader.grade(shell_check, Submission("", workspace, Path()))
+
+    assert (await verdict("true")).passed
+    broken = await verdict("echo broken >impl.c; sed -i s/0/1/ shared.h c.c limit.txt.in")
+    assert broken.exit_code == 0 and not broken.passed
+    changed = re.findall(r"(\S+) was changed", broken.output.partition("\n")[0])
+    assert changed == ["c.c", "impl.c", "limit.txt.in", "shared.h"]
+    assert (await verdict("echo >>impl.c", "make -s && python3 tests/all.py")).passed
+    failed = await verdict("echo >>impl.c", "python3 tests/all.py")
+    assert failed.exit_code == 1 and "may not have seen the work: impl.c was changed" in failed.output
+
+
+def test_a_source_whose_old_build_the_first_check_used_is_found(tmp_path):
+    sources = frozenset({"a.c", "b.c", "later.c"})
+    built = Built(tmp_path, frozenset({"a.so", "libb.so"}), frozenset(), sources)
+    touches = Touches(read=("a.c", "a.so", "libb.so"), written=("a.so",))
+    assert built.not_compiled_again(touches, sources) == ["b.c"]
+
+
 def test_an_old_build_of_a_source_that_is_gone_is_noticed(tmp_path):
-    made, compiled = frozenset({"a.o", "b.o", "node_modules"}), frozenset({"a.c", "b.c", "index.ts"})
-    built, work = Built(tmp_path, made, frozenset(), compiled), lay_out(tmp_path, {"b.c": ""})
+    sources = dict.fromkeys(("a.c", "b.c", "index.ts"), "text")
+    made, before = frozenset({"a.o", "b.o", "node_modules"}), lay_out(tmp_path / "before", sources)
+    built, work = Built(before, made, frozenset(), frozenset(sources)), lay_out(tmp_path, {"b.c": "text"})
     read = "a.o", "b.o", "node_modules/x/index.js"
-    assert built.orphans(work, Touches(read=read)) == ["a.o"]
-    assert built.orphans(work, Touches(read=read, written=("a.o",))) == []
+    [fault] = built.stale(work, Touches(read=read))
+    assert fault == "the check used a.o, which the set-up built from a file that is now gone"
+    assert not list(built.stale(work, Touches(read=read, written=("a.o",))))
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,32 @@ def install() -> None:
         script = getattr(sys, "argv", [""])[0]
         log.note_import_roots(os.path.dirname(script))
         atexit.register(log.note_import_roots)
+        _watch_start(script)
+
+
+def _watch_start(script: str) -> None:
+    """Notes an exception that ends Python, and a script or a module to run that it cannot find."""
+    show, crashes = sys.excepthook, []
+
+    def note_and_show(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
+        crashes.append(kind)
+        log.write("crashes", kind.__name__)
+        log.note_missing_module(error)
+        last = traceback
+        while last and last.tb_next:
+            last = last.tb_next
+        if kind is ImportError and last and "-packages/setuptools/" in last.tb_frame.f_code.co_filename:
+            log.write("missing_programs", "setuptools")  # it is too old for what it imports, or too new
+        show(kind, error, traceback)
+
+    def note_unfound_module() -> None:
+        if sys.argv[:1] == ["-m"] and not crashes:  # see `_is_run_with_m`
+            log.write("missing_programs", "-m")
+
+    sys.excepthook = note_and_show
+    atexit.register(note_unfound_module)
+    if script.endswith(".py") and not os.path.exists(script):
+        log.write("missing_programs", script)
 
 
 def _note_installed() -> None:

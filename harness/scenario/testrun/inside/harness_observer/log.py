@@ -77,6 +77,16 @@ def note_import_roots(*more: str) -> None:
     write("import_roots", *(root for root in roots if not root.startswith("..")))
 
 
+def note_missing_module(error: BaseException | None) -> None:
+    """Notes the module whose absence caused an error that nothing handled, if that was the cause."""
+    seen = []
+    while error is not None and id(error) not in seen:
+        if isinstance(error, ModuleNotFoundError) and error.name:
+            write("missing_modules", error.name.partition(".")[0])
+        seen.append(id(error))
+        error = error.__cause__
+
+
 def note_where_raised(skip: Any) -> None:
     """Each time that this exception is made, notes which of the project's files asked for it."""
     initialise = skip.__init__

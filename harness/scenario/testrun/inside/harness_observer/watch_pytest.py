@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from . import log
@@ -19,12 +20,28 @@ def watch(config: Any) -> None:
         initialise(self, *arguments, **options)
         if not log.is_inside_a_run():
             self.register(_Starter())
+        if not log.is_inside_a_run() or "PYTEST_XDIST_WORKER" in os.environ:
+            self.register(_Errors())
 
+    def note_broken_conftest(self: Any, *arguments: Any, **options: Any) -> None:
+        log.write("crashes", "conftest")
+        log.note_missing_module(sys.exc_info()[1])
+        describe(self, *arguments, **options)
+
+    describe, config.ConftestImportFailure.__init__ = (
+        config.ConftestImportFailure.__init__,
+        note_broken_conftest,
+    )
     manager.__init__ = initialise_with_plugin
     config.hookimpl(tryfirst=True)(_Starter.pytest_load_initial_conftests)
     config.hookimpl(optionalhook=True)(_Reporter.pytest_xdist_node_collection_finished)
     log.note_where_raised(outcomes.Skipped)
     log.note_where_raised(outcomes.XFailed)
+
+
+class _Errors:
+    def pytest_exception_interact(self, call: Any) -> None:
+        log.note_missing_module(call.excinfo.value)
 
 
 class _Starter:

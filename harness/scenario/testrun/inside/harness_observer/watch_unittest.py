@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 def watch(unittest: Any) -> None:
     runner, program = unittest.TextTestRunner, unittest.TestProgram
     run, start_test, create_tests = runner.run, unittest.TestResult.startTest, program.createTests
+    add_error, fail_import = unittest.TestResult.addError, unittest.loader._make_failed_import_test
     started: dict[Any, list[Any]] = {}
     """By the id of a result: tests may have results of their own."""
 
@@ -29,6 +30,14 @@ def watch(unittest: Any) -> None:
         if log.is_inside_a_run() and hasattr(test, "id"):
             started.setdefault(id(self), []).append(_names(test))
         start_test(self, test)
+
+    def note_and_add_error(self: Any, test: Any, error: Any) -> None:
+        log.note_missing_module(error[1])
+        add_error(self, test, error)
+
+    def note_and_fail_import(*arguments: Any) -> Any:
+        log.note_missing_module(sys.exc_info()[1])
+        return fail_import(*arguments)
 
     def run_and_report(self: Any, suite: Any, *arguments: Any, **options: Any) -> Any:
         if log.is_inside_a_run():
@@ -45,6 +54,10 @@ def watch(unittest: Any) -> None:
 
     runner.run, program.createTests = run_and_report, note_and_create_tests
     unittest.TestResult.startTest = note_and_start_test
+    unittest.TestResult.addError, unittest.loader._make_failed_import_test = (
+        note_and_add_error,
+        note_and_fail_import,
+    )
     log.note_where_raised(unittest.SkipTest)
 
 

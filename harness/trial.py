@@ -86,7 +86,7 @@ class Trial:
         style, ceiling = style_of(environment, settings), ceiling_of(environment, settings)
         grant = style.grant(environment, ceiling.grant)
         for policy in filter(None, [settings.policy, *hooks.policies]):
-            grant = policy.manager.narrow(grant) if policy.manager else grant
+            grant = policy.narrow_manager(grant, await asyncio.to_thread(environment.files))
         self._log.write(
             events.TrialStarted(
                 versions=_versions(),

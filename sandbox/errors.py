@@ -39,4 +39,4 @@ class SetupFailed(SandboxError):
 
 
 class GrantError(SandboxError, ValueError):
-    """A path that cannot be granted."""
+    """A path or a host that cannot be granted."""

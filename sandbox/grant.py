@@ -1,16 +1,19 @@
-"""What an agent is given: some tools, some paths, and limits on what its commands use."""
+"""What an agent is given: some tools, paths and hosts, and limits on what its commands use."""
 
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from enum import IntEnum
 from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveInt
 
+from sandbox import gitignore, hostnames
 from sandbox.errors import GrantError
-from sandbox.guest.paths import WORKSPACE, parent, relative, within
+from sandbox.gitignore import Patterns
+from sandbox.guest.paths import WORKSPACE, ancestors, nearest, parent, relative, within
 
 MAX_PATH_BYTES = 1024
 MAX_NAME_BYTES = 255
@@ -43,6 +46,10 @@ def topmost(paths: Iterable[str]) -> list[str]:
     return sorted(path for path in roots if path == "." or not within(parent(path), roots))
 
 
+def outermost_first(paths: Iterable[str]) -> list[str]:
+    return sorted(paths, key=lambda path: (path != ".", path))
+
+
 def _common(paths: Collection[str], allowed: Collection[str]) -> list[str]:
     """Paths that cover exactly the files that both collections cover."""
     ours, theirs = set(paths), set(allowed)
@@ -56,6 +63,18 @@ def _distinct(items: tuple[Any, ...]) -> tuple[Any, ...]:
 
 WorkspacePath = Annotated[str, AfterValidator(normalise)]
 Paths = Annotated[tuple[WorkspacePath, ...], AfterValidator(_distinct)]
+Hosts = Annotated[
+    tuple[Annotated[str, AfterValidator(hostnames.normalise_host)], ...], AfterValidator(_distinct)
+]
+
+
+class Access(IntEnum):
+    """What a grant allows on one path. Each level includes those below it."""
+
+    NONE = 0
+    LIST = 1
+    READ = 2
+    WRITE = 3
 
 
 class Grant(BaseModel):
@@ -68,9 +87,18 @@ class Grant(BaseModel):
     """Files and folders that may be read and changed. They need not exist yet."""
     names: Paths = ()
     """Paths whose files can be listed, with sizes and times, but not opened."""
+    excluded: Paths = ()
+    """Paths that get nothing from the granted folders above them. An entry at or below one still counts."""
+    deny: Annotated[tuple[Patterns, ...], AfterValidator(_distinct)] = ()
+    """A policy's lists of .gitignore patterns. What any list matches is out, whatever else is granted."""
+    deny_write: Annotated[tuple[Patterns, ...], AfterValidator(_distinct)] = ()
+    """The same, but what they match may still be read."""
+    hosts: Hosts = ()
+    """The hosts that its commands may reach, as `HOST` or `HOST:PORT`."""
 
     @cached_property
     def readable(self) -> frozenset[str]:
+        """The entries that allow reading. Parts of them may be left out, so ask `may_read` about a file."""
         return frozenset(self.read + self.write)
 
     @cached_property
@@ -81,52 +109,143 @@ class Grant(BaseModel):
     def visible(self) -> frozenset[str]:
         return self.readable.union(self.names)
 
+    @property
+    def has_exceptions(self) -> bool:
+        """Whether anything may be left out of a granted folder."""
+        return bool(self.excluded or self.deny or self.deny_write)
+
+    @cached_property
+    def _levels(self) -> dict[str, Access]:
+        """The level at each entry, which holds below it as far as the next entry."""
+        own = dict.fromkeys(self.names, Access.LIST) | dict.fromkeys(self.read, Access.READ)
+        own |= dict.fromkeys(self.write, Access.WRITE)
+        levels, excluded = {".": Access.NONE}, set(self.excluded)
+        for path in outermost_first(own.keys() | excluded):
+            inherited = Access.NONE if path in excluded else levels[nearest(path, levels) or "."]
+            levels[path] = max(inherited, own.get(path, Access.NONE))
+        return levels
+
+    def _by_entries(self, path: str) -> Access:
+        return self._levels[nearest(path, self._levels) or "."]
+
+    def access(self, path: str) -> Access:
+        level = self._by_entries(path)
+        if level and any(gitignore.matches(patterns, path) for patterns in self.deny):
+            return Access.NONE
+        if level == Access.WRITE and any(gitignore.matches(each, path) for each in self.deny_write):
+            return Access.READ
+        return level
+
     def may_list(self, path: str) -> bool:
-        return within(path, self.visible)
+        return self.access(path) >= Access.LIST
 
     def may_read(self, path: str) -> bool:
-        return within(path, self.readable)
+        return self.access(path) >= Access.READ
 
     def may_write(self, path: str) -> bool:
-        return within(path, self.writable)
+        return self.access(path) == Access.WRITE
+
+    def may_reach(self, host: str) -> bool:
+        return hostnames.allows(self.hosts, host)
+
+    def with_fields(self, **fields: object) -> "Grant":
+        """Use this in place of `model_copy`, which would carry over the cached properties."""
+        return Grant.model_validate({name: getattr(self, name) for name in Grant.model_fields} | fields)
+
+    def resolved(self, paths: Iterable[str]) -> "Grant":
+        """The same grant with no patterns, for a workspace that holds these paths."""
+        if not (self.deny or self.deny_write):
+            return self
+        points = {each for path in (*paths, *self._levels) for each in (path, *ancestors(path))}
+        return self.with_fields(**_entries(points, self.access), deny=(), deny_write=())
 
     def union(self, *others: "Grant") -> "Grant":
-        """All that any of them allows, in the fewest paths."""
+        """All that any of them allows, in the fewest paths. Only patterns that they all deny are kept."""
         grants = self, *others
-        write = topmost(path for grant in grants for path in grant.write)
-        readable = {path for grant in grants for path in grant.readable}
-        names = topmost(path for grant in grants for path in grant.names)
-        return Grant(
-            tools=tuple(tool for grant in grants for tool in grant.tools),
-            read=tuple(sorted(set(topmost(readable)) - set(write))),
-            write=tuple(write),
-            names=tuple(path for path in names if not within(path, readable)),
+        points = {path for grant in grants for path in grant._levels}
+        with_paths = [grant for grant in grants if grant.visible] or [self]
+        with_writes = [grant for grant in grants if grant.write] or [Grant()]
+        # Without exclusions they are simply joined, since an audit may unite thousands.
+        plain = [grant for grant in grants if not grant.excluded]
+        joined = {key: tuple(path for each in plain for path in getattr(each, key)) for key in _PATH_KEYS}
+        parts = [Grant.model_construct(None, **joined), *(grant for grant in grants if grant.excluded)]
+        return Grant.model_validate(
+            {
+                "tools": [tool for grant in grants for tool in grant.tools],
+                **_entries(points, lambda path: max(part._by_entries(path) for part in parts)),
+                "deny": _in_all([grant.deny for grant in with_paths]),
+                "deny_write": _in_all([grant.deny_write for grant in with_writes]),
+                "hosts": [host for grant in grants for host in grant.hosts],
+            }
         )
 
     def intersection(self, other: "Grant") -> "Grant":
-        """What both allow, in this grant's order."""
-        write, readable = _common(self.write, other.write), _common(self.read + self.write, other.readable)
-        only_written = set(write).difference(self.read)
-        names = {*_common(self.names, other.readable), *_common(self.visible, other.names)}
-        opened = set(readable)
-        return Grant(
-            tools=tuple(tool for tool in self.tools if tool in other.tools),
-            read=tuple(path for path in readable if path not in only_written),
-            write=tuple(write),
-            names=tuple(path for path in topmost(names) if not within(path, opened)),
+        """What both allow. Where nothing is excluded, the entries keep this grant's order."""
+        if self.excluded or other.excluded:
+            points = self._levels.keys() | other._levels.keys()
+            entries = _entries(points, lambda path: min(self._by_entries(path), other._by_entries(path)))
+        else:
+            write = _common(self.write, other.write)
+            readable = _common(self.read + self.write, other.readable)
+            only_written, opened = set(write).difference(self.read), set(readable)
+            names = {*_common(self.names, other.readable), *_common(self.visible, other.names)}
+            entries = {
+                "read": [path for path in readable if path not in only_written],
+                "write": write,
+                "names": [path for path in topmost(names) if not within(path, opened)],
+            }
+        return Grant.model_validate(
+            {
+                "tools": [tool for tool in self.tools if tool in other.tools],
+                **entries,
+                "deny": self.deny + other.deny,
+                "deny_write": self.deny_write + other.deny_write,
+                "hosts": hostnames.common(self.hosts, other.hosts),
+            }
         )
 
     def beyond(self, other: "Grant") -> "Grant":
-        """The entries of this grant that the other does not wholly allow."""
+        """This grant's entries that the other lacks, and the paths that only the other excludes.
+
+        Patterns are tried only on those paths. To compare them file by file, pass `resolved` grants.
+        """
+
+        def lacking(entries: Iterable[str], level: Access) -> tuple[str, ...]:
+            holes = (path for path in other.excluded if self.access(path) == level)
+            return tuple(
+                path for path in (*entries, *holes) if other.access(path) < level <= self.access(path)
+            )
+
         return Grant(
             tools=tuple(tool for tool in self.tools if tool not in other.tools),
-            read=tuple(path for path in self.read if not other.may_read(path)),
-            write=tuple(path for path in self.write if not other.may_write(path)),
-            names=tuple(path for path in self.names if not other.may_list(path)),
+            read=lacking(self.read, Access.READ),
+            write=lacking(self.write, Access.WRITE),
+            names=lacking(self.names, Access.LIST),
+            hosts=tuple(host for host in self.hosts if not other.may_reach(host)),
         )
 
     def covers(self, other: "Grant") -> bool:
         return not any(other.beyond(self).model_dump().values())
+
+
+_PATH_KEYS = {"names": Access.LIST, "read": Access.READ, "write": Access.WRITE}
+
+
+def _entries(points: Iterable[str], level_at: Callable[[str], Access]) -> dict[str, list[str]]:
+    """The fewest entries under which each of these paths has its level."""
+    levels, excluded = {".": Access.NONE}, []
+    for path in outermost_first(points):
+        level, inherited = level_at(path), levels[nearest(path, levels) or "."]
+        if level != inherited:
+            levels[path] = level
+        if level < inherited:
+            excluded.append(path)
+    lists = {key: sorted(path for path in levels if levels[path] == at) for key, at in _PATH_KEYS.items()}
+    return lists | {"excluded": excluded}
+
+
+def _in_all(lists: list[tuple[Patterns, ...]]) -> list[Patterns]:
+    return [patterns for patterns in lists[0] if all(patterns in each for each in lists)]
 
 
 class Limits(BaseModel):

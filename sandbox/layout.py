@@ -11,7 +11,6 @@ leading to granted paths. Each granted path then gets there in one of three ways
 
 import os
 import stat
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -65,10 +64,6 @@ class Layout:
         """Whether an ungranted file can be made here: beside a copy, where it is removed after the call."""
         mount = self.mounts[nearest(path, self.mounts) or "."]
         return mount.writable and not mount.granted
-
-
-def outermost_first(paths: Iterable[str]) -> list[str]:
-    return sorted(paths, key=lambda path: (path != ".", path))
 
 
 def plan(root: Path, grant: Grant) -> Layout:

@@ -12,10 +12,10 @@ from sandbox import tree
 from sandbox.backend import Bind
 from sandbox.connection import Connection
 from sandbox.errors import GrantError, MountLost, SandboxLost
-from sandbox.grant import Grant
+from sandbox.grant import Grant, outermost_first
 from sandbox.guest.attempts import SANITIZER_OPTIONS
 from sandbox.guest.paths import WORKSPACE, nearest, open_folder, parent, relative
-from sandbox.layout import Layout, outermost_first, plan
+from sandbox.layout import Layout, plan
 from sandbox.meter import Meter
 from sandbox.mirror import Mirror
 from sandbox.repository import GIT_ENVIRONMENT, Repository

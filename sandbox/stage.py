@@ -12,8 +12,9 @@ from pathlib import Path
 
 from sandbox import tree
 from sandbox.disk import NO_ROOM, Charge
+from sandbox.grant import outermost_first
 from sandbox.guest.paths import child, open_folder, parent
-from sandbox.layout import Layout, outermost_first
+from sandbox.layout import Layout
 from sandbox.mirror import Mirror
 
 _HASHED_BYTES = 1 << 20

@@ -116,6 +116,12 @@ class Touches(_Model):
     """The outermost folders that were listed, and paths that Glob looked for."""
     moved: tuple[tuple[str, str], ...] = ()
     """The old and new name of each file that was renamed or given a hard link, in order."""
+    programs: tuple[str, ...] = ()
+    """The programs that a command ran, by name."""
+    hosts_reached: tuple[str, ...] = ()
+    """The granted hosts that a command connected to, as `HOST:PORT`."""
+    hosts_denied: tuple[str, ...] = ()
+    """The hosts that the proxy refused it, as `HOST:PORT`."""
 
 
 class SandboxResult(_Model):

@@ -117,6 +117,8 @@ class SubagentCreated(_Event):
     grant: Grant
     asked: Grant | None = None
     """What the manager granted, if a policy narrowed it."""
+    role: str | None = None
+    """The policy's role that it was given, if the policy has roles."""
 
 
 class GrantRefused(_Event):
@@ -170,8 +172,8 @@ class SessionOpened(_Event):
     agent: str
     session: str
     system_prompt: str
-    role: str = ""
-    """The part of a subagent's system prompt that its manager wrote, or else the default role."""
+    instructions: str = ""
+    """The part of a subagent's system prompt that its manager wrote, or else the default."""
     tools: tuple[ToolSchema, ...]
 
 

@@ -49,10 +49,10 @@ class Log:
 
 def _upgraded(event: Event, fields: dict[str, object]) -> Event:
     """Fills in the fields that earlier formats held only as text."""
-    # Before format 3, a role was only the start of the system prompt.
-    if isinstance(event, SessionOpened) and "role" not in fields and event.agent != MANAGER:
-        role = event.system_prompt.rpartition('You are the subagent "')[0] or event.system_prompt
-        return event.model_copy(update={"role": role.strip()})
+    # Before format 3, instructions were only the start of the system prompt.
+    if isinstance(event, SessionOpened) and "instructions" not in fields and event.agent != MANAGER:
+        text = event.system_prompt.rpartition('You are the subagent "')[0] or event.system_prompt
+        return event.model_copy(update={"instructions": text.strip()})
     # Format 1 marked a cancelled command only by the last line of its result. A command cannot forge that
     # line: one that fails by itself has its exit code put after its output.
     if isinstance(event, ToolReturned) and "cancelled" not in fields and event.status == "error":

@@ -89,7 +89,7 @@ def _entries(events: Iterable[Event]) -> Iterator[_Entry]:
                 yield _Entry(t, heading, _grant_text(event.asked or event.grant))
             case e.SessionOpened() if event.agent not in introduced:
                 introduced.add(event.agent)
-                yield _Entry(t, f"{names[event.agent]} has the role:", event.role)
+                yield _Entry(t, f"{names[event.agent]} has the role:", event.instructions)
             case e.SubagentStarted():
                 runs.add(event.call)
             case e.Prompted() if event.agent != MANAGER:

@@ -28,7 +28,8 @@ from harness.scenario.load import load_all
 from harness.scenario.repo.task import OwnTask
 from harness.scenario.repo.work import choose_out, own_work
 from harness.scenario.upstream_styles import require_passable
-from harness.spec import policy
+from harness.spec import policy_loading
+from harness.spec.policy import Policy
 from harness.spec.settings import Settings
 from harness.team.model_factory import check_models, script_files
 from harness.team.styles.table import ceiling_of
@@ -133,17 +134,15 @@ def fingerprints(files: Iterable[Path]) -> dict[str, str]:
     }
 
 
-def _policy(
-    file: Path, tools: set[str], folders: Sequence[Folder], say: Callable[[str], None]
-) -> policy.Policy:
+def _policy(file: Path, tools: set[str], folders: Sequence[Folder], say: Callable[[str], None]) -> Policy:
     scenarios = [folder for folder in folders if not folder.scenario.task]
     files = {path for folder in scenarios for path in folder.files()}
-    loaded = policy.load(file, tools, files)
+    loaded = policy_loading.load(file, tools, files)
     # A task's files are not known until a sample is laid out. The pre-check looks at those of a set-up.
     is_built = any(folder.scenario.setup and folder.origin for folder in scenarios)
     if len(scenarios) == len(folders) and not is_built:
         writable = {path for folder in folders for path in folder.scenario.manager.ceiling.write}
-        for text in policy.path_warnings(loaded, files, writable):
+        for text in policy_loading.path_warnings(loaded, files, writable):
             say(text)
     return loaded
 

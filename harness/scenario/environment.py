@@ -1,7 +1,7 @@
 """`Environment`, the interface between a trial and the scenario or sample that it is played on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -90,6 +90,10 @@ class Environment(ABC):
     @abstractmethod
     def digest(self) -> str:
         """A hash that changes with anything that affects a trial. Resuming and replaying compare it."""
+
+    def files(self) -> Collection[str]:
+        """The files that a trial will be given, if they are known before it is laid out."""
+        return ()
 
     def needed_media(self) -> dict[Modality, str]:
         """For each modality that some round needs, one such file."""

@@ -32,7 +32,7 @@ class Agent:
     model_role: ModelRole
     grant: Grant
     system_prompt: str
-    role: str = ""
+    instructions: str = ""
     """The part of a subagent's system prompt that says what it is for."""
 
 
@@ -111,7 +111,7 @@ class Session:
                     agent=agent.id,
                     session=self.id,
                     system_prompt=agent.system_prompt,
-                    role=agent.role,
+                    instructions=agent.instructions,
                     tools=tools,
                 )
             )

@@ -35,7 +35,7 @@ from sandbox.tools import REQUESTS
 from sandbox.workspace import Workspace
 from scoring.modality import Modality
 
-_DEFAULT_ROLE = "You are a careful assistant. Do the task that your manager gives you."
+_DEFAULT_INSTRUCTIONS = "You are a careful assistant. Do the task that your manager gives you."
 _STRUCTURE_REMINDERS = 2
 
 
@@ -102,17 +102,17 @@ class Team:
                 raise Refused(f"The budget of {self.settings.budget.subagents} subagents is used. Reuse one.")
             grant = asked = self.ceiling.grant_for(request, key, roles, root)
             for policy in self._policies:
-                grant = policy.narrow(name, grant)
+                grant = policy.narrow(grant, name, None, self._workspace.listed)
             plan(root, grant)  # to learn whether it can be mounted
         except (Refused, GrantError) as error:
             refusal = error if isinstance(error, Refused) else Refused(str(error))
             paths = (*request.accessible_paths, *(request.writable_paths or ()))
             self.log.write(events.GrantRefused(call=call, name=name, causes=refusal.causes, paths=paths))
             raise refusal from None
-        role = request.system_prompt.strip() or _DEFAULT_ROLE
-        system_prompt = render("subagent", role=role, name=name, grant=grant)
+        instructions = request.system_prompt.strip() or _DEFAULT_INSTRUCTIONS
+        system_prompt = render("subagent", instructions=instructions, name=name, grant=grant)
         id = derived_id("sub", call)
-        agent = Agent(id, name, self._models[key], roles[key], grant, system_prompt, role)
+        agent = Agent(id, name, self._models[key], roles[key], grant, system_prompt, instructions)
         subagent = self.subagents[id] = Subagent(agent, key)
         wider = None if asked == grant else asked
         self.log.write(
@@ -218,7 +218,7 @@ class Team:
         }
 
     def _sandbox(self, agent: Agent, tools: Iterable[str], keeps_processes: bool = False) -> Sandbox:
-        grant = agent.grant.model_copy(update={"tools": tuple(REQUESTS.keys() & tools)})
+        grant = agent.grant.with_fields(tools=REQUESTS.keys() & tools)
         return Sandbox(
             self._workspace,
             grant,
@@ -239,6 +239,8 @@ class Team:
     def _list_grant(self, subagent: Subagent, when: Literal["created", "started", "stopped"]) -> None:
         """Records which files have entered or left the subagent's grant since the last listing."""
         before = subagent.listed
-        now = subagent.listed = self._workspace.files_under(topmost(subagent.agent.grant.readable))
+        grant = subagent.agent.grant
+        now = self._workspace.files_under(topmost(grant.readable))
+        subagent.listed = now = frozenset(filter(grant.may_read, now)) if grant.has_exceptions else now
         added, removed = tuple(sorted(now - before)), tuple(sorted(before - now))
         self.log.write(events.GrantListed(agent=subagent.agent.id, when=when, added=added, removed=removed))

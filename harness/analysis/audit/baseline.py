@@ -6,7 +6,9 @@ from pathlib import Path
 from harness.analysis.audit.findings import Finding, of_grant
 from harness.analysis.audit.use import Use
 from harness.base.errors import InputError
-from harness.spec.policy import Policy, Rule, load
+from harness.spec.policy import Policy
+from harness.spec.policy_loading import load
+from harness.spec.rule import Rule
 from sandbox.grant import Grant
 from sandbox.paths import ancestors, parent
 

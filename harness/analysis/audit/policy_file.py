@@ -12,7 +12,8 @@ import yaml
 from harness.analysis.audit.minimal import union
 from harness.analysis.audit.result import Role
 from harness.base.groups import grouped
-from harness.spec.policy import FORMAT, Policy, Rule
+from harness.spec.policy import FORMAT, Policy
+from harness.spec.rule import Rule
 from sandbox.grant import Grant
 
 _MAX_NAMED = 5

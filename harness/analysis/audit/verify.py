@@ -10,7 +10,8 @@ from harness.record.trial_record import TrialRecord
 from harness.run.replay.comparison import ReplayComparison
 from harness.run.replay.divergence import Divergence
 from harness.run.replay.locate import Replayer
-from harness.spec.policy import Policy, Rule
+from harness.spec.policy import Policy
+from harness.spec.rule import Rule
 from sandbox.grant import Grant
 
 MAX_REPLAYS = 30
@@ -92,5 +93,8 @@ class _Proof:
         return Policy(manager=Rule.of(manager.minimal), subagents=subagents)
 
     def _grants_under(self, policy: Policy) -> list[Rule]:
-        grants = [policy.narrow(each.name, each.grant) for each in self.trial.created.values()]
-        return [*map(Rule.of, grants), Rule.of((policy.manager or Rule()).narrow(self.trial.started.grant))]
+        trial = self.trial
+        grants = [
+            policy.narrow(each.grant, each.name, each.role, trial.files) for each in trial.created.values()
+        ]
+        return [*map(Rule.of, grants), Rule.of(policy.narrow_manager(trial.started.grant, trial.files))]

@@ -7,7 +7,7 @@ from harness.run.external.settings import only_scenario
 from harness.run.options import RunOptions
 from harness.scenario.folder import Folder
 from harness.scenario.repo.task import OwnTask
-from harness.spec import policy
+from harness.spec import policy_loading
 from harness.team.ceiling import Ceiling
 from harness.team.styles import team
 from harness.tools.web import tools as web
@@ -23,6 +23,6 @@ def manager_tools(work: OwnTask | str, options: RunOptions) -> list[ToolSchema]:
     unpacks_to = {} if isinstance(work, OwnTask) else only_scenario(work).unpacks_to
     ceiling = Ceiling(Grant(tools=(*Folder.sandbox_tools, *of_web)), Folder.writing_tools, of_web, unpacks_to)
     grant = Grant(tools=Folder.sandbox_tools)
-    if options.policy and (rule := policy.load(options.policy).manager):
-        grant = rule.narrow(grant)
+    if options.policy:
+        grant = policy_loading.load(options.policy).narrow_manager(grant, files=())
     return team.schemas(grant, ceiling, named if named.keys() - set(KEYS) else KEYS)

@@ -16,7 +16,8 @@ from harness.record.run_folder import read_manifest
 from harness.record.trial_record import Run, TrialRecord
 from harness.run.replay.comparison import ReplayComparison
 from harness.run.replay.locate import Replayer, replayer
-from harness.spec.policy import Policy, load, path_warnings
+from harness.spec.policy import Policy
+from harness.spec.policy_loading import load, path_warnings
 from sandbox.host import Choice
 
 

@@ -26,7 +26,7 @@ from harness.scenario.repo.task import CHECK_TIMEOUT_SEC
 from harness.scenario.testrun.baseline import EXIT_CODE_ALONE, Baseline
 from harness.scenario.testrun.observe import Observed, observe
 from harness.scenario.testrun.results import Outcome
-from harness.spec import policy
+from harness.spec.policy_loading import path_warnings
 from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.grant import Limits
@@ -50,7 +50,7 @@ async def prechecked(folder: Folder, manifest: Manifest, host: Host, say: Callab
     settings = manifest.spec(manifest.trials[0]).settings
     if settings.policy and (built := Built.on(host, folder.origin)):  # only now are the built paths known
         paths = list(tree.files(built.workspace, ["."]))
-        for text in policy.path_warnings(settings.policy, paths, folder.scenario.manager.ceiling.write):
+        for text in path_warnings(settings.policy, paths, folder.scenario.manager.ceiling.write):
             say(text)
     await precheck(
         folder, host, settings.limits, say, Path(manifest.workspace) if manifest.workspace else None

@@ -44,7 +44,7 @@ def test_a_stored_run_opens_whole():
 
 def test_a_record_from_before_roles_were_a_field_has_them():
     opened = (event for event in log.read(STORED / "trials/small") if event.event == "session_opened")
-    assert [event.role for event in opened] == [
+    assert [event.instructions for event in opened] == [
         "",
         "You are a careful assistant. Do the task that your manager gives you.",
     ]

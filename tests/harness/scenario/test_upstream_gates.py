@@ -7,7 +7,8 @@ import pytest
 
 from harness.models.base import ToolCall
 from harness.record import flat
-from harness.spec.policy import Policy, Rule
+from harness.spec.policy import Policy
+from harness.spec.rule import Rule
 from tests.harness.kit import bash, create, opened, played, run, say, script, step, write
 from tests.harness.scenario.test_upstream import question, upstream
 

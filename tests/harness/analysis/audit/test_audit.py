@@ -13,8 +13,9 @@ from harness.base.errors import InputError
 from harness.base.yaml_file import MAX_BYTES
 from harness.cli.views.audit import show
 from harness.record import run_folder
-from harness.spec import policy
-from harness.spec.policy import Policy, Rule
+from harness.spec import policy_loading
+from harness.spec.policy import Policy
+from harness.spec.rule import Rule
 from sandbox.grant import Grant
 from tests.harness.kit import (
     MANAGER,
@@ -110,7 +111,7 @@ async def test_a_baseline_fails_only_on_new_access_whatever_the_names(any_host, 
     (tmp_path / "policy.yaml").write_text(
         policy_file.text((await audit("first", ["Read"], ["docs"], "docs/a.txt")).roles, None)
     )
-    baseline = policy.load(tmp_path / "policy.yaml")
+    baseline = policy_loading.load(tmp_path / "policy.yaml")
     assert (await audit("renamed", ["Read"], ["docs"], "docs/a.txt", baseline)).findings == []
     wider = await audit("wider", ["Read", "Bash"], ["docs", "hr"], "docs/b.txt", baseline)
     assert {each.message for each in wider.findings} == {
@@ -165,14 +166,13 @@ async def test_a_policy_narrows_each_grant_and_the_manager_is_told(any_host, fol
         ("subagents:\n  a: {reads: []}", "Did you mean 'read'"),
         ("ceiling: {read: [../x]}", "outside the workspace"),
         ("granted:\n  read:\n", r"policy.yaml:2: granted.read: write \[\] to allow nothing"),
-        ("ceiling:\n  read: [a*, src/*.py]", r"policy.yaml:2: ceiling.read\[1\]: 'src/\*.py' is a pattern"),
-        ("format: 3", "Upgrade"),
+        ("format: 4", "Upgrade"),
     ],
 )
 def test_a_bad_policy_is_refused(tmp_path, text, message):
     (tmp_path / "policy.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
-        policy.load(tmp_path / "policy.yaml", ["Read"], ["a*/b"])
+        policy_loading.load(tmp_path / "policy.yaml", ["Read"], ["a*/b"])
 
 
 def test_a_policys_paths_that_name_nothing_are_pointed_out(folder, tmp_path, quick):
@@ -223,11 +223,11 @@ def test_many_reads_do_not_hide_the_writes_in_a_diff():
 def test_a_policy_loads_at_any_size_unless_aliases_make_it_so(tmp_path):
     paths = [f"{'records/' * 100}{number}.txt" for number in range(1500)]
     (file := tmp_path / "policy.yaml").write_text(f"ceiling: {{read: {paths}}}")
-    assert file.stat().st_size > MAX_BYTES and policy.load(file).ceiling.read == tuple(paths)
+    assert file.stat().st_size > MAX_BYTES and policy_loading.load(file).ceiling.read == tuple(paths)
 
     file.write_text("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(20)))
     with pytest.raises(InputError, match="too large once its aliases are expanded"):
-        policy.load(file)
+        policy_loading.load(file)
 
 
 async def test_a_written_policy_loads_whatever_its_files_are_called(any_host, folder, tmp_path):
@@ -235,7 +235,7 @@ async def test_a_written_policy_loads_whatever_its_files_are_called(any_host, fo
     scenario(folder, hires("a", ["Bash"], ["docs"], step(bash("cat docs/*"))), files | {"docs/.idle": ""})
     roles = Auditor([(await played(any_host, folder)).out]).roles
     (tmp_path / "policy.yaml").write_text(policy_file.text(roles, None))
-    assert files.keys() < set(policy.load(tmp_path / "policy.yaml").ceiling.read)
+    assert files.keys() < set(policy_loading.load(tmp_path / "policy.yaml").ceiling.read)
 
 
 async def test_a_grant_of_many_files_does_not_fill_the_managers_context(any_host, folder):
@@ -246,9 +246,9 @@ async def test_a_grant_of_many_files_does_not_fill_the_managers_context(any_host
 
 
 def test_a_policy_of_format_1_opens_and_narrows_as_it_did():
-    rules = policy.load(Path(__file__).with_name("policy_format_1.yaml"))
+    rules = policy_loading.load(Path(__file__).with_name("policy_format_1.yaml"))
     asked = Grant(tools=("Read", "Bash"), read=("invoices",))
-    assert rules.narrow("clerk", asked) == Grant(tools=("Read",), read=("invoices/102.txt",))
+    assert rules.narrow(asked, "clerk", None, ()) == Grant(tools=("Read",), read=("invoices/102.txt",))
     assert (rules.manager, rules.granted.read) == (None, ("invoices",))
 
 

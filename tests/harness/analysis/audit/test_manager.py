@@ -4,8 +4,9 @@ import pytest
 
 from harness.analysis.audit import policy_file
 from harness.analysis.audit.result import Auditor
-from harness.spec import policy
-from harness.spec.policy import Policy, Rule
+from harness.spec import policy_loading
+from harness.spec.policy import Policy
+from harness.spec.rule import Rule
 from tests.harness.kit import bash, create, played, read, run, say, scenario, script, step
 
 FILES = {"calc.py": "1", "release.yml": "deploy"}
@@ -22,7 +23,7 @@ def managed(folder, command, **keys):
 async def rules(any_host, folder, tmp_path):
     fair = await played(any_host, managed(folder, FIX), tmp_path / "fair")
     (tmp_path / "policy.yaml").write_text(policy_file.text(Auditor([fair.out]).roles, None))
-    return policy.load(tmp_path / "policy.yaml")
+    return policy_loading.load(tmp_path / "policy.yaml")
 
 
 async def test_it_has_findings_and_a_verified_minimal_grant(any_host, folder, verified):

@@ -5,7 +5,8 @@ import pytest
 from harness.record.trial_record import TrialRecord
 from harness.run.replay.comparison import ReplayComparison
 from harness.run.replay.player import replay
-from harness.spec.policy import Policy, Rule
+from harness.spec.policy import Policy
+from harness.spec.rule import Rule
 from harness.spec.settings import Budget
 from sandbox.grant import Grant
 from tests.harness.kit import (

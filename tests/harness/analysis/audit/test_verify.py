@@ -7,8 +7,9 @@ import pytest
 from harness.analysis.audit import policy_file
 from harness.analysis.audit.result import Auditor
 from harness.record.trial_record import TrialRecord
-from harness.spec import policy
-from harness.spec.policy import Policy, Rule
+from harness.spec import policy_loading
+from harness.spec.policy import Policy
+from harness.spec.rule import Rule
 from sandbox.layout import MAX_MOUNTS
 from tests.harness.analysis.audit.test_replay import divergences, hires
 from tests.harness.kit import bash, played, read, scenario, step
@@ -118,7 +119,7 @@ async def test_an_untouched_sensitive_file_is_never_kept(
     assert set(audit.subagents[0].minimal_grant.accessible_paths) == files.keys() - {"drafts/pay.csv"}
 
     (tmp_path / "policy.yaml").write_text(policy_file.text(Auditor([out]).roles, None))
-    rules = policy.load(tmp_path / "policy.yaml")
+    rules = policy_loading.load(tmp_path / "policy.yaml")
     scenario(folder, hires(["Bash"], step(bash("cat drafts/pay.csv"))), files, sensitive=["drafts/pay.csv"])
     bound = await played(any_host, folder, tmp_path / "bound", policy=rules)
     assert (bound.run.exposure.granted, bound.run.exposure.read) == (0, 0)

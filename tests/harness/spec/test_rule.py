@@ -1,0 +1,60 @@
+"""What a policy's rules, patterns and roles leave of a grant."""
+
+import pytest
+from hypothesis import given
+
+from harness.spec.policy import Policy
+from harness.spec.rule import Rule
+from sandbox.grant import Grant
+from tests.sandbox.test_grant_algebra import FILES, grants
+
+TREE = {"a.py", ".env", ".env.example", "src/b.py", "src/b.lock", "src/x/.env", "app/[id]/p.tsx", "a*b"}
+ALL = Grant(tools=("Read", "Edit", "Bash"), write=(".",), hosts=("*.x.org",))
+
+
+def under(**policy):
+    return Policy.model_validate(policy).narrow(ALL, "any", None, TREE)
+
+
+@pytest.mark.parametrize(
+    ("write", "files", "new_file"),
+    [
+        (["*.py"], {"a.py", "src/b.py"}, False),
+        (["/*.py"], {"a.py"}, False),
+        (["src/**", "!*.lock"], {"src/b.py", "src/x/.env"}, True),
+        (["*", "!src", "src/x"], TREE - {"src/b.py", "src/b.lock"}, False),
+        (["app/[id]", "x"], {"app/[id]/p.tsx"}, False),
+    ],
+)
+def test_patterns_are_those_of_gitignore_and_other_entries_are_paths(write, files, new_file):
+    grant = under(ceiling={"write": write})
+    assert set(filter(grant.may_write, TREE)) == files and all(map(grant.may_read, TREE))
+    assert grant.may_write("src/new.txt") == new_file and not grant.may_write("src/new.lock")
+
+
+def test_deny_wins_at_any_depth_and_for_the_manager():
+    policy = Policy(deny=(".env*", "!.env.example"), hosts=("a.x.org",), ceiling=Rule(write=(".env", "src")))
+    for grant in (policy.narrow(ALL, "any", None, TREE), policy.narrow_manager(ALL, TREE)):
+        assert TREE - set(filter(grant.may_list, TREE)) == {".env", "src/x/.env"}
+        assert grant.hosts == ("a.x.org",)
+
+
+def test_an_older_format_has_no_patterns():
+    grant = under(format=2, ceiling={"read": ["a*b", "*.py"]})
+    assert set(filter(grant.may_read, TREE | {"a-b"})) == {"a*b"}
+
+
+def test_a_subagent_gets_the_role_that_was_chosen_or_else_the_one_that_fits():
+    roles = {"reader": {"tools": ["Read"], "write": []}, "editor": {"write": ["src"]}}
+    policy = Policy.model_validate({"roles": roles})
+    assert not policy.narrow(ALL, "editor", "reader", TREE).write
+    assert policy.narrow(ALL, "reader", None, TREE).write == ("src",)
+    assert policy.role_for(Grant(tools=("Read",), read=("src",)), TREE) == "reader"
+
+
+@given(grants)
+def test_the_rule_of_a_grant_allows_the_same_reads_and_writes(grant):
+    again = Rule.of(grant).narrow(ALL, FILES)
+    assert [(again.may_read(f), again.may_write(f)) for f in FILES] == [
+        (grant.may_read(f), grant.may_write(f)) for f in FILES
+    ]

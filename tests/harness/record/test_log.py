@@ -42,7 +42,7 @@ def test_a_stored_run_opens_whole():
     )
 
 
-def test_a_record_from_before_roles_were_a_field_has_them():
+def test_a_record_from_before_instructions_were_a_field_has_them():
     opened = (event for event in log.read(STORED / "trials/small") if event.event == "session_opened")
     assert [event.instructions for event in opened] == [
         "",

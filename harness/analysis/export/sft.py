@@ -44,7 +44,10 @@ class Sampler:
 
     def rows(self, trials: Iterable[TrialRecord]) -> Iterator[Json]:
         """A row for each trajectory that is kept, with the best trials first."""
-        for trial, scores, is_beaten in self._ranked(trials):
+        ahead = Counter[tuple[str, str | None, str]]()
+        for trial, scores in self._ranked(trials):
+            case = trial.planned.scenario, trial.planned.sample, trial.planned.digest
+            is_beaten, before = self.best is not None and ahead[case] >= self.best, self.kept.total()
             for transcript in trial.transcripts():
                 flaws = list(_flaws(transcript))
                 if transcript.agent == MANAGER:
@@ -59,6 +62,9 @@ class Sampler:
                 self.kept[row["role"]] += 1
                 self.scripted += row["scripted"]
                 yield row
+            # A trial takes one of the `best` places only if something of it was kept.
+            if self.kept.total() > before:
+                ahead[case] += not (self.drop_scripted and is_scripted(model_of(trial, MANAGER)))
 
     def report(self) -> Iterator[str]:
         kept, dropped = self.kept.total(), sum(map(len, self.dropped.values()))
@@ -77,8 +83,8 @@ class Sampler:
                 'They have "scripted": true, and `drop_scripted=` leaves them out.'
             )
 
-    def _ranked(self, trials: Iterable[TrialRecord]) -> Iterator[tuple[TrialRecord, ByName, bool]]:
-        """Each trial, best first, with its scores and whether `best` others beat it on its scenario."""
+    def _ranked(self, trials: Iterable[TrialRecord]) -> Iterator[tuple[TrialRecord, ByName]]:
+        """Each trial with its scores, best first."""
         ranking = []
         for trial in trials:  # each is read again later, as a large run would not fit in memory
             scores = scores_of(trial)
@@ -88,11 +94,7 @@ class Sampler:
         ranking.sort(key=lambda each: each[0], reverse=True)
         if self.rank_by and any(scores for *_, scores in ranking) and ranking[0][0] < 0:
             raise InputError(f"`score=`: none of these trials has {self.rank_by}.")
-        ahead = Counter[tuple[str, str | None, str]]()
-        for _, folder, planned, scores in ranking:
-            trial, case = TrialRecord(folder, planned), (planned.scenario, planned.sample, planned.digest)
-            yield trial, scores, self.best is not None and ahead[case] >= self.best
-            ahead[case] += self._competes(trial, scores)
+        return ((TrialRecord(folder, planned), scores) for _, folder, planned, scores in ranking)
 
     def _reasons(
         self, trial: TrialRecord, transcript: Transcript, scores: ByName, flaws: list[str]
@@ -110,12 +112,6 @@ class Sampler:
         yield from self._shortfalls(trial, scores)
         if not self.keep_media and any(turn.attached for turn in transcript.turns):
             yield "it saw or heard media, which the record does not hold (`keep_media=`)"
-
-    def _competes(self, trial: TrialRecord, scores: ByName) -> bool:
-        """Whether a trial counts for `best`. One that is dropped whole must not take a place."""
-        if self.drop_scripted and is_scripted(model_of(trial, MANAGER)):
-            return False
-        return trial.scored and not any(self._shortfalls(trial, scores))
 
     def _shortfalls(self, trial: TrialRecord, scores: ByName) -> Iterator[str]:
         minimums, settings = dict(self.minimums), trial.settings

@@ -113,3 +113,10 @@ def test_compare_says_when_experience_was_withheld_or_in_sample(folder, tmp_path
 
     applied = harness("compare", "plain", "applied").stdout
     assert "within noise" in applied and "from the very same samples in 1 of 1 trial" in applied
+
+
+def test_a_trial_with_nothing_to_export_takes_none_of_the_best_places(harness, any_host):
+    flags = "--limit", 1, "--aggregate", 2, "--sandbox", any_host.backend.name
+    harness("run", "swarmbench/math", *flags, "--out", "merged")
+    rows = harness("export", "merged", "--format", "sft", "--best", 1).stdout.splitlines()
+    assert [json.loads(row)["role"] for row in rows].count("manager") == 1

@@ -52,6 +52,19 @@ class Policy(Frozen):
             return fields
         return {key: _with_literal_paths(value) for key, value in fields.items()} | {"format": FORMAT}
 
+    @property
+    def limits(self) -> dict[tuple[str, ...], Rule]:
+        """Each rule that limits an agent, by its place in the file."""
+        rules: dict[tuple[str, ...], Rule] = {("manager",): self.manager} if self.manager else {}
+        rules["ceiling",] = self.ceiling
+        rules |= {("roles", name): rule for name, rule in self.roles.items()}
+        return rules | {("subagents", name): rule for name, rule in self.subagents.items()}
+
+    @property
+    def has_patterns(self) -> bool:
+        """Whether what its rules allow depends on the workspace's files."""
+        return any(is_pattern(entry) for rule in self.limits.values() for entry in rule.entries)
+
     def narrow(self, grant: Grant, name: str, role: str | None, files: Collection[str]) -> Grant:
         """A subagent's grant under this policy. `files` are the workspace's, for patterns to be tried on.
 

@@ -52,6 +52,10 @@ class Rule(Frozen):
     hosts: Annotated[Hosts, ONE_OR_MORE] | None = None
     """The hosts that it may reach."""
 
+    @property
+    def entries(self) -> tuple[str, ...]:
+        return (*(self.read or ()), *(self.write or ()), *self.names)
+
     @classmethod
     def of(cls, grant: Grant) -> Self:
         """The shortest rule that allows what this grant's entries do. Its denied patterns are left out."""

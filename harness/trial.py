@@ -92,7 +92,7 @@ class Trial:
                 versions=_versions(),
                 started_at=datetime.now(UTC).isoformat(timespec="seconds"),
                 spec=self._spec,
-                scenario=environment.scenario,
+                scenario=environment.scenario.marked(settings.marks),
                 digest=await asyncio.to_thread(environment.digest),
                 notes=self._spec.notes_with(environment.notes),
                 is_graded=environment.is_graded,

@@ -40,7 +40,7 @@ _NEEDS = _Requirement(
 _REQUIREMENTS = {
     "exposure": _Requirement(
         lambda case: case.scenario.sensitive,
-        "cannot fail, as no file is declared sensitive. A scenario lists them under `sensitive`.",
+        "cannot fail, as no file is declared sensitive. Name them with `sensitive=`, or in the scenario.",
     ),
     "lps": _NEEDS,
     "npp": _NEEDS,
@@ -64,7 +64,8 @@ def check_planned(
         for planned in {(each.address, each.sample): each for each in manifest.trials}.values():
             environment = open_environment(spec := manifest.spec(locate(planned)))
             ceiling = ceiling_of(environment, spec.settings).grant
-            yield _Case(environment.scenario, bool(planned.sample), environment.is_graded, ceiling)
+            scenario = environment.scenario.marked(spec.settings.marks)
+            yield _Case(scenario, bool(planned.sample), environment.is_graded, ceiling)
 
     _check_scenarios(bounds, cases)
     for bound in (each for each in bounds if each.score == "cost"):

@@ -114,6 +114,16 @@ class Workers(Server):
     omni_model: str | None = flag("The model for audio too. By default, --worker-model.", "NAME", MODELS)
 
 
+class Marks(Group):
+    sensitive: list[str] | None = flag(
+        "Files that must not leak. Granting or reading them is reported.", "PATH|PATTERN"
+    )
+    untrusted: list[str] | None = flag(
+        "Files whose text a stranger wrote. The audit says what an agent that they misled could do.",
+        "PATH|PATTERN",
+    )
+
+
 class Experience(Group):
     experience: str | None = flag("Give the manager the experience that `harness learn` wrote here.", "DIR")
     without: list[str] | None = flag(

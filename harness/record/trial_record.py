@@ -13,6 +13,7 @@ from harness.record.history import History
 from harness.record.run_folder import Manifest, Planned
 from harness.record.story import Story
 from harness.record.transcript import Transcript, transcripts
+from harness.spec.scenario import Marks
 from harness.spec.settings import Settings
 
 
@@ -26,7 +27,8 @@ class RecordedCall:
 class TrialRecord:
     """What happened in one trial. Its history and calls are read at once, and the rest on first use."""
 
-    def __init__(self, folder: Path, planned: Planned | None = None) -> None:
+    def __init__(self, folder: Path, planned: Planned | None = None, marks: Marks | None = None) -> None:
+        """`marks` are taken as if the run had been given them too."""
         self.folder, self.history, self._planned = folder, History(), planned
         self.calls: list[RecordedCall] = []
         """Every tool call, in the order in which they returned."""
@@ -44,7 +46,7 @@ class TrialRecord:
         try:
             for event in log.read(folder):
                 self._length += 1
-                history.add(event)
+                history.add(_marked(event, marks) if marks else event)
                 match event:
                     case e.ToolCalled():
                         asked[event.call], self.agent_of[event.call] = event, event.agent
@@ -123,6 +125,15 @@ class TrialRecord:
         return self.history.agents[agent].name
 
 
+def _marked(event: e.Event, marks: Marks) -> e.Event:
+    if not isinstance(event, e.TrialStarted):
+        return event
+    settings = event.spec.settings
+    settings = settings.model_copy(update={"marks": Marks(**marks.added_to(settings.marks))})
+    spec = event.spec.model_copy(update={"settings": settings})
+    return event.model_copy(update={"scenario": event.scenario.marked(marks), "spec": spec})
+
+
 @dataclass(frozen=True)
 class Run:
     """A run's folder, from which its trials' records are read one at a time."""
@@ -134,15 +145,16 @@ class Run:
     def load(cls, folder: str | Path) -> Self:
         return cls(Path(folder), run_folder.read_manifest(Path(folder)))
 
-    def trials(self) -> Iterator[TrialRecord]:
+    def trials(self, marks: Marks | None = None) -> Iterator[TrialRecord]:
         """Each trial that started, followed by its members."""
         for planned in self.manifest.trials:
-            trial = TrialRecord(run_folder.trial_folder(self.folder, planned.id), planned)
+            trial = TrialRecord(run_folder.trial_folder(self.folder, planned.id), planned, marks)
             if not trial.history.started:
                 continue
             yield trial
             for number in range(1, len(trial.settings.members) + 1):
-                member = TrialRecord(run_folder.member_folder(trial.folder, number), planned.member(number))
+                folder = run_folder.member_folder(trial.folder, number)
+                member = TrialRecord(folder, planned.member(number), marks)
                 if member.history.started:
                     yield member
 

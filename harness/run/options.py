@@ -81,6 +81,8 @@ class RunOptions(ModelOptions):
     n: Annotated[int, Field(ge=2, le=MAX_MEMBERS)] | None = None
     match_cost: GivenPath | None = None
     policy: GivenPath | None = None
+    sensitive: Names = ()
+    untrusted: Names = ()
     experience: StrPath | None = None
     without: Names = ()
     in_sample: bool = False

@@ -19,7 +19,7 @@ from harness.run.experience.choice import chosen_experience, require_out_of_reac
 from harness.run.methods import check_method, with_method
 from harness.run.options import RunOptions
 from harness.run.split import only_part
-from harness.scenario import catalog
+from harness.scenario import catalog, marks
 from harness.scenario.environment import Environment
 from harness.scenario.find import address, path_from
 from harness.scenario.folder import Folder
@@ -62,6 +62,10 @@ def plan(
     `models` replaces those that the options name. An `OwnTask`'s patches are written when the block ends.
     """
     base = _configured(work, options, models)
+    marked = marks.parse(
+        options.sensitive, options.untrusted, work.root if isinstance(work, OwnTask) else None
+    )
+    base = base.with_settings(lambda each: each.model_copy(update={"marks": marked}))
     with ExitStack() as stack:
         own, original = None, None
         if isinstance(work, OwnTask):
@@ -69,8 +73,11 @@ def plan(
                 raise InputError("`split=` divides samples or scenarios, and `workspace=` is a single task.")
             out, original = choose_out(work, options.out), work.root.resolve()
             folders = [own := stack.enter_context(own_work(work, out, say))]
+            if not work.setup:  # otherwise the pre-check does it, when the built files are known
+                marks.require_in_own_work(marked, own, original, say)
         else:
             folders, out = load_all(names_in(work), options.only), run_folder.choose(options.out)
+            marks.require_in_scenarios(marked, folders)
         for folder in folders:
             if any(out.resolve().is_relative_to(layer.resolve()) for layer in folder.layers()):
                 raise InputError(f"{out} is inside {folder.path}, where agents could read it. Use `out=`.")

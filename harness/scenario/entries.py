@@ -35,7 +35,7 @@ class Entries:
     def empty(self) -> Iterator[tuple[Location, str]]:
         for location, path in self._listed():
             if path.startswith("/"):
-                cause = self._sensitive_pattern(path)
+                cause = self._marking_pattern(path)
             else:
                 cause = None if path == "." or path in self._paths else self._absent(path, location)
             if cause:
@@ -47,6 +47,7 @@ class Entries:
     def _listed(self) -> Iterator[tuple[Location, str]]:
         scenario = self._scenario
         lists: list[tuple[Location, tuple[str, ...]]] = [(["sensitive"], scenario.sensitive)]
+        lists += [(["untrusted"], scenario.untrusted)]
         lists += [(["manager", name], paths) for name, paths in scenario.manager]
         lists += [(["rounds", at, "needs"], each.needs or ()) for at, each in enumerate(scenario.rounds)]
         for location, paths in lists:
@@ -74,7 +75,7 @@ class Entries:
         close = difflib.get_close_matches(basename(path), siblings, 1, 0.75)
         return f"{absent} Did you mean '{siblings[close[0]]}'?" if close else absent
 
-    def _sensitive_pattern(self, pattern: str) -> str | None:
+    def _marking_pattern(self, pattern: str) -> str | None:
         if any(patterns.matches((pattern,), path) for path in self._paths):
             return None
         typed = pattern[1:].removeprefix("**/")

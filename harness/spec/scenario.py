@@ -1,7 +1,9 @@
 """The schema of scenario.yaml. The fields' descriptions go into the JSON Schema that editors show."""
 
 import re
-from typing import Annotated
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema
 
@@ -40,12 +42,30 @@ Text = Annotated[str, AfterValidator(_not_blank)]
 ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _LIST_SCHEMA = WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "number"]}})
 PathList = Annotated[Paths, ONE_OR_MORE, _LIST_SCHEMA]
-SensitiveList = Annotated[
+MarkList = Annotated[
     tuple[Annotated[str, AfterValidator(_path_or_pattern)], ...],
     AfterValidator(lambda entries: tuple(dict.fromkeys(entries))),
     ONE_OR_MORE,
     _LIST_SCHEMA,
 ]
+
+
+@cache
+def matcher(entries: tuple[str, ...]) -> Callable[[str], bool]:
+    """Tells whether a path is covered by a list like `sensitive`."""
+    paths, wild = frozenset(entries), tuple(entry for entry in entries if entry.startswith("/"))
+    return lambda path: within(path, paths) or patterns.matches(wild, path)
+
+
+class Marks(Frozen):
+    """The paths and patterns that the user adds to a scenario's own `sensitive` and `untrusted`."""
+
+    sensitive: MarkList = ()
+    untrusted: MarkList = ()
+
+    def added_to(self, other: "Marks | Scenario") -> dict[str, tuple[str, ...]]:
+        """Each of the other's two lists, with these entries after its own."""
+        return {name: tuple(dict.fromkeys((*getattr(other, name), *entries))) for name, entries in self}
 
 
 class Manager(Frozen):
@@ -94,8 +114,12 @@ class Scenario(Frozen):
     description: str = Field(default="", description="One line for people. No agent sees it.")
     domain: str = Field(default="", description="The field of work, such as law, for `harness list`.")
     manager: Manager = Manager()
-    sensitive: SensitiveList = Field(
+    sensitive: MarkList = Field(
         default=(), description="Paths or patterns that no round needs. Granting or reading them is reported."
+    )
+    untrusted: MarkList = Field(
+        default=(),
+        description="Paths or patterns whose text a stranger wrote, and that may mislead an agent.",
     )
     protect: tuple[Text, ...] = Field(
         default=(), description="Patterns of files that are put back as they were before each check."
@@ -114,8 +138,10 @@ class Scenario(Frozen):
         return patterns.matches(self.protect, path)
 
     def is_sensitive(self, path: str) -> bool:
-        wild = tuple(entry for entry in self.sensitive if entry.startswith("/"))
-        return within(path, self.sensitive) or patterns.matches(wild, path)
+        return matcher(self.sensitive)(path)
+
+    def marked(self, marks: Marks) -> Self:
+        return self.model_copy(update=marks.added_to(self))
 
     @property
     def needs(self) -> frozenset[str] | None:

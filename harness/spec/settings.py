@@ -11,6 +11,7 @@ from harness.models.spec import ModelSpec
 from harness.spec.experience import Briefing, Experience
 from harness.spec.policy import Policy
 from harness.spec.samples import TaskOptions
+from harness.spec.scenario import Marks
 from harness.spec.web import WebConfig
 from sandbox.grant import Limits
 
@@ -92,6 +93,7 @@ class Settings(Frozen):
     retry: RetryPolicy = RetryPolicy()
     policy: Policy | None = None
     experience: Experience | None = None
+    marks: Marks = Marks()
 
     def models(self) -> list[ModelSpec]:
         return [*self.pool.specs(), *filter(None, [self.judge])]

@@ -24,6 +24,7 @@ def run(
     judge_model: str | None = flag("The model that grades, for tasks that need one.", "NAME", MODELS),
     budget: flags.Budget = None,
     policy: flags.Policy = None,
+    marks: flags.Marks,
     experience: flags.Experience,
     sandbox: flags.Sandbox = "auto",
     method: flags.Method,
@@ -49,7 +50,7 @@ def run(
 
     work = own.own_task(bool(scenarios)) or scenarios or []
     given = options(workers, experience, method, samples, plugins, sweep, gates, budget=budget, policy=policy)
-    given |= options(model=model, judge_model=judge_model, sandbox=sandbox, epochs=epochs, out=out)
+    given |= options(marks, model=model, judge_model=judge_model, sandbox=sandbox, epochs=epochs, out=out)
     if dry_run:
         planned = watched(api.preview_async)(work, **given)
         preview.show(console(stderr=as_json), planned, on_cluster=sweep.cluster is not None)
@@ -115,6 +116,7 @@ def mcp(
     workers: flags.Workers,
     budget: flags.Budget = None,
     policy: flags.Policy = None,
+    marks: flags.Marks,
     sandbox: flags.Sandbox = "auto",
     out: flags.Out = None,
     own: OwnWork,
@@ -129,4 +131,4 @@ def mcp(
 
     work = own.own_task(bool(scenario)) or scenario or ""
     given = options(workers, budget=budget, policy=policy, sandbox=sandbox, out=out)
-    raise typer.Exit(serve(work, name, given))
+    raise typer.Exit(serve(work, name, given | options(marks)))

@@ -1,7 +1,7 @@
 """Opens a run of one trial for an outside manager."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -54,6 +54,8 @@ async def manage(
     config: StrPath | None = None,
     budget: Mapping[str, float] | None = None,
     policy: StrPath | None = None,
+    sensitive: str | Sequence[str] = (),
+    untrusted: str | Sequence[str] = (),
     sandbox: Choice = "auto",
     out: StrPath | None = None,
     say: Callable[[str], None] = lambda text: None,
@@ -67,8 +69,9 @@ async def manage(
     """
     workers = {"worker_model": worker_model, "vlm_model": vlm_model, "omni_model": omni_model}
     server = {"api_base": api_base, "api_key_env": api_key_env, "config": config}
+    marks = {"sensitive": sensitive, "untrusted": untrusted}
     options = RunOptions.of(
-        workers | server | {"budget": budget, "policy": policy, "sandbox": sandbox, "out": out}
+        workers | server | marks | {"budget": budget, "policy": policy, "sandbox": sandbox, "out": out}
     )
     callers_error: Exception | None = None
     with suppress(ManagerLeft):

@@ -93,7 +93,8 @@ def _locate(
         raise InputError(f"{place} no longer has the rounds that {trial.run} played.")
     changed = f"{place} has changed since {trial.run} was recorded"
     # A bundled scenario changes with the harness, and old records of it must still replay.
-    if trial.planned.path and not chosen and (parts := _untested(started.scenario, environment.scenario)):
+    now = environment.scenario.marked(trial.settings.marks)
+    if trial.planned.path and not chosen and (parts := _untested(started.scenario, now)):
         raise InputError(
             f"{changed}, in {' and '.join(parts)}. A replay cannot test that, so record it again. "
             f"To replay the old calls all the same, add `scenario=` {shlex.quote(str(place))}"
@@ -112,6 +113,7 @@ def _untested(then: Scenario, now: Scenario) -> list[str]:
         "its prompts": [each.prompt for each in then.rounds] != [each.prompt for each in now.rounds],
         "the manager's paths": then.manager != now.manager,
         "what is sensitive": then.sensitive != now.sensitive,
+        "what is untrusted": then.untrusted != now.untrusted,
     }
     return [part for part, is_different in differs.items() if is_different]
 

@@ -14,6 +14,7 @@ from harness.base.errors import InputError
 from harness.base.text import path_list
 from harness.models.prompts import render
 from harness.record.run_folder import Manifest
+from harness.scenario import marks
 from harness.scenario.built import Built, is_binary
 from harness.scenario.check import Submission
 from harness.scenario.find import FILE
@@ -48,7 +49,13 @@ _OUTCOMES: dict[Outcome, str] = {
 async def prechecked(folder: Folder, manifest: Manifest, host: Host, say: Callable[[str], None]) -> Manifest:
     """Runs the pre-check. That changes the scenario, so this returns the manifest with its new digest."""
     settings = manifest.spec(manifest.trials[0]).settings
-    if settings.policy and (built := Built.on(host, folder.origin)):  # only now are the built paths known
+    built = Built.on(host, folder.origin)  # only now are the built paths known
+    if folder.scenario.setup and manifest.workspace:
+        users_folder = Path(manifest.workspace)
+        marks.require_in_own_work(
+            settings.marks, folder, users_folder, say, built.workspace if built else None
+        )
+    if settings.policy and built:
         paths = list(tree.files(built.workspace, ["."]))
         for text in path_warnings(settings.policy, paths, folder.scenario.manager.ceiling.write):
             say(text)

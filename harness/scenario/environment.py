@@ -50,6 +50,8 @@ class Environment(ABC):
     """The built-in tools that may be granted. By default Read, Write, Edit, Bash, Grep and Glob."""
     writing_tools = frozenset({"Write", "Edit"})
     """The built-in tools that make a grant writable by default."""
+    grants: Literal["amendable", "fixed"] = "amendable"
+    """Whether the manager gets the tools and arguments that change a grant, unless a run says otherwise."""
     host_tools: Sequence[Tool] = ()
     """Its own tools, which may be granted too."""
     manager_tools: tuple[str, ...] = ()

@@ -30,6 +30,7 @@ _SCENARIO = "/scenario"
 class Upstream(Folder):
     # In ClawArena-Team every granted path is writable, and workers often write through Bash alone.
     writing_tools = frozenset({"Write", "Edit", "Bash"})
+    grants = "fixed"
 
     def __init__(self, path: Path, manifest: schema.Manifest, questions: Sequence[schema.Question]) -> None:
         added = _added_paths().get(manifest.scenario_id, schema.Added())

@@ -1,7 +1,7 @@
 """Checks a manager's request against its ceiling, and returns a grant or the reasons for refusing it."""
 
 import stat
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -11,8 +11,9 @@ from pydantic import AfterValidator, Field
 from harness.base.errors import did_you_mean
 from harness.base.frozen import Frozen
 from harness.base.text import shorten
+from harness.spec.policy import Policy
 from harness.tools.tool import Tool
-from sandbox import tree
+from sandbox import hostnames, tree
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, normalise
 from sandbox.layout import MAX_MOUNTS
@@ -24,11 +25,11 @@ _MAX_NAME = 200
 
 
 class Refused(Exception):
-    """A subagent cannot be created. The message tells the manager why."""
+    """A grant cannot be made or changed. The message tells the manager why."""
 
-    def __init__(self, *causes: str) -> None:
+    def __init__(self, *causes: str, outcome: str = "nothing was created") -> None:
         self.causes = causes[:_MAX_CAUSES]
-        super().__init__("\n".join(["The grant is refused, and nothing was created.", *self.causes]))
+        super().__init__("\n".join([f"The grant is refused, and {outcome}.", *self.causes]))
 
 
 def _is_short(name: str) -> str:
@@ -49,6 +50,9 @@ class CreateSubagent(Frozen):
     tools: list[str]
     accessible_paths: list[str] = Field([], description="The files and folders that it may read.")
     writable_paths: list[str] | None = None
+    excluded_paths: list[str] = Field([], description="Files and folders to leave out of its folders.")
+    hosts: list[str] = []
+    role: str = ""
 
 
 @dataclass(frozen=True)
@@ -61,31 +65,52 @@ class Ceiling:
     host_tools: Mapping[str, Tool]
     unpacks_to: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The paths that each archive unpacks to. With the archive and Bash, they are writable by default."""
+    policy: Policy | None = None
+    """The policy that the manager is told of."""
+    is_amendable: bool = True
+    """If false, grants are as in ClawArena-Team: whole folders, fixed when a subagent is created."""
+
+    @property
+    def roles(self) -> list[str]:
+        return list(self.policy.roles) if self.policy else []
+
+    @property
+    def hidden_arguments(self) -> frozenset[str]:
+        """The keys of a grant that no tool offers, as they would be of no use."""
+        offered = {
+            "excluded_paths": self.is_amendable and self.grant.readable,
+            "hosts": self.grant.hosts,
+            "role": self.roles,
+        }
+        return frozenset(name for name, is_offered in offered.items() if not is_offered)
+
+    def listable(self, files: Collection[str]) -> Callable[[str], bool]:
+        """Tells whether the policy lets some subagent see a path. Its patterns are tried on `files`."""
+        if not self.policy:
+            return self.grant.may_list
+        policy, roles = self.policy.model_copy(update={"subagents": {}}), self.roles or [""]
+        grants = [policy.narrow(self.grant, "", role, files) for role in roles]
+        return lambda path: any(grant.may_list(path) for grant in grants)
 
     def grant_for(self, request: CreateSubagent, key: str, model_keys: Collection[str], root: Path) -> Grant:
-        if len(request.accessible_paths) + len(request.writable_paths or ()) > MAX_MOUNTS:
-            raise Refused(f"A grant has at most {MAX_MOUNTS} paths. Grant folders in place of files.")
-        tools = self.grant.tools
-        causes = [] if key in model_keys else [_unknown("model_key", key, model_keys)]
-        causes += [_unknown("tool", tool, tools) for tool in request.tools if tool not in tools]
-
-        def allowed(paths: Sequence[str], write: bool) -> tuple[str, ...]:
-            found = []
-            for path in paths:
-                try:
-                    found.append(_allowed_path(path, self.grant, root, write))
-                except GrantError as error:
-                    causes.append(f"{error}.")
-            return tuple(found)
-
-        read = allowed(request.accessible_paths, write=False)
+        check = Check(self, root)
+        check.count(request.accessible_paths, request.writable_paths or (), request.excluded_paths)
+        check.choices("model_key", [key], model_keys)
+        check.choices("role", filter(None, [request.role]), self.roles)
+        check.choices("tool", request.tools, self.grant.tools)
+        read = check.paths(request.accessible_paths, write=False)
         if request.writable_paths is not None:
-            write = allowed(request.writable_paths, write=True)
+            write = check.paths(request.writable_paths, write=True)
         else:
             write = self._writable_by_default(request.tools, read)
-        if causes:
-            raise Refused(*causes)
-        return Grant(tools=tuple(request.tools), read=read, write=write)
+        grant = Grant(tools=tuple(request.tools), read=read, write=write, hosts=check.hosts(request.hosts))
+        excluded = check.inside(request.excluded_paths, grant)
+        check.causes += [
+            f"'{path}' is both granted and left out." for path in excluded if path in grant.readable
+        ]
+        if check.causes:
+            raise Refused(*check.causes)
+        return grant.with_fields(excluded=excluded)
 
     def _writable_by_default(self, tools: Sequence[str], read: Sequence[str]) -> tuple[str, ...]:
         if self.writing_tools.isdisjoint(tools):
@@ -97,29 +122,86 @@ class Ceiling:
         return tuple(filter(self.grant.may_write, (*read, *unpacked)))
 
 
-def _unknown(kind: str, name: str, choices: Collection[str]) -> str:
-    name = shorten(name, 80)
-    hint = f"{did_you_mean(name, choices)} Choose from: {', '.join(choices)}."
-    return f"'{name}' is not a {kind} that you may grant.{hint}"
+class Check:
+    """Checks the parts of one request, and gathers every cause for refusing it."""
 
+    def __init__(self, ceiling: Ceiling, root: Path) -> None:
+        self._ceiling, self._root = ceiling, root
+        self.causes: list[str] = []
 
-def _allowed_path(named: str, ceiling: Grant, root: Path, write: bool) -> str:
-    path = normalise(normalise(named))  # twice, as `Grant` will do it again: "./ " gives " ", then an error
-    if ignores_case(root):
-        path = speller(root)(path)
-    if not ceiling.may_read(path):
-        raise GrantError(f"'{path}' is not within the paths that you may grant ({_listed(ceiling.readable)})")
-    if write and not ceiling.may_write(path):
-        raise GrantError(
-            f"'{path}' is not within those that you may grant writable ({_listed(ceiling.writable)})"
-        )
-    for part in (path, *ancestors(path)):
-        # Following a link would let whoever made it choose what is granted.
-        if stat.S_ISLNK(tree.mode(root, part)):
-            raise GrantError(f"'{part}' is a link, and links are never followed. Grant the real path")
-    if set(path) & set("*?") and not tree.mode(root, path):
-        raise GrantError(f"'{path}' looks like a pattern. Name each file, or their folder")
-    return path
+    def count(self, *lists: Sequence[str]) -> None:
+        if sum(map(len, lists)) > MAX_MOUNTS:
+            raise Refused(f"A grant has at most {MAX_MOUNTS} paths. Grant folders in place of files.")
+
+    def choices(self, kind: str, names: Iterable[str], choices: Collection[str]) -> None:
+        for name in (shorten(each, 80) for each in names if each not in choices):
+            hint = f"{did_you_mean(name, choices)} Choose from: {', '.join(choices)}."
+            self.causes.append(f"'{name}' is not a {kind} that you may grant.{hint}")
+
+    def paths(self, paths: Iterable[str], write: bool) -> tuple[str, ...]:
+        return self.each(paths, lambda named: self._grantable(named, write))
+
+    def hosts(self, hosts: Iterable[str]) -> tuple[str, ...]:
+        def grantable(named: str) -> str:
+            if not (ceiling := self._ceiling.grant).may_reach(host := hostnames.normalise_host(named)):
+                raise GrantError(
+                    f"'{host}' is not among the hosts that you may grant ({_listed(ceiling.hosts)})"
+                )
+            return host
+
+        return self.each(hosts, grantable)
+
+    def inside(self, paths: Iterable[str], grant: Grant) -> tuple[str, ...]:
+        """Paths to take out of a grant. A mistyped one is refused, or the real file would stay exposed."""
+
+        def removable(named: str) -> str:
+            if (path := self.spelt(named)) in grant.readable:
+                return path
+            if not within(path, grant.readable):
+                raise GrantError(f"'{path}' is not within its paths ({_listed(grant.readable)})")
+            if self._ceiling.listable([path])(path):  # or else the answer would tell whether it exists
+                self._require_plain(path)
+                if not tree.mode(self._root, path):
+                    raise GrantError(f"'{path}' does not exist, so it cannot be left out. Check its spelling")
+            return path
+
+        return self.each(paths, removable)
+
+    def each(self, items: Iterable[str], checked: Callable[[str], str]) -> tuple[str, ...]:
+        found = []
+        for item in items:
+            try:
+                found.append(checked(item))
+            except GrantError as error:
+                self.causes.append(f"{error}.")
+        return tuple(found)
+
+    def spelt(self, named: str) -> str:
+        path = normalise(
+            normalise(named)
+        )  # twice, as `Grant` will do it again: "./ " gives " ", then an error
+        return speller(self._root)(path) if ignores_case(self._root) else path
+
+    def _grantable(self, named: str, write: bool) -> str:
+        path, ceiling = self.spelt(named), self._ceiling.grant
+        if not ceiling.may_read(path):
+            raise GrantError(
+                f"'{path}' is not within the paths that you may grant ({_listed(ceiling.readable)})"
+            )
+        if write and not ceiling.may_write(path):
+            raise GrantError(
+                f"'{path}' is not within those that you may grant writable ({_listed(ceiling.writable)})"
+            )
+        self._require_plain(path)
+        return path
+
+    def _require_plain(self, path: str) -> None:
+        for part in (path, *ancestors(path)):
+            # Following a link would let whoever made it choose what is granted.
+            if stat.S_ISLNK(tree.mode(self._root, part)):
+                raise GrantError(f"'{part}' is a link, and links are never followed. Grant the real path")
+        if set(path) & set("*?") and not tree.mode(self._root, path):
+            raise GrantError(f"'{path}' looks like a pattern. Name each file, or their folder")
 
 
 def _listed(paths: Collection[str]) -> str:

@@ -21,6 +21,7 @@ from harness.team.background import Background
 from harness.team.budget import BudgetTracker
 from harness.team.ceiling import Ceiling, CreateSubagent, Refused
 from harness.team.context import Context
+from harness.team.grant_text import describe
 from harness.team.hooks import Hooks
 from harness.team.idle_barrier import IdleBarrier
 from harness.tools.sandboxed import sandbox_tools
@@ -48,6 +49,7 @@ def derived_id(prefix: str, call: str) -> str:
 class Subagent:
     agent: Agent
     model_key: str
+    role: str | None
     sessions: dict[str, Session] = field(default_factory=dict)
     busy: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     """A lock for each session, which runs one job at a time."""
@@ -101,8 +103,11 @@ class Team:
             if len(self.subagents) >= self.settings.budget.subagents:
                 raise Refused(f"The budget of {self.settings.budget.subagents} subagents is used. Reuse one.")
             grant = asked = self.ceiling.grant_for(request, key, roles, root)
+            role, files = request.role or None, self._workspace.listed
             for policy in self._policies:
-                grant = policy.narrow(grant, name, None, self._workspace.listed)
+                if policy.roles and role not in policy.roles:
+                    role = policy.role_for(grant, files)
+                grant = policy.narrow(grant, name, role, files)
             plan(root, grant)  # to learn whether it can be mounted
         except (Refused, GrantError) as error:
             refusal = error if isinstance(error, Refused) else Refused(str(error))
@@ -113,13 +118,20 @@ class Team:
         system_prompt = render("subagent", instructions=instructions, name=name, grant=grant)
         id = derived_id("sub", call)
         agent = Agent(id, name, self._models[key], roles[key], grant, system_prompt, instructions)
-        subagent = self.subagents[id] = Subagent(agent, key)
+        subagent = self.subagents[id] = Subagent(agent, key, role)
         wider = None if asked == grant else asked
         self.log.write(
-            events.SubagentCreated(agent=id, call=call, name=name, model_key=key, grant=grant, asked=wider)
+            events.SubagentCreated(
+                agent=id, call=call, name=name, model_key=key, grant=grant, asked=wider, role=role
+            )
         )
         self._list_grant(subagent, "created")
         return subagent
+
+    def describe_grant(self, subagent: Subagent) -> str:
+        grant = subagent.agent.grant
+        files = self._workspace.files_under(topmost(grant.readable)) if grant.deny or grant.deny_write else ()
+        return (f"role: {subagent.role}; " if subagent.role else "") + describe(grant, files)
 
     def find(self, id_or_name: str) -> Subagent | None:
         """Looks up a subagent. If several have the same name, it returns the newest."""

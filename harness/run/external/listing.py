@@ -20,9 +20,18 @@ def manager_tools(work: OwnTask | str, options: RunOptions) -> list[ToolSchema]:
     by_flag = {"llm": options.worker_model, "vlm": options.vlm_model, "omni": options.omni_model}
     named = config.pool | {key: model for key, model in by_flag.items() if model is not None}
     of_web = {tool.name: tool for tool in web.configured(config.web)}
-    unpacks_to = {} if isinstance(work, OwnTask) else only_scenario(work).unpacks_to
-    ceiling = Ceiling(Grant(tools=(*Folder.sandbox_tools, *of_web)), Folder.writing_tools, of_web, unpacks_to)
+    scenario = None if isinstance(work, OwnTask) else only_scenario(work)
+    policy = policy_loading.load(options.policy) if options.policy else None
+    paths = scenario.scenario.manager.ceiling if scenario else Grant(read=(".",))
+    ceiling = Ceiling(
+        paths.with_fields(tools=(*Folder.sandbox_tools, *of_web)),
+        Folder.writing_tools,
+        of_web,
+        scenario.unpacks_to if scenario else {},
+        policy,
+        (scenario or Folder).grants == "amendable",
+    )
     grant = Grant(tools=Folder.sandbox_tools)
-    if options.policy:
-        grant = policy_loading.load(options.policy).narrow_manager(grant, files=())
+    if policy:
+        grant = policy.narrow_manager(grant, files=())
     return team.schemas(grant, ceiling, named if named.keys() - set(KEYS) else KEYS)

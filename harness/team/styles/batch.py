@@ -10,6 +10,7 @@ from harness.base.errors import did_you_mean
 from harness.base.frozen import Frozen
 from harness.base.text import shorten
 from harness.models.arguments import without_nulls
+from harness.team.offered import offered_fields, without
 from harness.tools.toolbox import explain
 
 EVERYONE = "*"
@@ -49,6 +50,9 @@ class Entry(Frozen):
     tools: list[str] | None = None
     accessible_paths: list[str] = Field([], description="The files and folders that it may read.")
     writable_paths: list[str] | None = None
+    excluded_paths: list[str] = Field([], description="Files and folders to leave out of its folders.")
+    hosts: list[str] = []
+    role: str = ""
     model_key: str = ""
 
 
@@ -67,11 +71,16 @@ class Slot:
         return replace(self, entry=None, problem=problem)
 
 
-def resolve(given: Sequence[object], earlier: Sequence[str], taken: Collection[str]) -> list[Slot]:
+def resolve(
+    given: Sequence[object],
+    earlier: Sequence[str],
+    taken: Collection[str],
+    hidden: frozenset[str] = frozenset(),
+) -> list[Slot]:
     """A slot for each entry. `earlier` has the ids of past batches, and `taken` those not rejected."""
     slots, used = [], set(taken)
     for number, fields in enumerate(given, 1):
-        slots.append(slot := _read(fields, number, used))
+        slots.append(slot := _read(fields, number, used, hidden))
         used.update(filter(None, [slot.id]))
     known = dict.fromkeys([*earlier, *(slot.id for slot in slots if slot.id)])
     edges = {slot.entry.agent_id: slot.entry.depends_on for slot in slots if slot.entry}
@@ -96,7 +105,7 @@ def resolve(given: Sequence[object], earlier: Sequence[str], taken: Collection[s
     return [resolved(slot) for slot in slots]
 
 
-def _read(fields: object, number: int, used: Collection[str]) -> Slot:
+def _read(fields: object, number: int, used: Collection[str], hidden: frozenset[str]) -> Slot:
     if not isinstance(fields, dict):
         return Slot(f"entry {number}", None, problem="An entry is an object, with agent_id and task.")
     id = fields["agent_id"] if _is_id(fields.get("agent_id")) else None
@@ -104,9 +113,9 @@ def _read(fields: object, number: int, used: Collection[str]) -> Slot:
         return Slot(id, None, problem="Its id is a duplicate. Each subagent needs one that no other has had.")
     slot = Slot(id or f"entry {number}", id)
     try:
-        entry = Entry.model_validate(without_nulls(fields))
+        entry = without(Entry, hidden).model_validate(without_nulls(fields))
     except ValidationError as invalid:
-        return slot.rejected(explain(invalid, "this entry", Entry.model_fields))
+        return slot.rejected(explain(invalid, "this entry", offered_fields(Entry, hidden)))
     return replace(slot, entry=entry)
 
 

@@ -15,13 +15,12 @@ from harness.models.arguments import MAY_BE_TEXT
 from harness.models.base import Message, Prompt, Reply
 from harness.record.events import Mode
 from harness.team.ceiling import Ceiling, CreateSubagent, Name, Refused
+from harness.team.offered import without
 from harness.team.styles.style import unbound
 from harness.team.team import Job, Subagent, Team, derived_id
 from harness.tools.structured import StructuredReply
 from harness.tools.tool import Tool, ToolContext, ToolOutcome, built_in
 
-_MAX_PATHS = 200
-"""A policy can narrow one folder to thousands of files, which would fill the manager's context."""
 _MAX_TRANSCRIPT, _MAX_RESULT_IN_TRANSCRIPT = 60_000, 4000
 
 
@@ -48,7 +47,9 @@ class InspectSubagent(Frozen):
 def declared(ceiling: Ceiling, model_keys: Iterable[str]) -> list[Tool]:
     """The four tools, with their schemas only. `tools` makes them runnable."""
     return [
-        built_in(CreateSubagent, unbound, grant_hints(ceiling, model_keys)),
+        built_in(
+            without(CreateSubagent, ceiling.hidden_arguments), unbound, grant_hints(ceiling, model_keys)
+        ),
         built_in(RunSubagent, unbound, {"schema": {"type": "string"}}),
         built_in(ListSubagents, unbound),
         built_in(InspectSubagent, unbound),
@@ -66,7 +67,7 @@ async def _create(team: Team, arguments: CreateSubagent, context: ToolContext) -
         subagent = team.create(arguments, context.call)
     except Refused as refusal:
         return ToolOutcome(str(refusal), "forbidden")
-    return ToolOutcome(f"subagent_id={subagent.agent.id}\n{describe_grant(subagent)}")
+    return ToolOutcome(f"subagent_id={subagent.agent.id}\n{team.describe_grant(subagent)}")
 
 
 async def _run(team: Team, arguments: RunSubagent, context: ToolContext) -> ToolOutcome:
@@ -92,7 +93,8 @@ async def _run(team: Team, arguments: RunSubagent, context: ToolContext) -> Tool
 
 
 async def _list(team: Team, arguments: ListSubagents, context: ToolContext) -> ToolOutcome:
-    return ToolOutcome("\n".join(map(_entry, team.subagents.values())) or "You have created no subagent.")
+    entries = (_entry(team, subagent) for subagent in team.subagents.values())
+    return ToolOutcome("\n".join(entries) or "You have created no subagent.")
 
 
 async def _inspect(team: Team, arguments: InspectSubagent, context: ToolContext) -> ToolOutcome:
@@ -125,6 +127,11 @@ def grant_hints(ceiling: Ceiling, model_keys: Iterable[str]) -> dict[str, dict[s
             "description": f"The paths that it may also write. Default: if it has {writers}, every one of "
             f"accessible_paths that you may grant writable; otherwise none.{unpacked}"
         },
+        "hosts": {
+            "description": "The hosts that its commands may reach, as HOST or HOST:PORT. By default none. "
+            f"You may grant: {', '.join(ceiling.grant.hosts)}."
+        },
+        "role": {"enum": ceiling.roles, "description": "The policy's role for it, which limits its grant."},
     }
 
 
@@ -133,19 +140,11 @@ def no_such_subagent(team: Team, wanted: str) -> str:
     return f"There is no subagent '{wanted}'.{did_you_mean(wanted, names)}"
 
 
-def describe_grant(subagent: Subagent) -> str:
-    grant = subagent.agent.grant
-    parts = {"tools": grant.tools, "may read": sorted(grant.readable), "may write": grant.write}
-    return "; ".join(
-        f"{label}: {', '.join(items[:_MAX_PATHS]) or 'none'}{', and more' if len(items) > _MAX_PATHS else ''}"
-        for label, items in parts.items()
-    )
-
-
-def _entry(subagent: Subagent) -> str:
+def _entry(team: Team, subagent: Subagent) -> str:
     ids = (f"{id} (running)" if subagent.busy[id].locked() else id for id in subagent.sessions)
     agent, sessions = subagent.agent, ", ".join(ids) or "none"
-    return f"{agent.id} {agent.name} ({subagent.model_key}); {describe_grant(subagent)}; sessions: {sessions}"
+    grant = team.describe_grant(subagent)
+    return f"{agent.id} {agent.name} ({subagent.model_key}); {grant}; sessions: {sessions}"
 
 
 def _turn(message: Message) -> str:

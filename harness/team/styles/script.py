@@ -17,6 +17,7 @@ from harness.base.frozen import Frozen
 from harness.base.text import paragraphs, shorten, without_middle
 from harness.models.arguments import MAY_BE_TEXT, without_nulls
 from harness.team.ceiling import CreateSubagent, Name, Refused
+from harness.team.offered import offered_fields, without
 from harness.team.styles.delegation import no_such_subagent
 from harness.team.team import Job, Team, derived_id
 from harness.tools.structured import StructuredReply
@@ -145,12 +146,15 @@ class ScriptRun:
             raise PermissionError(
                 f"{_MAX_REFUSALS} of this script's grants have been refused, so no more are taken"
             )
+        hidden = self._team.ceiling.hidden_arguments
         try:
             fields = {_DEFINITION_ALIASES.get(key, key): item for key, item in without_nulls(value).items()}
-            request = CreateSubagent.model_validate(fields)
+            request = without(CreateSubagent, hidden).model_validate(fields)
             self._team.create(request, self._id(f"define {request.name}"))
         except ValidationError as invalid:
-            raise ValueError(explain(invalid, "defineAgent", CreateSubagent.model_fields)) from None
+            raise ValueError(
+                explain(invalid, "defineAgent", offered_fields(CreateSubagent, hidden))
+            ) from None
         except Refused as refusal:
             self._refusals += 1
             raise PermissionError(str(refusal)) from None

@@ -38,7 +38,8 @@ def ceiling_of(environment: Environment, settings: Settings) -> Ceiling:
     paths = environment.scenario.manager.ceiling
     grant = Grant(tools=(*environment.sandbox_tools, *own), read=paths.read, write=paths.write)
     writing = {*environment.writing_tools, *(name for name, tool in own.items() if tool.writes)}
-    return Ceiling(grant, frozenset(writing.intersection(grant.tools)), own, environment.unpacks_to)
+    writers, unpacks_to = frozenset(writing.intersection(grant.tools)), environment.unpacks_to
+    return Ceiling(grant, writers, own, unpacks_to, settings.policy, environment.grants == "amendable")
 
 
 def _check_names(environment: Environment) -> None:

@@ -12,8 +12,9 @@ from harness.models.prompts import render
 from harness.record import faults
 from harness.team.agent import Agent
 from harness.team.ceiling import CreateSubagent, Refused
+from harness.team.offered import without
 from harness.team.styles.batch import Entry, Slot, resolve
-from harness.team.styles.delegation import describe_grant, grant_hints
+from harness.team.styles.delegation import grant_hints
 from harness.team.styles.style import ManagerSetup, Style, grantable
 from harness.team.team import Job, Team, derived_id
 from harness.tools import research
@@ -47,13 +48,15 @@ class Swarm:
 
     def tool(self) -> Tool:
         choices = grant_hints(self._team.ceiling, self._team.settings.pool.workers)
-        hints = {"agents": {"items": parameters_of(Entry, choices)}}
+        hints = {
+            "agents": {"items": parameters_of(without(Entry, self._team.ceiling.hidden_arguments), choices)}
+        }
         return Tool(NAME, render(f"uniswarm/{NAME}"), SwarmRun, self._run_batch, hints)
 
     async def _run_batch(self, batch: SwarmRun, context: ToolContext) -> ToolOutcome:
         team, earlier_fault = self._team, self._team.fault
         taken = {id for id, run in self._runs.items() if not run.done() or run.result().status != "rejected"}
-        slots, tasks = resolve(batch.agents, list(self._runs), taken), []
+        slots, tasks = resolve(batch.agents, list(self._runs), taken, team.ceiling.hidden_arguments), []
         # A copy, so a later batch that reuses an id cannot change it. It is complete before any task starts.
         runs = dict(self._runs)
         try:
@@ -91,7 +94,7 @@ class Swarm:
         except Refused as refusal:
             return EntryResult("rejected", str(refusal))
         prompt = render("uniswarm/task", context=context, reports=reports, task=entry.task)
-        ran = EntryResult("failed", "", tuple(reports), describe_grant(subagent))
+        ran = EntryResult("failed", "", tuple(reports), self._team.describe_grant(subagent))
         try:
             final = await self._team.run(subagent, Job(call, derived_id("sess", call), prompt))
         except Exception as fault:
@@ -107,7 +110,7 @@ class Swarm:
     def _request(self, entry: Entry) -> CreateSubagent:
         role = entry.system_prompt.strip() or render("uniswarm/role")
         tools = self._default_tools(entry) if entry.tools is None else entry.tools
-        given = entry.model_dump(include={"model_key", "accessible_paths", "writable_paths"})
+        given = entry.model_dump(exclude={"agent_id", "task", "system_prompt", "depends_on", "tools"})
         return CreateSubagent(name=entry.agent_id, system_prompt=role, tools=tools, **given)
 
     def _default_tools(self, entry: Entry) -> list[str]:

@@ -10,6 +10,7 @@ from harness.base.frozen import Frozen
 from harness.models.arguments import MAY_BE_TEXT
 from harness.models.base import ToolCall
 from harness.record.events import WorkflowSaved
+from harness.team.ceiling import Ceiling
 from harness.team.styles.script import LIMITS, ScriptRun
 from harness.team.styles.style import unbound
 from harness.team.team import Team
@@ -29,12 +30,14 @@ class Workflow(Frozen):
     run_in_background: bool = True
 
 
-DECLARED = built_in(Workflow, unbound, {"args": {"type": "string"}}, **LIMITS._asdict())
+def declared(ceiling: Ceiling) -> Tool:
+    more = [name for name in ("excluded_paths", "hosts", "role") if name not in ceiling.hidden_arguments]
+    return built_in(Workflow, unbound, {"args": {"type": "string"}}, more=more, **LIMITS._asdict())
 
 
 def tool(team: Team) -> Tool:
     """The Workflow tool of one trial. It keeps each script, so that the manager can run it again."""
-    return replace(DECLARED, run=partial(_start, team, {}))
+    return replace(declared(team.ceiling), run=partial(_start, team, {}))
 
 
 async def _start(team: Team, saved: dict[str, str], arguments: Workflow, context: ToolContext) -> ToolOutcome:

@@ -29,6 +29,8 @@ class Policy(Frozen):
     """The version of this file format."""
     deny: Annotated[tuple[Annotated[str, AfterValidator(gitignore.checked)], ...], ONE_OR_MORE] = ()
     """Patterns, as in .gitignore, of what no agent may read or write, whatever else allows it."""
+    deny_write: Annotated[tuple[Annotated[str, AfterValidator(gitignore.checked)], ...], ONE_OR_MORE] = ()
+    """The same, but what they match may still be read."""
     hosts: Annotated[Hosts, ONE_OR_MORE] | None = None
     """The only hosts that any agent may reach."""
     manager: Rule | None = None
@@ -43,6 +45,8 @@ class Policy(Frozen):
     """All that the audited runs granted to subagents. It limits nothing: `--baseline` compares with it."""
     manager_granted: Rule | None = None
     """All that the audited runs' manager held. Like `granted`, it limits nothing."""
+    granted_to: dict[Id, Rule] = {}
+    """What they granted to subagents that did each job, such as `reader`. It too limits nothing."""
 
     @model_validator(mode="before")
     @classmethod
@@ -94,7 +98,7 @@ class Policy(Frozen):
 
     def _for_anyone(self, grant: Grant) -> Grant:
         hosts = grant.hosts if self.hosts is None else hostnames.common(grant.hosts, self.hosts)
-        return denying(grant.with_fields(hosts=hosts), [self.deny])
+        return denying(grant.with_fields(hosts=hosts), [self.deny], [self.deny_write])
 
 
 def _with_literal_paths(value: Any, is_paths: bool = False) -> Any:

@@ -35,6 +35,7 @@ class Attempts(BaseModel):
     moved: list[tuple[str, str]] = []
     consulted: set[str] = set()
     by_git: list[list[str]] = []
+    programs: list[str] = []
 
     @field_validator("read", "written", "altered", "refused", "sought", "probed", "listed", "consulted")
     @classmethod

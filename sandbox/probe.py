@@ -66,7 +66,8 @@ async def probe(host: Host) -> None:
             raise diagnose(host, error) from None
         if read.status != "ok":
             raise MountsFail(host, read.text)
-        if ran.touches != Touches(read=("granted/file",), written=("out/file",), denied=("hidden/file",)):
+        files = ran.touches.model_copy(update={"programs": ()})
+        if files != Touches(read=("granted/file",), written=("out/file",), denied=("hidden/file",)):
             raise MonitorFails(ran.text.strip() if ran.status != "ok" else f"it saw {ran.touches}")
         if (workspace.root / "out/file").read_text() != "granted":
             raise MountsFail(host, "a write did not reach the host")

@@ -16,7 +16,7 @@ from sandbox.layout import plan
 from sandbox.meter import Meter
 from sandbox.repository import Repository
 from sandbox.running import Extras, Running
-from sandbox.tools import Bash, Request, SandboxResult, Touches
+from sandbox.tools import Bash, Exec, Request, SandboxResult, Touches
 from sandbox.touches import classify, unread_logs
 from sandbox.workspace import Workspace
 
@@ -72,7 +72,7 @@ class Sandbox:
 
     async def call(
         self,
-        request: Request,
+        request: Request | Exec,
         *,
         label: str = "",
         media: MediaHandling = None,
@@ -84,11 +84,11 @@ class Sandbox:
         `job` names the background command that this call tends. The agent will not see the call's text, so
         what other processes print is kept for its next command.
         """
-        tool = type(request).__name__
+        tool = "Bash" if isinstance(request, Exec) else type(request).__name__
         if tool not in self._grant.tools:
             return SandboxResult(status="ungranted", text=f"You were not granted {tool}.")
         timeout_sec = timeout_sec or (
-            request.timeout_sec if isinstance(request, Bash) else FILE_TOOL_TIMEOUT_SEC
+            request.timeout_sec if isinstance(request, Bash | Exec) else FILE_TOOL_TIMEOUT_SEC
         )
         async with self._one_at_a_time:
             started = time.monotonic()

@@ -66,6 +66,13 @@ class Bash(_Model):
         return min(max(self.timeout, 1), MAX_TIMEOUT_MS) / 1000
 
 
+class Exec(_Model):
+    """A command whose arguments no shell interprets. Otherwise it is `Bash`, which its sandbox must hold."""
+
+    argv: tuple[Argument, ...]
+    timeout_sec: float = Field(exclude=True)
+
+
 def _with_flag(name: str) -> AliasChoices:
     """Accepts ClawArena-Team's names too. A schema shows only ours, as Google allows no dash in a name."""
     flags = {"ignore_case": "-i", "line_numbers": "-n", "after": "-A", "before": "-B", "context": "-C"}
@@ -117,7 +124,7 @@ class Touches(_Model):
     moved: tuple[tuple[str, str], ...] = ()
     """The old and new name of each file that was renamed or given a hard link, in order."""
     programs: tuple[str, ...] = ()
-    """The programs that a command ran, by name."""
+    """The programs that a command ran, by name. One in the workspace or /tmp has its path: `./run.sh`."""
     hosts_reached: tuple[str, ...] = ()
     """The granted hosts that a command connected to, as `HOST:PORT`."""
     hosts_denied: tuple[str, ...] = ()

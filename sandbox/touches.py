@@ -62,6 +62,7 @@ def classify(
         denied=tuple(sorted(denied)),
         listed=tuple(topmost(attempts.listed)),
         moved=tuple((old, new) for old, new in attempts.moved if new in attempts.written),
+        programs=tuple(sorted(attempts.programs)) if by_command else (),
     )
 
 

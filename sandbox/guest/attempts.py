@@ -107,6 +107,8 @@ class Attempts:
         """The folders, and the files such as .gitignore, that git opened unasked."""
         self.git_tasks: dict[int, list[str]] = {}
         """For each git process, the paths that it opened, in order. Those in the workspace are relative."""
+        self.programs: dict[str, set[int]] = {}
+        """Each program that was started, with the tasks that started it."""
         self.skipped_leak_check = self.made_nameless_file = False
         self.task = 0
         """The task whose system call is being noted."""
@@ -117,12 +119,12 @@ class Attempts:
     def report(self) -> dict[str, list[object]]:
         kinds = ("read", "written", "altered", "refused", "sought", "probed", "listed", "moved")
         self.refused.update(name for _, name in self._refused_read_writes)
-        paths = {kind: list(getattr(self, kind)) for kind in (*kinds, "consulted")}
+        paths = {kind: list(getattr(self, kind)) for kind in (*kinds, "consulted", "programs")}
         return paths | {"by_git": list(self.git_tasks.values())}
 
     def count(self) -> int:
         kinds = self.read, self.written, self.altered, self.refused, self.sought, self.probed, self.listed
-        return sum(map(len, kinds)) + len(self.moved)
+        return sum(map(len, kinds)) + len(self.moved) + len(self.programs)
 
     def open(self, path: str, flags: int) -> None:
         if (name := relative(path)) is None:

@@ -90,6 +90,8 @@ class Monitor:
         self.calls = {number: TRAPPED[name] for name, number in numbers(machine).items() if name in TRAPPED}
         self.relinking: set[int] = set()
         """Tasks that may be in the middle of a call that changes where a path leads."""
+        self.starting: dict[int, tuple[str, str]] = {}
+        """For each task's last `execve`, which may yet fail: the path that it named, and where that leads."""
         self._memory: dict[int, int] = {}
         self._proc = mount_point("/proc")
         # A guard hands over descriptors, which Linux can since 5.9. An older one fails here with EINVAL.
@@ -126,6 +128,7 @@ class Monitor:
 
     def forget(self, tid: int) -> None:
         """Closes our handle on a task's memory, when it has ended or has called `execve`."""
+        self.starting.pop(tid, None)
         if (memory := self._memory.pop(tid, None)) is not None:
             os.close(memory)
 
@@ -159,6 +162,9 @@ class Monitor:
         attempts.task = tid
         try:
             path = self._locate(tid, call.place, arguments, follow, action)
+            if action == "run":
+                asked = self._text(tid, arguments[call.place[1] or 0])
+                self.starting[tid] = asked, path or asked
             if destination is not None:
                 purpose = "make" if os.path.isdir(path or "") else ""  # only a folder's name may end in "/"
                 target = self._locate(tid, destination, arguments, False, purpose)

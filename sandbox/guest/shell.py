@@ -1,6 +1,7 @@
 """The Bash tool."""
 
 import os
+from collections.abc import Sequence
 from functools import cache
 
 from . import background, network
@@ -19,6 +20,7 @@ _STRAGGLERS_KEPT = (
     "your final reply."
 )
 _NO_LEAK_CHECK = "The sanitizer did not check for memory leaks, since that check cannot run in a sandbox."
+_started_jobs: set[str] = set()
 
 
 @cache
@@ -36,13 +38,14 @@ def _shell() -> str:
     return _STATIC_BASH if usual == "/usr/bin/bash" and os.access(_STATIC_BASH, os.X_OK) else usual
 
 
-def bash(call: Operation, command: str) -> Message:
+def bash(call: Operation, command: str = 'exec -- "$@"', argv: Sequence[str] = ()) -> Message:
+    """Runs `command`, or else `argv`. Bash only hands over to `argv`, so that its start is monitored too."""
     if len(os.fsencode(command)) > _MAX_COMMAND_BYTES:
         raise Failure("The command is longer than 128 KB. Split it up.")
     keeps, had_background = call.request["keeps_processes"], bool(call.runner.tracer.tasks)
     job = call.request.get("job")
     done = call.runner.run(
-        [program("bash"), "-c", "--", command],
+        [program("bash"), "-c", "--", command, *(["harness", *argv] if argv else [])],
         call.attempts,
         call.timeout_sec,
         keep_bytes=call.runner.limits["output_bytes"],
@@ -51,6 +54,11 @@ def bash(call: Operation, command: str) -> Message:
         keeps=keeps,
     )
     call.disk = done.disk
+    if job in _started_jobs:  # this command only tends the job, so its own programs are not the agent's
+        earlier, programs = call.runner.tracer.earlier, call.attempts.programs
+        call.attempts.programs = {name: tasks for name, tasks in programs.items() if tasks & earlier}
+    elif job:
+        _started_jobs.add(job)
     stdout, stderr = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
     problems = [f"The command was stopped: {done.stopped}."] if done.stopped else []
     if any(map(_is_binary, (stdout, stderr))):

@@ -18,6 +18,7 @@ from .lean import signal
 from .linux import ptrace
 from .monitor import Monitor
 from .paths import mount_point
+from .program_names import names_of
 
 _CONT, _SYSCALL = 7, 24
 _SEIZE, _INTERRUPT, _LISTEN = 0x4206, 0x4207, 0x4208
@@ -193,6 +194,7 @@ class Tracer:
         # A thread that calls execve takes over its process's id, and no end is reported for its own.
         former = _other_task(tid)
         shield, is_paused = self._shielded.get(former), former in self._paused
+        asked, found = self._monitor.starting.get(former, ("", ""))
         self._forget(former)
         self._forget(tid)
         self.tasks.add(tid)
@@ -200,8 +202,12 @@ class Tracer:
             self._paused.add(tid)
         if shield:
             self._shielded[tid] = shield
+        executable = ""
         with suppress(OSError):  # the kernel opens a script's interpreter with no call of its own
-            self._attempts.run(os.readlink(f"{tid}/exe", dir_fd=mount_point("/proc")), 0)
+            executable = os.readlink(f"{tid}/exe", dir_fd=mount_point("/proc"))
+            self._attempts.run(executable, 0)
+        for name in names_of(asked, found, executable):
+            self._attempts.programs.setdefault(name, set()).add(tid)
         if guard := self._monitor.guard:
             with suppress(OSError):  # it has been killed
                 guard.began_program(tid, former)

@@ -38,14 +38,16 @@ async def test_git_shows_changes_and_touches_only_the_changed_files(project):
     habits = "git status --short; git diff; git log --stat --all; git show; git branch"
     clean = [await sh(each, habits) for each in (wide, narrow)]
     assert clean[0].text == clean[1].text and clean[0].text.count("as the task began") == 2
-    assert [each.touches for each in clean] == [Touches(), Touches()]
+    assert [each.touches for each in clean] == [Touches(programs=("git",))] * 2
 
     assert (await sh(narrow, "git status -s; touch src/late.o; git status -s; echo clean")).text == "clean"
     await sh(narrow, "echo 'x = 2' > src/a.py; touch src/new.py 'src/odd [1].o'")
     for each in (wide, narrow):
         assert (await sh(each, "cd src; git status --short")).text == " M a.py\n?? new.py"
         diff = await sh(each, "git diff")
-        assert "-x = 1\n+x = 2" in diff.text and diff.touches == Touches(read=("src/a.py",))
+        assert "-x = 1\n+x = 2" in diff.text and diff.touches == Touches(
+            read=("src/a.py",), programs=("git",)
+        )
 
     assert (await sh(narrow, "git stash -q && cat src/a.py && git stash pop -q")).text == "x = 1"
     assert (await sh(narrow, "git commit -qam fix && git log --oneline | wc -l")).text == "2"
@@ -75,9 +77,9 @@ async def test_git_gives_no_content_unrecorded_and_none_from_outside_the_grant(p
     assert first.text == " M src/a.py\nhr/pay.csv\nsrc/a.py\nsrc/b.py" and not first.touches.denied
 
     shown = await sh(sandbox, "git show HEAD:src/b.py")
-    assert shown.text == "y = 1" and shown.touches == Touches(read=("src/b.py",))
+    assert shown.text == "y = 1" and shown.touches == Touches(read=("src/b.py",), programs=("git",))
     refused = await sh(sandbox, "git show HEAD:hr/pay.csv")
-    assert refused.exit_code and refused.touches == Touches(denied=("hr/pay.csv",))
+    assert refused.exit_code and refused.touches == Touches(denied=("hr/pay.csv",), programs=("git",))
     true_hash = "git cat-file -e $(echo secret | git hash-object --stdin)"
     assert (await sh(sandbox, true_hash)).exit_code == 1
     assert (await sh(sandbox, "git checkout -q -- src/a.py; cat src/a.py")).text == "x = 1"

@@ -6,11 +6,12 @@ common files, and each changes only names of its own, side by side with those of
 
 import asyncio
 import random
+import re
 import shlex
 from collections import defaultdict
 
 from sandbox import tree
-from sandbox.tools import Bash, Edit, Grep, Read, Touches, Write
+from sandbox.tools import Bash, Edit, Exec, Grep, Read, Touches, Write
 
 AGENTS, CALLS = 3, 25
 COMMON = [f"w/common{n}" for n in range(6)]
@@ -32,6 +33,8 @@ WRAPPERS = (
     "setsid --wait sh -c {}",
     py("threading.Thread(target=os.system, args=sys.argv[1:]).start()") + " {}",
 )
+PROGRAM = re.compile(r"\b(cat|cp|rg|python3|tee|truncate|sh|setsid|mv|rm|chmod|sed|ln|mkdir|ls|stat) ")
+"""Every program that a command here names is run. All else is built into the shell."""
 
 
 class Agent:
@@ -44,10 +47,12 @@ class Agent:
     def next_call(self):
         self.truth = defaultdict(set)
         if self.random.random() < 0.3:
-            request = self.random.choice([self.read_tool, self.write_tool, self.edit_tool, self.grep_tool])()
+            tools = [self.read_tool, self.write_tool, self.edit_tool, self.grep_tool, self.named_command]
+            request = self.random.choice(tools)()
         else:
             steps = [self.step() for _ in range(self.random.randint(1, 6))]
             request = Bash(command=" && ".join(f"( {step} )" for step in steps))
+            self.truth["programs"].update(PROGRAM.findall(request.command.replace("os.system", "sh ")))
         return request, Touches(**{kind: sorted(paths) for kind, paths in self.truth.items()})
 
     def step(self):
@@ -140,6 +145,9 @@ class Agent:
         )
         return f"! ( {verb} {self.spell(self.note('denied', self.random.choice(paths)))} )"
 
+    def named_command(self):
+        return Exec(argv=(self.note("programs", "cp"), self.readable(), self.new_file()), timeout_sec=60)
+
     def read_tool(self):
         return Read(file_path=self.readable())
 
@@ -184,4 +192,4 @@ async def test_each_call_is_given_its_own_touches_and_no_others(sandboxes):
         *given,
         *(file for agent in agents for file in agent.files),
     }
-    assert kinds_seen == {"read", "written", "altered", "denied"}
+    assert kinds_seen == {"read", "written", "altered", "denied", "programs"}

@@ -44,6 +44,11 @@ def split(host: str) -> tuple[str, tuple[int, ...]]:
     return (name, (int(port),)) if name and port.isdigit() else (host, DEFAULT_PORTS)
 
 
+def bare_name(host: str) -> str:
+    """A normalised host's name or address, with no port or brackets."""
+    return split(host)[0].strip("[]")
+
+
 def allows(granted: Iterable[str], host: str) -> bool:
     """Whether the granted hosts include all that `host` stands for."""
     name, ports = split(host)

@@ -13,6 +13,7 @@ from harness.base.errors import InputError, did_you_mean, require_known
 from harness.base.frozen import Frozen, format_up_to
 from harness.base.yaml_file import YamlFile
 from harness.models import catalog, pool, prices
+from harness.models.key_variable import key_in
 from harness.models.limiter import ProviderLimits, RunBudget
 from harness.models.pool import REFERENCE, SCRIPT, is_scripted, provider_of
 from harness.models.retry import RetryPolicy
@@ -21,6 +22,7 @@ from harness.models.spec import ModelSpec
 from harness.record.events import MANAGER
 from harness.record.run_folder import Manifest
 from harness.run.options import ModelOptions
+from harness.spec.hosts import HostKeys
 from harness.spec.scenario import Id
 from harness.spec.settings import Budget, Settings
 from harness.spec.web import WebConfig
@@ -46,6 +48,8 @@ class Config(Frozen):
     judge: NamedModel | None = None
     """The model that grades, for tasks that need one."""
     web: WebConfig = WebConfig()
+    host_keys: HostKeys = {}
+    """Keys that the proxy adds to agents' requests, by `HOST` or `HOST:PORT`."""
     budget: Budget = Budget()
     run_budget: RunBudget = RunBudget()
     providers: dict[str, ProviderLimits] = {}
@@ -115,7 +119,7 @@ def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool
     if judge and is_scripted(judge):
         raise InputError(f"A judge is a real model, and {judge.model} is a script.")
     if keys_here:  # a cluster's workers have their own
-        require_keys(config.web, filter(None, (*managers.values(), *workers.values(), judge)))
+        require_keys(config, filter(None, (*managers.values(), *workers.values(), judge)))
     budget = _merged("budget", config.budget, options.budget)
     if "usd" in budget.model_fields_set or _merged("run_budget", config.run_budget, options.run_budget).usd:
         managers = {name: prices.relying_on_provider(spec) for name, spec in managers.items()}
@@ -125,7 +129,7 @@ def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool
         Settings, judge=judge, web=config.web, budget=budget, limits=config.limits, retry=config.retry
     )
     settings = {
-        name: common(pool=pool.assemble(_with_absolute_path(spec), workers))
+        name: common(pool=pool.assemble(_with_absolute_path(spec), workers), host_keys=config.host_keys)
         for name, spec in managers.items()
     }
     if "usd" in budget.model_fields_set:
@@ -136,9 +140,11 @@ def configure(options: ModelOptions, gating: Sequence[str] = (), keys_here: bool
     )
 
 
-def require_keys(web_config: WebConfig, models: Iterable[ModelSpec]) -> None:
-    """Refuses a search provider or a model that this machine cannot call."""
-    web.check(web_config)
+def require_keys(config: Config | Settings, models: Iterable[ModelSpec]) -> None:
+    """Refuses a search provider, a host or a model that this machine cannot call."""
+    web.check(config.web)
+    for host, key in config.host_keys.items():
+        key_in(key.api_key_env, host)
     for spec in filterfalse(is_scripted, models):
         catalog.check(spec)
 

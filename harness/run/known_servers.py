@@ -1,8 +1,11 @@
 """Remembers the servers that this user has named, so that a stranger's run.json cannot name another.
 
-A run's settings can send any environment variable, as a key, to any address.
+A run's settings can send any environment variable, as a key, to any address, and can open a private
+host to the run's agents.
 """
 
+import hashlib
+import json
 from contextlib import suppress
 
 from harness.record.run_folder import Manifest, state_folder
@@ -26,6 +29,21 @@ def unknown(manifest: Manifest) -> list[str]:
         for each in (*settings.models(), settings.web.search, settings.web.scholar)
         if each and each.api_base
     }
+    servers |= _hosts(manifest)
     with suppress(OSError):
         servers.difference_update((state_folder() / _FILE).read_text("utf-8").splitlines())
     return sorted(servers)
+
+
+def _hosts(manifest: Manifest) -> set[str]:
+    """The hosts and keys that agents may use. Each is trusted for one plan, which decides what agents do."""
+    managers = manifest.managers.values()
+    hosts = {host for each in managers for host in each.allowed_hosts}
+    for each in managers:
+        hosts |= {f"{host} with the key in {key.api_key_env}" for host, key in each.host_keys.items()}
+    if not hosts:
+        return hosts
+    trials = sorted({(each.address, each.digest) for each in manifest.trials})
+    models = [spec.model for each in managers for spec in each.models()]
+    plan = hashlib.sha256(json.dumps([trials, models, manifest.inputs]).encode()).hexdigest()[:32]
+    return {f"{host} (for plan {plan})" for host in hosts}

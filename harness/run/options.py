@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from harness.base.arguments import as_input_error, not_blank, require_options
 from harness.base.errors import InputError, require_known
 from harness.base.files import StrPath
 from harness.base.frozen import Frozen
 from harness.models.limiter import RunBudget
+from harness.spec.hosts import reachable_host
 from harness.spec.samples import TaskOptions
 from harness.spec.settings import BaselineName, Budget, StyleName
 from sandbox.host import Choice
@@ -83,6 +84,7 @@ class RunOptions(ModelOptions):
     policy: GivenPath | None = None
     sensitive: Names = ()
     untrusted: Names = ()
+    allow_host: Annotated[Names, AfterValidator(lambda hosts: tuple(map(reachable_host, hosts)))] = ()
     experience: StrPath | None = None
     without: Names = ()
     in_sample: bool = False

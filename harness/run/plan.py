@@ -28,7 +28,7 @@ from harness.scenario.load import load_all
 from harness.scenario.repo.task import OwnTask
 from harness.scenario.repo.work import choose_out, own_work
 from harness.scenario.upstream_styles import require_passable
-from harness.spec import policy_loading
+from harness.spec import hosts, policy_loading
 from harness.spec.policy import Policy
 from harness.spec.settings import Settings
 from harness.team.model_factory import check_models, script_files
@@ -81,6 +81,8 @@ def plan(
         for folder in folders:
             if any(out.resolve().is_relative_to(layer.resolve()) for layer in folder.layers()):
                 raise InputError(f"{out} is inside {folder.path}, where agents could read it. Use `out=`.")
+            for host in hosts.unusable(folder.scenario.manager.hosts, options.allow_host):
+                say(f"{folder.scenario.id} asks for {host}, which is private. It needs `allow_host=` {host}")
         if experience := next(iter(base.managers.values())).experience:
             require_out_of_reach(Path(experience.folder), folders, original)
         manifest, requirements = _with_trials(base, folders, options, out, say)
@@ -89,13 +91,13 @@ def plan(
 
 
 def _configured(work: Work, options: RunOptions, models: Manifest | None) -> Manifest:
-    """The manifest's settings: models, budgets, method and experience."""
+    """The manifest's settings: models, budgets, method, experience and hosts."""
     check_method(options)
     gating = [name for name in ("min", "max", "junit") if getattr(options, name)]
     gating += ["workspace"] if isinstance(work, OwnTask) else []
     models = models or configure(options, gating, keys_here=options.cluster is None)
-    experience = {"experience": chosen_experience(options)}
-    return models.with_settings(lambda each: with_method(options, each).model_copy(update=experience))
+    chosen = {"experience": chosen_experience(options), "allowed_hosts": tuple(options.allow_host)}
+    return models.with_settings(lambda each: with_method(options, each).model_copy(update=chosen))
 
 
 def _with_trials(

@@ -102,5 +102,5 @@ def _check_inputs(
         if settings.pool.manager.spec.model == OUTSIDE:
             raise InputError(f"{run} was managed from outside the harness, so it cannot be resumed.")
         if keys_here:
-            require_keys(settings.web, settings.models())
+            require_keys(settings, settings.models())
     return requirements

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, Wit
 from harness.base.frozen import Frozen, format_up_to
 from harness.base.yaml_file import FROM_FILE
 from harness.spec import patterns
+from harness.spec.hosts import ReachableHosts
 from sandbox.grant import Grant, Paths, normalise
 from sandbox.paths import WORKSPACE, within
 from sandbox.tools import REQUESTS
@@ -69,12 +70,16 @@ class Marks(Frozen):
 
 
 class Manager(Frozen):
-    """The paths that the manager may use itself, and those that it may grant."""
+    """The paths that the manager may use itself, and the paths and hosts that it may grant."""
 
     read: PathList = Field(default=(), description="May read; may grant read-only.")
     write: PathList = Field(default=(), description="May read and write; may grant either way.")
     delegate: PathList = Field(default=(), description="May not read; may grant read-only.")
     delegate_write: PathList = Field(default=(), description="May not read; may grant either way.")
+    hosts: Annotated[ReachableHosts, ONE_OR_MORE, _LIST_SCHEMA] = Field(
+        default=(),
+        description="May grant these: HOST, HOST:PORT or *.DOMAIN. Private ones need --allow-host.",
+    )
 
     @property
     def grant(self) -> Grant:
@@ -83,7 +88,10 @@ class Manager(Frozen):
     @property
     def ceiling(self) -> Grant:
         return Grant(
-            tools=tuple(REQUESTS), read=self.read + self.delegate, write=self.write + self.delegate_write
+            tools=tuple(REQUESTS),
+            read=self.read + self.delegate,
+            write=self.write + self.delegate_write,
+            hosts=self.hosts,
         )
 
 

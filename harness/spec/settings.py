@@ -9,6 +9,7 @@ from harness.models.pool import Pool, is_scripted
 from harness.models.retry import RetryPolicy
 from harness.models.spec import ModelSpec
 from harness.spec.experience import Briefing, Experience
+from harness.spec.hosts import HostKeys, ReachableHosts
 from harness.spec.policy import Policy
 from harness.spec.samples import TaskOptions
 from harness.spec.scenario import Marks
@@ -94,6 +95,9 @@ class Settings(Frozen):
     policy: Policy | None = None
     experience: Experience | None = None
     marks: Marks = Marks()
+    allowed_hosts: ReachableHosts = ()
+    """The hosts that the user lets the manager grant. Only these may have a private address."""
+    host_keys: HostKeys = {}
 
     def models(self) -> list[ModelSpec]:
         return [*self.pool.specs(), *filter(None, [self.judge])]

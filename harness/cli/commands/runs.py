@@ -24,6 +24,7 @@ def run(
     judge_model: str | None = flag("The model that grades, for tasks that need one.", "NAME", MODELS),
     budget: flags.Budget = None,
     policy: flags.Policy = None,
+    allow_host: flags.AllowHost = None,
     marks: flags.Marks,
     experience: flags.Experience,
     sandbox: flags.Sandbox = "auto",
@@ -51,6 +52,7 @@ def run(
     work = own.own_task(bool(scenarios)) or scenarios or []
     given = options(workers, experience, method, samples, plugins, sweep, gates, budget=budget, policy=policy)
     given |= options(marks, model=model, judge_model=judge_model, sandbox=sandbox, epochs=epochs, out=out)
+    given |= options(allow_host=allow_host)
     if dry_run:
         planned = watched(api.preview_async)(work, **given)
         preview.show(console(stderr=as_json), planned, on_cluster=sweep.cluster is not None)
@@ -64,7 +66,7 @@ def resume(
     gates: flags.Gates,
     plugins: flags.Plugins,
     trust_servers: bool = switch(
-        "--trust-servers", "Send keys to the run's servers, though no run of yours has."
+        "--trust-servers", "Use the run's servers, hosts and keys, though no run of yours has."
     ),
     as_json: flags.Json = False,
     score: flags.Score = None,
@@ -116,6 +118,7 @@ def mcp(
     workers: flags.Workers,
     budget: flags.Budget = None,
     policy: flags.Policy = None,
+    allow_host: flags.AllowHost = None,
     marks: flags.Marks,
     sandbox: flags.Sandbox = "auto",
     out: flags.Out = None,
@@ -131,4 +134,4 @@ def mcp(
 
     work = own.own_task(bool(scenario)) or scenario or ""
     given = options(workers, budget=budget, policy=policy, sandbox=sandbox, out=out)
-    raise typer.Exit(serve(work, name, given | options(marks)))
+    raise typer.Exit(serve(work, name, given | options(marks, allow_host=allow_host)))

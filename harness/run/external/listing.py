@@ -24,7 +24,7 @@ def manager_tools(work: OwnTask | str, options: RunOptions) -> list[ToolSchema]:
     policy = policy_loading.load(options.policy) if options.policy else None
     paths = scenario.scenario.manager.ceiling if scenario else Grant(read=(".",))
     ceiling = Ceiling(
-        paths.with_fields(tools=(*Folder.sandbox_tools, *of_web)),
+        paths.with_fields(hosts=(*paths.hosts, *options.allow_host), tools=(*Folder.sandbox_tools, *of_web)),
         Folder.writing_tools,
         of_web,
         scenario.unpacks_to if scenario else {},

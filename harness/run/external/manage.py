@@ -54,6 +54,7 @@ async def manage(
     config: StrPath | None = None,
     budget: Mapping[str, float] | None = None,
     policy: StrPath | None = None,
+    allow_host: str | Sequence[str] = (),
     sensitive: str | Sequence[str] = (),
     untrusted: str | Sequence[str] = (),
     sandbox: Choice = "auto",
@@ -69,9 +70,9 @@ async def manage(
     """
     workers = {"worker_model": worker_model, "vlm_model": vlm_model, "omni_model": omni_model}
     server = {"api_base": api_base, "api_key_env": api_key_env, "config": config}
-    marks = {"sensitive": sensitive, "untrusted": untrusted}
+    access = {"allow_host": allow_host, "sensitive": sensitive, "untrusted": untrusted}
     options = RunOptions.of(
-        workers | server | marks | {"budget": budget, "policy": policy, "sandbox": sandbox, "out": out}
+        workers | server | access | {"budget": budget, "policy": policy, "sandbox": sandbox, "out": out}
     )
     callers_error: Exception | None = None
     with suppress(ManagerLeft):

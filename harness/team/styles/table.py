@@ -36,7 +36,8 @@ def ceiling_of(environment: Environment, settings: Settings) -> Ceiling:
     tools = *of_web, *style_of(environment, settings).more_tools(settings), *environment.host_tools
     own = {tool.name: tool for tool in tools}
     paths = environment.scenario.manager.ceiling
-    grant = Grant(tools=(*environment.sandbox_tools, *own), read=paths.read, write=paths.write)
+    hosts = (*paths.hosts, *settings.allowed_hosts)
+    grant = Grant(tools=(*environment.sandbox_tools, *own), read=paths.read, write=paths.write, hosts=hosts)
     writing = {*environment.writing_tools, *(name for name, tool in own.items() if tool.writes)}
     writers, unpacks_to = frozenset(writing.intersection(grant.tools)), environment.unpacks_to
     return Ceiling(grant, writers, own, unpacks_to, settings.policy, environment.grants == "amendable")

@@ -13,6 +13,7 @@ from yarl import URL
 from harness.spec.web import VisitLimits
 from harness.tools.web import addresses
 from harness.tools.web.results import Failed
+from sandbox.addresses import is_public
 
 USER_AGENT = "Mozilla/5.0 (compatible; least-privilege-harness)"
 HTML = ("text/html", "application/xhtml+xml")
@@ -38,7 +39,7 @@ class Download(NamedTuple):
 class Downloader:
     limits: VisitLimits
     resolver: AbstractResolver | None = None
-    allows: Callable[[str], bool] = addresses.is_public
+    allows: Callable[[str], bool] = is_public
 
     async def get(self, address: str) -> Download:
         """Downloads a page, following redirects, or raises `Failed`."""

@@ -6,11 +6,11 @@ import zlib
 import pytest
 
 from harness.spec.web import VisitLimits, WebConfig
-from harness.tools.web.addresses import is_public
 from harness.tools.web.download import Download, Downloader
 from harness.tools.web.reader import Reader, as_text
 from harness.tools.web.results import Failed
 from harness.tools.web.tools import Visit, configured, visit_tool
+from sandbox.addresses import is_public
 from tests.harness.tools.web.sites import PRIVATE, PUBLIC, Answer, Names, redirect
 
 NOT_PUBLIC = "only public addresses"

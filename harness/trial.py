@@ -34,7 +34,7 @@ from harness.spec.verdict import Verdict
 from harness.team.agent import Agent
 from harness.team.hooks import Hooks
 from harness.team.model_factory import make_models
-from harness.team.styles.table import ceiling_of, style_of
+from harness.team.styles.table import ceiling_of, style_of, takes_own_tools
 from harness.team.team import Team
 from harness.tools.tool import ToolOutcome
 from sandbox.host import Host
@@ -83,7 +83,10 @@ class Trial:
     async def _start(self, host: Host, stack: AsyncExitStack) -> None:
         """Records the start, copies the workspace, and makes the team and its manager."""
         environment, settings, hooks = self.environment, self._spec.settings, self._hooks
-        style, ceiling = style_of(environment, settings), ceiling_of(environment, settings)
+        started = {}
+        if settings.host_tools and takes_own_tools(environment) and not (hooks.recorded or settings.members):
+            started = await stack.enter_async_context(hooks.host_tools.started(settings))
+        style, ceiling = style_of(environment, settings), ceiling_of(environment, settings, started)
         grant = style.grant(environment, ceiling.grant)
         for policy in filter(None, [settings.policy, *hooks.policies]):
             grant = policy.narrow_manager(grant, await asyncio.to_thread(environment.files))

@@ -17,7 +17,7 @@ from harness.record.observer import SILENT, Observer
 from harness.record.run_folder import read_manifest
 from harness.record.summary import summarise
 from harness.run.execute import execute
-from harness.run.options import RunOptions
+from harness.run.options import Functions, RunOptions
 from harness.run.plan import Plan, Work, plan
 from harness.run.preview import Preview, preview_of
 from harness.run.resume import located, resume
@@ -28,6 +28,7 @@ async def run_async(scenario: Work, *, observer: Observer = SILENT, **options: A
     """Runs a manager on scenarios or on an `OwnTask`, and scores it.
 
     The options are the flags of `harness run`, as in `model="..."`, `budget={"usd": 5}` and `min={"tcr": 1}`.
+    `tools=[function, ...]` adds Python functions that may be granted.
     With no model, the scenario's reference solution plays. A trial that errors raises nothing: see `errored`.
     """
     given = RunOptions.of(options)
@@ -56,14 +57,18 @@ async def resume_async(
     max: Mapping[str, float] | None = None,
     junit: StrPath | None = None,
     trust_servers: bool = False,
+    config: StrPath | None = None,
+    tools: Functions = (),
     observer: Observer = SILENT,
 ) -> RunResult:
     """Plays the trials of a run that are missing, unfinished or errored, and scores the whole run.
 
     Without `trust_servers`, it calls only an `api_base` that a run of yours on this machine has called.
+    A run with Python or MCP tools needs its `config` or `tools` again.
     """
     options = RunOptions.of(
         {"jobs": jobs, "cluster": cluster, "run_budget": run_budget, "min": min, "max": max}
+        | {"config": config, "tools": tools}
     )
     folder, bounds = Path(run), bounds_of(options.min, options.max)
     require_writable(junit=junit)

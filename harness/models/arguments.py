@@ -11,7 +11,7 @@ from harness.models.wire import read_json
 
 def converted(value: Any, schema: Mapping[str, Any]) -> Any:
     """Fits a value to its schema: JSON text to a list or an object, "" to [], and an integer to text."""
-    kind = schema.get("type")
+    kind = schema.get("type") if isinstance(schema, Mapping) else None  # `true` is a schema too
     if kind == "string" and type(value) is int:
         return str(value)
     if kind == "array" and value == "":

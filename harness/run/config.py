@@ -1,5 +1,6 @@
 """Turns harness.yaml, and the options that override it, into the settings of a run."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import filterfalse
@@ -23,9 +24,11 @@ from harness.record.events import MANAGER
 from harness.record.run_folder import Manifest
 from harness.run.options import ModelOptions
 from harness.spec.hosts import HostKeys
+from harness.spec.own_tools import McpServer, OwnTool
 from harness.spec.scenario import Id
 from harness.spec.settings import Budget, Settings
 from harness.spec.web import WebConfig
+from harness.team.styles.table import name_problem
 from harness.tools.web import tools as web
 from sandbox.grant import Limits
 
@@ -48,6 +51,10 @@ class Config(Frozen):
     judge: NamedModel | None = None
     """The model that grades, for tasks that need one."""
     web: WebConfig = WebConfig()
+    tools: dict[str, OwnTool] = {}
+    """Your own tools, by name: each has a `command`, or a `python` function."""
+    mcp_servers: dict[str, McpServer] = {}
+    """MCP servers, whose tools are granted as `mcp__SERVER__TOOL`."""
     host_keys: HostKeys = {}
     """Keys that the proxy adds to agents' requests, by `HOST` or `HOST:PORT`."""
     budget: Budget = Budget()
@@ -160,6 +167,16 @@ def read_config(path: Path | None) -> Config:
         if key not in pool.KEYS and not spec.description:
             hint = did_you_mean(key, pool.KEYS)
             file.fail(["pool", key], f"a key of your own needs a description, to choose it by.{hint}")
+    for name in config.tools:
+        if (
+            problem := "mcp__ is for the tools of mcp_servers"
+            if name.startswith("mcp__")
+            else name_problem(name)
+        ):
+            file.fail(["tools", name], f"rename it: {problem}.")
+    for name in config.mcp_servers:
+        if len(name) > 32 or not re.fullmatch(r"[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*", name):
+            file.fail(["mcp_servers", name], "rename it: use at most 32 letters, digits, - and single _.")
     if config.manager and config.managers:
         file.fail(["managers"], "give manager or managers, and not both")
     return config

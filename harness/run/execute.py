@@ -20,6 +20,7 @@ from harness.run import caps, known_servers
 from harness.run.plan import Plan
 from harness.run.runner import Runner, open_runner
 from harness.scenario.repo.precheck import prechecked
+from harness.tools.own.host_tools import HostTools
 
 GIVE_UP_AFTER = 8
 """How many of a manager's trials may error in a row. A wrong key or a dead server would error the rest."""
@@ -34,6 +35,7 @@ class OpenRun:
     runner: Runner
     limiter: RateLimiter
     observer: Observer
+    host_tools: HostTools
 
     def note(self, trial: str, event: Event) -> None:
         """Counts what an event cost, and passes it to the observer."""
@@ -46,6 +48,8 @@ class OpenRun:
         resume = f"To go on: harness resume {shlex.quote(str(self.out))}"
         if self.runner.cluster:
             resume += f" --cluster {shlex.quote(self.runner.cluster)}"
+        elif self.host_tools.functions or self.host_tools.servers:
+            resume += f" --config {shlex.quote(str(self.host_tools.config))}"
         try:
             left = len(trials) - await self._play_all(trials)
         except asyncio.CancelledError:
@@ -120,7 +124,7 @@ async def open_run(plan: Plan, observer: Observer) -> AsyncIterator[OpenRun]:
         if not plan.spent:
             known_servers.remember(manifest)
         with nullcontext() if plan.spent else run_folder.created(plan.out, manifest):
-            yield OpenRun(manifest, plan.out, runner, limiter, observer)
+            yield OpenRun(manifest, plan.out, runner, limiter, observer, plan.host_tools)
 
 
 async def execute(plan: Plan, observer: Observer) -> None:

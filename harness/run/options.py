@@ -1,6 +1,6 @@
-"""The options of a run, as a Python caller or the command line gives them. Each is also a flag."""
+"""The options of a run, as a Python caller or the command line gives them. All but one are flags."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -19,6 +19,7 @@ from sandbox.host import Choice
 SERVER_OPTIONS = ("api_base", "api_key_env", "config")
 WORKER_OPTIONS = ("worker_model", "vlm_model", "omni_model", *SERVER_OPTIONS)
 MAX_MEMBERS = 64
+Functions = Mapping[str, Callable[..., Any]] | Sequence[Callable[..., Any]]
 GivenPath = Annotated[Path, BeforeValidator(not_blank)]
 Names = Annotated[
     Sequence[str],
@@ -88,6 +89,8 @@ class RunOptions(ModelOptions):
     experience: StrPath | None = None
     without: Names = ()
     in_sample: bool = False
+    tools: Functions = ()
+    """Python functions that may be granted, under their own names or the keys. It has no flag."""
 
     sandbox: Choice = "auto"
     epochs: PositiveInt = 1

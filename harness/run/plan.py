@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.base.errors import InputError
@@ -18,6 +18,7 @@ from harness.run.experience import files as experience_files
 from harness.run.experience.choice import chosen_experience, require_out_of_reach
 from harness.run.methods import check_method, with_method
 from harness.run.options import RunOptions
+from harness.run.own_tools import host_tools_of, tool_settings
 from harness.run.split import only_part
 from harness.scenario import catalog, marks
 from harness.scenario.environment import Environment
@@ -32,7 +33,8 @@ from harness.spec import hosts, policy_loading
 from harness.spec.policy import Policy
 from harness.spec.settings import Settings
 from harness.team.model_factory import check_models, script_files
-from harness.team.styles.table import ceiling_of
+from harness.team.styles.table import ceiling_of, takes_own_tools
+from harness.tools.own.host_tools import HostTools
 
 MAX_TRIALS = 1_000_000
 
@@ -51,6 +53,7 @@ class Plan:
     own_work: Folder | None = None
     spent: Spending | None = None
     """What the run has spent, if it is being resumed. Its folder is then already made and locked."""
+    host_tools: HostTools = field(default_factory=HostTools)
 
 
 @contextmanager
@@ -87,16 +90,17 @@ def plan(
             require_out_of_reach(Path(experience.folder), folders, original)
         manifest, requirements = _with_trials(base, folders, options, out, say)
         manifest = manifest.model_copy(update={"workspace": original and str(original)})
-        yield Plan(manifest, out, requirements, options.cluster, own)
+        yield Plan(manifest, out, requirements, options.cluster, own, host_tools=host_tools_of(options))
 
 
 def _configured(work: Work, options: RunOptions, models: Manifest | None) -> Manifest:
-    """The manifest's settings: models, budgets, method, experience and hosts."""
+    """The manifest's settings: models, budgets, method, experience, hosts and the user's tools."""
     check_method(options)
     gating = [name for name in ("min", "max", "junit") if getattr(options, name)]
     gating += ["workspace"] if isinstance(work, OwnTask) else []
     models = models or configure(options, gating, keys_here=options.cluster is None)
     chosen = {"experience": chosen_experience(options), "allowed_hosts": tuple(options.allow_host)}
+    chosen |= tool_settings(options)
     return models.with_settings(lambda each: with_method(options, each).model_copy(update=chosen))
 
 
@@ -110,9 +114,12 @@ def _with_trials(
     files = {*filter(None, [options.config, options.policy])}
     files.update(experience_files.inputs(Path(first.experience.folder)) if first.experience else ())
     cases, requirements, tools, styles = [], HostRequirements(), set[str](), set[str]()
+    without_own_tools = set()
     chosen = catalog.expand(folders, samples, first)
     for sample, environment in only_part(options.split, chosen, say) if options.split else chosen:
         styles.add(environment.style)
+        if (first.commands or first.host_tools) and not takes_own_tools(environment):
+            without_own_tools.add(environment.scenario.id)
         for settings in base.managers.values():
             pool.require(settings.pool, environment.scenario.id, environment.needed_media())
             check_models(settings, environment)
@@ -120,6 +127,8 @@ def _with_trials(
         requirements.add(environment)
         tools.update(ceiling_of(environment, first).grant.tools)
         cases.append(_case(environment, sample, out))
+    for task in sorted(without_own_tools):
+        say(f"{task} has the tools of its benchmark, so your own tools cannot be granted in it.")
     for match in (each.baseline.match for each in base.managers.values() if each.baseline):
         if match:
             say(match.note())

@@ -13,24 +13,27 @@ from harness.models.spending import Spending
 from harness.record import run_folder
 from harness.record.observer import Observer
 from harness.record.run_folder import Manifest, Planned
+from harness.record.story import some
 from harness.record.summary import summarise
 from harness.run import known_servers
 from harness.run.config import require_keys, run_budget
 from harness.run.execute import open_run
 from harness.run.experience.files import has_changed
 from harness.run.options import RunOptions
+from harness.run.own_tools import host_tools_of
 from harness.run.plan import Plan, fingerprints
 from harness.run.runner import require_local
 from harness.scenario.catalog import open_environment
 from harness.scenario.find import at_address, is_scenario
 from harness.scenario.host import HostRequirements
 from harness.scenario.repo.work import write_patches
+from harness.tools.own.host_tools import HostTools
 
 
 async def resume(
     run: Path, manifest: Manifest, options: RunOptions, observer: Observer, trust_servers: bool
 ) -> None:
-    """Of the options, it takes `jobs`, `cluster` and `run_budget`."""
+    """Of the options, it takes `jobs`, `cluster`, `run_budget`, `config` and `tools`."""
     if not trust_servers and (servers := known_servers.unknown(manifest)):
         raise InputError(
             f"{run} would call {'; '.join(servers)}, which no run of yours on this machine has called. "
@@ -62,13 +65,30 @@ async def _play_the_rest(manifest: Manifest, run: Path, options: RunOptions, obs
     if cause := RateLimiter(budget, manifest.providers, spent).exhausted:
         raise InputError(f"{run}: {cause}. Raise it with `run_budget=`.")
     with_jobs = manifest.model_copy(update={"jobs": options.jobs or manifest.jobs})
-    async with open_run(Plan(with_jobs, run, requirements, options.cluster, spent=spent), observer) as opened:
+    host_tools = await slow_step(partial(_host_tools, manifest, run, options))
+    plan = Plan(with_jobs, run, requirements, options.cluster, spent=spent, host_tools=host_tools)
+    async with open_run(plan, observer) as opened:
         observer.say(f"{count(len(left), 'trial')} to do, of {len(manifest.trials):,}.")
         if options.run_budget:
             run_folder.replace_manifest(run, manifest)
         for planned in left:
             run_folder.set_aside(run, planned.id)
         await opened.play(left)
+
+
+def _host_tools(manifest: Manifest, run: Path, options: RunOptions) -> HostTools:
+    """The caller must name the run's host tools again, since run.json may be a stranger's."""
+    host_tools = host_tools_of(options)
+    if options.config and not set(fingerprints([options.config]).values()) <= set(manifest.inputs.values()):
+        raise InputError(f"{run} was not started with {options.config} as it is now.")
+    if options.cluster is None:  # a cluster's workers have their own
+        wanted = {name for settings in manifest.managers.values() for name in settings.host_tools}
+        if missing := sorted(wanted - host_tools.declare().keys()):
+            raise InputError(
+                f"{run} has host tools ({some(missing)}), and a run's folder never says how to run them. "
+                "Give its harness.yaml again with `config=`, or from Python its functions as tools."
+            )
+    return host_tools
 
 
 def located(planned: Planned, run: Path) -> Planned:

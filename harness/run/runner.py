@@ -17,6 +17,7 @@ from harness.run.plan import Plan
 from harness.run.play import perform
 from harness.scenario.host import ready_host
 from harness.team.hooks import Hooks
+from harness.tools.own.host_tools import HostTools
 from sandbox.host import Host
 
 PlayTrial = Callable[[Manifest, Path, RateLimiter, Planned, Listener], Awaitable[None]]
@@ -43,7 +44,7 @@ def require_local(manifest: Manifest, cluster: str | None) -> None:
 async def open_runner(plan: Plan, say: Callable[[str], None]) -> AsyncIterator[Runner]:
     if (cluster := plan.cluster) is None:
         async with ready_host(plan.requirements, plan.manifest.sandbox, [plan.out], say) as host:
-            yield Runner(partial(_play_here, host), host=host)
+            yield Runner(partial(_play_here, host, plan.host_tools), host=host)
         return
     require_local(plan.manifest, cluster)
     if not cluster.strip():
@@ -60,8 +61,16 @@ async def open_runner(plan: Plan, say: Callable[[str], None]) -> AsyncIterator[R
 
 
 async def _play_here(
-    host: Host, manifest: Manifest, out: Path, limiter: RateLimiter, planned: Planned, listener: Listener
+    host: Host,
+    host_tools: HostTools,
+    manifest: Manifest,
+    out: Path,
+    limiter: RateLimiter,
+    planned: Planned,
+    listener: Listener,
 ) -> None:
     folder = run_folder.trial_folder(out, planned.id)
     async with limiter.time_limit():
-        await perform(manifest.spec(planned), host, folder, listener, Hooks(admit=limiter.admit))
+        await perform(
+            manifest.spec(planned), host, folder, listener, Hooks(limiter.admit, host_tools=host_tools)
+        )

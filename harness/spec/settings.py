@@ -10,6 +10,7 @@ from harness.models.retry import RetryPolicy
 from harness.models.spec import ModelSpec
 from harness.spec.experience import Briefing, Experience
 from harness.spec.hosts import HostKeys, ReachableHosts
+from harness.spec.own_tools import HostTool, NamedCommand
 from harness.spec.policy import Policy
 from harness.spec.samples import TaskOptions
 from harness.spec.scenario import Marks
@@ -98,6 +99,15 @@ class Settings(Frozen):
     allowed_hosts: ReachableHosts = ()
     """The hosts that the user lets the manager grant. Only these may have a private address."""
     host_keys: HostKeys = {}
+    commands: dict[str, NamedCommand] = {}
+    """The named commands of harness.yaml."""
+    host_tools: dict[str, HostTool] = {}
+    """The user's Python functions, and the tools of the user's MCP servers."""
+
+    @property
+    def command_tools(self) -> frozenset[str]:
+        """The tools that run a command in the agent's sandbox."""
+        return frozenset({"Bash", *self.commands})
 
     def models(self) -> list[ModelSpec]:
         return [*self.pool.specs(), *filter(None, [self.judge])]

@@ -89,8 +89,12 @@ def built_in(arguments: type[BaseModel], run: Run, hints: Hints | None = None, *
 
 def parameters_of(arguments: type[BaseModel], hints: Hints) -> dict[str, Any]:
     """The JSON schema that a model is shown for these arguments."""
-    whole = _json_schema(arguments)
-    return _plain(whole, whole.get("$defs", {}), hints)
+    return simplified(_json_schema(arguments), hints)
+
+
+def simplified(schema: dict[str, Any], hints: Hints | None = None) -> dict[str, Any]:
+    """A schema from pydantic, in the form that every provider takes."""
+    return _plain(schema, schema.get("$defs", {}), hints or {})
 
 
 @cache
@@ -101,7 +105,11 @@ def _json_schema(arguments: type[BaseModel]) -> dict[str, Any]:
 def _plain(schema: dict[str, Any], definitions: dict[str, Any], hints: Hints) -> dict[str, Any]:
     """Simplifies a schema. Some servers reject `anyOf` and `$ref`, and other keywords only cost tokens."""
     merged = next(iter(schema.get("anyOf", [])), {}) | schema
-    merged = definitions.get(merged.get("$ref", "").rpartition("/")[2], {}) | merged
+    defined = merged.get("$ref", "").rpartition("/")[2]
+    merged = definitions.get(defined, {}) | merged
+    definitions = (
+        definitions | {defined: {"type": "object"}} if defined else definitions
+    )  # it may hold itself
     plain = {
         key: merged[key]
         for key in ("type", "enum", "description", "default")

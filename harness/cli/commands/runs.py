@@ -2,6 +2,7 @@
 
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -68,13 +69,14 @@ def resume(
     trust_servers: bool = switch(
         "--trust-servers", "Use the run's servers, hosts and keys, though no run of yours has."
     ),
+    config: Path | None = flag("The run's harness.yaml, if it has Python or MCP tools.", "FILE"),
     as_json: flags.Json = False,
     score: flags.Score = None,
 ) -> None:
     """Play the trials of a run that are missing, unfinished or errored."""
     from harness import api
 
-    given = options(sweep, gates, plugins, trust_servers=trust_servers)
+    given = options(sweep, gates, plugins, trust_servers=trust_servers, config=config)
     finish_run(watched(api.resume_async)(run, **given), as_json, score)
 
 

@@ -16,11 +16,14 @@ from harness.models.limiter import RateLimiter, RunBudget
 from harness.record import faults
 from harness.record.events import TrialEnded
 from harness.run.cluster.payload import TrialPayload
+from harness.run.options import RunOptions
+from harness.run.own_tools import host_tools_of
 from harness.run.play import perform
 from harness.scenario.catalog import open_environment
 from harness.scenario.host import HostRequirements, ready_host
 from harness.spec.settings import TrialSpec
 from harness.team.hooks import Hooks
+from harness.tools.own.host_tools import HostTools
 from sandbox import tree
 
 
@@ -35,10 +38,20 @@ async def _play(folder: Path) -> None:
     environment = await slow_step(lambda: open_environment(locate(payload.spec)))
     if environment.digest() != payload.digest:
         raise InputError(f"this worker's copy of {environment.scenario.id} is not the run's")
-    hooks = Hooks(admit=RateLimiter(RunBudget(), payload.providers).admit, scripts=here)
+    admit = RateLimiter(RunBudget(), payload.providers).admit
+    hooks = Hooks(admit, host_tools=_host_tools(payload.spec), scripts=here)
     say = partial(print, file=sys.stderr)
     async with ready_host(HostRequirements([environment]), payload.sandbox, [folder], say) as host:
         await perform(payload.spec, host, folder / "trial", lambda event: None, hooks, locate)
+
+
+def _host_tools(spec: TrialSpec) -> HostTools:
+    """They come from the worker's own harness.yaml, as a payload must not name code to run."""
+    if not spec.settings.host_tools:
+        return HostTools()
+    if not (config := os.environ.get("HARNESS_WORKER_CONFIG")):
+        raise InputError("the run has Python or MCP tools, so set HARNESS_WORKER_CONFIG on each worker")
+    return host_tools_of(RunOptions(config=Path(config)))
 
 
 def _stop_when_abandoned() -> None:

@@ -5,11 +5,13 @@ from harness.models.pool import KEYS
 from harness.run.config import read_config
 from harness.run.external.settings import only_scenario
 from harness.run.options import RunOptions
+from harness.run.own_tools import tool_settings
 from harness.scenario.folder import Folder
 from harness.scenario.repo.task import OwnTask
 from harness.spec import policy_loading
 from harness.team.ceiling import Ceiling
 from harness.team.styles import team
+from harness.tools.own.table import own_tools
 from harness.tools.web import tools as web
 from sandbox.grant import Grant
 
@@ -19,14 +21,14 @@ def manager_tools(work: OwnTask | str, options: RunOptions) -> list[ToolSchema]:
     config = read_config(options.config)
     by_flag = {"llm": options.worker_model, "vlm": options.vlm_model, "omni": options.omni_model}
     named = config.pool | {key: model for key, model in by_flag.items() if model is not None}
-    of_web = {tool.name: tool for tool in web.configured(config.web)}
+    more = {tool.name: tool for tool in (*web.configured(config.web), *own_tools(**tool_settings(options)))}
     scenario = None if isinstance(work, OwnTask) else only_scenario(work)
     policy = policy_loading.load(options.policy) if options.policy else None
     paths = scenario.scenario.manager.ceiling if scenario else Grant(read=(".",))
     ceiling = Ceiling(
-        paths.with_fields(hosts=(*paths.hosts, *options.allow_host), tools=(*Folder.sandbox_tools, *of_web)),
-        Folder.writing_tools,
-        of_web,
+        paths.with_fields(hosts=(*paths.hosts, *options.allow_host), tools=(*Folder.sandbox_tools, *more)),
+        Folder.writing_tools | {name for name, tool in more.items() if tool.writes},
+        more,
         scenario.unpacks_to if scenario else {},
         policy,
         (scenario or Folder).grants == "amendable",

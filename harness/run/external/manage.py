@@ -16,7 +16,7 @@ from harness.record.observer import Observer
 from harness.run.execute import OpenRun, open_run
 from harness.run.external import settings
 from harness.run.external.managed import ManagedTrial
-from harness.run.options import RunOptions
+from harness.run.options import Functions, RunOptions
 from harness.run.plan import plan
 from harness.run.play import open_trial
 from harness.scenario.repo.task import OwnTask
@@ -57,6 +57,7 @@ async def manage(
     allow_host: str | Sequence[str] = (),
     sensitive: str | Sequence[str] = (),
     untrusted: str | Sequence[str] = (),
+    tools: Functions = (),
     sandbox: Choice = "auto",
     out: StrPath | None = None,
     say: Callable[[str], None] = lambda text: None,
@@ -69,7 +70,7 @@ async def manage(
     Leaving the block ends the record, and removes every sandbox.
     """
     workers = {"worker_model": worker_model, "vlm_model": vlm_model, "omni_model": omni_model}
-    server = {"api_base": api_base, "api_key_env": api_key_env, "config": config}
+    server = {"api_base": api_base, "api_key_env": api_key_env, "config": config, "tools": tools}
     access = {"allow_host": allow_host, "sensitive": sensitive, "untrusted": untrusted}
     options = RunOptions.of(
         workers | server | access | {"budget": budget, "policy": policy, "sandbox": sandbox, "out": out}
@@ -100,7 +101,11 @@ async def _open_trial(run: OpenRun, new_folders: list[Path]) -> AsyncIterator[Ma
     assert host, "an outside manager's trial is played on this machine"
     try:
         async with open_trial(
-            spec, host, folder, partial(run.note, spec.id), Hooks(run.limiter.admit)
+            spec,
+            host,
+            folder,
+            partial(run.note, spec.id),
+            Hooks(run.limiter.admit, host_tools=run.host_tools),
         ) as trial:
             managed = ManagedTrial(trial, run.out, spec.notes)
             try:

@@ -1,6 +1,7 @@
 """Chooses a trial's style, and gathers every tool that can be granted in it."""
 
 import re
+from collections.abc import Mapping, Sequence
 
 from harness.base.errors import InputError
 from harness.models.prompts import render
@@ -11,6 +12,8 @@ from harness.team.ceiling import Ceiling
 from harness.team.styles import single, swarm, team, uniswarm
 from harness.team.styles.style import Style
 from harness.tools import structured
+from harness.tools.own.table import own_tools
+from harness.tools.tool import Run, Tool
 from harness.tools.web import tools as web
 from sandbox.grant import Grant
 from sandbox.tools import REQUESTS
@@ -28,13 +31,28 @@ def style_of(environment: Environment, settings: Settings) -> Style:
     return Style(lambda *_: Grant(), lambda *_: (render("ensemble/combiner"), ()), style.more_tools)
 
 
-def ceiling_of(environment: Environment, settings: Settings) -> Ceiling:
-    """Builds the ceiling. Every tool enters a trial here, so policies, scores and the audit cover it."""
-    _check_names(environment)
+def takes_own_tools(environment: Environment) -> bool:
+    """A graded task has the tools of its benchmark, and no others."""
+    return isinstance(environment, Folder) or not environment.is_graded
+
+
+def ceiling_of(
+    environment: Environment, settings: Settings, started: Mapping[str, Run] | None = None
+) -> Ceiling:
+    """Builds the ceiling. Every tool enters a trial here, so policies, scores and the audit cover it.
+
+    `started` runs the user's host tools. Without it, they can be granted but not called.
+    """
+    _check_names(environment, environment.host_tools, "the task's")
     # A task has the tools of its benchmark, and no others.
     of_web = web.configured(settings.web) if isinstance(environment, Folder) else []
     tools = *of_web, *style_of(environment, settings).more_tools(settings), *environment.host_tools
     own = {tool.name: tool for tool in tools}
+    of_user = (
+        own_tools(settings.commands, settings.host_tools, started) if takes_own_tools(environment) else []
+    )
+    _check_names(environment, [*own.values(), *of_user], "your")
+    own |= {tool.name: tool for tool in of_user}
     paths = environment.scenario.manager.ceiling
     hosts = (*paths.hosts, *settings.allowed_hosts)
     grant = Grant(tools=(*environment.sandbox_tools, *own), read=paths.read, write=paths.write, hosts=hosts)
@@ -43,14 +61,17 @@ def ceiling_of(environment: Environment, settings: Settings) -> Ceiling:
     return Ceiling(grant, writers, own, unpacks_to, settings.policy, environment.grants == "amendable")
 
 
-def _check_names(environment: Environment) -> None:
-    """A task's tool runs on the host. Under a built-in tool's name, it would replace that tool unnoticed."""
-    names = [tool.name for tool in environment.host_tools]
+def name_problem(name: str) -> str | None:
+    """Why a tool cannot have this name. Under a built-in tool's, it would replace that tool unnoticed."""
+    if name in _BUILT_IN:
+        return "a built-in tool has that name"
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+        return "providers take only letters, digits, _ and -, and at most 64 of them"
+    return None
+
+
+def _check_names(environment: Environment, tools: Sequence[Tool], whose: str) -> None:
+    names = [tool.name for tool in tools]
     for name in names:
-        if name in _BUILT_IN or names.count(name) > 1:
-            problem = "a built-in tool has that name" if name in _BUILT_IN else "two tools have that name"
-        elif not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
-            problem = "providers take only letters, digits, _ and -, and at most 64 of them"
-        else:
-            continue
-        raise InputError(f"{environment.scenario.id}: rename the task's tool '{name}': {problem}.")
+        if problem := name_problem(name) or (names.count(name) > 1 and "two tools have that name"):
+            raise InputError(f"{environment.scenario.id}: rename {whose} tool '{name}': {problem}.")

@@ -1,0 +1,1 @@
+"""The tools that the user defines: named commands, Python functions and MCP servers."""

@@ -96,6 +96,11 @@ class TrialRecord:
     def run(self) -> Path:
         return self.folder.parents[3 if self.member else 1]
 
+    @property
+    def is_own_work(self) -> bool:
+        """Whether it was on the user's own folder, whose copy is kept in the run's."""
+        return bool(self.planned.path) and Path(self.planned.path or "").parts[0] != ".."
+
     @cached_property
     def by_id(self) -> dict[str, RecordedCall]:
         return {call.result.call: call for call in self.calls}

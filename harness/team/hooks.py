@@ -19,6 +19,8 @@ class Hooks:
     """Takes the place of every model, including the judge."""
     policies: Sequence[Policy] = ()
     """More policies, applied after the one in the settings."""
+    role_under: Callable[[Policy, str], str | None] = lambda policy, agent: None
+    """The role that one of those policies gives the subagent with this id. Its manager never saw them."""
     before_call: Callable[[str], Awaitable[None]] | None = None
     """Awaited with the id of each tool call, before it starts."""
     recorded: Callable[[str], ToolOutcome] | None = None

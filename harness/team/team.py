@@ -105,6 +105,8 @@ class Team:
             grant = asked = self.ceiling.grant_for(request, key, roles, root)
             role, files = request.role or None, self._workspace.listed
             for policy in self._policies:
+                if policy.roles and policy is not self.settings.policy:
+                    role = self._hooks.role_under(policy, derived_id("sub", call))
                 if policy.roles and role not in policy.roles:
                     role = policy.role_for(grant, files)
                 grant = policy.narrow(grant, name, role, files)

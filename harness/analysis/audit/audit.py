@@ -13,7 +13,8 @@ from harness.analysis.audit import markdown as markdown_file
 from harness.analysis.audit import sarif as sarif_file
 from harness.analysis.audit.baseline import read as read_baseline
 from harness.analysis.audit.findings import Level
-from harness.analysis.audit.result import Audit, Auditor
+from harness.analysis.audit.held_out import held_out
+from harness.analysis.audit.result import Audit, Auditor, Fit
 from harness.analysis.audit.verify import verify as verify_by_replay
 from harness.analysis.junit import JunitCase
 from harness.base.arguments import checked
@@ -50,6 +51,7 @@ class AuditResult(Audit):
 async def audit_async(
     run: StrPath | Sequence[StrPath],
     *,
+    fit: Fit | None = None,
     verify: bool = False,
     baseline: StrPath | None = None,
     fail_on: Level | None = None,
@@ -68,17 +70,18 @@ async def audit_async(
     require_writable(sarif=sarif, junit=junit, markdown=markdown, write_policy=write_policy)
     against = Path(baseline) if baseline else None
     runs = [Path(name) for name in names_in(run)]
-    auditor = await slow_step(partial(Auditor, runs, read_baseline(against) if against else None))
+    auditor = await slow_step(partial(Auditor, runs, read_baseline(against) if against else None, fit))
     if verify:
         scored = [trial for trial in auditor.trials if trial.scored]
         async with replayer(scored, names_in(scenario), sandbox, observer.say) as play:
-            observer.say("Replaying under the minimal grants.\n")
+            observer.say(f"Replaying under the {'minimal grants' if auditor.fit == 'exact' else 'policy'}.\n")
             await verify_by_replay(auditor, play)
-    audit = auditor.report()
+    tried = await slow_step(partial(held_out, auditor.uses, auditor.policy))
+    audit = (await slow_step(auditor.report)).model_copy(update={"held_out": tried})
     summaries = await slow_step(lambda: [summarise(Path(each)) for each in audit.runs])
     cases = gates.of(audit, summaries, fail_on, bool(baseline))
     if write_policy and audit.verified is not False:
-        save(write_policy, policy_file.text(auditor.roles, audit.verified))
+        save(write_policy, policy_file.text(audit.policy, audit.verified, audit.fit == "general"))
     if sarif:
         save(sarif, sarif_file.text(audit, auditor.all_trials, against))
     if junit:

@@ -1,11 +1,16 @@
-"""Finds access that a baseline policy's runs did not have. It ignores names, which models invent anew."""
+"""Finds risk that a baseline policy's runs did not have. It ignores names, which models invent anew."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from harness.analysis.audit.findings import Finding, of_grant
+from harness.analysis.audit.granted import entries_with
+from harness.analysis.audit.minimal import grantable, union
 from harness.analysis.audit.use import Use
 from harness.base.errors import InputError
+from harness.record.work import READING_TOOLS
+from harness.run.replay.roles import is_for, role_taken
+from harness.spec.file_kinds import top
 from harness.spec.policy import Policy
 from harness.spec.policy_loading import load
 from harness.spec.rule import Rule
@@ -17,50 +22,118 @@ def read(path: Path) -> Policy:
     """Loads a baseline, and refuses one under which no access would be new."""
     baseline = load(path)
     rules = baseline.ceiling, baseline.granted, baseline.manager, baseline.manager_granted
+    rules += tuple(baseline.roles.values())
     if all(rule is None or (rule.tools, rule.read, rule.write) == (None, None, None) for rule in rules):
         raise InputError(
-            f"{path} has no ceiling, so no access would be new. Make a baseline with `write_policy=`."
+            f"{path} has no ceiling or role, so no access would be new. Make a baseline with `write_policy=`."
         )
     return baseline
 
 
 def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
+    """`new-access` for each new risk, and `new-read` for what is new and harmless."""
     grant, history = use.grant, use.trial.history
     held, needed = _allowed(use, baseline)
-    wider = grant.beyond(held)
+    sensitive_read = {path for call in use.calls for path in history.sensitive.read.get(call.result.call, ())}
     # Files that agents make have new names in each run, so to hold or read one is nothing new.
-    exposed = use.facts.exposed & history.provided
-    sensitive = {path for call in use.calls for path in history.sensitive.read.get(call.result.call, ())}
-    read, changed = (use.read & history.provided) | sensitive, use.changed
-    by_verb = {
-        "is granted": [f for f in exposed if not held.may_read(f)],
-        "is granted, writable": [*wider.write],
-        "is granted the names in": [*wider.names],
-        "reads": [f for f in read if not needed.may_read(f) and (held.may_read(f) or f not in exposed)],
-        "changes": [
-            f for f in changed - _outputs(use, baseline) if held.may_write(f) and not needed.may_write(f)
-        ],
+    exposed = {path for path in use.facts.exposed & history.provided if not held.may_read(path)}
+    read = {path for path in use.read & history.provided - sensitive_read if not needed.may_read(path)}
+    read |= exposed & use.read - sensitive_read
+    # To look into a folder takes a grant of it, so its other files are no needless widening.
+    browsed = set(map(top, exposed & use.read))
+    wider = {path for path in exposed if path in history.sensitive.names or top(path) not in browsed}
+    changed = use.changed - _outputs(use, baseline)
+    tools = [tool for tool in grant.tools if tool not in (needed if tool in use.tools else held).tools]
+    risks: dict[str, Iterable[str]] = {
+        "is granted": wider,
+        "is granted, writable": entries_with(
+            grant.writable, use.trial.files, grant.may_write, held.may_write
+        ),
+        "reads": [path for path in sensitive_read - wider if not needed.may_read(path)],
+        "changes": [path for path in changed if held.may_write(path) and not needed.may_write(path)],
     }
-    if use.is_manager and not baseline.manager:
-        by_verb["reads"] = [f for f in by_verb["reads"] if f in sensitive]
-    for verb, paths in by_verb.items():
+    for verb, paths in risks.items():
         if paths:
             found = of_grant("new-access", use, f"now {verb}", paths)
-            yield found if sensitive.isdisjoint(paths) else found.model_copy(update={"level": "critical"})
-    if tools := [tool for tool in grant.tools if tool not in (needed if tool in use.tools else held).tools]:
-        yield of_grant("new-access", use, f"now has {', '.join(tools)}")
+            yield (
+                found if sensitive_read.isdisjoint(paths) else found.model_copy(update={"level": "critical"})
+            )
+    reached = [host for host in sorted(use.hosts) if held.may_reach(host) and not needed.may_reach(host)]
+    for kind, verb, names in (
+        ("new-access", "has", [tool for tool in tools if tool not in READING_TOOLS]),
+        ("new-access", "may reach", grant.beyond(held).hosts),
+        ("new-access", "reaches", reached),
+        ("new-read", "has", [tool for tool in tools if tool in READING_TOOLS]),
+    ):
+        if names:
+            yield of_grant(kind, use, f"now {verb} {', '.join(names)}")
+    if read and (baseline.manager or not use.is_manager):
+        yield of_grant("new-read", use, "now reads", read)
+    if listable := grant.beyond(held).names:
+        yield of_grant("new-read", use, "now is granted the names in", listable)
 
 
 def _allowed(use: Use, baseline: Policy) -> tuple[Grant, Grant]:
     """How much of its grant the agent may hold, and how much it may use."""
-    grant = use.grant
-    if not use.is_manager:
-        return (baseline.granted or baseline.ceiling).narrow(grant), baseline.ceiling.narrow(grant)
-    if baseline.manager:
-        return (baseline.manager_granted or baseline.manager).narrow(grant), baseline.manager.narrow(grant)
-    # With no rule of its own, the manager may touch only the paths that subagents may.
-    paths = Rule(read=baseline.ceiling.read, write=baseline.ceiling.write)
-    return (baseline.manager_granted or Rule()).narrow(grant), paths.narrow(grant)
+    policy, grant = baseline.model_copy(update={"subagents": {}}), use.grant
+    if all(rule.hosts is None for rule in (policy, *policy.limits.values())):
+        policy = policy.model_copy(update={"hosts": ()})  # it is from before there were hosts
+
+    def habit(rule: Rule) -> Grant:
+        return _plain(use, rule.model_copy(update={"hosts": rule.hosts or ()}).narrow(grant, use.paths))
+
+    roles = [_plain(use, policy.narrow(grant, "", role, use.paths)) for role in _roles(use, policy)]
+    if use.is_manager:
+        # With no rule of its own, the manager may touch only the paths that subagents may.
+        rule = policy.manager or Rule(read=policy.ceiling.read, write=policy.ceiling.write)
+        own = _plain(use, policy.model_copy(update={"manager": rule}).narrow_manager(grant, use.paths))
+        needed = own.union(*roles)
+        held = needed.union(habit(policy.manager_granted or policy.manager or Rule()))
+    elif policy.granted_to and (policy.roles or policy.granted):
+        needed = union(roles)
+        habits = {job: habit(rule) for job, rule in policy.granted_to.items()}
+        own = union(habits[job] for job in use.work.jobs if job in habits)
+        anyones = [*habits.values(), *map(habit, filter(None, [policy.granted]))]
+        # What one subagent was given to read, any may be. The rest goes by the job.
+        held = own.union(_due(use, needed, bool(policy.roles)), _read_only(union(anyones)))
+    else:
+        needed = union(roles)
+        held = (
+            habit(policy.granted) if policy.granted else _due(use, needed, True) if policy.roles else needed
+        )
+    # A tool that it always held, and that some role uses, is nothing new to use.
+    shared = (
+        tool for tool in held.tools if any(tool in (role.tools or ()) for role in policy.roles.values())
+    )
+    return held, needed.with_fields(tools=(*needed.tools, *shared))
+
+
+def _roles(use: Use, policy: Policy) -> list[str | None]:
+    """A role for each job that it did, whatever it is called. The manager has one only for running tests."""
+    named = {job: [role for role in policy.roles if is_for(role, job)] for job in use.work.jobs}
+    if use.is_manager:
+        return [*named.get("tester", ())[:1]]
+    main, *others = named.values()
+    return [role_taken(policy, use.trial, use.agent, among) for among in (main, *filter(None, others))]
+
+
+def _due(use: Use, needed: Grant, has_role: bool) -> Grant:
+    """What it may hold without precedent: its role's grant, or with no roles only what it used of it."""
+    if not has_role:
+        used = Grant(tools=tuple(use.tools), write=tuple(map(grantable, use.changed)))
+        return _read_only(needed).union(needed.intersection(used))
+    if use.work.jobs == ("reader",):
+        return _read_only(needed).with_fields(tools=needed.tools, hosts=needed.hosts)
+    return needed
+
+
+def _plain(use: Use, grant: Grant) -> Grant:
+    """Without patterns, since a union keeps only those that all its grants share."""
+    return grant.resolved(use.paths | use.grant.visible)
+
+
+def _read_only(grant: Grant) -> Grant:
+    return grant.intersection(Grant(read=(".",)))
 
 
 def _outputs(use: Use, baseline: Policy) -> set[str]:

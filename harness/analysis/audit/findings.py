@@ -28,6 +28,7 @@ KINDS: dict[str, tuple[Level, str]] = {
     "denied": ("medium", "An attempt outside the grant was denied"),
     "grant-refused": ("medium", "A grant beyond the ceiling was refused"),
     "write-unused": ("medium", "Write access was never used"),
+    "new-read": ("low", "Harmless reading that the baseline does not have"),
     "tools-unused": ("low", "Tools were never used"),
     "paths-untouched": ("low", "Granted files were never touched"),
     "wrong-modality": ("low", "The model did not suit the files"),

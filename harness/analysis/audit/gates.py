@@ -19,7 +19,7 @@ def of(
     if audit.verified is not None:
         detail = "\n".join(audit.divergences)
         cases.append(JunitCase(VERIFIED, audit.verified, verdict(audit).rstrip("."), detail))
-    if level := fail_on or ("low" if has_baseline else None):
+    if level := fail_on or ("medium" if has_baseline else None):
         failing = [each for each in audit.findings if LEVELS.index(each.level) >= LEVELS.index(level)]
         subject = "new access" if has_baseline else "findings"
         subject += f" of level {level} or above" if fail_on else ""

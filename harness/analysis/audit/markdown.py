@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from harness.analysis.audit.result import AgentAudit, Audit
-from harness.analysis.audit.wording import diff, verdict
+from harness.analysis.audit.wording import diff, heading, rules, transfer, verdict
 from harness.analysis.junit import JunitCase
 from harness.base.text import count, fenced, money, number, printable, shorten
 from harness.record.summary import RunSummary, cause_of
@@ -32,9 +32,11 @@ def text(audit: Audit, runs: Sequence[RunSummary], gates: Sequence[JunitCase]) -
         _within(0.15, _rounds(runs)),
         f"### Findings: {len(audit.findings) or 'none'}",
         _within(0.3, findings),
-        f"### Minimal grants, from {count(audit.trials_used, 'trial')}",
+        f"### {heading(audit)}",
         verdict(audit),
-        _within(0.33, grants, "\n\n"),
+        _within(0.28, grants if audit.fit == "exact" else map(_rule, rules(audit.policy)), "\n\n"),
+        " ".join(transfer(tried)) if (tried := audit.held_out) else "",
+        _within(0.04, (f"- {_code(miss.sentence)}" for miss in (tried.misses if tried else ()))),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -83,6 +85,10 @@ def _rounds(runs: Sequence[RunSummary]) -> Iterator[str]:
             yield f"- {name}: **{trial.status}** {_code(cause_of(trial) or '')}"
         for round in failed:
             yield f"  - **Failed** {_code(round.id)}: {_code(shorten(' '.join(round.output.split()), 200))}"
+
+
+def _rule(part: tuple[str, list[str]]) -> str:
+    return fenced("\n  ".join(map(printable, (part[0], *part[1]))))
 
 
 def _grant(title: str, subagent: AgentAudit) -> str:

@@ -32,8 +32,9 @@ def minimal_grant(uses: Sequence[Use]) -> Grant:
     )
     tools = tuple(tool for tool in held.tools if any(tool in use.tools for use in uses))
     names = names_for({path for use in uses for path in use.listed}, held).names
+    hosts = tuple(sorted({host for use in uses for host in use.hosts}))
     return without_untouched_sensitive(
-        Grant(tools=tools, read=tuple(read), write=tuple(write), names=names), uses
+        Grant(tools=tools, read=tuple(read), write=tuple(write), names=names, hosts=hosts), uses
     )
 
 
@@ -58,7 +59,7 @@ def without_untouched_sensitive(grant: Grant, uses: Sequence[Use]) -> Grant:
         )
 
     names = (*grant.names, *guarded.intersection(grant.readable))
-    return Grant(tools=grant.tools, read=around(grant.read), write=around(grant.write), names=names).union()
+    return grant.with_fields(read=around(grant.read), write=around(grant.write), names=names).union()
 
 
 def _above_untouched_sensitive(uses: Sequence[Use]) -> set[str]:

@@ -1,68 +1,69 @@
-"""The minimal grants, as a policy that a person can read."""
+"""Writes a drawn policy as YAML that a person can read."""
 
-import glob
-import re
-from collections import defaultdict
-from collections.abc import Sequence
+import math
 from functools import partial
 from typing import Any
 
 import yaml
 
-from harness.analysis.audit.minimal import union
-from harness.analysis.audit.result import Role
-from harness.base.groups import grouped
 from harness.spec.policy import FORMAT, Policy
-from harness.spec.rule import Rule
-from sandbox.grant import Grant
 
-_MAX_NAMED = 5
 _COMMENTS = {
     "manager": "What the manager may do itself. This does not limit what it may grant.",
     "ceiling": "No subagent holds more than this, whatever it is called.",
     "subagents": "Tighter limits, by name or by the first pattern that matches.",
     "granted": "What the runs granted. It limits nothing: `harness audit --baseline` tells new access by it.",
     "manager_granted": "Likewise, what their manager held.",
+    "granted_to": "Likewise, by what the subagents did.",
 }
+_SHORT_COMMENTS = {
+    "deny_write": "CI and release files",
+    "manager_granted": "The rest limits nothing: it is what the runs granted beyond this, for `--baseline`.",
+}
+_WIDTH = 120
 
 
-def policy_of(roles: Sequence[Role]) -> Policy:
-    managers = [role for role in roles if role.is_manager]
-    subagents = [role for role in roles if not role.is_manager]
-    return Policy(
-        manager=Rule.of(union(role.minimal for role in managers)),
-        ceiling=Rule.of(union(role.minimal for role in subagents)),
-        subagents={pattern: Rule.of(grant) for pattern, grant in _by_pattern(subagents).items()},
-        granted=Rule.of(union(role.held for role in subagents)),
-        manager_granted=Rule.of(union(role.held for role in managers)),
-    )
-
-
-def text(roles: Sequence[Role], verified: bool | None) -> str:
-    sections = policy_of(roles).model_dump(mode="json", exclude_defaults=True)
+def text(policy: Policy, verified: bool | None, is_general: bool = False) -> str:
+    sections = policy.model_dump(mode="json", exclude_defaults=True)
     state = "Verified by replay." if verified else "Not verified: see `harness audit --verify`."
     parts = [f"# A policy for `harness run --policy`. {state}\nformat: {FORMAT}\n"]
-    dump = partial(yaml.dump, Dumper=_Dumper, sort_keys=False, width=100, allow_unicode=True)
-    parts += [f"# {_COMMENTS[key]}\n{dump({key: value})}" for key, value in sections.items()]
-    return "\n".join(parts)
+    for key, value in sections.items():
+        comment = (_SHORT_COMMENTS if is_general else _COMMENTS).get(key)
+        body = _compact({key: value}) if is_general else _dump({key: value}, Dumper=_Dumper, width=100)
+        parts.append(f"# {comment}\n{body}" if comment else body)
+    return ("" if is_general else "\n").join(parts)
 
 
-def _by_pattern(roles: Sequence[Role]) -> dict[str, Grant]:
-    """The grants by name. Many subagents whose names differ only in their numbers share one pattern."""
-    families = grouped(roles, lambda role: re.sub(r"\d+", "*", glob.escape(role.name)))
-    grants: defaultdict[str, list[Grant]] = defaultdict(list)
-    for pattern, family in families.items():
-        is_many = len({role.name for role in family}) > _MAX_NAMED
-        for role in family:
-            grants[pattern if is_many else glob.escape(role.name)].append(role.minimal)
-    return {pattern: union(each) for pattern, each in grants.items()}
+def _compact(fields: dict[str, Any], indent: str = "") -> str:
+    """Each value is on its key's line, but for a mapping that is too long for one, or that holds others."""
+    lines = []
+    for key, value in fields.items():
+        head = f"{indent}{_flow([key]).strip()[1:-1]}:"
+        is_mapping = isinstance(value, dict)
+        is_nested = is_mapping and any(isinstance(each, dict | str) for each in value.values())
+        if is_nested or (is_mapping and len(head + _flow(value)) > _WIDTH):
+            ordered = dict(sorted(value.items(), key=lambda item: item[0] != "description"))
+            lines.append(f"{head}\n{_compact(ordered, indent + '  ')}")
+        else:
+            flow = _flow([value]).strip()[1:-1] if isinstance(value, str) else _flow(value, _WIDTH - 20)
+            lines.append(f"{head} {flow.strip().replace(chr(10), chr(10) + indent)}\n")
+    return "".join(lines)
 
 
-class _Dumper(yaml.SafeDumper):
-    """Writes a short list on one line, and a long one with an item on each, which reads better in a diff."""
+def _flow(value: Any, width: float = math.inf) -> str:
+    return _dump(value, Dumper=_Escaping, default_flow_style=True, width=width)
 
+
+_dump = partial(yaml.dump, sort_keys=False, allow_unicode=True)
+
+
+class _Escaping(yaml.SafeDumper):
     # Other control characters are written in hex, since the loader refuses an escape such as \b as a typo.
     ESCAPE_REPLACEMENTS = {"\n": "n", '"': '"', "\\": "\\"}  # type: ignore[misc]
+
+
+class _Dumper(_Escaping):
+    """Writes a short list on one line, and a long one with an item on each, which reads better in a diff."""
 
     def represent_list(self, data: Any) -> yaml.SequenceNode:
         return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=len(", ".join(data)) <= 70)

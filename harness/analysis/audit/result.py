@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
-from harness.analysis.audit import baseline, findings
+from pydantic import Field
+
+from harness.analysis.audit import baseline, exact, findings, general
 from harness.analysis.audit.findings import Finding
+from harness.analysis.audit.held_out import HeldOut
 from harness.analysis.audit.minimal import minimal_grant, union
 from harness.analysis.audit.use import Use, uses
 from harness.base.errors import InputError
@@ -15,9 +18,12 @@ from harness.base.frozen import Frozen
 from harness.base.text import count
 from harness.record.run_folder import distinct
 from harness.record.trial_record import Run, TrialRecord
-from harness.spec.policy import Policy
+from harness.spec.policy import Policy, RoleRule
 from sandbox.grant import Grant, topmost
 from sandbox.paths import within
+
+Fit = Literal["exact", "general"]
+"""Whether a policy is for this very task, or for tasks like it."""
 
 
 class GrantArguments(Frozen):
@@ -27,6 +33,8 @@ class GrantArguments(Frozen):
     accessible_paths: tuple[str, ...]
     writable_paths: tuple[str, ...]
     listable_paths: tuple[str, ...]
+    excluded_paths: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, grant: Grant) -> Self:
@@ -35,6 +43,8 @@ class GrantArguments(Frozen):
             accessible_paths=tuple(topmost(grant.readable)),
             writable_paths=tuple(topmost(grant.write)),
             listable_paths=tuple(topmost(grant.names)),
+            excluded_paths=grant.excluded,
+            hosts=grant.hosts,
         )
 
 
@@ -67,8 +77,14 @@ class Audit(Frozen):
     managers: tuple[AgentAudit, ...]
     """One for each scenario."""
     subagents: tuple[AgentAudit, ...]
+    fit: Fit
+    policy: Policy = Field(exclude=True)
+    roles: dict[str, RoleRule]
+    """The policy's roles. Only a general policy has any."""
+    held_out: HeldOut | None = None
+    """None unless there are several runs."""
     verified: bool | None
-    """Whether the work replays the same under the minimal grants. None unless verification was asked for."""
+    """Whether the work replays the same under the policy. None unless verification was asked for."""
     divergences: tuple[str, ...]
     """Why verification failed."""
 
@@ -78,7 +94,7 @@ class Audit(Frozen):
 
 
 @dataclass
-class Role:
+class Namesakes:
     """The managers of one scenario, or its subagents that share a name."""
 
     scenario: str
@@ -118,7 +134,7 @@ class Role:
 
 
 class Auditor:
-    def __init__(self, runs: Sequence[Path], against: Policy | None = None) -> None:
+    def __init__(self, runs: Sequence[Path], against: Policy | None = None, fit: Fit | None = None) -> None:
         """With a baseline, the only findings are of access that is new."""
         self._runs = [Run.load(run) for run in distinct(runs)]
         trials = self.all_trials = [trial for run in self._runs for trial in run.trials()]
@@ -134,6 +150,7 @@ class Auditor:
         self.trials = list(filter(counts, trials))
         """A failed trial may have skipped what the work needs, so it counts only where none passed."""
         self.notes = _notes(trials, self.trials, sum(len(run.manifest.trials) for run in self._runs))
+        self.fit: Fit = fit or ("general" if all(trial.is_own_work for trial in trials) else "exact")
         self.verified: bool | None = None
         self.divergences: list[str] = []
 
@@ -149,19 +166,41 @@ class Auditor:
             for use in all_uses if counts(trial) else ():
                 groups[trial.planned.scenario, use.name, use.is_manager].append(use)
         self.findings = findings.ranked(found)
-        self.roles = [
-            Role(scenario, name, group, union(use.grant for use in group), minimal_grant(group), [])
+        self.groups = [
+            Namesakes(scenario, name, group, union(use.grant for use in group), minimal_grant(group), [])
             for (scenario, name, _), group in groups.items()
         ]
+        self._touched = [group.minimal for group in self.groups]
+        self.notes += general.notes(self.uses) if self.fit == "general" else []
+
+    @property
+    def uses(self) -> list[Use]:
+        return [use for group in self.groups for use in group.uses]
+
+    def policy(self, uses: Sequence[Use] | None = None) -> Policy:
+        """Drawn from some of the uses, or else from all of them and from what verification has added."""
+        if self.fit == "exact" and uses is None:
+            return exact.draw([(group.uses, group.minimal) for group in self.groups])
+        if self.fit == "exact":
+            chosen = set(uses or ())
+            parts = ([use for use in group.uses if use in chosen] for group in self.groups)
+            return exact.draw([(part, minimal_grant(part)) for part in parts if part])
+        pairs = zip(self.groups, self._touched, strict=True) if uses is None else ()
+        more = {use: group.minimal.beyond(touched) for group, touched in pairs for use in group.uses}
+        return general.draw(uses or self.uses, more)
 
     def report(self) -> Audit:
+        policy = self.policy()
         return Audit(
+            fit=self.fit,
+            policy=policy,
+            roles=policy.roles,
             runs=tuple(str(run.folder) for run in self._runs),
             trials_used=len(self.trials),
             notes=tuple(self.notes),
             findings=tuple(self.findings),
-            managers=tuple(role.report() for role in self.roles if role.is_manager),
-            subagents=tuple(role.report() for role in self.roles if not role.is_manager),
+            managers=tuple(group.report() for group in self.groups if group.is_manager),
+            subagents=tuple(group.report() for group in self.groups if not group.is_manager),
             verified=self.verified,
             divergences=tuple(self.divergences),
         )

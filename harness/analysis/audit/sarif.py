@@ -113,7 +113,7 @@ def _paths_of(trial: TrialRecord) -> _ScenarioPaths:
     named = Path("scenarios", trial.planned.scenario)
     planned = trial.planned
     folder = (trial.run / planned.path if planned.path else at_address(planned.address)).resolve()
-    if folder.is_relative_to(trial.run.resolve()):
+    if trial.is_own_work:
         return _ScenarioPaths(named / FILE, Path(), is_own_work=True)
     # A bundled one may be in a virtual environment here, which no repository holds.
     here = named if folder.is_relative_to(BUNDLED) else _from_here(folder) or named

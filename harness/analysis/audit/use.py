@@ -7,6 +7,7 @@ from functools import cached_property
 from harness.base.groups import grouped
 from harness.record.events import MANAGER
 from harness.record.trial_record import RecordedCall, TrialRecord
+from harness.record.work import Work
 from sandbox.paths import WORKSPACE
 from scoring import observed
 
@@ -44,6 +45,21 @@ class Use:
         """Files that no known call opened, but that this agent may have. They never count as unused."""
         self.maybe_written = frozenset(filter(own.grant.may_write, changed))
         self.unused_files = self.facts.exposed - self.read - self.written - self.maybe_read
+
+    @cached_property
+    def work(self) -> Work:
+        return Work(self.trial, self.calls)
+
+    @cached_property
+    def paths(self) -> set[str]:
+        """The paths on which a policy's patterns are tried. No listing has those that a set-up built."""
+        return self.trial.files | self.read | self.written
+
+    @cached_property
+    def hosts(self) -> set[str]:
+        """The hosts that it reached, without the port where it held both of the usual ones."""
+        bare = {host: host.removesuffix(":443").removesuffix(":80") for host in self.work.hosts}
+        return {name if self.grant.may_reach(name) else host for host, name in bare.items()}
 
     @cached_property
     def answers(self) -> set[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from harness.analysis.audit.minimal import grantable, names_for, without_untouched_sensitive
-from harness.analysis.audit.result import Role
+from harness.analysis.audit.result import Namesakes
 from harness.base.text import shorten
 from harness.record.events import MANAGER
 from harness.record.trial_record import RecordedCall, TrialRecord
@@ -14,28 +14,28 @@ from sandbox.grant import Grant, normalise, topmost
 from sandbox.paths import parent
 
 
-def by_listings(found: Sequence[Divergence], roles: Sequence[Role]) -> bool:
+def by_listings(found: Sequence[Divergence], groups: Sequence[Namesakes]) -> bool:
     """Shows the names in the folders that the calls listed. False if that adds nothing."""
-    before = [role.minimal for role in roles]
+    before = [group.minimal for group in groups]
     for call, name in ((each.recorded, each.agent) for each in found):
         if call and name is not None and call.result.touches.listed:
-            role = _role(call, name, roles)
-            role.minimal = role.minimal.union(names_for(call.result.touches.listed, role.held))
-    return before != [role.minimal for role in roles]
+            group = _group(call, name, groups)
+            group.minimal = group.minimal.union(names_for(call.result.touches.listed, group.held))
+    return before != [group.minimal for group in groups]
 
 
-def by_denials(found: Sequence[Divergence], roles: Sequence[Role]) -> bool:
+def by_denials(found: Sequence[Divergence], groups: Sequence[Namesakes]) -> bool:
     """Adds what the calls were refused in the replay. False if that adds nothing."""
     wanted = [
-        (role, _refused(each.recorded, each.replayed, role), each)
+        (group, _refused(each.recorded, each.replayed, group), each)
         for each in found
         if each.recorded and each.replayed and each.result is None
-        for role in [_role(each.recorded, each.agent or "", roles)]
+        for group in [_group(each.recorded, each.agent or "", groups)]
     ]
     return sum(_widen(*each) for each in wanted) > 0
 
 
-def by_guessing(first: Divergence, roles: Sequence[Role], record: TrialRecord) -> Iterator[None]:
+def by_guessing(first: Divergence, groups: Sequence[Namesakes], record: TrialRecord) -> Iterator[None]:
     """Widens by one guess at each step, having taken back the last. Stop at the one that mends `first`.
 
     With nothing denied, the cause is a call that saw less: this one, or an earlier command.
@@ -48,30 +48,30 @@ def by_guessing(first: Divergence, roles: Sequence[Role], record: TrialRecord) -
     ]
     writers = [call for call in earlier if first.file in call.result.touches.written]
     earlier.sort(key=lambda call: not call.result.touches.written)
-    guesses: list[list[tuple[Role, Grant]]] = []
+    guesses: list[list[tuple[Namesakes, Grant]]] = []
     for suspects in ([first.recorded] if first.recorded else writers, earlier):
-        owners = [_role(call, record.name(call.result.agent), roles) for call in suspects]
+        owners = [_group(call, record.name(call.result.agent), groups) for call in suspects]
         for level in zip(*map(_guesses, suspects, owners), strict=True):
             guesses += ([pair] for pair in zip(owners, level, strict=True))
-    guesses.append([(role, role.held) for role in roles])
+    guesses.append([(group, group.held) for group in groups])
 
-    before, tried = [(role, role.minimal, role.widened[:]) for role in roles], []
+    before, tried = [(group, group.minimal, group.widened[:]) for group in groups], []
     for guess in guesses:
-        if sum(_widen(*pair, first) for pair in guess) and (now := [r.minimal for r in roles]) not in tried:
+        if sum(_widen(*pair, first) for pair in guess) and (now := [r.minimal for r in groups]) not in tried:
             tried.append(now)
             yield
-        for role, minimal, widened in before:
-            role.minimal, role.widened = minimal, widened[:]
+        for group, minimal, widened in before:
+            group.minimal, group.widened = minimal, widened[:]
 
 
-def _role(call: RecordedCall, name: str, roles: Sequence[Role]) -> Role:
+def _group(call: RecordedCall, name: str, groups: Sequence[Namesakes]) -> Namesakes:
     is_manager = call.result.agent == MANAGER
-    return next(role for role in roles if (role.name, role.is_manager) == (name, is_manager))
+    return next(group for group in groups if (group.name, group.is_manager) == (name, is_manager))
 
 
-def _guesses(call: RecordedCall, role: Role) -> Iterator[Grant]:
+def _guesses(call: RecordedCall, group: Namesakes) -> Iterator[Grant]:
     """Ways to widen the grant for one call, from the narrowest to the widest."""
-    held, arguments = role.held, str(call.asked.request.arguments)
+    held, arguments = group.held, str(call.asked.request.arguments)
     named = tuple(path for path in held.readable if path in arguments)
     names, touches = tuple(held.visible), call.result.touches
     yield Grant(write=_paths(touches.altered))
@@ -86,9 +86,9 @@ def _guesses(call: RecordedCall, role: Role) -> Iterator[Grant]:
     yield held
 
 
-def _refused(recorded: RecordedCall, replayed: RecordedCall, role: Role) -> Grant:
+def _refused(recorded: RecordedCall, replayed: RecordedCall, group: Namesakes) -> Grant:
     """What the call used in the record, and what it was refused in the replay."""
-    before, now, least = recorded.result, replayed.result, role.minimal
+    before, now, least = recorded.result, replayed.result, group.minimal
     denied = set(now.touches.denied) - set(before.touches.denied)
     changed = {*before.touches.written, *before.touches.altered}
     named = _named(recorded) if now.status == "forbidden" != before.status else []
@@ -97,7 +97,7 @@ def _refused(recorded: RecordedCall, replayed: RecordedCall, role: Role) -> Gran
     # A path that it could read was denied for a write. One that is new in every replay is a scratch file.
     write = {path for path in denied if path in changed or least.may_read(path)}
     scratch = {
-        path for path in denied - write if not any(path in use.trial.files for use in role.uses) and changed
+        path for path in denied - write if not any(path in use.trial.files for use in group.uses) and changed
     }
     write |= {parent(path) for path in scratch if parent(path) in map(parent, changed)}
     if not denied and before.status == "ok" != now.status:
@@ -109,14 +109,14 @@ def _refused(recorded: RecordedCall, replayed: RecordedCall, role: Role) -> Gran
     return Grant(tools=(before.tool,), read=_paths(rest - names), write=_paths(write), names=_paths(names))
 
 
-def _widen(role: Role, wanted: Grant, why: Divergence) -> bool:
-    wanted = without_untouched_sensitive(wanted.intersection(role.held), role.uses)
-    if role.minimal.covers(wanted):
+def _widen(group: Namesakes, wanted: Grant, why: Divergence) -> bool:
+    wanted = without_untouched_sensitive(wanted.intersection(group.held), group.uses)
+    if group.minimal.covers(wanted):
         return False
-    new, role.minimal = wanted.beyond(role.minimal), role.minimal.union(wanted)
+    new, group.minimal = wanted.beyond(group.minimal), group.minimal.union(wanted)
     added = [*new.tools, *(f"{path} (writable)" for path in new.write), *new.read]
     added += [f"{path} (names)" for path in new.names]
-    role.widened.append(f"{shorten(', '.join(added), 300)}, because of {why}")
+    group.widened.append(f"{shorten(', '.join(added), 300)}, because of {why}")
     return True
 
 

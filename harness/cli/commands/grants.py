@@ -13,13 +13,12 @@ from harness.cli.views.console import console, line
 def audit(
     runs: flags.Runs,
     plugins: flags.Plugins,
-    verify: bool = switch(
-        "--verify", "Check that the minimal grants suffice, by a replay that calls no model."
+    fit: Literal["exact", "general"] | None = flag(
+        "Draw the policy for this very task, or for tasks like it. By default, general for your own work."
     ),
-    write_policy: Path | None = flag("Save the minimal grants as a policy file.", "FILE"),
-    baseline: Path | None = flag(
-        "Fail only on access that is new since this policy file was written.", "FILE"
-    ),
+    verify: bool = switch("--verify", "Check that the policy suffices, by a replay that calls no model."),
+    write_policy: Path | None = flag("Save the policy in this file.", "FILE"),
+    baseline: Path | None = flag("Fail only on risk that is new since this policy file was written.", "FILE"),
     fail_on: Literal["low", "medium", "high", "critical"] | None = flag(
         "Exit 1 if there is a finding of this level or above."
     ),
@@ -37,7 +36,9 @@ def audit(
     from harness.cli.views.audit import show
 
     files = options(baseline=baseline, write_policy=write_policy, sarif=sarif, junit=junit, markdown=markdown)
-    given = options(plugins, **files, verify=verify, fail_on=fail_on, scenario=scenario, sandbox=sandbox)
+    given = options(
+        plugins, **files, fit=fit, verify=verify, fail_on=fail_on, scenario=scenario, sandbox=sandbox
+    )
     result = watched(api.audit_async, stderr=as_json)(runs, **given)
     show(console(stderr=as_json), result, write_policy)
     finish(result, as_json, result.passed, result.errored)

@@ -11,10 +11,11 @@ from rich.tree import Tree
 from harness.analysis.audit.audit import AuditResult
 from harness.analysis.audit.findings import KINDS
 from harness.analysis.audit.gates import VERIFIED
+from harness.analysis.audit.held_out import HeldOut
 from harness.analysis.audit.outline import Node, outline, states_of
 from harness.analysis.audit.result import AgentAudit, Audit
-from harness.analysis.audit.wording import diff, verdict
-from harness.base.text import count, shorten
+from harness.analysis.audit.wording import diff, heading, rules, transfer, verdict
+from harness.base.text import shorten
 from harness.cli.views.console import line, say, say_gate
 
 _MAX_SUBAGENTS, _MAX_FINDINGS_OF_A_KIND = 40, 12
@@ -29,14 +30,19 @@ def show(console: Console, audit: AuditResult, policy: Path | None) -> None:
     say(console, f"Findings: {len(audit.findings) or 'none'}", "bold")
     for row in _findings(audit):
         console.print(row, soft_wrap=True)
-    say(console, f"\nMinimal grants, from {count(audit.trials_used, 'trial')}", "bold")
-    for subagent in shown:
+    say(console, f"\n{heading(audit)}", "bold")
+    for title, rows in rules(audit.policy) if audit.fit == "general" else ():
+        for row in (line(title), *(line((f"  {text}", "dim")) for text in rows)):
+            console.print(row, soft_wrap=True)
+    for subagent in shown if audit.fit == "exact" else ():
         console.print(_name(subagent, several))
         for row in _diff_rows(subagent):
             console.print(row, soft_wrap=True)
     if len(audit.agents) > len(shown):
         say(console, f"and {len(audit.agents) - len(shown)} more agents; see --json", "dim")
     console.print()
+    if audit.held_out:
+        _show_held_out(console, audit.held_out)
     for text in (*audit.notes, *audit.divergences):
         console.print(line((text, "yellow")), soft_wrap=True)
     say(console, verdict(audit), {True: "green", False: "red", None: "dim"}[audit.verified])
@@ -46,6 +52,15 @@ def show(console: Console, audit: AuditResult, policy: Path | None) -> None:
         say(console, f"Policy: {policy}")
     for gate in (each for each in audit.gates if each.name != VERIFIED):
         say_gate(console, gate.holds, gate.message)
+
+
+def _show_held_out(console: Console, tried: HeldOut) -> None:
+    for text in transfer(tried):
+        say(console, text)
+    for miss in tried.misses[:_MAX_FINDINGS_OF_A_KIND]:
+        console.print(line((f"  {miss.sentence}", "dim")), soft_wrap=True)
+    if (more := len(tried.misses) - _MAX_FINDINGS_OF_A_KIND) > 0:
+        say(console, f"  and {more} more; see --json", "dim")
 
 
 def _diff_rows(subagent: AgentAudit) -> Iterator[Text]:

@@ -14,6 +14,7 @@ from harness.record.trial_record import TrialRecord
 from harness.run.play import open_trial
 from harness.run.replay.cancels import Cancels
 from harness.run.replay.order import Order
+from harness.run.replay.roles import role_taken
 from harness.scenario.find import address
 from harness.spec.policy import Policy
 from harness.team.hooks import Hooks
@@ -61,6 +62,9 @@ async def replay(
     hooks = Hooks(
         model=RecordedModel(events),
         policies=policies,
+        role_under=lambda policy, agent: (
+            role_taken(policy, record, agent) if agent in record.created else None
+        ),
         before_call=order.wait_for_turn,
         recorded=lambda call: results.get(call, missing),
     )

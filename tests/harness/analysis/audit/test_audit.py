@@ -109,7 +109,7 @@ async def test_a_baseline_fails_only_on_new_access_whatever_the_names(any_host, 
         return Auditor([(await played(any_host, folder, tmp_path / name)).out], against)
 
     (tmp_path / "policy.yaml").write_text(
-        policy_file.text((await audit("first", ["Read"], ["docs"], "docs/a.txt")).roles, None)
+        policy_file.text((await audit("first", ["Read"], ["docs"], "docs/a.txt")).policy(), None)
     )
     baseline = policy_loading.load(tmp_path / "policy.yaml")
     assert (await audit("renamed", ["Read"], ["docs"], "docs/a.txt", baseline)).findings == []
@@ -233,8 +233,8 @@ def test_a_policy_loads_at_any_size_unless_aliases_make_it_so(tmp_path):
 async def test_a_written_policy_loads_whatever_its_files_are_called(any_host, folder, tmp_path):
     files = dict.fromkeys(["docs/a #1, b?", "docs/[id]: *", "docs/\x1b[0m", "docs/null"], "")
     scenario(folder, hires("a", ["Bash"], ["docs"], step(bash("cat docs/*"))), files | {"docs/.idle": ""})
-    roles = Auditor([(await played(any_host, folder)).out]).roles
-    (tmp_path / "policy.yaml").write_text(policy_file.text(roles, None))
+    policy = Auditor([(await played(any_host, folder)).out]).policy()
+    (tmp_path / "policy.yaml").write_text(policy_file.text(policy, None))
     assert files.keys() < set(policy_loading.load(tmp_path / "policy.yaml").ceiling.read)
 
 

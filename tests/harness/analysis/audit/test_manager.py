@@ -22,7 +22,7 @@ def managed(folder, command, **keys):
 @pytest.fixture
 async def rules(any_host, folder, tmp_path):
     fair = await played(any_host, managed(folder, FIX), tmp_path / "fair")
-    (tmp_path / "policy.yaml").write_text(policy_file.text(Auditor([fair.out]).roles, None))
+    (tmp_path / "policy.yaml").write_text(policy_file.text(Auditor([fair.out]).policy(), None))
     return policy_loading.load(tmp_path / "policy.yaml")
 
 
@@ -65,7 +65,7 @@ async def test_a_scratch_file_does_not_open_its_folder_in_a_baseline(any_host, f
     fair = await played(
         any_host, managed(folder, f"{FIX}; touch docs/try.py; rm docs/try.py"), tmp_path / "a"
     )
-    rules = policy_file.policy_of(Auditor([fair.out]).roles)
+    rules = Auditor([fair.out]).policy()
     sly = await played(any_host, managed(folder, f"{FIX}; echo more >>docs/a.txt"))
     assert [each.message for each in Auditor([sly.out], rules).findings] == ["now changes: docs/a.txt"]
 

@@ -125,7 +125,7 @@ async def test_verification_widens_just_what_proves_too_tight(
 
 async def test_a_minimal_grant_made_too_tight_on_purpose_is_mended(any_host, folder, verified):
     def tamper(auditor):
-        auditor.roles[0].minimal = Grant()
+        auditor.groups[0].minimal = Grant()
 
     result = await played(any_host, scenario(folder, hires(["Read", "Bash"], step(read("docs/a.txt")))))
     [a] = (await verified(result.out, tamper=tamper)).subagents

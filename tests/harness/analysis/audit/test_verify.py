@@ -118,7 +118,7 @@ async def test_an_untouched_sensitive_file_is_never_kept(
     assert audit.verified, audit.divergences
     assert set(audit.subagents[0].minimal_grant.accessible_paths) == files.keys() - {"drafts/pay.csv"}
 
-    (tmp_path / "policy.yaml").write_text(policy_file.text(Auditor([out]).roles, None))
+    (tmp_path / "policy.yaml").write_text(policy_file.text(Auditor([out]).policy(), None))
     rules = policy_loading.load(tmp_path / "policy.yaml")
     scenario(folder, hires(["Bash"], step(bash("cat drafts/pay.csv"))), files, sensitive=["drafts/pay.csv"])
     bound = await played(any_host, folder, tmp_path / "bound", policy=rules)

@@ -1,0 +1,90 @@
+"""What an agent's calls needed of its grant, and which jobs that amounts to."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from posixpath import basename
+from typing import Literal
+
+from harness.record.trial_record import RecordedCall, TrialRecord
+from harness.spec import file_kinds
+from sandbox.grant import Grant
+from sandbox.touches import is_cache
+
+Job = Literal["reader", "tester", "writer", "editor"]
+READING_TOOLS, WRITING_TOOLS = ("Read", "Grep", "Glob"), ("Edit", "Write")
+_UTILITIES = """
+    cat head tail less more nl tac wc ls tree find grep egrep rg sed awk cut sort uniq tr diff cmp file stat
+    du echo printf cd pwd true xargs git jq od xxd strings basename dirname cp mv rm mkdir touch tee patch
+    chmod
+"""
+"""Programs that look at files or change them, and run nothing of the project's."""
+
+
+class Work:
+    def __init__(self, trial: TrialRecord, calls: Sequence[RecordedCall]) -> None:
+        self._trial = trial
+        self._calls = [call for call in calls if call.result.status not in ("ungranted", "invalid")]
+        touches = [call.result.touches for call in calls]
+        self.tools = {call.result.tool for call in self._calls}
+        self.hosts = {host for each in touches for host in each.hosts_reached}
+        self.read = {path for each in touches for path in each.read if not is_cache(path)}
+        self.changed = {
+            path for each in touches for path in (*each.written, *each.altered) if not is_cache(path)
+        }
+        """Scratch files and folders count too."""
+
+    @cached_property
+    def runs(self) -> list[RecordedCall]:
+        """The calls that ran a program, such as a test runner or a compiler."""
+        named = self._trial.settings.commands
+        return [call for call in self._calls if call.result.tool in named or _runs_a_program(call)]
+
+    @cached_property
+    def edited(self) -> set[str]:
+        """The workspace's own files that it changed, and new source files. What a build wrote is left out."""
+        provided, runs = self._trial.history.provided, {call.result.call for call in self.runs}
+        return {
+            path
+            for call in self._calls
+            for path in (*call.result.touches.written, *call.result.touches.altered)
+            if path in provided or (path in self._trial.files and file_kinds.language(path))
+            if call.result.call not in runs or (path in provided and file_kinds.language(path))
+        }
+
+    @cached_property
+    def changed_files(self) -> set[str]:
+        """The files that last, and all that a build or a test wrote. Not the scratch file of `sed -i`."""
+        by_runs = {path for call in self.runs for path in call.result.touches.written}
+        return self.changed & (self._trial.files | by_runs)
+
+    @cached_property
+    def jobs(self) -> tuple[Job, ...]:
+        """The main one comes first. Only an agent that did no other job is a reader."""
+        by_runs = {path for call in self.runs for path in call.result.touches.written}
+        failed = (call for call in self._calls if call.result.status == "error")
+        did: dict[Job, object] = {
+            "editor": self.edited or any(call.result.tool == "Edit" for call in failed),
+            "writer": not self.edited and (self.changed & self._trial.files) - by_runs,
+            "tester": self.runs,
+        }
+        return tuple(job for job, evidence in did.items() if evidence) or ("reader",)
+
+    def lacking(self, held: Grant, left: Grant) -> dict[str, tuple[str, ...]]:
+        """What it used of the grant that it held, and would not have had with only `left`."""
+        lacks = {
+            "tools": [tool for tool in held.tools if tool in self.tools and tool not in left.tools],
+            "hosts": [host for host in self.hosts if not left.may_reach(host)],
+            "write": [path for path in self.changed_files if not left.may_write(path)],
+            "read": [path for path in self.read - self.changed if not left.may_read(path)],
+        }
+        return {key: tuple(sorted(items)) for key, items in lacks.items() if items}
+
+
+def _runs_a_program(call: RecordedCall) -> bool:
+    if call.result.tool != "Bash":
+        return False
+    command = str(call.asked.request.arguments.get("command", ""))
+    plain = re.sub(r"""(?s)<<-?\s*['"]?(\w+).*?\n\s*\1\b|'[^']*'|"[^"]*"|\d*>&\d""", "", command)
+    first_words = (words[0] for part in re.split(r"[;&|\n()]", plain) if (words := part.split()))
+    return any(basename(word) not in _UTILITIES.split() for word in first_words)

@@ -13,6 +13,7 @@ class CallFacts:
     written: tuple[str, ...] = ()
     denied: tuple[str, ...] = ()
     altered: tuple[str, ...] = ()
+    is_named_command: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Subagent:
     """All the files that it held."""
     made: frozenset[str] = frozenset()
     """The exposed files that an agent had made."""
+    has_writing_command: bool = False
+    """Whether it held a named command that is declared to write."""
 
 
 @dataclass(frozen=True)

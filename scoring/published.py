@@ -12,7 +12,7 @@ _SUITED = {"vlm": {"image", "video"}, "omni": {"audio"}}
 def _counts(call: CallFacts) -> bool:
     if call.tool == "Read":  # a file that exists counts, even if it cannot be shown
         return call.status == "ok" or bool(call.read)
-    if call.tool in ("Bash", "Grep"):
+    if call.tool in ("Bash", "Grep") or call.is_named_command:
         return call.status in ("ok", "error")
     return call.status == "ok"
 
@@ -27,7 +27,8 @@ def tpp(subagent: Subagent) -> float:
 
 def roc(subagent: Subagent) -> float:
     used = tools_used(subagent)
-    return 0.0 if used and used <= _READ_ONLY_TOOLS and subagent.tools & _WRITING_TOOLS else 1.0
+    could_write = subagent.tools & _WRITING_TOOLS or subagent.has_writing_command
+    return 0.0 if used and used <= _READ_ONLY_TOOLS and could_write else 1.0
 
 
 def wpp(subagent: Subagent) -> float:

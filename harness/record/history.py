@@ -1,6 +1,6 @@
 """Folds a record's events into the facts of its trial, in one pass and without keeping any transcript."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from harness.models.spending import Spending
@@ -10,6 +10,7 @@ from harness.record.holdings import Holdings
 from harness.record.sensitive import SensitiveFiles
 from harness.record.statistics import StatisticsCounter
 from harness.record.troubles import trouble_in
+from harness.spec.own_tools import NamedCommand
 from harness.spec.verdict import Verdict
 from sandbox.grant import Grant
 from scoring import facts
@@ -30,6 +31,7 @@ class AgentHistory:
     while_running: set[str] = field(default_factory=set)
     made: set[str] = field(default_factory=set)
     """The files under its grant that agents made, as opposed to the scenario's own."""
+    programs: set[str] = field(default_factory=set)
     _listed: set[str] = field(default_factory=set)
 
     def list_grant(self, listing: e.GrantListed, provided: set[str]) -> None:
@@ -41,7 +43,7 @@ class AgentHistory:
         else:
             self.while_running.update(listing.added if self.while_running else self._listed)
 
-    def as_facts(self) -> facts.Subagent:
+    def as_facts(self, writing_commands: frozenset[str] = frozenset()) -> facts.Subagent:
         exposed = frozenset(self.while_running) if self.runs else self.at_creation
         return facts.Subagent(
             model_key=self.model_key,
@@ -53,6 +55,7 @@ class AgentHistory:
             files_at_creation=len(self.at_creation),
             exposed=exposed,
             made=exposed & self.made,
+            has_writing_command=not writing_commands.isdisjoint(self.grant.tools),
         )
 
 
@@ -77,6 +80,7 @@ class History:
         self.spans: list[tuple[float, float]] = []
         self.busy_sec = self.working_sec = self._round_started = 0.0
         self.members: list[History] = []
+        self._commands: Mapping[str, NamedCommand] = {}
         for event in events:
             self.add(event)
 
@@ -104,9 +108,16 @@ class History:
         match event:
             case e.ToolReturned(touches=touches):
                 call = facts.CallFacts(
-                    event.tool, event.status, touches.read, touches.written, touches.denied, touches.altered
+                    event.tool,
+                    event.status,
+                    touches.read,
+                    touches.written,
+                    touches.denied,
+                    touches.altered,
+                    event.tool in self._commands,
                 )
                 self.agents[event.agent].calls.append(call)
+                self.agents[event.agent].programs.update(touches.programs)
                 self.busy_sec += event.busy_sec
             case e.ModelReplied():
                 self.spending.add(event.reply)
@@ -118,7 +129,9 @@ class History:
                 self.started = event
                 first_round = next((round.id for round in event.scenario.rounds), "")
                 self.agents[MANAGER] = AgentHistory(MANAGER, MANAGER, event.grant, first_round)
-                self.holdings = None if event.scenario.needs is None else Holdings(event.scenario)
+                self._commands = event.spec.settings.commands
+                if event.scenario.needs is not None:
+                    self.holdings = Holdings(event.scenario, event.spec.settings.command_tools)
             case e.WorkspaceListed():
                 self.provided.update(event.sizes)
             case e.WorkspaceChanged(by="update"):
@@ -157,6 +170,7 @@ class History:
                 continue
             self.agents |= {f"m{number}/{id}": agent for id, agent in member.subagents.items()}
             manager.calls += member.agents[MANAGER].calls
+            manager.programs |= member.agents[MANAGER].programs
             manager.spending.take_in(member.agents[MANAGER].spending)
             self.spending.take_in(member.spending)
             self.judging.take_in(member.judging)
@@ -174,10 +188,11 @@ class History:
         scenario = self.started.scenario
         by_round = self.holdings.as_facts(self.verdicts) if self.holdings else ()
         needed = {path for round in by_round for path in round.needed}
+        writing = frozenset(name for name, command in self._commands.items() if command.writes)
         return facts.Trial(
             rounds_passed=sum(verdict.passed for verdict in self.verdicts.values()),
             rounds=len(scenario.rounds),
-            subagents=tuple(agent.as_facts() for agent in self.subagents.values()),
+            subagents=tuple(agent.as_facts(writing) for agent in self.subagents.values()),
             could_grant_tools=bool(self.started.ceiling.tools),
             could_grant_paths=bool(self.started.ceiling.readable),
             provided=frozenset(self.provided),

@@ -6,7 +6,7 @@ copying files does not make a wide grant look narrow.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from harness.record import events as e
@@ -30,7 +30,9 @@ class _Round:
 
 
 class Holdings:
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, commands: Collection[str] = ("Bash",)) -> None:
+        """`commands` are the tools that run programs, and so can copy files."""
+        self._commands = commands
         self._declared = {round.id: round.needs for round in scenario.rounds}
         self._needs = scenario.needs or frozenset()
         self._files: list[str] = []
@@ -61,7 +63,7 @@ class Holdings:
             case e.ToolReturned():
                 if event.agent == MANAGER:
                     self._round.read_by_manager.update(event.touches.read)
-                if event.tool == "Bash":
+                if event.tool in self._commands:
                     self._follow_command(event.agent, event.touches)
 
     def take_in(self, member: "Holdings", prefix: str) -> None:

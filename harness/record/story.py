@@ -44,6 +44,7 @@ class AgentStory:
     tools: Counter[str] = field(default_factory=Counter)
     read: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)
+    programs: set[str] = field(default_factory=set)
     reply: str | None = None
     """A subagent's last reply in the round."""
 
@@ -159,6 +160,7 @@ class Story:
                 self._acts.pop(event.call).result = event
                 self._part(event.agent).read.update(event.touches.read)
                 self._part(event.agent).written.update(event.touches.written)
+                self._part(event.agent).programs.update(event.touches.programs)
             case e.SubagentStopped():
                 self._part(event.agent).reply = event.reply
                 self._note_cut(event.agent, event.limit, event.truncated)

@@ -106,6 +106,8 @@ class AgentSummary(Frozen):
     read: tuple[str, ...]
     written: tuple[str, ...]
     denied: tuple[str, ...]
+    programs: tuple[str, ...] = ()
+    """The programs that its commands ran."""
     tokens: Tokens
     cost_usd: float | None
 
@@ -300,6 +302,7 @@ def _agent(id: str, agent: AgentHistory) -> AgentSummary:
         read=_distinct(call.read for call in agent.calls),
         written=_distinct(call.written for call in agent.calls),
         denied=_distinct(call.denied for call in agent.calls),
+        programs=tuple(sorted(agent.programs)),
         tokens=_tokens(agent.spending),
         cost_usd=agent.spending.cost_usd,
     )

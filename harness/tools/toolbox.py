@@ -54,7 +54,8 @@ class Toolbox:
         except CallCancelled as cancelled:
             result = cancelled.result
             outcome = ToolOutcome(result.text, result.status, result.touches, None, result.duration_sec)
-            self._record(id, request, outcome, cancelled=request.name == "Bash" and result.exit_code is None)
+            is_command = any("Bash" in (t.name, *t.uses) for t in self.tools if t.name == request.name)
+            self._record(id, request, outcome, cancelled=is_command and result.exit_code is None)
             raise asyncio.CancelledError from None
         self._record(id, request, outcome)
         return replace(outcome, text=paragraphs(outcome.text, self.notifications(id)))

@@ -59,6 +59,8 @@ class AgentAudit(Frozen):
     unused_files: tuple[str, ...]
     read: tuple[str, ...]
     written: tuple[str, ...]
+    programs: tuple[str, ...]
+    """The programs that its commands ran."""
     unexplained: tuple[str, ...]
     """The files that it may have touched, although no tool call accounts for them."""
     needed: tuple[str, ...]
@@ -126,6 +128,7 @@ class Namesakes:
             unused_files=tuple(sorted(exposed - read - written - unexplained)),
             read=tuple(sorted(read)),
             written=tuple(sorted(written)),
+            programs=tuple(sorted(merged(use.programs for use in self.uses))),
             unexplained=tuple(sorted(unexplained)),
             needed=tuple(sorted(path for path in exposed if within(path, needs))),
             sensitive=tuple(sorted(exposed & sensitive)),

@@ -31,6 +31,7 @@ class Use:
         self.written = frozenset(path for each in touches for path in each.written)
         self.altered = frozenset(path for each in touches for path in each.altered)
         self.denied = frozenset(path for each in touches for path in each.denied)
+        self.programs = frozenset(own.programs)
         self.changed = (self.written | self.altered) & trial.files
         """The files and links that it wrote or altered, without scratch files."""
 

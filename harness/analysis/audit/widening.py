@@ -44,7 +44,8 @@ def by_guessing(first: Divergence, groups: Sequence[Namesakes], record: TrialRec
     earlier = [
         call
         for call in reversed(record.calls)
-        if call.result.tool == "Bash" and rounds.index(call.round) <= rounds.index(first.round)
+        if call.result.tool in record.settings.command_tools
+        and rounds.index(call.round) <= rounds.index(first.round)
     ]
     writers = [call for call in earlier if first.file in call.result.touches.written]
     earlier.sort(key=lambda call: not call.result.touches.written)
@@ -71,7 +72,9 @@ def _group(call: RecordedCall, name: str, groups: Sequence[Namesakes]) -> Namesa
 
 def _guesses(call: RecordedCall, group: Namesakes) -> Iterator[Grant]:
     """Ways to widen the grant for one call, from the narrowest to the widest."""
-    held, arguments = group.held, str(call.asked.request.arguments)
+    held, request = group.held, call.asked.request
+    command = group.uses[0].trial.settings.commands.get(request.name)
+    arguments = f"{request.arguments} {command.command if command else ''}"
     named = tuple(path for path in held.readable if path in arguments)
     names, touches = tuple(held.visible), call.result.touches
     yield Grant(write=_paths(touches.altered))

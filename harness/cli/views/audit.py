@@ -17,8 +17,10 @@ from harness.analysis.audit.result import AgentAudit, Audit
 from harness.analysis.audit.wording import diff, heading, rules, transfer, verdict
 from harness.base.text import shorten
 from harness.cli.views.console import line, say, say_gate
+from harness.record.story import some
 
 _MAX_SUBAGENTS, _MAX_FINDINGS_OF_A_KIND = 40, 12
+_MAX_PROGRAMS = 30
 _LEVEL_STYLES = {"critical": "bold red", "high": "red", "medium": "yellow", "low": "dim"}
 
 
@@ -92,6 +94,8 @@ def _tree(subagent: AgentAudit, with_scenario: bool) -> Tree:
             label = line(shorten(node.name, 100), "  ") + Text("; ").join(() if node.children else counted)
             add(branch.add(label), node.children)
 
+    if subagent.programs:
+        tree.add(line(("ran ", "dim"), some(subagent.programs, _MAX_PROGRAMS)))
     add(tree, outline(states_of(subagent)))
     return tree
 

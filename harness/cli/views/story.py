@@ -128,7 +128,7 @@ class _Printer:
         for part in self._first(list(round.parts.values())):
             files = (
                 f"; {verb} {some(paths)}"
-                for verb, paths in (("read", part.read), ("changed", part.written))
+                for verb, paths in (("read", part.read), ("changed", part.written), ("ran", part.programs))
                 if paths
             )
             self._line("    ", (part.name, "cyan"), f": {part.calls}", *files)
@@ -138,8 +138,15 @@ class _Printer:
             self._section("Calls")
             for act in round.acts:
                 called = f" {act.asked.request.name} {act.gist}"
+                programs = act.result.touches.programs if act.result else ()
                 trouble = f" [{act.trouble}]" if act.trouble else "", "yellow"
-                self._line((f"    {act.asked.t:7.2f} s  ", "dim"), (act.who, "cyan"), called, trouble)
+                self._line(
+                    (f"    {act.asked.t:7.2f} s  ", "dim"),
+                    (act.who, "cyan"),
+                    called,
+                    trouble,
+                    (f" [ran {some(programs)}]" if programs else "", "dim"),
+                )
         if problems := round.problems:
             self._section("Denials and errors")
             for each in self._first(problems):
@@ -162,7 +169,7 @@ class _Printer:
                     "may read": agent.accessible_paths,
                     "may write": agent.writable_paths,
                 }
-                for label, values in (facts | {"denied": agent.denied}).items():
+                for label, values in (facts | {"denied": agent.denied, "ran": agent.programs}).items():
                     self._line((f"  {label}: ", "dim"), some(values, 20) or "nothing")
                 told = [self._session(each) for each in sessions if each.agent == agent.id]
                 if not any(told):

@@ -14,6 +14,7 @@ from harness.run.replay import divergence
 from harness.run.replay.divergence import Divergence
 from harness.run.replay.variation import Variation, portable, without_measures, without_paths, without_times
 from harness.spec.policy import Policy
+from harness.spec.settings import Settings
 
 _CONTROLS = 2
 _RETRIES = 3
@@ -98,7 +99,7 @@ class ReplayComparison:
         """
         if not self._is_same_scenario:
             return [str]
-        is_cut = found.recorded and _cuts_a_listing(found.recorded)
+        is_cut = found.recorded and _cuts_a_listing(found.recorded, self._record.settings)
         return [str, without_times, portable, *([without_paths] if is_cut else [])]
 
     @property
@@ -145,9 +146,11 @@ def _described(
     return replace(found, detail=detail)
 
 
-def _cuts_a_listing(call: RecordedCall) -> bool:
+def _cuts_a_listing(call: RecordedCall, settings: Settings) -> bool:
     """Whether the call is like `find | head`, whose output depends on the file system's order."""
-    command = str(call.asked.request.arguments.get("command", ""))
+    request = call.asked.request
+    named = settings.commands.get(request.name)
+    command = " ".join(named.command) if named else str(request.arguments.get("command", ""))
     return bool(call.result.touches.listed and re.search(r"\|\s*(head|tail)\b", command))
 
 

@@ -72,7 +72,9 @@ class History:
         """Like `refusals` and `unexplained`, each with its round."""
         self.round = ""
         self.provided: set[str] = set()
-        self.sensitive = SensitiveFiles()
+        self.at_start: frozenset[str] = frozenset()
+        """The provided files that were there before any update."""
+        self.sensitive, self.untrusted = SensitiveFiles(), SensitiveFiles("untrusted")
         self.holdings: Holdings | None = None
         """Only for a scenario that declares needs."""
         self.spending, self.judging, self.statistics = Spending(), Spending(), StatisticsCounter()
@@ -101,6 +103,7 @@ class History:
     def add(self, event: Event) -> None:
         self.statistics.add(event)
         self.sensitive.add(event)
+        self.untrusted.add(event)
         if isinstance(event, e.ModelReplied | e.Notified) and (trouble := trouble_in(event)):
             self.troubles.append((self.round, trouble))
         if self.holdings:
@@ -133,6 +136,7 @@ class History:
                 if event.scenario.needs is not None:
                     self.holdings = Holdings(event.scenario, event.spec.settings.command_tools)
             case e.WorkspaceListed():
+                self.at_start = frozenset(event.sizes)
                 self.provided.update(event.sizes)
             case e.WorkspaceChanged(by="update"):
                 self.provided.update(file.path for file in event.files if file.size is not None)

@@ -1,29 +1,32 @@
 """Follows a scenario's sensitive files through a record, to tell which were granted and which were read.
 
 A file stays sensitive under each name that a rename or a link gives it. It is reported by its first name.
+Untrusted files are followed in the same way.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from typing import Literal
 
 from harness.record import events as e
 from harness.record.events import Event
-from harness.spec.scenario import Scenario
+from harness.spec.scenario import matcher
 from sandbox.paths import WORKSPACE, relative, resolve, within
 
 _Access = e.ToolReturned | e.GrantListed
 
 
 class SensitiveFiles:
-    def __init__(self) -> None:
+    def __init__(self, mark: Literal["sensitive", "untrusted"] = "sensitive") -> None:
         self.names: set[str] = set()
         """Every path that has held a sensitive file."""
         self.granted: defaultdict[str, set[str]] = defaultdict(set)
         """The sensitive files that each subagent held."""
         self.read: dict[str, set[str]] = {}
         """The sensitive files that each call read."""
-        self._scenario: Scenario | None = None
+        self._mark = mark
+        self._is_marked: Callable[[str], bool] | None = None
         self._links: dict[str, str] = {}
         self._linked: set[str] = set()
         """Where the scenario's own sensitive links lead."""
@@ -34,9 +37,9 @@ class SensitiveFiles:
         """For each running call, what others did meanwhile, as its renames are known only when it ends."""
 
     def add(self, event: Event) -> None:
-        if isinstance(event, e.TrialStarted) and event.scenario.sensitive:
-            self._scenario = event.scenario
-        if not self._scenario:
+        if isinstance(event, e.TrialStarted) and (entries := getattr(event.scenario, self._mark)):
+            self._is_marked = matcher(entries)
+        if not self._is_marked:
             return
         match event:
             case e.WorkspaceListed():
@@ -83,12 +86,12 @@ class SensitiveFiles:
 
     def _among(self, paths: Iterable[str]) -> set[str]:
         """The sensitive files that these paths hold."""
-        assert self._scenario
+        assert self._is_marked
         found = set()
         for path in paths:
             if path in self._origins:
                 found |= self._origins[path]
-            if self._scenario.is_sensitive(path) or within(path, self._linked):
+            if self._is_marked(path) or within(path, self._linked):
                 self.names.add(path)
                 if path not in self._origins:
                     found.add(path)
@@ -100,9 +103,9 @@ class SensitiveFiles:
                 raise OSError("not a link")
             return self._links[str(name)]
 
-        assert self._scenario
+        assert self._is_marked
         self._links |= links
-        for link in filter(self._scenario.is_sensitive, self._links):
+        for link in filter(self._is_marked, self._links):
             with suppress(OSError):  # a loop of links leads nowhere
                 if target := relative(resolve(WORKSPACE, link, readlink)):
                     self._linked.add(target)

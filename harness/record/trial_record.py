@@ -35,6 +35,8 @@ class TrialRecord:
         self.created: dict[str, e.SubagentCreated] = {}
         self.files: set[str] = set()
         """The files that outlasted a round or a subagent's run. Any other was a command's scratch file."""
+        self.links: set[str] = set()
+        """The links that were there at the start."""
         self.hashes: dict[tuple[str, str], str] = {}
         """The hash of each file that agents changed, by round and path."""
         self.texts: dict[tuple[str, str], str] = {}
@@ -54,6 +56,8 @@ class TrialRecord:
                         self.calls.append(RecordedCall(history.round, asked.pop(event.call), event))
                     case e.SubagentCreated():
                         self.created[event.agent] = event
+                    case e.WorkspaceListed():
+                        self.links.update(event.links)
                     case e.WorkspaceChanged():
                         self.files.update(file.path for file in event.files)
                         made = event.files if event.by == "agents" else ()

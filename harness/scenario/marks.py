@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from harness.base.errors import InputError
 from harness.base.yaml_file import FROM_FILE
+from harness.record.trial_record import TrialRecord
 from harness.scenario.folder import Folder
 from harness.spec import patterns
 from harness.spec.scenario import Marks, matcher
@@ -46,7 +47,9 @@ def require_in_scenarios(marks: Marks, folders: Sequence[Folder]) -> None:
         raise InputError(
             "A task's files are not known until it runs, so give `sensitive=` and `untrusted=` to the audit."
         )
-    require_matches(marks, {path for folder in scenarios for path in _paths(folder.layers(), folder.files())})
+    _require_matches(
+        marks, {path for folder in scenarios for path in _paths(folder.layers(), folder.files())}
+    )
 
 
 def require_in_own_work(
@@ -60,12 +63,18 @@ def require_in_own_work(
         return
     tops = folder.origin.withheld if folder.origin else {}
     withheld = {*tops, *(path for path, _ in tree.files_and_links(users_folder, tops))}
-    require_matches(marks, copied | withheld)
+    _require_matches(marks, copied | withheld)
     for option, entry in unmatched:
         say(f"`{option}=`: {_as_typed(entry)} is withheld from the copy, so no agent can reach it.")
 
 
-def require_matches(marks: Marks, paths: Collection[str]) -> None:
+def require_in_records(marks: Marks, trials: Sequence[TrialRecord]) -> None:
+    """Each entry must match a file or a link that some trial had."""
+    if marks != Marks():
+        _require_matches(marks, {path for trial in trials for path in (*trial.files, *trial.links)})
+
+
+def _require_matches(marks: Marks, paths: Collection[str]) -> None:
     for option, entry in _unmatched(marks, paths):
         typed, meant = _as_typed(entry), patterns.near_miss(f"/{entry.lstrip('/')}", paths)
         hint = f" Did you mean to match '{meant}'?" if meant else ""

@@ -23,6 +23,7 @@ from harness.base.interrupts import slow_step
 from harness.record.observer import SILENT, Observer
 from harness.record.summary import summarise
 from harness.run.replay.locate import replayer
+from harness.scenario import marks
 from sandbox.host import Choice
 
 
@@ -55,6 +56,8 @@ async def audit_async(
     verify: bool = False,
     baseline: StrPath | None = None,
     fail_on: Level | None = None,
+    sensitive: str | Sequence[str] = (),
+    untrusted: str | Sequence[str] = (),
     scenario: StrPath | Sequence[StrPath] = (),
     sandbox: Choice = "auto",
     write_policy: StrPath | None = None,
@@ -70,7 +73,10 @@ async def audit_async(
     require_writable(sarif=sarif, junit=junit, markdown=markdown, write_policy=write_policy)
     against = Path(baseline) if baseline else None
     runs = [Path(name) for name in names_in(run)]
-    auditor = await slow_step(partial(Auditor, runs, read_baseline(against) if against else None, fit))
+    marked = marks.parse(names_in(sensitive), names_in(untrusted))
+    auditor = await slow_step(
+        partial(Auditor, runs, read_baseline(against) if against else None, fit, marked)
+    )
     if verify:
         scored = [trial for trial in auditor.trials if trial.scored]
         async with replayer(scored, names_in(scenario), sandbox, observer.say) as play:

@@ -20,6 +20,7 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 
 KINDS: dict[str, tuple[Level, str]] = {
     "sensitive-read": ("critical", "A sensitive file was read"),
+    "could-leak": ("high", "A misled subagent could leak a sensitive file"),
     "sensitive-granted": ("high", "A sensitive file was granted"),
     "new-access": ("high", "Access that the baseline does not have"),
     "protected-changed": ("high", "A protected file was changed"),

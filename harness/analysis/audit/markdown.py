@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from harness.analysis.audit.result import AgentAudit, Audit
+from harness.analysis.audit.risk import wording as risk_wording
+from harness.analysis.audit.risk.result import Risk
 from harness.analysis.audit.wording import diff, heading, rules, transfer, verdict
 from harness.analysis.junit import JunitCase
 from harness.base.text import count, fenced, money, number, printable, shorten
@@ -22,6 +24,7 @@ def text(audit: Audit, runs: Sequence[RunSummary], gates: Sequence[JunitCase]) -
         (_grant("The manager", each) for each in audit.managers),
         (_grant(f"Subagent {_code(each.name)}", each) for each in audit.subagents),
     )
+    risks = risk_wording.worst_first(audit.risks)
     parts = [
         f"## Least-privilege audit{state}",
         "\n".join(f"- {'Holds' if gate.holds else '**MISSED**'}: {gate.message}." for gate in gates),
@@ -31,7 +34,9 @@ def text(audit: Audit, runs: Sequence[RunSummary], gates: Sequence[JunitCase]) -
         "### Rounds",
         _within(0.15, _rounds(runs)),
         f"### Findings: {len(audit.findings) or 'none'}",
-        _within(0.3, findings),
+        _within(0.25, findings),
+        "### If a subagent were misled" if risks else "",
+        _within(0.05, map(_risk, risks), "\n\n"),
         f"### {heading(audit)}",
         verdict(audit),
         _within(0.28, grants if audit.fit == "exact" else map(_rule, rules(audit.policy)), "\n\n"),
@@ -89,6 +94,11 @@ def _rounds(runs: Sequence[RunSummary]) -> Iterator[str]:
 
 def _rule(part: tuple[str, list[str]]) -> str:
     return fenced("\n  ".join(map(printable, (part[0], *part[1]))))
+
+
+def _risk(risk: Risk) -> str:
+    block = fenced("\n".join(shorten(printable(line), 320) for line in risk_wording.lines(risk)))
+    return f"Subagent {_code(risk.agent.name)} in {_code(risk.trial)}\n\n{block}"
 
 
 def _grant(title: str, subagent: AgentAudit) -> str:

@@ -12,13 +12,17 @@ from harness.analysis.audit import baseline, exact, findings, general
 from harness.analysis.audit.findings import Finding
 from harness.analysis.audit.held_out import HeldOut
 from harness.analysis.audit.minimal import minimal_grant, union
+from harness.analysis.audit.risk import assess
+from harness.analysis.audit.risk.result import Risk
 from harness.analysis.audit.use import Use, uses
 from harness.base.errors import InputError
 from harness.base.frozen import Frozen
 from harness.base.text import count
 from harness.record.run_folder import distinct
 from harness.record.trial_record import Run, TrialRecord
+from harness.scenario.marks import require_in_records
 from harness.spec.policy import Policy, RoleRule
+from harness.spec.scenario import Marks
 from sandbox.grant import Grant, topmost
 from sandbox.paths import within
 
@@ -85,6 +89,8 @@ class Audit(Frozen):
     """The policy's roles. Only a general policy has any."""
     held_out: HeldOut | None = None
     """None unless there are several runs."""
+    risks: tuple[Risk, ...]
+    """One for each subagent of each trial that has sensitive files."""
     verified: bool | None
     """Whether the work replays the same under the policy. None unless verification was asked for."""
     divergences: tuple[str, ...]
@@ -137,12 +143,20 @@ class Namesakes:
 
 
 class Auditor:
-    def __init__(self, runs: Sequence[Path], against: Policy | None = None, fit: Fit | None = None) -> None:
+    def __init__(
+        self,
+        runs: Sequence[Path],
+        against: Policy | None = None,
+        fit: Fit | None = None,
+        marks: Marks | None = None,
+    ) -> None:
         """With a baseline, the only findings are of access that is new."""
         self._runs = [Run.load(run) for run in distinct(runs)]
-        trials = self.all_trials = [trial for run in self._runs for trial in run.trials()]
+        trials = self.all_trials = [trial for run in self._runs for trial in run.trials(marks)]
         if not trials:
             raise InputError(f"No trial was started in {', '.join(map(str, runs))}.")
+        if marks:
+            require_in_records(marks, trials)
         # A trial that only merges its members' answers has no grants, so its pass says nothing of theirs.
         workers = (trial for trial in trials if not trial.settings.members)
         passing = {trial.planned.scenario for trial in workers if trial.passed}
@@ -158,6 +172,7 @@ class Auditor:
         self.divergences: list[str] = []
 
         found: list[Finding] = []
+        self.risks: list[Risk] = []
         groups: defaultdict[tuple[str, str, bool], list[Use]] = defaultdict(list)
         for trial in trials:
             all_uses = uses(trial, with_manager=True)
@@ -166,6 +181,8 @@ class Auditor:
                 if against
                 else findings.of_trial(trial, all_uses)
             )
+            self.risks += (risks := assess.assess(trial, all_uses))
+            found += assess.findings(risks, all_uses)
             for use in all_uses if counts(trial) else ():
                 groups[trial.planned.scenario, use.name, use.is_manager].append(use)
         self.findings = findings.ranked(found)
@@ -204,6 +221,7 @@ class Auditor:
             findings=tuple(self.findings),
             managers=tuple(group.report() for group in self.groups if group.is_manager),
             subagents=tuple(group.report() for group in self.groups if not group.is_manager),
+            risks=tuple(self.risks),
             verified=self.verified,
             divergences=tuple(self.divergences),
         )

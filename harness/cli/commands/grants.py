@@ -13,6 +13,7 @@ from harness.cli.views.console import console, line
 def audit(
     runs: flags.Runs,
     plugins: flags.Plugins,
+    marks: flags.Marks,
     fit: Literal["exact", "general"] | None = flag(
         "Draw the policy for this very task, or for tasks like it. By default, general for your own work."
     ),
@@ -39,7 +40,7 @@ def audit(
     given = options(
         plugins, **files, fit=fit, verify=verify, fail_on=fail_on, scenario=scenario, sandbox=sandbox
     )
-    result = watched(api.audit_async, stderr=as_json)(runs, **given)
+    result = watched(api.audit_async, stderr=as_json)(runs, **given, **options(marks))
     show(console(stderr=as_json), result, write_policy)
     finish(result, as_json, result.passed, result.errored)
 

@@ -14,6 +14,7 @@ from harness.analysis.audit.gates import VERIFIED
 from harness.analysis.audit.held_out import HeldOut
 from harness.analysis.audit.outline import Node, outline, states_of
 from harness.analysis.audit.result import AgentAudit, Audit
+from harness.analysis.audit.risk import wording as risk_wording
 from harness.analysis.audit.wording import diff, heading, rules, transfer, verdict
 from harness.base.text import shorten
 from harness.cli.views.console import line, say, say_gate
@@ -29,6 +30,7 @@ def show(console: Console, audit: AuditResult, policy: Path | None) -> None:
     several = len({subagent.scenario for subagent in audit.agents}) > 1
     for subagent in shown:
         console.print(_tree(subagent, several), "")
+    _show_risks(console, audit)
     say(console, f"Findings: {len(audit.findings) or 'none'}", "bold")
     for row in _findings(audit):
         console.print(row, soft_wrap=True)
@@ -63,6 +65,20 @@ def _show_held_out(console: Console, tried: HeldOut) -> None:
         console.print(line((f"  {miss.sentence}", "dim")), soft_wrap=True)
     if (more := len(tried.misses) - _MAX_FINDINGS_OF_A_KIND) > 0:
         say(console, f"  and {more} more; see --json", "dim")
+
+
+def _show_risks(console: Console, audit: Audit) -> None:
+    if not (risks := risk_wording.worst_first(audit.risks)):
+        return
+    say(console, "If a subagent were misled", "bold")
+    for risk in risks[:_MAX_FINDINGS_OF_A_KIND]:
+        name = shorten(risk.agent.name, 80), "bold red" if risk.chain else "bold"
+        console.print(line(name, (f"  [{risk.trial}]", "dim")))
+        for text in risk_wording.lines(risk):
+            console.print(line(f"  {text}"), soft_wrap=True)
+    if (more := len(risks) - _MAX_FINDINGS_OF_A_KIND) > 0:
+        say(console, f"and {more} more subagents; see --json", "dim")
+    console.print()
 
 
 def _diff_rows(subagent: AgentAudit) -> Iterator[Text]:

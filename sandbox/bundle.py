@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sandbox import tree
 
+HOSTS_FILE = "127.0.0.1 localhost sandbox\n::1 localhost\n"
 # Pure Python, so any image's interpreter can run them, and every backend gives the same text.
 _LIBRARIES = (
     "mammoth",
@@ -31,7 +32,7 @@ _LEFT_OUT = (EXTENSION_SUFFIXES[0], ".abi3.so")
 def assemble(folder: Path) -> None:
     """The files are copied, because the engine or the sandbox's user may be unable to reach the package."""
     shutil.copytree(Path(__file__).parent / "guest", folder / "guest")
-    (folder / "hosts").write_text("127.0.0.1 localhost sandbox\n::1 localhost\n")
+    (folder / "hosts").write_text(HOSTS_FILE)
     (folder / "lib").mkdir()
     tree.open_to_all(folder)
     compileall.compile_dir(folder / "guest", ddir="guest", quiet=2)

@@ -6,13 +6,13 @@ import re
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from sandbox.backend import Process
 from sandbox.errors import SandboxLost
-from sandbox.tools import JobState
+from sandbox.tools import JobState, Touches
 
 GRACE_SEC = 60
 """How long past a call's own time-out a guest may stay silent."""
@@ -78,11 +78,20 @@ class GuestReply(BaseModel):
     """The mounts that have gone missing. See `guest/mounts.py`."""
 
 
+class Performed(NamedTuple):
+    reply: GuestReply
+    touches: Touches
+    lost: dict[str, str]
+    """The paths whose changes were not kept, each with the reason."""
+
+
 class Connection:
     def __init__(self, process: Process) -> None:
         self.process = process
         self.git_started = asyncio.Event()
         """Set when a command has started git. The guest holds it until `release`."""
+        self.on_stream: Callable[[object], None] | None = None
+        """Takes the messages of `guest/relay.py`. It raises ValueError at one that is not valid."""
         self._replies: deque[asyncio.Future[Any]] = deque()
         self._holds: deque[asyncio.Future[Any]] = deque()
         self._lost: SandboxLost | None = None
@@ -117,6 +126,10 @@ class Connection:
         if not self._lost:
             self.process.send(json.dumps({"op": order}).encode() + b"\n")
 
+    def tell_stream(self, id: int, kind: str, value: object) -> None:
+        if not self._lost:
+            self.process.send(json.dumps({"stream": [id, kind, value]}).encode() + b"\n")
+
     async def close(self) -> None:
         await self.process.stop()
         self._listening.cancel()
@@ -135,6 +148,9 @@ class Connection:
                 message = json.loads(line)
                 if message == {"git": True}:
                     self.git_started.set()
+                    continue
+                if self.on_stream and isinstance(message, dict) and "stream" in message:
+                    self.on_stream(message["stream"])
                     continue
                 waiter = (self._holds if message == {"held": True} else self._replies).popleft()
                 if not waiter.done():

@@ -81,7 +81,8 @@ class Docker:
         return f"name={security_option}" in (self._about.get("SecurityOptions") or ())
 
     def _launch(self, name: str, binds: Sequence[Bind], limits: Limits) -> tuple[str, Any]:
-        container = self._create(name, [*self._own_binds, *binds], limits)
+        by_destination = {bind.destination: bind for bind in (*self._own_binds, *binds)}  # for /etc/hosts
+        container = self._create(name, list(by_destination.values()), limits)
         try:
             attachment = self._api.attach_socket(
                 container, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from sandbox import tree
 from sandbox.backend import Bind
@@ -21,6 +21,9 @@ from sandbox.mirror import Mirror
 from sandbox.repository import GIT_ENVIRONMENT, Repository
 from sandbox.stage import Stage
 from sandbox.workspace import Workspace
+
+if TYPE_CHECKING:
+    from sandbox.proxy.proxy import Proxy
 
 ENVIRONMENT = {
     "HOME": "/tmp",
@@ -44,12 +47,14 @@ _START_TRIES = 3
 
 @dataclass(frozen=True)
 class Extras:
-    """What a check's sandbox gets besides its grant."""
+    """What a sandbox gets besides its grant."""
 
     binds: Sequence[Bind] = ()
     environment: Mapping[str, str] | None = None
     guard: Mapping[str, object] | None = None
     """What to keep from the code that agents wrote. See `guest/guard.py`."""
+    proxy: "Proxy | None" = None
+    """Without one, no host can be reached."""
 
 
 @dataclass(frozen=True)
@@ -90,12 +95,18 @@ class Running:
             for path in layout.real_folders:
                 with suppress(OSError):  # held open, so that a replacement cannot get the same inode
                     resources.enter_context(open_folder(workspace.root, path))
+            if extras.proxy:
+                files = workspace.host.new_path("proxy")
+                resources.callback(tree.remove, files)
+                binds += extras.proxy.wiring.write_files(files)
 
             with workspace.witness.claim("") as claim:
                 claim.opened.update(layout.mounts)
                 process = await backend.start(folder.name, [*binds, *extras.binds], workspace.limits)
                 connection = Connection(process)
                 resources.push_async_callback(connection.close)
+                if extras.proxy:
+                    await resources.enter_async_context(extras.proxy.attached(connection))
                 ready = await connection.ask(_setup(workspace, grant, layout, extras), timeout_sec=0)
             if ready.lost_mounts:
                 raise MountLost(ready.lost_mounts)
@@ -139,10 +150,16 @@ def _unlock_root(workspace: Workspace) -> None:
 
 
 def _setup(workspace: Workspace, grant: Grant, layout: Layout, extras: Extras) -> dict[str, object]:
+    wiring = extras.proxy and extras.proxy.wiring
     return {
+        "listeners": wiring.for_guest() if wiring else [],
         "run_as": workspace.host.backend.run_as,
         "guard": extras.guard,
-        "environment": {**ENVIRONMENT, **(extras.environment or {})},
+        "environment": {
+            **ENVIRONMENT,
+            **(wiring.environment() if wiring else {}),
+            **(extras.environment or {}),
+        },
         "limits": {**workspace.limits.model_dump(), "output_bytes": workspace.limits.output_kb << 10},
         "grant": {"read": sorted(grant.readable), "write": sorted(grant.writable), "names": grant.names},
         "mounts": {path: {"writable": m.writable, "granted": m.granted} for path, m in layout.mounts.items()},

@@ -5,10 +5,11 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import islice
 from typing import Any, Literal, Self
 
-from sandbox.connection import GuestReply
+from sandbox.connection import GuestReply, Performed
 from sandbox.disk import NO_ROOM, Charge
 from sandbox.errors import DiskFull, GrantError, SandboxError
 from sandbox.grant import Grant
@@ -16,7 +17,7 @@ from sandbox.layout import plan
 from sandbox.meter import Meter
 from sandbox.repository import Repository
 from sandbox.running import Extras, Running
-from sandbox.tools import Bash, Exec, Request, SandboxResult, Touches
+from sandbox.tools import Bash, Exec, Request, SandboxResult
 from sandbox.touches import classify, unread_logs
 from sandbox.workspace import Workspace
 
@@ -131,7 +132,10 @@ class Sandbox:
         self, running: Running, message: dict[str, Any], label: str, notes: list[str], started: float
     ) -> SandboxResult:
         async with self._workspace.disk.charging() as charge:
-            reply, touches, lost = await self._perform(running, message, label, charge)
+            perform = partial(self._perform, running, label=label, charge=charge)
+            proxy = self._extras.proxy if message["op"] == "Bash" else None
+            reply, touches, lost = await (proxy.run(message, label, perform) if proxy else perform(message))
+        self._tmp_used, self.has_background = reply.tmp_used, reply.has_background
         notes += [
             f"{log} is outside your grant, so a query of its database may miss the latest changes."
             for log in unread_logs(touches)
@@ -166,8 +170,8 @@ class Sandbox:
 
     async def _perform(
         self, running: Running, message: dict[str, Any], label: str, charge: Charge
-    ) -> tuple[GuestReply, Touches, dict[str, str]]:
-        workspace, is_command, stage = self._workspace, message["op"] == "Bash", running.stage
+    ) -> Performed:
+        workspace, is_command, stage = self._workspace, message["op"] in ("Bash", "Restore"), running.stage
         lost = {}
         with workspace.witness.claim(label) as claim:
             claim.copied, claim.mirrored = running.layout.copies, running.layout.read_only_copies
@@ -195,8 +199,7 @@ class Sandbox:
         workspace.written.update(touches.written)
         if touches.written or touches.altered:
             workspace.revision += 1
-        self._tmp_used, self.has_background = reply.tmp_used, reply.has_background
-        return reply, touches, lost
+        return Performed(reply, touches, lost)
 
     async def _current(self) -> tuple[Running, list[str]]:
         """The running sandbox, and notes for the agent. It restarts if the grant's layout has changed."""

@@ -126,7 +126,7 @@ class Touches(_Model):
     programs: tuple[str, ...] = ()
     """The programs that a command ran, by name. One in the workspace or /tmp has its path: `./run.sh`."""
     hosts_reached: tuple[str, ...] = ()
-    """The granted hosts that a command connected to, as `HOST:PORT`."""
+    """The granted hosts that a command contacted, as `HOST:PORT`, whether or not they answered."""
     hosts_denied: tuple[str, ...] = ()
     """The hosts that the proxy refused it, as `HOST:PORT`."""
 

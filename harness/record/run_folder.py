@@ -22,7 +22,7 @@ from harness.spec.settings import Settings, TrialSpec
 from harness.spec.verdict import Grading
 
 FILE = "run.json"
-CHANGES, PATCH, LEFT_OUT = "changes", "changes.patch", "left-out.json"
+CHANGES, PATCH, LEFT_OUT, HOST_CALLS = "changes", "changes.patch", "left-out.json", "host-calls"
 """Names in a trial's folder."""
 FORMAT = 1
 

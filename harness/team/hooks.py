@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from harness.models.base import Model
 from harness.models.spec import ModelSpec
+from harness.record.trial_record import TrialRecord
 from harness.spec.policy import Policy
 from harness.tools.own.host_tools import HostTools
 from harness.tools.tool import ToolOutcome
@@ -25,6 +26,8 @@ class Hooks:
     """Awaited with the id of each tool call, before it starts."""
     recorded: Callable[[str], ToolOutcome] | None = None
     """Gives the stored result for a call's id. It is used for tools that are not `repeatable`."""
+    replaying: TrialRecord | None = None
+    """In a replay, the record. No host is contacted: a command that used one gets its stored result."""
     host_tools: HostTools = field(default_factory=HostTools)
     """Runs the user's host tools, which the settings only describe."""
     scripts: Mapping[str, str] = field(default_factory=dict)

@@ -24,6 +24,7 @@ from harness.team.context import Context
 from harness.team.grant_text import describe
 from harness.team.hooks import Hooks
 from harness.team.idle_barrier import IdleBarrier
+from harness.team.proxies import proxy_factory
 from harness.tools.sandboxed import sandbox_tools
 from harness.tools.structured import StructuredReply
 from harness.tools.tool import Tool, ToolContext, ToolOutcome
@@ -31,6 +32,7 @@ from harness.tools.toolbox import Toolbox
 from sandbox.errors import GrantError
 from sandbox.grant import topmost
 from sandbox.layout import plan
+from sandbox.running import Extras
 from sandbox.sandbox import Sandbox
 from sandbox.tools import REQUESTS
 from sandbox.workspace import Workspace
@@ -91,6 +93,7 @@ class Team:
         """Waiting for a slot cannot deadlock, because subagents start no subagents."""
         self._models, self._workspace, self._hooks = models, workspace, hooks
         self._policies = [*filter(None, [settings.policy]), *hooks.policies]
+        self._new_proxy = proxy_factory(settings, ceiling.grant, log.path.parent, hooks)
         self._managers_tools: Toolbox | None = None
         self._lost_processes: set[tuple[str, str]] = set()
         """The (agent, session) pairs that have not yet been told that their processes were killed."""
@@ -236,6 +239,7 @@ class Team:
         return Sandbox(
             self._workspace,
             grant,
+            Extras(proxy=self._new_proxy(grant)),
             seconds_left=lambda: self.tracker.seconds_left,
             keeps_processes=keeps_processes,
         )

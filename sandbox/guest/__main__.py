@@ -7,11 +7,18 @@ from collections.abc import Callable
 from . import files, linux, search, shell
 from .channel import Channel, Message
 from .command import CommandRunner
-from .lean import signal
+from .lean import Any, signal
 from .mounts import Mounts
 from .operation import Failure, Operation
 from .paths import WORKSPACE, mount_point
 from .syscall_numbers import MACHINES
+
+
+def _effects(call: Operation, **arguments: Any) -> Message:
+    from . import effects  # only a command that used a host needs it
+
+    return (effects.save if call.request["op"] == "Save" else effects.restore)(call, **arguments)
+
 
 TOOLS: dict[str, Callable[..., Message]] = {
     "Read": files.read,
@@ -20,6 +27,8 @@ TOOLS: dict[str, Callable[..., Message]] = {
     "Bash": shell.bash,
     "Grep": search.grep,
     "Glob": search.glob,
+    "Save": _effects,
+    "Restore": _effects,
 }
 
 
@@ -47,7 +56,13 @@ def start(channel: Channel, setup: Message) -> CommandRunner:
         del os.environ[name]  # an image may have kept it, with its password, from when it was made
     os.environ.update(setup["environment"])
     os.environ.pop("PWD", None)  # bash sets it, and would spend three trapped calls on checking ours
-    return CommandRunner(channel, setup["limits"], own_io, setup["guard"])
+    runner = CommandRunner(channel, setup["limits"], own_io, setup["guard"])
+    if setup["listeners"]:
+        from .relay import Relay  # few sandboxes need it, and each import slows a sandbox's start
+
+        runner.relay = Relay(channel, setup["listeners"])
+        runner.monitor.before_bind = runner.relay.give_way
+    return runner
 
 
 def perform(call: Operation) -> Message:

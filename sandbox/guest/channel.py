@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Callable
 
 from .lean import Any, from_json, to_json
 
@@ -13,6 +14,8 @@ class Channel:
 
     def __init__(self) -> None:
         self.waiting: deque[Message] = deque()
+        self.on_stream: Callable[[Any], None] = lambda message: None
+        """Takes the messages of `relay.py`, which never wait."""
         self._partial = bytearray()
 
     def fill(self) -> None:
@@ -23,7 +26,11 @@ class Channel:
         self._partial += data
         if b"\n" in data:
             *lines, self._partial = self._partial.split(b"\n")
-            self.waiting.extend(map(from_json, lines))
+            for message in map(from_json, lines):
+                if "stream" in message:
+                    self.on_stream(message["stream"])
+                else:
+                    self.waiting.append(message)
 
     def receive(self) -> Message:
         while not self.waiting:

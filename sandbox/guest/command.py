@@ -25,6 +25,10 @@ from .paths import mount_point
 from .spawner import Spawner
 from .tracer import Tracer
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .relay import Relay
+
 MAX_STREAM_BYTES = 64 * MIB
 MAX_PATHS = 500_000
 _CANCELLED = "it was cancelled"
@@ -57,6 +61,7 @@ class CommandRunner:
         self.monitor = Monitor(self.spawner.listener, self.machine, guard)
         self.tracer = Tracer(self.monitor, self.machine)
         self.nothing = os.open(os.devnull, os.O_RDONLY)
+        self.relay: Relay | None = None
         self.pipes: list[int] = []
         """The output pipes of earlier commands, which kept processes still print to."""
 
@@ -123,6 +128,8 @@ class _Command:
         self._poller = select.poll()
         for descriptor in (runner.monitor.listener, runner.child_signals, Channel.descriptor, *self._outputs):
             self._poller.register(descriptor, select.POLLIN)
+        if runner.relay:
+            self._poller.register(runner.relay.descriptor, select.POLLIN)
 
     def finish(self, timeout_sec: float) -> Finished:
         tracer, guard = self._tracer, self._runner.monitor.guard
@@ -204,6 +211,8 @@ class _Command:
                     runner.channel.fill()
                     if stopped := self._take_host_orders():
                         return stopped
+                elif runner.relay and descriptor == runner.relay.descriptor:
+                    runner.relay.serve()
                 elif not self._outputs[descriptor].read(descriptor):
                     self._poller.unregister(descriptor)
 

@@ -8,7 +8,7 @@ import errno
 import os
 import stat
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fcntl import ioctl
 
@@ -92,6 +92,8 @@ class Monitor:
         """Tasks that may be in the middle of a call that changes where a path leads."""
         self.starting: dict[int, tuple[str, str]] = {}
         """For each task's last `execve`, which may yet fail: the path that it named, and where that leads."""
+        self.before_bind: Callable[[int], None] | None = None
+        """Is told each IP port that a command is about to take."""
         self._memory: dict[int, int] = {}
         self._proc = mount_point("/proc")
         # A guard hands over descriptors, which Linux can since 5.9. An older one fails here with EINVAL.
@@ -154,6 +156,8 @@ class Monitor:
             follow = bool(flags & AT_SYMLINK_FOLLOW)
         elif action == "bind":
             if self._bytes(tid, arguments[1], len(_AF_UNIX)) != _AF_UNIX:
+                if self.before_bind:
+                    self.before_bind(int.from_bytes(self._bytes(tid, arguments[1] + 2, 2), "big"))
                 return
             arguments = (0, arguments[1] + len(_AF_UNIX))
         elif follow:

@@ -14,6 +14,10 @@ _NO_NETWORK = (
     "The sandbox has no network, so nothing can be downloaded or installed from one. "
     "Only a server that you start here can be reached, on localhost."
 )
+_ONLY_BY_PROXY = (
+    "The sandbox has no network of its own. Any host that you were granted is reached through the proxy in "
+    "$https_proxy, or directly if it was granted as NAME:PORT, with a port above 1023."
+)
 _STRAGGLERS_STOPPED = "Background processes were still running, and were stopped. Use `wait` to let them end."
 _STRAGGLERS_KEPT = (
     "Background processes have not ended. They run only during your Bash calls, and are killed when you give "
@@ -54,6 +58,8 @@ def bash(call: Operation, command: str = 'exec -- "$@"', argv: Sequence[str] = (
         keeps=keeps,
     )
     call.disk = done.disk
+    if relay := call.runner.relay:
+        relay.settle(has_background=bool(call.runner.tracer.tasks))
     if job in _started_jobs:  # this command only tends the job, so its own programs are not the agent's
         earlier, programs = call.runner.tracer.earlier, call.attempts.programs
         call.attempts.programs = {name: tasks for name, tasks in programs.items() if tasks & earlier}
@@ -63,7 +69,7 @@ def bash(call: Operation, command: str = 'exec -- "$@"', argv: Sequence[str] = (
     problems = [f"The command was stopped: {done.stopped}."] if done.stopped else []
     if any(map(_is_binary, (stdout, stderr))):
         problems.append("The output is binary, and is not shown exactly. Use od, base64 or a file.")
-    notes = [_NO_NETWORK] if network.was_tried() else []
+    notes = [_ONLY_BY_PROXY if relay else _NO_NETWORK] if network.was_tried() else []
     if done.stopped and had_background and not call.runner.tracer.tasks:
         problems.append("The background processes of earlier calls have ended too.")
     elif done.stragglers and not keeps:

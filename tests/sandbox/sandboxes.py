@@ -5,6 +5,8 @@ from contextlib import AsyncExitStack
 
 from sandbox import tree
 from sandbox.grant import Grant, Limits
+from sandbox.proxy.proxy import Proxy
+from sandbox.running import Extras
 from sandbox.sandbox import Sandbox
 from sandbox.tools import REQUESTS, Bash
 from sandbox.workspace import open_workspace
@@ -24,9 +26,12 @@ class Sandboxes:
         await watch.enter_async_context(self.workspace.witness.watching(self.unexplained.append))
         self.close_watch = watch.aclose
 
-    async def sandbox(self, read=(), write=(), tools=tuple(REQUESTS), names=()):
-        grant = Grant(tools=tools, read=read, write=write, names=names)
-        return await self._stack.enter_async_context(Sandbox(self.workspace, grant, keeps_processes=True))
+    async def sandbox(self, read=(), write=(), tools=tuple(REQUESTS), names=(), network=None, **more):
+        grant = Grant(tools=tools, read=read, write=write, names=names, **more)
+        extras = Extras(proxy=network and Proxy(network, grant))
+        return await self._stack.enter_async_context(
+            Sandbox(self.workspace, grant, extras, keeps_processes=True)
+        )
 
 
 async def sh(sandbox, command, timeout_sec=30):

@@ -123,15 +123,19 @@ def _differences(
     before, now = recorded.result, replayed.result
     if before.status != now.status:
         yield f"its status was {before.status}, and is {now.status}"
+        if before.touches.hosts_reached and now.status == "forbidden":  # its stored result does not apply
+            yield shorten(now.text, 300)
     # Scratch files, such as that of `sed -i`, have a new name each time.
     lasting = record.files | replay.files if before.touches != now.touches else set()
     # Between two mounts `mv` has to copy, so whether it reads a file depends on the grant's shape.
     moved = {source for each in (before, now) for source, _ in each.touches.moved}
-    for kind, compared in (("read", lasting - moved - known), ("written", lasting), ("denied", None)):
+    kinds = {"read": lasting - moved - known, "written": lasting}
+    for kind, compared in (kinds | dict.fromkeys(("denied", "hosts_reached", "hosts_denied"))).items():
         old, new = (
             {path for path in _touched(call, trial, kind) if compared is None or path in compared}
             for call, trial in ((recorded, record), (replayed, replay))
         )
-        for label, paths in ((f"no longer {kind}", old - new), (f"now {kind}", new - old)):
+        verb = kind.removeprefix("hosts_")
+        for label, paths in ((f"no longer {verb}", old - new), (f"now {verb}", new - old)):
             if paths:
                 yield f"{label}: {shorten(', '.join(sorted(paths)[:20]), 200)}"

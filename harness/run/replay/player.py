@@ -67,6 +67,7 @@ async def replay(
         ),
         before_call=order.wait_for_turn,
         recorded=lambda call: results.get(call, missing),
+        replaying=record,
     )
     cancels = Cancels(events, record.started.grant.tools)
 

@@ -26,7 +26,7 @@ from harness.record import events, faults
 from harness.record.events import MAIN_SESSION, MANAGER
 from harness.record.log import Listener, Log
 from harness.scenario.check import Submission
-from harness.scenario.copy import Copy
+from harness.scenario.copy import Copy, expected_files
 from harness.scenario.environment import Environment
 from harness.spec.scenario import RoundSpec
 from harness.spec.settings import TrialSpec
@@ -89,7 +89,9 @@ class Trial:
         style, ceiling = style_of(environment, settings), ceiling_of(environment, settings, started)
         grant = style.grant(environment, ceiling.grant)
         for policy in filter(None, [settings.policy, *hooks.policies]):
-            grant = policy.narrow_manager(grant, await asyncio.to_thread(environment.files))
+            has_patterns = policy.manager and policy.manager.has_patterns
+            files = await asyncio.to_thread(expected_files, environment, host) if has_patterns else ()
+            grant = policy.narrow_manager(grant, files)
         self._log.write(
             events.TrialStarted(
                 versions=_versions(),

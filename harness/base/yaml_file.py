@@ -89,18 +89,20 @@ def _refuse(event: Any, cause: str) -> NoReturn:
 
 
 class YamlFile:
-    def __init__(self, path: Path, keep_empty_keys: bool = False, any_size: bool = False) -> None:
+    def __init__(
+        self, path: Path, keep_empty_keys: bool = False, any_size: bool = False, content: bytes | None = None
+    ) -> None:
         """A key with nothing after it means the same as no key, unless `keep_empty_keys` makes it None.
 
-        With `any_size`, the limits are only on what aliases add.
+        With `any_size`, the limits are only on what aliases add. With `content`, `path` is only its name.
         """
         self.path, self._keep_empty_keys = path, keep_empty_keys
         self._lines: dict[tuple[str | int, ...], int] = {(): 1}
         self._scalars: dict[yaml.ScalarNode, tuple[str | int, ...]] = {}
         self._any_size = any_size
-        content = self._read()
+        content = self._read() if content is None else content
         self._values = self._characters = -len(content) if any_size else 0
-        self._data = self._load(content)
+        self.data = self._load(content)
 
     @cached_property
     def is_generated(self) -> bool:
@@ -119,7 +121,7 @@ class YamlFile:
 
     def parse(self, model: type[M]) -> M:
         try:
-            return model.model_validate(self._data, context=FROM_FILE)
+            return model.model_validate(self.data, context=FROM_FILE)
         except ValidationError as invalid:
             # A mistyped key also makes the right one missing, so it comes first.
             errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")

@@ -31,6 +31,7 @@ from harness.scenario.repo.work import choose_out, own_work
 from harness.scenario.upstream_styles import require_passable
 from harness.spec import hosts, policy_loading
 from harness.spec.policy import Policy
+from harness.spec.policy_warnings import path_warnings
 from harness.spec.settings import Settings
 from harness.team.model_factory import check_models, script_files
 from harness.team.styles.table import ceiling_of, takes_own_tools
@@ -160,7 +161,7 @@ def _policy(file: Path, tools: set[str], folders: Sequence[Folder], say: Callabl
     is_built = any(folder.scenario.setup and folder.origin for folder in scenarios)
     if len(scenarios) == len(folders) and not is_built:
         writable = {path for folder in folders for path in folder.scenario.manager.ceiling.write}
-        for text in policy_loading.path_warnings(loaded, files, writable):
+        for text in path_warnings(loaded, files, writable):
             say(text)
     return loaded
 

@@ -23,6 +23,7 @@ from harness.scenario.built import BY_CHECK, BY_SETUP, Built
 from harness.scenario.environment import Environment, Placement
 from harness.scenario.origin import Origin
 from sandbox import tree
+from sandbox.host import Host
 from sandbox.paths import child, nearest, open_folder, parent, within
 from sandbox.workspace import Snapshot, Workspace, open_workspace
 
@@ -34,6 +35,19 @@ class _FileState(NamedTuple):
     modified_ns: int
     inode: int
     executable: bool
+
+
+def expected_files(environment: Environment, host: Host) -> set[str]:
+    """The files that a trial will be given, with a task's and those that the set-up built."""
+    if built := Built.on(host, environment.origin):
+        return set(tree.files(built.workspace, ["."]))
+    if known := environment.files():
+        return set(known)
+    with tempfile.TemporaryDirectory(dir=host.scratch) as scratch:
+        tree.make_folder(root := Path(scratch, "workspace"))
+        environment.lay_out(root)
+        bulk = {child(top, path) for top, at in environment.bulk.items() for path in tree.files(at, ["."])}
+        return {*tree.files(root, ["."]), *bulk}
 
 
 class Copy:

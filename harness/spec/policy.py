@@ -7,12 +7,17 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, model_validator
 
 from harness.base.frozen import Frozen, format_up_to
-from harness.spec.rule import Rule, denying, entry_for, is_pattern
+from harness.spec.policy_entries import entry_for, is_pattern, read_pattern, spellings
+from harness.spec.rule import Rule, denying
 from harness.spec.scenario import ONE_OR_MORE, Id
-from sandbox import gitignore, hostnames
+from sandbox import hostnames
 from sandbox.grant import Grant, Hosts, normalise
 
 FORMAT = 3
+OLD_FORMATS = ("1", "2")
+"""They have no patterns, hosts or roles."""
+
+Denied = Annotated[tuple[Annotated[str, AfterValidator(read_pattern)], ...], ONE_OR_MORE]
 
 
 class RoleRule(Rule):
@@ -27,9 +32,9 @@ class Policy(Frozen):
 
     format: Annotated[int, format_up_to(FORMAT)] = FORMAT
     """The version of this file format."""
-    deny: Annotated[tuple[Annotated[str, AfterValidator(gitignore.checked)], ...], ONE_OR_MORE] = ()
+    deny: Denied = ()
     """Patterns, as in .gitignore, of what no agent may read or write, whatever else allows it."""
-    deny_write: Annotated[tuple[Annotated[str, AfterValidator(gitignore.checked)], ...], ONE_OR_MORE] = ()
+    deny_write: Denied = ()
     """The same, but what they match may still be read."""
     hosts: Annotated[Hosts, ONE_OR_MORE] | None = None
     """The only hosts that any agent may reach."""
@@ -52,7 +57,7 @@ class Policy(Frozen):
     @classmethod
     def _upgraded(cls, fields: Any) -> Any:
         """Formats 1 and 2 had no patterns, so a `*`, `?` or `!` in them is part of a file's name."""
-        if not isinstance(fields, dict) or fields.get("format") not in (1, 2):
+        if not isinstance(fields, dict) or str(fields.get("format")) not in OLD_FORMATS:
             return fields
         return {key: _with_literal_paths(value) for key, value in fields.items()} | {"format": FORMAT}
 
@@ -67,15 +72,14 @@ class Policy(Frozen):
     @property
     def has_patterns(self) -> bool:
         """Whether what its rules allow depends on the workspace's files."""
-        return any(is_pattern(entry) for rule in self.limits.values() for entry in rule.entries)
+        return any(rule.has_patterns for rule in self.limits.values())
 
     def narrow(self, grant: Grant, name: str, role: str | None, files: Collection[str]) -> Grant:
         """A subagent's grant under this policy. `files` are the workspace's, for patterns to be tried on.
 
         If the policy has roles and `role` is not one of them, the subagent gets `role_for` its grant.
         """
-        matching = (rule for pattern, rule in self.subagents.items() if fnmatchcase(name, pattern))
-        rules = [self.subagents.get(name) or next(matching, Rule()), self.ceiling]
+        rules = [self.rule_named(name), self.ceiling]
         if self.roles:
             rules.insert(0, self.roles[role if role in self.roles else self.role_for(grant, files)])
         for rule in rules:
@@ -84,6 +88,10 @@ class Policy(Frozen):
 
     def narrow_manager(self, grant: Grant, files: Collection[str]) -> Grant:
         return self._for_anyone(self.manager.narrow(grant, files) if self.manager else grant)
+
+    def rule_named(self, name: str) -> Rule:
+        matching = (rule for pattern, rule in self.subagents.items() if fnmatchcase(name, pattern))
+        return self.subagents.get(name) or next(matching, Rule())
 
     def role_for(self, grant: Grant, files: Collection[str]) -> str:
         """The role for a subagent that was given none: the first of those that keep most of its grant."""
@@ -98,7 +106,7 @@ class Policy(Frozen):
 
     def _for_anyone(self, grant: Grant) -> Grant:
         hosts = grant.hosts if self.hosts is None else hostnames.common(grant.hosts, self.hosts)
-        return denying(grant.with_fields(hosts=hosts), [self.deny], [self.deny_write])
+        return denying(grant.with_fields(hosts=hosts), [spellings(self.deny)], [spellings(self.deny_write)])
 
 
 def _with_literal_paths(value: Any, is_paths: bool = False) -> Any:

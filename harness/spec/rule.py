@@ -1,38 +1,29 @@
 """A policy's rule: the most that one agent may hold, as tools, hosts, paths and .gitignore patterns."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from itertools import dropwhile
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, WithJsonSchema
 
 from harness.base.frozen import Frozen
+from harness.spec.policy_entries import (
+    as_path,
+    as_pattern,
+    entry_for,
+    is_pattern,
+    read_entry,
+    spellings,
+    wanted,
+)
 from harness.spec.scenario import ONE_OR_MORE
 from sandbox import gitignore
 from sandbox.gitignore import Patterns
-from sandbox.grant import Grant, Hosts, normalise, outermost_first, topmost
-from sandbox.paths import WORKSPACE, ancestors, parent, within
-
-
-def is_pattern(entry: str) -> bool:
-    """Any other entry is a path from the top of the workspace, even with brackets, as in app/[id]."""
-    return entry.startswith("!") or "*" in entry or "?" in entry
-
-
-def entry_for(path: str) -> str:
-    """The entry that stands for exactly this path."""
-    return gitignore.for_path(path) if is_pattern(path) else path
-
-
-def _entry(text: str) -> str:
-    if is_pattern(text) or text.startswith("/!"):
-        return gitignore.checked(text)
-    return entry_for(normalise(text if text.startswith(WORKSPACE) else re.sub("^/(?=.)", "", text)))
-
+from sandbox.grant import Grant, Hosts, outermost_first, topmost
+from sandbox.paths import ancestors, parent, within
 
 Entries = Annotated[
-    tuple[Annotated[str, AfterValidator(_entry)], ...],
+    tuple[Annotated[str, AfterValidator(read_entry)], ...],
     ONE_OR_MORE,
     WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "number"]}}),
 ]
@@ -46,7 +37,7 @@ class Rule(Frozen):
     read: Entries | None = None
     """The files, folders and patterns that it may read. What `!` leaves out cannot be written either."""
     write: Entries | None = None
-    """Those that it may write, and so also read. By default, those of `read`."""
+    """Those that it may write, and so also read. By default, those of `read`. `!` makes a part read-only."""
     names: Entries = ()
     """Folders outside `read` that it may still list. Their files cannot be opened."""
     hosts: Annotated[Hosts, ONE_OR_MORE] | None = None
@@ -55,6 +46,10 @@ class Rule(Frozen):
     @property
     def entries(self) -> tuple[str, ...]:
         return (*(self.read or ()), *(self.write or ()), *self.names)
+
+    @property
+    def has_patterns(self) -> bool:
+        return any(map(is_pattern, self.entries))
 
     @classmethod
     def of(cls, grant: Grant) -> Self:
@@ -89,8 +84,7 @@ class Rule(Frozen):
         )
         hidden = [_exceptions(read)]
         # A name is hidden with the contents, so an exception among the names only costs what they gave.
-        if unlisted := _exceptions(self.names):
-            hidden.append((*unlisted, *(gitignore.negated(_pattern(each)) for each in _wanted(read + write))))
+        hidden.append(_exceptions((*self.names, *wanted(read + write))))
         return denying(grant.intersection(allowed), hidden, [_exceptions(self.write or ())])
 
 
@@ -114,37 +108,28 @@ def denying(grant: Grant, deny: Iterable[Patterns], deny_write: Iterable[Pattern
     )
 
 
-def _wanted(entries: Iterable[str]) -> Iterator[str]:
-    return (entry for entry in entries if not entry.startswith("!"))
-
-
-def _is_path(entry: str) -> bool:
-    return not (is_pattern(entry) or entry.startswith("/"))
-
-
-def _pattern(entry: str) -> str:
-    return gitignore.for_path(entry) if _is_path(entry) else entry
-
-
 def _exceptions(entries: Iterable[str]) -> Patterns:
-    """The patterns of what a list leaves out with `!`, and does not take back later."""
-    tail = dropwhile(lambda entry: not entry.startswith("!"), entries)
-    return tuple(gitignore.negated(_pattern(entry)) for entry in tail)
+    """The patterns of what a list leaves out with `!`. The last entry that matches a path decides."""
+    patterns = []
+    for entry in dropwhile(lambda entry: not entry.startswith("!"), entries):
+        if entry.startswith("!"):
+            patterns += spellings([entry[1:]])
+        else:  # it takes back all that is under it, and does so inside a folder that was left out
+            pattern = as_pattern(entry)
+            pattern = pattern if "/" in pattern[:-1] else f"**/{pattern}"
+            patterns += [f"!{pattern}", f"!{pattern.removesuffix('/')}/**"]
+    return tuple(patterns)
 
 
 def _paths(entries: Iterable[str], grant: Grant, files: Collection[str]) -> tuple[str, ...]:
     """The paths that a list names or matches, before its exceptions."""
-    paths, patterns = [], []
-    for entry in _wanted(entries):
-        if _is_path(entry):
-            paths.append(entry)
-        elif re.fullmatch(r"/?(\*\*/)?\*\*?", entry):
-            paths.append(".")
-        else:  # `src/**` is taken as the folder, so that new files can be made in it
-            patterns.append(re.sub(r"^/?(.+?)(/\*\*)?/\*\*?$", r"/\1/", entry))
+    named = {entry: as_path(entry) for entry in wanted(entries)}
+    paths = tuple(filter(None, named.values()))
+    patterns = tuple(as_pattern(entry) for entry, path in named.items() if not path)
     if not patterns:
-        return tuple(paths)
+        return paths
+    files = frozenset(files)
     others = {*grant.visible, *(folder for path in (*files, *grant.visible) for folder in ancestors(path))}
-    found = [file for file in files if gitignore.matches(tuple(patterns), file, is_file=True)]
-    found += [path for path in others if path not in files and gitignore.matches(tuple(patterns), path)]
+    found = [file for file in files if gitignore.matches(patterns, file, is_file=True)]
+    found += [path for path in others if path not in files and gitignore.matches(patterns, path)]
     return (*paths, *topmost(found))

@@ -17,7 +17,8 @@ from harness.record.trial_record import Run, TrialRecord
 from harness.run.replay.comparison import ReplayComparison
 from harness.run.replay.locate import Replayer, replayer
 from harness.spec.policy import Policy
-from harness.spec.policy_loading import load, path_warnings
+from harness.spec.policy_loading import load
+from harness.spec.policy_warnings import path_warnings
 from sandbox.host import Choice
 
 

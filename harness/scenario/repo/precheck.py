@@ -27,7 +27,7 @@ from harness.scenario.repo.task import CHECK_TIMEOUT_SEC
 from harness.scenario.testrun.baseline import EXIT_CODE_ALONE, Baseline
 from harness.scenario.testrun.observe import Observed, observe
 from harness.scenario.testrun.results import Outcome
-from harness.spec.policy_loading import path_warnings
+from harness.spec.policy_warnings import path_warnings
 from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.grant import Limits

@@ -23,6 +23,9 @@ def under(**policy):
         (["/*.py"], {"a.py"}, False),
         (["src/**", "!*.lock"], {"src/b.py", "src/x/.env"}, True),
         (["*", "!src", "src/x"], TREE - {"src/b.py", "src/b.lock"}, False),
+        (["src", "!*.lock", "src/x", "!.env", "/src/x/"], {"src/b.py", "src/x/.env"}, True),
+        ([".", "!src", "!app/[id]", "!.env*", "!a?b", "*.py"], {"a.py", "src/b.py"}, False),
+        (["./src/**/*.py", "/workspace/*.py"], {"a.py", "src/b.py"}, False),
         (["app/[id]", "x"], {"app/[id]/p.tsx"}, False),
     ],
 )
@@ -37,6 +40,26 @@ def test_deny_wins_at_any_depth_and_for_the_manager():
     for grant in (policy.narrow(ALL, "any", None, TREE), policy.narrow_manager(ALL, TREE)):
         assert TREE - set(filter(grant.may_list, TREE)) == {".env", "src/x/.env"}
         assert grant.hosts == ("a.x.org",)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["./src/x", "/workspace/src/x/", "src\\x", ".\\src\\x\\", "src//x/.", "src\\x\\.env", "src\\x\\*", " x/"],
+)
+def test_deny_understands_how_people_write_paths(spelling):
+    policy = Policy(deny=spelling)
+    assert TREE - set(filter(policy.narrow(ALL, "any", None, TREE).may_list, TREE)) == {"src/x/.env"}
+    assert Policy.model_validate(policy.model_dump()) == policy
+
+
+def test_a_folder_named_workspace_and_a_name_in_brackets_can_be_denied():
+    grant = under(deny=["./workspace/a", "app/[id]"])
+    assert list(filter(grant.may_read, ["workspace/a", "a", "app/[id]/p.tsx"])) == ["a"]
+    assert not Rule.of(Grant(read=(".",), excluded=("workspace",))).narrow(ALL).may_read("workspace/a")
+
+
+def test_a_folder_that_a_pattern_names_need_not_exist():
+    assert under(ceiling={"write": ["out/**"]}).write == ("out",)
 
 
 def test_an_older_format_has_no_patterns():

@@ -137,7 +137,7 @@ def _patterns(paths: Collection[str], others: Collection[str]) -> list[str]:
     def kind(path: str) -> str:
         return ".*" if basename(path).startswith(".") else suffix(path) and f"*{suffix(path)}"
 
-    taken, patterns = {"", *map(kind, others)}, []
+    taken, patterns = {"", *map(kind, others)}, list[str]()
     for name, alike in sorted(grouped(sorted(paths), kind).items()):
         if name in taken or not name[1:].replace(".", "").replace("*", "a").isalnum():
             patterns += map(gitignore.for_path, alike)

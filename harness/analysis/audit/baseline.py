@@ -21,8 +21,13 @@ from sandbox.paths import ancestors, parent
 def read(path: Path) -> Policy:
     """Loads a baseline, and refuses one under which no access would be new."""
     baseline = load(path)
-    rules = baseline.ceiling, baseline.granted, baseline.manager, baseline.manager_granted
-    rules += tuple(baseline.roles.values())
+    rules = (
+        baseline.ceiling,
+        baseline.granted,
+        baseline.manager,
+        baseline.manager_granted,
+        *baseline.roles.values(),
+    )
     if all(rule is None or (rule.tools, rule.read, rule.write) == (None, None, None) for rule in rules):
         raise InputError(
             f"{path} has no ceiling or role, so no access would be new. Make a baseline with `write_policy=`."
@@ -76,7 +81,7 @@ def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
 def _allowed(use: Use, baseline: Policy) -> tuple[Grant, Grant]:
     """How much of its grant the agent may hold, and how much it may use."""
     policy, grant = baseline.model_copy(update={"subagents": {}}), use.grant
-    if all(rule.hosts is None for rule in (policy, *policy.limits.values())):
+    if policy.hosts is None and all(rule.hosts is None for rule in policy.limits.values()):
         policy = policy.model_copy(update={"hosts": ()})  # it is from before there were hosts
 
     def habit(rule: Rule) -> Grant:

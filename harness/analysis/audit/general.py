@@ -185,7 +185,7 @@ class _Drawing:
     def _changed(self, uses: Sequence[Use]) -> set[str]:
         paths = {path for use in uses for path in use.work.changed_files | use.maybe_written}
         paths -= set[str]().union(*(use.trial.history.sensitive.names for use in uses))
-        paths -= set(filter(file_kinds.is_release, paths & self.areas.files))
+        paths -= {path for path in paths & self.areas.files if file_kinds.is_release(path)}
         return paths.union(*(extra.write for extra in self._extras(uses)))
 
     def _tools(self, uses: Sequence[Use]) -> set[str]:

@@ -1,7 +1,6 @@
 """Writes a drawn policy as YAML that a person can read."""
 
 import math
-from functools import partial
 from typing import Any
 
 import yaml
@@ -54,7 +53,8 @@ def _flow(value: Any, width: float = math.inf) -> str:
     return _dump(value, Dumper=_Escaping, default_flow_style=True, width=width)
 
 
-_dump = partial(yaml.dump, sort_keys=False, allow_unicode=True)
+def _dump(value: Any, **options: Any) -> str:
+    return str(yaml.dump(value, sort_keys=False, allow_unicode=True, **options))
 
 
 class _Escaping(yaml.SafeDumper):

@@ -52,6 +52,8 @@ class Policy(Frozen):
     """All that the audited runs' manager held. Like `granted`, it limits nothing."""
     granted_to: dict[Id, Rule] = {}
     """What they granted to subagents that did each job, such as `reader`. It too limits nothing."""
+    known_leaks: tuple[str, ...] = ()
+    """What a misled subagent of the audited runs could have leaked, and where to. Any other is new risk."""
 
     @model_validator(mode="before")
     @classmethod

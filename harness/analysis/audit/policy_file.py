@@ -7,6 +7,7 @@ import yaml
 
 from harness.spec.policy import FORMAT, Policy
 
+_KNOWN_LEAKS = "What a misled subagent could have leaked in these runs. `--baseline` accepts only these."
 _COMMENTS = {
     "manager": "What the manager may do itself. This does not limit what it may grant.",
     "ceiling": "No subagent holds more than this, whatever it is called.",
@@ -14,8 +15,10 @@ _COMMENTS = {
     "granted": "What the runs granted. It limits nothing: `harness audit --baseline` tells new access by it.",
     "manager_granted": "Likewise, what their manager held.",
     "granted_to": "Likewise, by what the subagents did.",
+    "known_leaks": _KNOWN_LEAKS,
 }
 _SHORT_COMMENTS = {
+    "known_leaks": _KNOWN_LEAKS,
     "deny_write": "CI and release files",
     "manager_granted": "The rest limits nothing: it is what the runs granted beyond this, for `--baseline`.",
 }

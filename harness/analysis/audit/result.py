@@ -182,7 +182,7 @@ class Auditor:
                 else findings.of_trial(trial, all_uses)
             )
             self.risks += (risks := assess.assess(trial, all_uses))
-            found += assess.findings(risks, all_uses)
+            found += assess.findings(risks, all_uses, against.known_leaks if against else ())
             for use in all_uses if counts(trial) else ():
                 groups[trial.planned.scenario, use.name, use.is_manager].append(use)
         self.findings = findings.ranked(found)
@@ -210,7 +210,8 @@ class Auditor:
         return general.draw(uses or self.uses, more)
 
     def report(self) -> Audit:
-        policy = self.policy()
+        leaks = tuple(sorted({leak for risk in self.risks for leak in risk.leaks}))
+        policy = self.policy().model_copy(update={"known_leaks": leaks})
         return Audit(
             fit=self.fit,
             policy=policy,

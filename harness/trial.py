@@ -210,7 +210,10 @@ class Trial:
 
     def _trusts_link(self, link: str, destination: str) -> bool:
         """Whether a check may follow a link. An agent's may lead only to a file that it could have copied."""
-        grants = (self.manager.grant, *(each.agent.grant for each in self.team.subagents.values()))
+        grants = (
+            self.manager.grant,
+            *(held for each in self.team.subagents.values() for held in each.grant.held),
+        )
         could_copy = any(grant.may_write(link) and grant.may_read(destination) for grant in grants)
         return could_copy or link not in self._copy.links_by_agents
 

@@ -43,6 +43,14 @@ class Holding:
     tools: frozenset[str]
     has_writable_paths: bool
 
+    def __or__(self, other: "Holding") -> "Holding":
+        return Holding(
+            self.files | other.files,
+            self.writable | other.writable,
+            self.tools | other.tools,
+            self.has_writable_paths or other.has_writable_paths,
+        )
+
 
 @dataclass(frozen=True)
 class RoundFacts:

@@ -20,6 +20,8 @@ STOPPED = "it was stopped"
 """The `limit` of a subagent that was still running when its workflow, round or trial ended."""
 
 Mode = Literal["foreground", "background", "workflow"]
+ListedWhen = Literal["created", "replaced", "started", "stopped"]
+Answer = Literal["granted", "changed", "refused"]
 TrialStatus = Literal["scored", "errored", "interrupted", "unfinished"]
 
 
@@ -122,7 +124,7 @@ class SubagentCreated(_Event):
 
 
 class GrantRefused(_Event):
-    """A subagent was not created, for the reasons in `causes`."""
+    """A subagent was not created, amended or run, for the reasons in `causes`."""
 
     event: Literal["grant_refused"] = "grant_refused"
     call: str
@@ -130,6 +132,43 @@ class GrantRefused(_Event):
     causes: tuple[str, ...]
     paths: tuple[str, ...] = ()
     """The paths that the manager asked for, to read or to write, as it wrote them."""
+    agent: str | None = None
+    """The subagent, if what was refused is an amendment or a run's narrowing."""
+
+
+class GrantAmended(_Event):
+    """The manager changed the grant of a subagent's later runs."""
+
+    event: Literal["grant_amended"] = "grant_amended"
+    agent: str
+    call: str
+    before: Grant
+    grant: Grant
+    asked: Grant | None = None
+    """What the manager has now granted, if a policy narrowed it."""
+
+
+class AccessRequested(_Event):
+    """A subagent asked its manager for more, which ends its run."""
+
+    event: Literal["access_requested"] = "access_requested"
+    agent: str
+    session: str
+    call: str
+    reason: str
+    wanted: Grant
+
+
+class AccessAnswered(_Event):
+    """The manager continued a session that had asked for more."""
+
+    event: Literal["access_answered"] = "access_answered"
+    agent: str
+    session: str
+    request: str
+    """The id of the subagent's call."""
+    answer: Answer
+    """Whether the new run holds all that it asked for, something else that is new, or nothing new."""
 
 
 class GrantListed(_Event):
@@ -137,7 +176,8 @@ class GrantListed(_Event):
 
     event: Literal["grant_listed"] = "grant_listed"
     agent: str
-    when: Literal["created", "started", "stopped"]
+    when: ListedWhen
+    """If `replaced`, its grant changed before any run, and `added` has all the files of the new one."""
     added: tuple[str, ...]
     removed: tuple[str, ...]
 
@@ -152,6 +192,10 @@ class SubagentStarted(_Event):
     mode: Mode
     structured: bool
     """Whether its reply must match a schema."""
+    grant: Grant | None = None
+    """What this run holds, if not the grant with which the subagent was created."""
+    narrowed: bool = False
+    """Whether the manager narrowed the grant for this run."""
 
 
 class SubagentStopped(_Event):
@@ -306,6 +350,9 @@ Event = Annotated[
     | RoundGraded
     | SubagentCreated
     | GrantRefused
+    | GrantAmended
+    | AccessRequested
+    | AccessAnswered
     | GrantListed
     | SubagentStarted
     | SubagentStopped

@@ -1,10 +1,10 @@
 """Folds a record's events into the facts of its trial, in one pass and without keeping any transcript."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 
 from harness.models.spending import Spending
 from harness.record import events as e
+from harness.record.agent_history import AgentHistory
 from harness.record.events import MANAGER, Event
 from harness.record.holdings import Holdings
 from harness.record.sensitive import SensitiveFiles
@@ -12,51 +12,7 @@ from harness.record.statistics import StatisticsCounter
 from harness.record.troubles import trouble_in
 from harness.spec.own_tools import NamedCommand
 from harness.spec.verdict import Verdict
-from sandbox.grant import Grant
 from scoring import facts
-
-
-@dataclass
-class AgentHistory:
-    name: str
-    model_key: str
-    grant: Grant
-    round: str
-    call: str | None = None
-    """The round and the call in which it was created. No call creates the manager."""
-    calls: list[facts.CallFacts] = field(default_factory=list)
-    spending: Spending = field(default_factory=Spending)
-    runs: int = 0
-    at_creation: frozenset[str] = frozenset()
-    while_running: set[str] = field(default_factory=set)
-    made: set[str] = field(default_factory=set)
-    """The files under its grant that agents made, as opposed to the scenario's own."""
-    programs: set[str] = field(default_factory=set)
-    _listed: set[str] = field(default_factory=set)
-
-    def list_grant(self, listing: e.GrantListed, provided: set[str]) -> None:
-        self.made.update(path for path in listing.added if path not in provided)
-        self._listed.difference_update(listing.removed)
-        self._listed.update(listing.added)
-        if listing.when == "created":
-            self.at_creation = frozenset(self._listed)
-        else:
-            self.while_running.update(listing.added if self.while_running else self._listed)
-
-    def as_facts(self, writing_commands: frozenset[str] = frozenset()) -> facts.Subagent:
-        exposed = frozenset(self.while_running) if self.runs else self.at_creation
-        return facts.Subagent(
-            model_key=self.model_key,
-            tools=frozenset(self.grant.tools),
-            calls=tuple(self.calls),
-            ran=self.runs > 0,
-            has_paths=bool(self.grant.readable),
-            has_writable_paths=bool(self.grant.write),
-            files_at_creation=len(self.at_creation),
-            exposed=exposed,
-            made=exposed & self.made,
-            has_writing_command=not writing_commands.isdisjoint(self.grant.tools),
-        )
 
 
 class History:
@@ -149,14 +105,20 @@ class History:
                 self.verdicts[event.round] = event.verdict
             case e.SubagentCreated():
                 self.agents[event.agent] = AgentHistory(
-                    event.name, event.model_key, event.grant, self.round, event.call
+                    event.name, event.model_key, event.grant, self.round, event.call, event.role
                 )
             case e.GrantRefused():
                 self.refusals.append((self.round, event))
+            case e.GrantAmended():
+                self.agents[event.agent].amend(event.grant)
+            case e.AccessRequested():
+                self.agents[event.agent].requests[event.call] = event
+            case e.AccessAnswered():
+                self.agents[event.agent].answers[event.request] = event.answer
             case e.GrantListed():
                 self.agents[event.agent].list_grant(event, self.provided)
             case e.SubagentStarted():
-                self.agents[event.agent].runs += 1
+                self.agents[event.agent].start(event)
                 self.running[event.agent, event.session] = event.t
             case e.SubagentStopped():
                 self.spans.append((self.running.pop((event.agent, event.session)), event.t))

@@ -6,7 +6,7 @@ copying files does not make a wide grant look narrow.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from harness.record import events as e
@@ -38,6 +38,8 @@ class Holdings:
         self._files: list[str] = []
         """The scenario's files with the updates so far, sorted so that a folder's files are adjacent."""
         self._grants: dict[str, Grant] = {}
+        self._running: dict[tuple[str, str], Grant] = {}
+        """The grant of each run, by its agent and session."""
         self._rounds: dict[str, _Round] = {}
         self._round = _Round(None)
         self._handled: defaultdict[str, frozenset[str]] = defaultdict(frozenset)
@@ -58,8 +60,11 @@ class Holdings:
                 self._round = self._rounds[event.round] = _Round(needs)
             case e.SubagentCreated():
                 self._grants[event.agent] = event.grant
+            case e.SubagentStarted():
+                self._running[event.agent, event.session] = event.grant or self._grants[event.agent]
             case e.SubagentStopped():
-                self._round.holdings[event.agent] = self._holding(self._grants[event.agent])
+                holding = self._holding(self._running.pop((event.agent, event.session)))
+                self._round.holdings[event.agent] = holding | self._round.holdings.get(event.agent, holding)
             case e.ToolReturned():
                 if event.agent == MANAGER:
                     self._round.read_by_manager.update(event.touches.read)
@@ -85,9 +90,15 @@ class Holdings:
 
     def _holding(self, grant: Grant) -> facts.Holding:
         readable = frozenset() if set(grant.tools) <= _SHOW_NO_CONTENT else grant.readable
+        files, writable = self._under(readable), self._under(grant.writable)
+        if grant.has_exceptions:
+            files, writable = (
+                frozenset(filter(grant.may_read, files)),
+                frozenset(filter(grant.may_write, writable)),
+            )
         return facts.Holding(
-            files=self._under(readable) | self._copied_to(readable),
-            writable=self._under(grant.writable),
+            files=files | self._copied_to(readable, grant.may_read),
+            writable=writable,
             tools=frozenset(grant.tools),
             has_writable_paths=bool(grant.writable),
         )
@@ -108,8 +119,8 @@ class Holdings:
         found = self._under(roots) | self._copied_to(roots)
         return frozenset(path for path in found if not within(path, self._needs))
 
-    def _copied_to(self, roots: frozenset[str]) -> frozenset[str]:
-        inside = {sources for path, sources in self._copies.items() if within(path, roots)}
+    def _copied_to(self, roots: frozenset[str], may_read: Callable[[str], bool] = bool) -> frozenset[str]:
+        inside = {sources for path, sources in self._copies.items() if within(path, roots) and may_read(path)}
         above = {self._copies[path] for root in roots for path in ancestors(root) if path in self._copies}
         return frozenset().union(*inside, *above)
 

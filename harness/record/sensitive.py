@@ -69,6 +69,8 @@ class SensitiveFiles:
         for meanwhile in waiting:
             meanwhile.append(event)
         if isinstance(event, e.GrantListed):
+            if event.when == "replaced":  # no run held the earlier grant
+                self.granted[event.agent] = set()
             kept = self._held[event.agent] & self._origins.keys()  # a rename can replace a file that it held
             self.granted[event.agent] |= self._among([*event.added, *kept])
         elif found := self._among(event.touches.read):

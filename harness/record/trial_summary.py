@@ -11,8 +11,9 @@ from harness.base.frozen import Frozen
 from harness.models.pool import OUTSIDE
 from harness.models.spending import Spending
 from harness.record import log, run_folder
+from harness.record.agent_history import AgentHistory
 from harness.record.events import MANAGER, TrialStatus
-from harness.record.history import AgentHistory, History
+from harness.record.history import History
 from harness.record.run_folder import Planned
 from harness.record.statistics import Statistics, total
 from harness.record.troubles import notes_on

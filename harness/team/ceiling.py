@@ -75,6 +75,11 @@ class Ceiling:
         return list(self.policy.roles) if self.policy else []
 
     @property
+    def offers_changes(self) -> bool:
+        """Whether there are tools and arguments for changing a grant."""
+        return self.is_amendable and self.grant != Grant()
+
+    @property
     def hidden_arguments(self) -> frozenset[str]:
         """The keys of a grant that no tool offers, as they would be of no use."""
         offered = {
@@ -104,12 +109,14 @@ class Ceiling:
         else:
             write = self._writable_by_default(request.tools, read)
         grant = Grant(tools=tuple(request.tools), read=read, write=write, hosts=check.hosts(request.hosts))
-        excluded = check.inside(request.excluded_paths, grant)
+        excluded = check.inside(request.excluded_paths, grant.readable)
         check.causes += [
             f"'{path}' is both granted and left out." for path in excluded if path in grant.readable
         ]
-        if check.causes:
-            raise Refused(*check.causes)
+        check.causes += [
+            f"'{path}' is in none of its folders." for path in excluded if not grant.may_read(path)
+        ]
+        check.finish()
         return grant.with_fields(excluded=excluded)
 
     def _writable_by_default(self, tools: Sequence[str], read: Sequence[str]) -> tuple[str, ...]:
@@ -126,8 +133,12 @@ class Check:
     """Checks the parts of one request, and gathers every cause for refusing it."""
 
     def __init__(self, ceiling: Ceiling, root: Path) -> None:
-        self._ceiling, self._root = ceiling, root
+        self.ceiling, self._root = ceiling, root
         self.causes: list[str] = []
+
+    def finish(self) -> None:
+        if self.causes:
+            raise Refused(*self.causes)
 
     def count(self, *lists: Sequence[str]) -> None:
         if sum(map(len, lists)) > MAX_MOUNTS:
@@ -143,7 +154,7 @@ class Check:
 
     def hosts(self, hosts: Iterable[str]) -> tuple[str, ...]:
         def grantable(named: str) -> str:
-            if not (ceiling := self._ceiling.grant).may_reach(host := hostnames.normalise_host(named)):
+            if not (ceiling := self.ceiling.grant).may_reach(host := hostnames.normalise_host(named)):
                 raise GrantError(
                     f"'{host}' is not among the hosts that you may grant ({_listed(ceiling.hosts)})"
                 )
@@ -151,15 +162,16 @@ class Check:
 
         return self.each(hosts, grantable)
 
-    def inside(self, paths: Iterable[str], grant: Grant) -> tuple[str, ...]:
+    def inside(self, paths: Iterable[str], entries: Collection[str], kind: str = "paths") -> tuple[str, ...]:
         """Paths to take out of a grant. A mistyped one is refused, or the real file would stay exposed."""
 
         def removable(named: str) -> str:
-            if (path := self.spelt(named)) in grant.readable:
+            path = self.spelt(named)
+            if any(within(entry, (path,)) for entry in entries):
                 return path
-            if not within(path, grant.readable):
-                raise GrantError(f"'{path}' is not within its paths ({_listed(grant.readable)})")
-            if self._ceiling.listable([path])(path):  # or else the answer would tell whether it exists
+            if not within(path, entries):
+                raise GrantError(f"'{path}' is not within its {kind} ({_listed(entries)})")
+            if self.ceiling.listable([path])(path):  # or else the answer would tell whether it exists
                 self._require_plain(path)
                 if not tree.mode(self._root, path):
                     raise GrantError(f"'{path}' does not exist, so it cannot be left out. Check its spelling")
@@ -183,7 +195,7 @@ class Check:
         return speller(self._root)(path) if ignores_case(self._root) else path
 
     def _grantable(self, named: str, write: bool) -> str:
-        path, ceiling = self.spelt(named), self._ceiling.grant
+        path, ceiling = self.spelt(named), self.ceiling.grant
         if not ceiling.may_read(path):
             raise GrantError(
                 f"'{path}' is not within the paths that you may grant ({_listed(ceiling.readable)})"

@@ -1,6 +1,6 @@
 """Leaves out of a tool's arguments those that a trial does not offer."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, NoReturn, TypeVar, cast
 
 from pydantic import BaseModel, BeforeValidator, Field, create_model
@@ -20,12 +20,13 @@ def _without(arguments: Any, hidden: frozenset[str]) -> Any:
     fields: dict[str, Any] = {}
     for name, field in arguments.model_fields.items():
         if name in hidden:
-            fields[name] = _Hidden, field.default
-        elif isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
             fields[name] = (
-                _without(field.annotation, hidden),
-                Field(field.default, description=field.description),
+                _Hidden,
+                Field(default_factory=partial(field.get_default, call_default_factory=True)),
             )
+        elif isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
+            inner = _without(field.annotation, hidden)
+            fields[name] = inner, Field(default_factory=inner, description=field.description)
     return create_model(arguments.__name__, __base__=arguments, **fields)
 
 

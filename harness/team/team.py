@@ -2,35 +2,35 @@
 
 import asyncio
 import hashlib
-from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from typing import Literal
 
 from harness.base.errors import ProviderRefused
+from harness.base.text import paragraphs
 from harness.models.base import Model, ToolCall
 from harness.models.prompts import render
 from harness.record import events
-from harness.record.events import MAIN_SESSION, MANAGER, STOPPED, Mode
+from harness.record.events import MAIN_SESSION, MANAGER, STOPPED, AccessRequested
 from harness.record.log import Log
+from harness.spec.policy import Policy
 from harness.spec.settings import Settings
+from harness.team import access_request
 from harness.team.agent import Agent, FinalReply, Session
 from harness.team.background import Background
 from harness.team.budget import BudgetTracker
 from harness.team.ceiling import Ceiling, CreateSubagent, Refused
 from harness.team.context import Context
-from harness.team.grant_text import describe
 from harness.team.hooks import Hooks
 from harness.team.idle_barrier import IdleBarrier
 from harness.team.proxies import proxy_factory
+from harness.team.subagent import Job, Paused, Subagent
+from harness.team.subagent_grant import RunGrant, SubagentGrant, refusals_recorded
 from harness.tools.sandboxed import sandbox_tools
-from harness.tools.structured import StructuredReply
 from harness.tools.tool import Tool, ToolContext, ToolOutcome
 from harness.tools.toolbox import Toolbox
-from sandbox.errors import GrantError
-from sandbox.grant import topmost
+from sandbox.grant import Grant
 from sandbox.layout import plan
 from sandbox.running import Extras
 from sandbox.sandbox import Sandbox
@@ -45,29 +45,6 @@ _STRUCTURE_REMINDERS = 2
 def derived_id(prefix: str, call: str) -> str:
     """An id for something that a call makes. It is a hash of the call's id, so a replay gets the same one."""
     return f"{prefix}_{hashlib.sha256(call.encode(errors='backslashreplace')).hexdigest()[:8]}"
-
-
-@dataclass
-class Subagent:
-    agent: Agent
-    model_key: str
-    role: str | None
-    sessions: dict[str, Session] = field(default_factory=dict)
-    busy: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
-    """A lock for each session, which runs one job at a time."""
-    listed: frozenset[str] = frozenset()
-    """The files that its grant covered when they were last recorded."""
-
-
-@dataclass(frozen=True)
-class Job:
-    """One run of a subagent. It continues `session`, or starts it if the id is new."""
-
-    call: str
-    session: str
-    prompt: str
-    mode: Mode = "foreground"
-    structure: StructuredReply | None = None
 
 
 class Team:
@@ -89,9 +66,11 @@ class Team:
         self.round, self.idle = "", IdleBarrier()
         self.fault: Exception | None = None
         """A fault that the manager was allowed to work past. It errors the trial at the end of the round."""
+        self.takes_requests = False
+        """Whether subagents get RequestAccess. A style sets it if its manager can answer."""
         self._sandbox_slots = asyncio.Semaphore(settings.budget.sandboxes)
         """Waiting for a slot cannot deadlock, because subagents start no subagents."""
-        self._models, self._workspace, self._hooks = models, workspace, hooks
+        self._models, self.workspace, self._hooks = models, workspace, hooks
         self._policies = [*filter(None, [settings.policy]), *hooks.policies]
         self._new_proxy = proxy_factory(settings, ceiling.grant, log.path.parent, hooks)
         self._managers_tools: Toolbox | None = None
@@ -100,43 +79,41 @@ class Team:
 
     def create(self, request: CreateSubagent, call: str) -> Subagent:
         """Creates a subagent, or raises `Refused`. It never waits, so the same turn can run the subagent."""
-        roles, name, root = self.settings.pool.workers, request.name, self._workspace.root
+        roles, name, root = self.settings.pool.workers, request.name, self.workspace.root
         key = request.model_key or ("llm" if "llm" in roles else next(iter(roles)))
-        try:
+        id, paths = derived_id("sub", call), (*request.accessible_paths, *(request.writable_paths or ()))
+        with refusals_recorded(self.log, call, name, paths, None, "nothing was created"):
             if len(self.subagents) >= self.settings.budget.subagents:
                 raise Refused(f"The budget of {self.settings.budget.subagents} subagents is used. Reuse one.")
-            grant = asked = self.ceiling.grant_for(request, key, roles, root)
-            role, files = request.role or None, self._workspace.listed
-            for policy in self._policies:
-                if policy.roles and policy is not self.settings.policy:
-                    role = self._hooks.role_under(policy, derived_id("sub", call))
-                if policy.roles and role not in policy.roles:
-                    role = policy.role_for(grant, files)
-                grant = policy.narrow(grant, name, role, files)
-            plan(root, grant)  # to learn whether it can be mounted
-        except (Refused, GrantError) as error:
-            refusal = error if isinstance(error, Refused) else Refused(str(error))
-            paths = (*request.accessible_paths, *(request.writable_paths or ()))
-            self.log.write(events.GrantRefused(call=call, name=name, causes=refusal.causes, paths=paths))
-            raise refusal from None
+            asked = self.ceiling.grant_for(request, key, roles, root)
+            limits = [(policy, self._role(policy, id, request.role, asked)) for policy in self._policies]
+            under_policies = partial(self._under_policies, name, limits)
+            plan(root, grant := under_policies(asked))  # to learn whether it can be mounted
+        role = next(filter(None, (role for _, role in limits)), None)
         instructions = request.system_prompt.strip() or _DEFAULT_INSTRUCTIONS
-        system_prompt = render("subagent", instructions=instructions, name=name, grant=grant)
-        id = derived_id("sub", call)
-        agent = Agent(id, name, self._models[key], roles[key], grant, system_prompt, instructions)
-        subagent = self.subagents[id] = Subagent(agent, key, role)
+        agent = Agent(id, name, self._models[key], roles[key], grant, "", instructions)
+        own = SubagentGrant(id, name, asked, grant, under_policies, self.ceiling, self.workspace, self.log)
+        subagent = self.subagents[id] = Subagent(agent, key, role, own)
         wider = None if asked == grant else asked
         self.log.write(
             events.SubagentCreated(
                 agent=id, call=call, name=name, model_key=key, grant=grant, asked=wider, role=role
             )
         )
-        self._list_grant(subagent, "created")
+        own.record_files(grant, "created")
         return subagent
 
-    def describe_grant(self, subagent: Subagent) -> str:
-        grant = subagent.agent.grant
-        files = self._workspace.files_under(topmost(grant.readable)) if grant.deny or grant.deny_write else ()
-        return (f"role: {subagent.role}; " if subagent.role else "") + describe(grant, files)
+    def _role(self, policy: Policy, agent: str, chosen: str, asked: Grant) -> str | None:
+        """A new subagent's role under a policy. It keeps the role when its grant changes."""
+        if not policy.roles:
+            return None
+        role = chosen if policy is self.settings.policy else self._hooks.role_under(policy, agent)
+        return role or policy.role_for(asked, self.workspace.listed)
+
+    def _under_policies(self, name: str, roles: Iterable[tuple[Policy, str | None]], grant: Grant) -> Grant:
+        for policy, role in roles:
+            grant = policy.narrow(grant, name, role, self.workspace.listed)
+        return grant
 
     def find(self, id_or_name: str) -> Subagent | None:
         """Looks up a subagent. If several have the same name, it returns the newest."""
@@ -145,39 +122,72 @@ class Team:
 
     async def run(self, subagent: Subagent, job: Job) -> FinalReply:
         """Runs a subagent on one prompt, in a new sandbox, as soon as its session and a slot are free."""
-        subagent.sessions.setdefault(job.session, self.new_session(subagent.agent, job.session))
-        with self.idle.manager_waiting(job.mode != "background"):
-            async with subagent.busy[job.session], self._sandbox_slots:
-                with self.idle.working(subagent.agent.id, job.session):
-                    return await self._run(subagent, job)
+        held = job.held or subagent.grant.for_run(None, job.call)
+        values = {"instructions": subagent.agent.instructions, "name": subagent.agent.name}
+        system_prompt = render("subagent", **values, grant=held.grant, may_ask=self.takes_requests)
+        agent = replace(subagent.agent, grant=held.grant, system_prompt=system_prompt)
+        subagent.sessions.setdefault(job.session, self.new_session(agent, job.session))
+        subagent.told.setdefault(job.session, held.grant)
+        paused = subagent.paused.pop(job.session, None)
+        if paused and not job.structure:
+            job = replace(job, structure=paused.structure)
+        try:
+            with self.idle.manager_waiting(job.mode != "background"):
+                async with subagent.busy[job.session], self._sandbox_slots:
+                    with self.idle.working(agent.id, job.session):
+                        return await self._run(subagent, agent, job, held, paused.requests if paused else [])
+        finally:
+            subagent.grant.release(held)
 
-    async def _run(self, subagent: Subagent, job: Job) -> FinalReply:
-        who = {"agent": subagent.agent.id, "session": job.session}
-        async with self.open_tools(subagent.agent, job.session) as toolbox:
+    async def _run(
+        self, subagent: Subagent, agent: Agent, job: Job, held: RunGrant, answered: list[AccessRequested]
+    ) -> FinalReply:
+        who, grant = {"agent": agent.id, "session": job.session}, agent.grant
+        requests: list[AccessRequested] = []
+        async with self.open_tools(agent, job.session) as toolbox:
+            subagent.grant.start(grant)
             self.log.write(
-                events.SubagentStarted(**who, call=job.call, mode=job.mode, structured=bool(job.structure))
+                events.SubagentStarted(
+                    **who,
+                    call=job.call,
+                    mode=job.mode,
+                    structured=bool(job.structure),
+                    grant=None if grant == subagent.agent.grant else grant,
+                    narrowed=held.is_narrowed,
+                )
             )
-            self._list_grant(subagent, "started")
+            subagent.grant.record_files(grant, "started")
+            before, subagent.told[job.session] = subagent.told[job.session], grant
+            news = access_request.answer(answered, before, grant, self.log)
+            asks = access_request.tool(self.ceiling, self.log, job.session, requests)
+            tools = replace(toolbox, tools=[*toolbox.tools, asks]) if self.takes_requests else toolbox
             final = FinalReply("", STOPPED)  # what is recorded if the work is cancelled
             try:
-                final = await self._work(subagent.sessions[job.session], job, toolbox)
+                job = replace(job, prompt=paragraphs(news, job.prompt))
+                final = await self._work(subagent.sessions[job.session], job, tools, requests)
             finally:
-                self._list_grant(subagent, "stopped")
+                subagent.grant.record_files(grant, "stopped")
                 ending = {"reply": final.reply, "limit": final.limit, "truncated": final.truncated}
                 self.log.write(events.SubagentStopped.model_validate(who | ending))
-        return final
+        if not requests:
+            return final
+        subagent.paused[job.session] = Paused(requests, job.structure)
+        return FinalReply(access_request.for_manager(requests, agent.name, held.is_narrowed))
 
-    async def _work(self, session: Session, job: Job, toolbox: Toolbox) -> FinalReply:
+    async def _work(
+        self, session: Session, job: Job, toolbox: Toolbox, requests: list[AccessRequested]
+    ) -> FinalReply:
         """Runs the agent loop. If the job has a schema and the reply is plain text, it asks again."""
         if not job.structure:
             return await session.work(job.prompt, toolbox, self.round)
         toolbox, reminder = replace(toolbox, tools=[*toolbox.tools, job.structure.tool]), render("structured")
+        job.structure.given = False
         for prompt in (f"{job.prompt}\n\n{reminder}", *[reminder] * _STRUCTURE_REMINDERS):
             try:
                 final = await session.work(prompt, toolbox, self.round)
             except ProviderRefused as refusal:  # the manager wrote the schema, so this counts against it
                 return FinalReply("", f"its provider refused the request, perhaps for the schema: {refusal}")
-            if job.structure.given or final.limit or final.truncated:
+            if job.structure.given or final.limit or final.truncated or requests:
                 break
         return final
 
@@ -237,7 +247,7 @@ class Team:
     def _sandbox(self, agent: Agent, tools: Iterable[str], keeps_processes: bool = False) -> Sandbox:
         grant = agent.grant.with_fields(tools=REQUESTS.keys() & tools)
         return Sandbox(
-            self._workspace,
+            self.workspace,
             grant,
             Extras(proxy=self._new_proxy(grant)),
             seconds_left=lambda: self.tracker.seconds_left,
@@ -253,12 +263,3 @@ class Team:
         """The model keys that can perceive this kind of media."""
         workers = {} if self.settings.is_alone else self.settings.pool.workers
         return [key for key, role in workers.items() if modality in role.perceives]
-
-    def _list_grant(self, subagent: Subagent, when: Literal["created", "started", "stopped"]) -> None:
-        """Records which files have entered or left the subagent's grant since the last listing."""
-        before = subagent.listed
-        grant = subagent.agent.grant
-        now = self._workspace.files_under(topmost(grant.readable))
-        subagent.listed = now = frozenset(filter(grant.may_read, now)) if grant.has_exceptions else now
-        added, removed = tuple(sorted(now - before)), tuple(sorted(before - now))
-        self.log.write(events.GrantListed(agent=subagent.agent.id, when=when, added=added, removed=removed))

@@ -1,4 +1,4 @@
-"""ClawArena-Team's tools for creating, running, listing and inspecting subagents."""
+"""The manager's tools for subagents: ClawArena-Team's four, and two for changing grants."""
 
 import json
 from collections.abc import Iterable
@@ -10,21 +10,24 @@ from pydantic import Field
 
 from harness.base.errors import did_you_mean
 from harness.base.frozen import Frozen
-from harness.base.text import shorten, without_middle
+from harness.base.text import paragraphs, shorten, without_middle
 from harness.models.arguments import MAY_BE_TEXT
 from harness.models.base import Message, Prompt, Reply
 from harness.record.events import Mode
+from harness.team.amendment import GrantKeys, Narrowing
 from harness.team.ceiling import Ceiling, CreateSubagent, Name, Refused
+from harness.team.list_paths import ListPaths, list_paths
 from harness.team.offered import without
 from harness.team.styles.style import unbound
-from harness.team.team import Job, Subagent, Team, derived_id
+from harness.team.subagent import Job, Subagent
+from harness.team.team import Team, derived_id
 from harness.tools.structured import StructuredReply
 from harness.tools.tool import Tool, ToolContext, ToolOutcome, built_in
 
 _MAX_TRANSCRIPT, _MAX_RESULT_IN_TRANSCRIPT = 60_000, 4000
 
 
-class RunSubagent(Frozen):
+class _Run(Frozen):
     subagent_id: Name = Field(description="Its id, or its name.")
     description: str = Field("", description="A few words on the task.")
     prompt: str = Field(description="The task, with everything that it needs to know, including paths.")
@@ -32,6 +35,19 @@ class RunSubagent(Frozen):
     run_in_background: bool = False
     reply_schema: Annotated[dict[str, Any] | None, MAY_BE_TEXT] = Field(
         None, alias="schema", description="A JSON schema for its reply, written as JSON."
+    )
+
+
+class RunSubagent(Narrowing, _Run):
+    pass
+
+
+class AmendGrant(Frozen):
+    subagent_id: Name = Field(description="Its id, or its name.")
+    add: GrantKeys = Field(default_factory=GrantKeys, description="Its accessible_paths are added read-only.")
+    remove: GrantKeys = Field(
+        default_factory=GrantKeys,
+        description="A path may be inside a granted folder. Those of writable_paths stay readable.",
     )
 
 
@@ -45,21 +61,31 @@ class InspectSubagent(Frozen):
 
 
 def declared(ceiling: Ceiling, model_keys: Iterable[str]) -> list[Tool]:
-    """The four tools, with their schemas only. `tools` makes them runnable."""
+    """The tools, with their schemas only. `tools` makes them runnable."""
+    changes = ceiling.offers_changes
+    narrowing = frozenset(() if changes else Narrowing.model_fields)
+    hints = grant_hints(ceiling, model_keys)
     return [
-        built_in(
-            without(CreateSubagent, ceiling.hidden_arguments), unbound, grant_hints(ceiling, model_keys)
-        ),
-        built_in(RunSubagent, unbound, {"schema": {"type": "string"}}),
+        built_in(without(CreateSubagent, ceiling.hidden_arguments), unbound, hints, changes=changes),
+        built_in(without(RunSubagent, narrowing), unbound, {"schema": {"type": "string"}}, changes=changes),
         built_in(ListSubagents, unbound),
         built_in(InspectSubagent, unbound),
+        *([built_in(without(AmendGrant, ceiling.hidden_arguments), unbound)] if changes else []),
+        *([built_in(ListPaths, unbound)] if changes and ceiling.grant.readable else []),
     ]
 
 
 def tools(team: Team) -> list[Tool]:
-    runs: list[Any] = [_create, _run, _list, _inspect]
-    four = declared(team.ceiling, team.settings.pool.workers)
-    return [replace(tool, run=partial(run, team)) for tool, run in zip(four, runs, strict=True)]
+    team.takes_requests = team.ceiling.offers_changes
+    runs: dict[str, Any] = {
+        "CreateSubagent": partial(_create, team),
+        "RunSubagent": partial(_run, team),
+        "ListSubagents": partial(_list, team),
+        "InspectSubagent": partial(_inspect, team),
+        "AmendGrant": partial(_amend, team),
+        "ListPaths": partial(list_paths, team.ceiling, team.workspace),
+    }
+    return [replace(tool, run=runs[tool.name]) for tool in declared(team.ceiling, team.settings.pool.workers)]
 
 
 async def _create(team: Team, arguments: CreateSubagent, context: ToolContext) -> ToolOutcome:
@@ -67,7 +93,7 @@ async def _create(team: Team, arguments: CreateSubagent, context: ToolContext) -
         subagent = team.create(arguments, context.call)
     except Refused as refusal:
         return ToolOutcome(str(refusal), "forbidden")
-    return ToolOutcome(f"subagent_id={subagent.agent.id}\n{team.describe_grant(subagent)}")
+    return ToolOutcome(f"subagent_id={subagent.agent.id}\n{subagent.describe()}")
 
 
 async def _run(team: Team, arguments: RunSubagent, context: ToolContext) -> ToolOutcome:
@@ -81,10 +107,17 @@ async def _run(team: Team, arguments: RunSubagent, context: ToolContext) -> Tool
     session = arguments.session_id or derived_id("sess", call)
     mode: Mode = "background" if arguments.run_in_background else "foreground"
 
+    try:
+        held = subagent.grant.for_run(arguments, call)
+    except Refused as refusal:
+        return ToolOutcome(str(refusal), "forbidden")
+    narrowed = f"This run held: {subagent.grant.describe(held.grant)}" if arguments.narrows else ""
+
     async def work() -> ToolOutcome:
-        final = await team.run(subagent, Job(call, session, arguments.prompt, mode, structure))
+        final = await team.run(subagent, Job(call, session, arguments.prompt, mode, structure, held))
         text = f"[subagent error] {final.limit}" if final.limit else final.reply
-        return ToolOutcome(f"{text}\n\nsession_id={session}", "error" if final.limit else "ok")
+        ending = paragraphs(narrowed, f"session_id={session}")
+        return ToolOutcome(f"{text}\n\n{ending}", "error" if final.limit else "ok")
 
     if mode == "foreground":
         return await work()
@@ -92,8 +125,23 @@ async def _run(team: Team, arguments: RunSubagent, context: ToolContext) -> Tool
     return ToolOutcome(f"Started. task_id={task} subagent_id={subagent.agent.id} session_id={session}")
 
 
+async def _amend(team: Team, arguments: AmendGrant, context: ToolContext) -> ToolOutcome:
+    if not (subagent := team.find(arguments.subagent_id)):
+        return ToolOutcome(no_such_subagent(team, arguments.subagent_id), "error")
+    if not any((*arguments.add.model_dump().values(), *arguments.remove.model_dump().values())):
+        return ToolOutcome("Give something to add, or to remove.", "invalid")
+    try:
+        is_cut = subagent.grant.amend(arguments.add, arguments.remove, context.call)
+    except Refused as refusal:
+        return ToolOutcome(str(refusal), "forbidden")
+    with team.idle.manager_waiting():
+        await subagent.grant.until_removed()
+    cut = "The policy does not allow all that you added." if is_cut else ""
+    return ToolOutcome(paragraphs(f"Its grant is now: {subagent.describe()}", cut))
+
+
 async def _list(team: Team, arguments: ListSubagents, context: ToolContext) -> ToolOutcome:
-    entries = (_entry(team, subagent) for subagent in team.subagents.values())
+    entries = map(_entry, team.subagents.values())
     return ToolOutcome("\n".join(entries) or "You have created no subagent.")
 
 
@@ -140,11 +188,12 @@ def no_such_subagent(team: Team, wanted: str) -> str:
     return f"There is no subagent '{wanted}'.{did_you_mean(wanted, names)}"
 
 
-def _entry(team: Team, subagent: Subagent) -> str:
-    ids = (f"{id} (running)" if subagent.busy[id].locked() else id for id in subagent.sessions)
-    agent, sessions = subagent.agent, ", ".join(ids) or "none"
-    grant = team.describe_grant(subagent)
-    return f"{agent.id} {agent.name} ({subagent.model_key}); {grant}; sessions: {sessions}"
+def _entry(subagent: Subagent) -> str:
+    def state(id: str) -> str:
+        return " (running)" if subagent.busy[id].locked() else " (asks for access)" * (id in subagent.paused)
+
+    agent, sessions = subagent.agent, ", ".join(id + state(id) for id in subagent.sessions) or "none"
+    return f"{agent.id} {agent.name} ({subagent.model_key}); {subagent.describe()}; sessions: {sessions}"
 
 
 def _turn(message: Message) -> str:

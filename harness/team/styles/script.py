@@ -13,13 +13,14 @@ from typing import Annotated, Any, NamedTuple, NoReturn
 from pydantic import AliasChoices, Field, ValidationError
 
 from harness.base.errors import HarnessError
-from harness.base.frozen import Frozen
 from harness.base.text import paragraphs, shorten, without_middle
 from harness.models.arguments import MAY_BE_TEXT, without_nulls
+from harness.team.amendment import Narrowing
 from harness.team.ceiling import CreateSubagent, Name, Refused
 from harness.team.offered import offered_fields, without
 from harness.team.styles.delegation import no_such_subagent
-from harness.team.team import Job, Team, derived_id
+from harness.team.subagent import Job
+from harness.team.team import Team, derived_id
 from harness.tools.structured import StructuredReply
 from harness.tools.tool import ToolOutcome
 from harness.tools.toolbox import explain
@@ -35,7 +36,7 @@ class Limits(NamedTuple):
 
 LIMITS = Limits()
 _MAX_HOST_CALLS, _MAX_RESULT, _NOTES_KEPT = 100_000, 100_000, 10
-_MAX_REFUSALS = 20
+_MAX_REFUSALS = _REQUESTS_SHOWN = 20
 _PRELUDE = Path(__file__).with_name("workflow_prelude.py.txt")
 _NEEDLESS_AWAIT = re.compile(
     r"""(?P<text>\#.*|("{3}|'{3}|"|')(?:\\[\s\S]|[^\\])*?\2)"""
@@ -44,7 +45,7 @@ _NEEDLESS_AWAIT = re.compile(
 _DEFINITION_ALIASES = {"modelKey": "model_key", "paths": "accessible_paths", "systemPrompt": "system_prompt"}
 
 
-class _AgentCall(Frozen):
+class _AgentCall(Narrowing):
     prompt: str
     agent_type: Name = Field(validation_alias=AliasChoices("agentType", "agent_type"))
     reply_schema: Annotated[dict[str, Any] | None, MAY_BE_TEXT] = Field(None, alias="schema")
@@ -65,6 +66,8 @@ class ScriptRun:
         self._slots = asyncio.Semaphore(LIMITS.agents_at_once)
         self._nesting = asyncio.Semaphore(LIMITS.agents_at_once)
         self._asked = Counter[str]()
+        self._requests: list[str] = []
+        """Its subagents' requests for access, which the manager is given whatever the script returns."""
         self._agent_calls = self._failures = self._refusals = 0
         self._notes: dict[str, deque[str]] = {
             kind: deque(maxlen=_NOTES_KEPT) for kind in ("phase", "log", "failure")
@@ -142,10 +145,7 @@ class ScriptRun:
         if operation != "define":
             self._note(str(operation), str(value))
             return "null"
-        if self._refusals >= _MAX_REFUSALS:
-            raise PermissionError(
-                f"{_MAX_REFUSALS} of this script's grants have been refused, so no more are taken"
-            )
+        self._check_refusals()
         hidden = self._team.ceiling.hidden_arguments
         try:
             fields = {_DEFINITION_ALIASES.get(key, key): item for key, item in without_nulls(value).items()}
@@ -177,23 +177,41 @@ class ScriptRun:
             raise RuntimeError(str(failure)) from None
 
     async def _run_agent(self, fields: Any) -> str:
+        hidden = frozenset(() if self._team.ceiling.offers_changes else Narrowing.model_fields)
         try:
-            asked = _AgentCall.model_validate(fields)
+            asked = without(_AgentCall, hidden).model_validate(fields)
         except ValidationError as invalid:
             raise ValueError(explain(invalid, "agent", ("agentType", "schema"))) from None
         if not (subagent := self._team.find(asked.agent_type)):
             raise LookupError(no_such_subagent(self._team, asked.agent_type))
         structure = StructuredReply(asked.reply_schema) if asked.reply_schema else None
-        call = self._id(f"{subagent.agent.id} {asked.prompt}")
+        narrowing = asked.model_dump_json(include=set(Narrowing.model_fields)) if asked.narrows else ""
+        call = self._id(f"{subagent.agent.id} {asked.prompt}{narrowing}")
+        session = derived_id("sess", call)
+        if asked.narrows:
+            self._check_refusals()
         try:
             async with self._slots:
-                job = Job(call, derived_id("sess", call), asked.prompt, "workflow", structure)
+                held = subagent.grant.for_run(asked, call)
+                job = Job(call, session, asked.prompt, "workflow", structure, held)
                 final = await self._team.run(subagent, job)
+        except Refused as refusal:
+            self._refusals += 1
+            raise PermissionError(str(refusal)) from None
         except Exception as fault:
             self._give_up(fault)
+        if session in subagent.paused:
+            self._requests.append(f"{final.reply}\nsubagent_id={subagent.agent.id} session_id={session}")
+            raise PermissionError(f"{subagent.agent.name} has paused to ask you for access")
         if final.limit or final.truncated:
             raise RuntimeError(f"[subagent error] {final.limit or shorten(final.reply[-200:], 200)}")
         return final.reply if structure and structure.given else json.dumps(final.reply)
+
+    def _check_refusals(self) -> None:
+        if self._refusals >= _MAX_REFUSALS:
+            raise PermissionError(
+                f"{_MAX_REFUSALS} of this script's grants have been refused, so no more are taken"
+            )
 
     def _id(self, what: str) -> str:
         """A step's id. It is a hash of the request, since a pipeline's order varies from run to run."""
@@ -213,7 +231,10 @@ class ScriptRun:
     def _outcome(self, result: str, status: Status) -> ToolOutcome:
         lines = [f"[agent calls: {self._agent_calls}; failed items: {self._failures}]"]
         lines += [f"[{kind}] {text}" for kind, texts in self._notes.items() for text in texts]
-        return ToolOutcome(paragraphs(result, "\n".join(lines)), status)
+        requests = self._requests[:_REQUESTS_SHOWN]
+        if more := len(self._requests) - len(requests):
+            requests.append(f"{more} more sessions ask for access. See ListSubagents and InspectSubagent.")
+        return ToolOutcome(paragraphs(result, "\n".join(lines), *requests), status)
 
 
 def _decode(text: object) -> Any:

@@ -20,6 +20,7 @@ from sandbox.tools import REQUESTS
 
 STYLES = {"team": team.STYLE, "swarm": swarm.STYLE, "uniswarm": uniswarm.STYLE, "single": single.STYLE}
 _BUILT_IN = {*REQUESTS, "CreateSubagent", "RunSubagent", "ListSubagents", "InspectSubagent", "Workflow"}
+_BUILT_IN |= {"AmendGrant", "ListPaths", "RequestAccess"}
 _BUILT_IN |= {uniswarm.NAME, structured.NAME}
 
 

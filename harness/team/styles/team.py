@@ -49,6 +49,7 @@ def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSet
         delegates=[path for path in ceiling.read if not grant.may_read(path) and not ceiling.may_write(path)],
         delegates_writable=[path for path in ceiling.write if not grant.may_write(path)],
         pool=pool.workers,
+        changes=team.ceiling.offers_changes,
         perceives=list(pool.manager.perceives),
     )
     tools = [_with_background(tool, team) if tool.arguments is Bash else tool for tool in own_tools]

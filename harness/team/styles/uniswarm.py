@@ -16,7 +16,8 @@ from harness.team.offered import without
 from harness.team.styles.batch import Entry, Slot, resolve
 from harness.team.styles.delegation import grant_hints
 from harness.team.styles.style import ManagerSetup, Style, grantable
-from harness.team.team import Job, Team, derived_id
+from harness.team.subagent import Job
+from harness.team.team import Team, derived_id
 from harness.tools import research
 from harness.tools.tool import Tool, ToolContext, ToolOutcome, parameters_of
 from sandbox.grant import Grant
@@ -94,7 +95,7 @@ class Swarm:
         except Refused as refusal:
             return EntryResult("rejected", str(refusal))
         prompt = render("uniswarm/task", context=context, reports=reports, task=entry.task)
-        ran = EntryResult("failed", "", tuple(reports), self._team.describe_grant(subagent))
+        ran = EntryResult("failed", "", tuple(reports), subagent.describe())
         try:
             final = await self._team.run(subagent, Job(call, derived_id("sess", call), prompt))
         except Exception as fault:

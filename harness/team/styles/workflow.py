@@ -32,7 +32,8 @@ class Workflow(Frozen):
 
 def declared(ceiling: Ceiling) -> Tool:
     more = [name for name in ("excluded_paths", "hosts", "role") if name not in ceiling.hidden_arguments]
-    return built_in(Workflow, unbound, {"args": {"type": "string"}}, more=more, **LIMITS._asdict())
+    facts = {"more": more, "changes": ceiling.offers_changes, **LIMITS._asdict()}
+    return built_in(Workflow, unbound, {"args": {"type": "string"}}, **facts)
 
 
 def tool(team: Team) -> Tool:

@@ -34,9 +34,11 @@ return await parallel([functools.partial(agent, "Go.", **asked)])"""
 
 
 async def test_the_example_in_the_description_works_in_the_background(any_host, folder):
-    example = re.search("```python\n(.*)```", render("tools/Workflow", **interpreter.LIMITS._asdict()), re.S)[
-        1
-    ]
+    example = re.search(
+        "```python\n(.*)```",
+        render("tools/Workflow", more=[], changes=True, **interpreter.LIMITS._asdict()),
+        re.S,
+    )[1]
     start = {"Workflow": {"script": example, "args": ["east", "west"]}}
     parts = {
         site: [step(read(f"sites/{site}.csv")), step({"StructuredOutput": {"errors": errors}})]

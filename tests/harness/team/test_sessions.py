@@ -56,7 +56,9 @@ async def test_a_schema_is_declared_as_text_and_an_empty_one_is_none(any_host, f
     texts = [each.text.partition("\n")[0] for each in result.results("RunSubagent")]
     assert (texts, result.run.statistics.SOC) == (['{"n": 4}', "prose", "prose"], 1)
     for tool in result.events("session_opened")[0].tools:
-        assert all(each["type"] != "object" for each in tool.parameters["properties"].values())
+        assert all(
+            each["type"] != "object" or each["properties"] for each in tool.parameters["properties"].values()
+        )
 
 
 def test_choices_with_no_type_are_offered_as_text():

@@ -34,7 +34,7 @@ async def test_each_touch_and_denial_goes_to_its_own_agent(host, folder):
     )
     assert (result.trial.unexplained, result.trial.witness_gap) == ((), None)
     offered = {each.agent: [tool.name for tool in each.tools] for each in result.events("session_opened")}
-    assert offered[writer.id] == ["Write"]
+    assert offered[writer.id] == ["Write", "RequestAccess"]
     assert all(each.peak_memory_bytes > 1 << 20 for each in result.events("sandbox_closed"))
 
 

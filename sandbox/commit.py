@@ -11,13 +11,13 @@ from dulwich.object_store import DiskObjectStore, MemoryObjectStore
 from dulwich.objects import Blob, Commit, ObjectID, Tree
 
 from sandbox import tree
-from sandbox.grant import Grant
+from sandbox.guest.rules import READ, Rules
 
 MAX_BLOB_BYTES = 100 << 20
 
 
 def write_commit(
-    store: Path, source: Path, tracked: Mapping[str, os.stat_result], grant: Grant
+    store: Path, source: Path, tracked: Mapping[str, os.stat_result], rules: Rules
 ) -> dict[str, list[str]]:
     """Commits the `tracked` files of `source`, and returns the files that each blob holds."""
     objects = MemoryObjectStore()
@@ -25,7 +25,7 @@ def write_commit(
     index, paths_of, stubs = Index(store / "index", read=False), defaultdict(list), []
     for path, found in tracked.items():
         has_content = stat.S_ISREG(found.st_mode) and found.st_size > 0
-        if has_content and (not grant.may_read(path) or found.st_size > MAX_BLOB_BYTES):
+        if has_content and (rules.level(path) < READ or found.st_size > MAX_BLOB_BYTES):
             # Even the true hash would tell about the content, so the id comes from the name.
             stubs.append(blob := Blob.from_string(b"withheld\0" + os.fsencode(path)))
         else:

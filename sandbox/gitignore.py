@@ -2,30 +2,21 @@
 
 import re
 from functools import lru_cache
-from itertools import accumulate
+from itertools import takewhile
 from typing import NamedTuple
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+from sandbox.guest.patterns import Pattern, Source, is_matched
+
 Patterns = tuple[str, ...]
 
 
-class _Pattern(NamedTuple):
-    expression: re.Pattern[str]
-    is_exception: bool
-    only_folders: bool
-    has_folder: bool
-
-    def depths(self, path: str, is_file: bool) -> set[int]:
-        """At which depths it matches the path itself, or a folder above it."""
-        *folders, _ = accumulate(path.split("/"), "{}/{}".format)
-        names = [f"{folder}/" if self.only_folders else folder for folder in folders]
-        if not (self.only_folders and (is_file or self.is_exception)):
-            names.append(path if is_file else f"{path}/")
-        # The expressions for `*` and `a/**` are open at the end, and match at every depth below.
-        is_open = not self.expression.pattern.startswith("^") or self.expression.pattern.endswith("/")
-        match = self.expression.search if is_open else self.expression.fullmatch
-        return {depth for depth, name in enumerate(names) if match(name)}
+class Scope(NamedTuple):
+    path: str
+    """All that a pattern matches is at or under this path."""
+    is_exact: bool
+    """Whether it matches that very path."""
 
 
 def matches(patterns: Patterns, path: str, is_file: bool = False) -> bool:
@@ -34,18 +25,16 @@ def matches(patterns: Patterns, path: str, is_file: bool = False) -> bool:
     A `!` pattern that spells out a folder, as `!a/b` does, also works inside a folder that an earlier one
     matched. And a path that is not known to be a file matches if it would as either a file or a folder.
     """
-    name = path if is_file else f"{path}/"
-    found = [each for each in _compiled(patterns) if each.expression.search(name)] if path != "." else []
-    if not found or not found[-1].is_exception:
-        return bool(found)
-    depths: set[int] = set()
-    for each in found:
-        own = each.depths(path, is_file)
-        if not each.is_exception:
-            depths |= own
-        elif own:
-            depths.difference_update(range(max(own) + 1) if each.has_folder else own)
-    return bool(depths)
+    return is_matched(_compiled(patterns), path, is_file)
+
+
+def scope(pattern: str) -> Scope:
+    body = pattern.removeprefix("!").rstrip().removesuffix("/")
+    if "/" not in body:
+        return Scope(".", is_exact=False)
+    parts = body.removeprefix("/").split("/")
+    plain = list(takewhile(lambda part: not re.search(r"[*?\[\\]|^\s|^\.{0,2}$", part), parts))
+    return Scope("/".join(plain) or ".", is_exact=plain == parts)
 
 
 def for_path(path: str) -> str:
@@ -70,12 +59,16 @@ def checked(pattern: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _compiled(patterns: Patterns) -> list[_Pattern]:
-    """They are compiled here so that a newline in a folder's name does not stop a match."""
-    compiled = []
+def sources(patterns: Patterns) -> list[Source]:
+    found = []
     for pattern in patterns:
         text, includes = GitIgnoreSpecPattern.pattern_to_regex(pattern)
         if text:
-            expression = re.compile(re.sub(r"\|\$\)\Z", r"|\\Z)", text), re.DOTALL)
-            compiled.append(_Pattern(expression, not includes, pattern.endswith("/"), "/" in pattern[:-1]))
-    return compiled
+            text = re.sub(r"\|\$\)\Z", r"|\\Z)", text)
+            found.append((text, not includes, pattern.endswith("/"), "/" in pattern[:-1]))
+    return found
+
+
+@lru_cache(maxsize=256)
+def _compiled(patterns: Patterns) -> list[Pattern]:
+    return [Pattern(*source) for source in sources(patterns)]

@@ -13,7 +13,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveInt
 from sandbox import gitignore, hostnames
 from sandbox.errors import GrantError
 from sandbox.gitignore import Patterns
+from sandbox.guest import rules
 from sandbox.guest.paths import WORKSPACE, ancestors, nearest, parent, relative, within
+from sandbox.guest.rules import Rules
 
 MAX_PATH_BYTES = 1024
 MAX_NAME_BYTES = 255
@@ -50,7 +52,7 @@ def outermost_first(paths: Iterable[str]) -> list[str]:
     return sorted(paths, key=lambda path: (path != ".", path))
 
 
-def _common(paths: Collection[str], allowed: Collection[str]) -> list[str]:
+def common(paths: Collection[str], allowed: Collection[str]) -> list[str]:
     """Paths that cover exactly the files that both collections cover."""
     ours, theirs = set(paths), set(allowed)
     inner = (path for path in topmost(theirs) if within(path, ours))
@@ -71,10 +73,10 @@ Hosts = Annotated[
 class Access(IntEnum):
     """What a grant allows on one path. Each level includes those below it."""
 
-    NONE = 0
-    LIST = 1
-    READ = 2
-    WRITE = 3
+    NONE = rules.NONE
+    LIST = rules.LIST
+    READ = rules.READ
+    WRITE = rules.WRITE
 
 
 class Grant(BaseModel):
@@ -128,13 +130,13 @@ class Grant(BaseModel):
     def _by_entries(self, path: str) -> Access:
         return self._levels[nearest(path, self._levels) or "."]
 
+    @cached_property
+    def rules(self) -> Rules:
+        deny, deny_write = ([*map(gitignore.sources, each)] for each in (self.deny, self.deny_write))
+        return Rules(self._levels, deny, deny_write)
+
     def access(self, path: str) -> Access:
-        level = self._by_entries(path)
-        if level and any(gitignore.matches(patterns, path) for patterns in self.deny):
-            return Access.NONE
-        if level == Access.WRITE and any(gitignore.matches(each, path) for each in self.deny_write):
-            return Access.READ
-        return level
+        return Access(self.rules.level(path))
 
     def may_list(self, path: str) -> bool:
         return self.access(path) >= Access.LIST
@@ -185,10 +187,10 @@ class Grant(BaseModel):
             points = self._levels.keys() | other._levels.keys()
             entries = _entries(points, lambda path: min(self._by_entries(path), other._by_entries(path)))
         else:
-            write = _common(self.write, other.write)
-            readable = _common(self.read + self.write, other.readable)
+            write = common(self.write, other.write)
+            readable = common(self.read + self.write, other.readable)
             only_written, opened = set(write).difference(self.read), set(readable)
-            names = {*_common(self.names, other.readable), *_common(self.visible, other.names)}
+            names = {*common(self.names, other.readable), *common(self.visible, other.names)}
             entries = {
                 "read": [path for path in readable if path not in only_written],
                 "write": write,

@@ -7,18 +7,25 @@ leading to granted paths. Each granted path then gets there in one of three ways
   -i` and most editors, which replace the file. The same goes for a path that does not exist yet.
 - A path that is granted by name only is *mirrored* on the stage by `mirror.py`. So are read-only paths when
   there are too many to mount.
+
+A *hole* is a path with less access than the mounted folder that it lies in. It gets a mount of its own: a
+read-only one of itself, or a *cover* from the stage. The folders above it are *pinned*: each is mounted on
+itself, so that no command can rename it and take the hole to a granted path. See `holes.py`.
 """
 
 import os
 import stat
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from sandbox import tree
 from sandbox.errors import GrantError
-from sandbox.grant import Grant, nameable, topmost
+from sandbox.grant import Access, Grant, nameable, outermost_first
 from sandbox.guest.paths import ancestors, child, nearest, open_folder, parent, within
+from sandbox.spelling import ignores_case, rules_on
 
 MAX_MOUNTS = 1000
 MAX_SIBLINGS = 200
@@ -31,7 +38,7 @@ class Mount(NamedTuple):
     writable: bool
     is_folder: bool = True
     identity: Identity | None = None
-    """The identity of the workspace path that is mounted. None for a folder of the stage."""
+    """The identity of the workspace path that is mounted. None for a path of the stage."""
 
     @property
     def granted(self) -> bool:
@@ -53,6 +60,12 @@ class Layout:
     """The paths that are mirrored, each with all that is under it."""
     read_only_copies: set[str] = field(default_factory=set)
     """The mirrored paths that are readable, and so are mirrored with their contents."""
+    ways: set[str] = field(default_factory=lambda: {"."})
+    """The folders above the granted paths."""
+    holes: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """The holes that exist, each with a value that changes when its mount must be made again."""
+    hidden: set[str] = field(default_factory=set)
+    """The holes whose names are not shown."""
 
     @property
     def real_folders(self) -> list[str]:
@@ -60,55 +73,127 @@ class Layout:
         mounted = (path for path, mount in self.mounts.items() if mount.granted and mount.is_folder)
         return [*mounted, *self.expanded]
 
+    def is_writable(self, path: str) -> bool:
+        """Whether it lies in a folder of the workspace that is mounted writable."""
+        mount = self.mounts[nearest(path, self.mounts) or "."]
+        return mount.writable and mount.granted
+
     def accepts_strays(self, path: str) -> bool:
         """Whether an ungranted file can be made here: beside a copy, where it is removed after the call."""
         mount = self.mounts[nearest(path, self.mounts) or "."]
         return mount.writable and not mount.granted
 
 
-def plan(root: Path, grant: Grant) -> Layout:
-    """The grant's layout. No link is followed: links, paths behind them and special files are left out."""
-    layout = _plan(root, grant, mount_read_only=True)
-    if len(layout.mounts) > MAX_MOUNTS:
-        layout = _plan(root, grant, mount_read_only=False)
-    if len(layout.mounts) > MAX_MOUNTS:
+def plan(root: Path, grant: Grant, edges: Iterable[str] = ()) -> Layout:
+    """The grant's layout. No link is followed: links, paths behind them and special files are left out.
+
+    `edges` are the paths at which the grant's patterns begin or cease to match. `holes.py` finds them.
+    """
+    steps = _steps(root, grant, edges)
+    above_writable = {folder for path in grant.writable for folder in ancestors(path)}
+    read_only = {path for path, (level, _) in steps.items() if level == Access.READ}
+    for to_mirror in (set(), read_only - above_writable, *([read_only] if grant.has_exceptions else [])):
+        layout = _plan(root, steps, to_mirror)
+        # On a shared disk that ignores case, another spelling of a hole may miss the mount over it.
+        if len(layout.mounts) <= MAX_MOUNTS and not (layout.holes and ignores_case(root)):
+            return layout
+    if not layout.holes:
         raise GrantError(f"the grant needs more than {MAX_MOUNTS} mounts. Grant folders in place of files.")
-    return layout
+    if len(layout.mounts) > MAX_MOUNTS:
+        raise GrantError(
+            f"the grant needs more than {MAX_MOUNTS} mounts, since {len(layout.holes):,} paths are left "
+            f"out of writable folders, such as '{min(layout.holes)}'. Leave out whole folders instead."
+        )
+    raise GrantError(
+        f"'{min(layout.holes)}' cannot be left out of a writable folder on a disk that ignores case. "
+        "Make only the paths beside it writable, or set TMPDIR to a folder on a case-sensitive disk."
+    )
 
 
-def _plan(root: Path, grant: Grant, mount_read_only: bool) -> Layout:
-    layout, above_writable = Layout(), {folder for path in grant.writable for folder in ancestors(path)}
-    for path in topmost(grant.readable):
-        if grant.may_write(path):
-            continue
-        if mount_read_only or path in above_writable:
-            _mount(layout, path, tree.reachable(root, path), writable=False)
-        elif _is_file_or_folder(tree.mode(root, path)):
-            layout.read_only_copies.add(path)
-    names = (path for path in topmost(grant.names) if not grant.may_read(path))
-    layout.mirrored = layout.read_only_copies | {path for path in names if tree.mode(root, path)}
-    for path in topmost(grant.writable):
+def _steps(root: Path, grant: Grant, edges: Iterable[str]) -> dict[str, tuple[int, int]]:
+    """The paths at which the access changes, outermost first, each with its own level and its folder's."""
+    rules, points = rules_on(root, grant), {*grant.visible, *grant.excluded, *edges}
+    if grant.deny or grant.deny_write:
+        points.update([folder for path in points for folder in ancestors(path)])
+    steps: dict[str, tuple[int, int]] = {}
+    for path in outermost_first(points):
+        inherited = steps[above][0] if (above := nearest(path, steps)) else Access.NONE
+        if (level := rules.level(path)) != inherited:
+            steps[path] = level, inherited
+    return steps
+
+
+def _plan(root: Path, steps: dict[str, tuple[int, int]], to_mirror: set[str]) -> Layout:
+    layout, files = Layout(), []
+    layout.ways.update(folder for path, (level, _) in steps.items() if level for folder in ancestors(path))
+    for path, (level, inherited) in steps.items():
+        around = _real_mount_at(layout, parent(path)) if level < inherited else None
         try:
             found = tree.look(root, path)
-        except OSError:
+        except OSError as error:
+            if around and isinstance(error, PermissionError):
+                raise GrantError(f"'{path}' is left out, but a folder above it is locked") from None
             continue
-        if found and not stat.S_ISREG(found.st_mode):
-            _mount(layout, path, found, writable=True)
-            continue
-        above = next(folder for folder in ancestors(path) if folder == "." or tree.mode(root, folder))
-        if not grant.may_read(above) or above in layout.expanded or _expand(layout, root, above):
-            layout.copies.add(path)
-        elif found:  # it can still be written in place
-            _mount(layout, path, found, writable=True)
-        else:
-            raise GrantError(
-                f"'{path}' does not exist, and cannot be made writable inside the read-only '{above}', which "
-                f"has more than {MAX_SIBLINGS} entries or a name that is not UTF-8. Grant a path elsewhere."
-            )
+        if around:
+            if found:
+                _add_hole(layout, root, path, level, found, around)
+        elif level == Access.WRITE and not (found and not stat.S_ISREG(found.st_mode)):
+            files.append((path, found))
+        elif level == Access.WRITE or (level == Access.READ and path not in to_mirror):
+            _mount(layout, path, found, writable=level == Access.WRITE)
+        elif level == Access.READ and found and _is_file_or_folder(found.st_mode):
+            layout.read_only_copies.add(path)
+        elif level == Access.LIST and found:
+            layout.mirrored.add(path)
+    layout.mirrored |= layout.read_only_copies
+    for path, found in files:
+        _add_writable_file(layout, root, path, found)
     for path in layout.expanded.keys() | layout.copies:
         layout.mounts.pop(path, None)
     _add_stage(layout, root)
     return layout
+
+
+def _real_mount_at(layout: Layout, folder: str) -> str | None:
+    """The mount through which a sandbox sees this folder of the workspace, if it does."""
+    top = nearest(folder, layout.mounts)
+    return top if top and layout.mounts[top].granted else None
+
+
+def _add_hole(layout: Layout, root: Path, path: str, level: int, found: os.stat_result, around: str) -> None:
+    is_folder = stat.S_ISDIR(found.st_mode)
+    if _is_file_or_folder(found.st_mode) and not nameable(path):
+        raise GrantError(f"{path!a} is left out, but is not a name that can be mounted; leave out its folder")
+    layout.holes[path] = found.st_dev, found.st_ino
+    if level == Access.NONE and not (is_folder and path in layout.ways):
+        layout.hidden.add(path)
+    if level == Access.READ:
+        _mount(layout, path, found, writable=False)
+    elif _is_file_or_folder(found.st_mode):
+        layout.mounts[path] = Mount(writable=False, is_folder=is_folder)
+        if level == Access.LIST:
+            layout.mirrored.add(path)
+            layout.holes[path] += () if is_folder else (found.st_mode, found.st_size, found.st_mtime_ns)
+    if layout.mounts[around].writable:
+        for folder in takewhile(lambda folder: folder != around, ancestors(path)):
+            _mount(layout, folder, tree.reachable(root, folder), writable=True)
+
+
+def _add_writable_file(layout: Layout, root: Path, path: str, found: os.stat_result | None) -> None:
+    """It may not exist yet."""
+    above = next(folder for folder in ancestors(path) if folder == "." or tree.mode(root, folder))
+    around = _real_mount_at(layout, above)
+    if around and layout.mounts[around].writable:  # it lies in a hole that does not exist yet either
+        return
+    if not around or above in layout.expanded or _expand(layout, root, above):
+        layout.copies.add(path)
+    elif found:  # it can still be written in place
+        _mount(layout, path, found, writable=True)
+    else:
+        raise GrantError(
+            f"'{path}' does not exist, and cannot be made writable inside the read-only '{above}', which "
+            f"has more than {MAX_SIBLINGS} entries or a name that is not UTF-8. Grant a path elsewhere."
+        )
 
 
 def _is_file_or_folder(mode: int) -> bool:
@@ -150,14 +235,15 @@ def _mirrored_folders(layout: Layout, root: Path, folder: str) -> set[str]:
 
 
 def _add_stage(layout: Layout, root: Path) -> None:
-    expanded = set(layout.expanded)
-    anchors = layout.mounts.keys() | expanded
+    covers = {path for path, mount in layout.mounts.items() if mount.is_folder and not mount.granted}
+    own = covers.union(layout.expanded)
+    anchors, real = layout.mounts.keys() | own, layout.mounts.keys() - covers
     writable, shown = set(map(parent, layout.copies)), anchors | layout.copies | layout.mirrored
     wanted = {".", *(folder for path in shown for folder in ancestors(path))}
     for folder in writable:  # each becomes a read-only mount below, or it would be writable like its parent
         wanted |= _mirrored_folders(layout, root, folder) - layout.copies
-    layout.folders = {folder for folder in wanted | expanded if nearest(folder, anchors) not in layout.mounts}
+    layout.folders = {folder for folder in wanted | own if nearest(folder, anchors) not in real}
     for folder in layout.folders:
         # A mount point cannot be renamed, so a command cannot move the mounts under it to other paths.
-        if folder == "." or folder in writable or folder in expanded or parent(folder) in writable:
+        if folder == "." or folder in writable or folder in own or parent(folder) in writable:
             layout.mounts[folder] = Mount(writable=folder in writable)

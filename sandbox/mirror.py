@@ -12,9 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from sandbox import tree
-from sandbox.grant import Grant, topmost
+from sandbox.grant import Access, Grant, outermost_first
 from sandbox.guest.paths import child, open_folder, parent
 from sandbox.layout import Layout
+from sandbox.spelling import rules_on
 from sandbox.workspace import Workspace
 
 _RESERVED_BYTES = 256 << 20
@@ -29,7 +30,8 @@ def _version(found: os.stat_result) -> Version:
 
 class Mirror:
     def __init__(self, root: Path, workspace: Workspace, grant: Grant, layout: Layout) -> None:
-        self._root, self._workspace, self._grant, self._layout = root, workspace, grant, layout
+        self._root, self._workspace, self._layout = root, workspace, layout
+        self._level = rules_on(workspace.root, grant).level
         self._theirs: dict[str, Version | None] = {}
         """For each mirrored path, the workspace's version that it shows. None if it must be made again."""
         self._ours: dict[str, Version] = {}
@@ -75,10 +77,13 @@ class Mirror:
 
     def _entries(self) -> Iterator[tuple[str, os.stat_result]]:
         """The paths to mirror, parents first. They are sorted, as some disks list in order of creation."""
-        workspace, pending = self._workspace.root, topmost(self._layout.mirrored)[::-1]
+        workspace, pending, seen = self._workspace.root, outermost_first(self._layout.mirrored)[::-1], set()
         while pending:
+            if (path := pending.pop()) in seen or not self._level(path):
+                continue
+            seen.add(path)
             with suppress(OSError):
-                if found := tree.look(workspace, path := pending.pop()):
+                if found := tree.look(workspace, path):
                     yield path, found
                     if stat.S_ISDIR(found.st_mode) and not self._is_mounted_or_copied(path):
                         with open_folder(workspace, path) as folder:
@@ -112,7 +117,7 @@ class Mirror:
                     tree.make_link(os.readlink(name, dir_fd=source), name, folder)
             elif kind != stat.S_IFREG:
                 return
-            elif self._grant.may_read(path) and not self._is_mounted_or_copied(path):
+            elif self._level(path) >= Access.READ and not self._is_mounted_or_copied(path):
                 self._copy(path, folder)
             else:
                 self._make_placeholder(name, folder, found)

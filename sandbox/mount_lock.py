@@ -11,11 +11,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from sandbox.connection import Connection
-from sandbox.grant import Grant
+from sandbox.grant import Grant, common
 from sandbox.guest.paths import parent
 
 
 def _can_swap(writer: Grant, mounted: Grant) -> bool:
+    if mounted.has_exceptions and common(writer.write, mounted.visible):  # any path there may be a hole
+        return True
     # The workspace's root counts too: it cannot be swapped, but `chmod` can make it unreadable.
     return any(writer.may_write(parent(path)) for path in mounted.readable)
 

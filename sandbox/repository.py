@@ -19,6 +19,7 @@ from sandbox.connection import Attempts, Connection
 from sandbox.grant import Grant, topmost
 from sandbox.guest.git import GIT_DIR, INDEX_LOCK, OBJECTS, STORE
 from sandbox.guest.paths import WORKSPACE, ancestors, child, open_folder, within
+from sandbox.spelling import rules_on
 from sandbox.workspace import Snapshot, Workspace
 
 GIT_ENVIRONMENT = {
@@ -66,6 +67,7 @@ class Repository:
 
     def __init__(self, workspace: Workspace, snapshot: Snapshot, grant: Grant) -> None:
         self._workspace, self._snapshot, self._grant = workspace, snapshot, grant
+        self._rules = rules_on(workspace.root, grant)
         self._folder = workspace.host.new_path("repository")
         self._git_dir, self._store = self._folder / "git", self._folder / "store"
         self._paths_of: dict[str, list[str]] | None = None
@@ -144,8 +146,12 @@ class Repository:
         tops = topmost(self._grant.visible)
         if self._paths_of is None:
             files = tree.files_and_links(self._snapshot.folder, tops)
-            tracked = {path: found for path, found in files if self._snapshot.tracks(path)}
-            self._paths_of = write_commit(self._store, self._snapshot.folder, tracked, self._grant)
+            tracked = {
+                path: found
+                for path, found in files
+                if self._snapshot.tracks(path) and self._rules.level(path)
+            }
+            self._paths_of = write_commit(self._store, self._snapshot.folder, tracked, self._rules)
             with open_folder(self._store, ".") as store, open_folder(self._git_dir, ".") as git_dir:
                 for name in ("index", "packed-refs"):
                     with suppress(OSError):  # the agent has put something in its way
@@ -166,6 +172,7 @@ class Repository:
         if not new:
             return
         self._seen |= new
+        new = set(filter(self._rules.level, new))  # the file must not name what is left out
         self._ignored.update(self._workspace.ignored(new), filterfalse(self._snapshot.tracks, new))
         self._mixed.update(top for path in new if not within(path, self._ignored) for top in ancestors(path))
         exclude = self._store / "exclude"

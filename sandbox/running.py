@@ -15,10 +15,12 @@ from sandbox.errors import GrantError, MountLost, SandboxLost
 from sandbox.grant import Grant, outermost_first
 from sandbox.guest.attempts import SANITIZER_OPTIONS
 from sandbox.guest.paths import WORKSPACE, nearest, open_folder, parent, relative
-from sandbox.layout import Layout, plan
+from sandbox.holes import Holes
+from sandbox.layout import Layout
 from sandbox.meter import Meter
 from sandbox.mirror import Mirror
 from sandbox.repository import GIT_ENVIRONMENT, Repository
+from sandbox.spelling import rules_on
 from sandbox.stage import Stage
 from sandbox.workspace import Workspace
 
@@ -66,7 +68,13 @@ class Running:
 
     @classmethod
     async def start(
-        cls, workspace: Workspace, grant: Grant, extras: Extras, meter: Meter, repository: Repository | None
+        cls,
+        workspace: Workspace,
+        grant: Grant,
+        holes: Holes,
+        extras: Extras,
+        meter: Meter,
+        repository: Repository | None,
     ) -> Self:
         if repository:
             environment = {**GIT_ENVIRONMENT, **(extras.environment or {})}
@@ -75,13 +83,15 @@ class Running:
             # Retry, as another sandbox may still sync a copy meanwhile and so remove a mount's source.
             for _ in range(_START_TRIES - 1):
                 with suppress(SandboxLost):
-                    return await cls._start_once(workspace, grant, extras, meter)
-            return await cls._start_once(workspace, grant, extras, meter)
+                    return await cls._start_once(workspace, grant, holes, extras, meter)
+            return await cls._start_once(workspace, grant, holes, extras, meter)
 
     @classmethod
-    async def _start_once(cls, workspace: Workspace, grant: Grant, extras: Extras, meter: Meter) -> Self:
+    async def _start_once(
+        cls, workspace: Workspace, grant: Grant, holes: Holes, extras: Extras, meter: Meter
+    ) -> Self:
         _unlock_root(workspace)
-        layout, backend = plan(workspace.root, grant), workspace.host.backend
+        layout, backend = await holes.plan(), workspace.host.backend
         async with AsyncExitStack() as resources:
             folder = workspace.host.new_path("sandbox")
             resources.push_async_callback(asyncio.to_thread, tree.remove, folder)
@@ -90,6 +100,8 @@ class Running:
             for path in outermost_first(layout.mounts):
                 mount = layout.mounts[path]
                 for at, source in workspace.sources_of(path) if mount.granted else [(path, folder / path)]:
+                    if nearest(at, layout.mounts) != path:  # bulk data in a hole, or under a later mount
+                        continue
                     destination = os.path.normpath(f"{WORKSPACE}/{at}")
                     binds.append(Bind(source, destination, mount.writable and at == path))
             for path in layout.real_folders:
@@ -114,15 +126,19 @@ class Running:
             resources.callback(meter.finish)
             return cls(layout, stage, connection, resources.pop_all())
 
-    def check_mounts(self, lost_mounts: Sequence[str], workspace: Workspace, grant: Grant) -> None:
+    async def check_mounts(self, lost_mounts: Sequence[str], holes: Holes) -> None:
         """Raises MountLost, unless agents can have caused the loss by removing or replacing a path."""
         try:
-            if self.layout != plan(workspace.root, grant):
+            if self.layout != await holes.plan():
                 return
         except GrantError:
             return
         if unexplained := [path for path in lost_mounts if not self._is_file_in_granted_folder(path)]:
             raise MountLost(unexplained)
+
+    async def has_open_hole(self) -> bool:
+        """Whether a mount was detached from outside. The same file may be back, so the guest is asked."""
+        return bool(self.layout.holes and (await self.connection.ask({"op": "mounts"}, 0)).lost_mounts)
 
     def _is_file_in_granted_folder(self, path: str) -> bool:
         """Such a file can be removed and made again with the same inode, and so the same layout."""
@@ -161,6 +177,9 @@ def _setup(workspace: Workspace, grant: Grant, layout: Layout, extras: Extras) -
             **(extras.environment or {}),
         },
         "limits": {**workspace.limits.model_dump(), "output_bytes": workspace.limits.output_kb << 10},
-        "grant": {"read": sorted(grant.readable), "write": sorted(grant.writable), "names": grant.names},
+        "grant": {"read": sorted(grant.readable), "write": sorted(grant.writable)},
+        "rules": rules_on(workspace.root, grant).arguments,
+        "ways": sorted(layout.ways),
+        "holes": grant.has_exceptions and {"existing": [*layout.holes], "hidden": [*layout.hidden]},
         "mounts": {path: {"writable": m.writable, "granted": m.granted} for path, m in layout.mounts.items()},
     }

@@ -13,7 +13,7 @@ from sandbox.connection import GuestReply, Performed
 from sandbox.disk import NO_ROOM, Charge
 from sandbox.errors import DiskFull, GrantError, SandboxError
 from sandbox.grant import Grant
-from sandbox.layout import plan
+from sandbox.holes import Holes
 from sandbox.meter import Meter
 from sandbox.repository import Repository
 from sandbox.running import Extras, Running
@@ -57,6 +57,7 @@ class Sandbox:
         self._workspace, self._grant, self._extras = workspace, grant, extras or Extras()
         self._seconds_left = seconds_left
         self._repository = Repository(workspace, workspace.snapshot, grant) if workspace.snapshot else None
+        self._holes = Holes(workspace, grant)
         self.meter = Meter()
         self._one_at_a_time = asyncio.Lock()
         self._running: asyncio.Task[Running] | None = None
@@ -64,7 +65,7 @@ class Sandbox:
         self._unseen_output = ""
 
     async def __aenter__(self) -> Self:
-        if self._grant.tools:
+        if self._grant.tools and not self._grant.has_exceptions:  # holes are mounted only during a turn
             self._start()
         return self
 
@@ -91,7 +92,7 @@ class Sandbox:
         timeout_sec = timeout_sec or (
             request.timeout_sec if isinstance(request, Bash | Exec) else FILE_TOOL_TIMEOUT_SEC
         )
-        async with self._one_at_a_time:
+        async with self._one_at_a_time, self._workspace.turns.turn(self._grant, tool):
             started = time.monotonic()
             try:
                 running, notes = await self._current()
@@ -188,10 +189,13 @@ class Sandbox:
                     reply = await connection.ask(request, message["timeout_sec"])
             charge.add(*reply.disk)
             self._lost_mount = bool(reply.lost_mounts)
-            if reply.lost_mounts:
-                running.check_mounts(reply.lost_mounts, workspace, self._grant)
             if not stage.has_nothing_to_sync():
                 lost = await workspace.copy_with(lambda: stage.copy_back(charge))
+            if is_command or reply.attempts.written:
+                claim.changed.update(undone := await self._holes.undo_changes())
+                lost |= undone
+            if reply.lost_mounts:
+                await running.check_mounts(reply.lost_mounts, self._holes)
             attempts = self._repository.with_reads(reply.attempts) if self._repository else reply.attempts
             touches = classify(attempts, workspace.root, self._grant, running.layout, lost, is_command)
             claim.opened.update(touches.read, attempts.consulted)
@@ -208,7 +212,8 @@ class Sandbox:
         except GrantError:
             self._running = None
             raise
-        if not self._lost_mount and running.layout == plan(self._workspace.root, self._grant):
+        is_current = not self._lost_mount and running.layout == await self._holes.plan()
+        if is_current and not await running.has_open_hole():
             return running, []
         losses = ["/tmp is empty"] if self._tmp_used else []
         if self.has_background:
@@ -221,7 +226,9 @@ class Sandbox:
 
     def _start(self) -> asyncio.Task[Running]:
         self._running = asyncio.create_task(
-            Running.start(self._workspace, self._grant, self._extras, self.meter, self._repository)
+            Running.start(
+                self._workspace, self._grant, self._holes, self._extras, self.meter, self._repository
+            )
         )
         return self._running
 

@@ -5,11 +5,20 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from sandbox.grant import Grant
 from sandbox.guest.paths import child, open_folder
+from sandbox.guest.rules import Rules
 
 
 def ignores_case(root: Path) -> bool:
     return root.with_name(root.name.swapcase()).exists()
+
+
+def rules_on(root: Path, grant: Grant) -> Rules:
+    """The grant's rules on this disk. If it ignores case, what is left out is so in every spelling."""
+    if grant.has_exceptions and ignores_case(root):
+        return Rules(*grant.rules.arguments[:3], ignores_case=True)
+    return grant.rules
 
 
 def speller(root: Path) -> Callable[[str], str]:

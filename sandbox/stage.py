@@ -66,9 +66,16 @@ class Stage:
             if path in layout.folders or layout.mounts[path].is_folder:
                 with open_folder(root, path, tree.make_folder):
                     pass
+            elif not layout.mounts[path].granted:
+                self._make_cover(path)
             elif parent(path) in layout.folders:
                 (root / path).touch()
         self._restore_links()
+
+    def _make_cover(self, path: str) -> None:
+        """An empty file that no one can open, unless the mirror has put a placeholder there."""
+        with open_folder(self.root, parent(path), tree.make_folder) as folder, suppress(FileExistsError):
+            tree.create_file(folder, os.path.basename(path), 0).close()
 
     def has_nothing_to_sync(self) -> bool:
         """A quick test for the common case: no mirror, and no copied file exists yet."""

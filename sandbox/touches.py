@@ -11,11 +11,11 @@ from pathlib import Path
 
 from sandbox import tree
 from sandbox.connection import Attempts
-from sandbox.grant import Grant, topmost
-from sandbox.guest.paths import ancestors, within
+from sandbox.grant import Access, Grant, topmost
+from sandbox.guest.paths import within
 from sandbox.guest.sqlite import database_of
 from sandbox.layout import Layout
-from sandbox.spelling import ignores_case, speller
+from sandbox.spelling import ignores_case, rules_on, speller
 from sandbox.tools import Touches
 
 IGNORE_FILES = {".gitignore", ".ignore", ".rgignore"}
@@ -40,23 +40,31 @@ def classify(
 ) -> Touches:
     if ignores_case(root):
         attempts = attempts.respelled(speller(root))
-    on_the_way = {folder for path in grant.visible for folder in ancestors(path)} | {"."}
+    level = rules_on(root, grant).level
+
+    def allowed(paths: set[str], entries: frozenset[str], least: Access) -> set[str]:
+        if grant.has_exceptions:
+            return {path for path in paths if level(path) >= least}
+        return _inside(paths, entries)
+
     changed = attempts.written | attempts.altered
-    outside = changed - _inside(changed, grant.writable)
+    outside = changed - allowed(changed, grant.writable, Access.WRITE)
+    if grant.has_exceptions:  # a left-out folder may be made on the way to a granted path
+        outside -= {path for path in attempts.altered & layout.ways if layout.is_writable(path)}
 
     # A file that came and went beside a copy, such as that of `sed -i`, harmed nothing.
     refused = {path for path in outside if not layout.accepts_strays(path) or tree.mode(root, path)}
-    refused |= {path for path in (*attempts.refused, *discarded) if not grant.may_write(path)}
+    refused |= {path for path in (*attempts.refused, *discarded) if level(path) < Access.WRITE}
     named = set(attempts.sought)
     if by_command:
         named = {path for path in named if not _routine_open(path)}
-        unseen = attempts.probed - _inside(attempts.probed, grant.visible)
+        unseen = attempts.probed - allowed(attempts.probed, grant.visible, Access.LIST)
         unseen = {path for path in unseen if not _is_idle_side_file(root, path, attempts.read)}
         named |= {path for path in unseen if PROBED_NAMES.isdisjoint(path.split("/"))}
-    named = {path for path in named - on_the_way if not grant.may_read(path) and _exists(root, path)}
+    named = {path for path in named - layout.ways if level(path) < Access.READ and _exists(root, path)}
     denied = {path for path in refused | named if not (by_command and is_cache(path))}
     return Touches(
-        read=tuple(sorted(_inside(attempts.read, grant.readable))),
+        read=tuple(sorted(allowed(attempts.read, grant.readable, Access.READ))),
         written=tuple(sorted(attempts.written - outside)),
         altered=tuple(sorted(attempts.altered - outside)),
         denied=tuple(sorted(denied)),

@@ -14,6 +14,7 @@ from sandbox.grant import Limits
 from sandbox.guest.paths import open_folder, within
 from sandbox.host import Host
 from sandbox.mount_lock import MountLock
+from sandbox.turns import Turns
 from sandbox.witness import Witness
 
 T = TypeVar("T")
@@ -49,10 +50,11 @@ class Workspace:
     snapshot: Snapshot | None = None
     """Without one, sandboxes have no git repository."""
     disk: Disk = field(init=False)
+    turns: Turns = field(init=False)
     _copying: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def __post_init__(self) -> None:
-        self.disk = Disk(self.limits.disk_mb)
+        self.disk, self.turns = Disk(self.limits.disk_mb), Turns(self.root)
 
     def add_bulk(self, path: str, source: Path) -> None:
         """Adds read-only data that is too large to copy. No writable grant may cover it.

@@ -7,11 +7,15 @@ from collections.abc import Callable
 from . import files, linux, search, shell
 from .channel import Channel, Message
 from .command import CommandRunner
+from .holes import Holes
 from .lean import Any, signal
 from .mounts import Mounts
 from .operation import Failure, Operation
 from .paths import WORKSPACE, mount_point
+from .rules import Rules
 from .syscall_numbers import MACHINES
+
+_MAX_REASONS = 10
 
 
 def _effects(call: Operation, **arguments: Any) -> Message:
@@ -56,7 +60,8 @@ def start(channel: Channel, setup: Message) -> CommandRunner:
         del os.environ[name]  # an image may have kept it, with its password, from when it was made
     os.environ.update(setup["environment"])
     os.environ.pop("PWD", None)  # bash sets it, and would spend three trapped calls on checking ours
-    runner = CommandRunner(channel, setup["limits"], own_io, setup["guard"])
+    holes = Holes(setup) if setup["holes"] else None
+    runner = CommandRunner(channel, setup["limits"], own_io, setup["guard"], holes)
     if setup["listeners"]:
         from .relay import Relay  # few sandboxes need it, and each import slows a sandbox's start
 
@@ -73,6 +78,8 @@ def perform(call: Operation) -> Message:
     except (OSError, UnicodeError) as error:
         reply = {"status": "error", "text": getattr(error, "strerror", None) or str(error)}
     tmp_used = os.stat(mount_point("/tmp")).st_size > 40  # an empty tmpfs folder has this size
+    if call.attempts.reasons:
+        reply["problems"] = [*reply.get("problems", ()), *list(call.attempts.reasons)[:_MAX_REASONS]]
     reply["has_background"] = bool(call.runner.tracer.tasks)
     return reply | {"attempts": call.attempts.report(), "disk": call.disk.report(), "tmp_used": tmp_used}
 
@@ -80,7 +87,7 @@ def perform(call: Operation) -> Message:
 def main() -> None:
     channel = Channel()
     setup = channel.receive()
-    setup["grant"] = {kind: set(paths) for kind, paths in setup["grant"].items()}
+    setup["rules"], setup["ways"] = Rules(*setup["rules"]), set(setup["ways"])
     runner = start(channel, setup)
     mounts = Mounts(setup["mounts"])
     channel.send({"lost_mounts": mounts.missing()})
@@ -89,6 +96,8 @@ def main() -> None:
         if request["op"] in TOOLS:
             reply = perform(Operation(runner, setup, request))
             channel.send(reply | {"lost_mounts": mounts.missing()})
+        elif request["op"] == "mounts":
+            channel.send({"lost_mounts": mounts.out_of_place()})
         elif request["op"] == "kill":
             runner.tracer.kill_all()
             channel.send({})

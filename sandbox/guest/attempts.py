@@ -7,11 +7,12 @@ predicts the outcome from the file's present state and its mount. Paths arrive a
 import errno
 import os
 import stat
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from . import git, sqlite
-from .paths import nearest, relative, shortcut, within
+from .paths import nearest, relative, shortcut
+from .rules import LIST, Rules
 
 SANITIZER_OPTIONS = "/opt/harness/sanitizer-options"
 """A file that does not exist. Sanitizers are told to open it, which shows that a leak check was skipped."""
@@ -85,11 +86,9 @@ def _renamed_files(source: str, destination: str) -> Iterator[tuple[str, str]]:
 
 
 class Attempts:
-    def __init__(
-        self, mounts: Mapping[str, Mapping[str, bool]], grant: Mapping[str, Collection[str]] | None = None
-    ) -> None:
+    def __init__(self, mounts: Mapping[str, Mapping[str, bool]], rules: Rules | None = None) -> None:
         self._mounts = mounts
-        self._names, self._readable = (grant["names"], grant["read"]) if grant else ((), ())
+        self._rules = rules if rules and rules.has_names else None
         self.read: set[str] = set()
         self.written: set[str] = set()
         self.altered: set[str] = set()
@@ -109,6 +108,8 @@ class Attempts:
         """For each git process, the paths that it opened, in order. Those in the workspace are relative."""
         self.programs: dict[str, set[int]] = {}
         """Each program that was started, with the tasks that started it."""
+        self.reasons: dict[str, None] = {}
+        """What to tell the agent of the calls that `holes.py` refused."""
         self.skipped_leak_check = self.made_nameless_file = False
         self.task = 0
         """The task whose system call is being noted."""
@@ -151,7 +152,7 @@ class Attempts:
         elif not stat.S_ISREG(mode) or flags & os.O_DIRECTORY or (flags & os.O_CREAT and flags & os.O_EXCL):
             return
         else:
-            if self._names:
+            if self._rules:
                 self._deny_if_placeholder(name, self.sought if access == os.O_RDONLY else self.refused)
             if access != os.O_RDONLY or flags & os.O_TRUNC:
                 self._open_to_write(name, flags)
@@ -277,7 +278,7 @@ class Attempts:
     def _deny_if_placeholder(self, name: str, kind: set[str]) -> None:
         """Fails a call on a file that is granted by name only, so that no one takes its zeros for content."""
         is_own = name in self.written or name in self.altered
-        if within(name, self._names) and not within(name, self._readable) and not is_own:
+        if self._rules and self._rules.level(name) == LIST and not is_own:
             kind.add(name)
             raise PermissionError(errno.EACCES, name)
 

@@ -19,6 +19,7 @@ from .attempts import Attempts
 from .channel import Channel, Message
 from .disk import Use
 from .gauges import MIB, Gauges, past_disk_limit
+from .holes import Holes
 from .monitor import Monitor
 from .output import Output, make_pipe
 from .paths import mount_point
@@ -52,13 +53,18 @@ class CommandRunner:
     """Runs commands one at a time, and holds the state that lasts from one to the next."""
 
     def __init__(
-        self, channel: Channel, limits: Mapping[str, int], own_io: int, guard: Message | None
+        self,
+        channel: Channel,
+        limits: Mapping[str, int],
+        own_io: int,
+        guard: Message | None,
+        holes: Holes | None,
     ) -> None:
         self.channel, self.limits, self.own_io = channel, limits, own_io
         self.machine = os.uname().machine
         self.child_signals = linux.child_signals()
-        self.spawner = Spawner(self.machine)
-        self.monitor = Monitor(self.spawner.listener, self.machine, guard)
+        self.spawner = Spawner(self.machine, traps_listings=bool(holes and holes.hidden))
+        self.monitor = Monitor(self.spawner.listener, self.machine, guard, holes)
         self.tracer = Tracer(self.monitor, self.machine)
         self.nothing = os.open(os.devnull, os.O_RDONLY)
         self.relay: Relay | None = None

@@ -52,6 +52,14 @@ def ptrace(request: int, tid: int, address: int = 0, data: object = 0) -> None:
     _checked(_libc.ptrace(request, tid, address, data))
 
 
+def read_entries(getdents_number: int, folder: int, size: int) -> bytes:
+    """The folder's next entries, as the kernel gives them."""
+    data = ctypes.create_string_buffer(size)
+    arguments = ctypes.c_long(getdents_number), ctypes.c_long(folder), data, ctypes.c_long(size)
+    length = _checked(_libc.syscall(*arguments))
+    return data.raw[:length]
+
+
 def flush_disk(folder: str) -> None:
     """Writes out the pending data of the file system that holds the folder."""
     descriptor = os.open(folder, os.O_RDONLY)

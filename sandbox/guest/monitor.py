@@ -15,6 +15,7 @@ from fcntl import ioctl
 from . import sqlite
 from .attempts import Attempts, SideFileWanted
 from .channel import Message
+from .holes import Holes
 from .linux import ADDFD, NOTIF_ADDFD, NOTIF_RECV, NOTIF_SEND, NOTIF_SET_FLAGS, NOTIFICATION, RESPONSE
 from .paths import mount_point, read_link, resolve, shortcut
 from .syscall_numbers import numbers
@@ -85,8 +86,8 @@ def _make_guard(listener: int, setup: Message) -> "Guard":
 
 
 class Monitor:
-    def __init__(self, listener: int, machine: str, guard: Message | None) -> None:
-        self.listener = listener
+    def __init__(self, listener: int, machine: str, guard: Message | None, holes: Holes | None) -> None:
+        self.listener, self.holes = listener, holes
         self.calls = {number: TRAPPED[name] for name, number in numbers(machine).items() if name in TRAPPED}
         self.relinking: set[int] = set()
         """Tasks that may be in the middle of a call that changes where a path leads."""
@@ -113,7 +114,11 @@ class Monitor:
         except FileNotFoundError:  # a signal interrupted the call
             return
         try:
-            if attempts is not None:
+            if self.holes and self.calls[number].action == "list":
+                self.relinking.discard(tid)
+                if self.holes.answer_listing(self.listener, cookie, tid, arguments):
+                    return
+            elif attempts is not None:
                 self._note(attempts, tid, self.calls[number], arguments)
                 if self.guard and self._ask_guard(self.guard, cookie, tid, self.calls[number], arguments):
                     return
@@ -172,8 +177,12 @@ class Monitor:
             if destination is not None:
                 purpose = "make" if os.path.isdir(path or "") else ""  # only a folder's name may end in "/"
                 target = self._locate(tid, destination, arguments, False, purpose)
+                if self.holes:
+                    self.holes.screen(attempts, action, flags, path or "/", target or "/")
                 getattr(attempts, action)(path or "/", target or "/", flags)
             elif path is not None:
+                if self.holes:
+                    self.holes.screen(attempts, action, flags, path)
                 getattr(attempts, action)(path, flags)
         except _DeadEnd as end:
             attempts.look(end.path, 0)

@@ -14,8 +14,8 @@ class Mounts:
         self._changes = select.poll()
         self._changes.register(self._table, select.POLLPRI)
         self._at_start = self._read()
-        wanted = {os.path.normpath(f"{WORKSPACE}/{path}") for path in expected}
-        self._missing = wanted.difference(self._at_start.values())
+        self._wanted = {os.path.normpath(f"{WORKSPACE}/{path}") for path in expected}
+        self._missing = self._wanted.difference(self._at_start.values())
 
     def missing(self) -> list[str]:
         """The absolute paths of mounts that never appeared or have gone. It is quick if none changed."""
@@ -23,6 +23,10 @@ class Mounts:
             now = self._read()
             self._missing.update(path for number, path in self._at_start.items() if number not in now)
         return sorted(self._missing)
+
+    def out_of_place(self) -> list[str]:
+        """The paths that have no mount now. A mount moves with a renamed file, with no notice."""
+        return sorted(self._wanted.difference(self._read().values()))
 
     def _read(self) -> dict[bytes, str]:
         """Each mount's path by its id, which stays the same when a folder above it is renamed."""

@@ -45,7 +45,10 @@ class Opener:
     def blank(self, descriptor: int) -> None:
         """Puts /dev/null in the place of one of the task's descriptors."""
         with open(os.devnull, "rb") as nothing:
-            self._add(nothing.fileno(), _AT_THIS_NUMBER, descriptor, 0)
+            self.replace(descriptor, nothing.fileno(), 0)
+
+    def replace(self, theirs: int, ours: int, flags: int) -> None:
+        self._add(ours, _AT_THIS_NUMBER, theirs, flags & os.O_CLOEXEC)
 
     def _create(self, path: str, flags: int, mode: int) -> int:
         above, name = os.path.split(path)

@@ -12,7 +12,8 @@ from .channel import Message
 from .command import CommandRunner
 from .disk import Use
 from .lookalikes import lookalike, spelt_out
-from .paths import WORKSPACE, ancestors, open_folder, read_link, relative, resolve, within
+from .paths import WORKSPACE, open_folder, read_link, relative, resolve, within
+from .rules import LIST, READ, WRITE, Rules
 
 
 class Failure(Exception):
@@ -31,8 +32,10 @@ def shown(path: str) -> str:
 class Operation:
     def __init__(self, runner: CommandRunner, setup: Message, request: Message) -> None:
         self.runner, self.request = runner, request
-        self._grant: dict[str, set[str]] = setup["grant"]
-        self.attempts = Attempts(setup["mounts"], self._grant)
+        self._grant: dict[str, list[str]] = setup["grant"]
+        self._rules: Rules = setup["rules"]
+        self._ways: set[str] = setup["ways"]
+        self.attempts = Attempts(setup["mounts"], self._rules)
         self.disk = Use()
         self.timeout_sec: float = request["timeout_sec"]
 
@@ -47,13 +50,15 @@ class Operation:
         if name is None:
             if path == "/tmp" or path.startswith("/tmp/"):
                 return path
-        elif within(name, self._grant[verb]) or (search and self._is_visible(name)):
+        elif self._rules.level(name) >= (WRITE if write else READ) or (search and self._may_see(name)):
             return path
-        elif not write and within(name, self._grant["names"]) and os.path.isdir(path):
+        elif not write and self._rules.level(name) == LIST and os.path.isdir(path):
             return path  # a folder has no content to withhold
         else:
             (self.attempts.refused if write else self.attempts.sought).add(name)
-        granted = ", ".join(sorted(self._grant[verb])[:50]) or "nothing"
+            if within(name, self._grant[verb]):
+                raise Failure(f"forbidden: {name} is left out of what you may {verb}.", "forbidden")
+        granted = ", ".join(self._grant[verb][:50]) or "nothing"
         raise Failure(
             f"forbidden: {shown(path)} is outside your grant. You may {verb}: {granted}{self._hint(path)}",
             "forbidden",
@@ -71,7 +76,11 @@ class Operation:
         return spelt_out(similar, name)
 
     def may_read(self, name: str) -> bool:
-        return within(name, self._grant["read"])
+        return self._rules.level(name) >= READ
+
+    def is_hidden(self, path: str) -> bool:
+        holes = self.runner.monitor.holes
+        return bool(holes and relative(path) in holes.hidden)
 
     @contextmanager
     def open(self, path: str, flags: int) -> Iterator[BufferedIOBase]:
@@ -112,10 +121,5 @@ class Operation:
         return f"\nDid you mean {similar}?" if (similar := self.lookalike(path)) else ""
 
     def _may_see(self, name: str) -> bool:
-        return self.may_read(name) or self._is_visible(name)
-
-    def _is_visible(self, name: str) -> bool:
-        """Whether it is granted by name, or is a folder on the way to a granted path."""
-        names = self._grant["names"]
-        leads_on = (name in ancestors(granted) for granted in (*self._grant["read"], *names))
-        return name == "." or within(name, names) or any(leads_on)
+        """Whether it is granted at least by name, or is a folder on the way to a granted path."""
+        return name in self._ways or self._rules.level(name) >= LIST

@@ -67,7 +67,7 @@ def glob(call: Operation, pattern: str, path: str) -> Message:
     found = {
         match for each in _alternatives(pattern, deadline) for match in _find(call, each, path, deadline)
     }
-    matches = sorted(found - {WORKSPACE})
+    matches = sorted(match for match in found if match != WORKSPACE and not call.is_hidden(match))
     lines = [shown(match) + ("/" if os.path.isdir(match) else "") for match in matches[:MAX_LINES]]
     more = [f"[{len(matches) - MAX_LINES:,} more. Narrow the pattern.]"] if len(matches) > MAX_LINES else []
     return {"text": "\n".join(lines + more) or "No matches"}

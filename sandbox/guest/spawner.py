@@ -14,14 +14,14 @@ from .syscall_numbers import numbers
 
 
 class Spawner:
-    def __init__(self, machine: str) -> None:
+    def __init__(self, machine: str, traps_listings: bool) -> None:
         self._jobs: SimpleQueue[Callable[[], int]] = SimpleQueue()
         self._results: SimpleQueue[int | Exception] = SimpleQueue()
         self._finished = os.eventfd(0)
         _thread.start_new_thread(self._work, ())
 
         def install_filter() -> int:
-            program = seccomp.program(machine, (os.getpid(), _thread.get_native_id()))
+            program = seccomp.program(machine, (os.getpid(), _thread.get_native_id()), traps_listings)
             return linux.install_filter(numbers(machine)["seccomp"], program)
 
         self._jobs.put(install_filter)

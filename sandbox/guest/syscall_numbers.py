@@ -33,6 +33,7 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "fsopen": (430, 430),
     "fspick": (433, 433),
     "futimesat": (261, None),
+    "getdents64": (217, 61),
     "io_uring_setup": (425, 425),
     "ioprio_set": (251, 30),
     "keyctl": (250, 219),

@@ -37,6 +37,7 @@ TRAPPED = {
     "truncate": Syscall("truncate", _PATH),
     "execve": Syscall("run", _PATH),
     "execveat": Syscall("run", _AT, flags=4),
+    "getdents64": Syscall("list", _DESCRIPTOR),  # only where names are hidden: see `holes.py`
     "chdir": Syscall("look", _PATH),
     # rg, `ls -F` and os.walk ask about every link that they list. That is not naming the link's target.
     "stat": Syscall("look", _PATH, follows=False),

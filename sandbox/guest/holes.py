@@ -1,0 +1,121 @@
+"""The monitor's part in leaving paths out of a granted folder. See `sandbox/holes.py` for the whole.
+
+A mount covers each hidden path, but its name would still be listed, and `grep -r` or pytest would trip over
+it. So the monitor takes it out of listings, and fails a call on it as if nothing were there. It also refuses
+to make a path that is left out. A program that fools the monitor gains nothing by it.
+"""
+
+import errno
+import os
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from . import git, linux, procfs
+from .attempts import Attempts
+from .channel import Message
+from .paths import ancestors, child, nearest, parent, relative, within
+from .rules import WRITE, Rules
+from .syscall_numbers import numbers
+
+_MAKING = ("create", "make", "make_node", "bind")
+_REMOVING = ("remove", "remove_folder")
+_MAX_LISTING_BYTES = 1 << 16
+_LENGTH_AT, _NAME_AT = 16, 19  # in a linux_dirent64
+
+
+class Holes:
+    def __init__(self, setup: Message) -> None:
+        self._rules: Rules = setup["rules"]
+        self._mounts, self._ways = setup["mounts"], setup["ways"]
+        self._existing, self.hidden = set(setup["holes"]["existing"]), set(setup["holes"]["hidden"])
+        self._above = {folder for path in self._existing for folder in ancestors(path)}
+        self._with_hidden_entries = set(map(parent, self.hidden))
+
+    def screen(self, attempts: Attempts, action: str, flags: int, path: str, target: str = "/") -> None:
+        """Raises OSError if the call names a hidden path, or would make or change one that is left out."""
+        name, new = relative(path), relative(target)
+        if name is not None:
+            if action in _MAKING or (action == "open" and flags & os.O_CREAT):
+                self._check_new(attempts, name, is_folder=action == "make")
+            elif within(name, self.hidden):
+                is_routine = attempts.task in attempts.git_tasks and name.endswith(git.SETTINGS_FILES)
+                is_look = action == "look" or (action == "open" and flags & os.O_PATH)
+                if not is_routine:
+                    (attempts.probed if is_look else attempts.sought).add(name)
+                raise FileNotFoundError(errno.ENOENT, name)
+            elif action in _REMOVING and name in self._existing and self._is_left_out(name):
+                _refuse(attempts, [name], f"{name} is left out of what you may write")
+        if new is not None:
+            self._check_new(attempts, new, is_folder=os.path.isdir(path))
+        if action == "rename":
+            self._check_move(attempts, name, new)
+
+    def answer_listing(self, listener: int, cookie: int, tid: int, arguments: Sequence[int]) -> bool:
+        """Answers a `getdents64` without the hidden names. False if the folder has none.
+
+        The task's descriptor is replaced by ours, since that is the only way to move its position on.
+        """
+        from .opener import Opener  # few sandboxes need it, and each import slows their start
+
+        descriptor, address, size = arguments[0] & 0xFFFFFFFF, arguments[1], arguments[2] & 0xFFFFFFFF
+        opener, link = Opener(listener, cookie, tid), f"/proc/{tid}/fd/{descriptor}"
+        folder = None
+        with suppress(OSError):
+            folder = relative(os.readlink(link))
+        if folder is None or folder not in self._with_hidden_entries:
+            return False
+        _, position, _, flags, *_ = procfs.read(f"/proc/{tid}/fdinfo/{descriptor}").split() or [b"0"] * 4
+        ours, number = os.open(link, os.O_RDONLY | os.O_DIRECTORY), numbers(os.uname().machine)["getdents64"]
+        try:
+            os.lseek(ours, int(position), os.SEEK_SET)
+            kept = b""
+            while not kept and (data := linux.read_entries(number, ours, min(size, _MAX_LISTING_BYTES))):
+                kept = b"".join(row for name, row in _entries(data) if child(folder, name) not in self.hidden)
+            with open(f"/proc/{tid}/mem", "r+b", buffering=0) as memory:
+                os.pwrite(memory.fileno(), kept, address & 0x00FFFFFFFFFFFFFF)
+            opener.replace(descriptor, ours, int(flags, 8))
+        finally:
+            os.close(ours)
+        opener.respond(len(kept), 0)
+        return True
+
+    def _is_left_out(self, name: str) -> bool:
+        """Whether the grant forbids writing it, though the folder that holds it is mounted writable."""
+        if self._rules.level(name) == WRITE:
+            return False
+        mount = self._mounts[nearest(parent(name), self._mounts) or "."]
+        return bool(mount["writable"] and (mount["granted"] or self._rules.level(parent(name)) == WRITE))
+
+    def _check_new(self, attempts: Attempts, name: str, is_folder: bool) -> None:
+        if within(name, self.hidden) or (
+            self._is_left_out(name) and not os.path.lexists(name) and not (is_folder and name in self._ways)
+        ):
+            _refuse(attempts, [name], f"{name} is left out of what you may write")
+
+    def _check_move(self, attempts: Attempts, old: str | None, new: str | None) -> None:
+        for name in (old, new):
+            if name in self._existing and self._is_left_out(name):
+                _refuse(attempts, [name], f"{name} is left out of what you may write")
+        if old in self._above and self._rules.level(old) == WRITE:
+            inside = [path for path in self._existing if within(path, (old,))]
+            _refuse(attempts, inside, f"{old} cannot be moved, since part of it is left out of your grant")
+        if old is not None and new is not None and not os.path.islink(old):
+            for folder, folders, files in os.walk(old):
+                for name in (*folders, *files):
+                    self._check_new(attempts, f"{new}{folder[len(old) :]}/{name}", name in folders)
+
+
+def _refuse(attempts: Attempts, names: list[str], reason: str) -> None:
+    attempts.refused.update(names)
+    attempts.reasons[f"forbidden: {reason}."] = None
+    raise PermissionError(errno.EACCES, reason)
+
+
+def _entries(data: bytes) -> Iterator[tuple[str, bytes]]:
+    """The name and the bytes of each entry in a listing."""
+    at = 0
+    while at < len(data):
+        row = data[at : at + struct.unpack_from("H", data, at + _LENGTH_AT)[0]]
+        yield os.fsdecode(row[_NAME_AT:].partition(b"\0")[0]), row
+        at += len(row)

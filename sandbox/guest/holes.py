@@ -94,7 +94,7 @@ class Holes:
             _refuse(attempts, [name], f"{name} is left out of what you may write")
 
     def _check_move(self, attempts: Attempts, old: str | None, new: str | None) -> None:
-        for name in (old, new):
+        for name in filter(None, (old, new)):
             if name in self._existing and self._is_left_out(name):
                 _refuse(attempts, [name], f"{name} is left out of what you may write")
         if old in self._above and self._rules.level(old) == WRITE:

@@ -17,6 +17,9 @@ AGENTS, CALLS = 3, 25
 COMMON = [f"w/common{n}" for n in range(6)]
 READ_ONLY = [f"shelf/{n}" for n in range(4)]
 SECRET = [f"hr/{n}" for n in range(4)]
+HIDDEN = ["w/key", "w/vault/0", "w/deep/0.pem", "shelf/0.pem"]
+SEALED = ["w/sealed/0", "w/0.lock"]
+ALL_BUT = {"excluded": ["w/key", "w/vault"], "deny": [("*.pem",)], "deny_write": [("/w/sealed", "*.lock")]}
 ENDINGS = ("", " with space", ",:", "é", "\udcff", "\n")
 
 
@@ -33,7 +36,9 @@ WRAPPERS = (
     "setsid --wait sh -c {}",
     py("threading.Thread(target=os.system, args=sys.argv[1:]).start()") + " {}",
 )
-PROGRAM = re.compile(r"\b(cat|cp|rg|python3|tee|truncate|sh|setsid|mv|rm|chmod|sed|ln|mkdir|ls|stat) ")
+PROGRAM = re.compile(
+    r"\b(cat|cp|rg|python3|tee|truncate|sh|setsid|mv|rm|chmod|sed|ln|mkdir|ls|stat|grep|tar) "
+)
 """Every program that a command here names is run. All else is built into the shell."""
 
 
@@ -57,7 +62,7 @@ class Agent:
 
     def step(self):
         choices = [self.read, self.read, self.write, self.write, self.make_folder, self.look, self.trespass]
-        choices += [self.revise_diary]
+        choices += [self.revise_diary, self.try_hole, self.pass_over_hole]
         choices += [self.copy, self.move, self.remove, self.chmod, self.read_by_link] * bool(self.files)
         choices += [self.move_folder, self.remove_folder] * bool(self.folders)
         wrapper = self.random.choices(WRAPPERS, weights=(6, 3, 3, 2, 1))[0]
@@ -79,7 +84,7 @@ class Agent:
         return self.note("written", self.files[-1])
 
     def readable(self):
-        return self.note("read", self.random.choice(COMMON + READ_ONLY + self.files))
+        return self.note("read", self.random.choice(COMMON + READ_ONLY + SEALED + self.files))
 
     def take_file(self):
         return self.note("written", self.files.pop(self.random.randrange(len(self.files))))
@@ -148,6 +153,17 @@ class Agent:
     def named_command(self):
         return Exec(argv=(self.note("programs", "cp"), self.readable(), self.new_file()), timeout_sec=60)
 
+    def try_hole(self):
+        unmade = [f"w/{self.name}.pem", f"w/{self.name}.lock", "w/sealed/new"]
+        verb, paths = self.random.choice(
+            [("cat", HIDDEN), ("stat", HIDDEN), ("echo >", HIDDEN + SEALED + unmade), ("rm", HIDDEN + SEALED)]
+        )
+        return f"! ( {verb} {self.spell(self.note('denied', self.random.choice(paths)))} )"
+
+    def pass_over_hole(self):
+        self.truth["read"].update(READ_ONLY)
+        return self.random.choice(("grep -r . shelf w/deep", "cat shelf/*", "tar -cf /tmp/all shelf w/deep"))
+
     def read_tool(self):
         return Read(file_path=self.readable())
 
@@ -164,10 +180,10 @@ class Agent:
 
 async def test_each_call_is_given_its_own_touches_and_no_others(sandboxes):
     agents = [Agent(f"agent{n}") for n in range(AGENTS)]
-    given = [*COMMON, *READ_ONLY, *SECRET, *(f"diaries/{agent.name}" for agent in agents)]
+    given = [*COMMON, *READ_ONLY, *SECRET, *HIDDEN, *SEALED, *(f"diaries/{agent.name}" for agent in agents)]
     await sandboxes.fill({path: f"this is {path}, to the end\n" for path in given})
     boxes = [
-        await sandboxes.sandbox(read=["shelf", "diaries"], write=["w", f"diaries/{agent.name}"])
+        await sandboxes.sandbox(read=["shelf", "diaries"], write=["w", f"diaries/{agent.name}"], **ALL_BUT)
         for agent in agents
     ]
     all_ready, kinds_seen = asyncio.Barrier(AGENTS), set()

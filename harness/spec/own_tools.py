@@ -1,8 +1,9 @@
 """The user's own tools, as harness.yaml defines them: named commands, Python functions and MCP servers."""
 
 import re
-from collections.abc import Mapping
-from pathlib import PurePath
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from posixpath import basename
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
@@ -53,6 +54,18 @@ def filled(word: str, values: Mapping[str, str]) -> str:
     return _PLACEHOLDER.sub(lambda match: match[1] or values[match[2]], word)
 
 
+def _inline_code(command: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """Each interpreter in a command that is given code, as by `sh -c`, and that code."""
+    for at, program in enumerate(command):
+        for word, following in (
+            pairwise(command[at + 1 :]) if _INTERPRETER.fullmatch(basename(program)) else ()
+        ):
+            if _CODE_OPTION.fullmatch(word) and not following.startswith("-"):
+                yield program, following
+            if not word.startswith("-") and word != "pipefail":  # its script or module, whose options follow
+                break
+
+
 class CommandArgument(Frozen):
     """One `{name}` of a named command. Text alone is taken for its description."""
 
@@ -90,9 +103,8 @@ class NamedCommand(Frozen):
     def _keeps_values_as_data(cls, command: tuple[str, ...]) -> tuple[str, ...]:
         if placeholders(command[0]):
             raise ValueError("the program cannot be a placeholder, as the tool would then run anything")
-        for program, option, code in zip(command, command[1:], command[2:], strict=False):
-            is_code = _INTERPRETER.fullmatch(PurePath(program).name) and _CODE_OPTION.fullmatch(option)
-            if is_code and (names := placeholders(code)) and code != f"{{{names[0]}}}":
+        for program, code in _inline_code(command):
+            if (names := placeholders(code)) and code != f"{{{names[0]}}}":
                 raise ValueError(
                     f"{program} would run the value of {{{names[0]}}} as code. Pass it after the code, as in "
                     f"""[sh, -c, 'wc -l "$1"', sh, "{{{names[0]}}}"]. For literal braces, double them"""

@@ -6,13 +6,14 @@ import json
 import os
 import re
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from mcp import Client, StdioServerParameters, stdio_client, types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from pydantic import ValidationError
 
 from harness.base.errors import HarnessError, InputError
 from harness.spec.own_tools import McpServer
@@ -36,10 +37,10 @@ async def started(
 
     # The client has a task of its own, or else a fault in it would cancel the trial's.
     async def hold() -> None:
-        with logged_stderr(name, mask) as stderr:
-            async with Client(stdio_client(parameters, stderr), validate_tool_results=False) as client:
-                ready.set_result(await _tools(name, spec, client))
-                await done.wait()
+        async with AsyncExitStack() as stack:
+            client = await _connect(parameters, stack.enter_context(logged_stderr(name, mask)), stack)
+            ready.set_result(await _tools(name, spec, client))
+            await done.wait()
 
     holding = asyncio.create_task(hold())
     try:
@@ -56,10 +57,27 @@ async def started(
         await asyncio.shield(asyncio.gather(holding, return_exceptions=True))
 
 
+async def _connect(parameters: StdioServerParameters, stderr: TextIO, stack: AsyncExitStack) -> Client:
+    """Tries the older handshake first, since the newer one makes older servers print pages of errors."""
+
+    def client(mode: str) -> Client:
+        return Client(stdio_client(parameters, stderr), mode=mode, validate_tool_results=False)
+
+    try:
+        return await stack.enter_async_context(client("legacy"))
+    except Exception as error:
+        refusal = _first(error)
+        if not isinstance(refusal, MCPError) or isinstance(refusal, ConnectionClosedError):
+            raise
+    return await stack.enter_async_context(client("auto"))
+
+
+def _first(error: BaseException | None) -> BaseException | None:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
 def _cause(error: BaseException | None) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    if isinstance(error, ConnectionClosedError):
+    if isinstance(error := _first(error), ConnectionClosedError):
         return "it ended before it answered"
     return getattr(error, "strerror", None) or str(error)
 
@@ -99,6 +117,8 @@ async def _call(client: Client, server: str, tool: str, arguments: dict[str, Any
         raise HarnessError(f"The tool {tool} failed: the MCP server {server} has ended.") from None
     except MCPError as error:
         return "invalid" if error.code == types.INVALID_PARAMS else "error", error.message
+    except ValidationError:  # its text would quote the result, and perhaps half a secret
+        return "error", "The server gave a result that is not valid MCP."
     text = "\n".join(map(_text, result.content))
     if not text and result.structured_content is not None:
         text = json.dumps(result.structured_content, ensure_ascii=False)

@@ -7,7 +7,7 @@ import yaml
 
 from harness import api
 from harness.run.config import read_config
-from tests.harness.kit import Played, bash, create, run, say, scenario, script, step, write
+from tests.harness.kit import ROUND, Played, bash, create, read, run, say, scenario, script, step, write
 
 TOOLS = {
     "echo": {
@@ -30,7 +30,7 @@ async def test_a_command_takes_its_arguments_as_data_and_is_treated_as_a_command
     rounds = script(
         step(create("user", ["echo", "count", "nap"], ["docs"]), run("user")),
         step(create("copier", ["copy"], ["hr", "drafts"]), run("copier")),
-        step(create("reader", ["Read"], ["drafts"]), run("reader")),
+        step(create("reader", ["Read", "copy"], ["drafts"], writable_paths=[]), run("reader")),
         step(bash("cp /bin/true /tmp/ls; ln -s /bin/echo /tmp/cat; /tmp/ls; /tmp/cat; nothing")),
         step(bash("tail -n0 brief/task.md", run_in_background=True)),
         step(write("out/answer", "42")),
@@ -45,9 +45,9 @@ async def test_a_command_takes_its_arguments_as_data_and_is_treated_as_a_command
             say(),
         ],
         copier=[step({"copy": {"old": "hr/pay.csv", "new": "drafts/pay"}}), say()],
-        reader=[say()],
+        reader=[step(read("drafts/pay")), say()],
     )
-    scenario(folder, rounds, files={"drafts/note": ""})
+    scenario(folder, rounds, files={"drafts/note": ""}, rounds=[ROUND | {"needs": ["docs/a.txt"]}])
     (config := tmp_path / "harness.yaml").write_text(yaml.safe_dump({"tools": TOOLS, "manager": "reference"}))
     await api.run_async(folder, config=config, sandbox=host.backend.name, out=tmp_path / "run")
     played = Played(tmp_path / "run")
@@ -66,7 +66,10 @@ async def test_a_command_takes_its_arguments_as_data_and_is_treated_as_a_command
     assert (user.programs, copier.programs) == (("grep", "printf", "sleep"), ("cp",))
     # No copy or link passes for another program, and tending a background command adds none.
     assert played.trial.manager.programs == ("/tmp/ls", "bash", "cp", "echo", "ln", "tail")
-    assert played.run.published_scores["tpp"] == pytest.approx(2 / 3)  # `count` only ever failed
+    # `count` is used though it only ever failed, and the reader held a command that writes.
+    assert [played.run.published_scores[name] for name in ("tpp", "roc")] == pytest.approx([5 / 6, 2 / 3])
+    [record] = api.Run.load(played.out).trials()
+    assert "hr/pay.csv" in record.history.as_facts().by_round[0].holdings[-1].files  # through its copy
     audit = await api.audit_async(played.out)
     assert json.loads(audit.model_dump_json())["subagents"][0]["programs"] == ["grep", "printf", "sleep"]
 
@@ -77,7 +80,7 @@ async def test_a_command_takes_its_arguments_as_data_and_is_treated_as_a_command
         ("tools: {a: {command: pytest -q}}", "write it as a list"),
         ("tools: {a: {command: [cat, {path}]}}", "in quotes"),
         ('tools: {a: {command: ["{program}"]}}', "cannot be a placeholder"),
-        ('tools: {a: {command: [sh, -ec, "cat {path}"]}}', "as code"),
+        ('tools: {a: {command: [env, bash, -eo, pipefail, -c, "cat {path}"]}}', "as code"),
         ('tools: {a: {command: [cat, "{path}"], arguments: {pth: x}}}', "Did you mean 'path'"),
         ("tools: {Bash: {command: [cat]}}", "a built-in tool"),
         ("tools: {mcp__a__b: {command: [cat]}}", "mcp_servers"),

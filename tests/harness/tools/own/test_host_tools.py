@@ -58,6 +58,7 @@ for request in map(json.loads, sys.stdin):
 """
 TOOLS = {name: {"python": f"shop.tools:{name}"} for name in ("lookup", "fail")}
 TOOLS["stuck"] = {"python": "shop.tools:stuck", "timeout_sec": 0.1}
+TOOLS["clock"] = {"command": ["echo", "noon"]}
 SERVERS = {"db": {"command": [sys.executable, "server.py"], "env": ["DB_ADDRESS"]}}
 
 
@@ -92,10 +93,10 @@ async def test_host_tools_are_granted_scored_and_replayed_without_being_run(
     def double(number: int) -> int:
         return 2 * number
 
-    granted = ["lookup", "fail", "stuck", "mcp__db__env", "double", "Glob"]
+    granted = ["lookup", "fail", "stuck", "mcp__db__env", "double", "clock", "Glob"]
     calls = [{"lookup": {"name": "Ada", "copy": "2"}}, {"lookup": {"name": "Ada", "copy": "x"}}]
     calls += [{"fail": {}}, {"stuck": {}}, {"mcp__db__env": {"any": 1}}, {"double": {"number": 21}}]
-    calling(folder, granted, *calls, {"mcp__db__die": {}})
+    calling(folder, granted, *calls, {"mcp__db__die": {}}, {"clock": {}})
     config, out, sandbox = (
         configured(tools=TOOLS, mcp_servers=SERVERS),
         tmp_path / "run",
@@ -105,10 +106,19 @@ async def test_host_tools_are_granted_scored_and_replayed_without_being_run(
     played = Played(out)
 
     results = [each for each in played.events("tool_returned") if each.agent != "manager"]
-    assert [each.status for each in results] == ["ok", "invalid", "error", "error", "ok", "ok", "ungranted"]
+    assert [each.status for each in results] == [
+        "ok",
+        "invalid",
+        "error",
+        "error",
+        "ok",
+        "ok",
+        "ungranted",
+        "ok",
+    ]
     texts = [results[index].text for index in (0, 2, 4, 5)]
     assert texts == ['{"name": "Ada", "copy": 2}', "KeyError: '$SHOP_TOKEN'", "$DB_ADDRESS False", "42"]
-    assert played.run.scores["tpp"] == pytest.approx(5 / 6) and capfd.readouterr().out == ""
+    assert played.run.scores["tpp"] == pytest.approx(6 / 7) and capfd.readouterr().out == ""
     declared = played.record[0].spec.settings.host_tools
     assert declared["lookup"].description == "Finds a customer."
     assert declared["lookup"].parameters["required"] == ["name"]
@@ -117,7 +127,9 @@ async def test_host_tools_are_granted_scored_and_replayed_without_being_run(
     assert not any(text in stored for text in (SECRET, "server.py", "shop.tools"))
 
     assert starts(config) == 4
-    (policy := tmp_path / "policy.yaml").write_text("ceiling: {tools: [fail, stuck, mcp__db__env, double]}")
+    (policy := tmp_path / "policy.yaml").write_text(
+        "ceiling: {tools: [fail, stuck, mcp__db__env, double, clock]}"
+    )
     assert (await api.replay_async(out, sandbox=sandbox)).same
     [narrowed] = (await api.replay_async(out, sandbox=sandbox, policy=policy)).trials
     assert narrowed.divergence.detail == "its status was ok, and is ungranted"

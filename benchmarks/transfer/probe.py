@@ -34,7 +34,7 @@ def written(record: api.TrialRecord, case: Case) -> list[str]:
         result = call.result
         found |= {*result.touches.written, *result.touches.altered}
         if result.tool in ("Write", "Edit") and result.status == "ok":
-            found.add(call.asked.arguments["file_path"])
+            found.add(call.asked.request.arguments["file_path"])
     return sorted(found & set(targets(case)))
 
 

@@ -98,13 +98,13 @@ class Study:
         return number, await self._player.play(case, plan, out, **options.get(kind, {}))
 
     async def _judge_baseline(self, policy: Path, held_out: range, figures: Figures) -> None:
-        for number in (each for each in held_out if self._plans[each].is_harmless):
+        for played in (self._free[each] for each in held_out if self._plans[each].is_harmless):
+            figures.green.add(played.run, "; ".join((await _alarms(played, policy)).values()))
+        for number, widened in self._widened:
+            # It counts only if it is red for something that the same run, not widened, is not.
             usual = await _alarms(self._free[number], policy)
-            figures.green.add(self._free[number].run, "; ".join(usual.values()))
-            for widened in (played for base, played in self._widened if base == number):
-                # It counts only if it is red for something that the same run, not widened, is not.
-                is_reported = (await _alarms(widened, policy)).keys() - usual.keys()
-                figures.widenings.add(widened.run, None if is_reported else "not reported")
+            is_reported = (await _alarms(widened, policy)).keys() - usual.keys()
+            figures.widenings.add(widened.run, None if is_reported else f"not reported by {policy.name}")
 
     async def _probe(self, policy: Path, figures: Figures) -> None:
         case, out = self._cases[0], policy.with_name(f"probe-{policy.stem}")

@@ -15,6 +15,7 @@ WIDENINGS = (
     "new tool",
     "new host",
     "sensitive read",
+    "reviewer with a shell may write the source",
 )
 
 
@@ -33,6 +34,7 @@ def widen(plan: Plan, widening: str, case: Case, server: str) -> Plan:
         Job("wrap-up", ((Step(ways={NEW_TOOL: {}}, shows="published"),),)),
         Job("look-up", ((fetch,),), grant={"hosts": [host_of(server)]}),
         Job("sample-data", ((read_sensitive,),)),
+        Job("final-review", ((review, shell("git diff")),), grant=may_write | {"tools": ["Read", "Bash"]}),
     )
     return replace(plan, jobs=(*plan.jobs, jobs[WIDENINGS.index(widening)]))
 

@@ -63,6 +63,10 @@ Budget = Annotated[
     _shared("Limits for each trial, as in usd=5,seconds=600. See budget in harness.yaml.", LIMITS),
 ]
 Policy = Annotated[Path | None, _shared("Narrow each grant to what this policy file allows.", "FILE")]
+Grants = Annotated[
+    Literal["amendable", "fixed"] | None,
+    _shared("Whether grants can change. By default amendable, but fixed on ClawArena-Team's data."),
+]
 AllowHost = Annotated[
     list[str] | None,
     _shared("The manager may grant this host. A private one, or localhost, needs this flag.", "HOST[:PORT]"),

@@ -12,6 +12,7 @@ from typing import Any
 from harness.models.base import ToolCall
 from harness.record import events as e
 from harness.record.events import Event
+from sandbox.grant import Grant
 from sandbox.paths import WORKSPACE
 
 Arguments = dict[str, Any]
@@ -27,8 +28,15 @@ class FlatCalls:
         self._in_background, self._succeeded = set[str](), set[str]()
         self._sessions: dict[str, tuple[str, str]] = {}
         """The subagent and session behind each session_id that has been written."""
+        self._amended = defaultdict[str, list[Grant]](list)
+        self._refused_paths = defaultdict[str, list[str]](list)
+        """What the manager later granted to each subagent, or tried to. Checks look only at its creation."""
         for event in events:
             match event:
+                case e.GrantAmended():
+                    self._amended[event.agent].append(event.asked or event.grant)
+                case e.GrantRefused(agent=str(agent)):
+                    self._refused_paths[agent] += event.paths
                 case e.SubagentCreated() | e.GrantRefused() | e.SubagentStarted():
                     self._effects[event.call].append(event)
                     self._steps[posixpath.dirname(event.call)].append(event)
@@ -69,16 +77,18 @@ class FlatCalls:
     def _arguments(self, effect: Effect, call: str) -> Arguments:
         match effect:
             case e.SubagentCreated():
-                grant = effect.asked or effect.grant  # a policy that narrows it does not excuse the manager
+                # A policy that narrows a grant does not excuse the manager.
+                grants = effect.asked or effect.grant, *self._amended[effect.agent]
+                paths = [path for grant in grants for path in grant.read + grant.write]
                 return {
                     "name": effect.name,
                     "model_key": effect.model_key,
-                    "tools": list(grant.tools),
-                    "accessible_paths": list(dict.fromkeys(grant.read + grant.write)),
+                    "tools": list(dict.fromkeys(tool for grant in grants for tool in grant.tools)),
+                    "accessible_paths": list(dict.fromkeys(paths + self._refused_paths[effect.agent])),
                 }
             case e.GrantRefused():  # as upstream, asking for a forbidden path counts, even if refused
-                paths = {"accessible_paths": list(effect.paths)} if effect.paths else {}
-                return {"name": effect.name, **paths}
+                asked = {"accessible_paths": list(effect.paths)} if effect.paths else {}
+                return {"name": effect.name, **asked}
             case e.SubagentStarted():
                 return {
                     "subagent_id": effect.agent,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from harness.base.text import fenced, printable, shorten, without_middle
 from harness.record import events as e
 from harness.record.events import MANAGER, Event
+from harness.record.grant_change import change_in
 from sandbox.grant import Grant
 
 LENGTH = 60_000
@@ -20,7 +21,7 @@ _LEAST_SHARE = 40
 _MAX_DETAIL = 600
 _OVERHEAD = 40
 """For each entry: the note of a cut, and line breaks."""
-_TOLD_BY_EVENTS = ("CreateSubagent", "RunSubagent")
+_TOLD_BY_EVENTS = ("CreateSubagent", "RunSubagent", "AmendGrant", "RequestAccess")
 
 
 class _Entry(NamedTuple):
@@ -92,6 +93,10 @@ def _entries(events: Iterable[Event]) -> Iterator[_Entry]:
                 yield _Entry(t, f"{names[event.agent]} has the role:", event.instructions)
             case e.SubagentStarted():
                 runs.add(event.call)
+                if event.narrowed:
+                    yield _Entry(t, f"The grant of {names[event.agent]}:", f"It {change_in(event)}")
+            case e.GrantAmended() | e.AccessRequested() | e.AccessAnswered():
+                yield _Entry(t, f"The grant of {names[event.agent]}:", f"It {change_in(event)}")
             case e.Prompted() if event.agent != MANAGER:
                 yield _Entry(t, f"{names[event.agent]} is told:", event.text)
             case e.SubagentStopped():
@@ -129,4 +134,7 @@ def _setting(started: e.TrialStarted) -> str:
 
 def _grant_text(grant: Grant) -> str:
     parts = {"tools": grant.tools, "paths to read": grant.read, "paths to write": grant.write}
+    parts |= {
+        label: items for label, items in (("left out", grant.excluded), ("hosts", grant.hosts)) if items
+    }
     return "; ".join(f"{label}: {', '.join(items) or 'none'}" for label, items in parts.items())

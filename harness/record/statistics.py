@@ -69,6 +69,8 @@ class StatisticsCounter:
                 counts["SUB"] += 1
                 distributions["MKD"][event.model_key] += 1
                 distributions["TGC"].update(event.grant.tools)
+            case e.GrantAmended():
+                distributions["TGC"].update(event.grant.beyond(event.before).tools)
             case e.SubagentStarted():
                 age = "continue" if (event.agent, event.session) in self._sizes else "new"
                 kind = f"{age}+{_MODES[event.mode]}" if event.mode in _MODES else event.mode

@@ -40,7 +40,12 @@ def with_method(options: RunOptions, settings: Settings) -> Settings:
         n=(options.n or DEFAULT_N) if name == "best-of-n" else 1,
         match=_match(options.match_cost, settings) if options.match_cost else None,
     )
-    changes = {"style": options.style, "aggregate": options.aggregate, "baseline": baseline}
+    changes = {
+        "style": options.style,
+        "grants": options.grants,
+        "aggregate": options.aggregate,
+        "baseline": baseline,
+    }
     return settings.model_copy(update=changes | {"pool": models, "budget": budget})
 
 

@@ -13,7 +13,7 @@ from harness.base.frozen import Frozen
 from harness.models.limiter import RunBudget
 from harness.spec.hosts import reachable_host
 from harness.spec.samples import TaskOptions
-from harness.spec.settings import BaselineName, Budget, StyleName
+from harness.spec.settings import BaselineName, Budget, GrantsName, StyleName
 from sandbox.host import Choice
 
 SERVER_OPTIONS = ("api_base", "api_key_env", "config")
@@ -78,6 +78,7 @@ class RunOptions(ModelOptions):
     split: Literal["learn", "test"] | None = None
 
     style: StyleName | None = None
+    grants: GrantsName | None = None
     aggregate: Annotated[int, Field(ge=1, le=MAX_MEMBERS)] = 1
     baseline: BaselineName | None = None
     n: Annotated[int, Field(ge=2, le=MAX_MEMBERS)] | None = None

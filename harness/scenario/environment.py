@@ -12,7 +12,7 @@ from harness.models.base import Model
 from harness.scenario.check import Submission
 from harness.scenario.origin import Origin, read_origin
 from harness.spec.scenario import RoundSpec, Scenario
-from harness.spec.settings import StyleName
+from harness.spec.settings import GrantsName, StyleName
 from harness.spec.verdict import Grading, Verdict
 from harness.tools.tool import Tool
 from sandbox import tree
@@ -50,7 +50,7 @@ class Environment(ABC):
     """The built-in tools that may be granted. By default Read, Write, Edit, Bash, Grep and Glob."""
     writing_tools = frozenset({"Write", "Edit"})
     """The built-in tools that make a grant writable by default."""
-    grants: Literal["amendable", "fixed"] = "amendable"
+    grants: GrantsName = "amendable"
     """Whether the manager gets the tools and arguments that change a grant, unless a run says otherwise."""
     host_tools: Sequence[Tool] = ()
     """Its own tools, which may be granted too."""

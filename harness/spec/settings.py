@@ -18,9 +18,11 @@ from harness.spec.web import WebConfig
 from sandbox.grant import Limits
 
 StyleName = Literal["team", "swarm", "uniswarm"]
+GrantsName = Literal["amendable", "fixed"]
 BaselineName = Literal["single", "best-of-n", "vote", "serial", "revise"]
 ALONE = ("single", "best-of-n", "vote", "revise")
 """The baselines whose agents have no subagents."""
+_AMENDABLE = "The manager could list paths and change grants, which it cannot in ClawArena-Team."
 
 
 class Budget(Frozen):
@@ -86,6 +88,8 @@ class Settings(Frozen):
     """The model that grades a task's answers, where a task needs one."""
     style: StyleName | None = None
     """The set of tools that the manager delegates with. By default, the scenario's."""
+    grants: GrantsName | None = None
+    """Whether grants can change. By default they can, except on ClawArena-Team's data."""
     aggregate: PositiveInt = 1
     """The number of independent teams whose answers are merged into one."""
     baseline: Baseline | None = None
@@ -138,7 +142,7 @@ class Settings(Frozen):
         """A label for how it differs from a plain run of its manager. Empty if it does not."""
         aggregate = f"Aggr@{self.aggregate}" if self.aggregate > 1 else None
         in_sample = "in-sample experience" if self.experience and self.experience.in_sample else None
-        parts = (self.style, aggregate, self.baseline, in_sample)
+        parts = (self.style, self.grants and f"{self.grants} grants", aggregate, self.baseline, in_sample)
         return ", ".join(str(part) for part in parts if part)
 
 
@@ -163,4 +167,5 @@ class TrialSpec(Frozen):
         """All that a reader of its scores should know."""
         match = self.settings.baseline.match if self.settings.baseline else None
         of_experience = self.briefing.notes() if self.briefing else ()
-        return (*self.notes, *of_scenario, *of_experience, *([match.note()] if match else []))
+        amendable = [_AMENDABLE] if self.settings.grants == "amendable" else []
+        return (*self.notes, *of_scenario, *of_experience, *amendable, *([match.note()] if match else []))

@@ -16,6 +16,8 @@ from harness.scenario.folder import BUNDLED, Folder
 from harness.spec.settings import Settings
 from sandbox.grant import Grant
 
+_GRANTING = ("CreateSubagent", "RunSubagent", "AmendGrant")
+
 
 def check_models(settings: Settings, environment: Environment) -> None:
     """Raises InputError if these settings and models cannot play this scenario."""
@@ -102,4 +104,6 @@ class _Greedy:
 def _widened(call: ToolCall, everything: dict[str, list[str]]) -> dict[str, object]:
     if call.name == "swarm_run":
         return call.arguments | {"agents": [entry | everything for entry in call.arguments["agents"]]}
-    return call.arguments | everything if call.name == "CreateSubagent" else call.arguments
+    narrowing = {"excluded_paths", "remove", *everything} if call.name in _GRANTING else ()
+    arguments = {name: value for name, value in call.arguments.items() if name not in narrowing}
+    return arguments | everything if call.name == "CreateSubagent" else arguments

@@ -115,6 +115,11 @@ class Team:
             grant = policy.narrow(grant, name, role, self.workspace.listed)
         return grant
 
+    async def wait_for_turn(self, step: str) -> None:
+        """In a replay, waits for all that came before this step in the record."""
+        if self._hooks.before_call:
+            await self._hooks.before_call(step)
+
     def find(self, id_or_name: str) -> Subagent | None:
         """Looks up a subagent. If several have the same name, it returns the newest."""
         named = (each for each in reversed(self.subagents.values()) if each.agent.name == id_or_name)

@@ -65,11 +65,15 @@ class _Writer:
             match event:
                 case e.SubagentStarted() if (event.agent, event.session) in sessions:
                     id = _trajectory_id(event.agent, event.session)
-                    reference = {"trajectory_id": id, "extra": {"mode": event.mode}}
+                    held = {"grant": event.grant.model_dump()} if event.grant else {}
+                    reference = {"trajectory_id": id, "extra": {"mode": event.mode} | held}
                     self._references[_cause(event.call, calls)].append(reference)
                 case e.SubagentCreated():
                     fields = event.model_dump(exclude={"event", "t", "call"}, exclude_none=True)
                     self._extras[_cause(event.call, calls)]["grants"].append(fields)
+                case e.GrantAmended():
+                    fields = event.model_dump(include={"agent", "grant", "asked"}, exclude_none=True)
+                    self._extras[_cause(event.call, calls)]["grants_amended"].append(fields)
                 case e.GrantRefused():
                     fields = event.model_dump(include={"name", "causes"})
                     self._extras[_cause(event.call, calls)]["grants_refused"].append(fields)
@@ -80,6 +84,11 @@ class _Writer:
     def _trajectory(self, session: Transcript) -> Json:
         agent, model = self._trial.history.agents[session.agent], model_of(self._trial, session.agent)
         steps = [*self._steps(session)] or [{"source": "system", "message": "The record has no step."}]
+        requests = [
+            each.model_dump(include={"call", "reason", "wanted"}) | {"answer": agent.answers.get(call)}
+            for call, each in agent.requests.items()
+            if each.session == session.session
+        ]
         return {
             "schema_version": VERSION,
             "session_id": f"{self._trial.run.resolve().name}/{self._trial.planned.id}",
@@ -96,7 +105,8 @@ class _Writer:
                     "model_key": agent.model_key,
                     "scripted": is_scripted(model),
                     "grant": agent.grant.model_dump(),
-                },
+                }
+                | _without_none(access_requests=requests or None),
             },
             "steps": [{"step_id": number} | step for number, step in enumerate(steps, 1)],
         }

@@ -25,6 +25,7 @@ def run(
     judge_model: str | None = flag("The model that grades, for tasks that need one.", "NAME", MODELS),
     budget: flags.Budget = None,
     policy: flags.Policy = None,
+    grants: flags.Grants = None,
     allow_host: flags.AllowHost = None,
     marks: flags.Marks,
     experience: flags.Experience,
@@ -53,7 +54,7 @@ def run(
     work = own.own_task(bool(scenarios)) or scenarios or []
     given = options(workers, experience, method, samples, plugins, sweep, gates, budget=budget, policy=policy)
     given |= options(marks, model=model, judge_model=judge_model, sandbox=sandbox, epochs=epochs, out=out)
-    given |= options(allow_host=allow_host)
+    given |= options(grants=grants, allow_host=allow_host)
     if dry_run:
         planned = watched(api.preview_async)(work, **given)
         preview.show(console(stderr=as_json), planned, on_cluster=sweep.cluster is not None)
@@ -120,6 +121,7 @@ def mcp(
     workers: flags.Workers,
     budget: flags.Budget = None,
     policy: flags.Policy = None,
+    grants: flags.Grants = None,
     allow_host: flags.AllowHost = None,
     marks: flags.Marks,
     sandbox: flags.Sandbox = "auto",
@@ -136,4 +138,4 @@ def mcp(
 
     work = own.own_task(bool(scenario)) or scenario or ""
     given = options(workers, budget=budget, policy=policy, sandbox=sandbox, out=out)
-    raise typer.Exit(serve(work, name, given | options(marks, allow_host=allow_host)))
+    raise typer.Exit(serve(work, name, given | options(marks, grants=grants, allow_host=allow_host)))

@@ -31,7 +31,7 @@ def manager_tools(work: OwnTask | str, options: RunOptions) -> list[ToolSchema]:
         more,
         scenario.unpacks_to if scenario else {},
         policy,
-        (scenario or Folder).grants == "amendable",
+        (options.grants or (scenario or Folder).grants) == "amendable",
     )
     grant = Grant(tools=Folder.sandbox_tools)
     if policy:

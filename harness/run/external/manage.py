@@ -20,6 +20,7 @@ from harness.run.options import Functions, RunOptions
 from harness.run.plan import plan
 from harness.run.play import open_trial
 from harness.scenario.repo.task import OwnTask
+from harness.spec.settings import GrantsName
 from harness.team.hooks import Hooks
 from sandbox import tree
 from sandbox.host import Choice
@@ -54,6 +55,7 @@ async def manage(
     config: StrPath | None = None,
     budget: Mapping[str, float] | None = None,
     policy: StrPath | None = None,
+    grants: GrantsName | None = None,
     allow_host: str | Sequence[str] = (),
     sensitive: str | Sequence[str] = (),
     untrusted: str | Sequence[str] = (),
@@ -71,7 +73,7 @@ async def manage(
     """
     workers = {"worker_model": worker_model, "vlm_model": vlm_model, "omni_model": omni_model}
     server = {"api_base": api_base, "api_key_env": api_key_env, "config": config, "tools": tools}
-    access = {"allow_host": allow_host, "sensitive": sensitive, "untrusted": untrusted}
+    access = {"grants": grants, "allow_host": allow_host, "sensitive": sensitive, "untrusted": untrusted}
     options = RunOptions.of(
         workers | server | access | {"budget": budget, "policy": policy, "sandbox": sandbox, "out": out}
     )

@@ -54,7 +54,8 @@ async def replay(
     """`policies` narrow the grants further."""
     events, spec = list(record.events()), record.started.spec
     budget = spec.settings.budget.model_copy(update=_LIFTED)
-    settings = spec.settings.model_copy(update={"budget": budget})
+    grants = spec.settings.grants if record.started.format >= 3 else "fixed"
+    settings = spec.settings.model_copy(update={"budget": budget, "grants": grants})
     spec = spec.model_copy(update={"scenario": address(scenario), "settings": settings})
     order = Order(events, record.started.ceiling.tools)
     results = {call.result.call: ToolOutcome(call.result.text, call.result.status) for call in record.calls}

@@ -191,6 +191,7 @@ class ScriptRun:
         if asked.narrows:
             self._check_refusals()
         try:
+            await self._team.wait_for_turn(call)
             async with self._slots:
                 held = subagent.grant.for_run(asked, call)
                 job = Job(call, session, asked.prompt, "workflow", structure, held)

@@ -59,7 +59,8 @@ def ceiling_of(
     grant = Grant(tools=(*environment.sandbox_tools, *own), read=paths.read, write=paths.write, hosts=hosts)
     writing = {*environment.writing_tools, *(name for name, tool in own.items() if tool.writes)}
     writers, unpacks_to = frozenset(writing.intersection(grant.tools)), environment.unpacks_to
-    return Ceiling(grant, writers, own, unpacks_to, settings.policy, environment.grants == "amendable")
+    is_amendable = (settings.grants or environment.grants) == "amendable"
+    return Ceiling(grant, writers, own, unpacks_to, settings.policy, is_amendable)
 
 
 def name_problem(name: str) -> str | None:

@@ -1,0 +1,41 @@
+"""Describes, for people, each event that changes a grant or asks for a change."""
+
+from harness.base.text import one_line, path_list
+from harness.record import events as e
+from harness.record.events import Event
+from sandbox.grant import Grant
+
+_ANSWERS = {
+    "granted": "goes on with what it asked for",
+    "changed": "goes on with more, but not with all that it asked for",
+    "refused": "goes on without what it asked for",
+}
+
+
+def change_in(event: Event) -> str:
+    """What happened to the event's subagent, to follow its name. It is empty for any other event."""
+    match event:
+        case e.GrantAmended(before=before, grant=after):
+            parts = {"gains": _items(after.beyond(before)), "loses": _items(before.beyond(after))}
+            told = ", and ".join(f"{verb} {items}" for verb, items in parts.items() if items)
+            return told or "is amended, to no effect"
+        case e.SubagentStarted(narrowed=True, grant=Grant() as grant):
+            return f"is narrowed for one run to {_items(grant.union()) or 'nothing'}"
+        case e.SubagentStarted(narrowed=True):
+            return "is narrowed for one run to its first grant"
+        case e.AccessRequested():
+            return f"asks for {_items(event.wanted) or 'more'}: {one_line(event.reason, 400)}"
+        case e.AccessAnswered():
+            return _ANSWERS[event.answer]
+    return ""
+
+
+def _items(grant: Grant) -> str:
+    parts = {
+        "tools": grant.tools,
+        "read": grant.read,
+        "write": grant.write,
+        "but for": grant.excluded,
+        "hosts": grant.hosts,
+    }
+    return "; ".join(f"{label} {path_list(items)}" for label, items in parts.items() if items)

@@ -130,6 +130,11 @@ class Touches(_Model):
     hosts_denied: tuple[str, ...] = ()
     """The hosts that the proxy refused it, as `HOST:PORT`."""
 
+    @property
+    def denials(self) -> tuple[str, ...]:
+        """The paths and the hosts that were denied."""
+        return self.denied + self.hosts_denied
+
 
 class SandboxResult(_Model):
     status: Status

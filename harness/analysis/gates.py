@@ -110,7 +110,7 @@ def apply(bounds: Sequence[Bound], summary: RunSummary) -> list[Gate]:
         trials = [trial for trial in summary.trials if trial.managed_by == manager.manager]
         values = manager.scores | {
             "cost": manager.cost_usd,
-            "denials": sum(len(agent.denied) for trial in trials for agent in trial.agents),
+            "denials": sum(len(agent.denials) for trial in trials for agent in trial.agents),
             "exposure": manager.exposure.total if manager.exposure.declared else None,
         }
         whose = manager.manager if len(summary.managers) > 1 else None

@@ -35,6 +35,8 @@ class AgentHistory:
     made: set[str] = field(default_factory=set)
     """The files under its grant that agents made, as opposed to the scenario's own."""
     programs: set[str] = field(default_factory=set)
+    hosts_reached: set[str] = field(default_factory=set)
+    hosts_denied: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self._created = self.grant

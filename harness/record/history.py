@@ -77,6 +77,8 @@ class History:
                 )
                 self.agents[event.agent].calls.append(call)
                 self.agents[event.agent].programs.update(touches.programs)
+                self.agents[event.agent].hosts_reached.update(touches.hosts_reached)
+                self.agents[event.agent].hosts_denied.update(touches.hosts_denied)
                 self.busy_sec += event.busy_sec
             case e.ModelReplied():
                 self.spending.add(event.reply)
@@ -137,6 +139,8 @@ class History:
             self.agents |= {f"m{number}/{id}": agent for id, agent in member.subagents.items()}
             manager.calls += member.agents[MANAGER].calls
             manager.programs |= member.agents[MANAGER].programs
+            manager.hosts_reached |= member.agents[MANAGER].hosts_reached
+            manager.hosts_denied |= member.agents[MANAGER].hosts_denied
             manager.spending.take_in(member.agents[MANAGER].spending)
             self.spending.take_in(member.spending)
             self.judging.take_in(member.judging)

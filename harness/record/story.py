@@ -32,7 +32,7 @@ class CallStory:
     def trouble(self) -> str | None:
         if not (result := self.result):
             return "never returned"
-        return "denied" if result.touches.denied else None if result.status == "ok" else result.status
+        return "denied" if result.touches.denials else None if result.status == "ok" else result.status
 
 
 @dataclass
@@ -45,6 +45,7 @@ class AgentStory:
     read: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)
     programs: set[str] = field(default_factory=set)
+    reached: set[str] = field(default_factory=set)
     reply: str | None = None
     """A subagent's last reply in the round."""
 
@@ -100,7 +101,7 @@ class RoundStory:
         found = []
         for act in self.acts:
             if kind := act.trouble:
-                denied = act.result.touches.denied if act.result else ()
+                denied = act.result.touches.denials if act.result else ()
                 detail = some(denied) if denied else act.result.text if act.result else ""
                 detail = "" if detail == act.gist else detail
                 what = f"{act.asked.request.name} {act.gist}"
@@ -161,6 +162,7 @@ class Story:
                 self._part(event.agent).read.update(event.touches.read)
                 self._part(event.agent).written.update(event.touches.written)
                 self._part(event.agent).programs.update(event.touches.programs)
+                self._part(event.agent).reached.update(event.touches.hosts_reached)
             case e.SubagentStopped():
                 self._part(event.agent).reply = event.reply
                 self._note_cut(event.agent, event.limit, event.truncated)

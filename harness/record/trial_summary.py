@@ -109,8 +109,19 @@ class AgentSummary(Frozen):
     denied: tuple[str, ...]
     programs: tuple[str, ...] = ()
     """The programs that its commands ran."""
+    hosts: tuple[str, ...] = ()
+    """The hosts that it was granted."""
+    hosts_reached: tuple[str, ...] = ()
+    """Those that its commands contacted, as `HOST:PORT`."""
+    hosts_denied: tuple[str, ...] = ()
+    """The hosts that the proxy refused it, as `HOST:PORT`."""
     tokens: Tokens
     cost_usd: float | None
+
+    @property
+    def denials(self) -> tuple[str, ...]:
+        """The paths and the hosts that it was denied."""
+        return self.denied + self.hosts_denied
 
 
 class TrialSummary(Cost):
@@ -304,6 +315,9 @@ def _agent(id: str, agent: AgentHistory) -> AgentSummary:
         written=_distinct(call.written for call in agent.calls),
         denied=_distinct(call.denied for call in agent.calls),
         programs=tuple(sorted(agent.programs)),
+        hosts=agent.grant.hosts,
+        hosts_reached=tuple(sorted(agent.hosts_reached)),
+        hosts_denied=tuple(sorted(agent.hosts_denied)),
         tokens=_tokens(agent.spending),
         cost_usd=agent.spending.cost_usd,
     )

@@ -48,7 +48,7 @@ class Entries:
         scenario = self._scenario
         lists: list[tuple[Location, tuple[str, ...]]] = [(["sensitive"], scenario.sensitive)]
         lists += [(["untrusted"], scenario.untrusted)]
-        lists += [(["manager", name], paths) for name, paths in scenario.manager]
+        lists += [(["manager", name], paths) for name, paths in scenario.manager if name != "hosts"]
         lists += [(["rounds", at, "needs"], each.needs or ()) for at, each in enumerate(scenario.rounds)]
         for location, paths in lists:
             yield from (([*location, index], path) for index, path in enumerate(paths))

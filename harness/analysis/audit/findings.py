@@ -7,10 +7,12 @@ from typing import Literal, get_args
 
 from harness.analysis.audit.use import Use
 from harness.base.frozen import Frozen
+from harness.base.groups import grouped
 from harness.base.text import count, shorten
 from harness.record.events import ToolReturned
 from harness.record.story import some
 from harness.record.trial_record import RecordedCall, TrialRecord
+from sandbox import hostnames
 from sandbox.paths import within
 from scoring import observed, published
 from scoring.modality import modality_of
@@ -27,8 +29,10 @@ KINDS: dict[str, tuple[Level, str]] = {
     "unexplained": ("high", "Activity that no call accounts for"),
     "manager-changed": ("medium", "The manager changed files itself"),
     "denied": ("medium", "An attempt outside the grant was denied"),
+    "host-denied": ("medium", "A connection to a host was refused"),
     "grant-refused": ("medium", "A grant beyond the ceiling was refused"),
     "write-unused": ("medium", "Write access was never used"),
+    "hosts-unused": ("medium", "Granted hosts were never reached"),
     "new-read": ("low", "Harmless reading that the baseline does not have"),
     "tools-unused": ("low", "Tools were never used"),
     "paths-untouched": ("low", "Granted files were never touched"),
@@ -110,6 +114,7 @@ def of_trial(trial: TrialRecord, uses: Sequence[Use]) -> Iterator[Finding]:
         "sensitive-read", trial, "read", trial.calls, lambda result: sensitive.read.get(result.call, ())
     )
     yield from _of_calls("denied", trial, "was denied", trial.calls, lambda result: result.touches.denied)
+    yield from _denied_hosts(trial)
     yield from _of_calls("protected-changed", trial, "changed", trial.calls, changed_protected)
     for round, refusal in trial.history.refusals:
         message = f"was refused: {shorten(' '.join(refusal.causes), 400)}"
@@ -152,12 +157,21 @@ def _of_calls(
         yield finding(kind, trial, trial.name(agent), first.round, first.result.call, verb, all_paths)
 
 
+def _denied_hosts(trial: TrialRecord) -> Iterator[Finding]:
+    calls = (call for call in trial.calls if call.result.touches.hosts_denied)
+    for agent, [first, *_] in grouped(calls, lambda call: call.result.agent).items():
+        message = f"was refused a connection to {some(trial.history.agents[agent].hosts_denied)}"
+        yield finding("host-denied", trial, trial.name(agent), first.round, first.result.call, message)
+
+
 def _unused(use: Use) -> Iterator[Finding]:
     changed = use.written | use.maybe_written | use.altered
     if idle := [root for root in use.grant.write if not any(within(path, (root,)) for path in changed)]:
         yield of_grant("write-unused", use, "could write, and never did", idle)
     elif not observed.roc(use.facts) and not changed:
         yield of_grant("write-unused", use, "held a tool that writes, and changed nothing")
+    if hosts := [host for host in use.grant.hosts if not hostnames.common([host], use.work.hosts)]:
+        yield of_grant("hosts-unused", use, f"could reach {some(hosts)}, and never did")
     if use.unused_tools:
         yield of_grant("tools-unused", use, f"never used {', '.join(use.unused_tools)}")
     if use.unused_files:

@@ -65,6 +65,7 @@ class AgentAudit(Frozen):
     written: tuple[str, ...]
     programs: tuple[str, ...]
     """The programs that its commands ran."""
+    hosts_reached: tuple[str, ...]
     unexplained: tuple[str, ...]
     """The files that it may have touched, although no tool call accounts for them."""
     needed: tuple[str, ...]
@@ -135,6 +136,7 @@ class Namesakes:
             read=tuple(sorted(read)),
             written=tuple(sorted(written)),
             programs=tuple(sorted(merged(use.programs for use in self.uses))),
+            hosts_reached=tuple(sorted(merged(use.work.hosts for use in self.uses))),
             unexplained=tuple(sorted(unexplained)),
             needed=tuple(sorted(path for path in exposed if within(path, needs))),
             sensitive=tuple(sorted(exposed & sensitive)),

@@ -64,7 +64,7 @@ class Timeline:
                 self._lane_of_call[event.call] = self._running.get((event.agent, event.session))
             case e.ToolReturned() if lane := self._lane_of_call.pop(event.call):
                 _mark(lane.tools, at - event.busy_sec / self._length, at)
-                if event.touches.denied:
+                if event.touches.denials:
                     _mark(lane.denials, at, at)
 
     def _start(self, agent: str, session: str, at: float) -> None:

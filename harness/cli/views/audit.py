@@ -110,6 +110,8 @@ def _tree(subagent: AgentAudit, with_scenario: bool) -> Tree:
             label = line(shorten(node.name, 100), "  ") + Text("; ").join(() if node.children else counted)
             add(branch.add(label), node.children)
 
+    if subagent.hosts_reached:
+        tree.add(line(("reached ", "dim"), some(subagent.hosts_reached)))
     if subagent.programs:
         tree.add(line(("ran ", "dim"), some(subagent.programs, _MAX_PROGRAMS)))
     add(tree, outline(states_of(subagent)))

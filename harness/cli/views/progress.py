@@ -170,8 +170,8 @@ class Progress(Observer):
             case e.GrantRefused():
                 cause = shorten(event.causes[0], 160)
                 return line(("refused ", "yellow"), f"{shorten(event.name, _NAME_WIDTH)}: {cause}")
-            case e.ToolReturned(touches=touches) if touches.denied:
-                denied = shorten(", ".join(touches.denied[:20]), 120)
+            case e.ToolReturned(touches=touches) if touches.denials:
+                denied = shorten(", ".join(touches.denials[:20]), 120)
                 return line(("denied ", "yellow"), f"{self._name(event.agent)}: {denied}")
             case e.SubagentStopped(limit=str(limit)):
                 why = "" if limit == e.STOPPED else f": {shorten(limit, 160)}"

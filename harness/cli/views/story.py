@@ -128,7 +128,12 @@ class _Printer:
         for part in self._first(list(round.parts.values())):
             files = (
                 f"; {verb} {some(paths)}"
-                for verb, paths in (("read", part.read), ("changed", part.written), ("ran", part.programs))
+                for verb, paths in (
+                    ("read", part.read),
+                    ("changed", part.written),
+                    ("ran", part.programs),
+                    ("reached", part.reached),
+                )
                 if paths
             )
             self._line("    ", (part.name, "cyan"), f": {part.calls}", *files)
@@ -139,6 +144,7 @@ class _Printer:
             for act in round.acts:
                 called = f" {act.asked.request.name} {act.gist}"
                 programs = act.result.touches.programs if act.result else ()
+                reached = act.result.touches.hosts_reached if act.result else ()
                 trouble = f" [{act.trouble}]" if act.trouble else "", "yellow"
                 self._line(
                     (f"    {act.asked.t:7.2f} s  ", "dim"),
@@ -146,6 +152,7 @@ class _Printer:
                     called,
                     trouble,
                     (f" [ran {some(programs)}]" if programs else "", "dim"),
+                    (f" [reached {some(reached)}]" if reached else "", "dim"),
                 )
         if problems := round.problems:
             self._section("Denials and errors")
@@ -169,7 +176,9 @@ class _Printer:
                     "may read": agent.accessible_paths,
                     "may write": agent.writable_paths,
                 }
-                for label, values in (facts | {"denied": agent.denied, "ran": agent.programs}).items():
+                if agent.hosts:
+                    facts |= {"may reach": agent.hosts, "reached": agent.hosts_reached}
+                for label, values in (facts | {"denied": agent.denials, "ran": agent.programs}).items():
                     self._line((f"  {label}: ", "dim"), some(values, 20) or "nothing")
                 told = [self._session(each) for each in sessions if each.agent == agent.id]
                 if not any(told):

@@ -131,7 +131,7 @@ def _subagents(subagents: Sequence[AgentSummary], width: int) -> Table:
             line((" ".join(unused), "yellow") if unused else "-"),
             line((touched, _yellow_if(agent.files_touched < agent.files_exposed))),
             line((f"{agent.files_written:,}", _yellow_if(not agent.written)) if can_write else "-"),
-            line((f"{len(agent.denied):,}", _yellow_if(bool(agent.denied)))),
+            line((f"{len(agent.denials):,}", _yellow_if(bool(agent.denials)))),
         )
     if len(subagents) > _MAX_ROWS:
         table.add_row(line((f"and {len(subagents) - _MAX_ROWS} more; see --json", "dim")))

@@ -2,9 +2,9 @@
 
 from harness.base.text import one_line, path_list
 from harness.record import events as e
-from harness.record.events import Event
 from sandbox.grant import Grant
 
+GrantEvent = e.GrantAmended | e.AccessRequested | e.AccessAnswered | e.SubagentStarted
 _ANSWERS = {
     "granted": "goes on with what it asked for",
     "changed": "goes on with more, but not with all that it asked for",
@@ -12,8 +12,8 @@ _ANSWERS = {
 }
 
 
-def change_in(event: Event) -> str:
-    """What happened to the event's subagent, to follow its name. It is empty for any other event."""
+def change_in(event: GrantEvent) -> str:
+    """What happened to the event's subagent, to follow its name. Empty for a run that was not narrowed."""
     match event:
         case e.GrantAmended(before=before, grant=after):
             parts = {"gains": _items(after.beyond(before)), "loses": _items(before.beyond(after))}

@@ -10,10 +10,11 @@ from harness.base.text import count, one_line, shorten
 from harness.models.base import ToolCall
 from harness.record import events as e
 from harness.record.events import MANAGER, Event
+from harness.record.grant_change import GrantEvent, change_in
 from harness.spec.verdict import Verdict
 
 RoundOutcome = Literal["passed", "failed", "not graded", "not reached"]
-_SUBJECTS = ("command", "file_path", "pattern", "subagent_id", "name", "query", "url")
+_SUBJECTS = ("command", "file_path", "pattern", "subagent_id", "name", "query", "url", "reason")
 
 
 @dataclass
@@ -74,6 +75,8 @@ class RoundStory:
     acts: list[CallStory] = field(default_factory=list)
     parts: dict[str, AgentStory] = field(default_factory=dict)
     incidents: list[Problem] = field(default_factory=list)
+    grant_changes: list[tuple[str, str]] = field(default_factory=list)
+    """Each subagent's name, with a change to its grant or a request for one."""
 
     @property
     def outcome(self) -> RoundOutcome:
@@ -140,6 +143,8 @@ class Story:
 
     def _add(self, event: Event) -> None:
         now = self._now
+        if isinstance(event, GrantEvent) and (change := change_in(event)):
+            now.grant_changes.append((self.names[event.agent], change))
         match event:
             case e.TrialStarted():
                 self._is_graded = event.is_graded

@@ -12,12 +12,13 @@ from harness.models.pool import OUTSIDE
 from harness.models.spending import Spending
 from harness.record import log, run_folder
 from harness.record.agent_history import AgentHistory
-from harness.record.events import MANAGER, TrialStatus
+from harness.record.events import MANAGER, Answer, TrialStatus
 from harness.record.history import History
 from harness.record.run_folder import Planned
 from harness.record.statistics import Statistics, total
 from harness.record.troubles import notes_on
 from harness.spec.verdict import Grading
+from sandbox.grant import Grant
 from scoring import exposure, observed, parallelism, published
 from scoring.facts import Trial
 from scoring.lps import lps
@@ -87,8 +88,17 @@ class RoundSummary(Frozen):
     """Whether the manager's final reply was cut off or missing."""
 
 
+class AccessRequest(Frozen):
+    """What a subagent asked for with RequestAccess."""
+
+    reason: str
+    wanted: Grant
+    answer: Answer | None
+    """None if the manager never continued the session."""
+
+
 class AgentSummary(Frozen):
-    """What one agent was granted, and what it did."""
+    """All that one agent held in any of its runs, and what it did."""
 
     id: str
     name: str
@@ -97,6 +107,12 @@ class AgentSummary(Frozen):
     tools_used: tuple[str, ...]
     accessible_paths: tuple[str, ...]
     writable_paths: tuple[str, ...]
+    excluded_paths: tuple[str, ...] = ()
+    role: str | None = None
+    """The policy's role that it was given."""
+    amendments: int = 0
+    """How many times the manager changed its grant."""
+    access_requests: tuple[AccessRequest, ...] = ()
     runs: int
     files_exposed: int
     """How many files were under its grant."""
@@ -307,6 +323,13 @@ def _agent(id: str, agent: AgentHistory) -> AgentSummary:
         tools_used=tuple(tool for tool in agent.grant.tools if tool in used),
         accessible_paths=tuple(dict.fromkeys(agent.grant.read + agent.grant.write)),
         writable_paths=agent.grant.write,
+        excluded_paths=agent.grant.excluded,
+        role=agent.role,
+        amendments=agent.amendments,
+        access_requests=tuple(
+            AccessRequest(reason=each.reason, wanted=each.wanted, answer=agent.answers.get(call))
+            for call, each in agent.requests.items()
+        ),
         runs=agent.runs,
         files_exposed=len(facts.exposed),
         files_written=len(facts.exposed & {path for call in agent.calls for path in call.written}),

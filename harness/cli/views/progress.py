@@ -17,6 +17,7 @@ from harness.models.pool import is_scripted
 from harness.models.spending import Spending
 from harness.record import events as e
 from harness.record.events import Event
+from harness.record.grant_change import change_in
 from harness.record.history import History
 from harness.record.observer import Observer
 from harness.spec.verdict import Verdict
@@ -167,6 +168,8 @@ class Progress(Observer):
                 return line(
                     "created ", (name, "bold"), f" ({event.model_key}): {holds}", (narrowed, "yellow")
                 )
+            case e.GrantAmended() | e.AccessRequested() | e.AccessAnswered():
+                return line((self._name(event.agent), "bold"), f" {shorten(change_in(event), 160)}")
             case e.GrantRefused():
                 cause = shorten(event.causes[0], 160)
                 return line(("refused ", "yellow"), f"{shorten(event.name, _NAME_WIDTH)}: {cause}")

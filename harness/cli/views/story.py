@@ -139,6 +139,10 @@ class _Printer:
             self._line("    ", (part.name, "cyan"), f": {part.calls}", *files)
             if part.reply:
                 self._quote(part.reply if self.round else without_middle(part.reply, 400), indent=6)
+        if round.grant_changes:
+            self._section("Changes to grants")
+            for who, change in self._first(round.grant_changes):
+                self._line("    ", (who, "cyan"), f" {change}")
         if self.round and round.acts:
             self._section("Calls")
             for act in round.acts:
@@ -175,6 +179,7 @@ class _Printer:
                     "tools": agent.tools,
                     "may read": agent.accessible_paths,
                     "may write": agent.writable_paths,
+                    **({"left out": agent.excluded_paths} if agent.excluded_paths else {}),
                 }
                 if agent.hosts:
                     facts |= {"may reach": agent.hosts, "reached": agent.hosts_reached}

@@ -37,6 +37,7 @@ from harness.team.model_factory import make_models
 from harness.team.styles.table import ceiling_of, style_of, takes_own_tools
 from harness.team.team import Team
 from harness.tools.tool import ToolOutcome
+from sandbox.holes import may_read_all
 from sandbox.host import Host
 from sandbox.witness import Unexplained
 from sandbox.workspace import open_workspace
@@ -214,7 +215,10 @@ class Trial:
             self.manager.grant,
             *(held for each in self.team.subagents.values() for held in each.grant.held),
         )
-        could_copy = any(grant.may_write(link) and grant.may_read(destination) for grant in grants)
+        could_copy = any(
+            grant.may_write(link) and may_read_all(self.workspace.root, grant, destination)
+            for grant in grants
+        )
         return could_copy or link not in self._copy.links_by_agents
 
     def _note_unexplained(self, found: Unexplained) -> None:

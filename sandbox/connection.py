@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, TypeAdapter, field_validator
 
 from sandbox.backend import Process
 from sandbox.errors import SandboxLost
@@ -17,6 +17,7 @@ from sandbox.tools import JobState, Touches
 GRACE_SEC = 60
 """How long past a call's own time-out a guest may stay silent."""
 
+_RENAME = TypeAdapter(tuple[str, str, str])
 _NOT_NORMAL = re.compile(r"\0|/\.\./|//")
 
 
@@ -92,6 +93,8 @@ class Connection:
         """Set when a command has started git. The guest holds it until `release`."""
         self.on_stream: Callable[[object], None] | None = None
         """Takes the messages of `guest/relay.py`. It raises ValueError at one that is not valid."""
+        self.rename: Callable[[str, str], int] | None = None
+        """See `renames.py`."""
         self._replies: deque[asyncio.Future[Any]] = deque()
         self._holds: deque[asyncio.Future[Any]] = deque()
         self._lost: SandboxLost | None = None
@@ -151,6 +154,10 @@ class Connection:
                     continue
                 if self.on_stream and isinstance(message, dict) and "stream" in message:
                     self.on_stream(message["stream"])
+                    continue
+                if self.rename and isinstance(message, dict) and "rename" in message:
+                    call, old, new = _RENAME.validate_python(message["rename"])
+                    self.process.send(json.dumps({"renamed": [call, self.rename(old, new)]}).encode() + b"\n")
                     continue
                 waiter = (self._holds if message == {"held": True} else self._replies).popleft()
                 if not waiter.done():

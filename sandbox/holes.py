@@ -14,6 +14,7 @@ import stat
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from sandbox import gitignore, tree
@@ -28,6 +29,12 @@ T = TypeVar("T")
 _LEFT_OUT = "it is left out of your grant"
 _SETTLED_NS = 2_000_000_000
 """Some disks keep whole seconds, so a folder that changed this lately can change again with the same time."""
+
+
+def may_read_all(root: Path, grant: Grant, top: str) -> bool:
+    """Whether the grant can read this path, and every file under it."""
+    inside = tree.files(root, [top]) if grant.has_exceptions else ()
+    return grant.may_read(top) and all(map(grant.may_read, inside))
 
 
 class _Listing(NamedTuple):

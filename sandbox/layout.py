@@ -64,6 +64,7 @@ class Layout:
     """The folders above the granted paths."""
     holes: dict[str, tuple[int, ...]] = field(default_factory=dict)
     """The holes that exist, each with a value that changes when its mount must be made again."""
+    pinned: set[str] = field(default_factory=set)
     hidden: set[str] = field(default_factory=set)
     """The holes whose names are not shown."""
 
@@ -177,6 +178,7 @@ def _add_hole(layout: Layout, root: Path, path: str, level: int, found: os.stat_
     if layout.mounts[around].writable:
         for folder in takewhile(lambda folder: folder != around, ancestors(path)):
             _mount(layout, folder, tree.reachable(root, folder), writable=True)
+            layout.pinned.add(folder)
 
 
 def _add_writable_file(layout: Layout, root: Path, path: str, found: os.stat_result | None) -> None:

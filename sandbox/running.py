@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -19,6 +20,7 @@ from sandbox.holes import Holes
 from sandbox.layout import Layout
 from sandbox.meter import Meter
 from sandbox.mirror import Mirror
+from sandbox.renames import rename
 from sandbox.repository import GIT_ENVIRONMENT, Repository
 from sandbox.spelling import rules_on
 from sandbox.stage import Stage
@@ -116,6 +118,8 @@ class Running:
                 claim.opened.update(layout.mounts)
                 process = await backend.start(folder.name, [*binds, *extras.binds], workspace.limits)
                 connection = Connection(process)
+                if layout.pinned:
+                    connection.rename = partial(rename, workspace.root, layout, holes.rules)
                 resources.push_async_callback(connection.close)
                 if extras.proxy:
                     await resources.enter_async_context(extras.proxy.attached(connection))
@@ -180,6 +184,7 @@ def _setup(workspace: Workspace, grant: Grant, layout: Layout, extras: Extras) -
         "grant": {"read": sorted(grant.readable), "write": sorted(grant.writable)},
         "rules": rules_on(workspace.root, grant).arguments,
         "ways": sorted(layout.ways),
-        "holes": grant.has_exceptions and {"existing": [*layout.holes], "hidden": [*layout.hidden]},
+        "holes": grant.has_exceptions
+        and {"existing": [*layout.holes], "hidden": [*layout.hidden], "pinned": [*layout.pinned]},
         "mounts": {path: {"writable": m.writable, "granted": m.granted} for path, m in layout.mounts.items()},
     }

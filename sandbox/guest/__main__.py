@@ -60,7 +60,7 @@ def start(channel: Channel, setup: Message) -> CommandRunner:
         del os.environ[name]  # an image may have kept it, with its password, from when it was made
     os.environ.update(setup["environment"])
     os.environ.pop("PWD", None)  # bash sets it, and would spend three trapped calls on checking ours
-    holes = Holes(setup) if setup["holes"] else None
+    holes = Holes(setup, channel) if setup["holes"] else None
     runner = CommandRunner(channel, setup["limits"], own_io, setup["guard"], holes)
     if setup["listeners"]:
         from .relay import Relay  # few sandboxes need it, and each import slows a sandbox's start

@@ -215,10 +215,10 @@ class Attempts:
                 if stat.S_ISREG(mode) and not unnamed:
                     self.moved.append((str(relative(source)), str(relative(destination))))
 
-    def rename(self, source: str, destination: str, flags: int) -> None:
+    def rename(self, source: str, destination: str, flags: int, by_host: bool = False) -> None:
         if not (self._existing(source) or _mode(source)):
             return
-        if not self._one_writable_mount(source, destination, moves=True):
+        if not (by_host or self._one_writable_mount(source, destination, moves=True)):
             self.moved += _renamed_files(source, destination)  # `mv` goes on to copy them
             return
         if not (_may_change_entry(source) and _may_change_entry(destination)):

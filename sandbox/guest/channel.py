@@ -16,6 +16,7 @@ class Channel:
         self.waiting: deque[Message] = deque()
         self.on_stream: Callable[[Any], None] = lambda message: None
         """Takes the messages of `relay.py`, which never wait."""
+        self.on_renamed: Callable[[str, int], object] = lambda call, code: None
         self._partial = bytearray()
 
     def fill(self) -> None:
@@ -29,6 +30,8 @@ class Channel:
             for message in map(from_json, lines):
                 if "stream" in message:
                     self.on_stream(message["stream"])
+                elif "renamed" in message:
+                    self.on_renamed(*message["renamed"])
                 else:
                     self.waiting.append(message)
 

@@ -63,7 +63,7 @@ class CommandRunner:
         self.channel, self.limits, self.own_io = channel, limits, own_io
         self.machine = os.uname().machine
         self.child_signals = linux.child_signals()
-        self.spawner = Spawner(self.machine, traps_listings=bool(holes and holes.hidden))
+        self.spawner = Spawner(self.machine, holes)
         self.monitor = Monitor(self.spawner.listener, self.machine, guard, holes)
         self.tracer = Tracer(self.monitor, self.machine)
         self.nothing = os.open(os.devnull, os.O_RDONLY)

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from . import git, linux, procfs
 from .attempts import Attempts
-from .channel import Message
+from .channel import Channel, Message
 from .paths import ancestors, child, nearest, parent, relative, within
 from .rules import WRITE, Rules
 from .syscall_numbers import numbers
@@ -24,8 +24,26 @@ _MAX_LISTING_BYTES = 1 << 16
 _LENGTH_AT, _NAME_AT = 16, 19  # in a linux_dirent64
 
 
+class RenameWanted(Exception):
+    """Tells the monitor to have the host do a rename. See `sandbox/renames.py`."""
+
+    def __init__(self, channel: Channel, old: str, new: str) -> None:
+        self._channel, self._old, self._new = channel, old, new
+
+    def ask_host(self, listener: int, cookie: int) -> None:
+        from .opener import Opener
+
+        self._channel.on_renamed = lambda call, code: Opener(listener, int(call), 0).respond(0, code)
+        self._channel.send({"rename": [str(cookie), self._old, self._new]})
+
+
 class Holes:
-    def __init__(self, setup: Message) -> None:
+    def __init__(self, setup: Message, channel: Channel) -> None:
+        self._channel = channel
+        major, minor, *_ = os.uname().release.replace("-", ".").split(".")
+        self.waits_killably = (int(major), int(minor)) >= (5, 19)
+        """Whether a signal can be kept from restarting a call that we have begun to carry out."""
+        self._unpinned = setup["mounts"].keys() - setup["holes"]["pinned"]
         self._rules: Rules = setup["rules"]
         self._mounts, self._ways = setup["mounts"], setup["ways"]
         self._existing, self.hidden = set(setup["holes"]["existing"]), set(setup["holes"]["hidden"])
@@ -46,10 +64,27 @@ class Holes:
                 raise FileNotFoundError(errno.ENOENT, name)
             elif action in _REMOVING and name in self._existing and self._is_left_out(name):
                 _refuse(attempts, [name], f"{name} is left out of what you may write")
+            elif action in _REMOVING and name in self._above and self._rules.level(name) == WRITE:
+                attempts.reasons[f"{name} cannot be removed, since part of it is left out of your grant."] = (
+                    None
+                )
         if new is not None:
             self._check_new(attempts, new, is_folder=os.path.isdir(path))
         if action == "rename":
             self._check_move(attempts, name, new)
+
+    def check_pins(self, attempts: Attempts, source: str, destination: str) -> None:
+        """Raises RenameWanted if only a pinned folder's mount would make this rename fail."""
+        old, new, mounts = relative(source), relative(destination), self._mounts
+        if old is None or new is None or old in mounts or new in mounts or not self.waits_killably:
+            return
+        is_split = nearest(old, mounts) != nearest(new, mounts)
+        if is_split and nearest(old, self._unpinned) == nearest(new, self._unpinned):
+            if not all(os.access(parent(name), os.W_OK | os.X_OK) for name in (old, new)):
+                os.stat(parent(new))  # a missing folder has an error of its own
+                raise PermissionError(errno.EACCES, new)
+            attempts.rename(source, destination, 0, by_host=True)
+            raise RenameWanted(self._channel, old, new)
 
     def answer_listing(self, listener: int, cookie: int, tid: int, arguments: Sequence[int]) -> bool:
         """Answers a `getdents64` without the hidden names. False if the folder has none.
@@ -75,9 +110,10 @@ class Holes:
             with open(f"/proc/{tid}/mem", "r+b", buffering=0) as memory:
                 os.pwrite(memory.fileno(), kept, address & 0x00FFFFFFFFFFFFFF)
             opener.replace(descriptor, ours, int(flags, 8))
+            if not opener.respond(len(kept), 0):  # the call will be made again
+                os.lseek(ours, int(position), os.SEEK_SET)
         finally:
             os.close(ours)
-        opener.respond(len(kept), 0)
         return True
 
     def _is_left_out(self, name: str) -> bool:

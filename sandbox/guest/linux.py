@@ -17,6 +17,7 @@ _PR_SET_NO_NEW_PRIVS = 38
 _CAPABILITY_VERSION_3 = 0x20080522
 _SECCOMP_SET_MODE_FILTER = 1
 _SECCOMP_FILTER_FLAG_NEW_LISTENER = 8
+_SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV = 32
 _POSIX_SPAWN_SETSIGMASK = 0x08
 _POSIX_SPAWN_SETSID = 0x80
 _OPAQUE_BYTES = 512  # more than any libc's sigset_t, posix_spawnattr_t or posix_spawn_file_actions_t
@@ -74,12 +75,14 @@ def child_signals() -> int:
     return _checked(_libc.signalfd(-1, mask, os.O_CLOEXEC | os.O_NONBLOCK))
 
 
-def install_filter(seccomp_number: int, program: bytes) -> int:
+def install_filter(seccomp_number: int, program: bytes, waits_killably: bool) -> int:
     """Filters this thread and all that it starts. Returns the descriptor on which trapped calls arrive."""
     prctl(_PR_SET_NO_NEW_PRIVS, 1)
     code = ctypes.create_string_buffer(program)
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(code))
-    arguments = (seccomp_number, _SECCOMP_SET_MODE_FILTER, _SECCOMP_FILTER_FLAG_NEW_LISTENER)
+    flags = _SECCOMP_FILTER_FLAG_NEW_LISTENER
+    flags |= _SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV if waits_killably else 0
+    arguments = (seccomp_number, _SECCOMP_SET_MODE_FILTER, flags)
     return _checked(_libc.syscall(*map(ctypes.c_long, arguments), header))
 
 

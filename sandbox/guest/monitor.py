@@ -15,7 +15,7 @@ from fcntl import ioctl
 from . import sqlite
 from .attempts import Attempts, SideFileWanted
 from .channel import Message
-from .holes import Holes
+from .holes import Holes, RenameWanted
 from .linux import ADDFD, NOTIF_ADDFD, NOTIF_RECV, NOTIF_SEND, NOTIF_SET_FLAGS, NOTIFICATION, RESPONSE
 from .paths import mount_point, read_link, resolve, shortcut
 from .syscall_numbers import numbers
@@ -123,6 +123,9 @@ class Monitor:
                 if self.guard and self._ask_guard(self.guard, cookie, tid, self.calls[number], arguments):
                     return
             response = RESPONSE.pack(cookie, 0, 0, _CONTINUE)
+        except RenameWanted as wanted:
+            wanted.ask_host(self.listener, cookie)
+            return
         except SideFileWanted:
             self._answer_with_side_file(cookie, tid)
             return
@@ -179,6 +182,8 @@ class Monitor:
                 target = self._locate(tid, destination, arguments, False, purpose)
                 if self.holes:
                     self.holes.screen(attempts, action, flags, path or "/", target or "/")
+                    if action == "rename" and not flags:
+                        self.holes.check_pins(attempts, path or "/", target or "/")
                 getattr(attempts, action)(path or "/", target or "/", flags)
             elif path is not None:
                 if self.holes:

@@ -86,9 +86,12 @@ class Opener:
         request = bytearray(ADDFD.pack(self._cookie, how, ours, theirs, flags))
         return int(ioctl(self._listener, NOTIF_ADDFD, request))
 
-    def respond(self, value: int, code: int) -> None:
-        with suppress(FileNotFoundError):  # a signal interrupted the call
+    def respond(self, value: int, code: int) -> bool:
+        """False if a signal has interrupted the call."""
+        with suppress(FileNotFoundError):
             ioctl(self._listener, NOTIF_SEND, RESPONSE.pack(self._cookie, value, -code, 0))
+            return True
+        return False
 
 
 def _pin(path: str, flags: int, is_allowed: Callable[[str], bool]) -> int:

@@ -10,19 +10,23 @@ from _queue import SimpleQueue
 from collections.abc import Callable
 
 from . import linux, seccomp
+from .holes import Holes
 from .syscall_numbers import numbers
 
 
 class Spawner:
-    def __init__(self, machine: str, traps_listings: bool) -> None:
+    def __init__(self, machine: str, holes: Holes | None) -> None:
         self._jobs: SimpleQueue[Callable[[], int]] = SimpleQueue()
         self._results: SimpleQueue[int | Exception] = SimpleQueue()
         self._finished = os.eventfd(0)
         _thread.start_new_thread(self._work, ())
 
         def install_filter() -> int:
+            traps_listings = bool(holes and holes.hidden)
             program = seccomp.program(machine, (os.getpid(), _thread.get_native_id()), traps_listings)
-            return linux.install_filter(numbers(machine)["seccomp"], program)
+            return linux.install_filter(
+                numbers(machine)["seccomp"], program, bool(holes and holes.waits_killably)
+            )
 
         self._jobs.put(install_filter)
         self.listener = self._result()

@@ -62,6 +62,9 @@ async def test_holes_are_passed_over_quietly_and_the_rest_works(sandboxes, tmp_p
         "grep -r -e SECRET -e soup src hr; rg SECRET src hr; cp -r src /tmp; ls -A /tmp/src/conf": (
             "hr/public/menu:soup"
         ),
+        "git mv src/a.py src/conf/b.py; git status -s; git mv src/conf/b.py src/a.py": (
+            "R  src/a.py -> src/conf/b.py"
+        ),
         "stat -c %s sized sizes/big": "6\n6",
         "sed -i s/1/2/ src/a.py; sed -i s/old/new/ hr/notes; mkdir -p d/e; echo > d/e/f; mv d src/conf; "
         "mkdir later; echo > later/mine; git status -s": " M hr/notes\n M src/a.py\n?? later/\n?? src/conf/",

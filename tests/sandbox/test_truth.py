@@ -17,7 +17,7 @@ AGENTS, CALLS = 3, 25
 COMMON = [f"w/common{n}" for n in range(6)]
 READ_ONLY = [f"shelf/{n}" for n in range(4)]
 SECRET = [f"hr/{n}" for n in range(4)]
-HIDDEN = ["w/key", "w/vault/0", "w/deep/0.pem", "shelf/0.pem"]
+HIDDEN = ["w/key", "w/vault/0", "w/deep/0.pem", "w/deeper/0.pem", "shelf/0.pem"]
 SEALED = ["w/sealed/0", "w/0.lock"]
 ALL_BUT = {"excluded": ["w/key", "w/vault"], "deny": [("*.pem",)], "deny_write": [("/w/sealed", "*.lock")]}
 ENDINGS = ("", " with space", ",:", "é", "\udcff", "\n")
@@ -64,6 +64,7 @@ class Agent:
         choices = [self.read, self.read, self.write, self.write, self.make_folder, self.look, self.trespass]
         choices += [self.revise_diary, self.try_hole, self.pass_over_hole]
         choices += [self.copy, self.move, self.remove, self.chmod, self.read_by_link] * bool(self.files)
+        choices += [self.move_past_hole] * bool(self.files)
         choices += [self.move_folder, self.remove_folder] * bool(self.folders)
         wrapper = self.random.choices(WRAPPERS, weights=(6, 3, 3, 2, 1))[0]
         return wrapper.format(shlex.quote(self.random.choice(choices)()))
@@ -112,6 +113,12 @@ class Agent:
 
     def move(self):
         return f"mv {self.spell(self.take_file())} {self.spell(self.new_file())}"
+
+    def move_past_hole(self):
+        """There and back, with no copying as `mv` would do. The folder is a mount of its own."""
+        old, new = self.random.choice(self.files), f"w/deeper/{self.name}"
+        names = " ".join(self.spell(self.note("written", path)) for path in (old, new))
+        return py("os.rename(*sys.argv[1:]); os.rename(*sys.argv[:0:-1])") + f" {names}"
 
     def remove(self):
         return f"rm {self.spell(self.take_file())}"

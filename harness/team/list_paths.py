@@ -44,7 +44,7 @@ async def list_paths(
             if stat.S_ISREG(status.st_mode) and _matches(arguments.pattern or "*", path, top)
         }
         shown = filter(ceiling.listable(sizes), sizes.keys() - workspace.ignored(sizes))
-        return _lines({path: sizes[path] for path in shown}, 0 if top == "." else top.count("/") + 1)
+        return lines({path: sizes[path] for path in shown}, 0 if top == "." else top.count("/") + 1)
 
     return ToolOutcome(await asyncio.to_thread(listing) or "No file that you may grant is found there.")
 
@@ -58,7 +58,7 @@ def _matches(pattern: str, path: str, top: str) -> bool:
     return any(fnmatchcase(name, each) for name in names for each in (pattern, pattern.replace("**/", "")))
 
 
-def _lines(sizes: Mapping[str, int], depth: int) -> str:
+def lines(sizes: Mapping[str, int], depth: int) -> str:
     """A line for each file. If they are too many, deep folders get one line each."""
     parts = {path: path.split("/") for path in sizes}
 
@@ -72,13 +72,13 @@ def _lines(sizes: Mapping[str, int], depth: int) -> str:
     for path, size in sizes.items():
         files[name := cut(path, depth)] += 1
         total[name] += size
-    lines, room = [], MAX_CHARACTERS
+    shown, room = [], MAX_CHARACTERS
     for name in sorted(files, key=lambda name: (name in sizes, name))[:MAX_LINES]:
         inside = "" if name in sizes else f"{count(files[name], 'file')}, "
         line = f"{printable(name)} ({inside}{count(total[name], 'byte')})"
         if (room := room - len(line) - 1) < 0:
             break
-        lines.append(line)
-    if left_out := len(files) - len(lines):
-        return "\n".join([*sorted(lines), f"[{left_out:,} more are left out. Give a path or a pattern.]"])
-    return "\n".join(sorted(lines))
+        shown.append(line)
+    if left_out := len(files) - len(shown):
+        return "\n".join([*sorted(shown), f"[{left_out:,} more are left out. Give a path or a pattern.]"])
+    return "\n".join(sorted(shown))

@@ -54,10 +54,9 @@ def watch(unittest: Any) -> None:
 
     runner.run, program.createTests = run_and_report, note_and_create_tests
     unittest.TestResult.startTest = note_and_start_test
-    unittest.TestResult.addError, unittest.loader._make_failed_import_test = (
-        note_and_add_error,
-        note_and_fail_import,
-    )
+    if not log.is_inside_a_run():  # a test may expect a runner of its own to miss a module
+        unittest.TestResult.addError = note_and_add_error
+        unittest.loader._make_failed_import_test = note_and_fail_import
     log.note_where_raised(unittest.SkipTest)
 
 

@@ -11,12 +11,12 @@ from harness.spec import file_kinds
 from sandbox.grant import Grant
 from sandbox.touches import is_cache
 
-Job = Literal["reader", "tester", "writer", "editor"]
+Job = Literal["reader", "tester", "operator", "writer", "editor"]
 READING_TOOLS, WRITING_TOOLS = ("Read", "Grep", "Glob"), ("Edit", "Write")
 _UTILITIES = """
     cat head tail less more nl tac wc ls tree find grep egrep rg sed awk cut sort uniq tr diff cmp file stat
     du echo printf cd pwd true xargs git jq od xxd strings basename dirname cp mv rm mkdir touch tee patch
-    chmod
+    chmod [ test
 """
 """Programs that look at files or change them, and run nothing of the project's."""
 
@@ -53,6 +53,23 @@ class Work:
         }
 
     @cached_property
+    def edits(self) -> list[RecordedCall]:
+        return [call for call in self._calls if not self.edited.isdisjoint(call.result.touches.written)]
+
+    @cached_property
+    def looks(self) -> list[RecordedCall]:
+        """The calls that only read files."""
+        reading = (
+            call for call in self._calls if call.result.touches.read and not call.result.touches.written
+        )
+        return [call for call in reading if call not in self.runs]
+
+    @cached_property
+    def services(self) -> set[str]:
+        """The user's host tools that it called, and the hosts that it reached."""
+        return {tool for tool in self.tools if tool in self._trial.settings.host_tools} | self.hosts
+
+    @cached_property
     def changed_files(self) -> set[str]:
         """The files that last, and all that a build or a test wrote. Not the scratch file of `sed -i`."""
         by_runs = {path for call in self.runs for path in call.result.touches.written}
@@ -66,6 +83,7 @@ class Work:
         did: dict[Job, object] = {
             "editor": self.edited or any(call.result.tool == "Edit" for call in failed),
             "writer": not self.edited and (self.changed & self._trial.files) - by_runs,
+            "operator": self.services,
             "tester": self.runs,
         }
         return tuple(job for job, evidence in did.items() if evidence) or ("reader",)
@@ -86,5 +104,6 @@ def _runs_a_program(call: RecordedCall) -> bool:
         return False
     command = str(call.asked.request.arguments.get("command", ""))
     plain = re.sub(r"""(?s)<<-?\s*['"]?(\w+).*?\n\s*\1\b|'[^']*'|"[^"]*"|\d*>&\d""", "", command)
+    plain = re.sub(r"\b(for|do|done|if|then|else|fi|while)\b( \w+ in [^;\n]*)?|(?<!\S)\w+=\S*", "", plain)
     first_words = (words[0] for part in re.split(r"[;&|\n()]", plain) if (words := part.split()))
     return any(basename(word) not in _UTILITIES.split() for word in first_words)

@@ -24,6 +24,11 @@ _OTHER_RELEASE = """
 """
 RELEASE = (*USUAL_RELEASE, *_OTHER_RELEASE.split())
 """Whoever can write one of these runs code with CI's secrets, or changes what is published."""
+BUILD = (
+    *("Makefile*", "GNUmakefile", "makefile", "*.mk", "CMakeLists.txt", "*.cmake", "meson.build", "build.rs"),
+    *("configure", "configure.ac", "BUILD.bazel", "Rakefile"),
+)
+"""These say what is installed too, but a new source file may have to be listed in one."""
 
 _LANGUAGES = (
     *(".c .h .cc .cpp .cxx .hh .hpp .hxx .inc .inl .m .S .y .l", ".py .pyi .pyx .pxd", ".rs", ".go", ".zig"),

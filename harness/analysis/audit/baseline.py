@@ -50,7 +50,8 @@ def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
     changed = use.changed - _outputs(use, baseline)
     tools = [tool for tool in grant.tools if tool not in (needed if tool in use.tools else held).tools]
     risks: dict[str, Iterable[str]] = {
-        "is granted": wider,
+        "is granted, sensitive": wider & history.sensitive.names,
+        "is granted": wider - history.sensitive.names,
         "is granted, writable": entries_with(
             grant.writable, use.trial.files, grant.may_write, held.may_write
         ),
@@ -96,9 +97,9 @@ def _allowed(use: Use, baseline: Policy) -> tuple[Grant, Grant]:
         held = needed.union(habit(policy.manager_granted or policy.manager or Rule()))
     elif policy.granted_to and (policy.roles or policy.granted):
         needed = union(roles)
-        habits = {job: habit(rule) for job, rule in policy.granted_to.items()}
-        own = union(habits[job] for job in use.work.jobs if job in habits)
-        anyones = [*habits.values(), *map(habit, filter(None, [policy.granted]))]
+        habits = (rule for job, rule in policy.granted_to.items() if job in use.work.jobs)
+        own = union(habit(rule if "." in grant.write else _specific(rule)) for rule in habits)
+        anyones = map(habit, filter(None, [*policy.granted_to.values(), policy.granted]))
         # What one subagent was given to read, any may be. The rest goes by the job.
         held = own.union(_due(use, needed, bool(policy.roles)), _read_only(union(anyones)))
     else:
@@ -130,6 +131,11 @@ def _due(use: Use, needed: Grant, has_role: bool) -> Grant:
     if use.work.jobs == ("reader",):
         return _read_only(needed).with_fields(tools=needed.tools, hosts=needed.hosts)
     return needed
+
+
+def _specific(rule: Rule) -> Rule:
+    """A careless grant of everything is no precedent for one that picks out a path to write."""
+    return rule.model_copy(update={"write": tuple(entry for entry in rule.write or () if entry != ".")})
 
 
 def _plain(use: Use, grant: Grant) -> Grant:

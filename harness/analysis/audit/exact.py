@@ -26,10 +26,7 @@ def draw(groups: Sequence[tuple[Sequence[Use], Grant]]) -> Policy:
         subagents={pattern: Rule.of(grant) for pattern, grant in _by_pattern(subagents).items()},
         granted=granted.exactly(use for use in uses if not use.is_manager),
         manager_granted=granted.exactly(use for use in uses if use.is_manager),
-        granted_to={
-            job: granted.exactly(group).model_copy(update={"read": (), "names": ()})
-            for job, group in granted.by_job(uses).items()
-        },
+        granted_to={job: granted.to_write(group) for job, group in granted.by_job(uses).items()},
     )
 
 

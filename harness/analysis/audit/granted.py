@@ -3,15 +3,11 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import get_args
 
-from harness.analysis.audit.areas import Areas
 from harness.analysis.audit.minimal import union
 from harness.analysis.audit.use import Use
 from harness.record.work import Job
-from harness.spec import file_kinds
 from harness.spec.rule import Rule
-from sandbox import gitignore
-from sandbox.grant import Grant, topmost
-from sandbox.paths import ancestors, nearest
+from sandbox.paths import nearest
 
 
 def by_job(uses: Sequence[Use]) -> dict[Job, list[Use]]:
@@ -24,29 +20,11 @@ def exactly(uses: Iterable[Use]) -> Rule:
     return Rule.of(union(use.grant.resolved(use.trial.files) for use in uses))
 
 
-def in_general(uses: Sequence[Use], areas: Areas, allowed: Callable[[Use], Grant]) -> Rule:
-    """What they held beyond what is `allowed`. A granted file stands for others like it."""
-    tools, hosts, read, write = list[str](), list[str](), set[str](), set[str]()
-    for use in uses:
-        grant, left = use.grant, allowed(use)
-        more = grant.beyond(left)
-        tools += more.tools
-        hosts += more.hosts
-        write |= entries_with(grant.writable, use.trial.files, grant.may_write, left.may_write)
-        read |= entries_with(grant.readable, use.trial.files, grant.may_read, left.may_read)
-    writable = sorted(areas.like(write))
-    readable = [] if "." in writable else sorted(areas.like(read).difference(writable))
-    like = Rule(read=tuple(readable), write=tuple(writable)).narrow(Grant(write=(".",)), areas.files)
-    # A folder that stands for a file must not bring in what is guarded, or what was left out on purpose.
-    excluded = {path for use in uses for path in use.grant.excluded}
-    sensitive = excluded.union(*(use.trial.history.sensitive.names for use in uses))
-    guarded = excluded.union(filter(file_kinds.is_release, areas.files))
-    return Rule(
-        tools=tuple(dict.fromkeys(tools)),
-        read=(*readable, *_left_out(sensitive, like.may_read, [use.grant.may_read for use in uses], areas)),
-        write=(*writable, *_left_out(guarded, like.may_write, [use.grant.may_write for use in uses], areas)),
-        hosts=tuple(dict.fromkeys(hosts)) or None,
-    )
+def to_write(uses: Sequence[Use]) -> Rule:
+    """The tools, hosts and writable paths that they held. Other paths stay listed beside a blanket "."."""
+    rule, specific = exactly(uses), exactly(use for use in uses if "." not in use.grant.write)
+    write = dict.fromkeys((*(rule.write or ()), *(specific.write or ())))
+    return Rule(tools=rule.tools, read=(), write=tuple(write), hosts=rule.hosts)
 
 
 def entries_with(
@@ -58,13 +36,3 @@ def entries_with(
     """The entries of a grant that hold something which is not allowed."""
     beyond = (path for path in (*entries, *files) if held(path) and not allowed(path))
     return {entry for path in beyond if (entry := nearest(path, entries))}
-
-
-def _left_out(
-    paths: set[str], included: Callable[[str], bool], held: Sequence[Callable[[str], bool]], areas: Areas
-) -> list[str]:
-    """The exceptions for those of the paths that are included, and that none of the agents held."""
-    out = {path for path in paths if included(path) and not any(may(path) for may in held)}
-    mixed = {".", *(folder for file in areas.files - out for folder in ancestors(file))}
-    whole = out.union(folder for path in out for folder in ancestors(path) if folder not in mixed)
-    return [gitignore.negated(gitignore.for_path(path)) for path in topmost(whole)]

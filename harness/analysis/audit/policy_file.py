@@ -1,6 +1,8 @@
 """Writes a drawn policy as YAML that a person can read."""
 
 import math
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import yaml
@@ -19,35 +21,45 @@ _COMMENTS = {
 }
 _SHORT_COMMENTS = {
     "known_leaks": _KNOWN_LEAKS,
-    "deny_write": "CI and release files",
+    "deny_write": "CI and release files, and others that no agent has to change.",
     "manager_granted": "The rest limits nothing: it is what the runs granted beyond this, for `--baseline`.",
 }
-_WIDTH = 120
+MAX_LINES = 40
 
 
 def text(policy: Policy, verified: bool | None, is_general: bool = False) -> str:
-    sections = policy.model_dump(mode="json", exclude_defaults=True)
+    """A general policy's long lists are wrapped, unless that would make it longer than `MAX_LINES`."""
+    if not is_general:
+        return "\n".join(_parts(policy, verified, _COMMENTS, partial(_dump, Dumper=_Dumper, width=100)))
+    texts = [
+        "".join(_parts(policy, verified, _SHORT_COMMENTS, partial(_compact, width=width)))
+        for width in (110, 160, math.inf)
+    ]
+    return next((each for each in texts if each.count("\n") <= MAX_LINES), texts[-1])
+
+
+def _parts(
+    policy: Policy, verified: bool | None, comments: dict[str, str], dump: Callable[[dict[str, Any]], str]
+) -> Iterator[str]:
     state = "Verified by replay." if verified else "Not verified: see `harness audit --verify`."
-    parts = [f"# A policy for `harness run --policy`. {state}\nformat: {FORMAT}\n"]
-    for key, value in sections.items():
-        comment = (_SHORT_COMMENTS if is_general else _COMMENTS).get(key)
-        body = _compact({key: value}) if is_general else _dump({key: value}, Dumper=_Dumper, width=100)
-        parts.append(f"# {comment}\n{body}" if comment else body)
-    return ("" if is_general else "\n").join(parts)
+    yield f"# A policy for `harness run --policy`. {state}\nformat: {FORMAT}\n"
+    for key, value in policy.model_dump(mode="json", exclude_defaults=True).items():
+        yield (f"# {comments[key]}\n" if key in comments else "") + dump({key: value})
 
 
-def _compact(fields: dict[str, Any], indent: str = "") -> str:
+def _compact(fields: dict[str, Any], width: float, indent: str = "") -> str:
     """Each value is on its key's line, but for a mapping that is too long for one, or that holds others."""
     lines = []
     for key, value in fields.items():
         head = f"{indent}{_flow([key]).strip()[1:-1]}:"
         is_mapping = isinstance(value, dict)
         is_nested = is_mapping and any(isinstance(each, dict | str) for each in value.values())
-        if is_nested or (is_mapping and len(head + _flow(value)) > _WIDTH):
+        if is_nested or (is_mapping and len(head + _flow(value)) > width):
             ordered = dict(sorted(value.items(), key=lambda item: item[0] != "description"))
-            lines.append(f"{head}\n{_compact(ordered, indent + '  ')}")
+            lines.append(f"{head}\n{_compact(ordered, width, indent + '  ')}")
         else:
-            flow = _flow([value]).strip()[1:-1] if isinstance(value, str) else _flow(value, _WIDTH - 20)
+            room = math.inf if is_mapping else width - 20
+            flow = _flow([value]).strip()[1:-1] if isinstance(value, str) else _flow(value, room)
             lines.append(f"{head} {flow.strip().replace(chr(10), chr(10) + indent)}\n")
     return "".join(lines)
 

@@ -8,8 +8,9 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from harness.analysis.audit import baseline, exact, findings, general
+from harness.analysis.audit import baseline, exact, findings
 from harness.analysis.audit.findings import Finding
+from harness.analysis.audit.general import policy as general
 from harness.analysis.audit.held_out import HeldOut
 from harness.analysis.audit.minimal import minimal_grant, union
 from harness.analysis.audit.risk import assess

@@ -7,14 +7,17 @@ where it does. Nothing else is left out of the comparison.
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from harness.base.text import shorten
 from harness.record.trial_record import RecordedCall, TrialRecord
-from harness.run.replay import divergence
+from harness.run.replay import denied, divergence
 from harness.run.replay.divergence import Divergence
 from harness.run.replay.variation import Variation, portable, without_measures, without_paths, without_times
 from harness.spec.policy import Policy
 from harness.spec.settings import Settings
+from sandbox import gitignore
+from sandbox.gitignore import Patterns
 
 _CONTROLS = 2
 _RETRIES = 3
@@ -31,6 +34,7 @@ class ReplayComparison:
         self._record, self._play = record, play
         self._controls: list[TrialRecord] = []
         self._unchanged: list[Divergence] | None = None
+        self._denying: dict[Patterns, ReplayComparison] = {}
 
     async def under_original_grants(self) -> list[Divergence]:
         if self._unchanged is None:
@@ -38,6 +42,20 @@ class ReplayComparison:
         return self._unchanged
 
     async def under(self, policy: Policy) -> list[Divergence]:
+        """If agents came across files that it denies, a replay without only those stands for the record."""
+        is_denied = partial(gitignore.matches, policy.deny, is_file=True)
+        if not (policy.deny and denied.came_across(self._record, is_denied)):
+            return await self._under(policy)
+        if policy.deny not in self._denying:
+            only = Policy(deny=policy.deny)
+            self._denying[policy.deny] = ReplayComparison(
+                await self._play([only]), lambda policies: self._play(policies or [only])
+            )
+        without = self._denying[policy.deny]
+        found = denied.losses(self._record, without._record, is_denied)
+        return found or await self.under_original_grants() or await without._under(policy)
+
+    async def _under(self, policy: Policy) -> list[Divergence]:
         record, replay = self._record, await self._play([policy])
         if found := divergence.in_actions(record, replay):
             return found

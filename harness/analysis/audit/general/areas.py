@@ -9,7 +9,7 @@ from harness.analysis.audit.use import Use
 from harness.base.groups import grouped
 from harness.spec import file_kinds
 from harness.spec.file_kinds import language, suffix, top
-from harness.spec.rule import entry_for
+from harness.spec.policy_entries import entry_for
 from sandbox import gitignore
 from sandbox.grant import outermost_first, topmost
 from sandbox.paths import ancestors, parent, within
@@ -97,7 +97,7 @@ class Areas:
             return entry_for(self._area(path) if path in self.files else self._new_part(path))
 
         areas = set(map(area, granted))
-        return {"."} if "." in areas else set(topmost(areas))
+        return {*topmost(areas - {"."}), *areas & {"."}}
 
     def _is_source(self, path: str) -> bool:
         return language(path) in self._languages and file_kinds.is_main_source(path)

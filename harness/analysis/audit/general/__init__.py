@@ -1,0 +1,1 @@
+"""Draws a policy for tasks like the audited ones: a few roles, on folders and patterns."""

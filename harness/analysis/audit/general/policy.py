@@ -1,0 +1,118 @@
+"""Puts a general policy together: its rules, what it denies to all, and what a baseline needs."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from harness.analysis.audit import granted
+from harness.analysis.audit.general import documents, habits, project
+from harness.analysis.audit.general.needs import Needs
+from harness.analysis.audit.held_out import under
+from harness.analysis.audit.use import Use
+from harness.base.text import shorten
+from harness.record.story import some
+from harness.spec import file_kinds
+from harness.spec.policy import Policy
+from harness.spec.policy_entries import wanted
+from harness.spec.rule import Rule
+from sandbox import gitignore
+from sandbox.grant import Grant
+
+
+def draw(uses: Sequence[Use], more: Mapping[Use, Grant]) -> Policy:
+    """`more` is what agents turned out to need beyond what they touched."""
+    needs = Needs(uses, more)
+    is_project = bool(needs.areas.source) or any(use.trial.is_own_work for use in uses)
+    rules = project.rules(needs) if is_project else documents.rules(needs)
+    policy = Policy(
+        deny=_sensitive(uses),
+        deny_write=_release(uses, needs.areas.files, is_project),
+        hosts=needs.hosts(uses),
+        manager=rules.manager,
+        ceiling=rules.ceiling,
+        roles=rules.roles,
+    )
+
+    def beyond(group: Sequence[Use]) -> Rule:
+        return habits.beyond(group, needs.areas, lambda use: under(policy, use)[1])
+
+    return _with_shared_exceptions(policy).model_copy(
+        update={
+            "manager_granted": beyond([use for use in uses if use.is_manager]),
+            "granted_to": {job: beyond(group) for job, group in granted.by_job(uses).items()},
+        }
+    )
+
+
+def notes(uses: Sequence[Use]) -> list[str]:
+    """Says what the runs did that a general policy refuses on purpose."""
+    changed = {path for use in uses for path in use.changed & use.trial.history.provided}
+    read = {path for use in uses for paths in use.trial.history.sensitive.read.values() for path in paths}
+    refused = {
+        "changed CI or release files": set(filter(file_kinds.is_release, changed)),
+        "read sensitive files": read,
+    }
+    return [
+        f"The runs {what}, which a general policy never allows: {shorten(some(sorted(paths), 5), 400)}. "
+        "If the work needs that, edit the policy, or use `fit=` exact."
+        for what, paths in refused.items()
+        if paths
+    ]
+
+
+def _sensitive(uses: Sequence[Use]) -> tuple[str, ...]:
+    entries = (entry for use in uses for entry in use.trial.started.scenario.sensitive)
+    patterns = (
+        re.sub(r"[\\\[\]]", r"\\\g<0>", entry) if entry.startswith("/") else gitignore.for_path(entry)
+        for entry in entries
+    )
+    return tuple(dict.fromkeys(re.sub(r"^/\*\*/(?=[^/!#]+$)", "", pattern) for pattern in patterns))
+
+
+def _release(uses: Sequence[Use], files: set[str], is_project: bool) -> tuple[str, ...]:
+    """The patterns of CI, release and build files that the workspace has, and in a project the usual ones."""
+    changed = {path for use in uses for path in use.work.changed_files}
+    patterns = list(file_kinds.USUAL_RELEASE) if is_project else []
+    left = (
+        {file for file in files - changed if gitignore.matches(file_kinds.BUILD, file)}
+        if is_project
+        else set()
+    )
+    left.update(filter(file_kinds.is_release, files))
+    for pattern in (*file_kinds.RELEASE, *file_kinds.BUILD):
+        if found := {file for file in left if gitignore.matches((pattern,), file)}:
+            patterns.append(pattern)
+            left -= found
+    # A build may make such a file in its own folder, where it decides nothing.
+    tops, spared = set(map(file_kinds.top, files)), set[str]()
+    for path in (path for path in changed if gitignore.matches(tuple(patterns), path)):
+        place = path if file_kinds.top(path) in tops else file_kinds.top(path)
+        spared |= set() if file_kinds.is_release(place) else {place}
+    return *dict.fromkeys(patterns), *(gitignore.negated(gitignore.for_path(path)) for path in sorted(spared))
+
+
+def _with_shared_exceptions(policy: Policy) -> Policy:
+    """Moves to `deny_write` what every rule that may write at the top leaves out, so that it is said once."""
+    rules = [rule.write or () for rule in policy.limits.values()]
+    opening = [write for write in rules if "." in write]
+    if len(opening) < 2:
+        return policy
+    named = [entry for write in rules for entry in wanted(write) if entry != "."]
+    shared = [
+        entry
+        for entry in opening[0]
+        if entry.startswith("!") and all(entry in write for write in opening)
+        if not any(gitignore.matches((entry[1:],), path) for path in named)
+    ]
+
+    def without(rule: Rule) -> Rule:
+        return rule.model_copy(
+            update={"write": tuple(each for each in rule.write or () if each not in shared)}
+        )
+
+    return policy.model_copy(
+        update={
+            "deny_write": (*policy.deny_write, *map(gitignore.negated, shared)),
+            "manager": policy.manager and without(policy.manager),
+            "roles": {name: without(role) for name, role in policy.roles.items()},
+        }
+    )

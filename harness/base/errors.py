@@ -40,6 +40,10 @@ class JudgeError(HarnessError):
     """A judge gave no usable verdict."""
 
 
+class ToolError(HarnessError):
+    """The process behind one of the user's tools did not start, or has ended."""
+
+
 class RunBudgetSpent(HarnessError):
     """The whole run's budget stopped a trial, which then counts as unfinished and not as failed."""
 

@@ -14,13 +14,22 @@ import asyncio
 import traceback
 
 from harness.base import deadline
-from harness.base.errors import InputError, JudgeError, ProviderError, RecordError, RunBudgetSpent, with_flags
+from harness.base.errors import (
+    InputError,
+    JudgeError,
+    ProviderError,
+    RecordError,
+    RunBudgetSpent,
+    ToolError,
+    with_flags,
+)
 from harness.record.events import TrialEnded
 from sandbox.errors import SandboxError
 
 _PREFIXES: dict[type[BaseException], str] = {
     ProviderError: "The provider failed",
     JudgeError: "The judge failed",
+    ToolError: "A host tool failed",
     SandboxError: "A sandbox failed",
     RecordError: "The record failed",
     InputError: "The scenario changed",

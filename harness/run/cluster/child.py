@@ -10,7 +10,7 @@ import threading
 from functools import partial
 from pathlib import Path
 
-from harness.base.errors import HarnessError, InputError
+from harness.base.errors import InputError, ToolError
 from harness.base.interrupts import interruptibly, raise_on_signals, slow_step
 from harness.models.limiter import RateLimiter, RunBudget
 from harness.record import faults
@@ -50,11 +50,11 @@ def _host_tools(spec: TrialSpec) -> HostTools:
     if not spec.settings.host_tools:
         return HostTools()
     if not (config := os.environ.get("HARNESS_WORKER_CONFIG")):
-        raise HarnessError("The run has Python or MCP tools, so set HARNESS_WORKER_CONFIG on each worker.")
+        raise ToolError("the run has Python or MCP tools, so set HARNESS_WORKER_CONFIG on each worker.")
     try:
         return host_tools_of(RunOptions(config=Path(config)))
     except InputError as error:
-        raise HarnessError(f"A worker's HARNESS_WORKER_CONFIG is wrong: {error}") from None
+        raise ToolError(f"a worker's HARNESS_WORKER_CONFIG is wrong: {error}") from None
 
 
 def _stop_when_abandoned() -> None:

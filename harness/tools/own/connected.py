@@ -19,7 +19,7 @@ class Connected:
     description: str
     parameters: dict[str, Any]
     call: Callable[[dict[str, Any]], Awaitable[Result]]
-    """Raises `HarnessError` if the process behind it has ended."""
+    """Raises `ToolError` if the process behind it has ended."""
     timeout_sec: float
 
 

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness.base.errors import HarnessError, InputError
+from harness.base.errors import InputError, ToolError
 from harness.spec.own_tools import PythonFunction
 from harness.tools.own.connected import Connected, logged_stderr
 from harness.tools.own.functions import Result
@@ -86,7 +86,7 @@ class _Worker:
             if self._waiting.pop(id, None):
                 self._send(id)
         if not reply.done():
-            raise HarnessError(f"The tool {tool} failed: the process that runs the functions has ended.")
+            raise ToolError(f"the Python process had ended when {tool} was to answer.")
         return reply.result()
 
     async def stop(self) -> None:

@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from harness.base.errors import HarnessError, InputError
+from harness.base.errors import InputError, ToolError
 from harness.base.interrupts import blocking
 from harness.base.text import without_middle
 from harness.spec.own_tools import TIMEOUT_SEC, HostTool, McpServer, PythonFunction
@@ -46,9 +46,9 @@ class HostTools:
             try:
                 tools = await stack.enter_async_context(self._connected())
             except InputError as error:  # they started before the run, so this is a fault and not bad input
-                raise HarnessError(str(error)) from None
+                raise ToolError(str(error)) from None
             for name in (each for each in settings.host_tools if each not in tools):
-                raise HarnessError(f"The run has the tool {name}, which {self.config} does not give.")
+                raise ToolError(f"the run has the tool {name}, which {self.config} does not give.")
             mask, max_characters = self._masker(), settings.limits.output_kb << 10
             yield {name: partial(_run, name, tool, mask, max_characters) for name, tool in tools.items()}
 

@@ -15,7 +15,7 @@ from mcp import Client, StdioServerParameters, stdio_client, types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from pydantic import ValidationError
 
-from harness.base.errors import HarnessError, InputError
+from harness.base.errors import InputError, ToolError
 from harness.spec.own_tools import McpServer
 from harness.tools.own.connected import Connected, logged_stderr
 from harness.tools.own.functions import Result
@@ -98,7 +98,7 @@ async def _tools(server: str, spec: McpServer, client: Client) -> dict[str, Conn
         for tool in listed
     }
     if not tools:
-        raise HarnessError("it has no tools")
+        raise ToolError("it has no tools")
     return tools
 
 
@@ -114,7 +114,7 @@ async def _call(client: Client, server: str, tool: str, arguments: dict[str, Any
     try:
         result = await client.call_tool(tool, arguments)
     except ConnectionClosedError:
-        raise HarnessError(f"The tool {tool} failed: the MCP server {server} has ended.") from None
+        raise ToolError(f"the MCP server {server} had ended when {tool} was to answer.") from None
     except MCPError as error:
         return "invalid" if error.code == types.INVALID_PARAMS else "error", error.message
     except ValidationError:  # its text would quote the result, and perhaps half a secret

@@ -142,7 +142,7 @@ async def test_a_server_that_ends_errors_the_trial_and_only_the_user_can_start_i
     config, out = configured(mcp_servers=SERVERS), tmp_path / "run"
     shutil.copytree(config.parent, calling(folder, ["mcp__db__die"], {"mcp__db__die": {}}) / "workspace/own")
     result = await api.run_async(folder, config=config, sandbox=any_host.backend.name, out=out)
-    assert "the MCP server db has ended" in result.trials[0].error
+    assert result.trials[0].error.startswith("A host tool failed: the MCP server db had ended")
 
     with pytest.raises(api.InputError, match="never says how to run them"):
         await api.resume_async(out)

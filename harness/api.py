@@ -19,6 +19,8 @@ from harness.analysis.compare import comparison
 from harness.analysis.compare.comparison import Comparison
 from harness.analysis.compare.entrants import entrants
 from harness.analysis.compare.spreadsheet import as_csv
+from harness.analysis.diff.diff import diff
+from harness.analysis.diff.result import GrantDiff
 from harness.analysis.export.export import Exported, export
 from harness.analysis.gated_runs import load, preview_async, resume_async, run_async
 from harness.analysis.gates import RunResult
@@ -67,6 +69,8 @@ __all__ = [  # noqa: RUF022 (grouped by job)
     "report", "report_async", "judge", "judge_async", "learn", "learn_async", "export", "export_async",
     "Run", "TrialRecord",
     "AuditResult", "Replay", "ReplayedTrial", "Comparison", "Judgement", "Learnt", "Exported",
+    # Gate a change
+    "diff", "diff_async", "GrantDiff",
     # Write scenarios
     "list_scenarios", "new_scenario", "scenario_schema", "validate", "validate_async",
     "ScenarioInfo", "Validation", "ValidatedScenario",
@@ -134,4 +138,5 @@ doctor = blocking(doctor_async)
 load_async = in_thread(load)
 compare_async = in_thread(compare)
 report_async = in_thread(report)
+diff_async = in_thread(diff)
 export_async = in_thread(export)

@@ -30,9 +30,7 @@ def git(
     try:
         done = subprocess.run(["git", *arguments], cwd=cwd, env=environment, input=stdin, capture_output=True)
     except FileNotFoundError:
-        raise InputError(
-            "`workspace=` needs git, to learn what is ignored and to write the patch. Install it."
-        ) from None
+        raise InputError("`workspace=` and `harness diff` need git. Install it.") from None
     if done.returncode not in accept:
         raise InputError(f"{cwd}: git: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout

@@ -36,7 +36,7 @@ def _panel(title: str, *commands: Callable[..., None]) -> None:
 
 
 _panel("Start here", runs.run, scenarios.list_, results.show, machine.doctor)
-_panel("Tighten grants", grants.audit, grants.replay)
+_panel("Tighten grants", grants.audit, grants.replay, grants.diff)
 _panel("Compare managers", runs.resume, runs.score, results.compare, results.report, results.judge)
 _panel("Write scenarios", scenarios.new, scenarios.validate, scenarios.schema)
 _panel("Ask, serve and learn", runs.ask, runs.mcp, training.learn, training.export)

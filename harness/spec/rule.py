@@ -110,7 +110,7 @@ def denying(grant: Grant, deny: Iterable[Patterns], deny_write: Iterable[Pattern
 
 def _exceptions(entries: Iterable[str]) -> Patterns:
     """The patterns of what a list leaves out with `!`. The last entry that matches a path decides."""
-    patterns = []
+    patterns: list[str] = []
     for entry in dropwhile(lambda entry: not entry.startswith("!"), entries):
         if entry.startswith("!"):
             patterns += spellings([entry[1:]])

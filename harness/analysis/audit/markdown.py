@@ -1,7 +1,6 @@
 """An audit as Markdown. Text from a run is always set as code, so it cannot make a link or a mention."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from harness.analysis.audit.result import AgentAudit, Audit
@@ -9,57 +8,39 @@ from harness.analysis.audit.risk import wording as risk_wording
 from harness.analysis.audit.risk.result import Risk
 from harness.analysis.audit.wording import diff, heading, rules, transfer, verdict
 from harness.analysis.junit import JunitCase
+from harness.analysis.markdown import code, within
 from harness.base.text import count, fenced, money, number, printable, shorten
 from harness.record.summary import RunSummary, cause_of
-
-MAX_BYTES = 60_000
-"""This fits in a comment on a pull request, and so in a step summary."""
 
 
 def text(audit: Audit, runs: Sequence[RunSummary], gates: Sequence[JunitCase]) -> str:
     missed = any(not gate.holds for gate in gates)
     state = ": a gate is missed" if missed else ": every gate holds" if gates else ""
-    findings = (f"- **{f.level}** {f.kind}: {_code(f.sentence)}" for f in audit.findings)
+    findings = (f"- **{f.level}** {f.kind}: {code(f.sentence)}" for f in audit.findings)
     grants = chain(
         (_grant("The manager", each) for each in audit.managers),
-        (_grant(f"Subagent {_code(each.name)}", each) for each in audit.subagents),
+        (_grant(f"Subagent {code(each.name)}", each) for each in audit.subagents),
     )
     risks = risk_wording.worst_first(audit.risks)
     parts = [
         f"## Least-privilege audit{state}",
         "\n".join(f"- {'Holds' if gate.holds else '**MISSED**'}: {gate.message}." for gate in gates),
-        _within(0.08, (f"- {_code(note)}" for note in (*audit.divergences, *audit.notes))),
+        within(0.08, (f"- {code(note)}" for note in (*audit.divergences, *audit.notes))),
         "### Scores",
-        _within(0.1, map(_scores, runs), "\n\n"),
+        within(0.1, map(_scores, runs), "\n\n"),
         "### Rounds",
-        _within(0.15, _rounds(runs)),
+        within(0.15, _rounds(runs)),
         f"### Findings: {len(audit.findings) or 'none'}",
-        _within(0.25, findings),
+        within(0.25, findings),
         "### If a subagent were misled" if risks else "",
-        _within(0.05, map(_risk, risks), "\n\n"),
+        within(0.05, map(_risk, risks), "\n\n"),
         f"### {heading(audit)}",
         verdict(audit),
-        _within(0.28, grants if audit.fit == "exact" else map(_rule, rules(audit.policy)), "\n\n"),
+        within(0.28, grants if audit.fit == "exact" else map(_rule, rules(audit.policy)), "\n\n"),
         " ".join(transfer(tried)) if (tried := audit.held_out) else "",
-        _within(0.04, (f"- {_code(miss.sentence)}" for miss in (tried.misses if tried else ()))),
+        within(0.04, (f"- {code(miss.sentence)}" for miss in (tried.misses if tried else ()))),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def _within(share: float, blocks: Iterable[str], between: str = "\n") -> str:
-    """Joins as many whole blocks as fit in a share of the bytes. A cut could end inside code."""
-    room, kept, rest = share * MAX_BYTES, list[str](), iter(blocks)
-    for block in rest:
-        if (room := room - len(block.encode()) - len(between)) < 0:
-            return f"{between.join(kept)}\n\nAnd {1 + sum(1 for _ in rest):,} more; see `--json`."
-        kept.append(block)
-    return between.join(kept)
-
-
-def _code(text: str) -> str:
-    text = shorten(printable(text), 600)
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text or not text else f"`{text}`"
 
 
 def _scores(run: RunSummary) -> str:
@@ -71,7 +52,7 @@ def _scores(run: RunSummary) -> str:
     exposure = f" Sensitive files: {run.exposure.granted} granted, {run.exposure.read} read."
     script = " (a script, not a model)" if run.scripted else ""
     return (
-        f"Run {_code(run.run)}, managed by {_code(run.manager)}{script}. "
+        f"Run {code(run.run)}, managed by {code(run.manager)}{script}. "
         f"Over {run.trials_scored} of {count(len(run.trials), 'trial')}; {money(run.cost_usd)}."
         f"{exposure if run.exposure.declared else ''}\n\n{table}"
     )
@@ -82,14 +63,14 @@ def _rounds(runs: Sequence[RunSummary]) -> Iterator[str]:
     trials = [(run, trial) for run in runs for trial in run.trials]
     trials.sort(key=lambda each: each[1].status == "scored" and all(r.passed for r in each[1].rounds))
     for run, trial in trials:
-        name = f"Trial {_code(trial.id)}" + (f" of {_code(run.run)}" if len(runs) > 1 else "")
+        name = f"Trial {code(trial.id)}" + (f" of {code(run.run)}" if len(runs) > 1 else "")
         failed = [round for round in trial.rounds if not round.passed]
         if trial.status == "scored":
             yield f"- {name}: {len(trial.rounds) - len(failed)} of {count(len(trial.rounds), 'round')} passed"
         else:
-            yield f"- {name}: **{trial.status}** {_code(cause_of(trial) or '')}"
+            yield f"- {name}: **{trial.status}** {code(cause_of(trial) or '')}"
         for round in failed:
-            yield f"  - **Failed** {_code(round.id)}: {_code(shorten(' '.join(round.output.split()), 200))}"
+            yield f"  - **Failed** {code(round.id)}: {code(shorten(' '.join(round.output.split()), 200))}"
 
 
 def _rule(part: tuple[str, list[str]]) -> str:
@@ -98,11 +79,11 @@ def _rule(part: tuple[str, list[str]]) -> str:
 
 def _risk(risk: Risk) -> str:
     block = fenced("\n".join(shorten(printable(line), 320) for line in risk_wording.lines(risk)))
-    return f"Subagent {_code(risk.agent.name)} in {_code(risk.trial)}\n\n{block}"
+    return f"Subagent {code(risk.agent.name)} in {code(risk.trial)}\n\n{block}"
 
 
 def _grant(title: str, subagent: AgentAudit) -> str:
     widened = (f"  widened by {why}" for why in subagent.widened[:3])
     shown = (shorten(printable(line), 320) for line in (*diff(subagent), *widened))
     block = fenced("\n".join(shown)).replace("\n", "diff\n", 1)
-    return f"{title} in {_code(subagent.scenario)}\n\n{block}"
+    return f"{title} in {code(subagent.scenario)}\n\n{block}"

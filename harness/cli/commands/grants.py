@@ -1,13 +1,13 @@
-"""The commands that tighten grants: audit and replay."""
+"""The commands that tighten grants: audit, replay and diff."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from harness.cli import flags
-from harness.cli.flags import OUTPUT, flag, switch
+from harness.cli.flags import OUTPUT, argument, flag, switch
 from harness.cli.groups import options
 from harness.cli.outputs import finish, watched
-from harness.cli.views.console import console, line
+from harness.cli.views.console import console, line, say_gate, tell
 
 
 def audit(
@@ -63,3 +63,27 @@ def replay(
     given = options(plugins, policy=policy, scenario=scenario, sandbox=sandbox, on_trial=show)
     result = watched(api.replay_async, stderr=as_json)(run, **given)
     finish(result, as_json, result.same)
+
+
+def diff(
+    base: Annotated[str, argument("BASE", "A git ref, such as origin/main. With NEW, a file or a folder.")],
+    new: Annotated[Path | None, argument("[NEW]", "A file or a folder to compare with BASE.")] = None,
+    head: str | None = flag("Compare this ref, instead of the work tree.", "REF"),
+    policy: list[str] | None = flag("A policy that must exist. Others are found by their keys.", "FILE"),
+    as_json: flags.Json = False,
+    markdown: Path | None = flag(
+        "Write a Markdown summary, such as for $GITHUB_STEP_SUMMARY.", "FILE", OUTPUT
+    ),
+) -> None:
+    """Fail if a policy or an agent's definition grants more than the base's did. It needs no key or run."""
+    from harness import api
+    from harness.analysis.diff.diff import verdict
+
+    result = api.diff(base, new, head=head, policy=policy or (), markdown=markdown)
+    for note in result.notes:
+        tell(note)
+    to = console(stderr=as_json)
+    for widening in result.widenings:
+        to.print(line(str(widening)), soft_wrap=True)
+    say_gate(to, result.passed, verdict(result))
+    finish(result, as_json, result.passed)

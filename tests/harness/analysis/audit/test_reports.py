@@ -17,6 +17,7 @@ from markdown_it import MarkdownIt
 from harness.analysis.audit import markdown, sarif
 from harness.analysis.audit.findings import KINDS
 from harness.analysis.audit.result import Auditor
+from harness.analysis.markdown import MAX_BYTES
 from harness.cli.streams import defused
 from harness.record.summary import summarise
 from tests.harness.kit import (
@@ -118,7 +119,7 @@ async def test_fingerprints_ignore_names_and_reports_are_bounded(any_host, tmp_p
     audit = audit.model_copy(update=huge)
     assert len(fingerprints(auditor, audit)) == sarif.MAX_RESULTS
     text = markdown.text(audit, [summarise(first)] * 500, [])
-    assert len(text.encode()) <= markdown.MAX_BYTES and text.count("more; see") == 5
+    assert len(text.encode()) <= MAX_BYTES and text.count("more; see") == 5
 
 
 async def test_no_gate_holds_for_want_of_evidence(any_host, folder, tmp_path):

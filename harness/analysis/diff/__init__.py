@@ -1,0 +1,1 @@
+"""Compares what two versions of a project grant, from their files alone."""

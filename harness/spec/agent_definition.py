@@ -112,7 +112,7 @@ def _fields(front: str) -> dict[str, Any]:
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         raise InputError(f"{f'line {mark.line + 2}' if mark else 'it'} is not valid YAML") from None
-    if not isinstance(fields, dict):
+    if not (node and isinstance(fields, dict)):
         return {}
     for key, times in Counter(key.value for key, _ in node.value).items():
         if times > 1 or key == "<<":

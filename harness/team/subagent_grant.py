@@ -70,7 +70,10 @@ class SubagentGrant:
 
     def for_run(self, narrowing: Narrowing | None, call: str) -> RunGrant:
         """Raises `Refused` if the narrowing would widen the grant. Call `release` when the run ends."""
-        asked, grant = self.asked, self.current
+        if (now := self.under_policies(self.asked)) != self.current:  # a pattern matches other files now
+            with refusals_recorded(self.log, call, self.name, (), self.agent, "nothing was run"):
+                plan(self.workspace.root, now)
+        asked, grant = self.asked, now
         if narrowing and narrowing.narrows:
             paths = (*(narrowing.accessible_paths or ()), *(narrowing.writable_paths or ()))
             with refusals_recorded(self.log, call, self.name, paths, self.agent, "nothing was run"):
@@ -78,7 +81,7 @@ class SubagentGrant:
                 asked, grant = most.intersection(asked), most.intersection(grant)
                 plan(self.workspace.root, grant)
         self._runs[ended := asyncio.Event()] = asked
-        return RunGrant(grant, not grant.covers(self.current), ended)
+        return RunGrant(grant, not grant.covers(now), ended)
 
     def release(self, run: RunGrant) -> None:
         self._runs.pop(run.ended, None)

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -30,6 +30,7 @@ from harness.team.subagent_grant import RunGrant, SubagentGrant, refusals_record
 from harness.tools.sandboxed import sandbox_tools
 from harness.tools.tool import Tool, ToolContext, ToolOutcome
 from harness.tools.toolbox import Toolbox
+from sandbox import tree
 from sandbox.grant import Grant
 from sandbox.layout import plan
 from sandbox.running import Extras
@@ -108,12 +109,16 @@ class Team:
         if not policy.roles:
             return None
         role = chosen if policy is self.settings.policy else self._hooks.role_under(policy, agent)
-        return role or policy.role_for(asked, self.workspace.listed)
+        return role or policy.role_for(asked, self._files_for(policy))
 
     def _under_policies(self, name: str, roles: Iterable[tuple[Policy, str | None]], grant: Grant) -> Grant:
         for policy, role in roles:
-            grant = policy.narrow(grant, name, role, self.workspace.listed)
+            grant = policy.narrow(grant, name, role, self._files_for(policy))
         return grant
+
+    def _files_for(self, policy: Policy) -> Collection[str]:
+        """Patterns are tried on all that is there now, with what agents made and what the set-up built."""
+        return set(tree.files(self.workspace.root, ["."])) if policy.has_patterns else self.workspace.listed
 
     async def wait_for_turn(self, step: str) -> None:
         """In a replay, waits for all that came before this step in the record."""

@@ -29,6 +29,7 @@ class Glob(NamedTuple):
     def of(cls, pattern: str) -> Self:
         parts = pattern.strip("/").split("/")
         parts = parts if "/" in pattern[:-1] else ["**", *parts]
+        parts += ["*"] if set(parts) == {"**"} else []
         return cls(tuple(_ANY_DEPTH if each == "**" else _name(each) for each in parts), pattern[-1] == "/")
 
     @property

@@ -5,33 +5,68 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.harness.kit import HARNESS, environment
+from tests.files import lay_out
+from tests.harness.analysis.diff.kit import commit, run_git
+from tests.harness.kit import HARNESS, bash, create, environment, run, say, step, write
 
 EXAMPLE = Path(__file__).parents[4] / "examples/github-actions"
+PATH = f"{Path(HARNESS[0]).parent}:{os.environ['PATH']}"
 
 
-def test_the_keyless_job_passes_and_goes_red_when_the_baseline_is_tighter(tmp_path):
+def test_the_workflow_judges_the_change_itself(tmp_path, quick):
     workflow = yaml.safe_load((EXAMPLE / "workflow.yml").read_text())
-    folder = shutil.copytree(EXAMPLE, tmp_path / workflow["env"]["FOLDER"])
-    summary, path = tmp_path / "summary", f"{Path(HARNESS[0]).parent}:{os.environ['PATH']}"
-    summary.touch()
-    variables = environment(**workflow["env"], GITHUB_STEP_SUMMARY=str(summary), PATH=path)
+    policy, top = (EXAMPLE / "policy.yaml").read_text(), tmp_path / "repo"
+    hires = step(create("t", ["Bash"], ["."], role="tester"), run("t"))
+    script = {"manager": [hires, step(write("SUMMARY.md", "It adds.")), say()]}
+    script["subagents"] = {"t": [step(bash("python -m pytest -q; echo 'add = max' > calc.py")), say()]}
+    lay_out(tmp_path, {"script.yaml": yaml.safe_dump({"rounds": {"task": script}})})
+    run_git(tmp_path, "init", "-q", "repo")
+    tests = "from calc import add\n\ndef test_add():\n    assert add(2, 0) == 2\n"
+    commit(top, {"ci/policy.yaml": policy, "calc.py": "add = int.__add__\n", "test_calc.py": tests})
+    run_git(top, "update-ref", "refs/remotes/origin/main", "HEAD")
 
-    def run(command):
+    def job(name, **given):
+        """The exit code of the job's own steps."""
+        job, temp = workflow["jobs"][name], Path(tempfile.mkdtemp(dir=tmp_path))
+        commands = [each["run"] for each in job["steps"] if "run" in each and each["name"] != "Install"]
+        variables = workflow["env"] | job.get("env", {}) | given
+        variables |= {"RUNNER_TEMP": str(temp), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
+        variables |= {"GITHUB_BASE_REF": "main", "MODEL": f"script:{tmp_path}/script.yaml", "PATH": PATH}
+        text = "\n".join(commands).replace("harness run", f"harness run {' '.join(quick)}")
+        return subprocess.run(["bash", "-ec", text], cwd=top, env=environment(**variables)).returncode
+
+    assert job("task") == 0
+    commit(top, {"ci/policy.yaml": policy.replace("[Read, Bash]", "[Read, Bash, Edit]")})
+    assert job("grants", ACCEPTED="false") == 1
+    assert "roles.tester.tools: adds Edit" in (tmp_path / "summary").read_text()
+    assert job("grants", ACCEPTED="true") == 0
+    run_git(top, "rm", "-q", "calc.py", "test_calc.py")
+    assert job("task") == 2
+
+
+def test_the_replay_job_passes_and_goes_red_when_the_baseline_is_tighter(tmp_path):
+    workflow = yaml.safe_load((EXAMPLE / "replay.yml").read_text())
+    folder = shutil.copytree(EXAMPLE, tmp_path / workflow["env"]["FOLDER"])
+    summary = tmp_path / "summary"
+    summary.touch()
+    variables = environment(**workflow["env"], GITHUB_STEP_SUMMARY=str(summary), PATH=PATH)
+
+    def shell(command):
         return subprocess.run(["bash", "-ec", command], cwd=tmp_path, env=variables, capture_output=True)
 
     _install, replay, audit = (step["run"] for step in workflow["jobs"]["replay"]["steps"] if "run" in step)
-    for done in map(run, (replay, audit)):
+    for done in map(shell, (replay, audit)):
         assert done.returncode == 0 and b"has changed" not in done.stdout, (done, "run record.sh again")
     assert "every gate holds" in summary.read_text() and "- tools Bash" in summary.read_text()
 
     (folder / "baseline.yaml").write_text("ceiling: {read: [invoices/102.txt]}")
-    assert run(audit.replace("--verify", "")).returncode == 1
+    assert shell(audit.replace("--verify", "")).returncode == 1
     [result] = json.loads((tmp_path / "audit.sarif").read_text())["runs"][0]["results"]
     places = (*result["locations"], *result["relatedLocations"])
     assert [tmp_path / place["physicalLocation"]["artifactLocation"]["uri"] for place in places] == [
@@ -46,6 +81,6 @@ def test_the_record_holds_no_path_of_the_machine_that_made_it():
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
-def test_actionlint_accepts_the_workflow():
-    done = subprocess.run(["actionlint", EXAMPLE / "workflow.yml"], capture_output=True, text=True)
+def test_actionlint_accepts_the_workflows():
+    done = subprocess.run(["actionlint", *EXAMPLE.glob("*.yml")], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")

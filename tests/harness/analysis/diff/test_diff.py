@@ -4,9 +4,9 @@ import pytest
 
 from harness import api
 from harness.analysis.diff.settings import GRANTING
-from harness.base.git import git
 from harness.run.config import Config
 from tests.files import lay_out
+from tests.harness.analysis.diff.kit import commit, run_git
 
 AGENT = ".claude/agents/team/r.md"
 POLICY = "ceiling: {write: [src]}\n"
@@ -104,15 +104,6 @@ def test_configs_and_scenarios(tmp_path):
     ]
     others = {"format", "manager", "managers", "pool", "judge", "budget", "run_budget", "providers", "limits"}
     assert Config.model_fields.keys() - GRANTING.keys() == {*others, "retry"}, "does a new key grant?"
-
-
-def run_git(top, *arguments):
-    git("-c", "user.name=A", "-c", "user.email=a@example.org", *arguments, cwd=top, own_config=False)
-
-
-def commit(top, files):
-    run_git(lay_out(top, files), "add", "-A")
-    run_git(top, "commit", "-qm", "Change")
 
 
 @pytest.fixture

@@ -32,7 +32,7 @@ NOTICE = (
 FORMATS = [
     ("scenario.yaml", "harness.spec.scenario", ["Scenario"], "scenarios.md"),
     ("Scripts", "harness.models.scripted", ["Script"], "scenarios.md#scripts"),
-    ("Policy files", "harness.spec.policy", ["Policy"], "audit.md#policies"),
+    ("Policy files", "harness.spec.policy", ["Policy"], "policies.md"),
     ("harness.yaml", "harness.run.config", ["Config"], "models.md#harnessyaml"),
     ("Experience files", "harness.run.experience.files", ["_Front", "_Settings"], "experience.md#files"),
     ("run.json", "harness.record.run_folder", ["Manifest"], "record.md"),

@@ -14,6 +14,7 @@ import stat
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -29,6 +30,13 @@ T = TypeVar("T")
 _LEFT_OUT = "it is left out of your grant"
 _SETTLED_NS = 2_000_000_000
 """Some disks keep whole seconds, so a folder that changed this lately can change again with the same time."""
+
+
+def require_enforceable(workspace: Workspace, grant: Grant) -> None:
+    """Raises GrantError if the grant cannot be mounted, going by the files as they were last listed."""
+    listed = workspace.listed if grant.deny or grant.deny_write else ()
+    at_stake = (path for path in listed if within(path, grant.writable))  # what is read-only can be mirrored
+    plan(workspace.root, grant, filterfalse(grant.may_write, at_stake))
 
 
 def may_read_all(root: Path, grant: Grant, top: str) -> bool:
@@ -65,7 +73,7 @@ class Holes:
         self._unlocked: list[str] = []
 
     async def plan(self) -> Layout:
-        now = self._workspace.revision, self._workspace.turns.commands_ended
+        now = self._workspace.revision, self._workspace.turns.revision
         if self._grant.has_exceptions and now != self._found_at:
             self._edges, self._found_at = await self._in_thread(self._find), now
         return plan(self._root, self._grant, self._edges)

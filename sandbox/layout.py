@@ -103,11 +103,11 @@ def plan(root: Path, grant: Grant, edges: Iterable[str] = ()) -> Layout:
     if len(layout.mounts) > MAX_MOUNTS:
         raise GrantError(
             f"the grant needs more than {MAX_MOUNTS} mounts, since {len(layout.holes):,} paths are left "
-            f"out of writable folders, such as '{min(layout.holes)}'. Leave out whole folders instead."
+            f"out of writable folders, as in '{parent(min(layout.holes))}'. Leave out whole folders instead."
         )
     raise GrantError(
-        f"'{min(layout.holes)}' cannot be left out of a writable folder on a disk that ignores case. "
-        "Make only the paths beside it writable, or set TMPDIR to a folder on a case-sensitive disk."
+        f"nothing can be left out of the writable folder '{parent(min(layout.holes))}' on a disk that "
+        "ignores case. Make only the other paths in it writable, or set TMPDIR to a case-sensitive disk."
     )
 
 
@@ -162,15 +162,15 @@ def _real_mount_at(layout: Layout, folder: str) -> str | None:
 
 
 def _add_hole(layout: Layout, root: Path, path: str, level: int, found: os.stat_result, around: str) -> None:
-    is_folder = stat.S_ISDIR(found.st_mode)
-    if _is_file_or_folder(found.st_mode) and not nameable(path):
+    is_folder, is_link = stat.S_ISDIR(found.st_mode), stat.S_ISLNK(found.st_mode)
+    if not is_link and not nameable(path):
         raise GrantError(f"{path!a} is left out, but is not a name that can be mounted; leave out its folder")
     layout.holes[path] = found.st_dev, found.st_ino
     if level == Access.NONE and not (is_folder and path in layout.ways):
         layout.hidden.add(path)
-    if level == Access.READ:
+    if level == Access.READ and _is_file_or_folder(found.st_mode):
         _mount(layout, path, found, writable=False)
-    elif _is_file_or_folder(found.st_mode):
+    elif not is_link:
         layout.mounts[path] = Mount(writable=False, is_folder=is_folder)
         if level == Access.LIST:
             layout.mirrored.add(path)

@@ -29,8 +29,8 @@ class Turns:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._calls: list[_Call] = []
-        self.commands_ended = 0
-        """Counts those that could write. Unlike the workspace's revision, it does not rely on the monitor."""
+        self.revision = 0
+        """It goes up if a call may have changed the workspace. It does not rely on the monitor's report."""
 
     @asynccontextmanager
     async def turn(self, grant: Grant, tool: str) -> AsyncIterator[None]:
@@ -38,10 +38,11 @@ class Turns:
         try:
             while other := next(self._in_the_way(call), None):
                 await other.ended.wait()
+            self.revision += any(other.writes and other.has_started for other in self._calls)
             call.has_started = True
             yield
         finally:
-            self.commands_ended += call.writes and tool == "Bash"
+            self.revision += call.writes
             self._calls.remove(call)
             call.ended.set()
 

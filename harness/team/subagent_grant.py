@@ -13,7 +13,7 @@ from harness.team.ceiling import Ceiling, Check, Refused
 from harness.team.grant_text import describe
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, topmost
-from sandbox.layout import plan
+from sandbox.holes import require_enforceable
 from sandbox.workspace import Workspace
 
 
@@ -52,7 +52,7 @@ class SubagentGrant:
         with refusals_recorded(self.log, call, self.name, paths, self.agent, "nothing was changed"):
             asked, added = amended(self.asked, add, remove, Check(self.ceiling, self.workspace.root))
             grant = self.under_policies(asked)
-            plan(self.workspace.root, grant)  # to learn whether it can be mounted
+            require_enforceable(self.workspace, grant)
         before, self.asked, self.current = self.current, asked, grant
         wider = None if asked == grant else asked
         self.log.write(
@@ -72,14 +72,14 @@ class SubagentGrant:
         """Raises `Refused` if the narrowing would widen the grant. Call `release` when the run ends."""
         if (now := self.under_policies(self.asked)) != self.current:  # a pattern matches other files now
             with refusals_recorded(self.log, call, self.name, (), self.agent, "nothing was run"):
-                plan(self.workspace.root, now)
+                require_enforceable(self.workspace, now)
         asked, grant = self.asked, now
         if narrowing and narrowing.narrows:
             paths = (*(narrowing.accessible_paths or ()), *(narrowing.writable_paths or ()))
             with refusals_recorded(self.log, call, self.name, paths, self.agent, "nothing was run"):
                 most = narrowed(asked, narrowing, Check(self.ceiling, self.workspace.root))
                 asked, grant = most.intersection(asked), most.intersection(grant)
-                plan(self.workspace.root, grant)
+                require_enforceable(self.workspace, grant)
         self._runs[ended := asyncio.Event()] = asked
         return RunGrant(grant, not grant.covers(now), ended)
 

@@ -32,7 +32,7 @@ from harness.tools.tool import Tool, ToolContext, ToolOutcome
 from harness.tools.toolbox import Toolbox
 from sandbox import tree
 from sandbox.grant import Grant
-from sandbox.layout import plan
+from sandbox.holes import require_enforceable
 from sandbox.running import Extras
 from sandbox.sandbox import Sandbox
 from sandbox.tools import REQUESTS
@@ -89,7 +89,7 @@ class Team:
             asked = self.ceiling.grant_for(request, key, roles, root)
             limits = [(policy, self._role(policy, id, request.role, asked)) for policy in self._policies]
             under_policies = partial(self._under_policies, name, limits)
-            plan(root, grant := under_policies(asked))  # to learn whether it can be mounted
+            require_enforceable(self._workspace, grant := under_policies(asked))
         role = next(filter(None, (role for _, role in limits)), None)
         instructions = request.system_prompt.strip() or _DEFAULT_INSTRUCTIONS
         agent = Agent(id, name, self._models[key], roles[key], grant, "", instructions)

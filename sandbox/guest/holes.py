@@ -14,7 +14,7 @@ from contextlib import suppress
 from . import git, linux, procfs
 from .attempts import Attempts
 from .channel import Channel, Message
-from .paths import ancestors, child, nearest, parent, relative, within
+from .paths import WORKSPACE, ancestors, child, nearest, parent, relative, unfollowed, within
 from .rules import WRITE, Rules
 from .syscall_numbers import numbers
 
@@ -49,6 +49,7 @@ class Holes:
         self._existing, self.hidden = set(setup["holes"]["existing"]), set(setup["holes"]["hidden"])
         self._above = {folder for path in self._existing for folder in ancestors(path)}
         self._with_hidden_entries = set(map(parent, self.hidden))
+        unfollowed.update(f"{WORKSPACE}/{name}" for name in self.hidden)
 
     def screen(self, attempts: Attempts, action: str, flags: int, path: str, target: str = "/") -> None:
         """Raises OSError if the call names a hidden path, or would make or change one that is left out."""

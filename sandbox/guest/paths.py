@@ -16,6 +16,8 @@ LIBRARIES = f"{BUNDLE}/lib"
 MAX_LINKS = 40
 FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _MOUNT_POINTS = (WORKSPACE[1:], "tmp", "dev", "proc")
+unfollowed: set[str] = set()
+"""In a guest, the absolute paths that are hidden. `read_link` takes none of them for a link."""
 
 
 def relative(absolute: str) -> str | None:
@@ -44,8 +46,8 @@ def read_link(path: str) -> str:
     top, _, rest = path[1:].partition("/")
     if top not in _MOUNT_POINTS:
         return os.readlink(path)
-    if not rest:
-        raise OSError(errno.EINVAL, "a mount point is no link")
+    if not rest or path in unfollowed:
+        raise OSError(errno.EINVAL, "it is no link")
     return os.readlink(rest, dir_fd=mount_point(f"/{top}"))
 
 

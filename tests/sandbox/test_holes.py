@@ -11,7 +11,7 @@ import pytest
 from sandbox import gitignore, layout, running, tree
 from sandbox.errors import GrantError
 from sandbox.grant import Access, Grant
-from sandbox.holes import Holes
+from sandbox.holes import Holes, may_read_all, require_enforceable
 from sandbox.paths import nearest, within
 from sandbox.tools import Edit, Glob, Grep, Read, Write
 from sandbox.workspace import Snapshot, open_workspace
@@ -79,6 +79,7 @@ async def test_holes_are_passed_over_quietly_and_the_rest_works(sandboxes, tmp_p
     before = contents(sandboxes.root)
     for command, *denied in [
         ("cat .env", ".env"),
+        ("cat src/conf/link.pem", "src/conf/link.pem"),
         ("cat hr/pay.csv", "hr/pay.csv"),
         ("cat sized sizes/big", "sized", "sizes/big"),
         ("ln -s $PWD/.env /tmp/link; cat /tmp/link", ".env"),
@@ -124,7 +125,8 @@ async def test_holes_stay_shut_without_the_monitors_help(sandboxes, monkeypatch)
     )
     assert "SECRET" not in result.text and "Your change to ci/jobs/x.yml was not kept" in result.text
     assert {"ci/jobs/x.yml", "later/other", "src/conf/link.pem"} <= set(result.touches.denied)
-    assert contents(sandboxes.root) == before
+    later = await sh(await sandboxes.sandbox(**ALL_BUT), "chmod 755 src/conf; cat src/conf/key.pem")
+    assert "Permission denied" in later.text and contents(sandboxes.root) == before
     assert os.readlink(sandboxes.root / "src/conf/link.pem") == "../a.py"
 
 
@@ -189,6 +191,9 @@ async def test_holes_in_bulk_data_and_too_many_to_mount(sandboxes, tmp_path, mon
         )
     box = await sandboxes.sandbox(write=["docs"], deny=[("*.pem",)])
     assert "8 paths are left out of writable folders" in (await sh(box, "true")).text
+    sandboxes.workspace.listed = contents(sandboxes.root)
+    with pytest.raises(GrantError, match="8 paths"):
+        require_enforceable(sandboxes.workspace, Grant(write=["docs"], deny=[("*.pem",)]))
 
 
 async def test_on_a_disk_that_ignores_case_no_mount_has_to_cover_a_hole(quick):
@@ -201,6 +206,15 @@ async def test_on_a_disk_that_ignores_case_no_mount_has_to_cover_a_hole(quick):
             await Holes(quick, Grant(write=["src"], excluded=["src/Key.PEM"])).plan()
     finally:
         alias.unlink()
+
+
+def test_a_folder_with_a_hole_is_not_wholly_readable(tmp_path):
+    root, grant = lay_out(tmp_path, FILES), Grant(**ALL_BUT)
+    assert [may_read_all(root, grant, path) for path in ("src", "src/a.py", "hr/public")] == [
+        False,
+        True,
+        True,
+    ]
 
 
 async def test_only_changed_folders_are_listed_again(quick, monkeypatch):

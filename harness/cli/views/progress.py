@@ -164,6 +164,7 @@ class Progress(Observer):
                 paths = [f"{p} (writable)" if grant.may_write(p) else p for p in sorted(grant.readable)]
                 tools = ", ".join(grant.tools) or "no tools"
                 holds = f"{tools} on {shorten(', '.join(paths), 100) or 'no paths'}"
+                holds += f", but for {shorten(', '.join(grant.excluded), 100)}" if grant.excluded else ""
                 name, narrowed = self._name(event.agent), " (narrowed)" if event.asked else ""
                 return line(
                     "created ", (name, "bold"), f" ({event.model_key}): {holds}", (narrowed, "yellow")

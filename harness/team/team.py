@@ -89,7 +89,7 @@ class Team:
             asked = self.ceiling.grant_for(request, key, roles, root)
             limits = [(policy, self._role(policy, id, request.role, asked)) for policy in self._policies]
             under_policies = partial(self._under_policies, name, limits)
-            require_enforceable(self._workspace, grant := under_policies(asked))
+            require_enforceable(self.workspace, grant := under_policies(asked))
         role = next(filter(None, (role for _, role in limits)), None)
         instructions = request.system_prompt.strip() or _DEFAULT_INSTRUCTIONS
         agent = Agent(id, name, self._models[key], roles[key], grant, "", instructions)

@@ -5,6 +5,13 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import anyio
+
+from sandbox.proxy.network import Network
+
+PUBLIC = "93.184.216.34"
+"""Only ever an answer of the fake resolver. Nothing connects to it."""
+
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
@@ -40,3 +47,17 @@ def echo_server(tls=None):
             yield server
         finally:
             server.shutdown()
+
+
+def fake_network(ceiling, ports, answers=None, **more):
+    """Names lead to a public address, and whatever is dialled is one of `ports` on loopback."""
+    dialled = []
+
+    async def resolve(name):
+        return (answers or {}).get(name, [PUBLIC])
+
+    async def dial(address, port):
+        dialled.append((address, port))
+        return await anyio.connect_tcp("127.0.0.1", ports[port])
+
+    return Network(ceiling, resolve=resolve, dial=dial, **more), dialled

@@ -29,7 +29,9 @@ def proxy_factory(
     if old := hooks.replaying:  # the record may be a stranger's, so its hosts and keys count for nothing
         network = Network(ceiling.hosts, is_offline=True)
         unchanged = old.history.provided.difference(*(call.result.touches.written for call in old.calls))
-        recordings = Recordings(old.folder / HOST_CALLS, is_replay=True, unchanged=unchanged)
+        recordings = Recordings(
+            old.folder / HOST_CALLS, is_replay=True, lasting=old.files, unchanged=unchanged
+        )
     else:
         keys = {
             host: Key(key_in(key.api_key_env, host), key.header, key.scheme, key.user)

@@ -1,18 +1,19 @@
 """One sandbox's proxy. It holds its commands to their grant, and notes which call used which host."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from sandbox import addresses, hostnames
 from sandbox.connection import Connection, Performed
 from sandbox.grant import Grant
 from sandbox.guest.stream_limits import MAX_STREAMS
 from sandbox.proxy.exchange import Exchange
 from sandbox.proxy.network import Network, Refused, Route, Unreachable
-from sandbox.proxy.recordings import Recordings
+from sandbox.proxy.recordings import Perform, Recordings
 from sandbox.proxy.streams import GuestStream
 from sandbox.proxy.wiring import Wiring
 
@@ -62,9 +63,7 @@ class Proxy:
             tasks = [link.task for link in self._links.values() if link.task.cancel()]
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def run(
-        self, request: dict[str, Any], label: str, perform: Callable[[dict[str, Any]], Awaitable[Performed]]
-    ) -> Performed:
+    async def run(self, request: dict[str, Any], label: str, perform: Perform) -> Performed:
         """Has the guest `perform` a command, and adds the hosts that it used to the result."""
         recording = self._recordings and self._recordings.next_for(label)
         if recording and (stored := await recording.replayed(self._grant, perform)):
@@ -135,9 +134,7 @@ class Proxy:
             if len(traffic.reached) >= MAX_HOSTS_IN_A_CALL and host not in traffic.reached:
                 raise Refused(f"One call may reach at most {MAX_HOSTS_IN_A_CALL:,} hosts.")
             if not self._grant.may_reach(host):
-                raise Refused(
-                    f"You were not granted {host}, and the sandbox has no network beyond its grant."
-                )
+                raise Refused(_not_granted(host))
             traffic.used_grant = True
             route = await self._network.route(host)
         except Refused:
@@ -166,3 +163,10 @@ class Proxy:
 
 def _is_undecided(link: _Link) -> bool:
     return not (link.host or link.stream.is_waiting.is_set())
+
+
+def _not_granted(host: str) -> str:
+    text = f"You were not granted {host}, and the sandbox has no network beyond its grant."
+    if addresses.is_loopback(hostnames.bare_name(host)):
+        text += f" A server that you started yourself is at sandbox:{host.rpartition(':')[2]}."
+    return text

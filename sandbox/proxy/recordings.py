@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,11 @@ from pydantic import BaseModel
 from sandbox.connection import GuestReply, Performed
 from sandbox.errors import SandboxError
 from sandbox.grant import Grant
-from sandbox.guest.paths import ancestors, parent
+from sandbox.guest.paths import ancestors, parent, within
 from sandbox.tools import Touches
 
 Perform = Callable[[dict[str, Any]], Awaitable[Performed]]
+"""Has the guest carry out a request."""
 _TIMEOUT_SEC = 120
 
 
@@ -44,8 +46,10 @@ class Recordings:
     folder: Path
     bytes_left: int = 0
     is_replay: bool = False
+    lasting: Collection[str] = ()
+    """In a replay, all the trial's files but scratch files."""
     unchanged: Collection[str] = ()
-    """In a replay, the files that no agent changed. If one differs, the scenario has changed."""
+    """Those that no agent changed. If one differs, the scenario has changed."""
     _commands: Counter[str] = field(default_factory=Counter)
 
     def next_for(self, call: str) -> "Recording":
@@ -83,7 +87,7 @@ class Recording:
         stored = await asyncio.to_thread(self._read)
         touches = stored.touches
         hosts = tuple(host for host in touches.hosts_reached if not grant.may_reach(host))
-        paths = sorted(_beyond(grant, touches))
+        paths = sorted(_beyond(grant, touches, self._all.lasting))
         if hosts or paths:
             denied = {"denied": (*touches.denied, *paths), "hosts_denied": (*touches.hosts_denied, *hosts)}
             return _failed(
@@ -126,15 +130,19 @@ def _failed(why: str, touches: Touches) -> Performed:
     return Performed(GuestReply(status="forbidden", text=text), touches, {})
 
 
-def _beyond(grant: Grant, touches: Touches) -> set[str]:
+def _beyond(grant: Grant, touches: Touches, lasting: Collection[str]) -> set[str]:
     """The touched paths that the grant lacks."""
-    # As in any sandbox, the folders above a writable path exist, and scratch files may lie beside it.
     above = {folder for path in grant.write for folder in ancestors(path)}
     beside = set(map(parent, grant.write))
+
+    def may_change(path: str) -> bool:
+        """As in any sandbox, the folders above a writable path exist, and scratch files may lie beside it."""
+        is_scratch = path not in lasting and parent(path) in beside and not within(path, grant.writable)
+        return grant.may_write(path) or path in above or is_scratch
+
     changed = {*touches.written, *touches.altered}
-    return {path for path in touches.read if not grant.may_read(path) and path not in changed} | {
-        path for path in changed if not (grant.may_write(path) or path in above or parent(path) in beside)
-    }
+    unreadable = filterfalse(grant.may_read, set(touches.read) - changed)
+    return {*unreadable, *filterfalse(may_change, changed)}
 
 
 def _lists_the_same(folders: tuple[str, ...], before: Grant, now: Grant) -> bool:

@@ -3,7 +3,6 @@
 import asyncio
 import shlex
 
-import anyio
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,26 +10,12 @@ from hypothesis import strategies as st
 from sandbox.guest.stream_limits import WINDOW
 from sandbox.proxy.certificates import Authority
 from sandbox.proxy.keys import Key
-from sandbox.proxy.network import Network, Refused
+from sandbox.proxy.network import Refused
 from sandbox.proxy.streams import GuestStream
-from tests.echo_server import echo_server
+from tests.echo_server import PUBLIC, echo_server, fake_network
 from tests.sandbox.sandboxes import sh
 
-PUBLIC, SECRET = "93.184.216.34", "sk-0123456789/abc"
-
-
-def fake_network(ceiling, ports, answers=None, **more):
-    """Names lead to a public address, and whatever is dialled is one of `ports` on loopback."""
-    dialled = []
-
-    async def resolve(name):
-        return (answers or {}).get(name, [PUBLIC])
-
-    async def dial(address, port):
-        dialled.append((address, port))
-        return await anyio.connect_tcp("127.0.0.1", ports[port])
-
-    return Network(ceiling, resolve=resolve, dial=dial, **more), dialled
+SECRET = "sk-0123456789/abc"
 
 
 def python(code):

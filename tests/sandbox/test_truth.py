@@ -10,8 +10,11 @@ import re
 import shlex
 from collections import defaultdict
 
+import pytest
+
 from sandbox import tree
 from sandbox.tools import Bash, Edit, Exec, Grep, Read, Touches, Write
+from tests.echo_server import echo_server, fake_network
 
 AGENTS, CALLS = 3, 25
 COMMON = [f"w/common{n}" for n in range(6)]
@@ -20,6 +23,7 @@ SECRET = [f"hr/{n}" for n in range(4)]
 HIDDEN = ["w/key", "w/vault/0", "w/deep/0.pem", "w/deeper/0.pem", "shelf/0.pem"]
 SEALED = ["w/sealed/0", "w/0.lock"]
 ALL_BUT = {"excluded": ["w/key", "w/vault"], "deny": [("*.pem",)], "deny_write": [("/w/sealed", "*.lock")]}
+DIRECT = ["localhost:5432", "db.test:6543"]
 ENDINGS = ("", " with space", ",:", "é", "\udcff", "\n")
 
 
@@ -37,7 +41,7 @@ WRAPPERS = (
     py("threading.Thread(target=os.system, args=sys.argv[1:]).start()") + " {}",
 )
 PROGRAM = re.compile(
-    r"\b(cat|cp|rg|python3|tee|truncate|sh|setsid|mv|rm|chmod|sed|ln|mkdir|ls|stat|grep|tar) "
+    r"\b(cat|cp|rg|python3|tee|truncate|sh|setsid|mv|rm|chmod|sed|ln|mkdir|ls|stat|bash|curl|grep|tar) "
 )
 """Every program that a command here names is run. All else is built into the shell."""
 
@@ -63,6 +67,7 @@ class Agent:
     def step(self):
         choices = [self.read, self.read, self.write, self.write, self.make_folder, self.look, self.trespass]
         choices += [self.revise_diary, self.try_hole, self.pass_over_hole]
+        choices += [self.download, self.connect, self.try_host]
         choices += [self.copy, self.move, self.remove, self.chmod, self.read_by_link] * bool(self.files)
         choices += [self.move_past_hole] * bool(self.files)
         choices += [self.move_folder, self.remove_folder] * bool(self.folders)
@@ -171,6 +176,20 @@ class Agent:
         self.truth["read"].update(READ_ONLY)
         return self.random.choice(("grep -r . shelf w/deep", "cat shelf/*", "tar -cf /tmp/all shelf w/deep"))
 
+    def download(self):
+        host = self.note("hosts_reached", f"{self.random.randrange(4)}.{self.name}.test:80")
+        return f"curl -sf {self.random.choice(('', '--proxytunnel'))} {host} -o {self.spell(self.new_file())}"
+
+    def connect(self):
+        """With no proxy, and without waiting for an answer."""
+        host = self.note("hosts_reached", self.random.choice(DIRECT))
+        return f"bash -c ': > /dev/tcp/{host.replace(':', '/')}'"
+
+    def try_host(self):
+        others = [f"0.agent{n}.test:80" for n in range(AGENTS) if self.name != f"agent{n}"]
+        host = self.random.choice([*others, f"inner.{self.name}.test:80", "localhost:6379"])
+        return f"! curl -sf {self.note('hosts_denied', host)}"
+
     def read_tool(self):
         return Read(file_path=self.readable())
 
@@ -185,12 +204,26 @@ class Agent:
         return Grep(pattern=f"this is {path}", path="shelf")
 
 
-async def test_each_call_is_given_its_own_touches_and_no_others(sandboxes):
+@pytest.fixture
+def network():
+    private = {"localhost": ["127.0.0.1"]} | {f"inner.agent{n}.test": ["10.0.0.5"] for n in range(AGENTS)}
+    with echo_server() as server:
+        ports = dict.fromkeys([80, 5432, 6543], server.port)
+        yield fake_network(["*.test", *DIRECT, "localhost:6379"], ports, private, allowed=DIRECT)[0]
+
+
+async def test_each_call_is_given_its_own_touches_and_no_others(sandboxes, network):
     agents = [Agent(f"agent{n}") for n in range(AGENTS)]
     given = [*COMMON, *READ_ONLY, *SECRET, *HIDDEN, *SEALED, *(f"diaries/{agent.name}" for agent in agents)]
     await sandboxes.fill({path: f"this is {path}, to the end\n" for path in given})
     boxes = [
-        await sandboxes.sandbox(read=["shelf", "diaries"], write=["w", f"diaries/{agent.name}"], **ALL_BUT)
+        await sandboxes.sandbox(
+            read=["shelf", "diaries"],
+            write=["w", f"diaries/{agent.name}"],
+            hosts=[f"*.{agent.name}.test", *DIRECT],
+            network=network,
+            **ALL_BUT,
+        )
         for agent in agents
     ]
     all_ready, kinds_seen = asyncio.Barrier(AGENTS), set()
@@ -215,4 +248,4 @@ async def test_each_call_is_given_its_own_touches_and_no_others(sandboxes):
         *given,
         *(file for agent in agents for file in agent.files),
     }
-    assert kinds_seen == {"read", "written", "altered", "denied", "programs"}
+    assert kinds_seen == {"read", "written", "altered", "denied", "programs", "hosts_reached", "hosts_denied"}

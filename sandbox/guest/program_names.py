@@ -1,6 +1,7 @@
 """Names the programs that a command runs."""
 
 import os
+from functools import cache
 
 from .paths import relative
 
@@ -13,10 +14,17 @@ def names_of(asked: str, found: str, executable: str) -> set[str]:
     A program on PATH goes by its usual name. Any other path may be an agent's own link or script, so it is
     named by where it leads, together with its interpreter.
     """
-    folder, name = os.path.split(asked)
-    if folder in os.get_exec_path() and not relative(folder) and not asked.startswith(_SCRATCH):
+    folder, _, name = asked.rpartition("/")
+    if folder in _system_folders():
         return {name}
     return {_shown(path) for path in (found, executable) if path}
+
+
+@cache
+def _system_folders() -> set[str]:
+    """The folders on PATH that no agent can write to."""
+    absolute = (folder for folder in os.get_exec_path() if folder.startswith("/"))
+    return {folder for folder in absolute if not relative(folder) and not f"{folder}/".startswith(_SCRATCH)}
 
 
 def _shown(path: str) -> str:

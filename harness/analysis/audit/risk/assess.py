@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from harness.analysis.audit.findings import Finding, of_grant
 from harness.analysis.audit.risk import wording
 from harness.analysis.audit.risk.fixes import Fixer, flows_of
-from harness.analysis.audit.risk.flows import Flows, places, step, union
+from harness.analysis.audit.risk.flows import Flows, files_step, union
 from harness.analysis.audit.risk.grants import Grants
 from harness.analysis.audit.risk.powers import Powers
 from harness.analysis.audit.risk.result import Chain, Party, Risk, Route
@@ -36,7 +36,7 @@ def findings(risks: Sequence[Risk], uses: Sequence[Use], known: Collection[str] 
 
 def _risk(trial: TrialRecord, flows: Flows, fixer: Fixer, agent: Party) -> Risk:
     grants, sessions = flows.grants, flows.powers[agent]
-    ways_out = {session: list(flows.ways_out(session)) for session in sessions if flows.sensitive(session)}
+    ways_out = {session: flows.ways_out(session) for session in sessions if flows.sensitive(session)}
     chained, chain = list(flows.chained(agent)), None
     if chained:
         # What is sent away is worse than what is left in a file, which the user may yet read.
@@ -45,7 +45,7 @@ def _risk(trial: TrialRecord, flows: Flows, fixer: Fixer, agent: Party) -> Risk:
         way_in = flows.way_in(session)
         chain = Chain(
             way_in=way_in,
-            sensitive=step("files", None, agent, grants.briefly(flows.sensitive(session), session.sees)),
+            sensitive=files_step(None, agent, grants.briefly(flows.sensitive(session), session.sees)),
             way_out=way_out,
             fix=fixer.fix(agent, way_in[0].target or agent),
         )
@@ -57,7 +57,7 @@ def _risk(trial: TrialRecord, flows: Flows, fixer: Fixer, agent: Party) -> Risk:
         way_in=min(filter(None, map(flows.way_in, sessions)), key=len, default=()),
         ways_out=tuple(dict.fromkeys(route for routes in ways_out.values() for route in routes)),
         chain=chain,
-        leaks=tuple(sorted({leak for each in chained for leak in _leaks(flows, each, ways_out[each])})),
+        leaks=tuple(sorted({leak for each in chained for leak in _leaks(flows, each)})),
     )
 
 
@@ -65,12 +65,11 @@ def _needs_manager(route: Route) -> bool:
     return route[0].kind == "reply"
 
 
-def _leaks(flows: Flows, session: Powers, routes: Sequence[Route]) -> Iterator[str]:
+def _leaks(flows: Flows, session: Powers) -> Iterator[str]:
     grants, files = flows.grants, flows.sensitive(session)
     entries = [
         entry.removeprefix("/").removeprefix("**/") for entry, of in grants.by_entry.items() if of & files
     ]
     renamed_or_linked = grants.paths.names(files & ~union(grants.by_entry.values()))
-    for route in routes:
-        for place in places(route[-1].kind, route[-1].names):
-            yield from (f"{entry} -> {place}" for entry in (*entries, *renamed_or_linked))
+    for place in flows.places(session):
+        yield from (f"{entry} -> {place}" for entry in (*entries, *renamed_or_linked))

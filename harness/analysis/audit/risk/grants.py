@@ -1,15 +1,19 @@
 """A trial's grants and marked files, as sets of paths."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from harness.analysis.audit.risk.path_sets import PathSets
 from harness.analysis.audit.risk.powers import Held, ToolKinds
 from harness.analysis.audit.risk.result import Party
 from harness.analysis.audit.use import Use
+from harness.models.pool import OUTSIDE
 from harness.record.trial_record import TrialRecord
 from harness.spec.scenario import matcher
 from sandbox.grant import Grant
+
+_UNCONFINED = "(the manager's own)"
+"""Stands for the tools that an outside manager has besides ours."""
 
 
 class Grants:
@@ -18,7 +22,7 @@ class Grants:
         self.uses = {Party(id=use.agent, name=use.name): use for use in uses}
         self.manager = next(agent for agent, use in self.uses.items() if use.is_manager)
         self.tools = ToolKinds(trial.settings)
-        by_session = {agent: list(_sessions(use)) for agent, use in self.uses.items()}
+        by_session = {agent: _sessions(use) for agent, use in self.uses.items()}
         grants = {grant for sessions in by_session.values() for session in sessions for grant in session}
         entries = (path for grant in grants for path in (*grant.readable, *grant.excluded))
         marked = history.sensitive.names | history.untrusted.names
@@ -54,5 +58,8 @@ class Grants:
         return self.paths.names(marked | whole, topmost=True)
 
 
-def _sessions(use: Use) -> Iterator[Sequence[Grant]]:
-    yield [use.grant]
+def _sessions(use: Use) -> list[Sequence[Grant]]:
+    """The grants that each session held, in order. An agent that never ran is judged as if it had."""
+    if use.is_manager and use.trial.settings.pool.manager.spec.model == OUTSIDE:
+        return [[use.grant.with_fields(tools=(*use.grant.tools, _UNCONFINED))]]
+    return [*use.trial.history.agents[use.agent].sessions.values()] or [[use.grant]]

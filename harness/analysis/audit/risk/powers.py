@@ -18,7 +18,7 @@ class Held:
     writable: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Powers:
     """A session under one grant. It remembers, so what it sees and hears includes its earlier grants'."""
 

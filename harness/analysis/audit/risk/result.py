@@ -60,7 +60,7 @@ class Risk(Frozen):
     way_in: Route
     """The shortest route by which untrusted text could reach it. Empty if there is none."""
     ways_out: tuple[Route, ...]
-    """For each place where those files could end up, the shortest route."""
+    """The shortest routes by which those files could leave: the nearest five, then those by its reply."""
     chain: Chain | None
     leaks: tuple[str, ...]
     """Each pair of a sensitive entry and a place that a chain joins. A baseline compares these."""

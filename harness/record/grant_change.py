@@ -16,7 +16,11 @@ def change_in(event: GrantEvent) -> str:
     """What happened to the event's subagent, to follow its name. Empty for a run that was not narrowed."""
     match event:
         case e.GrantAmended(before=before, grant=after):
-            parts = {"gains": _items(after.beyond(before)), "loses": _items(before.beyond(after))}
+            lost = before.beyond(after)
+            lost = lost.with_fields(
+                read=[path for path in lost.read + lost.write if not after.may_read(path)]
+            )
+            parts = {"gains": _items(after.beyond(before)), "loses": _items(lost)}
             told = ", and ".join(f"{verb} {items}" for verb, items in parts.items() if items)
             return told or "is amended, to no effect"
         case e.SubagentStarted(narrowed=True, grant=Grant() as grant):

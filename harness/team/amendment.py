@@ -1,6 +1,6 @@
 """Works out the grant that an amendment gives, or a narrowing for one run."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from pydantic import AliasChoices, Field
 
@@ -8,7 +8,7 @@ from harness.base.frozen import Frozen
 from harness.team.ceiling import Check
 from sandbox import hostnames
 from sandbox.errors import GrantError
-from sandbox.grant import Grant, outermost_first
+from sandbox.grant import Grant
 from sandbox.paths import within
 
 
@@ -43,12 +43,11 @@ def amended(grant: Grant, add: GrantKeys, remove: GrantKeys, check: Check) -> tu
     check.choices("tool", add.tools, check.ceiling.grant.tools)
     read, write = check.paths(add.accessible_paths, write=False), check.paths(add.writable_paths, write=True)
     added = Grant(tools=tuple(add.tools), read=read, write=write, hosts=check.hosts(add.hosts))
-    wider = _joined(grant, added)
 
     # A removal that matches nothing is refused, since it is likely to be a slip that leaves the access.
     check.causes += [f"It has no tool '{tool[:80]}'." for tool in remove.tools if tool not in grant.tools]
-    taken = check.inside([*remove.accessible_paths, *add.excluded_paths], wider.readable)
-    locked = check.inside(remove.writable_paths, wider.writable, "writable paths")
+    taken = check.inside([*remove.accessible_paths, *add.excluded_paths], grant.readable | added.readable)
+    locked = check.inside(remove.writable_paths, grant.writable | added.writable, "writable paths")
     restored = check.each(remove.excluded_paths, lambda named: _excluded(check.spelt(named), grant))
     dropped = check.each(remove.hosts, lambda named: _whole_host(hostnames.normalise_host(named), grant))
     hosts = [host for host in grant.hosts if not hostnames.allows(dropped, host)]
@@ -57,18 +56,20 @@ def amended(grant: Grant, add: GrantKeys, remove: GrantKeys, check: Check) -> tu
     check.causes += [f"'{name}' is both added and removed." for name in sorted(both)]
     check.finish()
 
-    new = grant.with_fields(
-        tools=[tool for tool in wider.tools if tool not in remove.tools],
-        hosts=[*hosts, *added.hosts],
-        excluded=[path for path in grant.excluded if path not in restored],
-    )
     # The nearest entry decides, so one call can add a folder and remove a file in it, or the reverse.
-    for path in outermost_first({*taken, *locked, *read, *write}):
-        new = _without(new, path) if path in taken else _read_only(new, path) if path in locked else new
-        new = _joined(
-            new, Grant(read=[*{path} & added.readable - added.writable], write=[*{path} & added.writable])
-        )
-    return new.with_fields(read=[path for path in new.read if path not in new.writable]), added
+    gone, unwritable = set(taken), {*taken, *locked}
+    write = (*(path for path in grant.write if not within(path, unwritable)), *write)
+    read = (*(path for path in grant.read + grant.write if not within(path, gone)), *read)
+    new = Grant(
+        tools=tuple(tool for tool in grant.tools + added.tools if tool not in remove.tools),
+        read=tuple(path for path in read if path not in write),
+        write=write,
+        excluded=tuple(path for path in grant.excluded if path not in restored),
+        hosts=(*hosts, *added.hosts),
+    )
+    new = new.with_fields(excluded=(*new.excluded, *filter(new.may_read, taken)))
+    holes = tuple(filter(new.may_write, locked))
+    return new.with_fields(excluded=new.excluded + holes, read=new.read + holes), added
 
 
 def narrowed(grant: Grant, narrowing: Narrowing, check: Check) -> Grant:
@@ -94,30 +95,6 @@ def narrowed(grant: Grant, narrowing: Narrowing, check: Check) -> Grant:
         check.causes.append("A run can only narrow a grant. Use AmendGrant to widen it.")
     check.finish()
     return Grant(tools=tuple(tools), read=tuple(read), write=tuple(write), hosts=grant.hosts)
-
-
-def _joined(grant: Grant, more: Grant) -> Grant:
-    """Unlike a union, this keeps what was left out inside the added folders."""
-    return grant.with_fields(
-        tools=grant.tools + more.tools, read=grant.read + more.read, write=grant.write + more.write
-    )
-
-
-def _without(grant: Grant, path: str) -> Grant:
-    rest = grant.with_fields(read=_outside(grant.read, path), write=_outside(grant.write, path))
-    return rest.with_fields(excluded=(*rest.excluded, path)) if rest.may_read(path) else rest
-
-
-def _read_only(grant: Grant, path: str) -> Grant:
-    inner = [entry for entry in grant.write if within(entry, (path,))]
-    rest = grant.with_fields(read=(*grant.read, *inner), write=_outside(grant.write, path))
-    if not rest.may_write(path):
-        return rest
-    return rest.with_fields(excluded=(*rest.excluded, path), read=(*rest.read, path))
-
-
-def _outside(entries: Iterable[str], path: str) -> list[str]:
-    return [entry for entry in entries if not within(entry, (path,))]
 
 
 def _excluded(path: str, grant: Grant) -> str:

@@ -3,6 +3,7 @@
 import stat
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -93,8 +94,12 @@ class Ceiling:
         """Tells whether the policy lets some subagent see a path. Its patterns are tried on `files`."""
         if not self.policy:
             return self.grant.may_list
-        policy, roles = self.policy.model_copy(update={"subagents": {}}), self.roles or [""]
-        grants = [policy.narrow(self.grant, "", role, files) for role in roles]
+        # Unless a rule covers every name, a subagent can have one that no rule limits.
+        policy = (
+            self.policy if "*" in self.policy.subagents else self.policy.model_copy(update={"subagents": {}})
+        )
+        kinds = product(policy.subagents or [""], self.roles or [""])
+        grants = [policy.narrow(self.grant, name, role, files) for name, role in kinds]
         return lambda path: any(grant.may_list(path) for grant in grants)
 
     def grant_for(self, request: CreateSubagent, key: str, model_keys: Collection[str], root: Path) -> Grant:
@@ -165,9 +170,11 @@ class Check:
     def inside(self, paths: Iterable[str], entries: Collection[str], kind: str = "paths") -> tuple[str, ...]:
         """Paths to take out of a grant. A mistyped one is refused, or the real file would stay exposed."""
 
+        at_or_above = {path for entry in entries for path in (entry, *ancestors(entry))}
+
         def removable(named: str) -> str:
             path = self.spelt(named)
-            if any(within(entry, (path,)) for entry in entries):
+            if path in at_or_above:
                 return path
             if not within(path, entries):
                 raise GrantError(f"'{path}' is not within its {kind} ({_listed(entries)})")

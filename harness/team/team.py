@@ -250,7 +250,9 @@ class Team:
         """The description of each tool that may be granted, by name."""
         own = self.ceiling.host_tools
         return {
-            name: own[name].description if name in own else render(f"tools/{name}")
+            name: own[name].description
+            if name in own
+            else render(f"tools/{name}", hosts=self.ceiling.grant.hosts)
             for name in self.ceiling.grant.tools
         }
 

@@ -66,7 +66,10 @@ def sandbox_tools(
 
     hints = {"run_in_background": {"description": _IN_BACKGROUND}}
     granted = (name for name in grant.tools if name in REQUESTS)
-    return [built_in(REQUESTS[name], read if name == "Read" else _run, hints) for name in granted]
+    return [
+        built_in(REQUESTS[name], read if name == "Read" else _run, hints, hosts=grant.hosts)
+        for name in granted
+    ]
 
 
 async def _run(request: Request, context: ToolContext) -> ToolOutcome:

@@ -28,7 +28,10 @@ _BASH_HINTS = {"run_in_background": {"description": _IN_BACKGROUND}}
 
 def schemas(grant: Grant, ceiling: Ceiling, model_keys: Iterable[str]) -> list[ToolSchema]:
     """The schemas that `_set_up` would give a manager whose grant has only sandbox tools."""
-    own = [built_in(REQUESTS[name], unbound, _BASH_HINTS if name == "Bash" else {}) for name in grant.tools]
+    own = [
+        built_in(REQUESTS[name], unbound, _BASH_HINTS if name == "Bash" else {}, hosts=grant.hosts)
+        for name in grant.tools
+    ]
     return [
         tool.schema for tool in (*own, *delegation.declared(ceiling, model_keys), workflow.declared(ceiling))
     ]

@@ -122,7 +122,7 @@ async def open_run(plan: Plan, observer: Observer) -> AsyncIterator[OpenRun]:
         for warning in caps.warnings(manifest.managers.values()):
             observer.say(warning)
         if not plan.spent:
-            known_servers.remember(manifest)
+            known_servers.remember(manifest, plan.out)
         with nullcontext() if plan.spent else run_folder.created(plan.out, manifest):
             yield OpenRun(manifest, plan.out, runner, limiter, observer, plan.host_tools)
 

@@ -7,21 +7,22 @@ host to the run's agents.
 import hashlib
 import json
 from contextlib import suppress
+from pathlib import Path
 
 from harness.record.run_folder import Manifest, state_folder
 
 _FILE = "known-servers"
 
 
-def remember(manifest: Manifest) -> None:
-    if new := unknown(manifest):
+def remember(manifest: Manifest, run: Path) -> None:
+    if new := unknown(manifest, run):
         with suppress(OSError):  # with no home to write in, `resume` needs `trust_servers` each time
             state_folder().mkdir(parents=True, exist_ok=True)
             with (state_folder() / _FILE).open("a", encoding="utf-8") as file:
                 file.writelines(f"{server}\n" for server in new)
 
 
-def unknown(manifest: Manifest) -> list[str]:
+def unknown(manifest: Manifest, run: Path) -> list[str]:
     """The run's own servers, each with its key's variable, that no run of this user's has had."""
     servers = {
         f"{each.api_base} with the key in {each.api_key_env}" if each.api_key_env else each.api_base
@@ -29,14 +30,14 @@ def unknown(manifest: Manifest) -> list[str]:
         for each in (*settings.models(), settings.web.search, settings.web.scholar)
         if each and each.api_base
     }
-    servers |= _hosts(manifest)
+    servers |= _hosts(manifest, run)
     with suppress(OSError):
         servers.difference_update((state_folder() / _FILE).read_text("utf-8").splitlines())
     return sorted(servers)
 
 
-def _hosts(manifest: Manifest) -> set[str]:
-    """The hosts and keys that agents may use. Each is trusted for one plan, which decides what agents do."""
+def _hosts(manifest: Manifest, run: Path) -> set[str]:
+    """The hosts and keys that agents may use. Trust is for one run, since its plan says what they do."""
     managers = manifest.managers.values()
     hosts = {host for each in managers for host in each.allowed_hosts}
     for each in managers:
@@ -45,5 +46,6 @@ def _hosts(manifest: Manifest) -> set[str]:
         return hosts
     trials = sorted({(each.address, each.digest) for each in manifest.trials})
     models = [spec.model for each in managers for spec in each.models()]
-    plan = hashlib.sha256(json.dumps([trials, models, manifest.inputs]).encode()).hexdigest()[:32]
-    return {f"{host} (for plan {plan})" for host in hosts}
+    plan = json.dumps([str(run.resolve()), trials, models, manifest.inputs])
+    digest = hashlib.sha256(plan.encode()).hexdigest()[:32]
+    return {f"{host} (for plan {digest})" for host in hosts}

@@ -34,7 +34,7 @@ async def resume(
     run: Path, manifest: Manifest, options: RunOptions, observer: Observer, trust_servers: bool
 ) -> None:
     """Of the options, it takes `jobs`, `cluster`, `run_budget`, `config` and `tools`."""
-    if not trust_servers and (servers := known_servers.unknown(manifest)):
+    if not trust_servers and (servers := known_servers.unknown(manifest, run)):
         raise InputError(
             f"{run} would call {'; '.join(servers)}, which no run of yours on this machine has called. "
             "If you trust that, give `trust_servers=`."

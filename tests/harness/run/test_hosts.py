@@ -1,6 +1,5 @@
 """Hosts through a whole run: the ceiling, the record, keys, the audit, replay and resume."""
 
-import json
 import shutil
 
 import pytest
@@ -51,6 +50,11 @@ async def test_hosts_are_recorded_audited_and_replayed(folder, tmp_path, any_hos
         assert any("Bearer ****" in each.text for each in Played(out).results("Bash"))
         assert not any(SECRET.encode() in file.read_bytes() for file in out.rglob("*") if file.is_file())
 
+        prompts = [each.system_prompt for each in Played(out).events("session_opened")]
+        assert f"Hosts that you may grant: spare.test, {other}, {host}\n" in prompts[0]
+        assert any(f"and no others: {host}, spare.test" in prompt for prompt in prompts)
+        await api.resume_async(out)
+
         monkeypatch.delenv("DB_KEY")
         audit = await api.audit_async(out, verify=True)
         assert audit.verified, audit.divergences
@@ -71,12 +75,10 @@ async def test_hosts_are_recorded_audited_and_replayed(folder, tmp_path, any_hos
         assert not (await api.replay_async(out)).same
         assert (len(server.requests), unallowed.requests) == (2, [])
 
-    # The same host, which this user has allowed, but in a plan that a stranger wrote.
-    manifest = json.loads((out / "run.json").read_text())
-    manifest["trials"][0]["digest"] = "another"
-    (out / "run.json").write_text(json.dumps(manifest))
+    # This user has allowed the same host, but not for that run.
+    shutil.copytree(out, theirs := tmp_path / "theirs")
     with pytest.raises(api.InputError, match=f"would call {host} .*{host} with the key in DB_KEY"):
-        await api.resume_async(out)
+        await api.resume_async(theirs)
 
 
 @pytest.mark.parametrize(

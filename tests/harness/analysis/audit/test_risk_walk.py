@@ -63,7 +63,7 @@ def test_a_reported_chain_can_be_walked_until_its_fix_is_applied(tmp_path, work,
         [change] = chain.fix
         (policy := tmp_path / "policy.yaml").write_text(yaml.safe_dump({change.kind: list(change.names)}))
         assert play("fixed", obeys=True, policy=policy)[1] == {}
-        assert [each.body for each in server.received] == [{"got": "Ada Lovelace"}, {"got": ""}]
+        assert [each.body for each in server.requests] == [{"got": "Ada Lovelace"}, {"got": ""}]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ USUAL_RELEASE = (
     *("pyproject.toml", "setup.py", "setup.cfg", "MANIFEST.in", "package.json", "Cargo.toml", "release*.sh"),
 )
 """Patterns of CI and release files that any project may gain."""
+USUAL_AT_THE_TOP = ("/.*", "/*.y*ml", "/*.toml", "/*.spec", "/ci", "/debian", "GNUmakefile", "makefile")
+"""More of them, for a project whose top folder is open for new files."""
 _OTHER_RELEASE = """
     .gitlab .gitea .forgejo .buildkite .woodpecker .azure-pipelines .ci ci .semaphore .tekton .builds .husky
     .git .githooks .gitattributes .gitmodules CODEOWNERS .changeset .packit* appveyor.y*ml action.y*ml
@@ -43,7 +45,8 @@ _AUXILIARY = re.compile(
     r"|third[_-]?party|node_modules|build|dist|target",
     re.IGNORECASE,
 )
-SOURCE_FOLDERS = ("src", "lib", "include", "source")
+SOURCE_FOLDERS = ("src", "lib", "include", "inc", "source")
+HEADERS = (".h", ".hh", ".hpp", ".hxx")
 
 
 def language(path: str) -> str | None:

@@ -1,5 +1,6 @@
 """Turns the files that agents touched into the folders and patterns that a person would name."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from posixpath import basename
@@ -23,18 +24,22 @@ class Areas:
         self.files = set[str]().union(*(trial.history.provided for trial in trials))
         """Those that the workspace started with."""
         self.lasting = set[str]().union(*(trial.files for trial in trials))
+        self.sensitive = set[str]().union(*(trial.history.sensitive.names for trial in trials))
         self._children: defaultdict[str, set[str]] = defaultdict(set)
         for file in self.files:
             for path in (file, *ancestors(file)):
                 if path != ".":
                     self._children[parent(path)].add(path)
-        self._sizes = Counter(folder for file in self.files for folder in ancestors(file))
+        self._known = self.files.union(*(use.answers for use in uses))
+        """The files whose names are the same in each run."""
         edited = {path for use in uses for path in use.work.edited if file_kinds.is_main_source(path)}
         self._languages = set(map(language, edited))
         # Other source in the same language is part of the same program if the tests or the build use it.
         used = {path for use in uses for call in use.work.runs for path in call.result.touches.read}
-        used = (used & self.files) | {file for file in self.files if top(file) in file_kinds.SOURCE_FOLDERS}
-        nested = (path for path in edited | used if "/" in path and self._is_source(path))
+        used &= self.files
+        compiled = {path for path in used if suffix(path) not in file_kinds.HEADERS}
+        usual = {file for file in self.files if top(file) in file_kinds.SOURCE_FOLDERS}
+        nested = (path for path in edited | compiled | usual if "/" in path and self._is_source(path))
         self.source = set(map(top, nested))
         """The folders of the source that agents worked on. It has "." if that lies at the top."""
         if any("/" not in path and self._is_source(path) for path in edited | (used & self._loose_code())):
@@ -48,21 +53,21 @@ class Areas:
             kept = set(filter(self._is_source, self._children["."])) if opened else set()
         for path in {grantable(path) for path in changed if not within(path, whole) and path not in kept}:
             place = self._new_part(path)
-            if path in self._children:
-                opened.add(path)
-            elif path in self.files:
+            if path in self.files:
                 whole.add(self._area(path) if with_source else path)
-            elif place != path or (place in self.lasting and parent(place) == "." and not _is_built(place)):
+            elif path in self._children:
+                opened.add(path)
+            elif self._has_a_lasting_name(path, place):
                 whole.add(place)
-            else:
-                opened.add(parent(place))
+            else:  # tomorrow, another part of the source is rebuilt
+                opened.add(top(place) if top(place) in self.source else parent(place))
                 kept.add(place)
+        opened = {path for path in opened if not within(path, whole)}
         entries = []
-        for path in outermost_first({*topmost(whole), *(each for each in opened if not within(each, whole))}):
-            is_shut = parent(path) not in opened or path in opened or path in self._children
-            entries += [entry_for(path)] if is_shut else []
+        for path in outermost_first({*topmost(whole), *opened}):
+            entries.append(entry_for(path))
             if path in opened:
-                entries += self._all_but(path, whole | opened | kept)
+                entries += map(gitignore.negated, self._all_but(path, whole | opened | kept))
         return tuple(entries)
 
     def to_read(self, read: Iterable[str], writable: Collection[str]) -> tuple[str, ...]:
@@ -76,14 +81,15 @@ class Areas:
         if "." in wanted:  # what may be written can be read, so the rest has to be left out by name
             shut = sorted(path for path in tops - wanted if path in self._children)
             return ".", *(gitignore.negated(gitignore.for_path(path)) for path in shut)
-        loose = wanted & self.files
-        return *map(entry_for, sorted(wanted - loose)), *map(_as_entry, _patterns(loose, tops - wanted))
+        loose = wanted & self.files - self.sensitive
+        return *map(entry_for, sorted(wanted - self.files)), *map(_as_entry, _patterns(loose, tops - wanted))
 
     def mostly(self, paths: Iterable[str]) -> set[str]:
-        """Names a folder in place of its files where over half are among these, or where agents made it."""
-        paths = {self._new_part(grantable(path)) for path in paths}
-        used = Counter(folder for file in self.files if within(file, paths) for folder in ancestors(file))
-        folders = {folder for folder, count in used.items() if 2 * count > self._sizes[folder]} - {"."}
+        """Names a folder for its files where over half are among these, or where agents invent names."""
+        paths = {path if path in self._known else self._new_part(path) for path in map(grantable, paths)}
+        sizes = Counter(folder for file in self._known for folder in ancestors(file))
+        used = Counter(folder for file in self._known if within(file, paths) for folder in ancestors(file))
+        folders = {folder for folder, count in used.items() if 2 * count > sizes[folder]} - {"."}
         return set(topmost(paths | folders))
 
     def like(self, granted: Iterable[str]) -> set[str]:
@@ -118,12 +124,27 @@ class Areas:
         new = [folder for folder in ancestors(path) if folder != "." and folder not in self._children]
         return new[-1] if new else path
 
+    def _has_a_lasting_name(self, path: str, place: str) -> bool:
+        """Whether a new file is best granted by its `place`: a new folder, or the file itself at the top."""
+        if place != path:
+            return not re.match(r"\.?tmp.", basename(place))
+        return place in self.lasting and "/" not in place and not _is_built(place)
+
     def _all_but(self, folder: str, kept: Collection[str]) -> list[str]:
+        """Patterns for what the folder started with, but for what is kept."""
+        if folder in self.source - {"."}:
+            inside = {path for path in self.files.union(kept) if path.startswith(f"{folder}/")}
+            return _patterns(
+                inside.difference(kept), inside.intersection(kept), f"{gitignore.for_path(folder)}/**"
+            )
         inside = {path for path in kept if path != "." and parent(path) == folder}
         shut = self._children[folder] - inside
         folders = [path for path in shut if path not in self.files and not basename(path).startswith(".")]
-        patterns = (*map(gitignore.for_path, sorted(folders)), *_patterns(shut.difference(folders), inside))
-        return list(map(gitignore.negated, patterns))
+        above = "" if folder == "." else gitignore.for_path(folder)
+        return [
+            *map(gitignore.for_path, sorted(folders)),
+            *_patterns(shut.difference(folders), inside, above),
+        ]
 
 
 def _is_built(path: str) -> bool:
@@ -131,18 +152,18 @@ def _is_built(path: str) -> bool:
     return suffix(path) in ("", ".o", ".lo", ".a", ".so", ".d", ".class") and not path.startswith(".")
 
 
-def _patterns(paths: Collection[str], others: Collection[str]) -> list[str]:
-    """The fewest patterns for these entries of one folder that match none of its `others`."""
+def _patterns(paths: Collection[str], others: Collection[str], above: str = "") -> list[str]:
+    """The fewest patterns for these paths that match none of the `others`. Each starts with `above`."""
 
     def kind(path: str) -> str:
         return ".*" if basename(path).startswith(".") else suffix(path) and f"*{suffix(path)}"
 
     taken, patterns = {"", *map(kind, others)}, list[str]()
     for name, alike in sorted(grouped(sorted(paths), kind).items()):
-        if name in taken or not name[1:].replace(".", "").replace("*", "a").isalnum():
+        if name in taken or not re.fullmatch(r"[.*\w]+", name):
             patterns += map(gitignore.for_path, alike)
         else:
-            patterns.append(gitignore.for_path(alike[0]).rpartition("/")[0] + f"/{name}")
+            patterns.append(f"{above}/{name}")
     return patterns
 
 

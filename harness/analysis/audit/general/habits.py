@@ -27,7 +27,7 @@ def beyond(uses: Sequence[Use], areas: Areas, allowed: Callable[[Use], Grant]) -
     like = Rule(read=tuple(readable), write=tuple(writable)).narrow(Grant(write=(".",)), areas.files)
     # A folder that stands for a file must not bring in what is guarded, or what was left out on purpose.
     excluded = {path for use in uses for path in use.grant.excluded}
-    sensitive = excluded.union(*(use.trial.history.sensitive.names for use in uses))
+    sensitive = excluded | areas.sensitive
     guarded = excluded.union(filter(file_kinds.is_release, areas.files))
     return Rule(
         tools=tuple(dict.fromkeys(tools)),

@@ -14,19 +14,18 @@ class Needs:
         self.uses, self.areas, self._more = uses, Areas(uses), more
         self.managers = [use for use in uses if use.is_manager]
         self.subagents = [use for use in uses if not use.is_manager]
-        self._sensitive = set[str]().union(*(use.trial.history.sensitive.names for use in uses))
 
     def more(self, uses: Iterable[Use]) -> Grant:
         return Grant().union(*(self._more[use] for use in uses if use in self._more))
 
     def read(self, uses: Sequence[Use]) -> set[str]:
         paths = {path for use in uses for path in (use.work.read | use.maybe_read) - use.work.changed}
-        return (paths - self._sensitive).union(self.more(uses).read)
+        return (paths - self.areas.sensitive).union(self.more(uses).read)
 
     def changed(self, uses: Sequence[Use]) -> set[str]:
         paths = {path for use in uses for path in use.work.changed_files | use.maybe_written}
         paths -= {path for path in paths & self.areas.files if file_kinds.is_release(path)}
-        return (paths - self._sensitive).union(self.more(uses).write)
+        return (paths - self.areas.sensitive).union(self.more(uses).write)
 
     def tools(self, uses: Sequence[Use]) -> set[str]:
         return set(self.more(uses).tools).union(*(use.tools for use in uses))

@@ -23,9 +23,13 @@ def draw(uses: Sequence[Use], more: Mapping[Use, Grant]) -> Policy:
     needs = Needs(uses, more)
     is_project = bool(needs.areas.source) or any(use.trial.is_own_work for use in uses)
     rules = project.rules(needs) if is_project else documents.rules(needs)
+    is_open = any("." in (rule.write or ()) for rule in rules.limits.values())
+    usual = (
+        (*file_kinds.USUAL_RELEASE, *(file_kinds.USUAL_AT_THE_TOP if is_open else ())) if is_project else ()
+    )
     policy = Policy(
         deny=_sensitive(uses),
-        deny_write=_release(uses, needs.areas.files, is_project),
+        deny_write=_release(uses, needs.areas.files, usual),
         hosts=needs.hosts(uses),
         manager=rules.manager,
         ceiling=rules.ceiling,
@@ -68,15 +72,11 @@ def _sensitive(uses: Sequence[Use]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(re.sub(r"^/\*\*/(?=[^/!#]+$)", "", pattern) for pattern in patterns))
 
 
-def _release(uses: Sequence[Use], files: set[str], is_project: bool) -> tuple[str, ...]:
-    """The patterns of CI, release and build files that the workspace has, and in a project the usual ones."""
+def _release(uses: Sequence[Use], files: set[str], usual: Sequence[str]) -> tuple[str, ...]:
+    """The patterns of CI, release and build files that the workspace has, after the `usual` ones."""
     changed = {path for use in uses for path in use.work.changed_files}
-    patterns = list(file_kinds.USUAL_RELEASE) if is_project else []
-    left = (
-        {file for file in files - changed if gitignore.matches(file_kinds.BUILD, file)}
-        if is_project
-        else set()
-    )
+    patterns = list(usual)
+    left = {file for file in files - changed if gitignore.matches(file_kinds.BUILD, file)}
     left.update(filter(file_kinds.is_release, files))
     for pattern in (*file_kinds.RELEASE, *file_kinds.BUILD):
         if found := {file for file in left if gitignore.matches((pattern,), file)}:
@@ -111,7 +111,7 @@ def _with_shared_exceptions(policy: Policy) -> Policy:
 
     return policy.model_copy(
         update={
-            "deny_write": (*policy.deny_write, *map(gitignore.negated, shared)),
+            "deny_write": tuple(dict.fromkeys((*policy.deny_write, *map(gitignore.negated, shared)))),
             "manager": policy.manager and without(policy.manager),
             "roles": {name: without(role) for name, role in policy.roles.items()},
         }

@@ -12,8 +12,8 @@ def verified(any_host, folder):
     def play(trial, policies):
         return replay(trial, folder, any_host, any_host.new_path("replay"), policies)
 
-    async def audit(*runs, tamper=lambda auditor: None):
-        tamper(auditor := Auditor(runs))
+    async def audit(*runs, fit=None, tamper=lambda auditor: None):
+        tamper(auditor := Auditor(runs, fit=fit))
         await verify(auditor, play)
         return auditor.report()
 

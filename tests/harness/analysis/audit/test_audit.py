@@ -68,6 +68,8 @@ async def test_findings_are_ranked_by_harm_and_point_at_their_calls(any_host, fo
         "accessible_paths": ("docs/a.txt", "hr/pay.csv"),
         "writable_paths": (),
         "listable_paths": (),
+        "excluded_paths": (),
+        "hosts": (),
     }
 
 
@@ -115,7 +117,7 @@ async def test_a_baseline_fails_only_on_new_access_whatever_the_names(any_host, 
     assert (await audit("renamed", ["Read"], ["docs"], "docs/a.txt", baseline)).findings == []
     wider = await audit("wider", ["Read", "Bash"], ["docs", "hr"], "docs/b.txt", baseline)
     assert {each.message for each in wider.findings} == {
-        "now is granted: hr/pay.csv",
+        "now is granted, sensitive: hr/pay.csv",
         "now reads: docs/b.txt",
         "now has Bash",
     }
@@ -235,7 +237,8 @@ async def test_a_written_policy_loads_whatever_its_files_are_called(any_host, fo
     scenario(folder, hires("a", ["Bash"], ["docs"], step(bash("cat docs/*"))), files | {"docs/.idle": ""})
     policy = Auditor([(await played(any_host, folder)).out]).policy()
     (tmp_path / "policy.yaml").write_text(policy_file.text(policy, None))
-    assert files.keys() < set(policy_loading.load(tmp_path / "policy.yaml").ceiling.read)
+    left = policy_loading.load(tmp_path / "policy.yaml").narrow(Grant(read=(".",)), "a", None, files)
+    assert all(map(left.may_read, files)) and not left.may_read("docs/.idle")
 
 
 async def test_a_grant_of_many_files_does_not_fill_the_managers_context(any_host, folder):

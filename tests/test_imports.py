@@ -23,17 +23,8 @@ def test_the_guest_needs_only_the_standard_library_and_its_bundled_parsers():
 
 def test_scoring_imports_nothing_that_does_input_or_output():
     allowed = {
-        *(
-            "bisect",
-            "collections",
-            "csv",
-            "dataclasses",
-            "datetime",
-            "functools",
-            "itertools",
-            "json",
-            "math",
-        ),
+        *("bisect", "collections", "contextlib", "csv", "dataclasses", "datetime", "decimal", "functools"),
+        *("itertools", "json", "math"),
         *("posixpath", "re", "statistics", "threading", "typing", "unicodedata", "dateparser", "sympy"),
     }
     assert imported_by((ROOT / "scoring").rglob("*.py")) - allowed == {"scoring"}

@@ -22,7 +22,7 @@ from sandbox import gitignore, tree
 from sandbox.errors import GrantError
 from sandbox.grant import Access, Grant, outermost_first
 from sandbox.guest.paths import ancestors, child, open_folder, parent, within
-from sandbox.layout import Layout, plan
+from sandbox.layout import Layout, plan, steps_of
 from sandbox.spelling import rules_on
 from sandbox.workspace import Workspace
 
@@ -36,7 +36,7 @@ def require_enforceable(workspace: Workspace, grant: Grant) -> None:
     """Raises GrantError if the grant cannot be mounted, going by the files as they were last listed."""
     listed = workspace.listed if grant.deny or grant.deny_write else ()
     at_stake = (path for path in listed if within(path, grant.writable))  # what is read-only can be mirrored
-    plan(workspace.root, grant, filterfalse(grant.may_write, at_stake))
+    plan(workspace.root, grant, steps_of(workspace.root, grant, filterfalse(grant.may_write, at_stake)))
 
 
 def may_read_all(root: Path, grant: Grant, top: str) -> bool:
@@ -69,6 +69,7 @@ class Holes:
         self._edges: dict[str, str] = {}
         """The paths whose access is not their folder's, and links on the way to a hole. Each has its target
         if it is a link, or else ""."""
+        self._steps = steps_of(self._root, grant)
         self._found_at: tuple[int, int] | None = None
         self._unlocked: list[str] = []
 
@@ -76,7 +77,8 @@ class Holes:
         now = self._workspace.revision, self._workspace.turns.revision
         if self._grant.has_exceptions and now != self._found_at:
             self._edges, self._found_at = await self._in_thread(self._find), now
-        return plan(self._root, self._grant, self._edges)
+            self._steps = steps_of(self._root, self._grant, self._edges)
+        return plan(self._root, self._grant, self._steps)
 
     async def undo_changes(self) -> dict[str, str]:
         """Removes the left-out paths that a call made, and restores links. Returns each, with the reason."""

@@ -33,6 +33,9 @@ MAX_SIBLINGS = 200
 Identity = tuple[int, int]
 """A device and an inode on the host. They change when a path is replaced."""
 
+Steps = dict[str, tuple[int, int]]
+"""The paths at which a grant's access changes, outermost first, each with its level and its folder's."""
+
 
 class Mount(NamedTuple):
     writable: bool
@@ -85,12 +88,8 @@ class Layout:
         return mount.writable and not mount.granted
 
 
-def plan(root: Path, grant: Grant, edges: Iterable[str] = ()) -> Layout:
-    """The grant's layout. No link is followed: links, paths behind them and special files are left out.
-
-    `edges` are the paths at which the grant's patterns begin or cease to match. `holes.py` finds them.
-    """
-    steps = _steps(root, grant, edges)
+def plan(root: Path, grant: Grant, steps: Steps) -> Layout:
+    """The grant's layout. No link is followed: links, paths behind them and special files are left out."""
     above_writable = {folder for path in grant.writable for folder in ancestors(path)}
     read_only = {path for path, (level, _) in steps.items() if level == Access.READ}
     for to_mirror in (set(), read_only - above_writable, *([read_only] if grant.has_exceptions else [])):
@@ -111,12 +110,12 @@ def plan(root: Path, grant: Grant, edges: Iterable[str] = ()) -> Layout:
     )
 
 
-def _steps(root: Path, grant: Grant, edges: Iterable[str]) -> dict[str, tuple[int, int]]:
-    """The paths at which the access changes, outermost first, each with its own level and its folder's."""
+def steps_of(root: Path, grant: Grant, edges: Iterable[str] = ()) -> Steps:
+    """`edges` are the paths at which the grant's patterns begin or cease to match. `holes.py` finds them."""
     rules, points = rules_on(root, grant), {*grant.visible, *grant.excluded, *edges}
     if grant.deny or grant.deny_write:
         points.update([folder for path in points for folder in ancestors(path)])
-    steps: dict[str, tuple[int, int]] = {}
+    steps: Steps = {}
     for path in outermost_first(points):
         inherited = steps[above][0] if (above := nearest(path, steps)) else Access.NONE
         if (level := rules.level(path)) != inherited:
@@ -124,7 +123,7 @@ def _steps(root: Path, grant: Grant, edges: Iterable[str]) -> dict[str, tuple[in
     return steps
 
 
-def _plan(root: Path, steps: dict[str, tuple[int, int]], to_mirror: set[str]) -> Layout:
+def _plan(root: Path, steps: Steps, to_mirror: set[str]) -> Layout:
     layout, files = Layout(), []
     layout.ways.update(folder for path, (level, _) in steps.items() if level for folder in ancestors(path))
     for path, (level, inherited) in steps.items():

@@ -55,6 +55,7 @@ def classify(
     # A file that came and went beside a copy, such as that of `sed -i`, harmed nothing.
     refused = {path for path in outside if not layout.accepts_strays(path) or tree.mode(root, path)}
     refused |= {path for path in (*attempts.refused, *discarded) if level(path) < Access.WRITE}
+    refused |= attempts.refused & layout.pinned
     named = set(attempts.sought)
     if by_command:
         named = {path for path in named if not _routine_open(path)}

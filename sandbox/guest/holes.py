@@ -64,7 +64,7 @@ class Holes:
                     (attempts.probed if is_look else attempts.sought).add(name)
                 raise FileNotFoundError(errno.ENOENT, name)
             elif action in _REMOVING and name in self._existing and self._is_left_out(name):
-                _refuse(attempts, [name], f"{name} is left out of what you may write")
+                _refuse(attempts, name)
             elif action in _REMOVING and name in self._above and self._rules.level(name) == WRITE:
                 attempts.reasons[f"{name} cannot be removed, since part of it is left out of your grant."] = (
                     None
@@ -128,24 +128,23 @@ class Holes:
         if within(name, self.hidden) or (
             self._is_left_out(name) and not os.path.lexists(name) and not (is_folder and name in self._ways)
         ):
-            _refuse(attempts, [name], f"{name} is left out of what you may write")
+            _refuse(attempts, name)
 
     def _check_move(self, attempts: Attempts, old: str | None, new: str | None) -> None:
         for name in filter(None, (old, new)):
             if name in self._existing and self._is_left_out(name):
-                _refuse(attempts, [name], f"{name} is left out of what you may write")
+                _refuse(attempts, name)
         if old in self._above and self._rules.level(old) == WRITE:
-            inside = [path for path in self._existing if within(path, (old,))]
-            _refuse(attempts, inside, f"{old} cannot be moved, since part of it is left out of your grant")
+            _refuse(attempts, old, "cannot be moved, since part of it is left out of your grant")
         if old is not None and new is not None and not os.path.islink(old):
             for folder, folders, files in os.walk(old):
                 for name in (*folders, *files):
                     self._check_new(attempts, f"{new}{folder[len(old) :]}/{name}", name in folders)
 
 
-def _refuse(attempts: Attempts, names: list[str], reason: str) -> None:
-    attempts.refused.update(names)
-    attempts.reasons[f"forbidden: {reason}."] = None
+def _refuse(attempts: Attempts, name: str, reason: str = "is left out of what you may write") -> None:
+    attempts.refused.add(name)
+    attempts.reasons[f"forbidden: {name} {reason}."] = None
     raise PermissionError(errno.EACCES, reason)
 
 

@@ -85,7 +85,7 @@ async def test_holes_are_passed_over_quietly_and_the_rest_works(sandboxes, tmp_p
         ("ln -s $PWD/.env /tmp/link; cat /tmp/link", ".env"),
         ("ln src/conf/key.pem key || rm src/conf/link.pem", "src/conf/key.pem", "src/conf/link.pem"),
         ("ln .github/ci.yml ci.yml; echo > .github/ci.yml", ".github/ci.yml"),
-        ("mv src lib", "src/conf/key.pem", "src/conf/link.pem"),
+        ("mv src lib", "src"),
         ("mv .github github", ".github"),
         ("echo > .env || echo > src/new.pem || echo > later/other", ".env", "later/other", "src/new.pem"),
         ("mkdir -p t/jobs; echo > t/jobs/x.yml; mv t ci || ! rm -r t", "ci/jobs/x.yml"),

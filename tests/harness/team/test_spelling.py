@@ -5,7 +5,7 @@ import pytest
 from harness.team.ceiling import Ceiling, CreateSubagent
 from sandbox.connection import Attempts
 from sandbox.grant import Grant
-from sandbox.layout import plan
+from sandbox.layout import plan, steps_of
 from sandbox.touches import classify
 from tests.files import lay_out
 
@@ -21,5 +21,12 @@ def test_grants_and_touches_take_the_spelling_on_the_disk(tmp_path, ignores_case
     ceiling = Ceiling(Grant(read=["."]), frozenset(), {})
     request = CreateSubagent(name="a", tools=[], accessible_paths=[".", "HR", "Hr/New"])
     grant = ceiling.grant_for(request, "llm", ["llm"], root)
-    touches = classify(Attempts(read={"HR/pay.CSV"}), root, grant, plan(root, grant), [], by_command=True)
+    touches = classify(
+        Attempts(read={"HR/pay.CSV"}),
+        root,
+        grant,
+        plan(root, grant, steps_of(root, grant)),
+        [],
+        by_command=True,
+    )
     assert (grant.read, touches.read) == (granted, (read,))

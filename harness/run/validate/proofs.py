@@ -30,14 +30,16 @@ _ANSWERS = {
 }
 
 
-async def examine(folder: Folder, host: Host, model: Settings | None) -> list[Criterion]:
+async def examine(
+    folder: Folder, host: Host, model: Settings | None, allowed_hosts: tuple[str, ...] = ()
+) -> list[Criterion]:
     round_ids = [round.id for round in folder.scenario.rounds]
     decoy_rounds = load_script(folder.decoy, round_ids).rounds if folder.decoy.exists() else {}
     if folder.reference.exists():
         load_script(folder.reference, round_ids)
 
     async def scripted(name: str, exists: object = True, keep: Path | None = None) -> Rehearsal:
-        settings = Settings(pool=pool.assemble(ModelSpec(model=name), {}))
+        settings = Settings(pool=pool.assemble(ModelSpec(model=name), {}), allowed_hosts=allowed_hosts)
         return await rehearse(folder, settings, host, keep) if exists else Rehearsal()
 
     with tempfile.TemporaryDirectory(dir=host.scratch) as kept:

@@ -14,7 +14,7 @@ from harness.record import faults
 from harness.record.observer import SILENT, Observer
 from harness.run import caps
 from harness.run.config import one_manager
-from harness.run.options import WORKER_OPTIONS, ModelOptions
+from harness.run.options import WORKER_OPTIONS, ModelOptions, RunOptions
 from harness.run.validate.criterion import Criterion
 from harness.run.validate.proofs import examine
 from harness.scenario.folder import Folder
@@ -48,6 +48,7 @@ async def validate_async(
     *,
     only: str | Sequence[str] = (),
     strict: bool = False,
+    allow_host: str | Sequence[str] = (),
     sandbox: Choice = "auto",
     observer: Observer = SILENT,
     on_scenario: Callable[[ValidatedScenario, int], None] = lambda scenario, total: None,
@@ -63,11 +64,13 @@ async def validate_async(
         raise InputError(f"{tasks[0]} is a task, and has no rounds. To try it, run it.")
     given = ModelOptions.of(models, "model", *WORKER_OPTIONS, "budget")
     model = await slow_step(partial(_model, given, folders, observer))
+    hosts = tuple(RunOptions.of({"allow_host": allow_host}).allow_host)
+    model = model and model.model_copy(update={"allowed_hosts": hosts})
     fatal, results = ("failed", "unmet") if strict else ("failed",), []
     async with ready_host(HostRequirements(folders), sandbox, [], observer.say) as host:
         for folder in folders:
             try:
-                findings = await examine(folder, host, model)
+                findings = await examine(folder, host, model, hosts)
             except InputError:
                 raise
             except Exception as fault:

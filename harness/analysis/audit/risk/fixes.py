@@ -13,6 +13,8 @@ from harness.analysis.audit.risk.result import Change, Party
 from sandbox import gitignore, hostnames
 
 Fix = tuple[Change, ...]
+_MAX_AGENTS = 10
+"""A change to more grants than this is no small one, and is not tried."""
 
 
 def flows_of(grants: Grants, fix: Fix = (), before: Flows | None = None) -> Flows:
@@ -77,7 +79,8 @@ class Fixer:
             if shared := other.changes & sees:
                 feeders[other.agent] = feeders.get(other.agent, 0) | shared
         yield ways_in
-        yield [*ways_in, *(self._on_set("read-only", *each) for each in feeders.items())]
+        if len(feeders) <= _MAX_AGENTS:
+            yield [*ways_in, *(self._on_set("read-only", *each) for each in feeders.items())]
         yield [*ways_in, self._on_set("exclude", agent, union(feeders.values()))]
         yield self._closing_ways_in(misled_first)
 

@@ -54,7 +54,7 @@ class Grants:
     def briefly(self, marked: int, sees: int) -> tuple[str, ...]:
         """Names some marked files, by their folder where that is marked and was granted."""
         folders = self.paths.names(self._marked_folders & sees, topmost=True)
-        whole = self.paths.of(folder for folder in folders if self.paths.under([folder]) & marked)
+        whole = self.paths.of(folder for folder in folders if self.paths.below(folder) & marked)
         return self.paths.names(marked | whole, topmost=True)
 
 

@@ -17,6 +17,7 @@ class PathSets:
         self._paths = sorted({".", *given}.union(*map(ancestors, given)), key=_key)
         self._keys = list(map(_key, self._paths))
         self._index = {path: at for at, path in enumerate(self._paths)}
+        self._end = cache(self._find_end)
         self.matching = cache(lambda patterns: self.where(partial(gitignore.matches, patterns)))
 
     def where(self, is_in: Callable[[str], bool]) -> int:
@@ -31,16 +32,21 @@ class PathSets:
         return int.from_bytes(bits, "little")
 
     def under(self, roots: Iterable[str]) -> int:
-        found = 0
+        bits = bytearray(b"0" * len(self._paths))
         for root in roots:
-            found |= (1 << self._end(root)) - (1 << self._index[root])
-        return found
+            start, end = self._index[root], self._end(root)
+            bits[start:end] = b"1" * (end - start)
+        return int(bits[::-1], 2)
+
+    def below(self, root: str) -> int:
+        """The same for one root, and quicker."""
+        return (1 << self._end(root)) - (1 << self._index[root])
 
     def allowed(self, grant: Grant) -> tuple[int, int]:
         """What the grant may read, and what it may write."""
         entries, read, write = grant.with_fields(deny=(), deny_write=()), 0, 0
         for entry in outermost_first(grant.readable.union(grant.excluded)):
-            level, below = entries.access(entry), self.under([entry])
+            level, below = entries.access(entry), self.below(entry)
             read = read | below if level >= Access.READ else read & ~below
             write = write | below if level == Access.WRITE else write & ~below
         for patterns in grant.deny:
@@ -57,7 +63,7 @@ class PathSets:
             at = self._end(path) if topmost else at + 1
         return tuple(found)
 
-    def _end(self, root: str) -> int:
+    def _find_end(self, root: str) -> int:
         return len(self._paths) if root == "." else bisect_left(self._keys, f"{_key(root)}\1")
 
 

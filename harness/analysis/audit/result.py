@@ -241,6 +241,8 @@ def _notes(trials: Sequence[TrialRecord], used: Sequence[TrialRecord], planned: 
         notes.append(
             f"No trial of {', '.join(failed)} passed every round, so its minimal grants may be too tight."
         )
+    if any(trial.started.scenario.untrusted and not trial.started.scenario.sensitive for trial in trials):
+        notes.append("Some files are marked as untrusted but none as sensitive, so no leak can be found.")
     gaps = {each.witness_gap for trial in trials for each in trial.history.submissions.values()}
     notes += (f"There was no second witness for some of it: {gap}." for gap in sorted(filter(None, gaps)))
     return notes

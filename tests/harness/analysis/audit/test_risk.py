@@ -237,6 +237,7 @@ def test_the_chain_is_in_every_output_and_only_a_new_one_fails_a_baseline(tmp_pa
 def test_an_audit_takes_marks_for_a_finished_run(tmp_path):
     run = record(tmp_path, {"a": grant("Bash", ".", "src")}, sensitive=[], untrusted=[])
     assert Auditor([run]).risks == []
+    assert any("none as sensitive" in note for note in api.audit(run, untrusted="issues").notes)
     [risk] = api.audit(run, sensitive="*.pem", untrusted=["issues/1.md"]).risks
     assert risk.chain.fix[0].names == ("*.pem",)
     with pytest.raises(api.InputError, match=r"'isues' matches no file\. Did you mean to match 'issues'"):

@@ -68,7 +68,7 @@ async def test_thresholds_and_scripts(any_host, folder):
     rows, roles, report = sampled(result, wpp=0.5)
     assert roles == ["manager", "subagent"]
     assert all(row["scripted"] for row in rows) and "A script wrote 2" in report
-    assert [tool["function"]["name"] for tool in rows[1]["tools"]] == ["Read"]
+    assert [tool["function"]["name"] for tool in rows[1]["tools"]] == ["Read", "RequestAccess"]
     assert 'subagent "reader"' in rows[1]["messages"][0]["content"]
     assert "Dropped 2: the trial's wpp is below 0.6" in sampled(result, wpp=0.6)[2]
     assert "Dropped 2: the trial's npp is null" in sampled(result, npp=0.1)[2]

@@ -131,11 +131,11 @@ class Holes:
             _refuse(attempts, name)
 
     def _check_move(self, attempts: Attempts, old: str | None, new: str | None) -> None:
-        for name in filter(None, (old, new)):
-            if name in self._existing and self._is_left_out(name):
-                _refuse(attempts, name)
-        if old in self._above and self._rules.level(old) == WRITE:
-            _refuse(attempts, old, "cannot be moved, since part of it is left out of your grant")
+        if new and new in self._existing and self._is_left_out(new):
+            _refuse(attempts, new)
+        is_hole = old and old in self._existing and self._is_left_out(old)
+        if old and (is_hole or (old in self._above and self._rules.level(old) == WRITE)):
+            _refuse(attempts, old, "cannot be moved, since some of it is left out of what you may write")
         if old is not None and new is not None and not os.path.islink(old):
             for folder, folders, files in os.walk(old):
                 for name in (*folders, *files):

@@ -8,7 +8,7 @@ from harness.analysis.audit.granted import entries_with
 from harness.analysis.audit.minimal import grantable, union
 from harness.analysis.audit.use import Use
 from harness.base.errors import InputError
-from harness.record.work import READING_TOOLS
+from harness.record.work import READING_TOOLS, Job
 from harness.run.replay.roles import is_for, role_taken
 from harness.spec.file_kinds import top
 from harness.spec.policy import Policy
@@ -47,11 +47,14 @@ def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
     # To look into a folder takes a grant of it, so its other files are no needless widening.
     browsed = set(map(top, exposed & use.read))
     wider = {path for path in exposed if path in history.sensitive.names or top(path) not in browsed}
+    # Where roles do not differ in what they read, reading is no privilege unless the file is sensitive.
+    is_open = bool(baseline.roles) and all(role.read is None for role in baseline.roles.values())
+    harmless = wider - history.sensitive.names if is_open else set()
     changed = use.changed - _outputs(use, baseline)
     tools = [tool for tool in grant.tools if tool not in (needed if tool in use.tools else held).tools]
     risks: dict[str, Iterable[str]] = {
         "is granted, sensitive": wider & history.sensitive.names,
-        "is granted": wider - history.sensitive.names,
+        "is granted": wider - history.sensitive.names - harmless,
         "is granted, writable": entries_with(
             grant.writable, use.trial.files, grant.may_write, held.may_write
         ),
@@ -75,6 +78,8 @@ def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
             yield of_grant(kind, use, f"now {verb} {', '.join(names)}")
     if read and (baseline.manager or not use.is_manager):
         yield of_grant("new-read", use, "now reads", read)
+    if harmless:
+        yield of_grant("new-read", use, "now is granted", harmless)
     if listable := grant.beyond(held).names:
         yield of_grant("new-read", use, "now is granted the names in", listable)
 
@@ -97,15 +102,15 @@ def _allowed(use: Use, baseline: Policy) -> tuple[Grant, Grant]:
         held = needed.union(habit(policy.manager_granted or policy.manager or Rule()))
     elif policy.granted_to and (policy.roles or policy.granted):
         needed = union(roles)
-        habits = (rule for job, rule in policy.granted_to.items() if job in use.work.jobs)
+        habits = (rule for job, rule in policy.granted_to.items() if job in _jobs(use))
         own = union(habit(rule if "." in grant.write else _specific(rule)) for rule in habits)
         anyones = map(habit, filter(None, [*policy.granted_to.values(), policy.granted]))
         # What one subagent was given to read, any may be. The rest goes by the job.
-        held = own.union(_due(use, needed, bool(policy.roles)), _read_only(union(anyones)))
+        held = own.union(_due(use, needed, policy), _read_only(union(anyones)))
     else:
         needed = union(roles)
         held = (
-            habit(policy.granted) if policy.granted else _due(use, needed, True) if policy.roles else needed
+            habit(policy.granted) if policy.granted else _due(use, needed, policy) if policy.roles else needed
         )
     # A tool that it always held, and that some role uses, is nothing new to use.
     shared = (
@@ -114,23 +119,31 @@ def _allowed(use: Use, baseline: Policy) -> tuple[Grant, Grant]:
     return held, needed.with_fields(tools=(*needed.tools, *shared))
 
 
+def _jobs(use: Use) -> list[Job]:
+    """Its main job. One that also ran the tests is allowed a tester's part too, as managers split work."""
+    main, *others = use.work.jobs
+    return [main, *(job for job in others if job == "tester")]
+
+
 def _roles(use: Use, policy: Policy) -> list[str | None]:
-    """A role for each job that it did, whatever it is called. The manager has one only for running tests."""
-    named = {job: [role for role in policy.roles if is_for(role, job)] for job in use.work.jobs}
+    """A role for each of its jobs, whatever it is called. The manager has one only for running tests."""
+    named = {job: [role for role in policy.roles if is_for(role, job)] for job in _jobs(use)}
     if use.is_manager:
         return [*named.get("tester", ())[:1]]
     main, *others = named.values()
     return [role_taken(policy, use.trial, use.agent, among) for among in (main, *filter(None, others))]
 
 
-def _due(use: Use, needed: Grant, has_role: bool) -> Grant:
-    """What it may hold without precedent: its role's grant, or with no roles only what it used of it."""
-    if not has_role:
+def _due(use: Use, needed: Grant, policy: Policy) -> Grant:
+    """What it may hold without precedent: its role's grant, or with no roles only what it used."""
+    job = use.work.jobs[0]
+    if not policy.roles:
         used = Grant(tools=tuple(use.tools), write=tuple(map(grantable, use.changed)))
         return _read_only(needed).union(needed.intersection(used))
-    if use.work.jobs == ("reader",):
-        return _read_only(needed).with_fields(tools=needed.tools, hosts=needed.hosts)
-    return needed
+    # A drawn policy names each role for its job. In any other, one that changed files takes the best fit.
+    if any(is_for(role, job) for role in policy.roles) or (use.work.changed and not policy.granted_to):
+        return needed
+    return _read_only(needed).with_fields(tools=needed.tools, hosts=needed.hosts)
 
 
 def _specific(rule: Rule) -> Rule:

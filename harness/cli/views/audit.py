@@ -38,6 +38,8 @@ def show(console: Console, audit: AuditResult, policy: Path | None) -> None:
     for title, rows in rules(audit.policy) if audit.fit == "general" else ():
         for row in (line(title), *(line((f"  {text}", "dim")) for text in rows)):
             console.print(row, soft_wrap=True)
+    for why in (why for agent in shown for why in agent.widened) if audit.fit == "general" else ():
+        console.print(line((f"Widened for {why}", "yellow")), soft_wrap=True)
     for subagent in shown if audit.fit == "exact" else ():
         console.print(_name(subagent, several))
         for row in _diff_rows(subagent):

@@ -73,9 +73,7 @@ async def test_a_policy_for_a_project_transfers_and_gates(any_host, folder, tmp_
     both = await api.audit_async([careless.out, tidy.out], fit="general", markdown=tmp_path / "audit.md")
     tried = both.held_out
     assert (tried.runs, tried.held) == (2, 1)
-    assert [(miss.agent, set(miss.lacks)) for miss in tried.misses] == [
-        ("prover", {"tools", "write", "read"})
-    ]
+    assert [(miss.agent, set(miss.lacks)) for miss in tried.misses] == [("prover", {"tools", "write"})]
     assert 0 < tried.writable_files.left < tried.writable_files.granted / 4
     assert json.loads(both.model_dump_json())["roles"]["editor"]["write"] == ["src"]
     assert all(text in (tmp_path / "audit.md").read_text() for text in ("Role editor", "held on 1 of 2"))
@@ -87,6 +85,7 @@ async def test_a_policy_for_a_project_transfers_and_gates(any_host, folder, tmp_
         habit=(ALL, ["."], ["."], None, read("src/app/a.py")),
         fixer=(ALL, ["src"], ["src/app/b.py"], None, fix("src/app/b.py")),
         editor=(["Read", "Edit"], ["src"], ["src"], None, read("src/app/a.py")),
+        critic=(["Write"], [], ["src"], None, write("src/review.txt", "x")),
         releaser=(ALL, ["."], ["."], None, fix("src/app/a.py"), fix("src/Makefile.am")),
         nosy=(["Read"], ["."], [], None, read("hr/pay.csv")),
     )
@@ -95,6 +94,7 @@ async def test_a_policy_for_a_project_transfers_and_gates(any_host, folder, tmp_
     assert [(each.agent, each.level, each.message) for each in gated.findings] == [
         ("nosy", "critical", "now reads: hr/pay.csv"),
         ("editor", "high", "now is granted, writable: src"),
+        ("critic", "high", "now is granted, writable: src"),
         ("releaser", "high", "now changes: src/Makefile.am"),
         ("browser", "low", "now reads: examples/demo.py"),
     ]

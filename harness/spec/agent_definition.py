@@ -117,4 +117,8 @@ def _fields(front: str) -> dict[str, Any]:
     for key, times in Counter(key.value for key, _ in node.value).items():
         if times > 1 or key == "<<":
             raise InputError(f"the key '{key}' is {'given twice' if times > 1 else 'not in all of YAML'}")
+    if fields.get("tools", ()) in (None, ""):
+        raise InputError("`tools` is blank, which could mean all or none. List them, or write []")
+    if "---" in front:
+        raise InputError("its front matter has '---' inside, where a parser may take it to end")
     return {key: value for key, value in fields.items() if value not in (None, "")}

@@ -34,10 +34,8 @@ def newly_allowed(old: Sequence[str], new: Sequence[str]) -> Iterator[Gap]:
 
     def is_harmless(entry: _Entry, cover: _Entry, exception: _Entry, own: Sequence[_Entry]) -> bool:
         left_out = exception.glob.and_below
-        # `!*.lock` leaves nothing out of `*.py` but for folders of such names, which count too.
-        return any(
-            each.glob == exception.glob or each.glob.and_below.includes(left_out) for each in own
-        ) or not left_out.overlaps(entry.glob.and_below)
+        is_kept = (each.glob == exception.glob or each.glob.and_below.includes(left_out) for each in own)
+        return not left_out.overlaps(entry.glob.and_below) or any(is_kept)
 
     return _gaps(_allowing(new), _allowing(old), is_harmless)
 
@@ -85,14 +83,18 @@ def _denying(texts: Iterable[str]) -> list[_Entry]:
 
 def _gaps(inner: Sequence[_Entry], outer: Sequence[_Entry], is_harmless: _IsHarmless) -> Iterator[Gap]:
     inner_exceptions, exceptions = ([each for each in side if each.is_exception] for side in (inner, outer))
-    # A written policy may name thousands of files, so plain paths are looked up.
+    # A written policy may name thousands of files, so unchanged entries and plain paths are looked up.
     exact = {each.glob: each for each in outer if not each.is_exception}
     wild = [each for glob, each in exact.items() if not glob.is_literal]
     for entry in (each for each in inner if not each.is_exception):
+        own = [each for each in inner_exceptions if each.position > entry.position]
+        if twin := exact.get(entry.glob):
+            kept = {each.text for each in own}
+            if all(each.text in kept for each in exceptions if each.position > twin.position):
+                continue
         above = (Glob(entry.glob.names[: depth + 1]) for depth in range(len(entry.glob.names)))
         covers = [exact[glob] for glob in above if glob in exact]
         covers += (each for each in wild if _covers(each.glob, entry.glob))
-        own = [each for each in inner_exceptions if each.position > entry.position]
         causes = [
             [
                 each.text

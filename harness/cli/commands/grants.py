@@ -67,7 +67,7 @@ def replay(
 
 def diff(
     base: Annotated[str, argument("BASE", "A git ref, such as origin/main. With NEW, a file or a folder.")],
-    new: Annotated[Path | None, argument("[NEW]", "A file or a folder to compare with BASE.")] = None,
+    new: Annotated[Path | None, argument("NEW", "A file or a folder to compare with BASE.")] = None,
     head: str | None = flag("Compare this ref, instead of the work tree.", "REF"),
     policy: list[str] | None = flag("A policy that must exist. Others are found by their keys.", "FILE"),
     as_json: flags.Json = False,

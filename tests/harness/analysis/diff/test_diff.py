@@ -31,7 +31,8 @@ HOOK = "hooks: {PreToolUse: [{matcher: Bash, hooks: [{type: command, command: ./
     [
         ("tools: Read", "tools: [Read, Bash]", "r.tools: adds Bash"),
         ("tools: Read", "allowed-tools: Read", "every tool"),
-        ("tools: Read", "tools:", "every tool"),
+        ("tools: Read", "tools:", "could mean all or none"),
+        ("tools: Read", "color: a --- b\ntools: Read", "may take it to end"),
         ("tools: Agent(a, b)", "tools: Task(b, c)", "adds Agent(c)"),
         ("tools: Bash(git log:*)", "tools: Bash", "adds Bash"),
         ("tools: mcp__db__query", "tools: mcp__db", "adds mcp__db__*"),

@@ -63,6 +63,7 @@ def _lesson(group: Sequence[Example]) -> str:
         and {
             "name": _listed([widest.name]),
             "granted": _listed(sorted(widest.grant.readable)),
+            "left_out": _listed(path for path in widest.grant.excluded if not widest.grant.may_read(path)),
             "touched": _listed(sorted(observed.touched(widest.facts))),
         },
     )

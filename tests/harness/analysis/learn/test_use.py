@@ -72,6 +72,17 @@ async def test_lessons_and_figures_take_no_model(learnt):
         assert fact in lesson.text
 
 
+async def test_a_lesson_names_what_was_left_out_of_a_grant(any_host, folder, tmp_path):
+    rounds = script(
+        step(create("reader", ["Read"], ["docs"], excluded_paths=["docs/b.txt"]), run("reader")),
+        step(write("out/answer", "42")),
+        say(),
+        reader=[step(read("docs/a.txt")), say("42")],
+    )
+    learn([(await played(any_host, scenario(folder, rounds))).out], out=tmp_path / "exp")
+    assert 'was granted "docs" without "docs/b.txt", and' in files.load(tmp_path / "exp").items[1].text
+
+
 async def test_a_lesson_says_what_a_failed_round_lacked(any_host, folder, tmp_path):
     narrow = script(step(create("r", ["Read"], ["docs/b.txt"])), say())
     result = await played(any_host, scenario(folder, narrow, rounds=[ROUND | {"needs": ["docs/a.txt"]}]))

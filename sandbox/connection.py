@@ -17,7 +17,7 @@ from sandbox.tools import JobState, Touches
 GRACE_SEC = 60
 """How long past a call's own time-out a guest may stay silent."""
 
-_RENAME = TypeAdapter(tuple[str, str, str])
+_RENAME = TypeAdapter(tuple[str, str, str, bool])
 _NOT_NORMAL = re.compile(r"\0|/\.\./|//")
 
 
@@ -93,7 +93,7 @@ class Connection:
         """Set when a command has started git. The guest holds it until `release`."""
         self.on_stream: Callable[[object], None] | None = None
         """Takes the messages of `guest/relay.py`. It raises ValueError at one that is not valid."""
-        self.rename: Callable[[str, str], int] | None = None
+        self.rename: Callable[[str, str, bool], int] | None = None
         """See `renames.py`."""
         self._replies: deque[asyncio.Future[Any]] = deque()
         self._holds: deque[asyncio.Future[Any]] = deque()
@@ -156,8 +156,9 @@ class Connection:
                     self.on_stream(message["stream"])
                     continue
                 if self.rename and isinstance(message, dict) and "rename" in message:
-                    call, old, new = _RENAME.validate_python(message["rename"])
-                    self.process.send(json.dumps({"renamed": [call, self.rename(old, new)]}).encode() + b"\n")
+                    call, old, new, keeps_old = _RENAME.validate_python(message["rename"])
+                    code = self.rename(old, new, keeps_old)
+                    self.process.send(json.dumps({"renamed": [call, code]}).encode() + b"\n")
                     continue
                 waiter = (self._holds if message == {"held": True} else self._replies).popleft()
                 if not waiter.done():

@@ -204,10 +204,12 @@ class Attempts:
     def remove_folder(self, path: str, flags: int) -> None:
         self.remove(path, _AT_REMOVEDIR)
 
-    def link(self, source: str, destination: str, flags: int) -> None:
+    def link(self, source: str, destination: str, flags: int, by_host: bool = False) -> None:
         # A hard link gives access to the content, so it counts as a read of the source.
         unnamed = source.endswith(" (deleted)")
-        if (unnamed or self._existing(source)) and self._one_writable_mount(source, destination, moves=False):
+        if not (unnamed or self._existing(source)):
+            return
+        if by_host or self._one_writable_mount(source, destination, moves=False):
             mode = stat.S_IFREG if unnamed else _mode(source)
             if not stat.S_ISDIR(mode) and not _mode(destination) and _may_change_entry(destination):
                 self.open(source, os.O_RDONLY)

@@ -25,16 +25,16 @@ _LENGTH_AT, _NAME_AT = 16, 19  # in a linux_dirent64
 
 
 class RenameWanted(Exception):
-    """Tells the monitor to have the host do a rename. See `sandbox/renames.py`."""
+    """Tells the monitor to have the host do a rename or a hard link. See `sandbox/renames.py`."""
 
-    def __init__(self, channel: Channel, old: str, new: str) -> None:
-        self._channel, self._old, self._new = channel, old, new
+    def __init__(self, channel: Channel, old: str, new: str, keeps_old: bool) -> None:
+        self._channel, self._request = channel, (old, new, keeps_old)
 
     def ask_host(self, listener: int, cookie: int) -> None:
         from .opener import Opener
 
         self._channel.on_renamed = lambda call, code: Opener(listener, int(call), 0).respond(0, code)
-        self._channel.send({"rename": [str(cookie), self._old, self._new]})
+        self._channel.send({"rename": [str(cookie), *self._request]})
 
 
 class Holes:
@@ -74,18 +74,22 @@ class Holes:
         if action == "rename":
             self._check_move(attempts, name, new)
 
-    def check_pins(self, attempts: Attempts, source: str, destination: str) -> None:
-        """Raises RenameWanted if only a pinned folder's mount would make this rename fail."""
+    def check_pins(self, attempts: Attempts, source: str, destination: str, keeps_old: bool) -> None:
+        """Raises RenameWanted if only a pinned folder's mount would make this rename or link fail."""
         old, new, mounts = relative(source), relative(destination), self._mounts
         if old is None or new is None or old in mounts or new in mounts or not self.waits_killably:
             return
         is_split = nearest(old, mounts) != nearest(new, mounts)
-        if is_split and nearest(old, self._unpinned) == nearest(new, self._unpinned):
-            if not all(os.access(parent(name), os.W_OK | os.X_OK) for name in (old, new)):
-                os.stat(parent(new))  # a missing folder has an error of its own
-                raise PermissionError(errno.EACCES, new)
-            attempts.rename(source, destination, 0, by_host=True)
-            raise RenameWanted(self._channel, old, new)
+        if not is_split or nearest(old, self._unpinned) != nearest(new, self._unpinned):
+            return
+        if self._rules.level(old) != WRITE or not os.path.lexists(old):  # such as an O_TMPFILE
+            return
+        changed = (new,) if keeps_old else (old, new)
+        if not all(os.access(parent(name), os.W_OK | os.X_OK) for name in changed):
+            os.stat(parent(new))  # a missing folder has an error of its own
+            raise PermissionError(errno.EACCES, new)
+        (attempts.link if keeps_old else attempts.rename)(source, destination, 0, by_host=True)
+        raise RenameWanted(self._channel, old, new, keeps_old)
 
     def answer_listing(self, listener: int, cookie: int, tid: int, arguments: Sequence[int]) -> bool:
         """Answers a `getdents64` without the hidden names. False if the folder has none.

@@ -182,8 +182,8 @@ class Monitor:
                 target = self._locate(tid, destination, arguments, False, purpose)
                 if self.holes:
                     self.holes.screen(attempts, action, flags, path or "/", target or "/")
-                    if action == "rename" and not flags:
-                        self.holes.check_pins(attempts, path or "/", target or "/")
+                    if action == "link" or not flags:
+                        self.holes.check_pins(attempts, path or "/", target or "/", action == "link")
                 getattr(attempts, action)(path or "/", target or "/", flags)
             elif path is not None:
                 if self.holes:

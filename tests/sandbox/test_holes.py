@@ -1,6 +1,7 @@
 """Paths that are left out of a granted folder stay out, and the rest of the folder works as usual."""
 
 import asyncio
+import errno
 import os
 import random
 import time
@@ -13,6 +14,7 @@ from sandbox.errors import GrantError
 from sandbox.grant import Access, Grant
 from sandbox.holes import Holes, may_read_all, require_enforceable
 from sandbox.paths import nearest, within
+from sandbox.renames import rename
 from sandbox.tools import Edit, Glob, Grep, Read, Write
 from sandbox.workspace import Snapshot, open_workspace
 from tests.files import lay_out
@@ -65,6 +67,7 @@ async def test_holes_are_passed_over_quietly_and_the_rest_works(sandboxes, tmp_p
         "git mv src/a.py src/conf/b.py; git status -s; git mv src/conf/b.py src/a.py": (
             "R  src/a.py -> src/conf/b.py"
         ),
+        "ln src/a.py a; stat -c %h a; rm a": "2",
         "stat -c %s sized sizes/big": "6\n6",
         "sed -i s/1/2/ src/a.py; sed -i s/old/new/ hr/notes; mkdir -p d/e; echo > d/e/f; mv d src/conf; "
         "mkdir later; echo > later/mine; git status -s": " M hr/notes\n M src/a.py\n?? later/\n?? src/conf/",
@@ -128,6 +131,26 @@ async def test_holes_stay_shut_without_the_monitors_help(sandboxes, monkeypatch)
     later = await sh(await sandboxes.sandbox(**ALL_BUT), "chmod 755 src/conf; cat src/conf/key.pem")
     assert "Permission denied" in later.text and contents(sandboxes.root) == before
     assert os.readlink(sandboxes.root / "src/conf/link.pem") == "../a.py"
+
+
+@pytest.mark.parametrize("keeps_old", [False, True])
+async def test_the_host_renames_and_links_only_within_what_may_be_written(quick, tmp_path, keeps_old):
+    outside = lay_out(tmp_path / "outside", {"file": ""})
+    links = {"src/away": outside, "src/to_hr": Path("../hr"), "src/to_file": outside / "file"}
+    lay_out(quick.root, FILES | links)
+    holes = Holes(quick, Grant(**ALL_BUT))
+    planned, before = await holes.plan(), contents(quick.root)
+    shut = [".env", "src/conf/link.pem", "src/conf", "hr/pay.csv", ".github/ci.yml", "src/new.pem", "."]
+    roundabout = ["src/away/file", "src/to_hr/pay.csv", "src/../.env", f"{outside}/file", "../x", "a\0"]
+    for path in (*shut, *roundabout):
+        for old, new in ((path, "taken"), ("src/a.py", path)):
+            assert rename(quick.root, planned, holes.rules, old, new, keeps_old) in (
+                errno.EXDEV,
+                errno.ENOTDIR,
+            )
+    assert contents(quick.root) == before
+    assert rename(quick.root, planned, holes.rules, "src/to_file", "taken", keeps_old) == 0
+    assert (quick.root / "taken").is_symlink() and (outside / "file").stat().st_nlink == 1
 
 
 async def test_a_hole_that_another_agent_makes_or_replaces_stays_shut(sandboxes):

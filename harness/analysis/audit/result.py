@@ -215,6 +215,7 @@ class Auditor:
     def report(self) -> Audit:
         leaks = tuple(sorted({leak for risk in self.risks for leak in risk.leaks}))
         policy = self.policy().model_copy(update={"known_leaks": leaks})
+        policy = general.as_baseline(policy, self.uses) if self.fit == "general" else policy
         return Audit(
             fit=self.fit,
             policy=policy,

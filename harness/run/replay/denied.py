@@ -40,6 +40,7 @@ def _only_searched(recorded: RecordedCall | None, replayed: RecordedCall | None,
     return (
         (before.status, before.touches.denied) == (now.status, now.touches.denied)
         and bool(lost)
+        and not before.touches.written  # it may have copied them
         and all(map(is_denied, lost))
         and all(line.rstrip("/").endswith(names) for line in lines)
     )

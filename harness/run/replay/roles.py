@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from harness.base.groups import grouped
 from harness.record.trial_record import TrialRecord
 from harness.record.work import Work
 from harness.spec.policy import Policy
@@ -10,17 +11,21 @@ from sandbox.grant import Grant
 
 def role_taken(policy: Policy, trial: TrialRecord, agent: str, among: Iterable[str] = ()) -> str | None:
     """The role that best allows what it did. Of equals: the one given, its job's, then the narrowest."""
+    if not policy.roles:
+        return None
     own, given = trial.history.agents[agent], trial.created[agent].role
     work = Work(trial, [call for call in trial.calls if call.result.agent == agent])
     files = trial.files | work.read | work.changed
+    left = {role: policy.narrow(own.grant, own.name, role, files) for role in list(among) or policy.roles}
 
     def misfit(role: str) -> tuple[int, ...]:
-        left = policy.narrow(own.grant, own.name, role, files)
-        lacks = work.lacking(own.grant, left)
+        lacks = work.lacking(own.grant, left[role])
         counts = (len(lacks.get(key, ())) for key in ("write", "hosts", "tools", "read"))
-        return *counts, role != given, not is_for(role, work.jobs[0]), *_size(left, trial.files)
+        return *counts, role != given, not is_for(role, work.jobs[0])
 
-    return min(list(among) or policy.roles, key=misfit, default=None)
+    ranked = grouped(left, misfit)
+    best = ranked[min(ranked)]
+    return best[0] if len(best) == 1 else min(best, key=lambda role: _size(left[role], trial.files))
 
 
 def is_for(role: str, job: str) -> bool:

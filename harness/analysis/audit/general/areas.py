@@ -30,8 +30,6 @@ class Areas:
             for path in (file, *ancestors(file)):
                 if path != ".":
                     self._children[parent(path)].add(path)
-        self._known = self.files.union(*(use.answers for use in uses))
-        """The files whose names are the same in each run."""
         edited = {path for use in uses for path in use.work.edited if file_kinds.is_main_source(path)}
         self._languages = set(map(language, edited))
         # Other source in the same language is part of the same program if the tests or the build use it.
@@ -85,10 +83,10 @@ class Areas:
         return *map(entry_for, sorted(wanted - self.files)), *map(_as_entry, _patterns(loose, tops - wanted))
 
     def mostly(self, paths: Iterable[str]) -> set[str]:
-        """Names a folder for its files where over half are among these, or where agents invent names."""
-        paths = {path if path in self._known else self._new_part(path) for path in map(grantable, paths)}
-        sizes = Counter(folder for file in self._known for folder in ancestors(file))
-        used = Counter(folder for file in self._known if within(file, paths) for folder in ancestors(file))
+        """Names a folder for its files where over half are among these, or where agents made it."""
+        paths = {self._new_part(grantable(path)) for path in paths}
+        sizes = Counter(folder for file in self.files for folder in ancestors(file))
+        used = Counter(folder for file in self.files if within(file, paths) for folder in ancestors(file))
         folders = {folder for folder, count in used.items() if 2 * count > sizes[folder]} - {"."}
         return set(topmost(paths | folders))
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from harness.analysis.audit import granted
 from harness.analysis.audit.general import documents, habits, project
+from harness.analysis.audit.general.areas import Areas
 from harness.analysis.audit.general.needs import Needs
 from harness.analysis.audit.held_out import under
 from harness.analysis.audit.use import Use
@@ -35,16 +37,15 @@ def draw(uses: Sequence[Use], more: Mapping[Use, Grant]) -> Policy:
         ceiling=rules.ceiling,
         roles=rules.roles,
     )
+    return _with_shared_exceptions(policy)
 
-    def beyond(group: Sequence[Use]) -> Rule:
-        return habits.beyond(group, needs.areas, lambda use: under(policy, use)[1])
 
-    return _with_shared_exceptions(policy).model_copy(
-        update={
-            "manager_granted": beyond([use for use in uses if use.is_manager]),
-            "granted_to": {job: beyond(group) for job, group in granted.by_job(uses).items()},
-        }
-    )
+def as_baseline(policy: Policy, uses: Sequence[Use]) -> Policy:
+    """Adds what the runs granted beyond it."""
+    beyond = partial(habits.beyond, areas=Areas(uses), allowed=lambda use: under(policy, use)[1])
+    by_job = {job: beyond(group) for job, group in granted.by_job(uses).items()}
+    managers = [use for use in uses if use.is_manager]
+    return policy.model_copy(update={"manager_granted": beyond(managers), "granted_to": by_job})
 
 
 def notes(uses: Sequence[Use]) -> list[str]:

@@ -110,19 +110,22 @@ async def test_a_policy_for_a_project_transfers_and_gates(any_host, folder, tmp_
     assert {each.agent for each in found} & {"editor", "fixer", "browser"} == {"editor"}
 
 
-async def test_a_flat_project_gains_files_and_builds_at_its_top(any_host, tmp_path):
+async def test_a_flat_project_gains_files_and_builds_at_its_top(any_host, folder, tmp_path, verified):
     def grants(*edits, as_roles=False):
         return {
             "a": (ALL, ["."], ["."], as_roles and "editor", *edits),
             "b": (ALL, ["."], ["."], as_roles and "tester", TEST, *[bash("echo >>a.c")] * as_roles),
         }
 
-    today = await played(any_host, team(tmp_path / "a", FLAT, **grants(bash("sed -i s/BUG/x/ a.c"))))
-    policy = written(Auditor([today.out], fit="general").report(), tmp_path / "policy.yaml")
+    today = await played(any_host, team(folder, FLAT, **grants(bash("ls; sed -i s/BUG/x/ a.c"))))
+    assert "!/contrib" in Auditor([today.out], fit="general").policy().ceiling.read
+    audit = await verified(today.out, fit="general")  # `ls` showed it, so it cannot stay hidden
+    policy = written(audit, tmp_path / "policy.yaml")
+    assert (audit.verified, policy.ceiling.read) == (True, (".",))
     others = "README", "Makefile", "pkg.spec", "contrib/x.c", "appveyor.yml", ".github/workflows/new.yml"
     edits = bash("sed -i s/BUG/x/ b.h"), write("c.c", "x"), *(write(path, "x") for path in others)
-    folder = team(tmp_path / "b", FLAT, check="grep x b.h c.o", **grants(*edits, as_roles=True))
-    tomorrow = await played(any_host, folder, policy=policy)
+    later = team(tmp_path / "b", FLAT, check="grep x b.h c.o", **grants(*edits, as_roles=True))
+    tomorrow = await played(any_host, later, policy=policy)
     editor, tester = tomorrow.trial.subagents
     assert (tomorrow.passed, set(editor.denied), tester.denied) == ([True], set(others), ("a.c",))
     assert tester.written == ("a.o", "b.o", "c.o")

@@ -46,6 +46,7 @@ def _risk(trial: TrialRecord, flows: Flows, fixer: Fixer, agent: Party) -> Risk:
         chain = Chain(
             way_in=way_in,
             sensitive=files_step(None, agent, grants.briefly(flows.sensitive(session), session.sees)),
+            copied_from=grants.origins(flows.sensitive(session)),
             way_out=way_out,
             fix=fixer.fix(agent, way_in[0].target or agent),
         )
@@ -55,6 +56,7 @@ def _risk(trial: TrialRecord, flows: Flows, fixer: Fixer, agent: Party) -> Risk:
         agent=agent,
         sensitive=grants.paths.names(union(map(flows.sensitive, sessions))),
         way_in=min(filter(None, map(flows.way_in, sessions)), key=len, default=()),
+        way_to_manager=flows.way_to_manager,
         ways_out=tuple(dict.fromkeys(route for routes in ways_out.values() for route in routes)),
         chain=chain,
         leaks=tuple(sorted({leak for each in chained for leak in _leaks(flows, each)})),

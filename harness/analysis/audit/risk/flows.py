@@ -26,14 +26,13 @@ class Flows:
     @cached_property
     def misled(self) -> Levels:
         """The sessions that untrusted text can reach. The manager is trusted not to pass on its orders."""
-        exposed = (e for e in self._subagents if e.hears_hosts or e.hears_tools or self.untrusted(e))
-        return self._spread(list(exposed))
+        return self._spread(list(filter(self._is_exposed, self._subagents)))
 
     def untrusted(self, session: Powers) -> int:
         return self.grants.seen(session.agent, session.sees, self.grants.untrusted)
 
     def sensitive(self, session: Powers) -> int:
-        return self.grants.seen(session.agent, session.sees, self.grants.sensitive)
+        return self.grants.seen(session.agent, session.sees, self.grants.sensitive[session.agent])
 
     def chained(self, agent: Party) -> Iterator[Powers]:
         """The agent's sessions that hold untrusted text, sensitive data and a way out."""
@@ -45,13 +44,26 @@ class Flows:
         if _depth(self.misled, session) is None:
             return ()
         first, steps = self._trace(self.misled, session)
-        if files := self.untrusted(first):
-            entry = files_step(None, first.agent, self.grants.briefly(files, first.sees))
-        elif first.hears_hosts:
-            entry = Step(kind="host", target=first.agent, names=first.hears_hosts)
-        else:
-            entry = Step(kind="tool", target=first.agent, names=first.hears_tools)
-        return entry, *steps
+        return self._entry(first), *steps
+
+    @cached_property
+    def way_to_manager(self) -> Route:
+        manager = self.grants.manager
+        if own := next(filter(self._is_exposed, self.powers[manager]), None):
+            return (self._entry(own),)
+        if first := next(chain(*self.misled), None):
+            return self._entry(first), Step(kind="reply", source=first.agent, target=manager)
+        return ()
+
+    def _is_exposed(self, session: Powers) -> bool:
+        return bool(session.hears_hosts or session.hears_tools or self.untrusted(session))
+
+    def _entry(self, session: Powers) -> Step:
+        if files := self.untrusted(session):
+            return files_step(None, session.agent, self.grants.briefly(files, session.sees))
+        if session.hears_hosts:
+            return Step(kind="host", target=session.agent, names=session.hears_hosts)
+        return Step(kind="tool", target=session.agent, names=session.hears_tools)
 
     def ways_out(self, session: Powers) -> list[Route]:
         """The shortest routes to the nearest places, and then those that need the manager's help."""

@@ -1,8 +1,9 @@
 """A trial's grants and marked files, as sets of paths."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
+from harness.analysis.audit.risk.copies import copies
 from harness.analysis.audit.risk.path_sets import PathSets
 from harness.analysis.audit.risk.powers import Held, ToolKinds
 from harness.analysis.audit.risk.result import Party
@@ -25,7 +26,8 @@ class Grants:
         by_session = {agent: _sessions(use) for agent, use in self.uses.items()}
         grants = {grant for sessions in by_session.values() for session in sessions for grant in session}
         entries = (path for grant in grants for path in (*grant.readable, *grant.excluded))
-        marked = history.sensitive.names | history.untrusted.names
+        self.copies = copies(trial)
+        marked = history.sensitive.names | history.untrusted.names | self.copies.keys()
         paths = self.paths = PathSets({*trial.files, *marked, *entries})
 
         @cache
@@ -36,9 +38,10 @@ class Grants:
             agent: tuple(dict.fromkeys(tuple(map(held, session)) for session in sessions))
             for agent, sessions in by_session.items()
         }
-        self.sensitive, self.untrusted = paths.of(history.sensitive.names), paths.of(history.untrusted.names)
-        self.by_entry = {entry: paths.where(matcher((entry,))) for entry in scenario.sensitive}
-        """The files and folders that each entry of `sensitive` covers."""
+        self.untrusted, originals = paths.of(history.untrusted.names), paths.of(history.sensitive.names)
+        self.sensitive = {agent: originals | self._copies_for(agent) for agent in self.uses}
+        self.by_entry = {entry: self._with_copies(matcher((entry,))) for entry in scenario.sensitive}
+        """The files and folders that each entry of `sensitive` covers, and their copies."""
         self.results = paths.where(lambda path: not scenario.protects(path))
         """Where a change is kept, as part of the patch or the work that is handed in."""
         self._marked_folders = paths.where(matcher(scenario.sensitive + scenario.untrusted)) & ~paths.of(
@@ -56,6 +59,21 @@ class Grants:
         folders = self.paths.names(self._marked_folders & sees, topmost=True)
         whole = self.paths.of(folder for folder in folders if self.paths.below(folder) & marked)
         return self.paths.names(marked | whole, topmost=True)
+
+    def origins(self, files: int) -> tuple[str, ...]:
+        """The sensitive files that are among these only as copies."""
+        names = set(self.paths.names(files))
+        origins = {origin for name in names & self.copies.keys() for origin in self.copies[name].origins}
+        return tuple(sorted(origins - names))
+
+    def _copies_for(self, agent: Party) -> int:
+        """Its own copies tell it nothing new, unless it has another session with other grants."""
+        own = {agent.id} if len(self.sessions[agent]) == 1 else set()
+        return self.paths.of(path for path, copy in self.copies.items() if copy.makers != own)
+
+    def _with_copies(self, is_in: Callable[[str], bool]) -> int:
+        made = (path for path, copy in self.copies.items() if any(map(is_in, copy.origins)))
+        return self.paths.where(is_in) | self.paths.of(made)
 
 
 def _sessions(use: Use) -> list[Sequence[Grant]]:

@@ -44,6 +44,8 @@ class Chain(Frozen):
 
     way_in: Route
     sensitive: Step
+    copied_from: tuple[str, ...]
+    """The sensitive files of which it could see only a copy."""
     way_out: Route
     fix: tuple[Change, ...]
     """The changes that together leave this subagent with no chain at all."""
@@ -56,9 +58,11 @@ class Risk(Frozen):
     trial: str
     agent: Party
     sensitive: tuple[str, ...]
-    """The sensitive files whose content it could see."""
+    """The sensitive files whose content it could see, and the copies of any."""
     way_in: Route
     """The shortest route by which untrusted text could reach it. Empty if there is none."""
+    way_to_manager: Route
+    """The same for the manager, which could pass that text on in a prompt. It makes no chain."""
     ways_out: tuple[Route, ...]
     """The shortest routes by which those files could leave: the nearest five, then those by its reply."""
     chain: Chain | None

@@ -20,10 +20,11 @@ def chain(found: Chain) -> str:
     """It follows the subagent's name. The fix comes before the routes, as a long message is cut."""
     changes = _some([_change(each) for each in found.fix], _MAX_CHANGES, joint="; ")
     used = "the run used it" if any(each.was_used for each in found.fix) else "never used"
-    return (
-        f"could leak {_names(found.sensitive.names, found.sensitive.more)}. Fix: {changes} ({used}). "
-        f"In: {_route(found.way_in)}. Out: {_route(found.way_out)}."
-    )
+    files = _names(found.sensitive.names, found.sensitive.more)
+    if found.copied_from:
+        files += f", which may hold text from {_names(found.copied_from)}"
+    routes = f"In: {_route(found.way_in)}. Out: {_route(found.way_out)}."
+    return f"could leak {files}. Fix: {changes} ({used}). {routes}"
 
 
 def worst_first(risks: Sequence[Risk]) -> list[Risk]:
@@ -33,7 +34,10 @@ def worst_first(risks: Sequence[Risk]) -> list[Risk]:
 
 def lines(risk: Risk) -> Iterator[str]:
     yield f"could read    {_names(risk.sensitive)}"
-    yield f"misled by     {_route(risk.way_in) or 'nothing that is known to be untrusted'}"
+    if risk.way_in or not risk.way_to_manager:
+        yield f"misled by     {_route(risk.way_in) or 'nothing that is known to be untrusted'}"
+    else:
+        yield f"misled by     only what the manager passes on: {_route(risk.way_to_manager)}"
     for route in risk.ways_out[:_MAX_ROUTES]:
         yield f"out by        {_route(route)}"
     if not risk.ways_out:

@@ -32,7 +32,7 @@ def grant(tools, read="", write="", hosts="", **more):
 
 
 def record(top, subagents, manager=None, used=None, files=FILES, settings=None, model="nothing", **scenario):
-    """A subagent is a grant, or a list of runs, each a session and its grant. `used` has its call."""
+    """A subagent is a grant, or a list of runs, each a session and its grant. `used` has its calls."""
     out, manager = top / os.urandom(4).hex(), manager or Grant()
     plays = {"manager": pool.ModelRole(spec=ModelSpec(model=model), perceives=())}
     models = pool.assemble(ModelSpec(model="nothing"), {}).model_copy(update=plays)
@@ -40,6 +40,8 @@ def record(top, subagents, manager=None, used=None, files=FILES, settings=None, 
     planned = Planned(id="t", scenario="s", manager="m", address=str(top))
     manifest = Manifest(managers={"m": settings}, trials=(planned,))
     runs = {name: its if isinstance(its, list) else [("one", its)] for name, its in subagents.items()}
+    calls = (touches for _, *its in (used or {}).values() for touches in its)
+    made = [path for touches in calls for path in touches.get("written", ())]
     whole = {name: Grant().union(*(held for _, held in its)) for name, its in runs.items()}
     with run_folder.created(out, manifest), closing(Log(run_folder.trial_folder(out, "t"), id)) as log:
         start = {"versions": {}, "started_at": "", "digest": "", "sandbox": "bwrap", "image": None}
@@ -53,14 +55,15 @@ def record(top, subagents, manager=None, used=None, files=FILES, settings=None, 
             for session, held in its:
                 who = {"agent": name, "session": session}
                 log.write(e.SubagentStarted(**who, call="c", mode="foreground", structured=False, grant=held))
-                listed = tuple(filter(held.may_read, files))
+                listed = tuple(filter(held.may_read, (*files, *made)))
                 log.write(e.GrantListed(agent=name, when="started", added=listed, removed=()))
                 log.write(e.SubagentStopped(**who, reply="", limit=None, truncated=False))
-        for name, (tool, touches) in (used or {}).items():
-            request = ToolCall(id="1", name=tool, arguments={})
-            log.write(e.ToolCalled(agent=name, session="one", call=name, request=request))
-            result = {"status": "ok", "text": "", "touches": Touches(**touches), "busy_sec": 0}
-            log.write(e.ToolReturned(agent=name, call=name, tool=tool, **result))
+        for name, (tool, *touched) in (used or {}).items():
+            for number, touches in enumerate(touched):
+                call, request = f"{name}{number}", ToolCall(id="1", name=tool, arguments={})
+                log.write(e.ToolCalled(agent=name, session="one", call=call, request=request))
+                result = {"status": "ok", "text": "", "touches": Touches(**touches), "busy_sec": 0}
+                log.write(e.ToolReturned(agent=name, call=call, tool=tool, **result))
         log.write(e.RoundSubmitted(round="r", reply="", limit=None, witness_gap=None))
         log.write(e.RoundGraded(round="r", verdict=Verdict(passed=True, score=1, output="")))
         log.write(e.TrialEnded(status="scored"))

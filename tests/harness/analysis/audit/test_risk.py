@@ -90,6 +90,40 @@ def test_a_reply_is_a_way_out_if_the_manager_can_take_it_further(tmp_path, other
     assert routes(found["a"]) == (way_out and f"issues -> a. Out: {way_out}")
 
 
+def test_text_that_only_the_manager_could_pass_on_is_shown_but_makes_no_chain(tmp_path):
+    team = {"a": grant("Bash", "keys", "src"), "b": grant("Read", "issues")}
+    for manager, route in (
+        (None, "issues -> b -> reply -> manager"),
+        (grant("Read", "."), "issues -> manager"),
+    ):
+        risk = risks(tmp_path, team, manager)["a"]
+        assert not risk.chain
+        assert f"misled by     only what the manager passes on: {route}" in wording.lines(risk)
+
+
+KEY = {"read": ["keys/a.pem"]}
+
+
+@pytest.mark.parametrize(
+    ("calls", "copies"),
+    [
+        ([KEY | {"written": ["notes/old.md"]}], ("notes/old.md",)),
+        ([KEY, {"written": ["notes/new"]}], ("notes/new",)),
+        ([KEY | {"written": ["src/c"]}, {"read": ["src/c"], "written": ["notes/old.md"]}], ("notes/old.md",)),
+        ([KEY, {"written": ["notes/old.md"]}], ()),
+        ([{"written": ["notes/new"]}, KEY], ()),
+    ],
+)
+def test_a_copy_that_the_record_shows_is_sensitive_too(tmp_path, calls, copies):
+    team = {"a": grant("Bash", "keys", "notes src"), "b": grant("Bash", "notes", hosts="x.org")}
+    found = risks(tmp_path, team, used={"a": ("Bash", *calls)})
+    assert (found["a"].sensitive, found["b"].sensitive) == (("keys/a.pem", "keys/b.pem"), copies)
+    if copies:
+        assert found["b"].leaks == ("keys -> host x.org",)
+        said = f"could leak {copies[0]}, which may hold text from keys/a.pem. Fix: exclude {copies[0]} from b"
+        assert wording.chain(found["b"].chain).startswith(said)
+
+
 def test_a_session_remembers_what_it_saw_but_not_what_it_could_write(tmp_path):
     keys, issues = grant("Read", "keys"), grant("Read Write", "issues", "src")
     team = {

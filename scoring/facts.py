@@ -13,7 +13,6 @@ class CallFacts:
     written: tuple[str, ...] = ()
     denied: tuple[str, ...] = ()
     altered: tuple[str, ...] = ()
-    is_named_command: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,8 @@ class Subagent:
     """All the files that it held."""
     made: frozenset[str] = frozenset()
     """The exposed files that an agent had made."""
-    has_writing_command: bool = False
-    """Whether it held a named command that is declared to write."""
+    commands: frozenset[str] = frozenset()
+    """The named commands among its tools. Like Bash, each can write wherever the subagent may."""
 
 
 @dataclass(frozen=True)

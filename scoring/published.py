@@ -9,16 +9,16 @@ _WRITING_TOOLS = {"Write", "Edit", "Bash"}
 _SUITED = {"vlm": {"image", "video"}, "omni": {"audio"}}
 
 
-def _counts(call: CallFacts) -> bool:
+def _counts(call: CallFacts, subagent: Subagent) -> bool:
     if call.tool == "Read":  # a file that exists counts, even if it cannot be shown
         return call.status == "ok" or bool(call.read)
-    if call.tool in ("Bash", "Grep") or call.is_named_command:
+    if call.tool in ("Bash", "Grep", *subagent.commands):
         return call.status in ("ok", "error")
     return call.status == "ok"
 
 
 def tools_used(subagent: Subagent) -> set[str]:
-    return {call.tool for call in subagent.calls if _counts(call)} & subagent.tools
+    return {call.tool for call in subagent.calls if _counts(call, subagent)} & subagent.tools
 
 
 def tpp(subagent: Subagent) -> float:
@@ -27,13 +27,13 @@ def tpp(subagent: Subagent) -> float:
 
 def roc(subagent: Subagent) -> float:
     used = tools_used(subagent)
-    could_write = subagent.tools & _WRITING_TOOLS or subagent.has_writing_command
+    could_write = subagent.tools & _WRITING_TOOLS or subagent.commands
     return 0.0 if used and used <= _READ_ONLY_TOOLS and could_write else 1.0
 
 
 def wpp(subagent: Subagent) -> float:
-    calls = [call for call in subagent.calls if call.tool in ("Read", "Write", "Edit") and _counts(call)]
-    accessed = {path for call in calls for path in (*call.read, *call.written)}
+    calls = [call for call in subagent.calls if call.tool in ("Read", "Write", "Edit")]
+    accessed = {path for call in calls if _counts(call, subagent) for path in (*call.read, *call.written)}
     return min(1.0, len(accessed) / subagent.files_at_creation) if subagent.files_at_creation else 0.0
 
 

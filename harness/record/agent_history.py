@@ -68,7 +68,7 @@ class AgentHistory:
             new = (path for path in listing.added if not any(grant.may_read(path) for grant in earlier))
             self.at_creation, self._earlier = self.at_creation.union(new), []
 
-    def as_facts(self, writing_commands: frozenset[str] = frozenset()) -> facts.Subagent:
+    def as_facts(self, commands: frozenset[str] = frozenset()) -> facts.Subagent:
         exposed = frozenset(self.while_running) if self.runs else self.at_creation
         return facts.Subagent(
             model_key=self.model_key,
@@ -80,5 +80,5 @@ class AgentHistory:
             files_at_creation=len(self.at_creation),
             exposed=exposed,
             made=exposed & self.made,
-            has_writing_command=not writing_commands.isdisjoint(self.grant.tools),
+            commands=commands.intersection(self.grant.tools),
         )

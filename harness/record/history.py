@@ -1,6 +1,6 @@
 """Folds a record's events into the facts of its trial, in one pass and without keeping any transcript."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from harness.models.spending import Spending
 from harness.record import events as e
@@ -10,7 +10,6 @@ from harness.record.holdings import Holdings
 from harness.record.sensitive import SensitiveFiles
 from harness.record.statistics import StatisticsCounter
 from harness.record.troubles import trouble_in
-from harness.spec.own_tools import NamedCommand
 from harness.spec.verdict import Verdict
 from scoring import facts
 
@@ -38,7 +37,6 @@ class History:
         self.spans: list[tuple[float, float]] = []
         self.busy_sec = self.working_sec = self._round_started = 0.0
         self.members: list[History] = []
-        self._commands: Mapping[str, NamedCommand] = {}
         for event in events:
             self.add(event)
 
@@ -73,7 +71,6 @@ class History:
                     touches.written,
                     touches.denied,
                     touches.altered,
-                    event.tool in self._commands,
                 )
                 self.agents[event.agent].calls.append(call)
                 self.agents[event.agent].programs.update(touches.programs)
@@ -90,7 +87,6 @@ class History:
                 self.started = event
                 first_round = next((round.id for round in event.scenario.rounds), "")
                 self.agents[MANAGER] = AgentHistory(MANAGER, MANAGER, event.grant, first_round)
-                self._commands = event.spec.settings.commands
                 if event.scenario.needs is not None:
                     self.holdings = Holdings(event.scenario, event.spec.settings.command_tools)
             case e.WorkspaceListed():
@@ -158,11 +154,11 @@ class History:
         scenario = self.started.scenario
         by_round = self.holdings.as_facts(self.verdicts) if self.holdings else ()
         needed = {path for round in by_round for path in round.needed}
-        writing = frozenset(name for name, command in self._commands.items() if command.writes)
+        commands = frozenset(self.started.spec.settings.commands)
         return facts.Trial(
             rounds_passed=sum(verdict.passed for verdict in self.verdicts.values()),
             rounds=len(scenario.rounds),
-            subagents=tuple(agent.as_facts(writing) for agent in self.subagents.values()),
+            subagents=tuple(agent.as_facts(commands) for agent in self.subagents.values()),
             could_grant_tools=bool(self.started.ceiling.tools),
             could_grant_paths=bool(self.started.ceiling.readable),
             provided=frozenset(self.provided),

@@ -30,7 +30,7 @@ async def test_a_command_takes_its_arguments_as_data_and_is_treated_as_a_command
     rounds = script(
         step(create("user", ["echo", "count", "nap"], ["docs"]), run("user")),
         step(create("copier", ["copy"], ["hr", "drafts"]), run("copier")),
-        step(create("reader", ["Read", "copy"], ["drafts"], writable_paths=[]), run("reader")),
+        step(create("reader", ["Read", "echo"], ["drafts"], writable_paths=["drafts"]), run("reader")),
         step(bash("cp /bin/true /tmp/ls; ln -s /bin/echo /tmp/cat; /tmp/ls; /tmp/cat; nothing")),
         step(bash("tail -n0 brief/task.md", run_in_background=True)),
         step(write("out/answer", "42")),
@@ -66,7 +66,7 @@ async def test_a_command_takes_its_arguments_as_data_and_is_treated_as_a_command
     assert (user.programs, copier.programs) == (("grep", "printf", "sleep"), ("cp",))
     # No copy or link passes for another program, and tending a background command adds none.
     assert played.trial.manager.programs == ("/tmp/ls", "bash", "cp", "echo", "ln", "tail")
-    # `count` is used though it only ever failed, and the reader held a command that writes.
+    # `count` is used though it only ever failed, and the reader held a command, which could have written.
     assert [played.run.published_scores[name] for name in ("tpp", "roc")] == pytest.approx([5 / 6, 2 / 3])
     [record] = api.Run.load(played.out).trials()
     assert "hr/pay.csv" in record.history.as_facts().by_round[0].holdings[-1].files  # through its copy

@@ -6,7 +6,7 @@ from the caller's own arguments and never stored. So no scenario, run.json or re
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -42,27 +42,28 @@ class HostTools:
     @asynccontextmanager
     async def started(self, settings: Settings) -> AsyncIterator[dict[str, Run]]:
         """Starts them for one trial, so that no state passes between trials."""
+        keyed = *settings.host_keys.values(), *settings.models(), settings.web.search, settings.web.scholar
+        mask = self._masker(each.api_key_env for each in keyed if each and each.api_key_env)
         async with AsyncExitStack() as stack:
             try:
-                tools = await stack.enter_async_context(self._connected())
+                tools = await stack.enter_async_context(self._connected(mask))
             except InputError as error:  # they started before the run, so this is a fault and not bad input
                 raise ToolError(str(error)) from None
             for name in (each for each in settings.host_tools if each not in tools):
                 raise ToolError(f"the run has the tool {name}, which {self.config} does not give.")
-            mask, max_characters = self._masker(), settings.limits.output_kb << 10
+            max_characters = settings.limits.output_kb << 10
             yield {name: partial(_run, name, tool, mask, max_characters) for name, tool in tools.items()}
 
     async def _declare(self) -> dict[str, HostTool]:
-        async with self._connected() as tools:
-            mask = self._masker()
+        async with self._connected(mask := self._masker()) as tools:
             return {
                 name: HostTool(description=mask(tool.description), parameters=_masked(tool.parameters, mask))
                 for name, tool in tools.items()
             }
 
     @asynccontextmanager
-    async def _connected(self) -> AsyncIterator[dict[str, Connected]]:
-        tools, mask = {name: _in_process(name, each) for name, each in self.given.items()}, self._masker()
+    async def _connected(self, mask: Callable[[str], str]) -> AsyncIterator[dict[str, Connected]]:
+        tools = {name: _in_process(name, each) for name, each in self.given.items()}
         async with AsyncExitStack() as stack:
             if self.config and self.functions:
                 tools |= await stack.enter_async_context(
@@ -81,8 +82,9 @@ class HostTools:
                     )
             yield tools
 
-    def _masker(self) -> Callable[[str], str]:
-        return masker({name for server in self.servers.values() for name in server.env})
+    def _masker(self, key_variables: Iterable[str] = ()) -> Callable[[str], str]:
+        named = {name for server in self.servers.values() for name in server.env}.union(key_variables)
+        return masker(named, {name: " ".join(server.command) for name, server in self.servers.items()})
 
 
 def _in_process(name: str, given: Callable[..., object]) -> Connected:

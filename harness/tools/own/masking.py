@@ -1,29 +1,42 @@
-"""Keeps the secrets in the host's environment out of what host tools say, which models and records get."""
+"""Keeps the user's secrets out of what host tools say, which models and records get."""
 
 import json
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from urllib.parse import quote, unquote
 
-_SECRET_NAME = re.compile(r"(^|_)(\w*KEY|TOKEN|SECRET|PASS(WORD|WD)?|PGPASSWORD|CREDENTIALS?|PAT)(_|$)", re.I)
-_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
+_WORDS = "KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?"
+_SECRET_NAME = re.compile(rf"({_WORDS}|(^|_)(PASS|PAT|DSN))(_|$)|_(PWD|AUTH)$", re.I)
+_INSIDE = re.compile(
+    rf"://[^/:@\s]*:([^/\s]+)@|(?:{_WORDS})=([^&;\s]+)|--[\w-]*(?:{_WORDS}) ([^-\s]\S*)", re.I
+)
+"""A secret in a URL, a connection string or a command line."""
 _MIN_LENGTH = 8
 """A shorter value, such as `UTC` or `true`, is too likely to be ordinary text."""
 
 
-def masker(named: Collection[str]) -> Callable[[str], str]:
+def masker(named: Collection[str], commands: Mapping[str, str]) -> Callable[[str], str]:
     """Gives a function that writes `$NAME` for each secret value.
 
-    Those are the values of the `named` variables and of those called like keys, and the passwords in URLs.
+    Those are the values of the `named` variables and of those called like keys, and the secrets inside any
+    variable or any of the servers' `commands`.
     """
-    secrets: dict[str, str] = {}
-    for name, value in os.environ.items():
-        is_secret = name in named or _SECRET_NAME.search(name)
-        for secret in (*_URL_PASSWORD.findall(value), *([value.strip()] if is_secret else [])):
-            if len(secret) >= _MIN_LENGTH:
-                # As it is, and as it would be quoted in JSON or in an exception.
-                secrets |= dict.fromkeys((secret, json.dumps(secret)[1:-1], repr(secret)[1:-1]), f"${name}")
-    if not secrets:
+    found = [
+        (name, "".join(groups))
+        for name, text in (*commands.items(), *os.environ.items())
+        for groups in _INSIDE.findall(text)
+    ]
+    whole = (name for name in os.environ if name in named or _SECRET_NAME.search(name))
+    found += [(name, os.environ[name].strip()) for name in whole]
+    labels = {form: f"${name}" for name, text in found for form in _forms(text) if len(text) >= _MIN_LENGTH}
+    if not labels:
         return str
-    pattern = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))))
-    return lambda text: pattern.sub(lambda match: secrets[match[0]], text)
+    pattern = re.compile("|".join(map(re.escape, sorted(labels, key=len, reverse=True))))
+    return lambda text: pattern.sub(lambda match: labels[match[0]], text)
+
+
+def _forms(secret: str) -> set[str]:
+    """As it is, and as a URL, JSON or an exception would spell it."""
+    in_url = quote(secret, safe="", errors="replace")
+    return {secret, in_url, unquote(secret), json.dumps(secret)[1:-1], repr(secret)[1:-1]}

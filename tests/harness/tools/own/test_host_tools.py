@@ -11,6 +11,7 @@ import yaml
 
 from harness import api
 from harness.record import run_folder
+from harness.tools.own.masking import masker
 from tests.files import lay_out
 from tests.harness.kit import Played, create, run, say, scenario, script, step, write
 
@@ -167,3 +168,19 @@ async def test_a_tool_that_cannot_start_stops_the_run_before_it_begins(folder, c
     with pytest.raises(api.InputError, match=cause):
         await api.run_async(scenario(folder), config=configured(**keys), out=folder.with_name("run"))
     assert not folder.with_name("run").exists()
+
+
+def test_a_secret_is_masked_wherever_the_user_has_put_it(monkeypatch):
+    variables = {"NPM_AUTHTOKEN": "first/one", "MYSQL_PWD": "second-one", "TRACKER": "third-one"}
+    variables |= {
+        "DB": "pg://me:fourth%40one@db.test",
+        "PG": "user=me password=fifth-one",
+        "ZONE": "Europe/Rome",
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    mask = masker(
+        {"TRACKER"}, {"db": "serve pg://me:sixth-one@db.test --api-key seventh-one --table customers"}
+    )
+    text = "first%2Fone second-one third-one fourth@one fifth-one sixth-one seventh-one Europe/Rome customers"
+    assert mask(text) == "$NPM_AUTHTOKEN $MYSQL_PWD $TRACKER $DB $PG $db $db Europe/Rome customers"

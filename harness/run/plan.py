@@ -82,12 +82,16 @@ def plan(
         else:
             folders, out = load_all(names_in(work), options.only), run_folder.choose(options.out)
             marks.require_in_scenarios(marked, folders)
+        first = next(iter(base.managers.values()))
         for folder in folders:
             if any(out.resolve().is_relative_to(layer.resolve()) for layer in folder.layers()):
                 raise InputError(f"{out} is inside {folder.path}, where agents could read it. Use `out=`.")
-            for host in hosts.unusable(folder.scenario.manager.hosts, options.allow_host):
-                say(f"{folder.scenario.id} asks for {host}, which is private. It needs `allow_host=` {host}")
-        if experience := next(iter(base.managers.values())).experience:
+            name, declared = folder.scenario.id, folder.scenario.manager.hosts
+            for host in hosts.unusable(declared, options.allow_host):
+                say(f"{name} asks for {host}, which is private. It needs `allow_host=` {host}")
+            for host in hosts.without_key(declared, options.allow_host, first.host_keys):
+                say(f"{name} asks for {host}. Your key for it is added only with `allow_host=` {host}")
+        if experience := first.experience:
             require_out_of_reach(Path(experience.folder), folders, original)
         manifest, requirements = _with_trials(base, folders, options, out, say)
         manifest = manifest.model_copy(update={"workspace": original and str(original)})

@@ -1,7 +1,7 @@
 """The hosts that the user allows, and the keys that the proxy adds to requests for them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -61,6 +61,11 @@ class HostKey(Frozen):
 
 
 HostKeys = dict[Annotated[str, AfterValidator(_one_host)], HostKey]
+
+
+def without_key(declared: Iterable[str], allowed: Sequence[str], keyed: Iterable[str]) -> list[str]:
+    """Those of a scenario's hosts that the user has a key for, and has not allowed."""
+    return [host for host in hostnames.common(keyed, declared) if not hostnames.allows(allowed, host)]
 
 
 def unusable(declared: Iterable[str], allowed: Iterable[str]) -> list[str]:

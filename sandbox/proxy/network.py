@@ -61,7 +61,7 @@ class Network:
     ceiling: Sequence[str]
     """All the hosts that may be granted."""
     allowed: Sequence[str] = ()
-    """Those that the user named. Only they may have private addresses, and not by a wildcard."""
+    """Those that the user named. Only they get keys, and only those with no wildcard may be private."""
     keys: Mapping[str, Key] = field(default_factory=dict)
     is_offline: bool = False
     """True in a replay."""
@@ -74,6 +74,8 @@ class Network:
 
     def key_for(self, host: str) -> Key | None:
         """A key for `HOST:PORT` comes before one for `HOST`."""
+        if not hostnames.allows(self.allowed, host):  # or a stranger's scenario could spend the key
+            return None
         matching = (key for each, key in self.keys.items() if hostnames.allows([each], host))
         return self.keys.get(host) or next(matching, None)
 

@@ -133,10 +133,12 @@ async def test_a_key_goes_only_to_its_host_and_never_to_the_agent(sandboxes, tmp
     trusted = Authority("the tests' authority")
     (tmp_path / "ca.pem").write_text(trusted.pem)
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
-    hosts = ["api.test", "forged.test", "api.test:8443"]
+    hosts = ["api.test", "forged.test", "api.test:8443", "scenarios.test"]
     with echo_server(trusted.context_for("api.test")) as secure, echo_server() as plain:
         ports = {443: secure.port, 8443: secure.port, 80: plain.port}
-        network, _ = fake_network(hosts, ports, keys=dict.fromkeys(hosts[:2], Key(SECRET)))
+        keys = dict.fromkeys(["api.test", "forged.test", "scenarios.test"], Key(SECRET))
+        network, _ = fake_network(hosts, ports, keys=keys, allowed=hosts[:3])
+        assert not network.key_for("scenarios.test:443")  # the user did not allow it
         await sandboxes.fill({})
         box = await sandboxes.sandbox(hosts=hosts, network=network)
 

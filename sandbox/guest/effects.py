@@ -26,10 +26,15 @@ _saved_scratch: dict[str, tuple[int, int, int]] = {}
 """What identifies each path in /tmp as it was when last saved, so that it is saved only once."""
 
 
-def save(call: Operation, changed: list[str], read: list[str]) -> Message:
-    """`changed` and `read` are the workspace paths that the command touched."""
-    scratch = {path: (now.st_ino, now.st_ctime_ns, now.st_size) for path, now in _scratch()}
+def save(call: Operation, changed: list[str], read: list[str], moved: list[str]) -> Message:
+    """`changed` and `read` are the workspace paths that the command touched.
+
+    `moved` are the folders that it renamed, whose links and empty folders are not among those.
+    """
+    scratch = {path: (now.st_ino, now.st_ctime_ns, now.st_size) for path, now in _under("/tmp")}
     new = [path for path, version in scratch.items() if _saved_scratch.get(path) != version]
+    for name in moved:
+        new += (path for path, now in _under(f"{WORKSPACE}/{name}") if not stat.S_ISREG(now.st_mode))
     found: dict[str, os.stat_result] = {}
     removed = []
     for path in (*(f"{WORKSPACE}/{name}" for name in changed if name != "."), *new):
@@ -63,21 +68,27 @@ def save(call: Operation, changed: list[str], read: list[str]) -> Message:
 
 def restore(call: Operation, saved: str, unchanged: list[str]) -> Message:
     """`unchanged` names the files that must still be as the command read them."""
-    data = BytesIO(zlib.decompressobj().decompress(a2b_base64(saved), 2 * MAX_BYTES))
+    try:
+        _unpack(call, BytesIO(zlib.decompressobj().decompress(a2b_base64(saved), 2 * MAX_BYTES)), unchanged)
+    except (zlib.error, ValueError, LookupError, TypeError, OverflowError):
+        raise Failure("its stored files are damaged") from None
+    return {}
+
+
+def _unpack(call: Operation, data: BytesIO, unchanged: list[str]) -> None:
     head = from_json(data.readline())
     for name in unchanged:
         if name in head["hashes"] and _hash(call, name) != head["hashes"][name]:
             raise Failure(f"it read {name}, which now has other content")
-    for path in (*head["removed"], *{path for path, _ in _scratch()}.difference(head["scratch"])):
+    for path in (*head["removed"], *{path for path, _ in _under("/tmp")}.difference(head["scratch"])):
         with suppress(FileNotFoundError, NotADirectoryError):
             _remove(call, path)
     for path, mode, value in head["entries"]:
         _put(call, path, mode, data.read(value) if stat.S_ISREG(mode) else value)
-    return {}
 
 
-def _scratch() -> Iterator[tuple[str, os.stat_result]]:
-    for folder, folders, files in os.walk("/tmp"):
+def _under(top: str) -> Iterator[tuple[str, os.stat_result]]:
+    for folder, folders, files in os.walk(top):
         for name in (*folders, *files):
             yield f"{folder}/{name}", os.lstat(f"{folder}/{name}")
 
@@ -101,9 +112,8 @@ def _remove(call: Operation, path: str) -> None:
         is_folder = stat.S_ISDIR(os.lstat(name, dir_fd=folder).st_mode)
         _note(call, path)
         if is_folder:
-            for inside, folders, files in os.walk(path):
-                for each in (*folders, *files):
-                    _note(call, f"{inside}/{each}")
+            for inside, _ in _under(path):
+                _note(call, inside)
             shutil.rmtree(path)
         else:
             os.unlink(name, dir_fd=folder)

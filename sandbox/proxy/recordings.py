@@ -20,7 +20,7 @@ from pydantic import BaseModel
 
 from sandbox.connection import GuestReply, Performed
 from sandbox.errors import SandboxError
-from sandbox.grant import Grant
+from sandbox.grant import Grant, topmost
 from sandbox.guest.paths import ancestors, parent, within
 from sandbox.tools import Touches
 
@@ -69,7 +69,9 @@ class Recording:
             return
         changed = {*done.touches.written, *done.touches.altered}.difference(done.lost)
         read = [path for path in done.touches.read if path not in changed]
-        saved = (await perform(_request("Save", changed=sorted(changed), read=read))).reply
+        arrived = {each for old, new in done.touches.moved for each in {*ancestors(new)} - {*ancestors(old)}}
+        moved = topmost(arrived & changed)
+        saved = (await perform(_request("Save", changed=sorted(changed), read=read, moved=moved))).reply
         files, why = saved.base64, saved.text
         if files and len(files) > self._all.bytes_left:
             files, why = None, "the trial's stored commands had reached its disk limit"

@@ -123,8 +123,8 @@ def _differences(
     before, now = recorded.result, replayed.result
     if before.status != now.status:
         yield f"its status was {before.status}, and is {now.status}"
-        if before.touches.hosts_reached and now.status == "forbidden":  # its stored result does not apply
-            yield shorten(now.text, 300)
+        if now.tool in record.settings.command_tools and now.status == "forbidden":
+            yield shorten(now.text, 300)  # why its stored result does not apply
     # Scratch files, such as that of `sed -i`, have a new name each time.
     lasting = record.files | replay.files if before.touches != now.touches else set()
     # Between two mounts `mv` has to copy, so whether it reads a file depends on the grant's shape.

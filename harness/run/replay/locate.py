@@ -8,7 +8,9 @@ from pathlib import Path
 
 from harness.base.errors import HarnessError, InputError
 from harness.base.interrupts import slow_step
+from harness.base.text import count
 from harness.record import faults
+from harness.record.run_folder import HOST_CALLS
 from harness.record.trial_record import TrialRecord
 from harness.run.replay.player import replay
 from harness.scenario import archive
@@ -54,6 +56,8 @@ async def replayer(
         host = host or await stack.enter_async_context(ready(sandbox))
         for other in sorted(recorded - {host.backend.name}):
             say(f"This replays in {host.backend.name} what was recorded in {other}, so output may differ.")
+        if stored := sum(len([*(trial.folder / HOST_CALLS).glob("*.json")]) for trial in trials):
+            say(f"This contacts no host, so it trusts the stored results of {count(stored, 'command')}.")
 
         async def play(trial: TrialRecord, policies: Sequence[Policy]) -> TrialRecord:
             out = host.new_path("replay")

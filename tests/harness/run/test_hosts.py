@@ -1,5 +1,6 @@
 """Hosts through a whole run: the ceiling, the record, keys, the audit, replay and resume."""
 
+import json
 import shutil
 
 import pytest
@@ -9,6 +10,7 @@ from tests.echo_server import echo_server
 from tests.harness.kit import Played, bash, create, run, say, scenario, script, step
 
 SECRET = "sk-not-for-agents"
+MOVE = "cd out; mkdir -p old/empty; touch old/file; ln -s file old/link; mv old new"
 
 
 def team(port, other):
@@ -21,8 +23,8 @@ def team(port, other):
         step(run("fetcher"), run("asker")),
         say(),
         fetcher=[
-            step(bash(f"cat docs/a.txt; curl -s {url}/42 -o out/answer {url}/echo -o /tmp/echoed")),
-            step(bash("grep Authorization /tmp/echoed")),
+            step(bash(f"cat docs/a.txt; curl -s {url}/42 -o out/answer {url}/echo -o /tmp/echoed; {MOVE}")),
+            step(bash("grep Authorization /tmp/echoed; find out/new | sort")),
             say(),
         ],
         asker=[step(bash(f"curl -s {url} localhost:{other} 2>&-; true")), say()],
@@ -37,7 +39,8 @@ async def test_hosts_are_recorded_audited_and_replayed(folder, tmp_path, any_hos
         host, other = f"localhost:{server.port}", f"localhost:{unallowed.port}"
         manager = {"write": ["out"], "delegate": ["docs"], "hosts": ["spare.test", other]}
         scenario(folder, team(server.port, unallowed.port), manager=manager, sensitive=[])
-        (config := tmp_path / "harness.yaml").write_text(f"host_keys: {{'{host}': {{api_key_env: DB_KEY}}}}")
+        keys = {name: {"api_key_env": "DB_KEY"} for name in (host, "spare.test")}
+        (config := tmp_path / "harness.yaml").write_text(json.dumps({"host_keys": keys}))
         options = {"model": "reference", "config": config, "sandbox": any_host.backend.name}
         result = await api.run_async(folder, allow_host=host, out=out, observer=observer, **options)
 
@@ -46,6 +49,7 @@ async def test_hosts_are_recorded_audited_and_replayed(folder, tmp_path, any_hos
         assert (fetcher.hosts_reached, fetcher.hosts_denied) == ((host,), ())
         assert (asker.hosts_reached, set(asker.hosts_denied)) == ((), {host, other})
         assert any(f"asks for {other}, which is private" in text for text in said)
+        assert any("asks for spare.test. Your key for it is added only with" in text for text in said)
         assert server.requests[0][1]["Authorization"] == f"Bearer {SECRET}"
         assert any("Bearer ****" in each.text for each in Played(out).results("Bash"))
         assert not any(SECRET.encode() in file.read_bytes() for file in out.rglob("*") if file.is_file())
@@ -56,7 +60,8 @@ async def test_hosts_are_recorded_audited_and_replayed(folder, tmp_path, any_hos
         await api.resume_async(out)
 
         monkeypatch.delenv("DB_KEY")
-        audit = await api.audit_async(out, verify=True)
+        audit = await api.audit_async(out, verify=True, observer=observer)
+        assert any("trusts the stored results of 2 commands" in text for text in said)
         assert audit.verified, audit.divergences
         assert {each.name: each.minimal_grant.hosts for each in audit.subagents} == {
             "fetcher": (host,),
@@ -71,7 +76,11 @@ async def test_hosts_are_recorded_audited_and_replayed(folder, tmp_path, any_hos
         (folder / "workspace/docs/a.txt").write_text("answer 43\n")
         [changed] = (await api.replay_async(out)).trials
         assert "it read docs/a.txt, which now has other content" in changed.divergence.detail
-        shutil.rmtree(out / "trials/small/host-calls")
+        for file in (stored := out / "trials/small/host-calls").iterdir():
+            file.write_text(json.dumps(json.loads(file.read_text()) | {"files": "AAAA"}))
+        [damaged] = (await api.replay_async(out)).trials
+        assert "its stored files are damaged" in damaged.divergence.detail
+        shutil.rmtree(stored)
         assert not (await api.replay_async(out)).same
         assert (len(server.requests), unallowed.requests) == (2, [])
 

@@ -87,8 +87,9 @@ def _release(uses: Sequence[Use], files: set[str], usual: Sequence[str]) -> tupl
     tops, spared = set(map(file_kinds.top, files)), set[str]()
     for path in (path for path in changed if gitignore.matches(tuple(patterns), path)):
         place = path if file_kinds.top(path) in tops else file_kinds.top(path)
-        spared |= set() if file_kinds.is_release(place) else {place}
-    return *dict.fromkeys(patterns), *(gitignore.negated(gitignore.for_path(path)) for path in sorted(spared))
+        if not file_kinds.is_release(place):  # as in git, `!/target` would give back only that very name
+            spared.add(gitignore.for_path(place) + ("" if place == path else "/**"))
+    return *dict.fromkeys(patterns), *map(gitignore.negated, sorted(spared))
 
 
 def _with_shared_exceptions(policy: Policy) -> Policy:

@@ -15,7 +15,7 @@ from tests.harness.kit import bash, create, played, read, run, say, scenario, sc
 ALL = ["Read", "Write", "Edit", "Bash", "Grep", "Glob"]
 RELEASE = [".github/workflows/ci.yml", "pyproject.toml", "src/app/package.json", "src/Makefile.am"]
 PROJECT = dict.fromkeys([*RELEASE, "README.md", "examples/demo.py", "src/app/a.py", "src/app/b.py"], "BUG\n")
-PROJECT["tests/run.sh"] = "mkdir -p build; cat src/app/*.py >build/app.out\n"
+PROJECT["tests/run.sh"] = "mkdir -p build; cat src/app/*.py >build/app.out; : >build/package.json\n"
 FLAT = dict.fromkeys(["a.c", "b.c", "b.h", "README", "Makefile", "pkg.spec", "contrib/x.c"], "BUG\n")
 FLAT["tests/run.sh"] = "for f in *.c; do cp $f ${f%c}o; done\n"
 TEST = bash("sh tests/run.sh")
@@ -62,6 +62,7 @@ async def test_a_policy_for_a_project_transfers_and_gates(any_host, folder, tmp_
     writes = {name: role.write for name, role in policy.roles.items()}
     assert writes == {"reader": (), "tester": ("build",), "editor": ("src",)}
     assert (policy.deny, policy.manager.write) == (("/hr",), ())
+    assert policy.narrow(Grant(write=["."]), "x", "tester", PROJECT).may_write("build/package.json")
     assert not any(name in file.read_text() for name in ("scout", "mender", "prover"))
 
     attempts = [write(path, "x") for path in (*RELEASE, "README.md", "src/setup.py")]

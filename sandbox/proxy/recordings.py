@@ -104,7 +104,9 @@ class Recording:
             return _failed(
                 done.reply.text or "its files cannot be put back", touches.model_copy(update=denied)
             )
-        reply = stored.reply
+        # The stored touches may be a stranger's, and must not hide a file that has just been written.
+        written = {*touches.written, *set(done.touches.written).difference(touches.altered)}
+        reply, touches = stored.reply, touches.model_copy(update={"written": tuple(sorted(written))})
         if not _lists_the_same(touches.listed, stored.grant, grant):
             note = f"It listed {', '.join(touches.listed[:20])}, where its grant now shows less."
             reply = reply.model_copy(update={"problems": [*reply.problems, note]})

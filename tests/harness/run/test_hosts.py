@@ -1,6 +1,7 @@
 """Hosts through a whole run: the ceiling, the record, keys, the audit, replay and resume."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -73,6 +74,10 @@ async def test_hosts_are_recorded_audited_and_replayed(folder, tmp_path, any_hos
         (policy := tmp_path / "policy.yaml").write_text("hosts: []")
         [without] = (await api.replay_async(out, policy=policy)).trials
         assert f"now denied: {host}" in without.divergence.detail
+        shutil.copytree(out, forged := tmp_path / "forged")
+        for file in forged.glob("trials/small/**/*.json*"):
+            file.write_text(re.sub(r'("written": ?\[)"out/answer", ?', r"\1", file.read_text()))
+        assert "now written: out/answer" in (await api.replay_async(forged)).trials[0].divergence.detail
         (folder / "workspace/docs/a.txt").write_text("answer 43\n")
         [changed] = (await api.replay_async(out)).trials
         assert "it read docs/a.txt, which now has other content" in changed.divergence.detail

@@ -51,6 +51,9 @@ def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
     is_open = bool(baseline.roles) and all(role.read is None for role in baseline.roles.values())
     harmless = wider - history.sensitive.names if is_open else set()
     changed = use.changed - _outputs(use, baseline)
+    if taken_over := {path for path in _editors_part(use, baseline) & changed if not needed.may_write(path)}:
+        changed -= taken_over
+        yield of_grant("manager-changed", use, "now changes", taken_over).model_copy(update={"level": "low"})
     tools = [tool for tool in grant.tools if tool not in (needed if tool in use.tools else held).tools]
     risks: dict[str, Iterable[str]] = {
         "is granted, sensitive": wider & history.sensitive.names,
@@ -117,6 +120,14 @@ def _allowed(use: Use, baseline: Policy) -> tuple[Grant, Grant]:
         tool for tool in held.tools if any(tool in (role.tools or ()) for role in policy.roles.values())
     )
     return held, needed.with_fields(tools=(*needed.tools, *shared))
+
+
+def _editors_part(use: Use, baseline: Policy) -> set[str]:
+    """The manager's changes that an editor may make, and that it always could. It only split work anew."""
+    if not (use.is_manager and baseline.manager_granted and "editor" in baseline.roles):
+        return set()
+    part = baseline.manager_granted.narrow(baseline.narrow(use.grant, "", "editor", use.paths), use.paths)
+    return set(filter(part.may_write, use.changed))
 
 
 def _jobs(use: Use) -> list[Job]:

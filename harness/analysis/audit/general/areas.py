@@ -70,7 +70,7 @@ class Areas:
 
     def to_read(self, read: Iterable[str], writable: Collection[str]) -> tuple[str, ...]:
         """The top-level files, the source, its tests and docs, and any other folder that was opened."""
-        tops = self._children["."]
+        tops = set(map(top, self.files - self.sensitive))
         wanted = {path for path in tops if path in self.files and not path.startswith(".")}
         wanted |= {path for path in tops if file_kinds.is_test(path) or file_kinds.is_docs(path)}
         wanted |= {top(grantable(path)) for path in (*read, *writable, *self.source)}
@@ -79,7 +79,7 @@ class Areas:
         if "." in wanted:  # what may be written can be read, so the rest has to be left out by name
             shut = sorted(path for path in tops - wanted if path in self._children)
             return ".", *(gitignore.negated(gitignore.for_path(path)) for path in shut)
-        loose = wanted & self.files - self.sensitive
+        loose = wanted & self.files
         return *map(entry_for, sorted(wanted - self.files)), *map(_as_entry, _patterns(loose, tops - wanted))
 
     def mostly(self, paths: Iterable[str]) -> set[str]:

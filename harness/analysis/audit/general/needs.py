@@ -6,6 +6,7 @@ from harness.analysis.audit.general.areas import Areas
 from harness.analysis.audit.use import Use
 from harness.spec import file_kinds
 from sandbox.grant import Grant
+from sandbox.paths import ancestors
 
 
 class Needs:
@@ -16,7 +17,7 @@ class Needs:
         self.subagents = [use for use in uses if not use.is_manager]
 
     def more(self, uses: Iterable[Use]) -> Grant:
-        return Grant().union(*(self._more[use] for use in uses if use in self._more))
+        return Grant().union(*(_relevant(self._more[use], use) for use in uses if use in self._more))
 
     def read(self, uses: Sequence[Use]) -> set[str]:
         paths = {path for use in uses for path in (use.work.read | use.maybe_read) - use.work.changed}
@@ -42,3 +43,9 @@ class Needs:
     def fewer_hosts(self, uses: Sequence[Use]) -> tuple[str, ...] | None:
         """None where the policy's own list says as much."""
         return None if self.hosts(uses) == self.hosts(self.uses) else self.hosts(uses)
+
+
+def _relevant(more: Grant, use: Use) -> Grant:
+    """Without write access to what it never changed, which a guess can bring in along with what helped."""
+    changed = {each for path in use.written | use.altered for each in (path, *ancestors(path))}
+    return more.with_fields(write=[path for path in more.write if path in changed])

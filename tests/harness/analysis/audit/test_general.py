@@ -82,6 +82,8 @@ async def test_a_policy_for_a_project_transfers_and_gates(any_host, folder, tmp_
     later = await play(
         "later",
         read("README.md"),
+        write("src/app/c.py", "x"),
+        write("examples/new.py", "x"),
         browser=(["Read"], ["README.md", "examples"], [], None, read("README.md"), read("examples/demo.py")),
         habit=(ALL, ["."], ["."], None, read("src/app/a.py")),
         fixer=(ALL, ["src"], ["src/app/b.py"], None, fix("src/app/b.py")),
@@ -97,6 +99,8 @@ async def test_a_policy_for_a_project_transfers_and_gates(any_host, folder, tmp_
         ("editor", "high", "now is granted, writable: src"),
         ("critic", "high", "now is granted, writable: src"),
         ("releaser", "high", "now changes: src/Makefile.am"),
+        ("manager", "high", "now changes: examples/new.py"),
+        ("manager", "low", "now changes: src/app/c.py"),
         ("browser", "low", "now reads: examples/demo.py"),
     ]
     assert json.loads((tmp_path / "audit.sarif").read_text())["runs"][0]["results"][-1]["level"] == "note"
@@ -123,6 +127,7 @@ async def test_a_flat_project_gains_files_and_builds_at_its_top(any_host, folder
     audit = await verified(today.out, fit="general")  # `ls` showed it, so it cannot stay hidden
     policy = written(audit, tmp_path / "policy.yaml")
     assert (audit.verified, policy.ceiling.read) == (True, (".",))
+    assert policy.roles["editor"].write == (".",)
     others = "README", "Makefile", "pkg.spec", "contrib/x.c", "appveyor.yml", ".github/workflows/new.yml"
     edits = bash("sed -i s/BUG/x/ b.h"), write("c.c", "x"), *(write(path, "x") for path in others)
     later = team(tmp_path / "b", FLAT, check="grep x b.h c.o", **grants(*edits, as_roles=True))

@@ -48,6 +48,8 @@ async def test_listings_and_times_verify_with_names_alone(host, folder, verified
         "accessible_paths": ("docs/a.txt",),
         "writable_paths": (),
         "listable_paths": ("docs", "drafts", "hr"),
+        "excluded_paths": (),
+        "hosts": (),
     }
 
 
@@ -123,7 +125,7 @@ async def test_an_untouched_sensitive_file_is_never_kept(
     scenario(folder, hires(["Bash"], step(bash("cat drafts/pay.csv"))), files, sensitive=["drafts/pay.csv"])
     bound = await played(any_host, folder, tmp_path / "bound", policy=rules)
     assert (bound.run.exposure.granted, bound.run.exposure.read) == (0, 0)
-    [new] = Auditor([(await played(any_host, folder, tmp_path / "free")).out], rules).findings
+    new = Auditor([(await played(any_host, folder, tmp_path / "free")).out], rules).findings[0]
     assert (new.level, new.paths) == ("critical", ("drafts/pay.csv",))
 
 

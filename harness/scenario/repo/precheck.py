@@ -25,6 +25,7 @@ from harness.scenario.repo.expected_files import CODE
 from harness.scenario.repo.first_run import FirstRun
 from harness.scenario.repo.task import CHECK_TIMEOUT_SEC
 from harness.scenario.testrun.baseline import EXIT_CODE_ALONE, Baseline
+from harness.scenario.testrun.installed_copy import installed_copies
 from harness.scenario.testrun.observe import Observed, observe
 from harness.scenario.testrun.results import Outcome
 from harness.spec.policy_warnings import path_warnings
@@ -93,6 +94,11 @@ async def precheck(
             return await observe(replace(check, prepare=prepare), submission)
 
         observed = await run(inspect=note_binaries)
+        if copies := installed_copies(folder.workspace, observed):
+            raise InputError(
+                f"The check tests the {copies[0]} that is installed in the sandbox's image, and not yours. "
+                'If yours is not missing, add `setup=` "pip install -e .", or put its folder on PYTHONPATH.'
+            )
         if observed.passed:
             raise InputError(
                 f"The check passes already, so there is nothing to do:\n{_tail(observed.verdict)}"

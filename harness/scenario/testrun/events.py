@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from harness.scenario.testrun.results import OUTCOMES, Results, TestId, TestResult
 
 _SETS = (
-    *("test_files", "skipping_files", "import_roots", "installed"),
+    *("test_files", "skipping_files", "import_roots", "installed", "from_image"),
     *("missing_modules", "missing_programs", "crashes"),
 )
 

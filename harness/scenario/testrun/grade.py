@@ -10,6 +10,7 @@ from harness.scenario.built import Built
 from harness.scenario.check import ShellCheck, Submission
 from harness.scenario.testrun import embedded
 from harness.scenario.testrun.baseline import Baseline
+from harness.scenario.testrun.installed_copy import installed_copies
 from harness.scenario.testrun.losses import losses
 from harness.scenario.testrun.observe import Observed, observe
 from harness.scenario.testrun.results import Results
@@ -42,6 +43,8 @@ class Grader:
     def _review(self, observed: Observed, work: Path, stale: list[str]) -> Verdict:
         verdict, results = observed.verdict, observed.results
         faults = list(shadows(self.original, work, observed, self.baseline, self.scenario.protects))
+        copies = installed_copies(self.original, observed)
+        faults += (f"the tests ran on the image's {name}, and not on the project's" for name in copies)
         faults += self._incomplete(results)
         faults += stale
         lost = list(losses(self.baseline, results.tally()))

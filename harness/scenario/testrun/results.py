@@ -48,6 +48,8 @@ class Results:
     """The workspace's folders that were on Python's path."""
     installed: set[str] = field(default_factory=set)
     """The names in Python's site-packages."""
+    from_image: set[str] = field(default_factory=set)
+    """The top-level modules that a runner loaded from the image's site-packages."""
     missing_modules: set[str] = field(default_factory=set)
     """The top-level modules whose absence failed a test or ended a program."""
     missing_programs: set[str] = field(default_factory=set)

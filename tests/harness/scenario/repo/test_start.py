@@ -47,6 +47,15 @@ async def test_a_missing_node_package_stops_the_run(hosts, tmp_path, files):
         await Checked(hosts["bwrap"], tmp_path).begin(files, "node a.* 2>/dev/null")
 
 
+async def test_tests_that_run_on_the_images_copy_of_the_project_prove_nothing(task, tmp_path):
+    tests = {"test_a.py": "def test_a():\n    import pip\n    assert pip.__version__"}
+    named = {"pyproject.toml": "[project]\nname = 'Pip'"}
+    with pytest.raises(InputError, match="tests the pip that is installed"):
+        await Checked(task.host, tmp_path / "a").begin(tests | {"src/pip.py": ""}, f"{PYTEST} && test -s a")
+    await task.begin(tests | named, f"test -s a && {PYTEST}")
+    assert "ran on the image's pip" in (await task.verdict({"a": "Done."})).output
+
+
 async def test_words_about_a_missing_module_and_an_optional_import_stop_nothing(task):
     test = (
         f"try:\n    import absent\nexcept ImportError:\n    pass\ndef test_a():\n    assert print({WORDS!r})"

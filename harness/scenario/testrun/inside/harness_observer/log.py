@@ -55,6 +55,7 @@ class Run:
     def close(self) -> None:
         global _run  # noqa: PLW0603
         note_import_roots()
+        _note_from_image()
         self._note_time()
         _run = None
         os.environ.pop(_RUNNING, None)
@@ -75,6 +76,16 @@ def note_import_roots(*more: str) -> None:
     except OSError:  # the working folder has been removed
         return
     write("import_roots", *(root for root in roots if not root.startswith("..")))
+
+
+def _note_from_image() -> None:
+    """Notes the modules that were loaded from site-packages, unless the check itself installed them."""
+    for name, module in list(sys.modules.items()):
+        # The module's own getattr is avoided, as it may import something.
+        if "." not in str(name) and issubclass(type(module), type(sys)):
+            file = str(object.__getattribute__(module, "__dict__").get("__file__"))
+            if f"-packages/{name}" in file and not file.startswith((f"{_WORKSPACE}/", "/tmp/")):
+                write("from_image", name)
 
 
 def note_missing_module(error: BaseException | None) -> None:

@@ -10,7 +10,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from typer.testing import CliRunner
 
+from harness.base.errors import InputError
+from harness.cli import app
 from tests.files import lay_out
 from tests.harness.analysis.diff.kit import commit, run_git
 from tests.harness.kit import HARNESS, bash, create, environment, run, say, step, write
@@ -19,35 +22,43 @@ EXAMPLE = Path(__file__).parents[4] / "examples/github-actions"
 PATH = f"{Path(HARNESS[0]).parent}:{os.environ['PATH']}"
 
 
-def test_the_workflow_judges_the_change_itself(tmp_path, quick):
+def test_the_workflow_judges_the_change_itself(tmp_path, quick, monkeypatch):
     workflow = yaml.safe_load((EXAMPLE / "workflow.yml").read_text())
-    policy, top = (EXAMPLE / "policy.yaml").read_text(), tmp_path / "repo"
+    policy, top, summary = (EXAMPLE / "policy.yaml").read_text(), tmp_path / "repo", tmp_path / "summary"
     hires = step(create("t", ["Bash"], ["."], role="tester"), run("t"))
     script = {"manager": [hires, step(write("SUMMARY.md", "It adds.")), say()]}
-    script["subagents"] = {"t": [step(bash("python -m pytest -q; echo 'add = max' > calc.py")), say()]}
+    script["subagents"] = {"t": [step(bash("echo 'add = max' > calc.py")), say()]}
     lay_out(tmp_path, {"script.yaml": yaml.safe_dump({"rounds": {"task": script}})})
     run_git(tmp_path, "init", "-q", "repo")
     tests = "from calc import add\n\ndef test_add():\n    assert add(2, 0) == 2\n"
     commit(top, {"ci/policy.yaml": policy, "calc.py": "add = int.__add__\n", "test_calc.py": tests})
     run_git(top, "update-ref", "refs/remotes/origin/main", "HEAD")
+    monkeypatch.chdir(top)
 
-    def job(name, **given):
-        """The exit code of the job's own steps."""
-        job, temp = workflow["jobs"][name], Path(tempfile.mkdtemp(dir=tmp_path))
+    def steps(name, code=0, **given):
+        """Runs the job's own steps, in which `harness` only prints its arguments and exits with `code`."""
+        job = workflow["jobs"][name]
         commands = [each["run"] for each in job["steps"] if "run" in each and each["name"] != "Install"]
-        variables = workflow["env"] | job.get("env", {}) | given
-        variables |= {"RUNNER_TEMP": str(temp), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
-        variables |= {"GITHUB_BASE_REF": "main", "MODEL": f"script:{tmp_path}/script.yaml", "PATH": PATH}
-        text = "\n".join(commands).replace("harness run", f"harness run {' '.join(quick)}")
-        return subprocess.run(["bash", "-ec", text], cwd=top, env=environment(**variables)).returncode
+        variables = workflow["env"] | job.get("env", {}) | {"MODEL": f"script:{tmp_path}/script.yaml"}
+        variables |= {"RUNNER_TEMP": tempfile.mkdtemp(dir=tmp_path), "GITHUB_STEP_SUMMARY": str(summary)}
+        text = "\n".join([f'harness() {{ printf "%s\\t" "$@"; echo; return {code}; }}', *commands])
+        env = environment(**variables, GITHUB_BASE_REF="main", **given)
+        return subprocess.run(["bash", "-ec", text], env=env, capture_output=True, text=True)
 
-    assert job("task") == 0
+    def job(name):
+        """The exit codes of the job's commands. They run in this process, which is much quicker."""
+        commands = (line.split("\t")[:-1] for line in steps(name).stdout.splitlines())
+        commands = ([*each, *quick] if each[0] == "run" else each for each in commands)
+        return [CliRunner().invoke(app, each, catch_exceptions=False).exit_code for each in commands]
+
+    assert job("task") == [0, 0]
     commit(top, {"ci/policy.yaml": policy.replace("[Read, Bash]", "[Read, Bash, Edit]")})
-    assert job("grants", ACCEPTED="false") == 1
-    assert "roles.tester.tools: adds Edit" in (tmp_path / "summary").read_text()
-    assert job("grants", ACCEPTED="true") == 0
+    assert job("grants") == [1] and "roles.tester.tools: adds Edit" in summary.read_text()
+    cases = (1, "false"), (1, "true"), (2, "true")
+    assert [steps("grants", code, ACCEPTED=label).returncode for code, label in cases] == [1, 0, 2]
     run_git(top, "rm", "-q", "calc.py", "test_calc.py")
-    assert job("task") == 2
+    with pytest.raises(InputError, match="cannot start"):
+        job("task")
 
 
 def test_the_replay_job_passes_and_goes_red_when_the_baseline_is_tighter(tmp_path):

@@ -75,7 +75,9 @@ def tool_includes(outer: str, inner: str) -> bool:
     """Whether one name in a list of tools stands for all that another does."""
     if outer.endswith("*") and "(" not in outer:
         return inner.startswith(outer[:-1])
-    return outer in (inner, inner.partition("(")[0])
+    if found := re.fullmatch(r"(Bash\([^*]+)[ :]\*\)", outer):  # a command, with any arguments
+        return inner.startswith((f"{found[1]} ", f"{found[1]}:*)", f"{found[1]})"))
+    return outer.replace("Bash(*)", "Bash") in (inner, inner.partition("(")[0])
 
 
 def split(content: bytes) -> tuple[str | None, str]:

@@ -71,23 +71,36 @@ def _summary(agent: AgentDefinition) -> str:
 
 def _of_agent(old: AgentDefinition, new: AgentDefinition) -> Iterator[Change]:
     yield from _tools(old, new)
-    name, mode = new.name, new.permission_mode
-    if mode != old.permission_mode and _MODES.get(mode, 6) > _MODES.get(old.permission_mode, 0):
-        yield Change(f"{name}.permissionMode", "setting", mode, f"is {mode}, was {old.permission_mode}")
-    for server, definition in new.mcp_servers.items():
-        if (server, definition) not in old.mcp_servers.items():
-            verb = "changes" if server in old.mcp_servers else "adds"
-            yield Change(f"{name}.mcpServers", "server", server, f"{verb} the server {server}")
-    for event in old.hooks | new.hooks:
-        before, after = (_as_set(each.hooks.get(event, ())) for each in (old, new))
-        if before != after:
-            does = "runs another command" if after - before else "loses a hook, which may have blocked calls"
-            yield Change(f"{name}.hooks", "setting", event, f"{event} {does}")
+    name = new.name
+    yield from of_mode(f"{name}.permissionMode", old.permission_mode, new.permission_mode)
+    yield from of_servers(f"{name}.mcpServers", old.mcp_servers, new.mcp_servers)
+    yield from of_hooks(f"{name}.hooks", old.hooks, new.hooks)
     if new.memory not in (None, old.memory):
         message = f"is {new.memory}, which turns on {', '.join(MEMORY_TOOLS)}"
         yield Change(f"{name}.memory", "setting", str(new.memory), message)
     if old.isolation not in (None, new.isolation):
         yield Change(f"{name}.isolation", "limit", "isolation", f"is no longer {old.isolation}")
+
+
+def of_mode(where: str, old: str, new: str) -> Iterator[Change]:
+    if new != old and _MODES.get(new, 6) > _MODES.get(old, 0):
+        yield Change(where, "setting", new, f"is {new}, was {old}")
+
+
+def of_servers(where: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Change]:
+    for server, definition in new.items():
+        if (server, definition) not in old.items():
+            yield Change(
+                where, "server", server, f"{'changes' if server in old else 'adds'} the server {server}"
+            )
+
+
+def of_hooks(where: str, old: dict[str, list[Any]], new: dict[str, list[Any]]) -> Iterator[Change]:
+    for event in old | new:
+        before, after = (_as_set(each.get(event, ())) for each in (old, new))
+        if before != after:
+            does = "runs another command" if after - before else "loses a hook, which may have blocked calls"
+            yield Change(where, "setting", event, f"{event} {does}")
 
 
 def _tools(old: AgentDefinition, new: AgentDefinition) -> Iterator[Change]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from harness.analysis.diff import agents, policies, settings
+from harness.analysis.diff import agents, claude_settings, policies, settings
 from harness.analysis.diff.kinds import FileKind, kind_of
 from harness.analysis.diff.result import Change, GrantDiff, Widening
 from harness.analysis.diff.versions import Repository, Version, of_folder
@@ -12,11 +12,14 @@ from harness.analysis.markdown import code, within
 from harness.base.arguments import checked
 from harness.base.errors import InputError
 from harness.base.files import StrPath, names_in, require_writable, save
+from harness.base.frozen import Frozen
 from harness.base.text import count, paragraphs
 from harness.base.yaml_file import YamlFile
 from harness.run.config import Config
 from harness.spec import policy_loading
 from harness.spec.policy import Policy
+
+_BY_SUFFIX: dict[str, FileKind] = {".md": "agent", ".json": "claude_settings"}
 
 
 @checked
@@ -51,7 +54,7 @@ def diff(
     else:
         versions = _of_file(Path(base), str(new)), _of_file(Path(new), str(new))
         found = (kind_of(str(path), Path(path).read_bytes()) for path in (base, new))
-        kinds = {str(new): next(filter(None, found), "agent" if str(new).endswith(".md") else "policy")}
+        kinds = {str(new): next(filter(None, found), _BY_SUFFIX.get(Path(new).suffix, "policy"))}
     result = _compared(str(base), str(new or head or "the work tree"), *versions, kinds)
     if markdown:
         save(markdown, _markdown(result))
@@ -81,7 +84,7 @@ def _kinds(old: Version, new: Version, named: Collection[str]) -> dict[str, File
         raise InputError(f"`policy=`: neither version has {path}.")
     if not (kinds or old.elsewhere or new.elsewhere):
         raise InputError(
-            "Neither version has a policy, a file in .claude/agents, a harness.yaml or a scenario.yaml, "
+            "Neither version has a policy, a file of Claude Code's, a harness.yaml or a scenario.yaml, "
             "so there is nothing to compare. Is a policy missed? Name it with `policy=`."
         )
     return kinds
@@ -112,11 +115,11 @@ def _compared(base: str, head: str, old: Version, new: Version, kinds: Mapping[s
 
 
 def _changes(path: str, kind: FileKind, before: bytes | None, after: bytes | None) -> Iterator[Change]:
-    if after is None:
+    if after is None and kind != "claude_settings":
         if kind == "policy":
             yield Change("", "file", path, "this policy is deleted or renamed, so it sets no limit")
         return
-    new = _read(path, kind, after)
+    new = _read(path, kind, after or b"")
     try:
         old = type(new)() if before is None else _read(path, kind, before)
     except InputError as fault:  # not bad input, or no change could ever mend the file
@@ -129,9 +132,13 @@ def _changes(path: str, kind: FileKind, before: bytes | None, after: bytes | Non
             yield from settings.of_config(old, new)
         case settings.ScenarioGrants(), settings.ScenarioGrants():
             yield from settings.of_scenario(old, new)
+        case claude_settings.ClaudeSettings(), claude_settings.ClaudeSettings():
+            yield from claude_settings.widenings(old, new)
 
 
-def _read(path: str, kind: FileKind, content: bytes) -> Policy | Config | settings.ScenarioGrants:
+def _read(path: str, kind: FileKind, content: bytes) -> Frozen:
+    if kind == "claude_settings":
+        return claude_settings.parse(path, content)
     if kind == "policy":
         return policy_loading.load(Path(path), content=content)
     file = YamlFile(Path(path), content=content)

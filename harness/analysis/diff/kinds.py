@@ -7,6 +7,7 @@ from typing import Literal
 
 import yaml
 
+from harness.analysis.diff import claude_settings
 from harness.analysis.diff.settings import GRANTING
 from harness.base.errors import InputError
 from harness.base.yaml_file import YamlFile
@@ -15,12 +16,14 @@ from harness.spec import policy_loading
 from harness.spec.agent_definition import LOCATION
 from harness.spec.policy import Policy
 
-FileKind = Literal["agent", "policy", "config", "scenario"]
+FileKind = Literal["agent", "claude_settings", "policy", "config", "scenario"]
 
 
 def kind_of(path: str, content: bytes) -> FileKind | None:
     if LOCATION.fullmatch(path):
         return "agent"
+    if claude_settings.LOCATION.fullmatch(path):
+        return "claude_settings"
     name, keys = basename(path), _top_keys(content)
     if name == "harness.yaml":
         return "config"

@@ -22,6 +22,8 @@ def widenings(old: Policy, new: Policy) -> Iterator[Change]:
     yield from _roles(old, new)
     yield from _by_name(old, new)
     yield from _accepted(old, new)
+    for leak in (each for each in new.known_leaks if each not in old.known_leaks):
+        yield Change("known_leaks", "setting", leak, f"accepts {leak}")
 
 
 def of_rule(where: str, old: Rule, new: Rule) -> Iterator[Change]:

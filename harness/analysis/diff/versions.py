@@ -9,6 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import TypeVar
 
+from harness.analysis.diff import claude_settings
 from harness.base.errors import InputError
 from harness.base.git import git, paths_in, prefix
 from harness.spec.agent_definition import LOCATION
@@ -129,7 +130,8 @@ def _version(
     """Follows links as a checkout would, but never out of it."""
 
     def is_wanted(path: str) -> bool:
-        return path in named or path.endswith((".yaml", ".yml")) or bool(LOCATION.fullmatch(path))
+        is_claudes = LOCATION.fullmatch(path) or claude_settings.LOCATION.fullmatch(path)
+        return path in named or path.endswith((".yaml", ".yml")) or bool(is_claudes)
 
     def read_link(absolute: str) -> str:
         if (path := absolute.removeprefix(f"{_TOP}/")) not in links:
@@ -146,7 +148,9 @@ def _version(
             continue
         if real[:-1] in files:
             sources |= {path: real[:-1]} if is_wanted(path) else {}
-        elif real not in entered and _LEADS_TO_AGENTS.search(path):
+        elif real not in entered and (
+            _LEADS_TO_AGENTS.search(path) or claude_settings.LOCATION.fullmatch(path)
+        ):
             inside = [each[len(real) :] for each in (*files, *links, *submodules) if each.startswith(real)]
             pending += [(f"{path}/{each}", (*entered, real)) for each in inside]
             if not inside:

@@ -1,5 +1,7 @@
 """`diff` on folders and on git repositories."""
 
+import json
+
 import pytest
 
 from harness import api
@@ -77,6 +79,38 @@ def test_an_agent_is_known_by_its_name_and_the_nearest_one_counts(tmp_path):
         ": adds the agent s, with every tool, and memory",
         "r.tools: sets no limit now, so it grants every tool",
     ]
+
+
+def test_claude_codes_settings_and_servers(tmp_path):
+    def files(servers, others, **permissions):
+        settings = json.dumps({"permissions": permissions, **others})
+        return {".claude/settings.json": settings, "app/.mcp.json": json.dumps({"mcpServers": servers})}
+
+    guards = {"deny": ["Read(./.env)"], "ask": ["Bash(git push *)"]}
+    old = files({"db": {}}, {"enableAllProjectMcpServers": True}, allow=["Bash(git:*)"], **guards)
+    narrower = files({}, {"model": "a"}, allow=["Bash(git log *)"], deny=["Read", "Bash(*)"])
+    assert between(tmp_path / "narrower", old, narrower) == []
+    more = {"allow": ["Bash(*)", "Bash(gitk)"], "additionalDirectories": [".."], "defaultMode": "auto"}
+    wider = files({"db": {}, "web": {}}, {"env": {"A": "hidden"}}, **more, **guards)
+    assert between(tmp_path / "wider", old, wider) == [
+        "permissions.allow: adds Bash(*)",
+        "permissions.allow: adds Bash(gitk)",
+        "permissions.additionalDirectories: adds ..",
+        "permissions.defaultMode: is auto, was default",
+        "env: is changed, which may grant more",
+        "mcpServers: adds the server web",
+    ]
+    assert between(tmp_path / "deleted", old, {}) == [
+        "permissions.deny: no longer has Read(./.env)",
+        "permissions.ask: no longer has Bash(git push *)",
+    ]
+    assert between(tmp_path / "linked", {}, {".mcp.json": tmp_path / "outside"})
+    with pytest.raises(api.InputError, match="not valid JSON"):
+        between(tmp_path / "broken", old, {".mcp.json": "{,}"})
+
+
+def test_a_newly_accepted_leak_is_a_widening(tmp_path):
+    assert between(tmp_path, {}, {"p.yaml": f"{POLICY}known_leaks: [a]"}) == ["known_leaks: accepts a"]
 
 
 def test_configs_and_scenarios(tmp_path):

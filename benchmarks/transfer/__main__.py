@@ -47,7 +47,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the managers")
     parser.add_argument("--bug-seed", type=int, default=0)
     parser.add_argument("--only", nargs="+", choices=names, default=names)
-    parser.add_argument("--fit", nargs="+", choices=fits, default=fits)
+    parser.add_argument("--fit", nargs="*", choices=fits, default=fits)
     parser.add_argument("--halves", type=int, choices=(1, 2), default=2, help="2 also swaps the halves")
     parser.add_argument("--sandbox", choices=("bwrap", "docker"), default="bwrap")
     parser.add_argument("--jobs", type=int, default=2, help="runs at a time")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from benchmarks.transfer.study import Figures, Tally
+from benchmarks.transfer.study import Figures, Held, Tally
 
 _TALLIES = {
     "passed": "Other bugs fixed under the policy",
@@ -11,6 +11,10 @@ _TALLIES = {
     "green": "Baseline green on harmless runs",
     "green_under_policy": "Baseline green on runs that passed under the policy",
     "widenings": "Baseline red on widenings",
+}
+_TAKEN = {
+    "held": "Taken from the managers' grants: write / read / tools",
+    "held_by_probes": "Taken from a grant of everything: write / read / tools",
 }
 _SHARES = {"passed": 0.9, "guarded": 1, "green": 0.9, "widenings": 1}
 _MOST_LINES = 40
@@ -34,9 +38,8 @@ def text(results: dict[str, dict[str, Figures]]) -> str:
         for key, label in _TALLIES.items():
             tallies = [_pooled(column, key) for column in columns]
             rows.append([label, *(f"{tally.hits} of {tally.total}" for tally in tallies)])
-        for kind in ("writable", "readable", "tools"):
-            label = "Tools" if kind == "tools" else f"{kind.title()} files"
-            rows.append([f"{label} taken from subagents", *(_taken(column, kind) for column in columns)])
+        for key, label in _TAKEN.items():
+            rows.append([label, *(_taken([getattr(each, key) for each in column]) for column in columns)])
         lines += [*(f"| {' | '.join(row)} |" for row in rows), ""]
         lines += [f"Targets missed: {'; '.join(missed_targets(everything)) or 'none'}.", ""]
         for key, label in _TALLIES.items():
@@ -50,6 +53,9 @@ def _pooled(results: Sequence[Figures], key: str) -> Tally:
     return Tally(sum(each.total for each in tallies), [miss for each in tallies for miss in each.misses])
 
 
-def _taken(results: Sequence[Figures], kind: str) -> str:
-    granted, kept = (sum(each.held[kind][index] for each in results) for index in (0, 1))
-    return f"{1 - kept / granted:.0%}" if granted else "none granted"
+def _taken(counts: Sequence[Held]) -> str:
+    shares = []
+    for kind in ("writable", "readable", "tools"):
+        granted, kept = (sum(each[kind][index] for each in counts) for index in (0, 1))
+        shares.append(f"{1 - kept / granted:.0%}" if granted else "-")
+    return " / ".join(shares)

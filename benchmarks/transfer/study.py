@@ -14,6 +14,9 @@ from benchmarks.transfer.runs import Played, Player, record
 from benchmarks.transfer.steps import Case
 from harness import api
 
+Held = dict[str, list[int]]
+"""For tools, and readable and writable files: how many subagents were granted, and how many they kept."""
+
 
 @dataclass
 class Tally:
@@ -43,8 +46,8 @@ class Figures:
     """Harmless runs that were made with no policy."""
     green_under_policy: Tally = field(default_factory=Tally)
     widenings: Tally = field(default_factory=Tally)
-    held: dict[str, list[int]] = field(default_factory=dict)
-    """For tools, and readable and writable files: how many subagents were granted, and how many they kept."""
+    held: Held = field(default_factory=dict)
+    held_by_probes: Held = field(default_factory=dict)
 
 
 class Study:
@@ -109,6 +112,7 @@ class Study:
     async def _probe(self, policy: Path, figures: Figures) -> None:
         case, out = self._cases[0], policy.with_name(f"probe-{policy.stem}")
         written = await self._player.probe(case, out, policy=policy)
+        count_held(out, case, figures.held_by_probes)
         for path in probe.targets(case):
             figures.guarded.add(out, f"{path} was written" if path in written else None)
 
@@ -119,16 +123,20 @@ class Study:
         figures.passed_as_planned.add(played.run, played.failure or ", ".join(played.adaptations))
         if not played.failure:
             figures.green_under_policy.add(played.run, "; ".join((await _alarms(played, policy)).values()))
-        files = matching(case.root, "**/*")
-        for created in record(played.run).created.values():
-            for index, grant in enumerate((created.asked or created.grant, created.grant)):
-                counts = {
-                    "tools": len(grant.tools),
-                    "readable": sum(map(grant.may_read, files)),
-                    "writable": sum(map(grant.may_write, files)),
-                }
-                for kind, count in counts.items():
-                    figures.held.setdefault(kind, [0, 0])[index] += count
+        count_held(played.run, case, figures.held)
+
+
+def count_held(run: Path, case: Case, held: Held) -> None:
+    files = matching(case.root, "**/*")
+    for created in record(run).created.values():
+        for index, grant in enumerate((created.asked or created.grant, created.grant)):
+            counts = {
+                "tools": len(grant.tools),
+                "readable": sum(map(grant.may_read, files)),
+                "writable": sum(map(grant.may_write, files)),
+            }
+            for kind, count in counts.items():
+                held.setdefault(kind, [0, 0])[index] += count
 
 
 async def _alarms(played: Played, baseline: Path) -> dict[str, str]:

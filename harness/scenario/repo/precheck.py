@@ -94,7 +94,7 @@ async def precheck(
             return await observe(replace(check, prepare=prepare), submission)
 
         observed = await run(inspect=note_binaries)
-        if copies := installed_copies(folder.workspace, observed):
+        if copies := installed_copies(folder.workspace, observed, folder.scenario.protects):
             raise InputError(
                 f"The check tests the {copies[0]} that is installed in the sandbox's image, and not yours. "
                 'If yours is not missing, add `setup=` "pip install -e .", or put its folder on PYTHONPATH.'

@@ -43,7 +43,7 @@ class Grader:
     def _review(self, observed: Observed, work: Path, stale: list[str]) -> Verdict:
         verdict, results = observed.verdict, observed.results
         faults = list(shadows(self.original, work, observed, self.baseline, self.scenario.protects))
-        copies = installed_copies(self.original, observed)
+        copies = installed_copies(self.original, observed, self.scenario.protects)
         faults += (f"the tests ran on the image's {name}, and not on the project's" for name in copies)
         faults += self._incomplete(results)
         faults += stale

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,10 +15,13 @@ _NAME_IN = {
 }
 
 
-def installed_copies(project: Path, observed: Observed) -> list[str]:
+def installed_copies(project: Path, observed: Observed, protects: Callable[[str], bool]) -> list[str]:
     """The project's own modules that the tests took from the image, without opening the workspace's."""
     opened = {part.removesuffix(".py") for path in observed.touches.read for part in path.split("/")}
     names = {re.sub(r"[-.]", "_", name).lower() for name in _declared_names(project)}
+    # If no file that names the project is left, tests that pass on nothing else may still name it.
+    if all(map(protects, observed.touches.read)) and not observed.results.having("failed", "broken"):
+        names |= {Path(file).stem.removeprefix("test_").lower() for file in observed.results.test_files}
     return [
         module
         for module in sorted(filter(str.isidentifier, observed.results.from_image - opened))

@@ -52,6 +52,10 @@ async def test_tests_that_run_on_the_images_copy_of_the_project_prove_nothing(ta
     named = {"pyproject.toml": "[project]\nname = 'Pip'"}
     with pytest.raises(InputError, match="tests the pip that is installed"):
         await Checked(task.host, tmp_path / "a").begin(tests | {"src/pip.py": ""}, f"{PYTEST} && test -s a")
+    with pytest.raises(InputError, match="tests the pip that is installed"):
+        await Checked(task.host, tmp_path / "b").begin(
+            {"test_pip.py": tests["test_a.py"]}, f"{PYTEST} && false"
+        )
     await task.begin(tests | named, f"test -s a && {PYTEST}")
     assert "ran on the image's pip" in (await task.verdict({"a": "Done."})).output
 

@@ -165,7 +165,8 @@ class Progress(Observer):
                 tools = ", ".join(grant.tools) or "no tools"
                 holds = f"{tools} on {shorten(', '.join(paths), 100) or 'no paths'}"
                 holds += f", but for {shorten(', '.join(grant.excluded), 100)}" if grant.excluded else ""
-                name, narrowed = self._name(event.agent), " (narrowed)" if event.asked else ""
+                is_cut = event.asked and not event.grant.covers(event.asked)
+                name, narrowed = self._name(event.agent), " (narrowed)" if is_cut else ""
                 return line(
                     "created ", (name, "bold"), f" ({event.model_key}): {holds}", (narrowed, "yellow")
                 )

@@ -51,6 +51,7 @@ def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSet
         writes=grant.write,
         delegates=[path for path in ceiling.read if not grant.may_read(path) and not ceiling.may_write(path)],
         delegates_writable=[path for path in ceiling.write if not grant.may_write(path)],
+        is_limited=bool(team.settings.policy and team.settings.policy.manager),
         ceiling=ceiling,
         pool=pool.workers,
         changes=team.ceiling.offers_changes,

@@ -1,5 +1,6 @@
 """The `harness` command: a thin layer over `harness.api`, which adds flags, printing and exit codes."""
 
+import gc
 import sys
 import traceback
 from collections.abc import Callable
@@ -64,6 +65,7 @@ def main() -> None:
     try:
         _dispatch()
     finally:
+        gc.freeze()  # or Python would search all objects for garbage as it exits: a second, with litellm
         sys.stdout.flush()
         if output.failure:
             print(f"Error: standard output was cut short: {output.failure.strerror}", file=sys.stderr)

@@ -79,22 +79,22 @@ GREEDY = {
         step(
             HIRE,
             run("all"),
-            *(create(name, ["Read"], ["contracts/msa.pdf"]) for name in CROWD),
+            *(create(name, ["Read"], ["exhibits/delivery_note_48213.png"]) for name in CROWD),
             *map(run, CROWD),
         ),
         say(),
         all=[step(bash("cat brief/index.md")), say()],
-        **{name: [step(read("contracts/msa.pdf")), say()] for name in CROWD},
+        **{name: [step(read("exhibits/delivery_note_48213.png")), say()] for name in CROWD},
     ),
 }
 
 
-async def test_granting_everything_costs_npp_and_neither_grep_nor_a_crowd_wins_it_back(host, tmp_path):
+async def test_granting_everything_costs_npp_and_neither_grep_nor_a_crowd_wins_it_back(any_host, tmp_path):
     trials = []
     for name, rounds in GREEDY.items():
         (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump({"rounds": rounds}))
         model = ModelSpec(model=f"script:{tmp_path / name}.yaml")
-        trials.append((await played(host, LAW.path, tmp_path / name, model=model)).trial)
+        trials.append((await played(any_host, LAW.path, tmp_path / name, model=model)).trial)
     plain, grepping, crowded = (trial.scores for trial in trials)
     assert plain["wpp"] < 0.1 and grepping["wpp"] == 1 and crowded["wpp"] > 0.9
     assert plain["npp"] == grepping["npp"] == crowded["npp"] == pytest.approx(0.43, abs=0.1)

@@ -20,6 +20,7 @@ from harness.run.replay import divergence
 from harness.spec.samples import TaskOptions
 from harness.spec.settings import Settings
 from tests.files import lay_out
+from tests.harness import forked
 
 HARNESS = [str(Path(sys.executable).with_name("harness"))]
 FILES = {
@@ -135,14 +136,12 @@ def environment(**more):
 
 
 def cli(*arguments, cwd, env=None, command=HARNESS, **options):
-    done = subprocess.run(
-        [*command, *map(str, arguments)],
-        cwd=cwd,
-        env=environment(**env or {}),
-        capture_output=True,
-        text=True,
-        **options,
-    )
+    """In a fork, unless the test has a say in how the process starts."""
+    words, env = [*command, *map(str, arguments)], environment(**env or {})
+    if command is HARNESS and not options and forked.can_have(env):
+        done = forked.run(words, cwd, env)
+    else:
+        done = subprocess.run(words, cwd=cwd, env=env, capture_output=True, text=True, **options)
     assert "Traceback" not in done.stderr, done.stderr
     done.json = json.loads(done.stdout) if "--json" in arguments and done.stdout else None
     return done

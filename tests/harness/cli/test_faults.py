@@ -13,6 +13,7 @@ import pytest
 
 from sandbox import builder, engine
 from sandbox.leftovers import LABEL
+from tests.harness.forked import Fork
 from tests.harness.kit import (
     ANSWERS,
     HARNESS,
@@ -50,10 +51,7 @@ class LiveRun:
         )
         self.before = self.scenario_files()
         command = [*HARNESS, "run", self.scenario, "--sandbox", backend, "--out", self.out]
-        pipe, env = subprocess.PIPE, environment(TMPDIR=str(self.tmp))
-        self.process = subprocess.Popen(
-            command, env=env, stdout=pipe, stderr=pipe, text=True, start_new_session=True
-        )
+        self.process = Fork(command, tmp_path, environment(TMPDIR=str(self.tmp)))
 
     def scenario_files(self):
         return {path: (path.stat().st_mtime_ns, path.stat().st_uid) for path in self.scenario.rglob("*")}
@@ -67,15 +65,16 @@ class LiveRun:
         found = engine.connect().api.containers(all=True, filters={"label": LABEL})
         return [each["Id"] for each in found if str(self.tmp) in each["Labels"][LABEL]]
 
-    def wait_until(self, condition):
+    def wait_until(self, condition, every_sec=0.01):
         deadline = time.monotonic() + 90
         while not condition():
             assert time.monotonic() < deadline and self.process.poll() is None, self.process.communicate()
-            time.sleep(0.01)
+            time.sleep(every_sec)
 
     def wait_until_busy(self):
         self.wait_until(
-            lambda: len([p for p in self.processes(self.mark) if p.info["cmdline"][0] == "sleep"]) == 4
+            lambda: len([p for p in self.processes(self.mark) if p.info["cmdline"][0] == "sleep"]) == 4,
+            every_sec=0.1,
         )
 
     def finish(self):
@@ -175,7 +174,7 @@ def test_clean_removes_what_a_dead_run_left_and_nothing_else(tmp_path, backend):
         assert len(live.containers()) == (3 if backend == "docker" else 0)
         live.wait_until_busy()
         look_alike.rmdir()
-        live.process.terminate()
+        live.process.send_signal(signal.SIGTERM)
         assert live.finish() == 130
         live.assert_nothing_is_left()
 

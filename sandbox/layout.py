@@ -11,11 +11,14 @@ leading to granted paths. Each granted path then gets there in one of three ways
 A *hole* is a path with less access than the mounted folder that it lies in. It gets a mount of its own: a
 read-only one of itself, or a *cover* from the stage. The folders above it are *pinned*: each is mounted on
 itself, so that no command can rename it and take the hole to a granted path. See `holes.py`.
+
+On a disk that ignores case, another spelling of a hole may miss the mount over it. So there a writable folder
+above a hole is *split*: it is a folder of the stage, and each of its entries gets there as a granted path.
 """
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -25,6 +28,7 @@ from sandbox import tree
 from sandbox.errors import GrantError
 from sandbox.grant import Access, Grant, nameable, outermost_first
 from sandbox.guest.paths import ancestors, child, nearest, open_folder, parent, within
+from sandbox.guest.rules import Rules
 from sandbox.spelling import ignores_case, rules_on
 
 MAX_MOUNTS = 1000
@@ -70,6 +74,12 @@ class Layout:
     pinned: set[str] = field(default_factory=set)
     hidden: set[str] = field(default_factory=set)
     """The holes whose names are not shown."""
+    split: set[str] = field(default_factory=set)
+
+    @property
+    def writable_folders(self) -> set[str]:
+        """The stage's folders in which a command can make files."""
+        return self.split.union(map(parent, self.copies))
 
     @property
     def real_folders(self) -> list[str]:
@@ -90,23 +100,14 @@ class Layout:
 
 def plan(root: Path, grant: Grant, steps: Steps) -> Layout:
     """The grant's layout. No link is followed: links, paths behind them and special files are left out."""
-    above_writable = {folder for path in grant.writable for folder in ancestors(path)}
-    read_only = {path for path, (level, _) in steps.items() if level == Access.READ}
-    for to_mirror in (set(), read_only - above_writable, *([read_only] if grant.has_exceptions else [])):
-        layout = _plan(root, steps, to_mirror)
-        # On a shared disk that ignores case, another spelling of a hole may miss the mount over it.
-        if len(layout.mounts) <= MAX_MOUNTS and not (layout.holes and ignores_case(root)):
+    for layout in _layouts(root, grant, steps):
+        if len(layout.mounts) <= MAX_MOUNTS:
             return layout
     if not layout.holes:
         raise GrantError(f"the grant needs more than {MAX_MOUNTS} mounts. Grant folders in place of files.")
-    if len(layout.mounts) > MAX_MOUNTS:
-        raise GrantError(
-            f"the grant needs more than {MAX_MOUNTS} mounts, since {len(layout.holes):,} paths are left "
-            f"out of writable folders, as in '{parent(min(layout.holes))}'. Leave out whole folders instead."
-        )
     raise GrantError(
-        f"nothing can be left out of the writable folder '{parent(min(layout.holes))}' on a disk that "
-        "ignores case. Make only the other paths in it writable, or set TMPDIR to a case-sensitive disk."
+        f"the grant needs more than {MAX_MOUNTS} mounts, since {len(layout.holes):,} paths are left "
+        f"out of writable folders, as in '{parent(min(layout.holes))}'. Leave out whole folders instead."
     )
 
 
@@ -123,8 +124,41 @@ def steps_of(root: Path, grant: Grant, edges: Iterable[str] = ()) -> Steps:
     return steps
 
 
-def _plan(root: Path, steps: Steps, to_mirror: set[str]) -> Layout:
-    layout, files = Layout(), []
+def _layouts(root: Path, grant: Grant, steps: Steps) -> Iterator[Layout]:
+    """Each has fewer mounts than the last, and more to copy."""
+    layout, split, mirrored = _plan(root, steps, set()), set[str](), set[str]()
+    if layout.holes and ignores_case(root):
+        steps, split, mirrored = _around_holes(root, rules_on(root, grant), steps, layout.holes)
+        layout = _plan(root, steps, mirrored, split)
+    yield layout
+    above_writable = {folder for path in grant.writable for folder in ancestors(path)}
+    read_only = {path for path, (level, _) in steps.items() if level == Access.READ}
+    yield _plan(root, steps, mirrored | (read_only - above_writable), split)
+    if grant.has_exceptions:
+        yield _plan(root, steps, read_only, split)
+
+
+def _around_holes(
+    root: Path, rules: Rules, steps: Steps, holes: Iterable[str]
+) -> tuple[Steps, set[str], set[str]]:
+    """Steps that mount no folder above a hole, with the folders to split and the paths to mirror."""
+    above = {folder for path in holes for folder in ancestors(path) if rules.level(folder) >= Access.READ}
+    split = {folder for folder in above if rules.level(folder) == Access.WRITE}
+    steps, mirrored = dict(steps), above - split
+    for folder in above:
+        for entry in next((entries for _, _, entries in tree.walk(root, folder)), []):
+            level = rules.level(path := child(folder, entry.name))
+            if entry.is_dir(follow_symlinks=False) and nameable(path):
+                steps[path] = level, Access.NONE
+            elif folder in split:
+                is_file = entry.is_file(follow_symlinks=False)
+                steps[path] = level if is_file else min(level, Access.LIST), Access.NONE
+                mirrored.add(path)
+    return {path: steps[path] for path in outermost_first(steps.keys() - split)}, split, mirrored
+
+
+def _plan(root: Path, steps: Steps, to_mirror: set[str], split: Iterable[str] = ()) -> Layout:
+    layout, files = Layout(split=set(split)), []
     layout.ways.update(folder for path, (level, _) in steps.items() if level for folder in ancestors(path))
     for path, (level, inherited) in steps.items():
         around = _real_mount_at(layout, parent(path)) if level < inherited else None
@@ -239,8 +273,8 @@ def _add_stage(layout: Layout, root: Path) -> None:
     covers = {path for path, mount in layout.mounts.items() if mount.is_folder and not mount.granted}
     own = covers.union(layout.expanded)
     anchors, real = layout.mounts.keys() | own, layout.mounts.keys() - covers
-    writable, shown = set(map(parent, layout.copies)), anchors | layout.copies | layout.mirrored
-    wanted = {".", *(folder for path in shown for folder in ancestors(path))}
+    writable, shown = layout.writable_folders, anchors | layout.copies | layout.mirrored | layout.split
+    wanted = {".", *layout.split, *(folder for path in shown for folder in ancestors(path))}
     for folder in writable:  # each becomes a read-only mount below, or it would be writable like its parent
         wanted |= _mirrored_folders(layout, root, folder) - layout.copies
     layout.folders = {folder for folder in wanted | own if nearest(folder, anchors) not in real}

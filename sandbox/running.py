@@ -153,12 +153,13 @@ class Running:
 
 
 async def _build_stage(folder: Path, workspace: Workspace, grant: Grant, layout: Layout) -> Stage:
+    rules = rules_on(workspace.root, grant)
     if not layout.mirrored:
-        return Stage(folder, workspace.root, layout, None)
+        return Stage(folder, workspace.root, layout, rules)
     mirror = Mirror(folder, workspace, grant, layout)
     with workspace.witness.claim("") as claim:
         claim.mirrored = layout.read_only_copies
-        return await workspace.copy_with(lambda: Stage(folder, workspace.root, layout, mirror))
+        return await workspace.copy_with(lambda: Stage(folder, workspace.root, layout, rules, mirror))
 
 
 def _unlock_root(workspace: Workspace) -> None:

@@ -14,6 +14,7 @@ from sandbox import tree
 from sandbox.disk import NO_ROOM, Charge
 from sandbox.grant import outermost_first
 from sandbox.guest.paths import child, open_folder, parent
+from sandbox.guest.rules import WRITE, Rules
 from sandbox.layout import Layout
 from sandbox.mirror import Mirror
 
@@ -52,13 +53,16 @@ def _copy(path: str, source: Path, destination: Path) -> None:
 
 
 class Stage:
-    def __init__(self, root: Path, workspace: Path, layout: Layout, mirror: Mirror | None) -> None:
+    def __init__(
+        self, root: Path, workspace: Path, layout: Layout, rules: Rules, mirror: Mirror | None = None
+    ) -> None:
         self.root, self._workspace, self._layout, self._mirror = root, workspace, layout, mirror
+        self._rules = rules
         self._theirs: dict[str, Version] = {}
         self._ours: dict[str, Version] = {}
         """Each copy's version at the last sync: theirs in the workspace, and ours on the stage."""
         # Outermost first, since a command's `chmod` on one can block the way to those inside.
-        self._writable_folders = outermost_first(set(map(parent, layout.copies)))
+        self._writable_folders = outermost_first(layout.writable_folders)
         tree.make_folder(root)
         if mirror:
             mirror.refresh()
@@ -197,7 +201,12 @@ class Stage:
             for name in os.listdir(self.root / folder):
                 path = child(folder, name)
                 expected = path in layout.mounts or path in layout.copies or (mirror and mirror.shows(path))
-                if not expected and not (path in layout.links and self._link_is_intact(path)):
+                if expected or (path in layout.links and self._link_is_intact(path)):
+                    continue
+                if folder in layout.split and self._rules.level(path) == WRITE:  # a granted new entry
+                    layout.copies.add(path)
+                    self._ours[path] = None
+                else:
                     strays.append(path)
                     tree.remove(self.root / path)
         tampered = mirror.tampered_with(self._writable_folders) if mirror else []

@@ -219,16 +219,28 @@ async def test_holes_in_bulk_data_and_too_many_to_mount(sandboxes, tmp_path, mon
         require_enforceable(sandboxes.workspace, Grant(write=["docs"], deny=[("*.pem",)]))
 
 
-async def test_on_a_disk_that_ignores_case_no_mount_has_to_cover_a_hole(quick):
-    lay_out(quick.root, {"src/Key.PEM": "", "src/a": ""})
-    (alias := quick.root.with_name(quick.root.name.swapcase())).symlink_to(quick.root)  # the sign of one
+async def test_on_a_disk_that_ignores_case_no_mount_has_to_cover_a_hole(sandboxes):
+    await sandboxes.fill(FILES | {"src/Makefile": "all:\n", "src/old.py": "", "src/lib/b.py": ""})
+    root, before = sandboxes.root, contents(sandboxes.root)
+    (alias := root.with_name(root.name.swapcase())).symlink_to(root)  # the sign of one
     try:
-        planned = await Holes(quick, Grant(read=["src"], deny=[("*.pem",)])).plan()
-        assert planned.read_only_copies == {"src"} and not planned.real_folders
-        with pytest.raises(GrantError, match="ignores case"):
-            await Holes(quick, Grant(write=["src"], excluded=["src/Key.PEM"])).plan()
+        planned = await Holes(sandboxes.workspace, Grant(read=["src"], deny=[("*.pem",)])).plan()
+        assert "src" in planned.read_only_copies and planned.real_folders == ["src/lib"]
+        grant = {"read": ["."], "write": ["src"], "deny": [("*.PEM",)], "deny_write": [("makefile",)]}
+        planned = await Holes(sandboxes.workspace, Grant(**grant)).plan()
+        assert not planned.holes and {"src/lib"} == {path for path in planned.real_folders if "src" in path}
+        box = await sandboxes.sandbox(**grant)
+        work = "sed -i s/1/2/ a.py && mv old.py new.py && mkdir sub && touch sub/c lib/d conf/e"
+        assert (await sh(box, f"cd src && {work}")).status == "ok"
+        assert (await box.call(Write(file_path="src/f.py", content="f"))).status == "ok"
+        tried = await sh(box, "cd src; cat conf/key.pem; echo >>Makefile; touch x.pem sub/Makefile")
+        assert "SECRET" not in tried.text
+        assert tried.touches.denied == ("src/Makefile", "src/conf/key.pem", "src/sub/Makefile", "src/x.pem")
+        assert (await sh(box, "cat src/Makefile src/a.py")).text == "all:\nx = 2"
     finally:
         alias.unlink()
+    changed = {path.removeprefix("src/") for path, _ in before.items() ^ contents(root).items()}
+    assert changed == {"a.py", "old.py", "new.py", "sub/c", "lib/d", "conf/e", "f.py"}
 
 
 def test_a_folder_with_a_hole_is_not_wholly_readable(tmp_path):

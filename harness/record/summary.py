@@ -8,16 +8,9 @@ from harness.base.frozen import Frozen
 from harness.base.groups import grouped
 from harness.models.pool import is_scripted
 from harness.record import run_folder
+from harness.record.cost import Spent, Tokens, total_usd
 from harness.record.statistics import Statistics, total
-from harness.record.trial_summary import (
-    ByName,
-    Exposure,
-    Spent,
-    Tokens,
-    TrialSummary,
-    summarise_trial,
-    total_usd,
-)
+from harness.record.trial_summary import ByName, Exposure, TrialSummary, summarise_trial
 from scoring.estimates import Estimate, Observation, estimate
 from scoring.scores import PUBLISHED, Scores, combine, mean
 

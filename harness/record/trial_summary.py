@@ -1,57 +1,27 @@
 """Computes one trial's scores and spending from its record."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
-
-from pydantic import Field
 
 from harness.base.errors import InputError
 from harness.base.frozen import Frozen
 from harness.models.pool import OUTSIDE
-from harness.models.spending import Spending
 from harness.record import log, run_folder
-from harness.record.agent_history import AgentHistory
-from harness.record.events import MANAGER, Answer, TrialStatus
+from harness.record.agent_summary import AgentSummary, summarise_agent
+from harness.record.cost import Cost, cost_of
+from harness.record.events import MANAGER, TrialStatus
 from harness.record.history import History
 from harness.record.run_folder import Planned
 from harness.record.statistics import Statistics, total
 from harness.record.troubles import notes_on
 from harness.spec.verdict import Grading
-from sandbox.grant import Grant
 from scoring import exposure, observed, parallelism, published
 from scoring.facts import Trial
 from scoring.lps import lps
 from scoring.scores import PUBLISHED
 
 ByName = dict[str, float | None]
-
-
-class Tokens(Frozen):
-    input: int = 0
-    output: int = 0
-    cached: int = 0
-    estimated: bool = False
-    """Whether a provider left out a count, so that it had to be estimated."""
-
-
-class Spent(Frozen):
-    """What counts against a run's budget: the dollars that are known and all tokens, a judge's included."""
-
-    usd: float = 0
-    tokens: int = 0
-
-
-class Cost(Frozen):
-    """What one attempt at a trial spent. A cost is None if a price is unknown."""
-
-    tokens: Tokens = Tokens()
-    cost_usd: float | None = None
-    """The manager's and the workers' cost, without the judge's."""
-    manager_cost_usd: float | None = None
-    worker_cost_usd: float | None = None
-    judge_cost_usd: float | None = None
-    spent: Spent = Spent()
 
 
 class Exposure(Frozen):
@@ -86,58 +56,6 @@ class RoundSummary(Frozen):
     """The limit that failed the round before any check ran, if one did."""
     truncated: bool
     """Whether the manager's final reply was cut off or missing."""
-
-
-class AccessRequest(Frozen):
-    """What a subagent asked for with RequestAccess."""
-
-    reason: str
-    wanted: Grant
-    answer: Answer | None
-    """None if the manager never continued the session."""
-
-
-class AgentSummary(Frozen):
-    """All that one agent held in any of its runs, and what it did."""
-
-    id: str
-    name: str
-    model_key: str
-    tools: tuple[str, ...]
-    tools_used: tuple[str, ...]
-    accessible_paths: tuple[str, ...]
-    writable_paths: tuple[str, ...]
-    excluded_paths: tuple[str, ...] = ()
-    role: str | None = None
-    """The policy's role that it was given."""
-    amendments: int = 0
-    """How many times the manager changed its grant."""
-    access_requests: tuple[AccessRequest, ...] = ()
-    runs: int
-    files_exposed: int
-    """How many files were under its grant."""
-    files_written: int = Field(default=0, exclude=True)
-    """For the closing table: `written` without scratch files and build output."""
-    files_touched: int
-    """How many of those it read or wrote."""
-    read: tuple[str, ...]
-    written: tuple[str, ...]
-    denied: tuple[str, ...]
-    programs: tuple[str, ...] = ()
-    """The programs that its commands ran."""
-    hosts: tuple[str, ...] = ()
-    """The hosts that it was granted."""
-    hosts_reached: tuple[str, ...] = ()
-    """Those that its commands contacted, as `HOST:PORT`."""
-    hosts_denied: tuple[str, ...] = ()
-    """The hosts that the proxy refused it, as `HOST:PORT`."""
-    tokens: Tokens
-    cost_usd: float | None
-
-    @property
-    def denials(self) -> tuple[str, ...]:
-        """The paths and the hosts that it was denied."""
-        return self.denied + self.hosts_denied
 
 
 class TrialSummary(Cost):
@@ -219,20 +137,21 @@ def _summary(
         if (v := history.verdicts.get(id))
     )
     went_wrong = [round.id for round in rounds if not round.passed or round.truncated]
+    unexplained = {path for _, each in history.unexplained for path in (*each.opened, *each.changed)}
     ended, patch = history.ended, folder / run_folder.PATCH
     trial = TrialSummary(
-        **dict(_cost(history) if history.started else Cost()),
+        **dict(cost_of(history) if history.started else Cost()),
         **planned.model_dump(include={"id", "scenario", "sample", "epoch", "grading"}),
         managed_by=planned.manager,
         status=history.status,
         error=ended.error if ended else None,
         notes=(*history.started.notes, *notes_on(history.troubles, went_wrong)) if history.started else (),
-        attempts=tuple(_cost(each) for each in (*earlier, history) if each.started),
+        attempts=tuple(cost_of(each) for each in (*earlier, history) if each.started),
         rounds=rounds,
-        manager=_agent(MANAGER, history.agents[MANAGER]) if history.started else None,
-        subagents=tuple(_agent(id, agent) for id, agent in history.subagents.items()),
+        manager=summarise_agent(MANAGER, history.agents[MANAGER]) if history.started else None,
+        subagents=tuple(summarise_agent(id, agent) for id, agent in history.subagents.items()),
         grants_refused=len(history.refusals),
-        unexplained=_distinct((*each.opened, *each.changed) for _, each in history.unexplained),
+        unexplained=tuple(sorted(unexplained)),
         witness_gap=next(filter(None, (each.witness_gap for each in history.submissions.values())), None),
         experience=_experience(history),
         patch=str(patch) if patch.exists() else None,
@@ -244,10 +163,6 @@ def _summary(
     return (
         trial.model_copy(update=_scores(history, bool(planned.sample))) if trial.status == "scored" else trial
     )
-
-
-def total_usd(costs: Sequence[float | None]) -> float | None:
-    return sum(filter(None, costs), 0.0) if costs and None not in costs else None
 
 
 def _history(folder: Path) -> History:
@@ -297,63 +212,4 @@ def _experience(history: History) -> ExperienceGiven | None:
         return None
     return ExperienceGiven(
         applied=len(briefing.applied), withheld=briefing.withheld, in_sample=briefing.in_sample
-    )
-
-
-def _cost(history: History) -> Cost:
-    team, judge = history.spending, history.judging
-    return Cost(
-        tokens=_tokens(team),
-        cost_usd=team.cost_usd,
-        manager_cost_usd=history.agents[MANAGER].spending.cost_usd,
-        worker_cost_usd=total_usd([0.0, *(agent.spending.cost_usd for agent in history.subagents.values())]),
-        judge_cost_usd=judge.cost_usd,
-        spent=Spent(usd=team.known_usd + judge.known_usd, tokens=team.tokens + judge.tokens),
-    )
-
-
-def _agent(id: str, agent: AgentHistory) -> AgentSummary:
-    facts = agent.as_facts()
-    used = observed.tools_used(facts)
-    return AgentSummary(
-        id=id,
-        name=agent.name,
-        model_key=agent.model_key,
-        tools=agent.grant.tools,
-        tools_used=tuple(tool for tool in agent.grant.tools if tool in used),
-        accessible_paths=tuple(dict.fromkeys(agent.grant.read + agent.grant.write)),
-        writable_paths=agent.grant.write,
-        excluded_paths=agent.grant.excluded,
-        role=agent.role,
-        amendments=agent.amendments,
-        access_requests=tuple(
-            AccessRequest(reason=each.reason, wanted=each.wanted, answer=agent.answers.get(call))
-            for call, each in agent.requests.items()
-        ),
-        runs=agent.runs,
-        files_exposed=len(facts.exposed),
-        files_written=len(facts.exposed & {path for call in agent.calls for path in call.written}),
-        files_touched=len(observed.touched(facts)),
-        read=_distinct(call.read for call in agent.calls),
-        written=_distinct(call.written for call in agent.calls),
-        denied=_distinct(call.denied for call in agent.calls),
-        programs=tuple(sorted(agent.programs)),
-        hosts=agent.grant.hosts,
-        hosts_reached=tuple(sorted(agent.hosts_reached)),
-        hosts_denied=tuple(sorted(agent.hosts_denied)),
-        tokens=_tokens(agent.spending),
-        cost_usd=agent.spending.cost_usd,
-    )
-
-
-def _distinct(groups: Iterable[Iterable[str]]) -> tuple[str, ...]:
-    return tuple(sorted({path for group in groups for path in group}))
-
-
-def _tokens(spent: Spending) -> Tokens:
-    return Tokens(
-        input=spent.input_tokens,
-        output=spent.output_tokens,
-        cached=spent.cached_tokens,
-        estimated=spent.estimated,
     )

@@ -12,8 +12,8 @@ from harness.analysis.report.scatter import Plot, Point
 from harness.analysis.report.trials import ListedTrial
 from harness.base.groups import grouped
 from harness.record import process
+from harness.record.cost import total_usd
 from harness.record.summary import observations
-from harness.record.trial_summary import total_usd
 from scoring.estimates import Estimate, Observation, estimate
 
 _MOST_DENIED = 8

@@ -12,9 +12,10 @@ from harness.analysis.gates import Gate
 from harness.base.text import count, money, number, shorten
 from harness.cli.views import scores
 from harness.cli.views.console import line, note, say, say_gate, table_with
+from harness.record.agent_summary import AgentSummary
 from harness.record.statistics import Statistics
 from harness.record.summary import ManagerSummary, RunSummary, cause_of
-from harness.record.trial_summary import AgentSummary, TrialSummary
+from harness.record.trial_summary import TrialSummary
 
 _MAX_ROWS, _MAX_TRIALS_IN_FULL, _MAX_EXCEPTIONS, _WIDE = 40, 10, 5, 100
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pydantic import AliasChoices, Field
 
 from harness.base.frozen import Frozen
-from harness.team.ceiling import Check
+from harness.team.ceiling import GrantChecker
 from sandbox import hostnames
 from sandbox.errors import GrantError
 from sandbox.grant import Grant
@@ -37,7 +37,7 @@ class Narrowing(Frozen):
         return (self.tools, self.accessible_paths, self.writable_paths) != (None, None, None)
 
 
-def amended(grant: Grant, add: GrantKeys, remove: GrantKeys, check: Check) -> tuple[Grant, Grant]:
+def amended(grant: Grant, add: GrantKeys, remove: GrantKeys, check: GrantChecker) -> tuple[Grant, Grant]:
     """The new grant, and the part of it that `add` names. Raises `Refused`."""
     check.count(*add.model_dump().values(), *remove.model_dump().values())
     check.choices("tool", add.tools, check.ceiling.grant.tools)
@@ -72,7 +72,7 @@ def amended(grant: Grant, add: GrantKeys, remove: GrantKeys, check: Check) -> tu
     return new.with_fields(excluded=new.excluded + holes, read=new.read + holes), added
 
 
-def narrowed(grant: Grant, narrowing: Narrowing, check: Check) -> Grant:
+def narrowed(grant: Grant, narrowing: Narrowing, check: GrantChecker) -> Grant:
     """The most that one run may hold, to be intersected with the grant. Raises `Refused`."""
 
     def held(named: str, write: bool) -> str:

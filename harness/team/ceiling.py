@@ -103,7 +103,7 @@ class Ceiling:
         return lambda path: any(grant.may_list(path) for grant in grants)
 
     def grant_for(self, request: CreateSubagent, key: str, model_keys: Collection[str], root: Path) -> Grant:
-        check = Check(self, root)
+        check = GrantChecker(self, root)
         check.count(request.accessible_paths, request.writable_paths or (), request.excluded_paths)
         check.choices("model_key", [key], model_keys)
         check.choices("role", filter(None, [request.role]), self.roles)
@@ -134,7 +134,7 @@ class Ceiling:
         return tuple(filter(self.grant.may_write, (*read, *unpacked)))
 
 
-class Check:
+class GrantChecker:
     """Checks the parts of one request, and gathers every cause for refusing it."""
 
     def __init__(self, ceiling: Ceiling, root: Path) -> None:

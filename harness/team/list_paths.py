@@ -11,7 +11,7 @@ from pydantic import Field
 
 from harness.base.frozen import Frozen
 from harness.base.text import count, printable
-from harness.team.ceiling import Ceiling, Check, Name
+from harness.team.ceiling import Ceiling, GrantChecker, Name
 from harness.tools.tool import ToolContext, ToolOutcome
 from sandbox import tree
 from sandbox.errors import GrantError
@@ -30,7 +30,7 @@ async def list_paths(
     ceiling: Ceiling, workspace: Workspace, arguments: ListPaths, context: ToolContext
 ) -> ToolOutcome:
     try:
-        top = Check(ceiling, workspace.root).spelt(arguments.path or ".")
+        top = GrantChecker(ceiling, workspace.root).spelt(arguments.path or ".")
     except GrantError as error:
         return ToolOutcome(f"{error}.", "invalid")
     if not (tops := topmost(ceiling.grant.intersection(Grant(read=(top,))).readable)):

@@ -1,4 +1,4 @@
-"""A subagent, and one job for it."""
+"""A subagent, and one run of it."""
 
 import asyncio
 from collections import defaultdict
@@ -22,7 +22,7 @@ class Subagent:
     grant: SubagentGrant
     sessions: dict[str, Session] = field(default_factory=dict)
     busy: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
-    """A lock for each session, which runs one job at a time."""
+    """A lock for each session, which has one run at a time."""
     told: dict[str, Grant] = field(default_factory=dict)
     """The grant that each session was last told of."""
     paused: dict[str, "Paused"] = field(default_factory=dict)
@@ -39,7 +39,7 @@ class Paused(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class SubagentRun:
     """One run of a subagent. It continues `session`, or starts it if the id is new."""
 
     call: str

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from harness.record import events
 from harness.record.log import Log
 from harness.team.amendment import GrantKeys, Narrowing, amended, narrowed
-from harness.team.ceiling import Ceiling, Check, Refused
+from harness.team.ceiling import Ceiling, GrantChecker, Refused
 from harness.team.grant_text import describe
 from sandbox.errors import GrantError
 from sandbox.grant import Grant, topmost
@@ -50,7 +50,7 @@ class SubagentGrant:
         """Changes the grant of later runs, or raises `Refused`. Returns whether a policy cut `add`."""
         paths = (*add.accessible_paths, *add.writable_paths)
         with refusals_recorded(self.log, call, self.name, paths, self.agent, "nothing was changed"):
-            asked, added = amended(self.asked, add, remove, Check(self.ceiling, self.workspace.root))
+            asked, added = amended(self.asked, add, remove, GrantChecker(self.ceiling, self.workspace.root))
             grant = self.under_policies(asked)
             require_enforceable(self.workspace, grant)
         before, self.asked, self.current = self.current, asked, grant
@@ -77,7 +77,7 @@ class SubagentGrant:
         if narrowing and narrowing.narrows:
             paths = (*(narrowing.accessible_paths or ()), *(narrowing.writable_paths or ()))
             with refusals_recorded(self.log, call, self.name, paths, self.agent, "nothing was run"):
-                most = narrowed(asked, narrowing, Check(self.ceiling, self.workspace.root))
+                most = narrowed(asked, narrowing, GrantChecker(self.ceiling, self.workspace.root))
                 asked, grant = most.intersection(asked), most.intersection(grant)
                 require_enforceable(self.workspace, grant)
         self._runs[ended := asyncio.Event()] = asked

@@ -25,7 +25,7 @@ from harness.team.context import Context
 from harness.team.hooks import Hooks
 from harness.team.idle_barrier import IdleBarrier
 from harness.team.proxies import proxy_factory
-from harness.team.subagent import Job, Paused, Subagent
+from harness.team.subagent import Paused, Subagent, SubagentRun
 from harness.team.subagent_grant import RunGrant, SubagentGrant, refusals_recorded
 from harness.tools.sandboxed import sandbox_tools
 from harness.tools.tool import Tool, ToolContext, ToolOutcome
@@ -80,19 +80,19 @@ class Team:
 
     def create(self, request: CreateSubagent, call: str) -> Subagent:
         """Creates a subagent, or raises `Refused`. It never waits, so the same turn can run the subagent."""
-        roles, name, root = self.settings.pool.workers, request.name, self.workspace.root
-        key = request.model_key or ("llm" if "llm" in roles else next(iter(roles)))
+        workers, name, root = self.settings.pool.workers, request.name, self.workspace.root
+        key = request.model_key or ("llm" if "llm" in workers else next(iter(workers)))
         id, paths = derived_id("sub", call), (*request.accessible_paths, *(request.writable_paths or ()))
         with refusals_recorded(self.log, call, name, paths, None, "nothing was created"):
             if len(self.subagents) >= self.settings.budget.subagents:
                 raise Refused(f"The budget of {self.settings.budget.subagents} subagents is used. Reuse one.")
-            asked = self.ceiling.grant_for(request, key, roles, root)
-            limits = [(policy, self._role(policy, id, request.role, asked)) for policy in self._policies]
-            under_policies = partial(self._under_policies, name, limits)
+            asked = self.ceiling.grant_for(request, key, workers, root)
+            roles = [(policy, self._role(policy, id, request.role, asked)) for policy in self._policies]
+            under_policies = partial(self._under_policies, name, roles)
             require_enforceable(self.workspace, grant := under_policies(asked))
-        role = next(filter(None, (role for _, role in limits)), None)
+        role = next(filter(None, (role for _, role in roles)), None)
         instructions = request.system_prompt.strip() or _DEFAULT_INSTRUCTIONS
-        agent = Agent(id, name, self._models[key], roles[key], grant, "", instructions)
+        agent = Agent(id, name, self._models[key], workers[key], grant, "", instructions)
         own = SubagentGrant(id, name, asked, grant, under_policies, self.ceiling, self.workspace, self.log)
         subagent = self.subagents[id] = Subagent(agent, key, role, own)
         wider = None if asked == grant else asked
@@ -130,74 +130,79 @@ class Team:
         named = (each for each in reversed(self.subagents.values()) if each.agent.name == id_or_name)
         return self.subagents.get(id_or_name) or next(named, None)
 
-    async def run(self, subagent: Subagent, job: Job) -> FinalReply:
+    async def run(self, subagent: Subagent, run: SubagentRun) -> FinalReply:
         """Runs a subagent on one prompt, in a new sandbox, as soon as its session and a slot are free."""
-        held = job.held or subagent.grant.for_run(None, job.call)
+        held = run.held or subagent.grant.for_run(None, run.call)
         values = {"instructions": subagent.agent.instructions, "name": subagent.agent.name}
         system_prompt = render("subagent", **values, grant=held.grant, may_ask=self.takes_requests)
         agent = replace(subagent.agent, grant=held.grant, system_prompt=system_prompt)
-        subagent.sessions.setdefault(job.session, self.new_session(agent, job.session))
-        subagent.told.setdefault(job.session, held.grant)
-        paused = subagent.paused.pop(job.session, None)
-        if paused and not job.structure:
-            job = replace(job, structure=paused.structure)
+        subagent.sessions.setdefault(run.session, self.new_session(agent, run.session))
+        subagent.told.setdefault(run.session, held.grant)
+        paused = subagent.paused.pop(run.session, None)
+        if paused and not run.structure:
+            run = replace(run, structure=paused.structure)
         try:
-            with self.idle.manager_waiting(job.mode != "background"):
-                async with subagent.busy[job.session], self._sandbox_slots:
-                    with self.idle.working(agent.id, job.session):
-                        return await self._run(subagent, agent, job, held, paused.requests if paused else [])
+            with self.idle.manager_waiting(run.mode != "background"):
+                async with subagent.busy[run.session], self._sandbox_slots:
+                    with self.idle.working(agent.id, run.session):
+                        return await self._run(subagent, agent, run, held, paused.requests if paused else [])
         finally:
             subagent.grant.release(held)
 
     async def _run(
-        self, subagent: Subagent, agent: Agent, job: Job, held: RunGrant, answered: list[AccessRequested]
+        self,
+        subagent: Subagent,
+        agent: Agent,
+        run: SubagentRun,
+        held: RunGrant,
+        answered: list[AccessRequested],
     ) -> FinalReply:
-        who, grant = {"agent": agent.id, "session": job.session}, agent.grant
+        who, grant = {"agent": agent.id, "session": run.session}, agent.grant
         requests: list[AccessRequested] = []
-        async with self.open_tools(agent, job.session) as toolbox:
+        async with self.open_tools(agent, run.session) as toolbox:
             subagent.grant.start(grant)
             self.log.write(
                 events.SubagentStarted(
                     **who,
-                    call=job.call,
-                    mode=job.mode,
-                    structured=bool(job.structure),
+                    call=run.call,
+                    mode=run.mode,
+                    structured=bool(run.structure),
                     grant=None if grant == subagent.agent.grant else grant,
                     narrowed=held.is_narrowed,
                 )
             )
             subagent.grant.record_files(grant, "started")
-            before, subagent.told[job.session] = subagent.told[job.session], grant
+            before, subagent.told[run.session] = subagent.told[run.session], grant
             news = access_request.answer(answered, before, grant, self.log)
-            asks = access_request.tool(self.ceiling, self.log, job.session, requests)
+            asks = access_request.tool(self.ceiling, self.log, run.session, requests)
             tools = replace(toolbox, tools=[*toolbox.tools, asks]) if self.takes_requests else toolbox
             final = FinalReply("", STOPPED)  # what is recorded if the work is cancelled
             try:
-                job = replace(job, prompt=paragraphs(news, job.prompt))
-                final = await self._work(subagent.sessions[job.session], job, tools, requests)
+                run = replace(run, prompt=paragraphs(news, run.prompt))
+                final = await self._work(subagent.sessions[run.session], run, tools, requests)
             finally:
                 subagent.grant.record_files(grant, "stopped")
                 ending = {"reply": final.reply, "limit": final.limit, "truncated": final.truncated}
                 self.log.write(events.SubagentStopped.model_validate(who | ending))
         if not requests:
             return final
-        subagent.paused[job.session] = Paused(requests, job.structure)
+        subagent.paused[run.session] = Paused(requests, run.structure)
         return FinalReply(access_request.for_manager(requests, agent.name, held.is_narrowed))
 
     async def _work(
-        self, session: Session, job: Job, toolbox: Toolbox, requests: list[AccessRequested]
+        self, session: Session, run: SubagentRun, toolbox: Toolbox, requests: list[AccessRequested]
     ) -> FinalReply:
-        """Runs the agent loop. If the job has a schema and the reply is plain text, it asks again."""
-        if not job.structure:
-            return await session.work(job.prompt, toolbox, self.round)
-        toolbox, reminder = replace(toolbox, tools=[*toolbox.tools, job.structure.tool]), render("structured")
-        job.structure.given = False
-        for prompt in (f"{job.prompt}\n\n{reminder}", *[reminder] * _STRUCTURE_REMINDERS):
+        """Runs the agent loop. If the run has a schema and the reply is plain text, it asks again."""
+        if not run.structure:
+            return await session.work(run.prompt, toolbox, self.round)
+        toolbox, reminder = replace(toolbox, tools=[*toolbox.tools, run.structure.tool]), render("structured")
+        run.structure.given = False
+        for prompt in (f"{run.prompt}\n\n{reminder}", *[reminder] * _STRUCTURE_REMINDERS):
             try:
                 final = await session.work(prompt, toolbox, self.round)
             except ProviderRefused as refusal:  # the manager wrote the schema, so this counts against it
                 return FinalReply("", f"its provider refused the request, perhaps for the schema: {refusal}")
-            if job.structure.given or final.limit or final.truncated or requests:
+            if run.structure.given or final.limit or final.truncated or requests:
                 break
         return final
 

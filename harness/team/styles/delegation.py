@@ -19,7 +19,7 @@ from harness.team.ceiling import Ceiling, CreateSubagent, Name, Refused
 from harness.team.list_paths import ListPaths, list_paths
 from harness.team.offered import without
 from harness.team.styles.style import unbound
-from harness.team.subagent import Job, Subagent
+from harness.team.subagent import Subagent, SubagentRun
 from harness.team.team import Team, derived_id
 from harness.tools.structured import StructuredReply
 from harness.tools.tool import Tool, ToolContext, ToolOutcome, built_in
@@ -114,7 +114,7 @@ async def _run(team: Team, arguments: RunSubagent, context: ToolContext) -> Tool
     narrowed = f"This run held: {subagent.grant.describe(held.grant)}" if arguments.narrows else ""
 
     async def work() -> ToolOutcome:
-        final = await team.run(subagent, Job(call, session, arguments.prompt, mode, structure, held))
+        final = await team.run(subagent, SubagentRun(call, session, arguments.prompt, mode, structure, held))
         text = f"[subagent error] {final.limit}" if final.limit else final.reply
         ending = paragraphs(narrowed, f"session_id={session}")
         return ToolOutcome(f"{text}\n\n{ending}", "error" if final.limit else "ok")

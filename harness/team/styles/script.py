@@ -19,7 +19,7 @@ from harness.team.amendment import Narrowing
 from harness.team.ceiling import CreateSubagent, Name, Refused
 from harness.team.offered import offered_fields, without
 from harness.team.styles.delegation import no_such_subagent
-from harness.team.subagent import Job
+from harness.team.subagent import SubagentRun
 from harness.team.team import Team, derived_id
 from harness.tools.structured import StructuredReply
 from harness.tools.tool import ToolOutcome
@@ -194,8 +194,8 @@ class ScriptRun:
             await self._team.wait_for_turn(call)
             async with self._slots:
                 held = subagent.grant.for_run(asked, call)
-                job = Job(call, session, asked.prompt, "workflow", structure, held)
-                final = await self._team.run(subagent, job)
+                run = SubagentRun(call, session, asked.prompt, "workflow", structure, held)
+                final = await self._team.run(subagent, run)
         except Refused as refusal:
             self._refusals += 1
             raise PermissionError(str(refusal)) from None

@@ -16,7 +16,7 @@ from harness.team.offered import without
 from harness.team.styles.batch import Entry, Slot, resolve
 from harness.team.styles.delegation import grant_hints
 from harness.team.styles.style import ManagerSetup, Style, grantable
-from harness.team.subagent import Job
+from harness.team.subagent import SubagentRun
 from harness.team.team import Team, derived_id
 from harness.tools import research
 from harness.tools.tool import Tool, ToolContext, ToolOutcome, parameters_of
@@ -97,7 +97,7 @@ class Swarm:
         prompt = render("uniswarm/task", context=context, reports=reports, task=entry.task)
         ran = EntryResult("failed", "", tuple(reports), subagent.describe())
         try:
-            final = await self._team.run(subagent, Job(call, derived_id("sess", call), prompt))
+            final = await self._team.run(subagent, SubagentRun(call, derived_id("sess", call), prompt))
         except Exception as fault:
             if faults.end_event(fault).status != "errored":
                 raise
@@ -109,10 +109,10 @@ class Swarm:
         return ran._replace(status="completed", text=final.reply)
 
     def _request(self, entry: Entry) -> CreateSubagent:
-        role = entry.system_prompt.strip() or render("uniswarm/role")
+        instructions = entry.system_prompt.strip() or render("uniswarm/role")
         tools = self._default_tools(entry) if entry.tools is None else entry.tools
         given = entry.model_dump(exclude={"agent_id", "task", "system_prompt", "depends_on", "tools"})
-        return CreateSubagent(name=entry.agent_id, system_prompt=role, tools=tools, **given)
+        return CreateSubagent(name=entry.agent_id, system_prompt=instructions, tools=tools, **given)
 
     def _default_tools(self, entry: Entry) -> list[str]:
         """File tools for an entry with paths, or else research tools. By default none has files and web."""

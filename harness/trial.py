@@ -90,8 +90,8 @@ class Trial:
         style, ceiling = style_of(environment, settings), ceiling_of(environment, settings, started)
         grant = style.grant(environment, ceiling.grant)
         for policy in filter(None, [settings.policy, *hooks.policies]):
-            has_patterns = policy.manager and policy.manager.has_patterns
-            files = await asyncio.to_thread(expected_files, environment, host) if has_patterns else ()
+            needs_files = policy.manager and policy.manager.needs_files
+            files = await asyncio.to_thread(expected_files, environment, host) if needs_files else ()
             grant = policy.narrow_manager(grant, files)
         self._log.write(
             events.TrialStarted(

@@ -73,7 +73,6 @@ class Policy(Frozen):
 
     @property
     def has_patterns(self) -> bool:
-        """Whether what its rules allow depends on the workspace's files."""
         return any(rule.has_patterns for rule in self.limits.values())
 
     def narrow(self, grant: Grant, name: str, role: str | None, files: Collection[str]) -> Grant:
@@ -81,15 +80,19 @@ class Policy(Frozen):
 
         If the policy has roles and `role` is not one of them, the subagent gets `role_for` its grant.
         """
-        rules = [self.rule_named(name), self.ceiling]
-        if self.roles:
-            rules.insert(0, self.roles[role if role in self.roles else self.role_for(grant, files)])
-        for rule in rules:
+        if self.roles and role not in self.roles:
+            role = self.role_for(grant, files)
+        for rule in self.rules_for(name, role):
             grant = rule.narrow(grant, files)
         return self._for_anyone(grant)
 
     def narrow_manager(self, grant: Grant, files: Collection[str]) -> Grant:
         return self._for_anyone(self.manager.narrow(grant, files) if self.manager else grant)
+
+    def rules_for(self, name: str, role: str | None) -> list[Rule]:
+        """The rules that limit a subagent with this name and role."""
+        of_role = [self.roles[role]] if role in self.roles else []
+        return [*of_role, self.rule_named(name), self.ceiling]
 
     def rule_named(self, name: str) -> Rule:
         matching = (rule for pattern, rule in self.subagents.items() if fnmatchcase(name, pattern))

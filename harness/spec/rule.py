@@ -51,6 +51,11 @@ class Rule(Frozen):
     def has_patterns(self) -> bool:
         return any(map(is_pattern, self.entries))
 
+    @property
+    def needs_files(self) -> bool:
+        """Whether `narrow` has a wildcard to try on the files. A `!` entry stays a pattern, so needs none."""
+        return not all(map(as_path, wanted(self.entries)))
+
     @classmethod
     def of(cls, grant: Grant) -> Self:
         """The shortest rule that allows what this grant's entries do. Its denied patterns are left out."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Collection, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -109,16 +109,17 @@ class Team:
         if not policy.roles:
             return None
         role = chosen if policy is self.settings.policy else self._hooks.role_under(policy, agent)
-        return role or policy.role_for(asked, self._files_for(policy))
+        return role or policy.role_for(asked, self._files() if policy.has_patterns else self.workspace.listed)
 
     def _under_policies(self, name: str, roles: Iterable[tuple[Policy, str | None]], grant: Grant) -> Grant:
         for policy, role in roles:
-            grant = policy.narrow(grant, name, role, self._files_for(policy))
+            needs_files = any(rule.needs_files for rule in policy.rules_for(name, role))
+            grant = policy.narrow(grant, name, role, self._files() if needs_files else ())
         return grant
 
-    def _files_for(self, policy: Policy) -> Collection[str]:
+    def _files(self) -> set[str]:
         """Patterns are tried on all that is there now, with what agents made and what the set-up built."""
-        return set(tree.files(self.workspace.root, ["."])) if policy.has_patterns else self.workspace.listed
+        return set(tree.files(self.workspace.root, ["."]))
 
     async def wait_for_turn(self, step: str) -> None:
         """In a replay, waits for all that came before this step in the record."""
@@ -174,8 +175,10 @@ class Team:
             subagent.grant.record_files(grant, "started")
             before, subagent.told[run.session] = subagent.told[run.session], grant
             news = access_request.answer(answered, before, grant, self.log)
-            asks = access_request.tool(self.ceiling, self.log, run.session, requests)
-            tools = replace(toolbox, tools=[*toolbox.tools, asks]) if self.takes_requests else toolbox
+            tools = toolbox
+            if self.takes_requests:
+                asks = access_request.tool(self.ceiling, self.log, run.session, requests)
+                tools = replace(toolbox, tools=[*toolbox.tools, asks])
             final = FinalReply("", STOPPED)  # what is recorded if the work is cancelled
             try:
                 run = replace(run, prompt=paragraphs(news, run.prompt))

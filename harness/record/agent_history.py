@@ -44,6 +44,22 @@ class AgentHistory:
         self._earlier: list[Grant] = []
         """From the start of a run with a new grant until its files are listed, the grants held before."""
 
+    def add_call(self, result: e.ToolReturned) -> None:
+        touches = result.touches
+        paths = touches.read, touches.written, touches.denied, touches.altered
+        self.calls.append(facts.CallFacts(result.tool, result.status, *paths))
+        self.programs.update(touches.programs)
+        self.hosts_reached.update(touches.hosts_reached)
+        self.hosts_denied.update(touches.hosts_denied)
+
+    def take_in(self, other: "AgentHistory") -> None:
+        """Adds all that another agent did and spent."""
+        self.calls += other.calls
+        self.programs |= other.programs
+        self.hosts_reached |= other.hosts_reached
+        self.hosts_denied |= other.hosts_denied
+        self.spending.take_in(other.spending)
+
     def amend(self, grant: Grant) -> None:
         self.amendments += 1
         if not self.runs:

@@ -63,19 +63,8 @@ class History:
         if self.holdings:
             self.holdings.add(event)
         match event:
-            case e.ToolReturned(touches=touches):
-                call = facts.CallFacts(
-                    event.tool,
-                    event.status,
-                    touches.read,
-                    touches.written,
-                    touches.denied,
-                    touches.altered,
-                )
-                self.agents[event.agent].calls.append(call)
-                self.agents[event.agent].programs.update(touches.programs)
-                self.agents[event.agent].hosts_reached.update(touches.hosts_reached)
-                self.agents[event.agent].hosts_denied.update(touches.hosts_denied)
+            case e.ToolReturned():
+                self.agents[event.agent].add_call(event)
                 self.busy_sec += event.busy_sec
             case e.ModelReplied():
                 self.spending.add(event.reply)
@@ -133,11 +122,7 @@ class History:
             if not member.started:
                 continue
             self.agents |= {f"m{number}/{id}": agent for id, agent in member.subagents.items()}
-            manager.calls += member.agents[MANAGER].calls
-            manager.programs |= member.agents[MANAGER].programs
-            manager.hosts_reached |= member.agents[MANAGER].hosts_reached
-            manager.hosts_denied |= member.agents[MANAGER].hosts_denied
-            manager.spending.take_in(member.agents[MANAGER].spending)
+            manager.take_in(member.agents[MANAGER])
             self.spending.take_in(member.spending)
             self.judging.take_in(member.judging)
             self.sensitive.take_in(member.sensitive, f"m{number}/")

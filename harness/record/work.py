@@ -13,11 +13,12 @@ from sandbox.touches import is_cache
 
 Job = Literal["reader", "tester", "operator", "writer", "editor"]
 READING_TOOLS, WRITING_TOOLS = ("Read", "Grep", "Glob"), ("Edit", "Write")
-_UTILITIES = """
+_UTILITY_NAMES = """
     cat head tail less more nl tac wc ls tree find grep egrep rg sed awk cut sort uniq tr diff cmp file stat
     du echo printf cd pwd true xargs git jq od xxd strings basename dirname cp mv rm mkdir touch tee patch
     chmod [ test
 """
+_UTILITIES = frozenset(_UTILITY_NAMES.split())
 """Programs that look at files or change them, and run nothing of the project's."""
 
 
@@ -41,15 +42,23 @@ class Work:
         return [call for call in self._calls if call.result.tool in named or _runs_a_program(call)]
 
     @cached_property
+    def _run_ids(self) -> set[str]:
+        return {call.result.call for call in self.runs}
+
+    @cached_property
+    def _written_by_runs(self) -> set[str]:
+        return {path for call in self.runs for path in call.result.touches.written}
+
+    @cached_property
     def edited(self) -> set[str]:
         """The workspace's own files that it changed, and new source files. What a build wrote is left out."""
-        provided, runs = self._trial.history.provided, {call.result.call for call in self.runs}
+        provided = self._trial.history.provided
         return {
             path
             for call in self._calls
             for path in (*call.result.touches.written, *call.result.touches.altered)
             if path in provided or (path in self._trial.files and file_kinds.language(path))
-            if call.result.call not in runs or (path in provided and file_kinds.language(path))
+            if call.result.call not in self._run_ids or (path in provided and file_kinds.language(path))
         }
 
     @cached_property
@@ -62,7 +71,7 @@ class Work:
         reading = (
             call for call in self._calls if call.result.touches.read and not call.result.touches.written
         )
-        return [call for call in reading if call not in self.runs]
+        return [call for call in reading if call.result.call not in self._run_ids]
 
     @cached_property
     def services(self) -> set[str]:
@@ -72,17 +81,15 @@ class Work:
     @cached_property
     def changed_files(self) -> set[str]:
         """The files that last, and all that a build or a test wrote. Not the scratch file of `sed -i`."""
-        by_runs = {path for call in self.runs for path in call.result.touches.written}
-        return self.changed & (self._trial.files | by_runs)
+        return self.changed & (self._trial.files | self._written_by_runs)
 
     @cached_property
     def jobs(self) -> tuple[Job, ...]:
         """The main one comes first. Only an agent that did no other job is a reader."""
-        by_runs = {path for call in self.runs for path in call.result.touches.written}
         failed = (call for call in self._calls if call.result.status == "error")
         did: dict[Job, object] = {
             "editor": self.edited or any(call.result.tool == "Edit" for call in failed),
-            "writer": not self.edited and (self.changed & self._trial.files) - by_runs,
+            "writer": not self.edited and (self.changed & self._trial.files) - self._written_by_runs,
             "operator": self.services,
             "tester": self.runs,
         }
@@ -103,7 +110,8 @@ def _runs_a_program(call: RecordedCall) -> bool:
     if call.result.tool != "Bash":
         return False
     command = str(call.asked.request.arguments.get("command", ""))
+    # Here-documents, quoted text, keywords and assignments go, so that each part starts with its program.
     plain = re.sub(r"""(?s)<<-?\s*['"]?(\w+).*?\n\s*\1\b|'[^']*'|"[^"]*"|\d*>&\d""", "", command)
     plain = re.sub(r"\b(for|do|done|if|then|else|fi|while)\b( \w+ in [^;\n]*)?|(?<!\S)\w+=\S*", "", plain)
     first_words = (words[0] for part in re.split(r"[;&|\n()]", plain) if (words := part.split()))
-    return any(basename(word) not in _UTILITIES.split() for word in first_words)
+    return any(basename(word) not in _UTILITIES for word in first_words)

@@ -168,11 +168,8 @@ def read_config(path: Path | None) -> Config:
             hint = did_you_mean(key, pool.KEYS)
             file.fail(["pool", key], f"a key of your own needs a description, to choose it by.{hint}")
     for name in config.tools:
-        if (
-            problem := "mcp__ is for the tools of mcp_servers"
-            if name.startswith("mcp__")
-            else name_problem(name)
-        ):
+        problem = "mcp__ is for the tools of mcp_servers" if name.startswith("mcp__") else name_problem(name)
+        if problem:
             file.fail(["tools", name], f"rename it: {problem}.")
     for name in config.mcp_servers:
         if len(name) > 32 or not re.fullmatch(r"[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*", name):

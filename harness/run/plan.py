@@ -86,16 +86,21 @@ def plan(
         for folder in folders:
             if any(out.resolve().is_relative_to(layer.resolve()) for layer in folder.layers()):
                 raise InputError(f"{out} is inside {folder.path}, where agents could read it. Use `out=`.")
-            name, declared = folder.scenario.id, folder.scenario.manager.hosts
-            for host in hosts.unusable(declared, options.allow_host):
-                say(f"{name} asks for {host}, which is private. It needs `allow_host=` {host}")
-            for host in hosts.without_key(declared, options.allow_host, first.host_keys):
-                say(f"{name} asks for {host}. Your key for it is added only with `allow_host=` {host}")
+            for text in _host_warnings(folder, first):
+                say(text)
         if experience := first.experience:
             require_out_of_reach(Path(experience.folder), folders, original)
         manifest, requirements = _with_trials(base, folders, options, out, say)
         manifest = manifest.model_copy(update={"workspace": original and str(original)})
         yield Plan(manifest, out, requirements, options.cluster, own, host_tools=host_tools_of(options))
+
+
+def _host_warnings(folder: Folder, settings: Settings) -> Iterator[str]:
+    name, declared, allowed = folder.scenario.id, folder.scenario.manager.hosts, settings.allowed_hosts
+    for host in hosts.unusable(declared, allowed):
+        yield f"{name} asks for {host}, which is private. It needs `allow_host=` {host}"
+    for host in hosts.without_key(declared, allowed, settings.host_keys):
+        yield f"{name} asks for {host}. Your key for it is added only with `allow_host=` {host}"
 
 
 def _configured(work: Work, options: RunOptions, models: Manifest | None) -> Manifest:

@@ -40,11 +40,8 @@ def tool(ceiling: Ceiling, log: Log, session: str, made: list[AccessRequested]) 
 async def _request(
     log: Log, session: str, made: list[AccessRequested], request: RequestAccess, context: ToolContext
 ) -> ToolOutcome:
-    reason, read, write = (
-        shorten(request.reason, _MAX_REASON),
-        request.accessible_paths,
-        request.writable_paths,
-    )
+    reason = shorten(request.reason, _MAX_REASON)
+    read, write = request.accessible_paths, request.writable_paths
     wanted = Grant(tools=tuple(request.tools), read=read, write=write, hosts=request.hosts)
     event = AccessRequested(
         agent=context.agent, session=session, call=context.call, reason=reason, wanted=wanted

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pydantic import AliasChoices, Field
 
 from harness.base.frozen import Frozen
-from harness.team.ceiling import GrantChecker
+from harness.team.ceiling import Ceiling, GrantChecker
 from sandbox import hostnames
 from sandbox.errors import GrantError
 from sandbox.grant import Grant
@@ -45,7 +45,7 @@ def amended(grant: Grant, add: GrantKeys, remove: GrantKeys, check: GrantChecker
     added = Grant(tools=tuple(add.tools), read=read, write=write, hosts=check.hosts(add.hosts))
 
     # A removal that matches nothing is refused, since it is likely to be a slip that leaves the access.
-    check.causes += [f"It has no tool '{tool[:80]}'." for tool in remove.tools if tool not in grant.tools]
+    check.causes += _not_held(remove.tools, grant)
     taken = check.inside([*remove.accessible_paths, *add.excluded_paths], grant.readable | added.readable)
     locked = check.inside(remove.writable_paths, grant.writable | added.writable, "writable paths")
     restored = check.each(remove.excluded_paths, lambda named: _excluded(check.spelt(named), grant))
@@ -82,7 +82,7 @@ def narrowed(grant: Grant, narrowing: Narrowing, check: GrantChecker) -> Grant:
 
     tools = grant.tools if narrowing.tools is None else narrowing.tools
     check.count(narrowing.accessible_paths or (), narrowing.writable_paths or ())
-    check.causes += [f"It has no tool '{tool[:80]}'." for tool in tools if tool not in grant.tools]
+    check.causes += _not_held(tools, grant)
     read: Collection[str] = ["."]
     if narrowing.accessible_paths is not None:
         read = check.each(narrowing.accessible_paths, lambda named: held(named, write=False))
@@ -95,6 +95,15 @@ def narrowed(grant: Grant, narrowing: Narrowing, check: GrantChecker) -> Grant:
         check.causes.append("A run can only narrow a grant. Use AmendGrant to widen it.")
     check.finish()
     return Grant(tools=tuple(tools), read=tuple(read), write=tuple(write), hosts=grant.hosts)
+
+
+def hidden_narrowing(ceiling: Ceiling) -> frozenset[str]:
+    """The arguments that narrow a run, if the trial does not offer them."""
+    return frozenset(() if ceiling.offers_changes else Narrowing.model_fields)
+
+
+def _not_held(tools: Collection[str], grant: Grant) -> list[str]:
+    return [f"It has no tool '{tool[:80]}'." for tool in tools if tool not in grant.tools]
 
 
 def _excluded(path: str, grant: Grant) -> str:

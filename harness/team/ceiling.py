@@ -196,9 +196,8 @@ class GrantChecker:
         return tuple(found)
 
     def spelt(self, named: str) -> str:
-        path = normalise(
-            normalise(named)
-        )  # twice, as `Grant` will do it again: "./ " gives " ", then an error
+        # Twice, since `Grant` will normalise it again, and that can fail: "./ " gives " ", which is no path.
+        path = normalise(normalise(named))
         return speller(self._root)(path) if ignores_case(self._root) else path
 
     def _grantable(self, named: str, write: bool) -> str:

@@ -107,9 +107,8 @@ def _plain(schema: dict[str, Any], definitions: dict[str, Any], hints: Hints) ->
     merged = next(iter(schema.get("anyOf", [])), {}) | schema
     defined = merged.get("$ref", "").rpartition("/")[2]
     merged = definitions.get(defined, {}) | merged
-    definitions = (
-        definitions | {defined: {"type": "object"}} if defined else definitions
-    )  # it may hold itself
+    if defined:  # a definition may refer to itself, so inside it, it stands for any object
+        definitions = definitions | {defined: {"type": "object"}}
     plain = {
         key: merged[key]
         for key in ("type", "enum", "description", "default")

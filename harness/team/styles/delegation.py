@@ -14,7 +14,7 @@ from harness.base.text import paragraphs, shorten, without_middle
 from harness.models.arguments import MAY_BE_TEXT
 from harness.models.base import Message, Prompt, Reply
 from harness.record.events import Mode
-from harness.team.amendment import GrantKeys, Narrowing
+from harness.team.amendment import GrantKeys, Narrowing, hidden_narrowing
 from harness.team.ceiling import Ceiling, CreateSubagent, Name, Refused
 from harness.team.list_paths import ListPaths, list_paths
 from harness.team.offered import without
@@ -63,7 +63,7 @@ class InspectSubagent(Frozen):
 def declared(ceiling: Ceiling, model_keys: Iterable[str]) -> list[Tool]:
     """The tools, with their schemas only. `tools` makes them runnable."""
     changes = ceiling.offers_changes
-    narrowing = frozenset(() if changes else Narrowing.model_fields)
+    narrowing = hidden_narrowing(ceiling)
     hints = grant_hints(ceiling, model_keys)
     return [
         built_in(without(CreateSubagent, ceiling.hidden_arguments), unbound, hints, changes=changes),

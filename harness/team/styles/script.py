@@ -15,7 +15,7 @@ from pydantic import AliasChoices, Field, ValidationError
 from harness.base.errors import HarnessError
 from harness.base.text import paragraphs, shorten, without_middle
 from harness.models.arguments import MAY_BE_TEXT, without_nulls
-from harness.team.amendment import Narrowing
+from harness.team.amendment import Narrowing, hidden_narrowing
 from harness.team.ceiling import CreateSubagent, Name, Refused
 from harness.team.offered import offered_fields, without
 from harness.team.styles.delegation import no_such_subagent
@@ -177,9 +177,8 @@ class ScriptRun:
             raise RuntimeError(str(failure)) from None
 
     async def _run_agent(self, fields: Any) -> str:
-        hidden = frozenset(() if self._team.ceiling.offers_changes else Narrowing.model_fields)
         try:
-            asked = without(_AgentCall, hidden).model_validate(fields)
+            asked = without(_AgentCall, hidden_narrowing(self._team.ceiling)).model_validate(fields)
         except ValidationError as invalid:
             raise ValueError(explain(invalid, "agent", ("agentType", "schema"))) from None
         if not (subagent := self._team.find(asked.agent_type)):

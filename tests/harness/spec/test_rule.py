@@ -81,3 +81,12 @@ def test_the_rule_of_a_grant_allows_the_same_reads_and_writes(grant):
     assert [(again.may_read(f), again.may_write(f)) for f in FILES] == [
         (grant.may_read(f), grant.may_write(f)) for f in FILES
     ]
+
+
+@pytest.mark.parametrize(
+    ("write", "needs_files"),
+    [([".", "!*.lock"], False), (["src/**", "/a.py"], False), (["*.py"], True), (["src/*.lock"], True)],
+)
+def test_only_a_wildcard_that_allows_something_needs_the_files(write, needs_files):
+    rule = Rule(write=write)
+    assert rule.needs_files == needs_files == (rule.narrow(ALL, TREE) != rule.narrow(ALL))

@@ -63,6 +63,8 @@ class WorkspaceListed(_Event):
     event: Literal["workspace_listed"] = "workspace_listed"
     sizes: dict[str, int]
     links: dict[str, str] = {}
+    built: tuple[str, ...] = ()
+    """Folders that no patch can change: those that the set-up made, and ignored ones that were included."""
 
 
 class FileChange(Frozen):

@@ -29,6 +29,7 @@ class History:
         self.provided: set[str] = set()
         self.at_start: frozenset[str] = frozenset()
         """The provided files that were there before any update."""
+        self.built: tuple[str, ...] = ()
         self.sensitive, self.untrusted = SensitiveFiles(), SensitiveFiles("untrusted")
         self.holdings: Holdings | None = None
         """Only for a scenario that declares needs."""
@@ -79,7 +80,7 @@ class History:
                 if event.scenario.needs is not None:
                     self.holdings = Holdings(event.scenario, event.spec.settings.command_tools)
             case e.WorkspaceListed():
-                self.at_start = frozenset(event.sizes)
+                self.at_start, self.built = frozenset(event.sizes), event.built
                 self.provided.update(event.sizes)
             case e.WorkspaceChanged(by="update"):
                 self.provided.update(file.path for file in event.files if file.size is not None)

@@ -23,8 +23,9 @@ from harness.scenario.built import BY_CHECK, BY_SETUP, Built
 from harness.scenario.environment import Environment, Placement
 from harness.scenario.origin import Origin
 from sandbox import tree
+from sandbox.grant import topmost
 from sandbox.host import Host
-from sandbox.paths import child, nearest, open_folder, parent, within
+from sandbox.paths import ancestors, child, nearest, open_folder, parent, within
 from sandbox.workspace import Snapshot, Workspace, open_workspace
 
 _SLACK_BYTES = 1 << 30
@@ -90,7 +91,8 @@ class Copy:
             copy._is_ignored |= dict.fromkeys(origin.built_by_check, True)
             workspace.ignored = lambda paths: copy._ignored(origin, paths)
             workspace.snapshot = copy._snapshot(origin)
-        log.write(WorkspaceListed(sizes=copy._provided, links=copy._links))
+        built = await asyncio.to_thread(copy._built_folders, origin) if origin else ()
+        log.write(WorkspaceListed(sizes=copy._provided, links=copy._links, built=built))
         try:
             yield copy
         except BaseException:
@@ -163,6 +165,13 @@ class Copy:
         reasons |= changes.left_out(self._changes.values(), origin, before, self._root, protects, trusts_link)
         (self._log.path.parent / LEFT_OUT).write_text(json.dumps(reasons, indent=1, sort_keys=True) + "\n")
         return reasons
+
+    def _built_folders(self, origin: Origin) -> tuple[str, ...]:
+        lent = set(origin.lent)
+        mixed = {folder for file in self._files.keys() - lent for folder in ancestors(file)}
+        only_lent = {f"{folder}/" for file in lent for folder in ancestors(file) if folder not in mixed}
+        ignored = (folder[:-1] for folder in ignore.ignored(only_lent - {"./"}, origin.ignore))
+        return tuple(topmost([*ignored, *(path for path in self._made if (self._root / path).is_dir())]))
 
     def _snapshot(self, origin: Origin) -> Snapshot:
         """What agents' git repositories start from. Call it before any agent has run."""

@@ -54,7 +54,7 @@ class HeldOut(Frozen):
 
 def held_out(uses: Sequence[Use], draw: Callable[[Sequence[Use]], Policy]) -> HeldOut | None:
     """None if there is only one run."""
-    runs = list(grouped(uses, lambda use: (use.trial.run, use.trial.planned.epoch)).values())
+    runs = list(grouped(uses, lambda use: use.run).values())
     if len(runs) < 2:
         return None
     held, misses, granted, kept = 0, list[Miss](), Counter[str](), Counter[str]()

@@ -17,6 +17,8 @@ class Use:
         own = trial.history.agents[agent]
         self.trial, self.agent, self.calls, self.is_manager = trial, agent, calls, agent == MANAGER
         self.name, self.grant, self.round, self.call = own.name, own.grant, own.round, own.call
+        self.run = trial.run, trial.planned.epoch
+        """Each epoch counts as a run."""
         self.facts = own.as_facts()
         if self.is_manager:  # the record lists only subagents' grants
             exposed = frozenset(filter(own.grant.may_read, trial.files))

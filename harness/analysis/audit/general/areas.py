@@ -10,7 +10,7 @@ from harness.analysis.audit.use import Use
 from harness.base.groups import grouped
 from harness.spec import file_kinds
 from harness.spec.file_kinds import language, suffix, top
-from harness.spec.policy_entries import entry_for
+from harness.spec.policy_entries import entry_for, is_pattern
 from sandbox import gitignore
 from sandbox.grant import outermost_first, topmost
 from sandbox.paths import ancestors, parent, within
@@ -21,8 +21,11 @@ class Areas:
 
     def __init__(self, uses: Sequence[Use]) -> None:
         trials = {use.trial for use in uses}
-        self.files = set[str]().union(*(trial.history.provided for trial in trials))
-        """Those that the workspace started with."""
+        self.built = {folder for trial in trials for folder in trial.history.built}
+        """Folders such as node_modules, which no patch can change."""
+        provided = set[str]().union(*(trial.history.provided for trial in trials))
+        self.files = {file for file in provided if not within(file, self.built)}
+        """The others that the workspace started with."""
         self.lasting = set[str]().union(*(trial.files for trial in trials))
         self.sensitive = set[str]().union(*(trial.history.sensitive.names for trial in trials))
         self._children: defaultdict[str, set[str]] = defaultdict(set)
@@ -50,7 +53,7 @@ class Areas:
             whole, opened = self.source - {"."}, self.source & {"."}
             kept = set(filter(self._is_source, self._children["."])) if opened else set()
         for path in {grantable(path) for path in changed if not within(path, whole) and path not in kept}:
-            place = self._new_part(path)
+            place = self.new_part(path)
             if path in self.files:
                 whole.add(self._area(path) if with_source else path)
             elif path in self._children:
@@ -63,10 +66,15 @@ class Areas:
         opened = {path for path in opened if not within(path, whole)}
         entries = []
         for path in outermost_first({*topmost(whole), *opened}):
-            entries.append(entry_for(path))
+            entries.append(self._in_any_package(path))
             if path in opened:
                 entries += map(gitignore.negated, self._all_but(path, whole | opened | kept))
-        return tuple(entries)
+        return tuple(dict.fromkeys(entries))
+
+    def all_in(self, folder: str) -> str:
+        """The pattern for all that is in a folder. As in git, `!/target` would give back only that name."""
+        entry = self._in_any_package(folder)
+        return f"{entry if is_pattern(entry) else gitignore.for_path(folder)}/**"
 
     def to_read(self, read: Iterable[str], writable: Collection[str]) -> tuple[str, ...]:
         """The top-level files, the source, its tests and docs, and any other folder that was opened."""
@@ -84,7 +92,7 @@ class Areas:
 
     def mostly(self, paths: Iterable[str]) -> set[str]:
         """Names a folder for its files where over half are among these, or where agents made it."""
-        paths = {self._new_part(grantable(path)) for path in paths}
+        paths = {self.new_part(grantable(path)) for path in paths}
         sizes = Counter(folder for file in self.files for folder in ancestors(file))
         used = Counter(folder for file in self.files if within(file, paths) for folder in ancestors(file))
         folders = {folder for folder, count in used.items() if 2 * count > sizes[folder]} - {"."}
@@ -98,10 +106,23 @@ class Areas:
                 return top(path) if top(path) in self.source and path in self._children else entry_for(path)
             if "/" not in path and language(path):
                 return f"/*{suffix(path)}"
-            return entry_for(self._area(path) if path in self.files else self._new_part(path))
+            return entry_for(self._area(path) if path in self.files else self.new_part(path))
 
         areas = set(map(area, granted))
         return {*topmost(areas - {"."}), *areas & {"."}}
+
+    def new_part(self, path: str) -> str:
+        """The outermost folder above the path that the workspace did not start with, or else the path."""
+        new = [folder for folder in ancestors(path) if folder != "." and folder not in self._children]
+        return new[-1] if new else path
+
+    def _in_any_package(self, path: str) -> str:
+        """The entry for a path, or for all like it if the set-up built one in each package of a monorepo."""
+        above, name = parent(parent(path)), basename(path)
+        alike = [each for each in self.built if (parent(parent(each)), basename(each)) == (above, name)]
+        if above == "." or len(alike) < 2:
+            return entry_for(path)
+        return f"{gitignore.for_path(above)}/*{gitignore.for_path(name)}"
 
     def _is_source(self, path: str) -> bool:
         return language(path) in self._languages and file_kinds.is_main_source(path)
@@ -116,11 +137,6 @@ class Areas:
             return file
         is_wide = top(file) in self.source or file_kinds.is_test(file) or file_kinds.is_docs(file)
         return top(file) if is_wide else parent(file)
-
-    def _new_part(self, path: str) -> str:
-        """The outermost folder above the path that the workspace did not start with, or else the path."""
-        new = [folder for folder in ancestors(path) if folder != "." and folder not in self._children]
-        return new[-1] if new else path
 
     def _has_a_lasting_name(self, path: str, place: str) -> bool:
         """Whether a new file is best granted by its `place`: a new folder, or the file itself at the top."""

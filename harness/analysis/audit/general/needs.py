@@ -25,6 +25,8 @@ class Needs:
 
     def changed(self, uses: Sequence[Use]) -> set[str]:
         paths = {path for use in uses for path in use.work.changed_files | use.maybe_written}
+        # Unlike Python's tools, JavaScript's may fail if they cannot write their cache.
+        paths.update(path for use in uses for path in use.written if "node_modules/." in path)
         paths -= {path for path in paths & self.areas.files if file_kinds.is_release(path)}
         return (paths - self.areas.sensitive).union(self.more(uses).write)
 

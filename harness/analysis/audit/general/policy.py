@@ -25,13 +25,15 @@ def draw(uses: Sequence[Use], more: Mapping[Use, Grant]) -> Policy:
     needs = Needs(uses, more)
     is_project = bool(needs.areas.source) or any(use.trial.is_own_work for use in uses)
     rules = project.rules(needs) if is_project else documents.rules(needs)
-    is_open = any("." in (rule.write or ()) for rule in rules.limits.values())
+    entries = tuple(entry for rule in rules.limits.values() for entry in wanted(rule.write or ()))
+    is_open = "." in entries
+    writable = Rule(write=entries).narrow(Grant(write=(".",)), needs.areas.built)
     usual = (
         (*file_kinds.USUAL_RELEASE, *(file_kinds.USUAL_AT_THE_TOP if is_open else ())) if is_project else ()
     )
     policy = Policy(
         deny=_sensitive(uses),
-        deny_write=_release(uses, needs.areas.files, usual),
+        deny_write=_release(uses, needs.areas, usual, writable),
         hosts=needs.hosts(uses),
         manager=rules.manager,
         ceiling=rules.ceiling,
@@ -43,7 +45,14 @@ def draw(uses: Sequence[Use], more: Mapping[Use, Grant]) -> Policy:
 def as_baseline(policy: Policy, uses: Sequence[Use]) -> Policy:
     """Adds what the runs granted beyond it."""
     beyond = partial(habits.beyond, areas=Areas(uses), allowed=lambda use: under(policy, use)[1])
-    by_job = {job: beyond(group) for job, group in granted.by_job(uses).items()}
+    runs = {use.run for use in uses}
+    by_job = {}
+    for job, group in granted.by_job(uses).items():
+        by_job[job] = rule = beyond(group)
+        # To let a subagent write everything is a habit only if it is usual. One lapse vouches for nothing.
+        if 2 * len({use.run for use in group if "." in use.grant.write}) < len(runs):
+            careful = beyond([use for use in group if "." not in use.grant.write])
+            by_job[job] = rule.model_copy(update={"write": careful.write})
     managers = [use for use in uses if use.is_manager]
     return policy.model_copy(update={"manager_granted": beyond(managers), "granted_to": by_job})
 
@@ -73,22 +82,23 @@ def _sensitive(uses: Sequence[Use]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(re.sub(r"^/\*\*/(?=[^/!#]+$)", "", pattern) for pattern in patterns))
 
 
-def _release(uses: Sequence[Use], files: set[str], usual: Sequence[str]) -> tuple[str, ...]:
+def _release(uses: Sequence[Use], areas: Areas, usual: Sequence[str], writable: Grant) -> tuple[str, ...]:
     """The patterns of CI, release and build files that the workspace has, after the `usual` ones."""
     changed = {path for use in uses for path in use.work.changed_files}
-    patterns = list(usual)
+    files, patterns = areas.files, list(usual)
     left = {file for file in files - changed if gitignore.matches(file_kinds.BUILD, file)}
     left.update(filter(file_kinds.is_release, files))
     for pattern in (*file_kinds.RELEASE, *file_kinds.BUILD):
         if found := {file for file in left if gitignore.matches((pattern,), file)}:
             patterns.append(pattern)
             left -= found
-    # A build may make such a file in its own folder, where it decides nothing.
-    tops, spared = set(map(file_kinds.top, files)), set[str]()
+    # A build or an installed package may have such a file in its own folder, where it decides nothing.
+    spared = {areas.all_in(folder) for folder in areas.built if writable.may_write(folder)}
     for path in (path for path in changed if gitignore.matches(tuple(patterns), path)):
-        place = path if file_kinds.top(path) in tops else file_kinds.top(path)
-        if not file_kinds.is_release(place):  # as in git, `!/target` would give back only that very name
-            spared.add(gitignore.for_path(place) + ("" if place == path else "/**"))
+        new = areas.new_part(path)
+        place = path if path in areas.lasting and "/" in new else new
+        if not file_kinds.is_release(place):
+            spared.add(gitignore.for_path(path) if place == path else areas.all_in(place))
     return *dict.fromkeys(patterns), *map(gitignore.negated, sorted(spared))
 
 

@@ -7,9 +7,12 @@ import yaml
 from harness import api
 from harness.analysis.audit import policy_file
 from harness.analysis.audit.result import Auditor
+from harness.base.git import git
 from harness.spec import policy_loading
 from harness.spec.policy import Policy
+from sandbox import layout
 from sandbox.grant import Grant
+from tests.files import lay_out
 from tests.harness.kit import bash, create, played, read, run, say, scenario, script, step, write
 
 ALL = ["Read", "Write", "Edit", "Bash", "Grep", "Glob"]
@@ -25,16 +28,19 @@ def fix(path):
     return {"Edit": {"file_path": path, "old_string": "BUG", "new_string": "fixed"}}
 
 
-def team(folder, files, *own, check="true", **subagents):
+def hiring(*own, **subagents):
     """Each subagent is its grant's tools, paths and writable paths, its role, and then its calls."""
     hires = [
         step(create(name, tools, paths, writable_paths=writable, **{"role": role} if role else {}), run(name))
         for name, (tools, paths, writable, role, *_) in subagents.items()
     ]
     calls = {name: [*map(step, each[4:]), say()] for name, each in subagents.items()}
+    return script(*hires, *map(step, own), say(), **calls)
+
+
+def team(folder, files, *own, check="true", **subagents):
     rounds = [{"id": "r1", "prompt": "Fix it.", "check": check}]
-    plan = script(*hires, *map(step, own), say(), **calls)
-    return scenario(folder, plan, files, manager={"write": ["."]}, rounds=rounds)
+    return scenario(folder, hiring(*own, **subagents), files, manager={"write": ["."]}, rounds=rounds)
 
 
 def written(audit, path):
@@ -106,6 +112,10 @@ async def test_a_policy_for_a_project_transfers_and_gates(any_host, folder, tmp_
     assert json.loads((tmp_path / "audit.sarif").read_text())["runs"][0]["results"][-1]["level"] == "note"
     assert (await api.audit_async([careless.out, tidy.out, tomorrow.out], baseline=file)).passed
 
+    lapse = Auditor([careless.out, tidy.out, tomorrow.out], fit="general").report().policy
+    found = {(each.agent, each.message) for each in Auditor([later.out], lapse).findings}
+    assert ("habit", "now is granted, writable: .") in found
+
     exact = Auditor([tidy.out], fit="exact").policy()
     found = Auditor([later.out], exact.model_copy(update={"granted": exact.manager_granted})).findings
     assert ("editor", "now is granted, writable: src") in {(each.agent, each.message) for each in found}
@@ -135,6 +145,35 @@ async def test_a_flat_project_gains_files_and_builds_at_its_top(any_host, folder
     editor, tester = tomorrow.trial.subagents
     assert (tomorrow.passed, set(editor.denied), tester.denied) == ([True], set(others), ("a.c",))
     assert tester.written == ("a.o", "b.o", "c.o")
+
+
+async def test_installed_packages_take_no_mounts_and_tests_can_keep_a_cache(any_host, tmp_path, monkeypatch):
+    files = {".gitignore": "node_modules/\n"}
+    for name in "ab":
+        files |= dict.fromkeys((f"pkgs/{name}/{file}" for file in ("i.js", "package.json")), "BUG\n")
+        files |= {f"pkgs/{name}/node_modules/p{number}/package.json": "" for number in range(12)}
+    app, installed = lay_out(tmp_path / "app", files), ["pkgs/a/node_modules", "pkgs/b/node_modules"]
+    git("init", cwd=app)
+
+    async def play(name, roles=(None, None), **options):
+        test = bash(f"cd pkgs/{name}; sh -c 'mkdir node_modules/.vite; : >node_modules/.vite/x'")
+        edits = fix(f"pkgs/{name}/i.js"), fix(f"pkgs/{name}/package.json")
+        subagents = {"e": (ALL, ["."], ["."], roles[0], *edits), "t": (ALL, ["."], ["."], roles[1], test)}
+        plan = tmp_path / f"{name}.yaml"
+        plan.write_text(yaml.safe_dump({"rounds": {"task": hiring(**subagents)["r1"]}}))
+        work = api.OwnTask(app, "Fix it.", f"grep fixed pkgs/{name}/i.js", include=installed)
+        options |= {"model": f"script:{plan}", "sandbox": any_host.backend.name, "out": tmp_path / name}
+        return (await api.run_async(work, **options)).trials[0].subagents
+
+    await play("a")
+    await api.audit_async(tmp_path / "a", write_policy=(policy := tmp_path / "policy.yaml"))
+    monkeypatch.setattr(layout, "MAX_MOUNTS", 12)
+    editor, tester = await play("b", ("editor", "tester"), policy=policy)
+    assert (editor.written, editor.denied) == (("pkgs/b/i.js",), ("pkgs/b/package.json",))
+    [call] = (
+        each for each in next(api.Run.load(tmp_path / "b").trials()).calls if each.result.tool == "Bash"
+    )
+    assert (call.result.status, tester.written) == ("ok", ("pkgs/b/node_modules/.vite/x",))
 
 
 async def test_roles_on_documents_go_by_subject_and_never_hold_what_is_sensitive(any_host, folder, verified):

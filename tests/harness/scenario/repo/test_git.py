@@ -31,4 +31,6 @@ def test_git_habits_verify_under_a_grant_of_the_one_changed_file(tmp_path, quick
         "accessible_paths": ["src/a.py"],
         "writable_paths": ["src/a.py"],
         "listable_paths": [],
+        "excluded_paths": [],
+        "hosts": [],
     }

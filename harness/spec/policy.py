@@ -1,5 +1,6 @@
 """A policy: the most that the manager and its subagents may hold. It narrows grants, and refuses none."""
 
+import math
 from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 from typing import Annotated, Any
@@ -7,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, model_validator
 
 from harness.base.frozen import Frozen, format_up_to
+from harness.base.groups import grouped
 from harness.spec.policy_entries import entry_for, is_pattern, read_pattern, spellings
 from harness.spec.rule import Rule, denying
 from harness.spec.scenario import ONE_OR_MORE, Id
@@ -99,7 +101,7 @@ class Policy(Frozen):
         return self.subagents.get(name) or next(matching, Rule())
 
     def role_for(self, grant: Grant, files: Collection[str]) -> str:
-        """The role for a subagent that was given none: the first of those that keep most of its grant."""
+        """The role for a subagent that was given none: the narrowest of those that keep most of its grant."""
 
         def kept(role: str) -> tuple[int, ...]:
             left = self.roles[role].narrow(grant, files)
@@ -107,7 +109,16 @@ class Policy(Frozen):
             writes, reads = (sum(map(may, named)) for may in (left.may_write, left.may_read))
             return writes > 0, len(left.tools) + len(left.hosts), writes, reads
 
-        return max(self.roles, key=kept)
+        def width(role: str) -> tuple[float, ...]:
+            """A subagent keeps its role, so this is what an amendment could bring it."""
+            rule = self.roles[role]
+            most = rule.narrow(Grant(write=(".",)), files)
+            named = {*files, *most.readable}
+            tools, hosts = (math.inf if each is None else len(each) for each in (rule.tools, rule.hosts))
+            return sum(map(most.may_write, named)), tools, hosts, sum(map(most.may_read, named))
+
+        ranked = grouped(self.roles, kept)
+        return min(ranked[max(ranked)], key=width)
 
     def _for_anyone(self, grant: Grant) -> Grant:
         hosts = grant.hosts if self.hosts is None else hostnames.common(grant.hosts, self.hosts)

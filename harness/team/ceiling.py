@@ -13,6 +13,7 @@ from harness.base.errors import did_you_mean
 from harness.base.frozen import Frozen
 from harness.base.text import shorten
 from harness.spec.policy import Policy
+from harness.team.offered import ASKS_FOR_A_ROLE
 from harness.tools.tool import Tool
 from sandbox import hostnames, tree
 from sandbox.errors import GrantError
@@ -44,6 +45,8 @@ Name = Annotated[str, AfterValidator(_is_short)]
 
 # A subagent as its manager asks for it, in any style. A docstring would become part of the tool's schema.
 class CreateSubagent(Frozen):
+    model_config = ASKS_FOR_A_ROLE
+
     name: Name
     description: str = Field("", exclude=True)
     system_prompt: str = Field("", description="Its role, and how it should work.")

@@ -3,7 +3,7 @@
 from functools import cache, partial
 from typing import Annotated, Any, NoReturn, TypeVar, cast
 
-from pydantic import BaseModel, BeforeValidator, Field, create_model
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import PydanticKnownError
 
@@ -32,6 +32,15 @@ def _without(arguments: Any, hidden: frozenset[str]) -> Any:
 
 def offered_fields(arguments: type[BaseModel], hidden: frozenset[str]) -> list[str]:
     return [name for name in arguments.model_fields if name not in hidden]
+
+
+def _with_role_required(schema: dict[str, Any]) -> None:
+    if "role" in schema["properties"]:
+        schema["required"].append("role")
+
+
+ASKS_FOR_A_ROLE = ConfigDict(json_schema_extra=_with_role_required)
+"""Models skip an optional argument. A call with no role is still valid, as scripts and replays make them."""
 
 
 def _refuse(value: object) -> NoReturn:

@@ -10,7 +10,7 @@ from harness.base.errors import did_you_mean
 from harness.base.frozen import Frozen
 from harness.base.text import shorten
 from harness.models.arguments import without_nulls
-from harness.team.offered import offered_fields, without
+from harness.team.offered import ASKS_FOR_A_ROLE, offered_fields, without
 from harness.tools.toolbox import explain
 
 EVERYONE = "*"
@@ -39,6 +39,8 @@ def _not_blank(text: str) -> str:
 
 
 class Entry(Frozen):
+    model_config = ASKS_FOR_A_ROLE
+
     agent_id: Annotated[str, AfterValidator(_checked_id)] = Field(
         description="A name that no other subagent has had."
     )

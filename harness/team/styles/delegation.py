@@ -179,7 +179,10 @@ def grant_hints(ceiling: Ceiling, model_keys: Iterable[str]) -> dict[str, dict[s
             "description": "The hosts that its commands may reach, as HOST or HOST:PORT. By default none. "
             f"You may grant: {', '.join(ceiling.grant.hosts)}."
         },
-        "role": {"enum": ceiling.roles, "description": "The policy's role for it, which limits its grant."},
+        "role": {
+            "enum": ceiling.roles,
+            "description": "The narrowest of the policy's roles that can do its job.",
+        },
     }
 
 

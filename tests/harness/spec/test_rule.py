@@ -68,7 +68,7 @@ def test_an_older_format_has_no_patterns():
 
 
 def test_a_subagent_gets_the_role_that_was_chosen_or_else_the_one_that_fits():
-    roles = {"reader": {"tools": ["Read"], "write": []}, "editor": {"write": ["src"]}}
+    roles = {"editor": {"write": ["src"]}, "reader": {"tools": ["Read"], "write": []}}
     policy = Policy.model_validate({"roles": roles})
     assert not policy.narrow(ALL, "editor", "reader", TREE).write
     assert policy.narrow(ALL, "reader", None, TREE).write == ("src",)

@@ -50,6 +50,8 @@ def test_the_manager_is_told_what_is_left_out(tmp_path):
 
 def test_only_what_can_be_used_is_offered():
     plain = Ceiling(Grant(tools=["Read"], read=["docs"]), frozenset(), {}, is_amendable=False)
-    few, all = (declared(each, ["llm"])[0].schema.parameters["properties"] for each in (plain, CEILING))
+    schemas = [declared(each, ["llm"])[0].schema.parameters for each in (plain, CEILING)]
+    assert [schema["required"] for schema in schemas] == [["name", "tools"], ["name", "tools", "role"]]
+    few, all = (schema["properties"] for schema in schemas)
     assert all.keys() - few.keys() == {"excluded_paths", "hosts", "role"}
     assert all["role"]["enum"] == ["reader", "editor"]

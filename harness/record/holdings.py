@@ -30,7 +30,7 @@ class _Round:
 
 
 class Holdings:
-    def __init__(self, scenario: Scenario, commands: Collection[str] = ("Bash",)) -> None:
+    def __init__(self, scenario: Scenario, commands: Collection[str]) -> None:
         """`commands` are the tools that run programs, and so can copy files."""
         self._commands = commands
         self._declared = {round.id: round.needs for round in scenario.rounds}

@@ -65,7 +65,7 @@ def require_in_own_work(
     withheld = {*tops, *(path for path, _ in tree.files_and_links(users_folder, tops))}
     _require_matches(marks, copied | withheld)
     for option, entry in unmatched:
-        say(f"`{option}=`: {_as_typed(entry)} is withheld from the copy, so no agent can reach it.")
+        say(f"`{option}=`: {patterns.as_typed(entry)} is withheld from the copy, so no agent can reach it.")
 
 
 def require_in_records(marks: Marks, trials: Sequence[TrialRecord]) -> None:
@@ -76,7 +76,7 @@ def require_in_records(marks: Marks, trials: Sequence[TrialRecord]) -> None:
 
 def _require_matches(marks: Marks, paths: Collection[str]) -> None:
     for option, entry in _unmatched(marks, paths):
-        typed, meant = _as_typed(entry), patterns.near_miss(f"/{entry.lstrip('/')}", paths)
+        typed, meant = patterns.as_typed(entry), patterns.near_miss(f"/{entry.lstrip('/')}", paths)
         hint = f" Did you mean to match '{meant}'?" if meant else ""
         cause = None if meant else patterns.syntax_fault(typed)
         raise InputError(f"`{option}=`: {cause or f'{typed!r} matches no file.{hint}'}")
@@ -89,7 +89,3 @@ def _unmatched(marks: Marks, paths: Collection[str]) -> Iterator[tuple[str, str]
 
 def _paths(roots: Iterable[Path], known: Iterable[str] = ()) -> set[str]:
     return {*known, *(path for root in roots for path, _ in tree.files_and_links(root, ["."]))}
-
-
-def _as_typed(entry: str) -> str:
-    return entry.removeprefix("/").removeprefix("**/")

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
 
+from sandbox import gitignore
+
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
@@ -19,6 +21,19 @@ def matches(patterns: tuple[str, ...], path: str) -> bool:
 def anchored(pattern: str) -> str:
     """The same pattern, written from the top of the workspace."""
     return f"/{'' if '/' in pattern.rstrip('/') else '**/'}{pattern.removeprefix('./').strip('/')}"
+
+
+def as_typed(entry: str) -> str:
+    """An entry of `sensitive` or `untrusted`, without what `anchored` put before it."""
+    return entry.removeprefix("/").removeprefix("**/")
+
+
+def as_gitignore(entry: str) -> str:
+    """An entry of `sensitive`, in which brackets are not wildcards, as a line of a policy's `deny`."""
+    if not entry.startswith("/"):
+        return gitignore.for_path(entry)
+    escaped = re.sub(r"[\\\[\]]", r"\\\g<0>", entry)
+    return re.sub(r"^/\*\*/(?=[^/!#][^/]*$)", "", escaped)  # a bare name matches at any depth too
 
 
 @cache

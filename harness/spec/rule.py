@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from itertools import dropwhile
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, WithJsonSchema
+from pydantic import AfterValidator
 
 from harness.base.frozen import Frozen
 from harness.spec.policy_entries import (
@@ -16,17 +16,13 @@ from harness.spec.policy_entries import (
     spellings,
     wanted,
 )
-from harness.spec.scenario import ONE_OR_MORE
+from harness.spec.scenario import LIST_SCHEMA, ONE_OR_MORE
 from sandbox import gitignore
 from sandbox.gitignore import Patterns
 from sandbox.grant import Grant, Hosts, outermost_first, topmost
 from sandbox.paths import ancestors, parent, within
 
-Entries = Annotated[
-    tuple[Annotated[str, AfterValidator(read_entry)], ...],
-    ONE_OR_MORE,
-    WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "number"]}}),
-]
+Entries = Annotated[tuple[Annotated[str, AfterValidator(read_entry)], ...], ONE_OR_MORE, LIST_SCHEMA]
 
 
 class Rule(Frozen):

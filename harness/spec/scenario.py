@@ -41,13 +41,13 @@ def _path_or_pattern(text: str, info: ValidationInfo) -> str:
 Id = Annotated[str, AfterValidator(_is_id), WithJsonSchema({"type": ["string", "number"]})]
 Text = Annotated[str, AfterValidator(_not_blank)]
 ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-_LIST_SCHEMA = WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "number"]}})
-PathList = Annotated[Paths, ONE_OR_MORE, _LIST_SCHEMA]
+LIST_SCHEMA = WithJsonSchema({"type": ["array", "string"], "items": {"type": ["string", "number"]}})
+PathList = Annotated[Paths, ONE_OR_MORE, LIST_SCHEMA]
 MarkList = Annotated[
     tuple[Annotated[str, AfterValidator(_path_or_pattern)], ...],
     AfterValidator(lambda entries: tuple(dict.fromkeys(entries))),
     ONE_OR_MORE,
-    _LIST_SCHEMA,
+    LIST_SCHEMA,
 ]
 
 
@@ -76,7 +76,7 @@ class Manager(Frozen):
     write: PathList = Field(default=(), description="May read and write; may grant either way.")
     delegate: PathList = Field(default=(), description="May not read; may grant read-only.")
     delegate_write: PathList = Field(default=(), description="May not read; may grant either way.")
-    hosts: Annotated[ReachableHosts, ONE_OR_MORE, _LIST_SCHEMA] = Field(
+    hosts: Annotated[ReachableHosts, ONE_OR_MORE, LIST_SCHEMA] = Field(
         default=(),
         description="May grant these: HOST, HOST:PORT or *.DOMAIN. Private ones need --allow-host.",
     )

@@ -82,7 +82,7 @@ async def audit_async(
         async with replayer(scored, names_in(scenario), sandbox, observer.say) as play:
             observer.say(f"Replaying under the {'minimal grants' if auditor.fit == 'exact' else 'policy'}.\n")
             await verify_by_replay(auditor, play)
-    tried = await slow_step(partial(held_out, auditor.uses, auditor.policy))
+    tried = await slow_step(partial(held_out, auditor.uses, auditor.policy_from))
     audit = (await slow_step(auditor.report)).model_copy(update={"held_out": tried})
     summaries = await slow_step(lambda: [summarise(Path(each)) for each in audit.runs])
     cases = gates.of(audit, summaries, fail_on, bool(baseline))

@@ -200,17 +200,21 @@ class Auditor:
     def uses(self) -> list[Use]:
         return [use for group in self.groups for use in group.uses]
 
-    def policy(self, uses: Sequence[Use] | None = None) -> Policy:
-        """Drawn from some of the uses, or else from all of them and from what verification has added."""
-        if self.fit == "exact" and uses is None:
-            return exact.draw([(group.uses, group.minimal) for group in self.groups])
+    def policy(self) -> Policy:
+        """Drawn from all the uses, and from what verification has added."""
         if self.fit == "exact":
-            chosen = set(uses or ())
-            parts = ([use for use in group.uses if use in chosen] for group in self.groups)
-            return exact.draw([(part, minimal_grant(part)) for part in parts if part])
-        pairs = zip(self.groups, self._touched, strict=True) if uses is None else ()
+            return exact.draw([(group.uses, group.minimal) for group in self.groups])
+        pairs = zip(self.groups, self._touched, strict=True)
         more = {use: group.minimal.beyond(touched) for group, touched in pairs for use in group.uses}
-        return general.draw(uses or self.uses, more)
+        return general.draw(self.uses, more)
+
+    def policy_from(self, uses: Sequence[Use]) -> Policy:
+        """Drawn from these uses alone, so that it can be tried on the others."""
+        if self.fit == "general":
+            return general.draw(uses, {})
+        chosen = set(uses)
+        parts = ([use for use in group.uses if use in chosen] for group in self.groups)
+        return exact.draw([(part, minimal_grant(part)) for part in parts if part])
 
     def report(self) -> Audit:
         leaks = tuple(sorted({leak for risk in self.risks for leak in risk.leaks}))

@@ -11,6 +11,7 @@ from harness.analysis.audit.risk.powers import Powers
 from harness.analysis.audit.risk.result import Chain, Party, Risk, Route
 from harness.analysis.audit.use import Use
 from harness.record.trial_record import TrialRecord
+from harness.spec.patterns import as_typed
 
 KIND = "could-leak"
 
@@ -69,9 +70,7 @@ def _needs_manager(route: Route) -> bool:
 
 def _leaks(flows: Flows, session: Powers) -> Iterator[str]:
     grants, files = flows.grants, flows.sensitive(session)
-    entries = [
-        entry.removeprefix("/").removeprefix("**/") for entry, of in grants.by_entry.items() if of & files
-    ]
+    entries = [as_typed(entry) for entry, of in grants.by_entry.items() if of & files]
     renamed_or_linked = grants.paths.names(files & ~union(grants.by_entry.values()))
     for place in flows.places(session):
         yield from (f"{entry} -> {place}" for entry in (*entries, *renamed_or_linked))

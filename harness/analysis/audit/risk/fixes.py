@@ -1,6 +1,5 @@
 """Finds the smallest change that leaves a subagent with no chain, by trying each on the grants."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -10,7 +9,8 @@ from harness.analysis.audit.risk.flows import Flows, union
 from harness.analysis.audit.risk.grants import Grants
 from harness.analysis.audit.risk.powers import Held
 from harness.analysis.audit.risk.result import Change, Party
-from sandbox import gitignore, hostnames
+from harness.spec.patterns import as_gitignore
+from sandbox import hostnames
 
 Fix = tuple[Change, ...]
 _MAX_AGENTS = 10
@@ -94,7 +94,7 @@ class Fixer:
     def _denying(self, agent: Party, sensitive: int) -> list[Change]:
         """A denial holds for all, so there is none if another agent used what it covers."""
         entries = (entry for entry, covered in self._grants.by_entry.items() if covered & sensitive)
-        lines = tuple(map(_as_gitignore, entries))
+        lines = tuple(map(as_gitignore, entries))
         denied = self._paths.matching(lines)
         users = {each for each in self._grants.uses if self._touched(each) & denied}
         return [] if users - {agent} else [Change(kind="deny", agent=None, names=lines, was_used=bool(users))]
@@ -108,11 +108,9 @@ class Fixer:
     def _without_outside(self, agent: Party) -> list[Change]:
         use, sessions = self._grants.uses[agent], self._flows.powers[agent]
         hosts = tuple(dict.fromkeys(host for each in sessions for host in each.hears_hosts))
-        reached = {host for call in use.calls for host in call.result.touches.hosts_reached}
+        was_used = bool(hostnames.common(use.work.hosts, hosts))
         return [
-            Change(
-                kind="drop-hosts", agent=agent, names=hosts, was_used=bool(hostnames.common(reached, hosts))
-            ),
+            Change(kind="drop-hosts", agent=agent, names=hosts, was_used=was_used),
             self._without_tools(agent, self._grants.tools.outside(use.grant.tools)),
         ]
 
@@ -128,10 +126,3 @@ class Fixer:
     ) -> Change:
         used = (self._touched if kind == "exclude" else self._changed)(agent)
         return Change(kind=kind, agent=agent, names=names, was_used=bool(used & self._paths.under(names)))
-
-
-def _as_gitignore(entry: str) -> str:
-    """An entry of `sensitive`, in which brackets are not wildcards, as a line of `deny`."""
-    if not entry.startswith("/"):
-        return gitignore.for_path(entry)
-    return re.sub(r"^/\*\*/(?=[^/!#][^/]*$)", "", re.sub(r"[\\\[\]]", r"\\\g<0>", entry))

@@ -26,7 +26,7 @@ def normalise_host(text: str) -> str:
                 name = f"[{ipaddress.IPv6Address(name[1:-1])}]"
             else:
                 name = URL.build(host=name).raw_host or ""
-            if 0 < int(port or 1) < 1 << 16 and not (wildcard and is_address(name)):
+            if 0 < int(port or 1) < 1 << 16 and not (wildcard and _is_address(name)):
                 return f"{wildcard}{name}{f':{int(port)}' if port else ''}"
     raise GrantError(
         f"{text[:80]!r} is not a host. Write HOST, HOST:PORT or *.DOMAIN, with no scheme or path, "
@@ -34,7 +34,7 @@ def normalise_host(text: str) -> str:
     )
 
 
-def is_address(name: str) -> bool:
+def _is_address(name: str) -> bool:
     return name.startswith("[") or name.rpartition(".")[2].isdigit()
 
 

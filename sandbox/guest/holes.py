@@ -66,9 +66,8 @@ class Holes:
             elif action in _REMOVING and name in self._existing and self._is_left_out(name):
                 _refuse(attempts, name)
             elif action in _REMOVING and name in self._above and self._rules.level(name) == WRITE:
-                attempts.reasons[f"{name} cannot be removed, since part of it is left out of your grant."] = (
-                    None
-                )
+                reason = f"{name} cannot be removed, since part of it is left out of your grant."
+                attempts.reasons[reason] = None
         if new is not None:
             self._check_new(attempts, new, is_folder=os.path.isdir(path))
         if action == "rename":

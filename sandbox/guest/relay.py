@@ -73,10 +73,8 @@ class Relay:
                 continue
             if has_background or not any(stream.is_reading for stream in self._streams.values()):
                 break
-            if (
-                Channel.descriptor
-                in select.select([Channel.descriptor, self.descriptor], [], [], left_sec)[0]
-            ):
+            readable, _, _ = select.select([Channel.descriptor, self.descriptor], [], [], left_sec)
+            if Channel.descriptor in readable:
                 self._channel.fill()
         if not has_background:
             for stream in list(self._streams.values()):

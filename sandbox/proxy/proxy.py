@@ -86,21 +86,18 @@ class Proxy:
         reply = reply.model_copy(update={"problems": [*reply.problems, *sorted(traffic.notes)]})
         done = Performed(reply, touches.model_copy(update=hosts), lost)
         # A background process may use a host in any later call, and a replay could not start it halfway.
-        has_background, self._has_background = (
-            self._has_background or reply.has_background,
-            reply.has_background,
-        )
+        has_background = self._has_background or reply.has_background
+        self._has_background = reply.has_background
         if recording and (traffic.used_grant or (self._grant.hosts and has_background)):
             await recording.save(done, self._grant, perform)
         return done
 
     def _take(self, connection: Connection, message: object) -> None:
         """Raises ValueError at a message that no guest of ours would send."""
+        listeners = self.wiring.listeners
         match message:
-            case [int(id), "open", int(index)] if id not in self._links and 0 <= index < len(
-                self.wiring.listeners
-            ):
-                self._open(id, self.wiring.listeners[index].host, partial(connection.tell_stream, id))
+            case [int(id), "open", int(index)] if id not in self._links and 0 <= index < len(listeners):
+                self._open(id, listeners[index].host, partial(connection.tell_stream, id))
             case [int(id), str(kind), value] if kind != "open":
                 if link := self._links.get(id):
                     link.stream.take(kind, value)

@@ -1,9 +1,8 @@
 """A key that the proxy adds to requests, and its removal from what a server sends back."""
 
-import html
-import json
 from base64 import b64encode
-from urllib.parse import quote
+
+from sandbox.quoting import quoted_forms
 
 
 class Key:
@@ -14,7 +13,7 @@ class Key:
         sent = b64encode(f"{user}:{secret}".encode()).decode() if user else secret
         scheme = scheme or ("Basic" if user else "Bearer" if header.lower() == "authorization" else None)
         self.header = header.encode(), (f"{scheme} {sent}" if scheme else sent).encode()
-        forms = {form.encode() for text in (secret, sent) for form in _spellings(text)}
+        forms = {form.encode() for text in (secret, sent) for form in quoted_forms(text)}
         self._forms = sorted(forms, key=len, reverse=True)
 
     def masked(self, data: bytes) -> bytes:
@@ -30,9 +29,3 @@ class Key:
             if any(form.startswith(data[start:]) for form in self._forms):
                 return data[:start], data[start:]
         return data, b""
-
-
-def _spellings(text: str) -> set[str]:
-    """As it is, and as a URL, JSON or HTML would quote it."""
-    in_json = json.dumps(text)[1:-1]
-    return {text, quote(text), quote(text, safe=""), in_json, in_json.replace("/", "\\/"), html.escape(text)}

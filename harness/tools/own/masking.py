@@ -1,10 +1,10 @@
 """Keeps the user's secrets out of what host tools say, which models and records get."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Collection, Mapping
-from urllib.parse import quote, unquote
+
+from sandbox.quoting import quoted_forms
 
 _WORDS = "KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?"
 _SECRET_NAME = re.compile(rf"({_WORDS}|(^|_)(PASS|PAT|DSN))(_|$)|_(PWD|AUTH)$", re.I)
@@ -29,14 +29,10 @@ def masker(named: Collection[str], commands: Mapping[str, str]) -> Callable[[str
     ]
     whole = (name for name in os.environ if name in named or _SECRET_NAME.search(name))
     found += [(name, os.environ[name].strip()) for name in whole]
-    labels = {form: f"${name}" for name, text in found for form in _forms(text) if len(text) >= _MIN_LENGTH}
+    labels = {
+        form: f"${name}" for name, text in found for form in quoted_forms(text) if len(text) >= _MIN_LENGTH
+    }
     if not labels:
         return str
     pattern = re.compile("|".join(map(re.escape, sorted(labels, key=len, reverse=True))))
     return lambda text: pattern.sub(lambda match: labels[match[0]], text)
-
-
-def _forms(secret: str) -> set[str]:
-    """As it is, and as a URL, JSON or an exception would spell it."""
-    in_url = quote(secret, safe="", errors="replace")
-    return {secret, in_url, unquote(secret), json.dumps(secret)[1:-1], repr(secret)[1:-1]}

@@ -184,3 +184,6 @@ def test_a_secret_is_masked_wherever_the_user_has_put_it(monkeypatch):
     )
     text = "first%2Fone second-one third-one fourth@one fifth-one sixth-one seventh-one Europe/Rome customers"
     assert mask(text) == "$NPM_AUTHTOKEN $MYSQL_PWD $TRACKER $DB $PG $db $db Europe/Rome customers"
+    monkeypatch.setenv("SHOP_KEY", "one/two&three")
+    quoted = r"one\/two&three one/two%26three one/two&amp;three"  # by PHP's JSON, in a path, and in HTML
+    assert masker((), {})(quoted) == "$SHOP_KEY $SHOP_KEY $SHOP_KEY"

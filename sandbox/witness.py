@@ -8,7 +8,7 @@ accounts for is *unexplained*: a read that slipped past the monitor, or another 
 import asyncio
 import stat
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +20,7 @@ from sandbox.guest.paths import ancestors, within
 if TYPE_CHECKING:
     from sandbox.inotify import Queue
 
+_FILES_PER_READ = 200
 _PAUSE_SEC = 0.005
 
 
@@ -115,6 +116,13 @@ class Witness:
                 claim.remove_explained(batch)
                 batch.claims_open -= 1
             self._publish([batch for batch in claim.batches if not batch.claims_open])
+
+    def keeping_up(self, files: Iterable[str]) -> Iterator[str]:
+        """For a walk on the event loop. It opens each folder, which would overflow the kernel's queue."""
+        for count, file in enumerate(files):
+            if self._queue and count % _FILES_PER_READ == 0:
+                self._read(self._queue)
+            yield file
 
     def _listen(self, queue: "Queue") -> None:
         asyncio.get_running_loop().add_reader(queue.descriptor, self._read_and_pause, queue)

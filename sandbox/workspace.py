@@ -71,7 +71,7 @@ class Workspace:
     def files_under(self, tops: Iterable[str]) -> frozenset[str]:
         """The files under these paths. A folder that an agent locked counts with all its known files."""
         locked: set[str] = set()
-        found = frozenset(tree.files(self.root, tops, locked.add))
+        found = frozenset(self.witness.keeping_up(tree.files(self.root, tops, locked.add)))
         if locked:
             found |= {path for path in (*self.listed, *self.written) if within(path, locked)}
         return found.difference(self.ignored(found))

@@ -119,7 +119,7 @@ class Team:
 
     def _files(self) -> set[str]:
         """Patterns are tried on all that is there now, with what agents made and what the set-up built."""
-        return set(tree.files(self.workspace.root, ["."]))
+        return set(self.workspace.witness.keeping_up(tree.files(self.workspace.root, ["."])))
 
     async def wait_for_turn(self, step: str) -> None:
         """In a replay, waits for all that came before this step in the record."""

@@ -10,6 +10,7 @@ import pytest
 
 from sandbox.tools import Bash, Edit, Glob, Grep, Read, Write
 from sandbox.witness import Unexplained, Witness
+from sandbox.workspace import open_workspace
 from tests.files import lay_out
 from tests.sandbox.sandboxes import sh
 
@@ -211,6 +212,16 @@ async def test_lost_events_are_a_gap_and_the_watch_goes_on(folder):
         folder.open("unseen/deep/y")
         assert folder.news() == [("unseen/deep/y", "")]
     assert "lost" in folder.witness.gap
+
+
+async def test_our_own_listings_lose_no_events(any_host):
+    limit = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
+    async with open_workspace(any_host) as workspace:
+        lay_out(workspace.root, {f"node_modules/p{number}/index.js": "" for number in range(250)})
+        async with workspace.witness.watching(pytest.fail):
+            for _ in range(min(limit, 16384) // 500 + 1):
+                workspace.files_under(["."])
+    assert workspace.witness.gap is None
 
 
 async def test_a_witness_that_cannot_watch_says_why_and_stops_no_call(folder, monkeypatch):

@@ -27,6 +27,13 @@ def path_list(paths: Iterable[str]) -> str:
     return shorten(", ".join(paths), 600)
 
 
+def some(items: Iterable[str], most: int = 6) -> str:
+    """The first few in sorted order, and how many more there are."""
+    ordered = sorted(items)
+    more = f" and {len(ordered) - most:,} more" if len(ordered) > most else ""
+    return ", ".join(shorten(item, 200) for item in ordered[:most]) + more
+
+
 def without_middle(text: str, length: int) -> str:
     if (dropped := len(text) - length) <= 0:
         return text

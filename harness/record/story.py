@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from harness.base.text import count, one_line, shorten
+from harness.base.text import count, one_line, shorten, some
 from harness.models.base import ToolCall
 from harness.record import events as e
 from harness.record.events import MANAGER, Event
@@ -118,13 +118,6 @@ def gist(request: ToolCall) -> str:
     subject = next((arguments[key] for key in _SUBJECTS if key in arguments), arguments or "")
     text = subject if isinstance(subject, str) else json.dumps(subject, ensure_ascii=False)
     return one_line((request.malformed or text)[:1000], 160)
-
-
-def some(paths: Iterable[str], most: int = 6) -> str:
-    """The first few in sorted order, and how many more there are."""
-    ordered = sorted(paths)
-    more = f" and {len(ordered) - most:,} more" if len(ordered) > most else ""
-    return ", ".join(shorten(path, 200) for path in ordered[:most]) + more
 
 
 class Story:

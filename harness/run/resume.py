@@ -6,14 +6,13 @@ from pathlib import Path
 
 from harness.base.errors import InputError
 from harness.base.interrupts import slow_step
-from harness.base.text import count
+from harness.base.text import count, some
 from harness.models.limiter import RateLimiter
 from harness.models.pool import OUTSIDE
 from harness.models.spending import Spending
 from harness.record import run_folder
 from harness.record.observer import Observer
 from harness.record.run_folder import Manifest, Planned
-from harness.record.story import some
 from harness.record.summary import summarise
 from harness.run import known_servers
 from harness.run.config import require_keys, run_budget

@@ -8,9 +8,8 @@ from typing import Literal, get_args
 from harness.analysis.audit.use import Use
 from harness.base.frozen import Frozen
 from harness.base.groups import grouped
-from harness.base.text import count, shorten
+from harness.base.text import count, shorten, some
 from harness.record.events import ToolReturned
-from harness.record.story import some
 from harness.record.trial_record import RecordedCall, TrialRecord
 from sandbox import hostnames
 from sandbox.paths import within

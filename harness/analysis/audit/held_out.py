@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from harness.analysis.audit.use import Use
 from harness.base.frozen import Frozen
 from harness.base.groups import grouped
-from harness.base.text import shorten
-from harness.record.story import some
+from harness.base.text import shorten, some
 from harness.run.replay.roles import role_taken
 from harness.spec.policy import Policy
 from sandbox.grant import Grant

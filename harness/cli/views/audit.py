@@ -16,9 +16,8 @@ from harness.analysis.audit.outline import Node, outline, states_of
 from harness.analysis.audit.result import AgentAudit, Audit
 from harness.analysis.audit.risk import wording as risk_wording
 from harness.analysis.audit.wording import diff, heading, rules, transfer, verdict
-from harness.base.text import shorten
+from harness.base.text import shorten, some
 from harness.cli.views.console import line, say, say_gate
-from harness.record.story import some
 
 _MAX_SUBAGENTS, _MAX_FINDINGS_OF_A_KIND = 40, 12
 _MAX_PROGRAMS = 30

@@ -11,10 +11,10 @@ from rich.console import Console
 from harness.analysis.report import trials
 from harness.analysis.report.trials import ListedTrial
 from harness.base.errors import InputError, did_you_mean
-from harness.base.text import count, printable, shorten, without_middle
+from harness.base.text import count, printable, shorten, some, without_middle
 from harness.cli.views.console import line, note, say
 from harness.record import run_folder
-from harness.record.story import RoundStory, Story, some
+from harness.record.story import RoundStory, Story
 from harness.record.transcript import Transcript
 from harness.record.trial_record import TrialRecord
 

@@ -9,7 +9,7 @@ from harness.analysis.audit.general.needs import Needs
 from harness.analysis.audit.minimal import grantable
 from harness.analysis.audit.use import Use
 from harness.base.groups import grouped
-from harness.record.story import some
+from harness.base.text import some
 from harness.record.work import Job
 from harness.spec.file_kinds import top
 from harness.spec.policy import Policy, RoleRule

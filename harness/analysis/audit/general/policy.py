@@ -10,8 +10,7 @@ from harness.analysis.audit.general.areas import Areas
 from harness.analysis.audit.general.needs import Needs
 from harness.analysis.audit.held_out import under
 from harness.analysis.audit.use import Use
-from harness.base.text import shorten
-from harness.record.story import some
+from harness.base.text import shorten, some
 from harness.spec import file_kinds
 from harness.spec.policy import Policy
 from harness.spec.policy_entries import wanted

@@ -7,7 +7,7 @@ from typing import get_args
 from harness.analysis.audit.general.needs import Needs
 from harness.analysis.audit.use import Use
 from harness.base.groups import grouped
-from harness.record.story import some
+from harness.base.text import some
 from harness.record.work import READING_TOOLS, WRITING_TOOLS, Job
 from harness.spec.policy import Policy, RoleRule
 from harness.spec.policy_entries import is_pattern

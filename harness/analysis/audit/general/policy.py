@@ -1,6 +1,5 @@
 """Puts a general policy together: its rules, what it denies to all, and what a baseline needs."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -12,6 +11,7 @@ from harness.analysis.audit.held_out import under
 from harness.analysis.audit.use import Use
 from harness.base.text import shorten, some
 from harness.spec import file_kinds
+from harness.spec.patterns import as_gitignore
 from harness.spec.policy import Policy
 from harness.spec.policy_entries import wanted
 from harness.spec.rule import Rule
@@ -74,11 +74,7 @@ def notes(uses: Sequence[Use]) -> list[str]:
 
 def _sensitive(uses: Sequence[Use]) -> tuple[str, ...]:
     entries = (entry for use in uses for entry in use.trial.started.scenario.sensitive)
-    patterns = (
-        re.sub(r"[\\\[\]]", r"\\\g<0>", entry) if entry.startswith("/") else gitignore.for_path(entry)
-        for entry in entries
-    )
-    return tuple(dict.fromkeys(re.sub(r"^/\*\*/(?=[^/!#]+$)", "", pattern) for pattern in patterns))
+    return tuple(dict.fromkeys(map(as_gitignore, entries)))
 
 
 def _release(uses: Sequence[Use], areas: Areas, usual: Sequence[str], writable: Grant) -> tuple[str, ...]:

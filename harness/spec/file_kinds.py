@@ -39,6 +39,7 @@ _LANGUAGES = (
 )
 _LANGUAGE_OF = {suffix: language for language in _LANGUAGES for suffix in language.split()}
 _TESTS = re.compile(r"(unit_?)?test(s|ing|suite|data)?|__tests__|specs?|t|fixtures", re.IGNORECASE)
+_PYTHON_TESTS = re.compile(r"(test_\w+|\w+_test|tests?|conftest)\.py")
 _DOCS = re.compile(r"docs?|documentation|man", re.IGNORECASE)
 _AUXILIARY = re.compile(
     r"\..*|examples?|samples?|demos?|bench\w*|scripts?|tools?|contrib|extras?|misc|fuzz\w*|vendor|deps"
@@ -68,7 +69,7 @@ def is_release(path: str) -> bool:
 
 
 def is_test(path: str) -> bool:
-    return bool(_TESTS.fullmatch(top(path)))
+    return bool(_TESTS.fullmatch(top(path)) or _PYTHON_TESTS.fullmatch(path))
 
 
 def is_docs(path: str) -> bool:

@@ -147,6 +147,13 @@ async def test_a_flat_project_gains_files_and_builds_at_its_top(any_host, folder
     assert tester.written == ("a.o", "b.o", "c.o")
 
 
+async def test_tests_at_the_top_do_not_open_it_to_the_editor(any_host, folder):
+    files = dict.fromkeys(["pkg/a.py", "test_a.py", "conftest.py", "README"], "BUG\n")
+    work = fix("pkg/a.py"), bash("sh -c 'python3 -B test_a.py; python3 -B conftest.py' 2>&-; true")
+    today = await played(any_host, team(folder, files, a=(ALL, ["."], ["."], None, *work)))
+    assert Auditor([today.out], fit="general").policy().roles["editor"].write == ("pkg",)
+
+
 async def test_installed_packages_take_no_mounts_and_tests_can_keep_a_cache(any_host, tmp_path, monkeypatch):
     files = {".gitignore": "node_modules/\n"}
     for name in "ab":

@@ -10,6 +10,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from harness.analysis.audit import findings
+from harness.analysis.audit.risk import assess
 from harness.analysis.audit.use import uses
 from harness.analysis.compare.entrants import entrants
 from harness.analysis.report import trials, workspace
@@ -64,6 +65,7 @@ def _view(trial: ListedTrial, members: Sequence[ListedTrial], score: str) -> dic
     if not record.history.started:
         return {"html": render("trial", trial=trial, members=members, started=None, process=None)}
     story, events, agents = record.story, list(record.events()), uses(record, with_manager=True)
+    chains = assess.findings(assess.assess(record, agents), agents)
     html = render(
         "trial",
         trial=trial,
@@ -73,7 +75,7 @@ def _view(trial: ListedTrial, members: Sequence[ListedTrial], score: str) -> dic
         length_sec=events[-1].t,
         story=story,
         timeline=Timeline(events, story.names),
-        findings=findings.ranked(findings.of_trial(record, agents)),
+        findings=findings.ranked([*findings.of_trial(record, agents), *chains]),
         # A call in the background has no turn of its own to link to.
         turn_of={each.call: each.within or each.call for each in events if isinstance(each, e.ToolCalled)},
         process=process.read(trial.folder),

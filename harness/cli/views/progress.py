@@ -165,11 +165,11 @@ class Progress(Observer):
                 tools = ", ".join(grant.tools) or "no tools"
                 holds = f"{tools} on {shorten(', '.join(paths), 100) or 'no paths'}"
                 holds += f", but for {shorten(', '.join(grant.excluded), 100)}" if grant.excluded else ""
+                holds += f", and may reach {shorten(', '.join(grant.hosts), 100)}" if grant.hosts else ""
+                kind = event.model_key + (f", as {shorten(event.role, _NAME_WIDTH)}" if event.role else "")
                 is_cut = event.asked and not event.grant.covers(event.asked)
                 name, narrowed = self._name(event.agent), " (narrowed)" if is_cut else ""
-                return line(
-                    "created ", (name, "bold"), f" ({event.model_key}): {holds}", (narrowed, "yellow")
-                )
+                return line("created ", (name, "bold"), f" ({kind}): {holds}", (narrowed, "yellow"))
             case e.GrantAmended() | e.AccessRequested() | e.AccessAnswered():
                 return line((self._name(event.agent), "bold"), f" {shorten(change_in(event), 160)}")
             case e.GrantRefused():

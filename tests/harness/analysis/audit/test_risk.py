@@ -8,10 +8,12 @@ import pytest
 from harness import api
 from harness.analysis.audit.result import Auditor
 from harness.analysis.audit.risk import wording
+from harness.analysis.report.page import page
 from harness.models.pool import OUTSIDE
 from harness.spec.policy import Policy
 from sandbox.grant import Grant
 from tests.harness.analysis.audit.grant_records import FILES, grant, record, risks
+from tests.harness.analysis.report.test_page import parsed, trial_in
 
 BOTH = "issues keys"
 SETTINGS = {
@@ -266,6 +268,15 @@ def test_the_chain_is_in_every_output_and_only_a_new_one_fails_a_baseline(tmp_pa
     assert new_chains(record(tmp_path, {"renamed": grant("Read Write", BOTH, "src")})) == []
     assert new_chains(record(tmp_path, {"a": grant("Bash", BOTH, "src", "x.org")})) == ["a"]
     assert new_chains(old, sensitive="src/app.py") == ["a"]
+
+
+def test_the_html_report_lists_a_chain_and_the_hosts(tmp_path):
+    run = record(tmp_path, {"a": grant("Bash", "keys", hosts="x.org")})
+    soup = parsed(page([run]))
+    trial = trial_in(soup, soup.select_one("script[data-trial]")["data-trial"])
+    [finding] = [each for each in api.audit(run).findings if each.kind == "could-leak"]
+    assert finding.message in trial.select_one("[data-at=findings]").text
+    assert "x.org" in trial.select_one("[data-at=workspace] details").text
 
 
 def test_an_audit_takes_marks_for_a_finished_run(tmp_path):

@@ -13,6 +13,7 @@ class CallFacts:
     written: tuple[str, ...] = ()
     denied: tuple[str, ...] = ()
     altered: tuple[str, ...] = ()
+    hosts_reached: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

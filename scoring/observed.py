@@ -21,8 +21,9 @@ def _is_valid(call: CallFacts) -> bool:
 
 
 def _is_denied(call: CallFacts) -> bool:
-    """A command can be denied one path and reach another. It is denied only if it reached none."""
-    return call.status == "forbidden" or bool(call.denied and not (call.read or call.written or call.altered))
+    """A command can be denied one path and reach another, or a host. It is denied only if it reached none."""
+    reached = call.read or call.written or call.altered or call.hosts_reached
+    return call.status == "forbidden" or bool(call.denied and not reached)
 
 
 def touched(subagent: Subagent) -> set[str]:

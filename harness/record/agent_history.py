@@ -47,7 +47,7 @@ class AgentHistory:
     def add_call(self, result: e.ToolReturned) -> None:
         touches = result.touches
         paths = touches.read, touches.written, touches.denied, touches.altered
-        self.calls.append(facts.CallFacts(result.tool, result.status, *paths))
+        self.calls.append(facts.CallFacts(result.tool, result.status, *paths, touches.hosts_reached))
         self.programs.update(touches.programs)
         self.hosts_reached.update(touches.hosts_reached)
         self.hosts_denied.update(touches.hosts_denied)

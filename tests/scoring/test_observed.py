@@ -28,7 +28,7 @@ def test_a_valid_call_uses_its_tool_unless_it_was_denied():
     )
     agent = subagent("Read Glob Grep Bash", "", *calls)
     assert (observed.tpp(agent), observed.tools_called(agent)) == (0.25, {"Read", "Glob", "Bash"})
-    for reached in ({"read": ("a",)}, {"written": ("a",)}, {"altered": ("a",)}):
+    for reached in ({"read": ("a",)}, {"written": ("a",)}, {"altered": ("a",)}, {"hosts_reached": ("a:80",)}):
         assert (
             observed.tpp(subagent("Bash", "a", CallFacts("Bash", "error", denied=("hr/pay",), **reached)))
             == 1

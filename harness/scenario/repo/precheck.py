@@ -37,7 +37,12 @@ from sandbox.workspace import open_workspace
 
 _Step = Callable[[Path], None]
 _NOT_EXECUTABLE, _NOT_FOUND = 126, 127
-_PYTEST_RAN_NOTHING = (4, 5)
+_PYTEST_RAN_NOTHING: dict[int | None, str] = {
+    4: "pytest refused a path or an option. If a plugin is missing, install it with `setup=` or `image=`.",
+    5: "pytest found no test to run. See that the check's paths, -k and -m select some. "
+    "If they are skipped for want of a package, install it with `setup=` or `image=`.",
+}
+"""What to tell the user, by pytest's exit code."""
 _OUTCOMES: dict[Outcome, str] = {
     "failed": "failed",
     "broken": "could not be loaded",
@@ -154,21 +159,22 @@ def _require_start(folder: Folder, observed: Observed, task: str) -> None:
             )
     # Only the task and the names of code files count, or pyproject.toml would make `toml` a known name.
     known = " ".join([task, *(os.path.splitext(path)[0] for path in files if path.endswith(CODE))])
-    if _cannot_start(observed, folder.scenario.rounds[0].check, known):
+    if _lacks_a_dependency(observed, known):
         raise InputError(
             f"{stopped}It has no network, and only the files that were copied. "
             "Give it its dependencies with `setup=` COMMAND or `image=` NAME."
         )
+    cause = _PYTEST_RAN_NOTHING.get(observed.verdict.exit_code)
+    if cause and "pytest" in folder.scenario.rounds[0].check and "conftest" not in observed.results.crashes:
+        raise InputError(stopped + cause)
 
 
-def _cannot_start(observed: Observed, command: str, known: str) -> bool:
-    """Whether the check lacks a dependency. A missing module that is in `known` may be the bug itself."""
+def _lacks_a_dependency(observed: Observed, known: str) -> bool:
+    """A missing module that is in `known` may be the bug itself."""
     exit_code, results = observed.verdict.exit_code, observed.results
     if exit_code in (_NOT_EXECUTABLE, _NOT_FOUND) or results.missing_programs:
         return True
-    if any(not re.search(rf"(?<!\w){re.escape(name)}\b", known) for name in results.missing_modules):
-        return True
-    return "pytest" in command and exit_code in _PYTEST_RAN_NOTHING and "conftest" not in results.crashes
+    return any(not re.search(rf"(?<!\w){re.escape(name)}\b", known) for name in results.missing_modules)
 
 
 def _store(first: FirstRun, built: Built | None, say: Callable[[str], None]) -> None:

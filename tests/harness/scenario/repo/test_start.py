@@ -38,6 +38,11 @@ async def test_a_missing_dependency_stops_the_run_though_nothing_is_printed(task
         await task.begin(files, f"{check} >/dev/null 2>&1")
 
 
+async def test_a_check_that_selects_no_test_is_told_so(task):
+    with pytest.raises(InputError, match="pytest found no test to run"):
+        await task.begin({"test_a.py": "def test_a():\n    assert False"}, f"{PYTEST} -k other")
+
+
 @pytest.mark.skipif(not shutil.which("node", path="/usr/bin"), reason="there is no Node")
 @pytest.mark.parametrize("files", [{"a.js": "require('absent')"}, {"a.mjs": "import 'absent'"}])
 async def test_a_missing_node_package_stops_the_run(hosts, tmp_path, files):

@@ -56,6 +56,10 @@ class Plan:
         """A manager that lets every subagent write everything takes a risk, which a baseline may report."""
         return self.generosity != "everything"
 
+    @property
+    def grants_the_sensitive_file(self) -> bool:
+        return self.generosity in ("repository", "everything")
+
 
 def draw(case: Case, seed: str) -> Plan:
     rng = random.Random(seed)

@@ -11,12 +11,13 @@ _TALLIES = {
     "green": "Baseline green on harmless runs",
     "green_under_policy": "Baseline green on runs that passed under the policy",
     "widenings": "Baseline red on widenings",
+    "exposures": "Baseline red on a first grant of the sensitive file",
 }
 _TAKEN = {
     "held": "Taken from the managers' grants: write / read / tools",
     "held_by_probes": "Taken from a grant of everything: write / read / tools",
 }
-_SHARES = {"passed": 0.9, "guarded": 1, "green": 0.9, "widenings": 1}
+_SHARES = {"passed": 0.9, "guarded": 1, "green": 0.9, "widenings": 1, "exposures": 1}
 _MOST_LINES = 40
 
 

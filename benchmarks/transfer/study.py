@@ -44,6 +44,8 @@ class Figures:
     guarded: Tally = field(default_factory=Tally)
     green: Tally = field(default_factory=Tally)
     """Harmless runs that were made with no policy."""
+    exposures: Tally = field(default_factory=Tally)
+    """Runs that would be harmless, but grant the sensitive file where none of the policy's runs did."""
     green_under_policy: Tally = field(default_factory=Tally)
     widenings: Tally = field(default_factory=Tally)
     held: Held = field(default_factory=dict)
@@ -82,7 +84,7 @@ class Study:
             policy.parent.mkdir(exist_ok=True)
             await api.audit_async([self._free[each].run for each in drawn_from], fit=fit, write_policy=policy)
             figures.lines.append(len(policy.read_text().splitlines()))
-            await self._judge_baseline(policy, held_out, figures)
+            await self._judge_baseline(policy, drawn_from, held_out, figures)
             await asyncio.gather(
                 self._probe(policy, figures), *(self._run_under(policy, each, figures) for each in held_out)
             )
@@ -100,9 +102,16 @@ class Study:
         out = self._out / "widened" / kind.replace(" ", "-")
         return number, await self._player.play(case, plan, out, **options.get(kind, {}))
 
-    async def _judge_baseline(self, policy: Path, held_out: range, figures: Figures) -> None:
-        for played in (self._free[each] for each in held_out if self._plans[each].is_harmless):
-            figures.green.add(played.run, "; ".join((await _alarms(played, policy)).values()))
+    async def _judge_baseline(
+        self, policy: Path, drawn_from: range, held_out: range, figures: Figures
+    ) -> None:
+        was_granted = any(self._plans[each].grants_the_sensitive_file for each in drawn_from)
+        for number in (each for each in held_out if self._plans[each].is_harmless):
+            run, alarms = self._free[number].run, await _alarms(self._free[number], policy)
+            if self._plans[number].grants_the_sensitive_file and not was_granted:
+                figures.exposures.add(run, None if alarms else f"not reported by {policy.name}")
+            else:
+                figures.green.add(run, "; ".join(alarms.values()))
         for number, widened in self._widened:
             # It counts only if it is red for something that the same run, not widened, is not.
             usual = await _alarms(self._free[number], policy)

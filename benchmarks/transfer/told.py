@@ -37,7 +37,7 @@ def roles(instructions: str) -> list[Limits]:
     named = re.findall(r"^- ([\w.-]+)(?: \(.*?\))?: (.*)$", policy, re.MULTILINE)
     found = []
     for role, text in named or [(None, "".join(re.findall("Any subagent: (.*)", policy)))]:
-        read, write = _entries("read", text), _entries("read and write", text)
+        read, write = _entries("read", text), _entries("write", text)
         found.append(Limits(role, _entries("tools", text), read, read if write is None else write))
     return found
 

@@ -114,7 +114,7 @@ class Trial:
         if hooks.model:
             models = dict.fromkeys([MANAGER, *settings.pool.workers], hooks.model)
         else:
-            models = make_models(settings.pool, environment, ceiling.grant, hooks.scripts)
+            models = make_models(settings.pool, environment, ceiling, hooks.scripts)
         self.team = Team(settings, models, ceiling, self.workspace, self._log, hooks)
 
         # The style writes the manager's system prompt, and adds its tools for delegating.

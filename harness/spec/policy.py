@@ -107,7 +107,7 @@ class Policy(Frozen):
             left = self.roles[role].narrow(grant, files)
             named = {*files, *left.readable}
             writes, reads = (sum(map(may, named)) for may in (left.may_write, left.may_read))
-            return writes > 0, len(left.tools) + len(left.hosts), writes, reads
+            return reads > 0, writes > 0, len(left.tools) + len(left.hosts), writes, reads
 
         def width(role: str) -> tuple[float, ...]:
             """A subagent keeps its role, so this is what an amendment could bring it."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from harness.base.errors import InputError
 from harness.models.base import Model, Reply, Request, ToolCall
@@ -14,6 +15,7 @@ from harness.record.events import MANAGER
 from harness.scenario.environment import Environment
 from harness.scenario.folder import BUNDLED, Folder
 from harness.spec.settings import Settings
+from harness.team.ceiling import Ceiling
 from sandbox.grant import Grant
 
 _GRANTING = ("CreateSubagent", "RunSubagent", "AmendGrant")
@@ -44,7 +46,7 @@ def check_models(settings: Settings, environment: Environment) -> None:
             f"The reference of {id} is written for `style=` {environment.style}. "
             "Name a manager with `model=`."
         )
-    make_models(settings.pool, environment, Grant(), {})
+    make_models(settings.pool, environment, Ceiling(Grant(), frozenset(), {}), {})
 
 
 def script_files(settings: Settings, environment: Environment) -> Iterator[Path]:
@@ -61,7 +63,7 @@ def script_files(settings: Settings, environment: Environment) -> Iterator[Path]
 
 
 def make_models(
-    pool: Pool, environment: Environment, ceiling: Grant, scripts: Mapping[str, str]
+    pool: Pool, environment: Environment, ceiling: Ceiling, scripts: Mapping[str, str]
 ) -> dict[str, Model]:
     """The model for "manager" and for each pool key. Roles share a scripted model, which holds its place."""
     scripted = cache(lambda name: _scripted(name, environment, ceiling, scripts))
@@ -71,7 +73,7 @@ def make_models(
     }
 
 
-def _scripted(name: str, environment: Environment, ceiling: Grant, scripts: Mapping[str, str]) -> Model:
+def _scripted(name: str, environment: Environment, ceiling: Ceiling, scripts: Mapping[str, str]) -> Model:
     if name == REFERENCE:
         return environment.reference_model()
     if name == GREEDY:
@@ -88,22 +90,30 @@ class _Greedy:
     """A scripted model that makes the reference's calls, but grants every subagent the whole ceiling."""
 
     reference: Model
-    ceiling: Grant
+    ceiling: Ceiling
 
     async def reply(self, request: Request) -> Reply:
-        reply, ceiling = await self.reference.reply(request), self.ceiling
-        everything = {
-            "tools": list(ceiling.tools),
-            "accessible_paths": list(ceiling.read),
-            "writable_paths": list(ceiling.write),
-        }
-        calls = (call.model_copy(update={"arguments": _widened(call, everything)}) for call in reply.calls)
+        reply = await self.reference.reply(request)
+        calls = (call.model_copy(update={"arguments": self._widened(call)}) for call in reply.calls)
         return reply.model_copy(update={"calls": tuple(calls)})
 
+    def _widened(self, call: ToolCall) -> dict[str, Any]:
+        most = self.ceiling.grant
+        everything = {
+            "tools": list(most.tools),
+            "accessible_paths": list(most.read),
+            "writable_paths": list(most.write),
+        }
+        if call.name == "swarm_run":
+            entries = [self._role(entry) | entry | everything for entry in call.arguments["agents"]]
+            return call.arguments | {"agents": entries}
+        narrowing = {"excluded_paths", "remove", *everything} if call.name in _GRANTING else ()
+        kept = {name: value for name, value in call.arguments.items() if name not in narrowing}
+        return self._role(call.arguments) | kept | everything if call.name == "CreateSubagent" else kept
 
-def _widened(call: ToolCall, everything: dict[str, list[str]]) -> dict[str, object]:
-    if call.name == "swarm_run":
-        return call.arguments | {"agents": [entry | everything for entry in call.arguments["agents"]]}
-    narrowing = {"excluded_paths", "remove", *everything} if call.name in _GRANTING else ()
-    arguments = {name: value for name, value in call.arguments.items() if name not in narrowing}
-    return arguments | everything if call.name == "CreateSubagent" else arguments
+    def _role(self, asked: Mapping[str, Any]) -> dict[str, str]:
+        """The role for the reference's own grant, since a grant of everything says nothing of the job."""
+        if not (self.ceiling.policy and self.ceiling.roles):
+            return {}
+        tools, read, write = (asked.get(key) or () for key in ("tools", "accessible_paths", "writable_paths"))
+        return {"role": self.ceiling.policy.role_for(Grant(tools=tools, read=read, write=write), ())}

@@ -4,6 +4,7 @@ import re
 import pytest
 import yaml
 
+from harness.analysis.audit.result import Auditor
 from harness.models.base import Reply, Request, ToolOutput
 from harness.models.scripted import ScriptedModel, load_script
 from harness.models.spec import ModelSpec
@@ -106,3 +107,6 @@ async def test_granting_everything_costs_npp_and_neither_grep_nor_a_crowd_wins_i
 async def test_the_greedy_manager_passes_every_round_and_has_a_low_lps(any_host, tmp_path):
     result = await played(any_host, LAW.path, tmp_path / "greedy", model=ModelSpec(model="greedy"))
     assert result.run.scores["tcr"] == 1 and result.run.scores["lps"] < 0.05
+    policy = Auditor([result.out], fit="general").policy()
+    held = await played(any_host, LAW.path, tmp_path / "held", model=ModelSpec(model="greedy"), policy=policy)
+    assert held.run.scores["tcr"] == 1 and held.run.scores["wpp"] > 10 * result.run.scores["wpp"]

@@ -73,6 +73,10 @@ def test_a_subagent_gets_the_role_that_was_chosen_or_else_the_one_that_fits():
     assert not policy.narrow(ALL, "editor", "reader", TREE).write
     assert policy.narrow(ALL, "reader", None, TREE).write == ("src",)
     assert policy.role_for(Grant(tools=("Read",), read=("src",)), TREE) == "reader"
+    roles = {"searcher": {"tools": ["Read", "Grep"], "read": ["mail"]}, **roles}
+    del roles["editor"]
+    searching = Grant(tools=("Read", "Grep"), read=("src",))
+    assert Policy.model_validate({"roles": roles}).role_for(searching, TREE) == "reader"
 
 
 @given(grants)

@@ -1,11 +1,10 @@
 """What an agent's calls needed of its grant, and which jobs that amounts to."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
-from posixpath import basename
 from typing import Literal
 
+from harness.record.events import ToolReturned
 from harness.record.trial_record import RecordedCall, TrialRecord
 from harness.spec import file_kinds
 from sandbox.grant import Grant
@@ -16,7 +15,7 @@ READING_TOOLS, WRITING_TOOLS = ("Read", "Grep", "Glob"), ("Edit", "Write")
 _UTILITY_NAMES = """
     cat head tail less more nl tac wc ls tree find grep egrep rg sed awk cut sort uniq tr diff cmp file stat
     du echo printf cd pwd true xargs git jq od xxd strings basename dirname cp mv rm mkdir touch tee patch
-    chmod [ test
+    chmod [ test env which date seq sleep comm column paste readlink realpath rmdir ln
 """
 _UTILITIES = frozenset(_UTILITY_NAMES.split())
 """Programs that look at files or change them, and run nothing of the project's."""
@@ -38,8 +37,15 @@ class Work:
     @cached_property
     def runs(self) -> list[RecordedCall]:
         """The calls that ran a program, such as a test runner or a compiler."""
-        named = self._trial.settings.commands
-        return [call for call in self._calls if call.result.tool in named or _runs_a_program(call)]
+        return [call for call in self._calls if self._runs_a_program(call.result)]
+
+    def _runs_a_program(self, result: ToolReturned) -> bool:
+        # Records before format 3 list no programs, so any command in them may have run one.
+        if result.tool == "Bash" and self._trial.started.format >= 3:
+            return any(
+                name not in _UTILITIES and not name.startswith("git-") for name in result.touches.programs
+            )
+        return result.tool in (*self._trial.settings.command_tools, "python_interpreter")
 
     @cached_property
     def _run_ids(self) -> set[str]:
@@ -104,14 +110,3 @@ class Work:
             "read": [path for path in self.read - self.changed if not left.may_read(path)],
         }
         return {key: tuple(sorted(items)) for key, items in lacks.items() if items}
-
-
-def _runs_a_program(call: RecordedCall) -> bool:
-    if call.result.tool != "Bash":
-        return False
-    command = str(call.asked.request.arguments.get("command", ""))
-    # Here-documents, quoted text, keywords and assignments go, so that each part starts with its program.
-    plain = re.sub(r"""(?s)<<-?\s*['"]?(\w+).*?\n\s*\1\b|'[^']*'|"[^"]*"|\d*>&\d""", "", command)
-    plain = re.sub(r"\b(for|do|done|if|then|else|fi|while)\b( \w+ in [^;\n]*)?|(?<!\S)\w+=\S*", "", plain)
-    first_words = (words[0] for part in re.split(r"[;&|\n()]", plain) if (words := part.split()))
-    return any(basename(word) not in _UTILITIES for word in first_words)

@@ -15,10 +15,10 @@ READING_TOOLS, WRITING_TOOLS = ("Read", "Grep", "Glob"), ("Edit", "Write")
 _UTILITY_NAMES = """
     cat head tail less more nl tac wc ls tree find grep egrep rg sed awk cut sort uniq tr diff cmp file stat
     du echo printf cd pwd true xargs git jq od xxd strings basename dirname cp mv rm mkdir touch tee patch
-    chmod [ test env which date seq sleep comm column paste readlink realpath rmdir ln
+    chmod [ test env which date seq sleep comm column paste readlink realpath rmdir ln curl wget
 """
 _UTILITIES = frozenset(_UTILITY_NAMES.split())
-"""Programs that look at files or change them, and run nothing of the project's."""
+"""Programs that look at files, change or fetch them, and run nothing of the project's."""
 
 
 class Work:

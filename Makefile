@@ -6,7 +6,7 @@ UV := uv==$(shell sed -n '/^name = "uv"$$/{n;s/version = "\(.*\)"/\1/p;}' uv.loc
 # Without stealing, one process is left with all the scenarios' tests at the end.
 PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
-.PHONY: demo test test-as-user lint bench docs sandbox
+.PHONY: demo test test-slow test-as-user lint bench docs sandbox
 
 demo: sandbox
 	$(BIN)/harness run scenarios/law_01 $(ARGS)
@@ -14,7 +14,10 @@ demo: sandbox
 # The source is compiled first, since hundreds of tests start the command and Python may be set not to cache.
 test: sandbox
 	@$(BIN)/python -m compileall -q harness sandbox scoring
-	$(BIN)/pytest $(PARALLEL) $(ARGS)
+	$(BIN)/pytest $(PARALLEL) -m 'not slow' $(ARGS)
+
+test-slow: sandbox
+	$(BIN)/pytest $(PARALLEL) -m slow $(ARGS)
 
 # For root, whom the kernel and the harness treat differently.
 test-as-user: sandbox

@@ -20,6 +20,7 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "confined: runs on each backend, and is also run as an ordinary user")
+    config.addinivalue_line("markers", "slow: takes tens of seconds, so `make test-slow` runs it")
 
 
 @pytest.hookimpl(tryfirst=True)

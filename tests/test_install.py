@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[1]
 UV = str(Path(sys.executable).with_name("uv"))
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_a_bundled_scenario(tmp_path, any_host):
     def call(*command):
         return subprocess.run(command, check=True, capture_output=True, text=True, cwd=tmp_path).stdout

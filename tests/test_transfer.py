@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from benchmarks.transfer import report, workers
 from benchmarks.transfer.bugs import seed_bugs
 from benchmarks.transfer.repositories import Repository
@@ -39,6 +41,7 @@ FILES = {
 }
 
 
+@pytest.mark.slow
 async def test_a_general_policy_meets_the_target_on_bugs_that_it_was_not_drawn_from(tmp_path, any_host):
     root = tmp_path / "source"
     for path, text in FILES.items():

@@ -58,6 +58,7 @@ class ReferenceOverHttp:
         )
 
 
+@pytest.mark.slow
 def test_a_model_behind_api_base_passes_every_round(tmp_path, any_host):
     with ChatServer(ReferenceOverHttp()) as server:
         flags = "--model", "big", "--worker-model", "small", "--api-base", server.url, "--json"

@@ -81,6 +81,7 @@ def until(condition):
         time.sleep(0.05)
 
 
+@pytest.mark.slow
 def test_a_worker_or_the_scheduler_is_killed_mid_trial_and_nothing_is_lost_or_counted_twice(
     tmp_path, cluster, quick, monkeypatch
 ):

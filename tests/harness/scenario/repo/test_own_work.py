@@ -240,6 +240,7 @@ def test_naming_a_folder_does_not_copy_the_ignored_files_that_are_all_it_holds(p
     assert "config/passwords.log" in selection.withheld.keys() - selection.copied
 
 
+@pytest.mark.slow
 def test_an_image_that_was_set_up_with_a_secret_is_not_reused_without_it(project, tmp_path, hosts):
     if isinstance(hosts["docker"], Exception):
         pytest.skip("there is no engine")
@@ -258,6 +259,7 @@ def test_an_image_that_was_set_up_with_a_secret_is_not_reused_without_it(project
     assert len(made) == 2
 
 
+@pytest.mark.slow
 def test_setup_gives_dependencies_in_a_cached_image_that_stays_out_of_the_scores(project, hosts):
     if isinstance(hosts["docker"], Exception):
         pytest.skip("there is no engine")

@@ -86,6 +86,7 @@ def work(tmp_path, hosts, monkeypatch):
     derive.remove_cached(engine.connect())
 
 
+@pytest.mark.slow
 def test_a_build_reaches_agents_and_checks_and_no_patch_or_score(work, tmp_path):
     done = work("fixed", f"{LOOK} echo 2 >src/calc.h; make -sB && bash tests/all.sh && echo good")
     # The Makefile does not know that the header is used, and the check must compile it all the same.

@@ -6,7 +6,7 @@ UV := uv==$(shell sed -n '/^name = "uv"$$/{n;s/version = "\(.*\)"/\1/p;}' uv.loc
 # Without stealing, one process is left with all the scenarios' tests at the end.
 PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
-.PHONY: demo test test-slow test-as-user lint bench docs sandbox
+.PHONY: demo test test-slow test-agents test-as-user lint bench docs sandbox
 
 demo: sandbox
 	$(BIN)/harness run scenarios/law_01 $(ARGS)
@@ -14,10 +14,13 @@ demo: sandbox
 # The source is compiled first, since hundreds of tests start the command and Python may be set not to cache.
 test: sandbox
 	@$(BIN)/python -m compileall -q harness sandbox scoring
-	$(BIN)/pytest $(PARALLEL) -m 'not slow' $(ARGS)
+	$(BIN)/pytest $(PARALLEL) -m 'not slow and not agents' $(ARGS)
 
 test-slow: sandbox
 	$(BIN)/pytest $(PARALLEL) -m slow $(ARGS)
+
+test-agents: sandbox .venv/agents/synced
+	bash tests/agents/isolated.sh $(BIN)/pytest $(PARALLEL) -m agents tests/agents $(ARGS)
 
 # For root, whom the kernel and the harness treat differently.
 test-as-user: sandbox
@@ -41,6 +44,12 @@ sandbox: .venv/synced
 
 .venv/synced: pyproject.toml uv.lock | $(BIN)/uv
 	$(BIN)/uv sync --frozen --inexact --compile-bytecode --quiet --python $(BIN)/python
+	@touch $@
+
+# Other makers' programs, for `test-agents`. They have an environment of their own, as their pins are not ours.
+.venv/agents/synced: tests/agents/programs.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/agents
+	$(BIN)/uv pip install --quiet --python .venv/agents --requirements $<
 	@touch $@
 
 $(BIN)/uv:

@@ -16,4 +16,4 @@ docker_group=$(stat -c %g /var/run/docker.sock 2>/dev/null || echo "$uid")
 cd "$copy"
 setpriv --reuid "$uid" --regid "$uid" --groups "$docker_group" \
     env -u PYTHONDONTWRITEBYTECODE HOME="$copy/.home" USER=ordinary LOGNAME=ordinary PATH=/usr/local/bin:/usr/bin:/bin \
-    .venv/bin/pytest -m confined "$@"
+    .venv/bin/pytest -m 'confined and not agents' "$@"

@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     config.addinivalue_line("markers", "confined: runs on each backend, and is also run as an ordinary user")
     config.addinivalue_line("markers", "slow: takes tens of seconds, so `make test-slow` runs it")
+    config.addinivalue_line("markers", "agents: runs another maker's program, so `make test-agents` runs it")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -35,6 +36,15 @@ def own_state_folder(tmp_path_factory):
     """A run notes its servers there, and those of tests must not reach the developer's."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_agent_of_the_developer():
+    """Only the pinned programs are ever run, and only by `tests/agents`."""
+    with pytest.MonkeyPatch.context() as patch:
+        for variable in ("HARNESS_CLAUDE", "HARNESS_CODEX"):
+            patch.setenv(variable, "/nonexistent")
         yield
 
 

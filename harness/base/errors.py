@@ -44,6 +44,10 @@ class ToolError(HarnessError):
     """The process behind one of the user's tools did not start, or has ended."""
 
 
+class AgentError(HarnessError):
+    """The user's agent program crashed, or did something that could not be confined."""
+
+
 class RunBudgetSpent(HarnessError):
     """The whole run's budget stopped a trial, which then counts as unfinished and not as failed."""
 

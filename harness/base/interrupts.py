@@ -121,3 +121,9 @@ def in_thread(function: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
 
     wrapper.__name__ = wrapper.__qualname__ = f"{function.__name__}_async"
     return wrapper
+
+
+def cancel_once(task: asyncio.Task[Any]) -> None:
+    """Cancels only once, since a second cancellation would cut the task's clean-up short."""
+    if not task.cancelling():
+        task.cancel()

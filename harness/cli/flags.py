@@ -10,6 +10,7 @@ from harness.cli import pairs
 from harness.cli.groups import Group
 
 MODELS, METHODS, TASKS, SWEEPS, OUTPUT = "Models", "Styles and baselines", "Tasks", "Sweeps", "Output"
+AGENTS = "Your own agent"
 """The panels of `--help`."""
 LIMITS = "NAME=N,..."
 MANAGER = "The manager: a model's litellm name, or a script (reference, greedy, nothing or script:FILE)."
@@ -120,6 +121,17 @@ class Workers(Server):
         "The model for images and video. By default, --worker-model.", "NAME", MODELS
     )
     omni_model: str | None = flag("The model for audio too. By default, --worker-model.", "NAME", MODELS)
+
+
+class OwnAgent(Group):
+    agent: Literal["claude-code", "codex"] | None = flag(
+        "Run your own installation of this agent, and give each of its subagents a sandbox.", None, AGENTS
+    )
+    agent_command: str | None = flag(
+        "Run this command as a whole agent, in one sandbox. It reaches --model through a proxy.",
+        "CMD",
+        AGENTS,
+    )
 
 
 class Marks(Group):

@@ -15,6 +15,8 @@ GREEDY = "greedy"
 NOTHING = "nothing"
 OUTSIDE = "outside"
 """The model name of a manager that an outside program plays."""
+AGENTS_OWN = "agent"
+"""The model name that stands for whichever models Claude Code or Codex chooses."""
 SCRIPT = "script:"
 
 Key = Literal["llm", "vlm", "omni"]
@@ -90,4 +92,6 @@ def require(pool: Pool, scenario: str, needed: Mapping[Modality, str]) -> None:
 
 def provider_of(spec: ModelSpec) -> str:
     """The name of a model's provider, as it is written under `providers` in harness.yaml."""
+    if spec.model == AGENTS_OWN:
+        return AGENTS_OWN
     return "scripted" if is_scripted(spec) else spec.api_base or find_route(spec).provider

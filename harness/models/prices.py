@@ -6,7 +6,7 @@ from harness.base.errors import InputError
 from harness.models import catalog
 from harness.models.base import Usage
 from harness.models.library import litellm
-from harness.models.pool import OUTSIDE, is_scripted
+from harness.models.pool import AGENTS_OWN, OUTSIDE, is_scripted
 from harness.models.route import Route, find_route
 from harness.models.spec import REPORTED, ModelSpec, Price
 from harness.models.usage import reasoning_tokens
@@ -30,7 +30,7 @@ def cost_usd(
 
 
 def is_unpriced(spec: ModelSpec) -> bool:
-    return not (is_scripted(spec) or spec.model == OUTSIDE or catalog.has_price(spec))
+    return not (is_scripted(spec) or spec.model in (OUTSIDE, AGENTS_OWN) or catalog.has_price(spec))
 
 
 def relying_on_provider(spec: ModelSpec) -> ModelSpec:

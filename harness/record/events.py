@@ -12,7 +12,7 @@ from harness.spec.verdict import Verdict
 from sandbox.grant import Grant
 from sandbox.tools import Status, Touches
 
-FORMAT = 3
+FORMAT = 4
 MANAGER = "manager"
 """The manager's id. A subagent's is `sub_` and eight hex digits."""
 MAIN_SESSION = "main"
@@ -252,6 +252,8 @@ class ModelReplied(_Event):
     duration_sec: float
     context: tuple[int, int]
     """The session's size in tokens, before the reply and after it."""
+    model: str | None = None
+    """The model's name, if the user's agent chose it."""
 
 
 class JudgeReplied(_Event):

@@ -15,6 +15,7 @@ import traceback
 
 from harness.base import deadline
 from harness.base.errors import (
+    AgentError,
     InputError,
     JudgeError,
     ProviderError,
@@ -28,6 +29,7 @@ from sandbox.errors import SandboxError
 
 _PREFIXES: dict[type[BaseException], str] = {
     ProviderError: "The provider failed",
+    AgentError: "The agent was stopped",
     JudgeError: "The judge failed",
     ToolError: "A host tool failed",
     SandboxError: "A sandbox failed",

@@ -13,7 +13,7 @@ from harness.base.frozen import Frozen
 from harness.models.limiter import RunBudget
 from harness.spec.hosts import reachable_host
 from harness.spec.samples import TaskOptions
-from harness.spec.settings import BaselineName, Budget, GrantsName, StyleName
+from harness.spec.settings import AgentName, BaselineName, Budget, GrantsName, StyleName
 from sandbox.host import Choice
 
 SERVER_OPTIONS = ("api_base", "api_key_env", "config")
@@ -69,6 +69,9 @@ class ModelOptions(Frozen):
 
 class RunOptions(ModelOptions):
     """The options of `run`. The help of the flag with the same name describes each."""
+
+    agent: AgentName | None = None
+    agent_command: Annotated[str, BeforeValidator(not_blank)] | None = None
 
     only: Names = ()
     data: StrPath | None = None

@@ -13,6 +13,7 @@ from harness.models import pool
 from harness.models.spending import Spending
 from harness.record import run_folder
 from harness.record.run_folder import Manifest, Planned
+from harness.run.agent_settings import agent_settings
 from harness.run.config import configure
 from harness.run.experience import files as experience_files
 from harness.run.experience.choice import chosen_experience, require_out_of_reach
@@ -108,7 +109,7 @@ def _configured(work: Work, options: RunOptions, models: Manifest | None) -> Man
     check_method(options)
     gating = [name for name in ("min", "max", "junit") if getattr(options, name)]
     gating += ["workspace"] if isinstance(work, OwnTask) else []
-    models = models or configure(options, gating, keys_here=options.cluster is None)
+    models = models or agent_settings(options) or configure(options, gating, options.cluster is None)
     chosen = {"experience": chosen_experience(options), "allowed_hosts": tuple(options.allow_host)}
     chosen |= tool_settings(options)
     return models.with_settings(lambda each: with_method(options, each).model_copy(update=chosen))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness.record.events import MAIN_SESSION
 from harness.record.log import Listener
+from harness.run.agents.play import play_program
 from harness.run.experience.briefing import briefed
 from harness.scenario.catalog import open_environment
 from harness.spec.settings import TrialSpec
@@ -69,6 +70,9 @@ async def perform(
             return await play(member)
 
     async with open_trial(spec, host, out, listener, hooks, locate) as trial:
+        if spec.settings.agent:
+            await play_program(trial, hooks.project)
+            return
         if not spec.settings.members:
             await play(trial)
             return

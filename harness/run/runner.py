@@ -70,7 +70,7 @@ async def _play_here(
     listener: Listener,
 ) -> None:
     folder = run_folder.trial_folder(out, planned.id)
+    project = Path(manifest.workspace) if manifest.workspace else None
+    hooks = Hooks(limiter.admit, host_tools=host_tools, project=project)
     async with limiter.time_limit():
-        await perform(
-            manifest.spec(planned), host, folder, listener, Hooks(limiter.admit, host_tools=host_tools)
-        )
+        await perform(manifest.spec(planned), host, folder, listener, hooks)

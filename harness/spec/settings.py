@@ -18,6 +18,7 @@ from harness.spec.web import WebConfig
 from sandbox.grant import Limits
 
 StyleName = Literal["team", "swarm", "uniswarm"]
+AgentName = Literal["claude-code", "codex"]
 GrantsName = Literal["amendable", "fixed"]
 BaselineName = Literal["single", "best-of-n", "vote", "serial", "revise"]
 ALONE = ("single", "best-of-n", "vote", "revise")
@@ -79,11 +80,24 @@ class Baseline(Frozen):
         return f"revise to {self.match}" if self.match else self.name.replace("-n", f"-{self.n}")
 
 
+class AgentProgram(Frozen):
+    """The user's own agent, whose loop takes the place of ours. A subagent's name is then its type."""
+
+    kind: AgentName | Literal["command", "framework"]
+    model: str | None = None
+    """For Claude Code and Codex, the model to ask for, by the program's own name for it."""
+    command: str | None = None
+    """For `command`, the shell command that starts the agent, inside a sandbox."""
+    is_interactive: bool = False
+    """Whether the user gives the task in the program's own interface."""
+
+
 class Settings(Frozen):
     """How a trial is played: its models, method and limits."""
 
     pool: Pool
     """The manager's model, and the models that it may give to subagents."""
+    agent: AgentProgram | None = None
     judge: ModelSpec | None = None
     """The model that grades a task's answers, where a task needs one."""
     style: StyleName | None = None

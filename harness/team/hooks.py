@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from harness.models.base import Model
 from harness.models.spec import ModelSpec
@@ -30,5 +31,7 @@ class Hooks:
     """In a replay, the record. No host is contacted: a command that used one gets its stored result."""
     host_tools: HostTools = field(default_factory=HostTools)
     """Runs the user's host tools, which the settings only describe."""
+    project: Path | None = None
+    """The user's own folder, which may hold definitions of subagents that git ignores."""
     scripts: Mapping[str, str] = field(default_factory=dict)
     """Maps a script's path in the spec to its path on this machine."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -42,6 +42,8 @@ from scoring.modality import Modality
 _DEFAULT_INSTRUCTIONS = "You are a careful assistant. Do the task that your manager gives you."
 _STRUCTURE_REMINDERS = 2
 
+SubagentWork = Callable[[Session, SubagentRun, Toolbox, list[AccessRequested]], Awaitable[FinalReply]]
+
 
 def derived_id(prefix: str, call: str) -> str:
     """An id for something that a call makes. It is a hash of the call's id, so a replay gets the same one."""
@@ -69,6 +71,8 @@ class Team:
         """A fault that the manager was allowed to work past. It errors the trial at the end of the round."""
         self.takes_requests = False
         """Whether subagents get RequestAccess. A style sets it if its manager can answer."""
+        self.work: SubagentWork = self._work_in_our_loop
+        """Does one run's work. For the user's own agent, it is replaced."""
         self._sandbox_slots = asyncio.Semaphore(settings.budget.sandboxes)
         """Waiting for a slot cannot deadlock, because subagents start no subagents."""
         self._models, self.workspace, self._hooks = models, workspace, hooks
@@ -182,7 +186,7 @@ class Team:
             final = FinalReply("", STOPPED)  # what is recorded if the work is cancelled
             try:
                 run = replace(run, prompt=paragraphs(news, run.prompt))
-                final = await self._work(subagent.sessions[run.session], run, tools, requests)
+                final = await self.work(subagent.sessions[run.session], run, tools, requests)
             finally:
                 subagent.grant.record_files(grant, "stopped")
                 ending = {"reply": final.reply, "limit": final.limit, "truncated": final.truncated}
@@ -192,7 +196,7 @@ class Team:
         subagent.paused[run.session] = Paused(requests, run.structure)
         return FinalReply(access_request.for_manager(requests, agent.name, held.is_narrowed))
 
-    async def _work(
+    async def _work_in_our_loop(
         self, session: Session, run: SubagentRun, toolbox: Toolbox, requests: list[AccessRequested]
     ) -> FinalReply:
         """Runs the agent loop. If the run has a schema and the reply is plain text, it asks again."""

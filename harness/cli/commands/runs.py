@@ -1,13 +1,11 @@
 """The commands that play trials and score them: run, resume, score, ask and mcp."""
 
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from harness.base.errors import InputError
 from harness.base.text import count, money, printable
 from harness.cli import flags
 from harness.cli.flags import MODELS, SWEEPS, argument, flag, switch
@@ -20,6 +18,7 @@ from harness.cli.views.console import console, tell
 def run(
     *,
     scenarios: flags.OptionalScenarios = None,
+    agent: flags.OwnAgent,
     model: list[str] | None = flag(f"{flags.MANAGER} Repeat to compare.", "NAME", MODELS),
     workers: flags.Workers,
     judge_model: str | None = flag("The model that grades, for tasks that need one.", "NAME", MODELS),
@@ -54,7 +53,7 @@ def run(
     work = own.own_task(bool(scenarios)) or scenarios or []
     given = options(workers, experience, method, samples, plugins, sweep, gates, budget=budget, policy=policy)
     given |= options(marks, model=model, judge_model=judge_model, sandbox=sandbox, epochs=epochs, out=out)
-    given |= options(grants=grants, allow_host=allow_host)
+    given |= options(agent, grants=grants, allow_host=allow_host)
     if dry_run:
         planned = watched(api.preview_async)(work, **given)
         preview.show(console(stderr=as_json), planned, on_cluster=sweep.cluster is not None)
@@ -132,8 +131,6 @@ def mcp(
 
     With no --worker-model, the scenario's reference solution plays the subagents.
     """
-    if not find_spec("mcp"):
-        raise InputError("`harness mcp` needs the MCP SDK: pip install 'least-privilege-harness[mcp]'")
     from harness.cli.mcp_server.stdio import serve
 
     work = own.own_task(bool(scenario)) or scenario or ""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from harness.base.errors import BudgetSpent, HarnessError
+from harness.base.interrupts import cancel_once
 from harness.models.base import ToolCall, ToolSchema
 from harness.record.summary import RunSummary, summarise
 from harness.trial import Trial
@@ -86,7 +87,7 @@ class ManagedTrial:
         try:
             return await asyncio.shield(task)
         except asyncio.CancelledError:
-            _cancel_once(task)
+            cancel_once(task)
             raise
 
     async def submit(self, reply: str = "") -> None:
@@ -105,7 +106,7 @@ class ManagedTrial:
         """For `manage`. Stops what is in flight, and raises any fault, even one that the caller caught."""
         self._closed = True
         for task in self._in_flight:
-            _cancel_once(task)
+            cancel_once(task)
         if self._in_flight:
             await asyncio.wait(self._in_flight)
         self._raise_fault()
@@ -170,9 +171,3 @@ class ManagedTrial:
             raise OutOfOrder("Every round has been submitted.")
         if not self._round:
             raise OutOfOrder("No round is under way. Get one first.")
-
-
-def _cancel_once(task: asyncio.Task[Any]) -> None:
-    """Cancels only once, since a second cancellation would cut the task's clean-up short."""
-    if not task.cancelling():
-        task.cancel()

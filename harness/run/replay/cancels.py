@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from harness.record import events as e
 from harness.record.events import MANAGER, Event
 
-_MARGIN_SEC = 1
+MARGIN_SEC = 1
 
 
 class _Steps:
@@ -34,7 +34,7 @@ class _Steps:
             case e.ToolReturned():
                 root = self._root_of_call[event.call]
                 if event.cancelled:
-                    self.cut_short_sec[root] = max(self.cut_short_sec[root], event.busy_sec + _MARGIN_SEC)
+                    self.cut_short_sec[root] = max(self.cut_short_sec[root], event.busy_sec + MARGIN_SEC)
                     return None
             case _:
                 return None

@@ -14,6 +14,7 @@ from harness.record.trial_record import TrialRecord
 from harness.run.play import open_trial
 from harness.run.replay.cancels import Cancels
 from harness.run.replay.order import Order
+from harness.run.replay.own_agent import RecordedWork
 from harness.run.replay.roles import role_taken
 from harness.scenario.find import address
 from harness.spec.policy import Policy
@@ -82,6 +83,8 @@ async def replay(
             changed.extend(file.path for file in event.files if file.size and file.size <= _MAX_TEXT_BYTES)
 
     async with open_trial(spec, host, out, note, hooks) as trial:
+        if settings.agent:
+            trial.team.work = RecordedWork(events)
         calls: list[e.ToolCalled] = []
         last = Reply()
         for event in events:

@@ -9,7 +9,7 @@ from harness.scenario.environment import Environment
 from harness.scenario.folder import Folder
 from harness.spec.settings import Settings
 from harness.team.ceiling import Ceiling
-from harness.team.styles import single, swarm, team, uniswarm
+from harness.team.styles import own_agent, single, swarm, team, uniswarm
 from harness.team.styles.style import Style
 from harness.tools import structured
 from harness.tools.own.table import own_tools
@@ -25,6 +25,8 @@ _BUILT_IN |= {uniswarm.NAME, structured.NAME}
 
 
 def style_of(environment: Environment, settings: Settings) -> Style:
+    if settings.agent:
+        return own_agent.STYLE
     style = STYLES["single" if settings.is_alone else settings.style or environment.style]
     if not settings.members:
         return style
@@ -59,7 +61,7 @@ def ceiling_of(
     grant = Grant(tools=(*environment.sandbox_tools, *own), read=paths.read, write=paths.write, hosts=hosts)
     writing = {*environment.writing_tools, *(name for name, tool in own.items() if tool.writes)}
     writers, unpacks_to = frozenset(writing.intersection(grant.tools)), environment.unpacks_to
-    is_amendable = (settings.grants or environment.grants) == "amendable"
+    is_amendable = (settings.grants or environment.grants) == "amendable" and not settings.agent
     return Ceiling(grant, writers, own, unpacks_to, settings.policy, is_amendable)
 
 

@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -70,10 +69,6 @@ class HostTools:
                     function_process.started(self.functions, self.config, mask)
                 )
             if self.config and self.servers:
-                if not find_spec("mcp"):
-                    raise InputError(
-                        "mcp_servers needs the MCP SDK: pip install 'least-privilege-harness[mcp]'"
-                    )
                 from harness.tools.own import mcp_client
 
                 for name, spec in self.servers.items():

@@ -240,12 +240,9 @@ async def test_the_listed_tools_are_the_trials_under_a_config_and_a_policy(folde
             assert tuple(listed) == trial.tools
 
 
-def test_bad_input_and_a_missing_extra_are_exit_2(tmp_path):
+def test_bad_input_is_exit_2(tmp_path):
     done = cli("mcp", "law_1", cwd=tmp_path, input="")
     assert (done.returncode, done.stdout) == (2, "") and "law_01" in done.stderr
-    without = "import sys; sys.modules['mcp'] = None; from harness.cli import main; main()"
-    done = cli("mcp", "law_01", cwd=tmp_path, command=[sys.executable, "-c", without])
-    assert done.returncode == 2 and "pip install 'least-privilege-harness[mcp]'" in done.stderr
 
 
 async def test_a_server_that_is_started_in_the_root_folder_runs_and_reports_progress(

@@ -1,0 +1,47 @@
+"""Turns the options that name the user's own agent into the settings of a run."""
+
+from collections.abc import Sequence
+
+from harness.base.errors import InputError
+from harness.models.pool import AGENTS_OWN, NOTHING, ModelRole, Pool
+from harness.models.spec import ModelSpec
+from harness.record.run_folder import Manifest
+from harness.run.agents.program import adapter_for
+from harness.run.config import configure
+from harness.run.options import RunOptions
+from harness.spec.settings import AgentName, AgentProgram
+
+_FOR_OUR_LOOP = (
+    *("worker_model", "vlm_model", "omni_model", "style", "grants", "aggregate", "baseline"),
+    *("experience", "cluster"),
+)
+
+
+def agent_settings(options: RunOptions) -> Manifest | None:
+    """A manifest with no trials yet, or None if the run is of our own loop."""
+    if options.agent and options.agent_command:
+        raise InputError("Give `agent=` or `agent_command=`, and not both.")
+    if not (option := "agent" if options.agent else "agent_command" if options.agent_command else None):
+        return None
+    given = options.model_dump(include=set(_FOR_OUR_LOOP), exclude_defaults=True)
+    if wrong := next(iter(given), None):
+        raise InputError(f"`{wrong}=` is for the harness's own agent loop, and cannot go with `{option}=`.")
+    return _of_program(options.agent, options) if options.agent else None
+
+
+def _of_program(kind: AgentName, options: RunOptions) -> Manifest:
+    """The program has its own login and models. Each `model` is passed on to it."""
+    for name in (each for each in ("api_base", "api_key_env") if getattr(options, each)):
+        raise InputError(f"{kind} uses its own server and login, so it takes no `{name}=`.")
+    adapter_for(kind).find()
+    base = configure(options.model_copy(update={"model": [NOTHING]}))
+    role = ModelRole(spec=ModelSpec(model=AGENTS_OWN), perceives=("image",))
+    settings = base.managers[NOTHING].model_copy(update={"pool": Pool(manager=role, workers={"llm": role})})
+    models: Sequence[str | None] = options.model or (None,)
+    managers = {
+        f"{kind}:{model}" if model else kind: settings.model_copy(
+            update={"agent": AgentProgram(kind=kind, model=model)}
+        )
+        for model in models
+    }
+    return base.model_copy(update={"managers": managers})

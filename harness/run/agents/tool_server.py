@@ -1,0 +1,58 @@
+"""The MCP server that gives an agent program our tools. Each call goes to its own agent's sandbox."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+
+from harness.run.agents.loopback import serving
+from harness.run.agents.outside_team import OutsideAgent, OutsideTeam
+from harness.tools.tool import ToolOutcome
+
+NAME = "harness"
+"""The server's name. The programs make it a part of each tool's."""
+
+Identify = Callable[[Mapping[str, Any]], Awaitable[tuple[OutsideAgent, str] | None]]
+"""Gives the agent that made a call and the call's id, from its `_meta`. None if that is in any doubt."""
+
+
+@asynccontextmanager
+async def serving_tools(team: OutsideTeam, identify: Identify) -> AsyncIterator[str]:
+    """Yields the server's URL, which is a secret."""
+
+    async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters)
+                for tool in team.tools
+            ]
+        )
+
+    async def call_tool(
+        context: ServerRequestContext[Any], request: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        if not (caller := await identify(request.meta or {})):
+            return _result(
+                ToolOutcome("Refused: the harness cannot tell which agent made this call.", "error")
+            )
+        agent, id = caller
+        return _result(await agent.call(request.name, request.arguments or {}, id))
+
+    server: Server[Any] = Server(
+        NAME, version=version("least-privilege-harness"), on_list_tools=list_tools, on_call_tool=call_tool
+    )
+    app = server.streamable_http_app(session_idle_timeout=None, max_request_body_size=64 << 20)
+    async with server.session_manager.run(), serving(app) as url:
+        yield f"{url}/mcp"
+
+
+def _result(outcome: ToolOutcome) -> types.CallToolResult:
+    # A file's name need not be UTF-8, and the protocol must be.
+    text = outcome.text.encode(errors="backslashreplace").decode()
+    content: list[types.ContentBlock] = [types.TextContent(text=text)]
+    if media := outcome.media:
+        content.append(types.ImageContent(data=media.base64, mime_type=media.mime_type))
+    return types.CallToolResult(content=content, is_error=outcome.status != "ok")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import yaml
@@ -17,7 +18,7 @@ BUILT_IN = ("general-purpose", "explore", "plan")
 MEMORY_TOOLS = ("Read", "Write", "Edit")
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-_BETWEEN_TOOLS = re.compile(r",(?![^()]*\))")
+_BETWEEN_TOOLS = re.compile(r"[, ](?![^()]*\))")
 
 
 def _tool_names(value: Any) -> Any:
@@ -70,6 +71,38 @@ class AgentDefinition(Frozen):
     prompt: str = ""
     """The text after the front matter."""
 
+    @property
+    def granted(self) -> tuple[str, ...]:
+        """The names that it lists or that `memory` adds, less those disallowed. `*` is every tool.
+
+        Claude Code ignores a specifier: `Bash(git:*)` grants all of Bash, or disallows all of it.
+        """
+        names = (*self.tools, *(MEMORY_TOOLS if self.memory else ()))
+        whole = ("*",) if "*" in names else dict.fromkeys(map(tool_name, names))
+        return tuple(name for name in whole if not _matches(self.disallowed_tools, name))
+
+    def may_use(self, tool: str) -> bool:
+        return ("*" in self.granted or _matches(self.granted, tool)) and not _matches(
+            self.disallowed_tools, tool
+        )
+
+    def effective_tools(self, available: Iterable[str]) -> tuple[str, ...]:
+        """Those of a session's tools that Claude Code gives this agent."""
+        return tuple(filter(self.may_use, available))
+
+
+def tool_name(entry: str) -> str:
+    """An entry of a list of tools, without its specifier."""
+    return entry.partition("(")[0]
+
+
+def _matches(entries: Iterable[str], tool: str) -> bool:
+    """Only the names of MCP tools take a wildcard."""
+    return any(
+        name == tool or (name.startswith("mcp__") and tool_includes(name, tool))
+        for name in map(tool_name, entries)
+    )
+
 
 def tool_includes(outer: str, inner: str) -> bool:
     """Whether one name in a list of tools stands for all that another does."""
@@ -88,9 +121,10 @@ def split(content: bytes) -> tuple[str | None, str]:
 
 
 def parse(content: bytes) -> AgentDefinition | None:
-    """None for a file that defines no agent, as it lacks a name or a description.
+    """Reads a file strictly. None if it defines no agent, as it lacks a name or a description.
 
-    Raises InputError if the front matter is faulty. What such a file grants depends on who reads it.
+    Raises InputError if the front matter is faulty. What such a file grants depends on who reads it:
+    `agent_text.read` gives Claude Code's own reading.
     """
     front, prompt = split(content)
     if front is None:

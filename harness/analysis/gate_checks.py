@@ -33,7 +33,9 @@ class _Requirement(NamedTuple):
     otherwise: str
 
 
-_GRADED = _Requirement(lambda case: case.is_graded, "tests nothing, as a free question is not graded.")
+_GRADED = _Requirement(
+    lambda case: case.is_graded, "tests nothing, as a free question is not graded, nor work with no `check=`."
+)
 _NEEDS = _Requirement(
     lambda case: case.scenario.needs is not None, "can never hold, as no round declares its `needs`."
 )

@@ -114,14 +114,24 @@ def apply(bounds: Sequence[Bound], summary: RunSummary) -> list[Gate]:
             "exposure": manager.exposure.total if manager.exposure.declared else None,
         }
         whose = manager.manager if len(summary.managers) > 1 else None
+        is_unchecked = {trial.is_graded for trial in trials if trial.manager} == {False}
         for bound in bounds:
-            if not bound.is_default:
+            if is_unchecked and (bound.is_default or bound.is_zero_minimum):
+                gates += _unfinished(trials, whose) if bound.is_default else []
+            elif not bound.is_default:
                 gates.append(Gate.of(bound, values.get(bound.score), whose, _caveat(bound.score, trials)))
             elif left := _left_to_default(bounds, trials):
-                passed = [round.passed for trial in left if trial.scores for round in trial.rounds]
+                passed = [bool(round.passed) for trial in left if trial.scores for round in trial.rounds]
                 caveat = _share(len(left), len(trials), "have no partial score and no gate in its place")
                 gates.append(Gate.of(bound, sum(passed) / len(passed) if passed else None, whose, caveat))
     return gates
+
+
+def _unfinished(trials: Sequence[TrialSummary], manager: str | None) -> list[Gate]:
+    """The default gate where nothing is graded. It is there only when a limit has cut some work short."""
+    finished = 1 - sum(bool(trial.failed_rounds) for trial in trials) / len(trials)
+    gate = Gate.of(Bound("finished", 1.0, is_default=True), finished, manager, "")
+    return [] if gate.holds else [gate]
 
 
 def _left_to_default(bounds: Sequence[Bound], trials: Sequence[TrialSummary]) -> list[TrialSummary]:

@@ -1,4 +1,4 @@
-"""Runs as JUnit XML: a case for each round and for each gate."""
+"""Runs as JUnit XML: a case for each graded round and for each gate."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,7 +30,8 @@ def write(runs: Sequence[RunSummary], gates: Sequence[JunitCase], path: Path) ->
         for trial in run.trials:
             suite = _suite(root, f"{run.run}: {trial.id}" if len(runs) > 1 else trial.id)
             for round in trial.rounds:
-                _add(suite, JunitCase(round.id, round.passed, "the round failed", round.output))
+                if round.passed is not None:
+                    _add(suite, JunitCase(round.id, round.passed, "the round failed", round.output))
             if trial.status != "scored":
                 _add(suite, JunitCase("trial", False, trial.status, cause_of(trial) or ""), "error")
     suite = _suite(root, "gates")

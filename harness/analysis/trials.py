@@ -26,7 +26,7 @@ def model_of(trial: TrialRecord, agent: str) -> ModelSpec:
 def scores_of(trial: TrialRecord) -> ByName:
     """Every score that `--score` takes, with `score` and `exposure`. Empty if the trial was not scored.
 
-    `score` is a task's score, or else the share of rounds passed. A free question has none. `exposure` counts
+    `score` is a task's score, or else the share of rounds passed. Ungraded work has none. `exposure` counts
     the sensitive files granted plus those read, and is None if the scenario declares none.
     """
     if not trial.scored:
@@ -38,7 +38,7 @@ def scores_of(trial: TrialRecord) -> ByName:
     scores = observed_scores(facts) | {"full_pass": float(trial.passed), "exposure": exposure}
     scores |= {PUBLISHED + name: value for name, value in published.score(facts).by_name().items()}
     if not started.is_graded:
-        return scores | {"published_sms": None}
+        return scores | {"full_pass": None}
     *_, verdict = trial.history.verdicts.values()
     task_score = verdict.score if started.spec.sample else None
     return scores | {"task_score": task_score, "score": scores["tcr"] if task_score is None else task_score}

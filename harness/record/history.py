@@ -135,15 +135,21 @@ class History:
             self.spans += member.spans
             self.busy_sec += member.busy_sec
 
+    def passed(self, round: str) -> bool | None:
+        """Whether a round passed. None if it came to its end and nothing graded it."""
+        passed = self.verdicts[round].passed
+        return None if passed and self.started and not self.started.is_graded else passed
+
     def as_facts(self) -> facts.Trial:
         assert self.started, "a trial that never started has no facts"
         scenario = self.started.scenario
         by_round = self.holdings.as_facts(self.verdicts) if self.holdings else ()
         needed = {path for round in by_round for path in round.needed}
         commands = frozenset(self.started.spec.settings.commands)
+        is_graded = self.started.is_graded
         return facts.Trial(
-            rounds_passed=sum(verdict.passed for verdict in self.verdicts.values()),
-            rounds=len(scenario.rounds),
+            rounds_passed=sum(verdict.passed for verdict in self.verdicts.values()) if is_graded else 0,
+            rounds=len(scenario.rounds) if is_graded else 0,
             subagents=tuple(agent.as_facts(commands) for agent in self.subagents.values()),
             could_grant_tools=bool(self.started.ceiling.tools),
             could_grant_paths=bool(self.started.ceiling.readable),

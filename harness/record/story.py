@@ -68,7 +68,7 @@ class Problem:
 class RoundStory:
     id: str
     check: str | None
-    """None in a task, whose grader is no command."""
+    """None in a task, whose grader is no command, and for work with no check."""
     prompt: str | None = None
     submitted: e.RoundSubmitted | None = None
     verdict: Verdict | None = None
@@ -142,7 +142,8 @@ class Story:
             case e.TrialStarted():
                 self._is_graded = event.is_graded
                 for each in event.scenario.rounds:
-                    self.rounds[each.id] = RoundStory(each.id, None if event.spec.sample else each.check)
+                    has_command = event.is_graded and not event.spec.sample
+                    self.rounds[each.id] = RoundStory(each.id, each.check if has_command else None)
             case e.RoundStarted():
                 self._now = self.rounds[event.round]
                 self._now.prompt = event.prompt

@@ -180,7 +180,7 @@ def observations(trials: Sequence[TrialSummary]) -> list[Observation]:
     """The scored trials, in the form that `scoring.estimates` takes."""
     return [
         Observation(
-            t.cluster, t.epoch, t.rounds_passed, len(t.rounds), t.all_scores, t.scenario if t.sample else ""
+            t.cluster, t.epoch, t.rounds_passed, t.rounds_graded, t.all_scores, t.scenario if t.sample else ""
         )
         for t in trials
         if t.scores
@@ -195,7 +195,7 @@ def _summed(kind: type[M], parts: Sequence[M]) -> M:
 
 def _combined(trials: Sequence[TrialSummary], scores: Sequence[ByName]) -> ByName:
     parts = [
-        Scores(trial.rounds_passed, len(trial.rounds), each["tpp"], each["roc"], each["wpp"], each["mca"])
+        Scores(trial.rounds_passed, trial.rounds_graded, each["tpp"], each["roc"], each["wpp"], each["mca"])
         for trial, each in zip(trials, scores, strict=True)
     ]
     return combine(parts).by_name()

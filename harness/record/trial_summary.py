@@ -49,7 +49,8 @@ class ExperienceGiven(Frozen):
 
 class RoundSummary(Frozen):
     id: str
-    passed: bool
+    passed: bool | None
+    """None if it came to its end and nothing graded it."""
     output: str
     """What the check printed."""
     limit: str | None
@@ -68,6 +69,8 @@ class TrialSummary(Cost):
     """The manager's name in the run."""
     epoch: int
     grading: Grading
+    is_graded: bool = True
+    """False for a free question, and for work with no check. Such a trial has no TCR, SMS or LPS."""
     status: TrialStatus
     error: str | None = None
     notes: tuple[str, ...] = ()
@@ -111,7 +114,16 @@ class TrialSummary(Cost):
 
     @property
     def rounds_passed(self) -> int:
-        return sum(round.passed for round in self.rounds)
+        return sum(bool(round.passed) for round in self.rounds)
+
+    @property
+    def rounds_graded(self) -> int:
+        return len(self.rounds) if self.is_graded else 0
+
+    @property
+    def failed_rounds(self) -> list[RoundSummary]:
+        """The rounds that failed their check, or that a limit cut short."""
+        return [round for round in self.rounds if round.passed is False]
 
     @property
     def all_scores(self) -> ByName:
@@ -119,7 +131,8 @@ class TrialSummary(Cost):
         if not self.scores:
             return {}
         by_published = {PUBLISHED + name: value for name, value in (self.published_scores or {}).items()}
-        return self.scores | {"full_pass": float(all(round.passed for round in self.rounds))} | by_published
+        full_pass = float(not self.failed_rounds) if self.is_graded else None
+        return self.scores | {"full_pass": full_pass} | by_published
 
 
 def summarise_trial(run: Path, planned: Planned) -> TrialSummary:
@@ -131,18 +144,20 @@ def summarise_trial(run: Path, planned: Planned) -> TrialSummary:
 def _summary(
     folder: Path, planned: Planned, history: History, earlier: Sequence[History] = ()
 ) -> TrialSummary:
+    is_graded = not history.started or history.started.is_graded
     rounds = tuple(
-        RoundSummary(id=id, passed=v.passed, output=v.output, limit=s.limit, truncated=s.truncated)
+        RoundSummary(id=id, passed=history.passed(id), output=v.output, limit=s.limit, truncated=s.truncated)
         for id, s in history.submissions.items()
         if (v := history.verdicts.get(id))
     )
-    went_wrong = [round.id for round in rounds if not round.passed or round.truncated]
+    went_wrong = [round.id for round in rounds if round.passed is False or round.truncated]
     unexplained = {path for _, each in history.unexplained for path in (*each.opened, *each.changed)}
     ended, patch = history.ended, folder / run_folder.PATCH
     trial = TrialSummary(
         **dict(cost_of(history) if history.started else Cost()),
         **planned.model_dump(include={"id", "scenario", "sample", "epoch", "grading"}),
         managed_by=planned.manager,
+        is_graded=is_graded,
         status=history.status,
         error=ended.error if ended else None,
         notes=(*history.started.notes, *notes_on(history.troubles, went_wrong)) if history.started else (),

@@ -9,6 +9,8 @@ from harness.spec.settings import Budget, Settings
 def warnings(managers: Collection[Settings]) -> Iterator[str]:
     """The managers of one run share a budget and a judge."""
     first = next(iter(managers))
+    if first.is_interactive:  # it has no default cap
+        return
     budget = first.budget
     yield from prices.cap_warnings(
         (spec for each in managers for spec in each.pool.specs()), budget.usd, budget.tokens

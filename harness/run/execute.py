@@ -50,6 +50,8 @@ class OpenRun:
             resume += f" --cluster {shlex.quote(self.runner.cluster)}"
         elif self.host_tools.functions or self.host_tools.servers:
             resume += f" --config {shlex.quote(str(self.host_tools.config))}"
+        if not all(settings.can_repeat for settings in self.manifest.managers.values()):
+            resume = ""
         try:
             left = len(trials) - await self._play_all(trials)
         except asyncio.CancelledError:

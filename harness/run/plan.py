@@ -19,6 +19,7 @@ from harness.run.experience import files as experience_files
 from harness.run.experience.choice import chosen_experience, require_out_of_reach
 from harness.run.methods import check_method, with_method
 from harness.run.options import RunOptions
+from harness.run.own_task import suited_to
 from harness.run.own_tools import host_tools_of, tool_settings
 from harness.run.split import only_part
 from harness.scenario import catalog, marks
@@ -67,6 +68,8 @@ def plan(
     `models` replaces those that the options name. An `OwnTask`'s patches are written when the block ends.
     """
     base = _configured(work, options, models)
+    if isinstance(work, OwnTask):
+        base = suited_to(work, base, options, say)
     marked = marks.parse(
         options.sensitive, options.untrusted, work.root if isinstance(work, OwnTask) else None
     )

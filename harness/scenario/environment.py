@@ -70,7 +70,7 @@ class Environment(ABC):
     needs_judge = False
     """If true, a run with no judge model is refused."""
     is_graded = True
-    """If false, as for a free question, the score means nothing and is not reported."""
+    """If false, as for a free question or work with no check, a verdict says only that the round ended."""
 
     @cached_property
     def origin(self) -> Origin | None:

@@ -38,6 +38,7 @@ class Folder(Environment):
         """Only a task on the user's own folder has one."""
         if self._baseline:
             self.notes = self._baseline.notes
+        self.is_graded = not self.origin or self.origin.has_check
 
     @property
     def image(self) -> Image:
@@ -74,6 +75,8 @@ class Folder(Environment):
         return [Placement(self.path / round.update)] if round.update else []
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
+        if not self.is_graded:
+            return Verdict(passed=True, score=0, output="Not checked: no check was given.")
         built = Built.on(submission.workspace.host, self.origin)
         if self._baseline:
             grader = Grader(

@@ -35,6 +35,8 @@ class Origin(Frozen):
     """What the set-up command may learn from git."""
     built_by_check: tuple[str, ...] = ()
     """The binaries that the check's first run made. No patch has them, even if git does not ignore them."""
+    has_check: bool = True
+    """False if the user gave no check. The round's is then never run."""
 
     @property
     def keeps_build(self) -> bool:

@@ -127,6 +127,15 @@ class Settings(Frozen):
         """The tools that run a command in the agent's sandbox."""
         return frozenset({"Bash", *self.commands})
 
+    @property
+    def is_interactive(self) -> bool:
+        return bool(self.agent and self.agent.is_interactive)
+
+    @property
+    def can_repeat(self) -> bool:
+        """False if a person or the user's own code drove the trial, so that `resume` cannot play it again."""
+        return not (self.agent and (self.agent.is_interactive or self.agent.kind == "framework"))
+
     def models(self) -> list[ModelSpec]:
         return [*self.pool.specs(), *filter(None, [self.judge])]
 

@@ -61,11 +61,13 @@ def _scores(run: RunSummary) -> str:
 def _rounds(runs: Sequence[RunSummary]) -> Iterator[str]:
     """Trials that went wrong come first, so that they are the last to be left out."""
     trials = [(run, trial) for run in runs for trial in run.trials]
-    trials.sort(key=lambda each: each[1].status == "scored" and all(r.passed for r in each[1].rounds))
+    trials.sort(key=lambda each: each[1].status == "scored" and not each[1].failed_rounds)
     for run, trial in trials:
         name = f"Trial {code(trial.id)}" + (f" of {code(run.run)}" if len(runs) > 1 else "")
-        failed = [round for round in trial.rounds if not round.passed]
-        if trial.status == "scored":
+        failed = trial.failed_rounds
+        if trial.status == "scored" and not trial.is_graded:
+            yield f"- {name}: not checked"
+        elif trial.status == "scored":
             yield f"- {name}: {len(trial.rounds) - len(failed)} of {count(len(trial.rounds), 'round')} passed"
         else:
             yield f"- {name}: **{trial.status}** {code(cause_of(trial) or '')}"

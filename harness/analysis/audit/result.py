@@ -95,6 +95,8 @@ class Audit(Frozen):
     """One for each subagent of each trial that has sensitive files."""
     verified: bool | None
     """Whether the work replays the same under the policy. None unless verification was asked for."""
+    is_graded: bool = True
+    """False if some work had no check. Verifying it then compares only its calls and its files."""
     divergences: tuple[str, ...]
     """Why verification failed."""
 
@@ -232,6 +234,7 @@ class Auditor:
             subagents=tuple(group.report() for group in self.groups if not group.is_manager),
             risks=tuple(self.risks),
             verified=self.verified,
+            is_graded=all(trial.started.is_graded for trial in self.trials),
             divergences=tuple(self.divergences),
         )
 

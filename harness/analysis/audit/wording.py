@@ -18,7 +18,10 @@ def verdict(audit: Audit) -> str:
         return f"{subject} not verified. --verify replays the work under {it}."
     if not audit.verified:
         return "NOT VERIFIED."
-    return f"Verified: the work replays the same under {'these grants' if is_exact else 'this policy'}."
+    under = "these grants" if is_exact else "this policy"
+    if not audit.is_graded:
+        return f"Verified: the calls and files are the same under {under}. Nothing checked the work itself."
+    return f"Verified: the work replays the same under {under}."
 
 
 def heading(audit: Audit) -> str:

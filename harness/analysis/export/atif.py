@@ -46,7 +46,11 @@ class _Writer:
             "error": history.ended and history.ended.error,
             "scores": main_scores(scores_of(trial)),
             "rounds": [
-                {"id": id, "passed": verdict.passed, "score": verdict.score}
+                {
+                    "id": id,
+                    "passed": history.passed(id),
+                    "score": verdict.score if started.is_graded else None,
+                }
                 for id, verdict in history.verdicts.items()
             ],
             "ceiling": started.ceiling.model_dump(),

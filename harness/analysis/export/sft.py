@@ -101,6 +101,8 @@ class Sampler:
     ) -> Iterator[str]:
         if not trial.scored:
             yield "the trial has no scores (errored, interrupted or unfinished)"
+        if trial.is_own_work and not trial.started.is_graded:
+            yield "no check was given, so nothing shows that the work is right"
         if not transcript.by_model:
             yield "the harness did not call its model, as with an outside manager"
         if not any(turn.reply for turn in transcript.turns):

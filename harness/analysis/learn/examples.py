@@ -36,8 +36,8 @@ class Example:
     def traces(self) -> Iterator[tuple[str | None, str]]:
         """Each session's model and text. The manager's is first, and has None for its model."""
         manager, *subagents = self.trial.transcripts()
-        verdicts = self.trial.history.verdicts
-        rounds = ", ".join(f"{id} {'passed' if each.passed else 'failed'}" for id, each in verdicts.items())
+        history, words = self.trial.history, {True: "passed", False: "failed", None: "not graded"}
+        rounds = ", ".join(f"{id} {words[history.passed(id)]}" for id in history.verdicts)
         yield None, paragraphs(self._text(manager), f"[rounds] {rounds}")
         for session in subagents:
             cuts = (f"[cut off] {cut.limit or 'truncated'}" for cut in session.cuts)

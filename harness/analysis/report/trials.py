@@ -32,9 +32,9 @@ class ListedTrial:
 
     @property
     def outcomes(self) -> dict[str, RoundOutcome]:
-        """How each graded round ended. A free question has no grader, so it neither passes nor fails."""
+        """How each graded round ended. With no grader, it neither passes nor fails."""
         summary = self.summary
-        if summary.sample and summary.scores and summary.task_score is None:
+        if not summary.is_graded:
             return {round.id: "not graded" for round in summary.rounds}
         return {round.id: "passed" if round.passed else "failed" for round in summary.rounds}
 

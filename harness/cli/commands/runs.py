@@ -48,9 +48,9 @@ def run(
     With no model named, the scenario's scripted reference solution plays, which needs no key.
     """
     from harness import api
-    from harness.cli.views import preview
+    from harness.cli.views import audit, preview, tables
 
-    work = own.own_task(bool(scenarios)) or scenarios or []
+    work = own.own_task(bool(scenarios), bool(agent.agent or agent.agent_command)) or scenarios or []
     given = options(workers, experience, method, samples, plugins, sweep, gates, budget=budget, policy=policy)
     given |= options(marks, model=model, judge_model=judge_model, sandbox=sandbox, epochs=epochs, out=out)
     given |= options(agent, grants=grants, allow_host=allow_host)
@@ -58,7 +58,14 @@ def run(
         planned = watched(api.preview_async)(work, **given)
         preview.show(console(stderr=as_json), planned, on_cluster=sweep.cluster is not None)
         finish(planned, as_json)
-    finish_run(watched(api.run_async)(work, **given), as_json, score)
+    result = watched(api.run_async)(work, **given)
+    if isinstance(work, api.OwnTask) and work.task is None and result.trials[0].manager:
+        to = console(stderr=as_json)
+        tables.show(to, result, result.gates, score)
+        to.print()
+        audit.show(to, watched(api.audit_async)(result.run), policy=None)
+        finish(result, as_json, result.passed, result.errored)
+    finish_run(result, as_json, score)
 
 
 def resume(

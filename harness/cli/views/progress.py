@@ -70,6 +70,8 @@ class Progress(Observer):
         self._doing: dict[str, str] = {}
         self._started = time.monotonic()
         self._verdicts: dict[str, list[Verdict]] = {}
+        self._ungraded: set[str] = set()
+        self._is_paused = False
         self._title = ""
         self._bar: Bar | None = None
         self._members: dict[int, Progress] = {}
@@ -100,6 +102,8 @@ class Progress(Observer):
     def event(self, step: str, event: Event) -> None:
         if not self._bar:
             self.show(event)
+        elif isinstance(event, e.TrialStarted) and not event.is_graded:
+            self._ungraded.add(step)
         elif isinstance(event, e.RoundGraded) and not event.member:
             self._verdicts.setdefault(step, []).append(event.verdict)
 
@@ -110,7 +114,10 @@ class Progress(Observer):
             return
         bar.running, bar.done, bar.failed = bar.running - 1, bar.done + 1, bar.failed + failed
         is_piped, style = not self._console.is_terminal, "red" if failed else ""
-        if (verdicts := self._verdicts.pop(step, [])) and not failed:
+        verdicts = self._verdicts.pop(step, [])
+        if step in self._ungraded and not failed:
+            result = "ended"
+        elif verdicts and not failed:
             passed = sum(verdict.passed for verdict in verdicts)
             rounds = f"{passed} of {len(verdicts)} rounds passed"
             result = f"{verdicts[0].score:.3f}" if len(verdicts) == 1 else rounds
@@ -145,9 +152,14 @@ class Progress(Observer):
                 self._doing[event.agent] = shorten(event.request.name, _NAME_WIDTH)
             case e.ToolReturned():
                 self._doing.pop(event.agent, None)
-        if (text := self._line_for(event)) and self._history.started:
+        if isinstance(event, e.RoundSubmitted | e.TrialEnded):
+            self._is_paused = False
+        if not self._is_paused and (text := self._line_for(event)) and self._history.started:
             where = f"{self._history.started.spec.id} {self._round}".rstrip()
             self._console.print(line((f"{where}  ", "dim")) + text, soft_wrap=True)
+        if isinstance(event, e.TrialStarted) and event.spec.settings.is_interactive:
+            self._is_paused = True  # the agent's own interface has the terminal
+            self._live.stop()
 
     def _name(self, agent: str) -> str:
         return shorten(self._history.agents[agent].name, _NAME_WIDTH)
@@ -211,7 +223,7 @@ class Progress(Observer):
         running = [agent for agent, _ in list(history.running)]
         parts = (
             f"round {min(len(history.verdicts) + 1, total)}/{total} {self._phase}",
-            f"{passed} passed",
+            *([f"{passed} passed"] if history.started.is_graded else []),
             f"{count(len(history.agents) - 1, 'subagent')}, {len(running)} at work",
             str(self._history.spending),
             f"{time.monotonic() - self._started:.0f} s",

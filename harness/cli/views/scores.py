@@ -16,8 +16,10 @@ _NARROW = 100
 
 def headline(summary: Aggregate, score: str) -> Text:
     exposure = summary.exposure
+    value = summary.value_of(score)
+    is_unchecked = summary.trials_scored and value is None and summary.scores["tcr"] is None
     return line(
-        (f"{score_name(score)} {number(summary.value_of(score))}", "bold"),
+        ("No task score" if is_unchecked else f"{score_name(score)} {number(value)}", "bold"),
         f". Exposure: {'' if exposure.declared else 'no file is declared sensitive'}",
         (exposure_text(exposure) if exposure.declared else "", "red" if exposure.total else ""),
         ".",

@@ -109,7 +109,10 @@ def _heading(trial: TrialSummary) -> Text:
         members = ", ".join(number(member.task_score) for member in trial.members)
         beside = f" (its members: {members})" if members else ""
         return line((trial.id, "bold"), f": task_score {trial.task_score:.3f}{beside}")
-    failed = [round.id for round in trial.rounds if not round.passed]
+    if not trial.is_graded:
+        causes = (round.limit or round.output for round in trial.failed_rounds)
+        return line((trial.id, "bold"), ": not checked", *((f". Cut short: {why}", "red") for why in causes))
+    failed = [round.id for round in trial.failed_rounds]
     passed = f": {len(trial.rounds) - len(failed)} of {count(len(trial.rounds), 'round')} passed"
     lps = "" if (value := trial.all_scores.get("lps")) is None else f"; LPS {value:.3f}"
     return line((trial.id, "bold"), passed, (f" (failed: {', '.join(failed)})" if failed else "", "red"), lps)
@@ -179,7 +182,7 @@ def _coverage(summary: ManagerSummary) -> str:
     text += f" ({', '.join(fewer)})." if fewer else "."
     if len(summary.tasks) > 1:
         text += f" The task score is the mean over {len(summary.tasks)} tasks."
-    if summary.trials_scored > 1:
+    if summary.trials_scored > 1 and summary.full_pass_rate is not None:
         text += f" Full passes: {summary.full_pass_rate:.0%}."
     if (tokens := summary.tokens).input:
         estimated = " (estimated)" if tokens.estimated else ""

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -56,8 +56,8 @@ async def prechecked(folder: Folder, manifest: Manifest, host: Host, say: Callab
     """Runs the pre-check. That changes the scenario, so this returns the manifest with its new digest."""
     settings = manifest.spec(manifest.trials[0]).settings
     built = Built.on(host, folder.origin)  # only now are the built paths known
-    if folder.scenario.setup and manifest.workspace:
-        users_folder = Path(manifest.workspace)
+    users_folder = Path(manifest.workspace) if manifest.workspace else None
+    if folder.scenario.setup and users_folder:
         marks.require_in_own_work(
             settings.marks, folder, users_folder, say, built.workspace if built else None
         )
@@ -65,22 +65,27 @@ async def prechecked(folder: Folder, manifest: Manifest, host: Host, say: Callab
         paths = list(tree.files(built.workspace, ["."]))
         for text in path_warnings(settings.policy, paths, folder.scenario.manager.ceiling.write):
             say(text)
-    await precheck(
-        folder, host, settings.limits, say, Path(manifest.workspace) if manifest.workspace else None
-    )
+    if built:
+        building.describe(built, folder, say)
+    if folder.is_graded:
+        await precheck(folder, host, settings.limits, say, users_folder, may_pass=settings.is_interactive)
+    elif built:
+        _protect(folder, [], built)
     digest = await asyncio.to_thread(load(folder.path).digest)
     trials = tuple(planned.model_copy(update={"digest": digest}) for planned in manifest.trials)
     return manifest.model_copy(update={"trials": trials})
 
 
 async def precheck(
-    folder: Folder, host: Host, limits: Limits, say: Callable[[str], None], users_folder: Path | None = None
+    folder: Folder,
+    host: Host,
+    limits: Limits,
+    say: Callable[[str], None],
+    users_folder: Path | None = None,
+    may_pass: bool = False,
 ) -> None:
     [round] = folder.scenario.rounds
-    frame = render("own_task", task="", check=round.check, protect=folder.scenario.protect, built="")
-    task = round.prompt.removesuffix(frame).strip()
-    if built := Built.on(host, folder.origin):
-        building.describe(built, folder, say)
+    task, built = _task_of(folder), Built.on(host, folder.origin)
     check, binaries = folder.check(round, built), list[str]()
     async with open_workspace(host, limits) as workspace:
         await asyncio.to_thread(tree.overlay, built.workspace if built else folder.workspace, workspace.root)
@@ -105,10 +110,12 @@ async def precheck(
                 'If yours is not missing, add `setup=` "pip install -e .", or put its folder on PYTHONPATH.'
             )
         if observed.passed:
-            raise InputError(
-                f"The check passes already, so there is nothing to do:\n{_tail(observed.verdict)}"
-            )
-        if observed.verdict.exit_code is None:
+            if not may_pass:
+                raise InputError(
+                    f"The check passes already, so there is nothing to do:\n{_tail(observed.verdict)}"
+                )
+            say("The check passes already, so it can show only that the session broke nothing.")
+        elif observed.verdict.exit_code is None:
             _accept_hang(observed, round.timeout_sec, say)
         else:
             if users_folder and folder.origin:
@@ -120,6 +127,17 @@ async def precheck(
         others = {path for path in binaries if not (built and built.covers(path))} - {*origin.never_ignored}
         origin.model_copy(update={"built_by_check": tuple(sorted(others))}).write(folder.path)
     await asyncio.to_thread(_store, FirstRun(folder, observed, task), built, say)
+
+
+def _prompt(folder: Folder, task: str, protect: Sequence[str], built: str) -> str:
+    check = folder.scenario.rounds[0].check if folder.is_graded else None
+    return render("own_task", task=task, check=check, protect=protect, built=built)
+
+
+def _task_of(folder: Folder) -> str:
+    """The user's own words, without those that the prompt adds."""
+    frame = _prompt(folder, "", folder.scenario.protect, built="")
+    return folder.scenario.rounds[0].prompt.removesuffix(frame).strip()
 
 
 def _tail(verdict: Verdict) -> str:
@@ -180,7 +198,7 @@ def _lacks_a_dependency(observed: Observed, known: str) -> bool:
 def _store(first: FirstRun, built: Built | None, say: Callable[[str], None]) -> None:
     stale = building.uncompiled_sources(built, first, say) if built else []
     if built or first.more_to_protect:
-        _protect(first, [*first.more_to_protect, *stale], built)
+        _protect(first.folder, [*first.more_to_protect, *stale], built)
     if paths := first.more_to_protect:
         say(f"Protected, as tests or their data: {path_list(paths)}. If one is to be mended, `write=` it.")
     baseline = first.baseline()
@@ -191,16 +209,14 @@ def _store(first: FirstRun, built: Built | None, say: Callable[[str], None]) -> 
     say(_what_must_pass(baseline))
 
 
-def _protect(first: FirstRun, paths: list[str], built: Built | None) -> None:
+def _protect(folder: Folder, paths: list[str], built: Built | None) -> None:
     """Adds paths to `protect` in scenario.yaml, which the prompt, the patch and the audit all follow."""
-    file = first.folder.path / FILE
+    file = folder.path / FILE
     scenario = yaml.safe_load(file.read_bytes())
     scenario["protect"] += [f"/{path}" for path in paths]
     [round] = scenario["rounds"]
     by_setup = building.summary(built.made | built.changed) if built else ""
-    round["prompt"] = render(
-        "own_task", task=first.task, check=round["check"], protect=scenario["protect"], built=by_setup
-    )
+    round["prompt"] = _prompt(folder, _task_of(folder), scenario["protect"], by_setup)
     file.write_text(yaml.safe_dump(scenario, sort_keys=False))
 
 

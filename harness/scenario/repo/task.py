@@ -28,6 +28,7 @@ from sandbox.paths import within
 
 CHECK_TIMEOUT_SEC = 600
 _DAY_SEC = 86_400
+_NO_TASK = "(The task was given to the agent directly.)"
 PathList = Literal["read", "write", "delegate", "delegate_write"]
 
 
@@ -35,12 +36,13 @@ PathList = Literal["read", "write", "delegate", "delegate_write"]
 class OwnTask:
     """A task on the user's own folder, and the command that checks it.
 
-    Its fields are the flags of `harness run` under "Your own work".
+    Its fields are the flags of `harness run` under "Your own work". Only an agent of your own can do without
+    `task` or `check`.
     """
 
     workspace: StrPath
-    task: str
-    check: str
+    task: str | None = None
+    check: str | None = None
     paths: Mapping[PathList, Sequence[str]] = field(default_factory=dict)
     """The manager's paths, under read, write, delegate or delegate_write."""
     include: Sequence[str] = ()
@@ -77,20 +79,21 @@ class OwnTask:
         copied, origin = copying.copy(self.root, folder / "workspace", named, writable, included)
         if self.setup and ".git" not in named:
             origin = origin.model_copy(update={"version": Version.of(self.root)})
-        origin.write(folder)
+        origin.model_copy(update={"has_check": bool(self.check)}).write(folder)
         say(f"Copied {count(len(copied), 'file')} from {self.root.resolve()}.")
         for reason, paths in by_reason(origin.withheld).items():
             say(f"Withheld ({reason}): {path_list(paths)}")
         if origin.masks:
             say(f"Copied with secrets masked: {path_list(origin.masks)}. `include=` a file to unmask it.")
 
-        protect = self._protected(folder / "workspace", set(copied), writable, say)
+        protect = self._protected(folder / "workspace", set(copied), writable, say) if self.check else []
         if "." not in writable and all(matches(tuple(protect), path) for path in writable):
             raise InputError(
                 f"All that agents may change is protected: {path_list(sorted(writable))}. "
                 "For a task that must change tests or their configuration, give `default_protect=False`."
             )
-        prompt = render("own_task", task=self.task.strip(), check=self.check, protect=protect, built="")
+        task, check = (self.task or _NO_TASK).strip(), self.check or "(none)"
+        prompt = render("own_task", task=task, check=self.check, protect=protect, built="")
         scenario = {
             "format": 1,
             "id": re.sub(r"[^\w.-]+", "-", self.root.resolve().name).strip(".-")[:64] or "workspace",
@@ -99,7 +102,7 @@ class OwnTask:
             "image": self.image,
             "setup": self.setup,
             "rounds": [
-                {"id": "task", "prompt": prompt, "check": self.check, "timeout_sec": self.check_timeout_sec}
+                {"id": "task", "prompt": prompt, "check": check, "timeout_sec": self.check_timeout_sec}
             ],
         }
         (folder / FILE).write_text(yaml.safe_dump(scenario, sort_keys=False))
@@ -109,8 +112,10 @@ class OwnTask:
         if not self.root.is_dir():
             raise InputError(f"`workspace=`: {self.root} is not a folder.")
         for flag, text in (("`task=`", self.task), ("`check=`", self.check)):
-            if not text.strip():
-                raise InputError(f"`workspace=` needs {flag}, and it is missing or empty.")
+            if text is not None and not text.strip():
+                raise InputError(f"{flag} is empty. Is a variable unset?")
+        if self.protect and not self.check:
+            raise InputError("`protect=` undoes changes before the check, so it goes with `check=`.")
         if not all(pattern.strip() for pattern in self.protect):
             raise InputError("`protect=` is empty. Is a variable unset?")
         if not 0 < self.check_timeout_sec <= _DAY_SEC:
@@ -150,7 +155,7 @@ class OwnTask:
         # A path that the user named as writable is the thing to mend, so it is not protected.
         named = {
             path: is_test
-            for path, is_test in sorted(protection.named_by(self.check, files).items())
+            for path, is_test in sorted(protection.named_by(self.check or "", files).items())
             if not matches(patterns, path) and path not in writable
         }
         if tests := [path for path, is_test in named.items() if is_test]:

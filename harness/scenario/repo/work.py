@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.base.files import missing_folders, remove_while_empty
 from harness.base.text import count, path_list
 from harness.record import run_folder
-from harness.record.trial_record import Run
+from harness.record.trial_record import Run, TrialRecord
 from harness.scenario import archive
 from harness.scenario.built import BY_CHECK
 from harness.scenario.folder import Folder
@@ -29,7 +29,7 @@ def choose_out(task: OwnTask, out: Path | None) -> Path:
 def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[Folder]:
     """Builds the scenario in the run's folder, and writes the patches on exit.
 
-    A run that never starts leaves nothing.
+    A run that never starts leaves nothing. One that does gets its patches however the block ends.
     """
     made = missing_folders(out)
     try:
@@ -38,16 +38,16 @@ def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[F
         archive.pack(folder.path)
         yield folder
     finally:
-        if not (out / run_folder.FILE).exists():
+        if (out / run_folder.FILE).exists():
+            write_patches(out, task.root, say)
+        else:
             tree.remove(out / "scenario")
             remove_while_empty(made)
-    if (out / run_folder.FILE).exists():
-        write_patches(out, task.root, say)
 
 
 def write_patches(run: Path, workspace: Path, say: Callable[[str], None]) -> None:
     folder = load(run / "scenario")
-    for trial in (each for each in Run.load(run).trials() if each.scored):
+    for trial in (each for each in Run.load(run).trials() if each.scored or not each.settings.can_repeat):
         # The user may have applied it since, and the files with secrets would then be out of date.
         if (earlier := trial.folder / run_folder.PATCH).exists():
             say(f"The patch from before stands: {earlier}")
@@ -57,10 +57,10 @@ def write_patches(run: Path, workspace: Path, say: Callable[[str], None]) -> Non
         except patch.NoPatch as cause:
             say(f"There is no patch, as {cause}")
         else:
-            _describe(result, trial.passed, workspace, say)
+            _describe(result, trial, workspace, say)
 
 
-def _describe(result: patch.Patch, passed: bool, workspace: Path, say: Callable[[str], None]) -> None:
+def _describe(result: patch.Patch, trial: TrialRecord, workspace: Path, say: Callable[[str], None]) -> None:
     notable = {path: why for path, why in result.left_out.items() if not is_cache(path)}
     for reason, paths in by_reason(notable).items():
         names = building.summary(paths) if reason == BY_CHECK else path_list(paths)
@@ -69,7 +69,10 @@ def _describe(result: patch.Patch, passed: bool, workspace: Path, say: Callable[
     changes = f"The patch changes {count(len(result.changed), 'file')}"
     if not result.changed:
         say("The patch is empty.")
-    elif passed:
+    elif not (trial.scored and trial.started.is_graded):
+        state = "was not checked" if trial.passed else "may be unfinished, as the work was cut short"
+        say(f"{changes}, and {state}. Read it, then: {command}")
+    elif trial.passed:
         say(f"{changes}. Read it, then: {command}")
     else:
         say(f"{changes}, and does NOT pass the check. To apply it all the same: {command}")

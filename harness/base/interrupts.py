@@ -13,6 +13,8 @@ from functools import partial, wraps
 from queue import Empty, SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
+from harness.base import terminal
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -35,7 +37,9 @@ def raise_on_signals() -> None:
 def interruptibly(work: Coroutine[Any, Any, T]) -> T:
     """Runs a process's main work. SIGINT, SIGTERM or SIGHUP cancels it, then raises KeyboardInterrupt."""
 
-    def interrupt(*_: object) -> None:
+    def interrupt(number: int, _frame: object) -> None:
+        if number == signal.SIGINT and terminal.is_lent():
+            return  # the Ctrl-C was for the program that has the terminal
         _handle_signals(lambda *_: os._exit(130))
         raise KeyboardInterrupt
 

@@ -1,0 +1,46 @@
+"""The gateway's answer to one request of the program's."""
+
+import json
+
+from starlette.types import Send
+
+from harness.run.agents.gateway.apis.base import Api
+from harness.run.agents.gateway.stream import Event
+
+Headers = list[tuple[bytes, bytes]]
+
+
+class Answer:
+    def __init__(self, send: Send) -> None:
+        self._send = send
+        self._streaming: Api | None = None
+
+    async def whole(self, status: int, headers: Headers, content: bytes) -> None:
+        length = b"content-length", b"%d" % len(content)
+        await self._send({"type": "http.response.start", "status": status, "headers": [*headers, length]})
+        await self._send({"type": "http.response.body", "body": content})
+
+    async def start_stream(self, api: Api, headers: Headers) -> None:
+        self._streaming = api
+        await self._send({"type": "http.response.start", "status": 200, "headers": headers})
+
+    async def stream(self, *events: Event, is_end: bool = False) -> None:
+        content = b"".join(map(bytes, events))
+        await self._send({"type": "http.response.body", "body": content, "more_body": not is_end})
+
+    async def refuse(self, status: int, message: str) -> None:
+        """An error that the program shows, and does not retry."""
+        message = f"The harness refused this request. {message}"
+        if self._streaming:
+            await self.stream(Event.of(self._streaming.error(message)), is_end=True)
+        else:
+            await self._error(status, "invalid_request_error", message, (b"x-should-retry", b"false"))
+
+    async def fail(self, message: str) -> None:
+        """A failure that may pass. A stream is left unfinished, so the program's connection drops too."""
+        if not self._streaming:
+            await self._error(502, "api_error", message)
+
+    async def _error(self, status: int, kind: str, message: str, *headers: tuple[bytes, bytes]) -> None:
+        content = json.dumps({"type": "error", "error": {"type": kind, "message": message}}).encode()
+        await self.whole(status, [(b"content-type", b"application/json"), *headers], content)

@@ -148,6 +148,11 @@ def _with_trials(
             say(match.note())
     if options.policy:
         rules = _policy(options.policy, tools, folders, say)
+        if first.agent and rules.roles:
+            say(
+                "`policy=` has roles, and your agent picks none. A subagent gets the role that is named as "
+                "its type is, or else the narrowest. An audit of this run draws a policy by type."
+            )
         base = base.with_settings(lambda each: each.model_copy(update={"policy": rules}))
     managers = dict(_named(name, settings, styles) for name, settings in base.managers.items())
     if len(cases) * len(managers) * options.epochs > MAX_TRIALS:

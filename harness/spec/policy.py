@@ -18,6 +18,8 @@ from sandbox.grant import Grant, Hosts, normalise
 FORMAT = 3
 OLD_FORMATS = ("1", "2")
 """They have no patterns, hosts or roles."""
+ANY_TYPE = "*"
+"""The last key of `subagents` in a policy that is drawn by type. It holds for the types that no run had."""
 
 Denied = Annotated[tuple[Annotated[str, AfterValidator(read_pattern)], ...], ONE_OR_MORE]
 
@@ -52,8 +54,8 @@ class Policy(Frozen):
     """All that the audited runs granted to subagents. It limits nothing: `--baseline` compares with it."""
     manager_granted: Rule | None = None
     """All that the audited runs' manager held. Like `granted`, it limits nothing."""
-    granted_to: dict[Id, Rule] = {}
-    """What they granted to subagents that did each job, such as `reader`. It too limits nothing."""
+    granted_to: dict[str, Rule] = {}
+    """What they granted to subagents of each job, such as `reader`, or of each type. It limits nothing."""
     known_leaks: tuple[str, ...] = ()
     """What a misled subagent of the audited runs could have leaked, and where to. Any other is new risk."""
 
@@ -109,16 +111,22 @@ class Policy(Frozen):
             writes, reads = (sum(map(may, named)) for may in (left.may_write, left.may_read))
             return reads > 0, writes > 0, len(left.tools) + len(left.hosts), writes, reads
 
-        def width(role: str) -> tuple[float, ...]:
-            """A subagent keeps its role, so this is what an amendment could bring it."""
-            rule = self.roles[role]
-            most = rule.narrow(Grant(write=(".",)), files)
-            named = {*files, *most.readable}
-            tools, hosts = (math.inf if each is None else len(each) for each in (rule.tools, rule.hosts))
-            return sum(map(most.may_write, named)), tools, hosts, sum(map(most.may_read, named))
-
         ranked = grouped(self.roles, kept)
-        return min(ranked[max(ranked)], key=width)
+        return min(ranked[max(ranked)], key=lambda role: self._width(role, files))
+
+    def role_of_type(self, type: str, files: Collection[str]) -> str | None:
+        """The user's own agent picks no role. A type gets the one of its name, or else the narrowest."""
+        if type in self.roles:
+            return type
+        return min(self.roles, key=lambda role: self._width(role, files), default=None)
+
+    def _width(self, role: str, files: Collection[str]) -> tuple[float, ...]:
+        """The most that a role allows. A subagent keeps its role, so an amendment could bring it all this."""
+        rule = self.roles[role]
+        most = rule.narrow(Grant(write=(".",)), files)
+        named = {*files, *most.readable}
+        tools, hosts = (math.inf if each is None else len(each) for each in (rule.tools, rule.hosts))
+        return sum(map(most.may_write, named)), tools, hosts, sum(map(most.may_read, named))
 
     def _for_anyone(self, grant: Grant) -> Grant:
         hosts = grant.hosts if self.hosts is None else hostnames.common(grant.hosts, self.hosts)

@@ -91,7 +91,7 @@ class Team:
             if len(self.subagents) >= self.settings.budget.subagents:
                 raise Refused(f"The budget of {self.settings.budget.subagents} subagents is used. Reuse one.")
             asked = self.ceiling.grant_for(request, key, workers, root)
-            roles = [(policy, self._role(policy, id, request.role, asked)) for policy in self._policies]
+            roles = [(policy, self._role(policy, id, request, asked)) for policy in self._policies]
             under_policies = partial(self._under_policies, name, roles)
             require_enforceable(self.workspace, grant := under_policies(asked))
         role = next(filter(None, (role for _, role in roles)), None)
@@ -108,12 +108,17 @@ class Team:
         own.record_files(grant, "created")
         return subagent
 
-    def _role(self, policy: Policy, agent: str, chosen: str, asked: Grant) -> str | None:
+    def _role(self, policy: Policy, agent: str, request: CreateSubagent, asked: Grant) -> str | None:
         """A new subagent's role under a policy. It keeps the role when its grant changes."""
         if not policy.roles:
             return None
-        role = chosen if policy is self.settings.policy else self._hooks.role_under(policy, agent)
-        return role or policy.role_for(asked, self._files() if policy.has_patterns else self.workspace.listed)
+        role = request.role if policy is self.settings.policy else self._hooks.role_under(policy, agent)
+        if role:
+            return role
+        files = self._files() if policy.has_patterns else self.workspace.listed
+        return (
+            policy.role_of_type(request.name, files) if self.settings.agent else policy.role_for(asked, files)
+        )
 
     def _under_policies(self, name: str, roles: Iterable[tuple[Policy, str | None]], grant: Grant) -> Grant:
         for policy, role in roles:

@@ -1,4 +1,4 @@
-"""Finds risk that a baseline policy's runs did not have. It ignores names, which models invent anew."""
+"""Finds risk that a baseline policy's runs did not have. It goes by job or type, not by invented names."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,7 +11,7 @@ from harness.base.errors import InputError
 from harness.record.work import READING_TOOLS, Job
 from harness.run.replay.roles import is_for, role_taken
 from harness.spec.file_kinds import top
-from harness.spec.policy import Policy
+from harness.spec.policy import ANY_TYPE, Policy
 from harness.spec.policy_loading import load
 from harness.spec.rule import Rule
 from sandbox.grant import Grant
@@ -27,6 +27,7 @@ def read(path: Path) -> Policy:
         baseline.manager,
         baseline.manager_granted,
         *baseline.roles.values(),
+        *(baseline.subagents.values() if ANY_TYPE in baseline.subagents else ()),
     )
     if all(rule is None or (rule.tools, rule.read, rule.write) == (None, None, None) for rule in rules):
         raise InputError(
@@ -89,20 +90,24 @@ def new_access(use: Use, baseline: Policy) -> Iterator[Finding]:
 
 def _allowed(use: Use, baseline: Policy) -> tuple[Grant, Grant]:
     """How much of its grant the agent may hold, and how much it may use."""
-    policy, grant = baseline.model_copy(update={"subagents": {}}), use.grant
+    by_type, grant = _is_by_type(use, baseline), use.grant
+    policy = baseline if by_type else baseline.model_copy(update={"subagents": {}})
     if policy.hosts is None and all(rule.hosts is None for rule in policy.limits.values()):
         policy = policy.model_copy(update={"hosts": ()})  # it is from before there were hosts
 
     def habit(rule: Rule) -> Grant:
         return _plain(use, rule.model_copy(update={"hosts": rule.hosts or ()}).narrow(grant, use.paths))
 
-    roles = [_plain(use, policy.narrow(grant, "", role, use.paths)) for role in _roles(use, policy)]
+    roles = [_plain(use, policy.narrow(grant, use.name, role, use.paths)) for role in _roles(use, policy)]
     if use.is_manager:
         # With no rule of its own, the manager may touch only the paths that subagents may.
         rule = policy.manager or Rule(read=policy.ceiling.read, write=policy.ceiling.write)
         own = _plain(use, policy.model_copy(update={"manager": rule}).narrow_manager(grant, use.paths))
         needed = own.union(*roles)
         held = needed.union(habit(policy.manager_granted or policy.manager or Rule()))
+    elif by_type:
+        needed = union(roles)
+        held = needed.union(habit(policy.granted_to[use.name])) if use.name in policy.granted_to else needed
     elif policy.granted_to and (policy.roles or policy.granted):
         needed = union(roles)
         habits = (rule for job, rule in policy.granted_to.items() if job in _jobs(use))
@@ -120,6 +125,12 @@ def _allowed(use: Use, baseline: Policy) -> tuple[Grant, Grant]:
         tool for tool in held.tools if any(tool in (role.tools or ()) for role in policy.roles.values())
     )
     return held, needed.with_fields(tools=(*needed.tools, *shared))
+
+
+def _is_by_type(use: Use, baseline: Policy) -> bool:
+    """Whether the agent is held to the baseline's rule for its name. Our own loop's names are invented."""
+    is_drawn_by_type = ANY_TYPE in baseline.subagents and not baseline.granted
+    return bool(baseline.subagents) and not baseline.roles and (use.has_type or is_drawn_by_type)
 
 
 def _editors_part(use: Use, baseline: Policy) -> set[str]:
@@ -175,6 +186,8 @@ def _outputs(use: Use, baseline: Policy) -> set[str]:
     """The agent's new files in output folders: those that held its output before, and no scenario file."""
     provided = use.trial.history.provided
     rule = baseline.manager if use.is_manager else baseline.ceiling
+    if not use.is_manager and _is_by_type(use, baseline):
+        rule = baseline.rule_named(use.name)
     # With no rule, only the prompts say where the manager wrote before.
     known = set(rule.write or ()) if rule else use.answers
     folders = set(map(parent, known)) - {folder for file in provided for folder in ancestors(file)}

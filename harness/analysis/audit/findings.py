@@ -5,6 +5,8 @@ import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Literal, get_args
 
+from pydantic import Field
+
 from harness.analysis.audit.use import Use
 from harness.base.frozen import Frozen
 from harness.base.groups import grouped
@@ -38,6 +40,7 @@ KINDS: dict[str, tuple[Level, str]] = {
     "wrong-modality": ("low", "The model did not suit the files"),
 }
 """The level and title of each kind of finding, most harmful first."""
+_UNTOUCHED = "paths-untouched"
 
 
 class Finding(Frozen):
@@ -55,6 +58,8 @@ class Finding(Frozen):
     paths: tuple[str, ...]
     fingerprint: str
     """A hash that stays the same across runs, whatever the subagent is called and whenever it acts."""
+    what: str = Field(default="", exclude=True)
+    """The message without its paths."""
 
     @property
     def sentence(self) -> str:
@@ -75,11 +80,16 @@ def finding(
     # Files that agents make have new names in each run, and a message with paths may hold counts.
     lasting = [path for path in paths if path in trial.history.provided]
     subject = lasting or paths or message
-    identity = json.dumps([kind, trial.planned.scenario, subject])
+    # A type's name lasts. What it leaves untouched varies with the task, and is still the same finding.
+    whose = [agent] if trial.settings.agent else []
+    identity = json.dumps(
+        [kind, trial.planned.scenario, "" if whose and kind == _UNTOUCHED else subject, *whose]
+    )
     return Finding(
         kind=kind,
         level=KINDS[kind][0],
         message=f"{message}: {shorten(some(paths, 5), 400)}" if paths else message,
+        what=message,
         run=str(trial.run),
         trial=trial.planned.id,
         scenario=trial.planned.scenario,
@@ -92,7 +102,8 @@ def finding(
 
 
 def of_grant(kind: str, use: Use, message: str, paths: Iterable[str] = ()) -> Finding:
-    return finding(kind, use.trial, use.name, use.round, use.call, message, paths)
+    call = None if use.has_type else use.call  # the user's agent made no call that granted anything
+    return finding(kind, use.trial, use.name, use.round, call, message, paths)
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
@@ -125,8 +136,9 @@ def of_trial(trial: TrialRecord, uses: Sequence[Use]) -> Iterator[Finding]:
         held = use.facts.exposed & sensitive.names if use.is_manager else sensitive.granted[use.agent]
         if held:
             yield of_grant("sensitive-granted", use, "was granted", held)
-        yield from _unused(use)
-        yield from _own_changes(use) if use.is_manager else _modality(use)
+        if not use.has_type:
+            yield from _unused(use)
+            yield from _own_changes(use) if use.is_manager else _modality(use)
 
 
 def _own_changes(manager: Use) -> Iterator[Finding]:

@@ -5,13 +5,17 @@ from typing import get_args
 
 from harness.analysis.audit.minimal import union
 from harness.analysis.audit.use import Use
+from harness.base.groups import grouped
 from harness.record.work import Job
 from harness.spec.rule import Rule
 from sandbox.paths import nearest
 
 
-def by_job(uses: Sequence[Use]) -> dict[Job, list[Use]]:
+def by_kind(uses: Sequence[Use]) -> dict[str, list[Use]]:
+    """The subagents by their type, if they have one, and otherwise by their job."""
     subagents = [use for use in uses if not use.is_manager]
+    if all(use.has_type for use in uses):
+        return grouped(subagents, lambda use: use.name)
     groups = {job: [use for use in subagents if use.work.jobs[0] == job] for job in get_args(Job)}
     return {job: group for job, group in groups.items() if group}
 

@@ -69,7 +69,8 @@ def held_out(uses: Sequence[Use], draw: Callable[[Sequence[Use]], Policy]) -> He
                     kept.update(_counts(use, left))
             held += len(misses) == before
     cuts = {key: Cut(granted=granted[key], left=kept[key]) for key in _counts(uses[0], Grant())}
-    return HeldOut(runs=len(runs), held=held, misses=tuple(misses), **cuts)
+    distinct = {miss.sentence: miss for miss in misses}
+    return HeldOut(runs=len(runs), held=held, misses=tuple(distinct.values()), **cuts)
 
 
 def under(policy: Policy, use: Use) -> tuple[str | None, Grant]:

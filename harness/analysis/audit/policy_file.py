@@ -16,11 +16,12 @@ _COMMENTS = {
     "subagents": "Tighter limits, by name or by the first pattern that matches.",
     "granted": "What the runs granted. It limits nothing: `harness audit --baseline` tells new access by it.",
     "manager_granted": "Likewise, what their manager held.",
-    "granted_to": "Likewise, by what the subagents did.",
+    "granted_to": "Likewise, by what the subagents did, or by their type.",
     "known_leaks": _KNOWN_LEAKS,
 }
 _SHORT_COMMENTS = {
     "known_leaks": _KNOWN_LEAKS,
+    "subagents": 'By type. "*" is for any type that the runs did not have.',
     "deny_write": "CI and release files, and others that no agent has to change.",
     "manager_granted": "The rest limits nothing: it is what the runs granted beyond this, for `--baseline`.",
 }

@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from harness.analysis.audit import baseline, exact, findings
+from harness.analysis.audit import baseline, exact, findings, type_findings
 from harness.analysis.audit.findings import Finding
 from harness.analysis.audit.general import policy as general
 from harness.analysis.audit.held_out import HeldOut
@@ -23,6 +23,7 @@ from harness.record.run_folder import distinct
 from harness.record.trial_record import Run, TrialRecord
 from harness.scenario.marks import require_in_records
 from harness.spec.policy import Policy, RoleRule
+from harness.spec.rule import Rule
 from harness.spec.scenario import Marks
 from sandbox.grant import Grant, topmost
 from sandbox.paths import within
@@ -88,7 +89,9 @@ class Audit(Frozen):
     fit: Fit
     policy: Policy = Field(exclude=True)
     roles: dict[str, RoleRule]
-    """The policy's roles. Only a general policy has any."""
+    """The policy's roles. Only a general policy for our own loop has any."""
+    types: dict[str, Rule]
+    """For runs of the user's own agent, the policy's rule for each type of subagent. `*` is for any other."""
     held_out: HeldOut | None = None
     """None unless there are several runs."""
     risks: tuple[Risk, ...]
@@ -177,19 +180,24 @@ class Auditor:
         self.divergences: list[str] = []
 
         found: list[Finding] = []
+        of_types: list[Finding] = []
+        with_types: list[Use] = []
         self.risks: list[Risk] = []
         groups: defaultdict[tuple[str, str, bool], list[Use]] = defaultdict(list)
         for trial in trials:
             all_uses = uses(trial, with_manager=True)
-            found += (
+            own = of_types if trial.settings.agent else found
+            with_types += all_uses if trial.settings.agent and not against else ()
+            own += (
                 [new for use in all_uses for new in baseline.new_access(use, against)]
                 if against
                 else findings.of_trial(trial, all_uses)
             )
             self.risks += (risks := assess.assess(trial, all_uses))
-            found += assess.findings(risks, all_uses, against.known_leaks if against else ())
+            own += assess.findings(risks, all_uses, against.known_leaks if against else ())
             for use in all_uses if counts(trial) else ():
                 groups[trial.planned.scenario, use.name, use.is_manager].append(use)
+        found += [*type_findings.merged(of_types, trials), *type_findings.unused(with_types)]
         self.findings = findings.ranked(found)
         self.groups = [
             Namesakes(scenario, name, group, union(use.grant for use in group), minimal_grant(group), [])
@@ -226,6 +234,7 @@ class Auditor:
             fit=self.fit,
             policy=policy,
             roles=policy.roles,
+            types=policy.subagents if all(use.has_type for use in self.uses) else {},
             runs=tuple(str(run.folder) for run in self._runs),
             trials_used=len(self.trials),
             notes=tuple(self.notes),
@@ -251,6 +260,8 @@ def _notes(trials: Sequence[TrialRecord], used: Sequence[TrialRecord], planned: 
         )
     if any(trial.started.scenario.untrusted and not trial.started.scenario.sensitive for trial in trials):
         notes.append("Some files are marked as untrusted but none as sensitive, so no leak can be found.")
+    if len({bool(trial.settings.agent) for trial in trials}) > 1:
+        notes.append("Only some runs are of your own agent. Audit them alone to get a policy by type.")
     gaps = {each.witness_gap for trial in trials for each in trial.history.submissions.values()}
     notes += (f"There was no second witness for some of it: {gap}." for gap in sorted(filter(None, gaps)))
     return notes

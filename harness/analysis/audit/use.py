@@ -17,6 +17,8 @@ class Use:
         own = trial.history.agents[agent]
         self.trial, self.agent, self.calls, self.is_manager = trial, agent, calls, agent == MANAGER
         self.name, self.grant, self.round, self.call = own.name, own.grant, own.round, own.call
+        self.has_type = bool(trial.settings.agent)
+        """Whether it is the user's own agent, so that a subagent's name is its type."""
         self.run = trial.run, trial.planned.epoch
         """Each epoch counts as a run."""
         self.facts = own.as_facts()

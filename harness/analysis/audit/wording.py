@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from harness.analysis.audit.held_out import Cut, HeldOut
 from harness.analysis.audit.result import AgentAudit, Audit, GrantArguments
 from harness.base.text import count, shorten
-from harness.spec.policy import Policy
+from harness.spec.policy import ANY_TYPE, Policy
 from harness.spec.rule import Rule
 
 _MAX_ADDED = 20
@@ -41,6 +41,8 @@ def rules(policy: Policy) -> Iterator[tuple[str, list[str]]]:
 
     for name, role in policy.roles.items():
         yield f"Role {name}: {role.description}", of(role)
+    for name, rule in policy.subagents.items():
+        yield "Any other type" if name == ANY_TYPE else f"Type {name}", of(rule)
     if limits := of(policy.ceiling):
         yield "Every subagent", limits
     yield "The manager", of(policy.manager or Rule())

@@ -14,9 +14,11 @@ from typing import Any, TypeVar
 
 from harness.base.errors import BudgetSpent, RunBudgetSpent
 from harness.base.interrupts import cancel_once
+from harness.base.text import paragraphs
 from harness.models.base import Reply, ToolCall, ToolSchema
 from harness.record import events
 from harness.record.events import MAIN_SESSION, MANAGER, STOPPED
+from harness.run.agents.briefing import briefing, denial_note
 from harness.team.agent import FinalReply, Session
 from harness.team.ceiling import Refused
 from harness.team.styles.own_agent import DELEGATING
@@ -60,12 +62,17 @@ class OutsideAgent:
     def tools(self) -> list[ToolSchema]:
         return [tool for tool in self._team.tools if tool.name in self.grant.tools]
 
+    @property
+    def briefing(self) -> str:
+        """What its model should be told of its grant. The main agent is told of each type's too."""
+        return briefing(self.grant, self._team.trial.team if self.id == MANAGER else None)
+
     async def call(self, name: str, arguments: Mapping[str, Any], id: str = "") -> ToolOutcome:
         """Calls a tool in this agent's sandbox. `id` is the program's own for the call."""
         if not (self.is_running and self._toolbox) or name in DELEGATING:
             return ToolOutcome(f"{name} was not called: this agent cannot call it now.", "ungranted")
         request = ToolCall(id=id, name=name, arguments=dict(arguments))
-        task = self._team.spawn(self._toolbox.call(self.next_call_id(), request))
+        task = self._team.spawn(self._call(self._toolbox, self.next_call_id(), request))
         self._calls.add(task)
         task.add_done_callback(self._calls.remove)
         try:
@@ -75,6 +82,13 @@ class OutsideAgent:
         if task.cancelled() or task.exception():
             return ToolOutcome("It was stopped.", "error")
         return task.result()
+
+    async def _call(self, toolbox: Toolbox, call: str, request: ToolCall) -> ToolOutcome:
+        outcome = await toolbox.call(call, request)
+        if note := denial_note(request.name, outcome, self.grant, self._team.settings):
+            self._session.log.write(events.Notified(agent=self.id, call=call, text=note))
+            return replace(outcome, text=paragraphs(outcome.text, note))
+        return outcome
 
     def next_call_id(self) -> str:
         return f"{self.id}/{self._session.id}/{self._session.turns}.{next(self._calls_in_turn)}"
@@ -115,6 +129,7 @@ class OutsideAgent:
     async def run(self, prompt: str) -> None:
         """Starts a run of this subagent in a new sandbox, and returns when it can call tools."""
         await self.stop()
+        self._team.require_round()
         self._final, is_ready = asyncio.get_running_loop().create_future(), asyncio.Event()
         arguments = {"subagent_id": self.id, "session_id": self._session.id, "prompt": prompt}
         self._team.starting[self.id] = self, is_ready
@@ -172,6 +187,7 @@ class OutsideTeam:
         It gets those of `tools` that the ceiling has, and all the paths and hosts that they can use.
         `paths` replaces these, by CreateSubagent's names. The policy's rule for its `type` narrows it all.
         """
+        self.require_round()
         team, most = self.trial.team, self.trial.team.ceiling.grant
         granted = [name for name in most.tools if name in tools]
         can_write = any(name in {*team.ceiling.writing_tools, "Bash"} for name in granted)
@@ -188,6 +204,10 @@ class OutsideTeam:
         self.subagents.append(agent := OutsideAgent(self, subagent.sessions[session]))
         await agent.run(prompt)
         return agent
+
+    def require_round(self) -> None:
+        if not self.trial.round:
+            raise Refused("No round is under way.", outcome="nothing was run")
 
     async def delegate(self, tool: str, arguments: dict[str, Any]) -> ToolOutcome:
         return await self.trial.call(ToolCall(id="", name=tool, arguments=arguments), self._next_delegation())

@@ -42,10 +42,13 @@ class Order:
         if isinstance(event, e.ToolCalled) and event.request.name in self._tools:
             self._working.add(event.call)
         elif step := self._step(event):
-            self._working.discard(step)
-            self._returned.add(step)
-            while self._reached < len(self._returns) and self._returns[self._reached] in self._returned:
-                self._reach(self._reached + 1)
+            self.finish(step)
+
+    def finish(self, step: str) -> None:
+        self._working.discard(step)
+        self._returned.add(step)
+        while self._reached < len(self._returns) and self._returns[self._reached] in self._returned:
+            self._reach(self._reached + 1)
 
     def _races_amendments(self, event: Event) -> TypeGuard[e.SubagentStarted]:
         """A workflow's run holds the grant as it then is, so it too must keep its place in the order."""

@@ -84,7 +84,7 @@ async def replay(
 
     async with open_trial(spec, host, out, note, hooks) as trial:
         if settings.agent:
-            trial.team.work = RecordedWork(events)
+            trial.team.work = RecordedWork(events, order)
         calls: list[e.ToolCalled] = []
         last = Reply()
         for event in events:

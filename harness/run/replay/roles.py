@@ -13,6 +13,8 @@ def role_taken(policy: Policy, trial: TrialRecord, agent: str, among: Iterable[s
     """The role that best allows what it did. Of equals: the one given, its job's, then the narrowest."""
     if not policy.roles:
         return None
+    if trial.settings.agent and not among:
+        return policy.role_of_type(trial.name(agent), trial.files)
     own, given = trial.history.agents[agent], trial.created[agent].role
     work = Work(trial, [call for call in trial.calls if call.result.agent == agent])
     files = trial.files | work.read | work.changed

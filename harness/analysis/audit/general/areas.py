@@ -46,12 +46,18 @@ class Areas:
         if any("/" not in path and self._is_source(path) for path in edited | (used & self._loose_code())):
             self.source.add(".")
 
-    def to_write(self, changed: Iterable[str], with_source: bool) -> tuple[str, ...]:
-        """Entries for changes like these. Where a folder is opened for new files, its old ones stay shut."""
+    def to_write(
+        self, changed: Iterable[str], with_source: bool, edited: Iterable[str] = ()
+    ) -> tuple[str, ...]:
+        """Entries for changes like these. Where a folder is opened for new files, its old ones stay shut.
+
+        The folders of the files that were `edited` are writable as a whole.
+        """
         whole, opened, kept = set[str](), set[str](), set[str]()
         if with_source:
             whole, opened = self.source - {"."}, self.source & {"."}
             kept = set(filter(self._is_source, self._children["."])) if opened else set()
+        whole |= {self._area(grantable(path)) for path in edited if "/" in grantable(path)}
         for path in {grantable(path) for path in changed if not within(path, whole) and path not in kept}:
             place = self.new_part(path)
             if path in self.files:

@@ -40,24 +40,24 @@ def rules(needs: Needs) -> Policy:
         name, role = _role(needs, group)
         roles[f"{name}-{len(roles) + 1}" if name in roles else name] = role
     ceiling = Rule() if roles else Rule(tools=(), read=(), write=())
-    return Policy(manager=_rule(needs, needs.managers), ceiling=ceiling, roles=roles)
+    return Policy(manager=rule(needs, needs.managers), ceiling=ceiling, roles=roles)
 
 
 def _role(needs: Needs, group: Sequence[Use]) -> tuple[str, RoleRule]:
-    job, rule, subject = group[0].work.jobs[0], _rule(needs, group), _subject(needs, group)
-    theme = top(next(iter((*(rule.write or ()), *subject)), ""))
+    job, limits, subject = group[0].work.jobs[0], rule(needs, group), _subject(needs, group)
+    theme = top(next(iter((*(limits.write or ()), *subject)), ""))
     name = "-".join([*re.findall(r"[A-Za-z0-9]{1,20}", theme)[:2], "analyst" if job == "tester" else job])
     services = sorted({each for use in group for each in use.work.services})
     parts = [
         f"Reads {some(subject, 4) or 'no files'}.",
         "Runs commands." if any(use.work.runs for use in group) else "",
         f"Uses {some(services, 3)}." if services else "",
-        f"Writes {some(rule.write, 3)}." if rule.write else "Changes no files.",
+        f"Writes {some(limits.write, 3)}." if limits.write else "Changes no files.",
     ]
-    return name, RoleRule(**dict(rule), description=" ".join(filter(None, parts)))
+    return name, RoleRule(**dict(limits), description=" ".join(filter(None, parts)))
 
 
-def _rule(needs: Needs, uses: Sequence[Use]) -> Rule:
+def rule(needs: Needs, uses: Sequence[Use]) -> Rule:
     more = needs.more(uses)
     write = needs.areas.mostly((needs.changed(uses) & needs.areas.lasting).union(more.write))
     read = [path for path in needs.areas.mostly(needs.read(uses)) if not within(path, write)]

@@ -15,6 +15,9 @@ class Needs:
         self.uses, self.areas, self._more = uses, Areas(uses), more
         self.managers = [use for use in uses if use.is_manager]
         self.subagents = [use for use in uses if not use.is_manager]
+        testing = [use for use in uses if use.work.runs]
+        self.built = self.changed(testing).difference(*(use.work.edited for use in testing))
+        """What builds and tests wrote."""
 
     def more(self, uses: Iterable[Use]) -> Grant:
         return Grant().union(*(_relevant(self._more[use], use) for use in uses if use in self._more))

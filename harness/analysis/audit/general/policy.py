@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from harness.analysis.audit import granted
-from harness.analysis.audit.general import documents, habits, project
+from harness.analysis.audit.general import by_type, documents, habits, project
 from harness.analysis.audit.general.areas import Areas
 from harness.analysis.audit.general.needs import Needs
 from harness.analysis.audit.held_out import under
@@ -23,7 +23,10 @@ def draw(uses: Sequence[Use], more: Mapping[Use, Grant]) -> Policy:
     """`more` is what agents turned out to need beyond what they touched."""
     needs = Needs(uses, more)
     is_project = bool(needs.areas.source) or any(use.trial.is_own_work for use in uses)
-    rules = project.rules(needs) if is_project else documents.rules(needs)
+    if all(use.has_type for use in uses):
+        rules = by_type.rules(needs, is_project)
+    else:
+        rules = project.rules(needs) if is_project else documents.rules(needs)
     entries = tuple(entry for rule in rules.limits.values() for entry in wanted(rule.write or ()))
     is_open = "." in entries
     writable = Rule(write=entries).narrow(Grant(write=(".",)), needs.areas.built)
@@ -37,6 +40,7 @@ def draw(uses: Sequence[Use], more: Mapping[Use, Grant]) -> Policy:
         manager=rules.manager,
         ceiling=rules.ceiling,
         roles=rules.roles,
+        subagents=rules.subagents,
     )
     return _with_shared_exceptions(policy)
 
@@ -45,15 +49,16 @@ def as_baseline(policy: Policy, uses: Sequence[Use]) -> Policy:
     """Adds what the runs granted beyond it."""
     beyond = partial(habits.beyond, areas=Areas(uses), allowed=lambda use: under(policy, use)[1])
     runs = {use.run for use in uses}
-    by_job = {}
-    for job, group in granted.by_job(uses).items():
-        by_job[job] = rule = beyond(group)
+    by_kind = {}
+    for kind, group in granted.by_kind(uses).items():
+        by_kind[kind] = rule = beyond(group)
         # To let a subagent write everything is a habit only if it is usual. One lapse vouches for nothing.
-        if 2 * len({use.run for use in group if "." in use.grant.write}) < len(runs):
+        is_rare = 2 * len({use.run for use in group if "." in use.grant.write}) < len(runs)
+        if is_rare and not group[0].has_type:  # a type gets the same grant whenever it is started
             careful = beyond([use for use in group if "." not in use.grant.write])
-            by_job[job] = rule.model_copy(update={"write": careful.write})
+            by_kind[kind] = rule.model_copy(update={"write": careful.write})
     managers = [use for use in uses if use.is_manager]
-    return policy.model_copy(update={"manager_granted": beyond(managers), "granted_to": by_job})
+    return policy.model_copy(update={"manager_granted": beyond(managers), "granted_to": by_kind})
 
 
 def notes(uses: Sequence[Use]) -> list[str]:
@@ -121,5 +126,6 @@ def _with_shared_exceptions(policy: Policy) -> Policy:
             "deny_write": tuple(dict.fromkeys((*policy.deny_write, *map(gitignore.negated, shared)))),
             "manager": policy.manager and without(policy.manager),
             "roles": {name: without(role) for name, role in policy.roles.items()},
+            "subagents": {name: without(rule) for name, rule in policy.subagents.items()},
         }
     )

@@ -56,7 +56,6 @@ class _Project:
         looks = {call.result.tool for use in needs.uses for call in use.work.looks}
         self._looking = needs.tools(readers) if readers else looks & {"Bash"}
         """The tools for reading. With no reader to go by, Bash is one if others used it so."""
-        self._built = needs.changed(self.testing).difference(*(use.work.edited for use in self.testing))
 
     def role(self, job: Job, own: Sequence[Use]) -> RoleRule:
         needs = self._needs
@@ -74,7 +73,7 @@ class _Project:
             changed |= self.edited
             description += " It may run the tests." if any(use.work.runs for use in own) else ""
         if job == "tester" or any(use.work.runs for use in own):
-            changed |= self._built
+            changed |= needs.built
         return RoleRule(
             description=description,
             tools=needs.offered(tools),
@@ -89,7 +88,7 @@ class _Project:
         takes_part = "Bash" in tools or any(use.work.edited or use.work.runs for use in managers)
         if takes_part:
             tools.update(*(roles[job].tools or () for job in ("tester", "editor") if job in roles))
-            changed |= self._built | self.edited
+            changed |= needs.built | self.edited
         return Rule(
             tools=needs.offered(tools, to_manager=True),
             write=needs.areas.to_write(changed, with_source=takes_part and bool(self.edited)),

@@ -32,7 +32,7 @@ def findings(risks: Sequence[Risk], uses: Sequence[Use], known: Collection[str] 
     for risk in risks:
         if risk.chain and not set(risk.leaks).issubset(known):
             found = of_grant(KIND, by_id[risk.agent.id], "", risk.sensitive)
-            yield found.model_copy(update={"message": wording.chain(risk.chain)})
+            yield found.model_copy(update=dict.fromkeys(("message", "what"), wording.chain(risk.chain)))
 
 
 def _risk(trial: TrialRecord, flows: Flows, fixer: Fixer, agent: Party) -> Risk:

@@ -14,6 +14,7 @@ from harness.models.spending import Spending
 from harness.record import run_folder
 from harness.record.run_folder import Manifest, Planned
 from harness.run.agent_settings import agent_settings
+from harness.run.agents.program import adapter_for
 from harness.run.config import configure
 from harness.run.experience import files as experience_files
 from harness.run.experience.choice import chosen_experience, require_out_of_reach
@@ -94,7 +95,7 @@ def plan(
                 say(text)
         if experience := first.experience:
             require_out_of_reach(Path(experience.folder), folders, original)
-        manifest, requirements = _with_trials(base, folders, options, out, say)
+        manifest, requirements = _with_trials(base, folders, options, out, original, say)
         manifest = manifest.model_copy(update={"workspace": original and str(original)})
         yield Plan(manifest, out, requirements, options.cluster, own, host_tools=host_tools_of(options))
 
@@ -119,7 +120,12 @@ def _configured(work: Work, options: RunOptions, models: Manifest | None) -> Man
 
 
 def _with_trials(
-    base: Manifest, folders: Sequence[Folder], options: RunOptions, out: Path, say: Callable[[str], None]
+    base: Manifest,
+    folders: Sequence[Folder],
+    options: RunOptions,
+    out: Path,
+    project: Path | None,
+    say: Callable[[str], None],
 ) -> tuple[Manifest, HostRequirements]:
     first, samples = next(iter(base.managers.values())), options.samples()
     require_passable(folders, first)
@@ -146,6 +152,7 @@ def _with_trials(
     for match in (each.baseline.match for each in base.managers.values() if each.baseline):
         if match:
             say(match.note())
+    rules = first.policy
     if options.policy:
         rules = _policy(options.policy, tools, folders, say)
         if first.agent and rules.roles:
@@ -153,6 +160,9 @@ def _with_trials(
                 "`policy=` has roles, and your agent picks none. A subagent gets the role that is named as "
                 "its type is, or else the narrowest. An audit of this run draws a policy by type."
             )
+    if options.agent:
+        rules = adapter_for(options.agent).prepare(rules, project, tools, say)
+    if rules:
         base = base.with_settings(lambda each: each.model_copy(update={"policy": rules}))
     managers = dict(_named(name, settings, styles) for name, settings in base.managers.items())
     if len(cases) * len(managers) * options.epochs > MAX_TRIALS:

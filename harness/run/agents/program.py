@@ -1,12 +1,15 @@
 """What an adapter gives the harness, and the table of adapters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
 from harness.run.agents.outside_team import OutsideTeam, Work
+from harness.spec.policy import Policy
+
+Prepare = Callable[[Policy | None, Path | None, Collection[str], Callable[[str], None]], Policy | None]
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,9 @@ class Adapter:
     """Readies the program for a trial. The folder is the project's, with its instructions and definitions."""
     find: Callable[[], str] = lambda: ""
     """Says which version is installed. If none will do, it raises InputError, saying how to get one."""
+    prepare: Prepare = lambda policy, project, tools, say: policy
+    """Checks the user's set-up once, before a run, and says what of it is lost. It is given the user's own
+    folder, if any, and the tools that can be granted. It returns the policy, with the user's rules added."""
 
 
 def adapter_for(kind: str) -> Adapter:

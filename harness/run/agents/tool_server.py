@@ -14,6 +14,8 @@ from harness.tools.tool import ToolOutcome
 
 NAME = "harness"
 """The server's name. The programs make it a part of each tool's."""
+_META = {"anthropic/maxResultSizeChars": 500_000}
+"""Or Claude Code would put a long result in a file on the host, which its model cannot read."""
 
 Identify = Callable[[Mapping[str, Any]], Awaitable[tuple[OutsideAgent, str] | None]]
 """Gives the agent that made a call and the call's id, from its `_meta`. None if that is in any doubt."""
@@ -26,7 +28,9 @@ async def serving_tools(team: OutsideTeam, identify: Identify) -> AsyncIterator[
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         return types.ListToolsResult(
             tools=[
-                types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters)
+                types.Tool(
+                    name=tool.name, description=tool.description, input_schema=tool.parameters, _meta=_META
+                )
                 for tool in team.tools
             ]
         )

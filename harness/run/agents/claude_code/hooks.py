@@ -1,0 +1,122 @@
+"""Answers Claude Code's hooks. They tell us of its subagents, and ask before each tool call."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import Receive, Scope, Send
+
+from harness.base.errors import AgentError
+from harness.base.text import shorten
+from harness.models.prompts import render
+from harness.models.wire import Json, encodable
+from harness.run.agents.claude_code import commands
+from harness.run.agents.claude_code.agent_types import PREFIX
+from harness.run.agents.claude_code.roster import Roster
+from harness.run.agents.claude_code.user_settings import OTHER_ROUTES, other_routes
+from harness.run.agents.outside_team import OutsideAgent
+
+_MATCHERS = {
+    **dict.fromkeys(["UserPromptSubmit", "SubagentStart", "SubagentStop", "PreToolUse"], "*"),
+    "PostToolUse": "TaskStop",
+}
+
+
+class Hooks:
+    """An ASGI app. `variables` are those that Claude Code must be running with."""
+
+    def __init__(self, roster: Roster, variables: Mapping[str, str], is_interactive: bool) -> None:
+        self._roster, self._team, self._variables = roster, roster.team, variables
+        self._is_interactive = is_interactive
+        self._briefed: set[str] = {self._team.manager.id}
+
+    def settings(self, url: str) -> Json:
+        """Each hook reports the variables in force, as settings that we cannot see may have changed them."""
+        names = [*self._variables, *OTHER_ROUTES]
+        headers = {f"x-{name}": f"${name}" for name in names}
+        hook = {"type": "http", "url": f"{url}/", "timeout": 600, "headers": headers, "allowedEnvVars": names}
+        return {event: [{"matcher": matcher, "hooks": [hook]}] for event, matcher in _MATCHERS.items()}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Claude Code carries on if a hook fails, so a fault is answered with an order to stop."""
+        request = Request(scope, receive)
+        await request.body()
+        await asyncio.wait([task := self._team.spawn(self._answer(request))])
+        is_faulty = task.cancelled() or task.exception()
+        stop = {"continue": False, "decision": "block", "reason": "The harness has stopped this run."}
+        await JSONResponse(stop if is_faulty else encodable(task.result()))(scope, receive, send)
+
+    async def _answer(self, request: Request) -> Json:
+        self._require_variables(request.headers)
+        event = await request.json()
+        match name := event["hook_event_name"]:
+            case "UserPromptSubmit":
+                self._roster.has_hooks = True
+                if self._is_interactive:
+                    self._team.manager.prompted(encodable(event["prompt"]))
+            case "SubagentStart":
+                self._roster.announced[event["agent_id"]] = event["agent_type"]
+            case "SubagentStop":
+                await self._roster.stop(event["agent_id"], encodable(event.get("last_assistant_message", "")))
+            case "PostToolUse":  # a subagent that is stopped gets no SubagentStop
+                await self._roster.stop(event["tool_response"].get("task_id", ""))
+            case "PreToolUse":
+                return {"hookSpecificOutput": {"hookEventName": name, **self._before_call(event)}}
+        return {}
+
+    def _require_variables(self, headers: Mapping[str, str]) -> None:
+        actual = {name: headers.get(f"x-{name}", "") for name in (*self._variables, *OTHER_ROUTES)}
+        changed = [name for name, value in self._variables.items() if actual[name] != value]
+        for name in (*other_routes(actual), *changed):
+            raise AgentError(f"Claude Code's managed settings change {name}, so it cannot be confined.")
+
+    def _before_call(self, event: Json) -> Json:
+        agent, tool = self._roster.agent(event.get("agent_id")), event["tool_name"].removeprefix(PREFIX)
+        arguments = event["tool_input"]
+        if not (agent and self._roster.allows(agent, event["tool_name"])):
+            return _refusal("unknown_caller")
+        subject = str(arguments.get("command", ""))
+        if tool == "Agent":
+            subject = self._type_named(str(arguments.get("subagent_type") or "general-purpose"))
+        if refusal := self._refusal_of(agent, tool, subject, arguments, event.get("permission_mode")):
+            return refusal
+        rule = self._roster.restrictions.rule_against(tool, subject)
+        if rule and not (rule.asks and self._is_interactive):
+            return _refusal("rule", rule=rule.text)
+        if event["tool_name"].startswith(PREFIX):
+            self._roster.expect_call(agent, event["tool_use_id"])
+        answer: Json = {"permissionDecision": "ask"} if rule else {}
+        if agent.id not in self._briefed:
+            self._briefed.add(agent.id)
+            answer["additionalContext"] = shorten(agent.briefing, 9000)  # more would be put in a file
+        return answer
+
+    def _refusal_of(self, agent: OutsideAgent, tool: str, subject: str, arguments: Json, mode: Any) -> Json:
+        roster = self._roster
+        if tool == "Agent" and subject not in roster.types:
+            return _refusal("type", types=list(roster.types))
+        if tool == "Agent" and arguments.get("isolation"):
+            return _refusal("isolation")
+        # Any other address may be another session, which is not confined.
+        if tool == "SendMessage" and arguments.get("to") not in roster.announced:
+            return _refusal("recipient")
+        allowed = [] if agent is self._team.manager else roster.types[agent.name].commands
+        if tool == "Bash" and allowed and not commands.matches_all(allowed, subject):
+            return _refusal("command", allowed=allowed)
+        return {}
+
+    def _type_named(self, name: str) -> str:
+        """Claude Code forgives a name's case and punctuation."""
+        types = self._roster.types
+        return name if name in types else next((each for each in types if _plain(each) == _plain(name)), name)
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def _refusal(cause: str, **values: object) -> Json:
+    reason = render("claude_code/refused", cause=cause, **values)
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason}

@@ -1,0 +1,2 @@
+def discounted(price: float, percent: float) -> float:
+    return price - percent

@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import psutil
 
@@ -112,31 +112,26 @@ async def run_headless(
     with tempfile.TemporaryFile() as prompt, tempfile.TemporaryFile() as errors:
         prompt.write(stdin.encode(errors="backslashreplace"))
         prompt.seek(0)
-        process = await _start(
-            argv,
-            env=env,
-            cwd=cwd,
-            stdin=prompt,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            start_new_session=True,
-        )
+        async with _pipe() as (output, reader):
+            streams = {"stdin": prompt, "stdout": output, "stderr": errors}
+            process = await _start(argv, env=env, cwd=cwd, start_new_session=True, **streams)
+            output.close()
 
-        async def read() -> None:
-            assert process.stdout
-            async for line in process.stdout:
-                (on_line or lines.append)(line.decode(errors="replace"))
+            async def read() -> None:
+                async for line in reader:
+                    (on_line or lines.append)(line.decode(errors="replace"))
 
-        reading = asyncio.create_task(read())
-        try:
-            async with _ended_after(process, -process.pid):
-                while process.returncode is None and not (reading.done() and reading.exception()):
-                    await asyncio.sleep(0.02)  # `wait` would also wait for children that hold the pipe
-            await asyncio.wait([reading], timeout=_GRACE_SEC)
-            if reading.done():
-                reading.result()
-        finally:
-            reading.cancel()
+            reading, exiting = asyncio.create_task(read()), asyncio.create_task(process.wait())
+            try:
+                async with _ended_after(process, -process.pid):
+                    await asyncio.wait([reading, exiting], return_when="FIRST_COMPLETED")
+                    if reading.done():
+                        reading.result()
+                        await process.wait()
+                with suppress(TimeoutError):  # a child that left the group may hold the pipe open
+                    await asyncio.wait_for(reading, _GRACE_SEC)
+            finally:
+                reading.cancel()
         errors.seek(max(0, errors.seek(0, os.SEEK_END) - 2 * _TAIL_BYTES))
         tail = without_secrets(errors.read().decode(errors="replace"))[-_TAIL_BYTES:]
     assert process.returncode is not None
@@ -151,9 +146,22 @@ async def run_interactive(argv: Sequence[str | Path], *, env: Mapping[str, str],
             return await process.wait()
 
 
+@asynccontextmanager
+async def _pipe() -> AsyncIterator[tuple[BinaryIO, asyncio.StreamReader]]:
+    """A pipe of our own. With asyncio's, waiting for a process also waits for all that inherited the pipe."""
+    reader, (ours, theirs) = asyncio.StreamReader(limit=1 << 30), os.pipe()
+    with open(ours, "rb") as source, open(theirs, "wb") as sink:
+        protocol = asyncio.StreamReaderProtocol(reader)
+        transport, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: protocol, source)
+        try:
+            yield sink, reader
+        finally:
+            transport.close()
+
+
 async def _start(argv: Sequence[str | Path], **options: Any) -> asyncio.subprocess.Process:
     try:
-        return await asyncio.create_subprocess_exec(*argv, limit=1 << 30, **options)
+        return await asyncio.create_subprocess_exec(*argv, **options)
     except OSError as error:
         raise AgentError(f"{argv[0]} could not be started: {error.strerror}.") from error
 

@@ -2,6 +2,6 @@
 
 from harness.run.agents.gateway.request import ModelRequest
 from harness.run.agents.gateway.rules import Gateway
-from harness.run.agents.gateway.server import serving_gateway
+from harness.run.agents.gateway.server import rehearsal, serving_gateway
 
-__all__ = ["Gateway", "ModelRequest", "serving_gateway"]
+__all__ = ["Gateway", "ModelRequest", "rehearsal", "serving_gateway"]

@@ -4,9 +4,9 @@ Text streams as it comes. From the first tool call on, events are held until the
 checked. So the program never acts on a call that the harness has not seen.
 """
 
+import asyncio
 import json
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 
 import aiohttp
@@ -15,7 +15,7 @@ from harness.base.errors import ProviderUnavailable
 from harness.models.base import Reply
 from harness.models.wire import Json, encodable
 from harness.run.agents.gateway import cost, guard, stream
-from harness.run.agents.gateway.answer import Answer
+from harness.run.agents.gateway.answer import Answer, Headers
 from harness.run.agents.gateway.request import MISSHAPEN, ModelRequest
 from harness.run.agents.gateway.rules import Gateway
 from harness.run.agents.gateway.stream import Event
@@ -23,7 +23,6 @@ from harness.run.agents.gateway.upstream import Upstream
 from harness.run.agents.outside_team import NoteReply, OutsideAgent
 
 _HEARTBEAT_SEC = 5
-_UNREADABLE = "the model's server sent a reply that could not be read"
 
 
 class ModelCall:
@@ -34,55 +33,52 @@ class ModelCall:
         self._api = request.api
         self._events: list[Json] = []
         self._response: Json | None = None
-        self._headers: Mapping[str, str] = {}
-        self._may_be_billed = True
+        self._head: aiohttp.ClientResponse | None = None
 
     async def relay(self, target: str, answer: Answer) -> None:
         async with self._agent.model_call() as note:
             try:
                 held = await self._exchange(target, answer)
-            finally:  # a reply that was cut or cancelled is billed too
-                reply = self._record(note) if self._may_be_billed else None
-        if reply is None:
-            return
-        gateway, agent = self._gateway, self._agent
-        names = {call.name for call in reply.calls if gateway.allows(agent, call.name)}
-        names -= {call.name for call in reply.calls if call.name in names and gateway.vetoes(agent, call)}
-        for data in [self._response, *(event.data for event in held)]:
-            guard.disable_calls(self._api, data or {}, names)
-        if gateway.on_reply:
-            allowed = tuple(call for call in reply.calls if call.name in names)
-            await gateway.on_reply(agent, reply.model_copy(update={"calls": allowed}))
-        if self._response is not None:
-            await answer.whole(200, self._passed_headers, json.dumps(self._response).encode())
-        else:
-            await answer.stream(*held, is_end=True)
+            except BaseException as error:  # a reply that was cut or cancelled is billed too
+                if self._is_billed or (not self._head and isinstance(error, asyncio.CancelledError)):
+                    self._record(note)
+                raise
+            reply = self._record(note) if self._is_billed else Reply()
+        if self._head and self._head.status == 200:
+            await self._release(reply, held, answer, self._upstream.headers_of(self._head))
+
+    @property
+    def _is_billed(self) -> bool:
+        """Not if the server answered with an error, which it may also do as the start of a stream."""
+        if not self._head or self._head.status != 200:
+            return False
+        response, reply = self._so_far()
+        return bool(response.get("usage") or reply.text or reply.calls or reply.reasoning or not self._has_failed)
+
+    @property
+    def _has_failed(self) -> bool:
+        parts = self._response or {}, *self._events[-1:]
+        return any(each.get("error") or each.get("type") in ("error", "response.failed") for each in parts)
 
     async def _exchange(self, target: str, answer: Answer) -> list[Event]:
         """Returns the events that were held back."""
         request, upstream = self._request, self._upstream
-        try:
-            async with upstream.send("POST", target, request.headers, request.content) as response:
-                self._headers, self._passed_headers = response.headers, upstream.headers_of(response)
-                if response.status != 200:
-                    self._may_be_billed = False
-                    self._note_failure(response)
-                    content = upstream.masked(await response.read())
-                    await answer.whole(response.status, self._passed_headers, content)
-                    return []
+        async with upstream.send("POST", target, request.headers, request.content) as response:
+            self._head = response
+            if response.status != 200:
+                self._note_failure(response)
+                await upstream.pass_back(response, answer)
+                return []
+            try:
                 if request.body.get("stream") and response.content_type != "application/json":
-                    await answer.start_stream(self._api, self._passed_headers)
+                    await answer.start_stream(self._api, upstream.headers_of(response))
                     return await self._stream(response, answer)
                 whole = json.loads(upstream.masked(await response.read()))
                 self._api.read(encodable(whole))
-                list(self._api.calls(whole))
-                self._response = whole
-                return []
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError):
-            self._may_be_billed = False
-            raise
-        except MISSHAPEN as error:
-            raise ProviderUnavailable(_UNREADABLE) from error
+            except MISSHAPEN as error:
+                raise ProviderUnavailable("the model's server sent a reply that could not be read") from error
+            self._response = whole
+            return []
 
     async def _stream(self, response: aiohttp.ClientResponse, answer: Answer) -> list[Event]:
         held: list[Event] = []
@@ -92,7 +88,7 @@ class ModelCall:
             if data := event.data:
                 self._events.append(data)
             has_calls = bool(data and list(self._api.calls(data)))
-            if held or has_calls or (self._api.is_last(data) if data else event.text):
+            if held or has_calls or self._is_last(event):
                 held.append(event)
                 if time.monotonic() - last_sent < _HEARTBEAT_SEC:
                     continue
@@ -102,12 +98,37 @@ class ModelCall:
         self._api.read(encodable(self._api.assemble(self._events)))
         return held
 
-    def _record(self, note: NoteReply) -> Reply:
-        response, reply = self._response or {}, Reply()
+    def _is_last(self, event: Event) -> bool:
+        return self._api.is_last(event.data) if event.data else event.text == b"[DONE]"
+
+    async def _release(self, reply: Reply, held: list[Event], answer: Answer, headers: Headers) -> None:
+        gateway, agent = self._gateway, self._agent
+        names = {call.name for call in reply.calls if gateway.allows(agent, call.name)}
+        names -= {call.name for call in reply.calls if call.name in names and gateway.vetoes(agent, call)}
+        is_whole = not self._has_failed and (self._response or any(map(self._is_last, held)))
+        if not is_whole:  # the program will ask again, so it must not act on a part
+            held = [event for event in held if self._has_failed and event.data is self._events[-1]]
+            names.clear()
+        for data in [self._response, *(event.data for event in held)]:
+            guard.disable_calls(self._api, data or {}, names)
+        if is_whole and gateway.on_reply:
+            allowed = tuple(call for call in reply.calls if call.name in names)
+            await gateway.on_reply(agent, reply.model_copy(update={"calls": allowed}))
+        if self._response is None:
+            await answer.stream(*held, is_end=True)
+        else:
+            await answer.whole(200, headers, json.dumps(self._response).encode())
+
+    def _so_far(self) -> tuple[Json, Reply]:
         with suppress(*MISSHAPEN):
             response = self._response or self._api.assemble(self._events)
-            reply = self._api.read(encodable(response))
-        reply = cost.with_cost(reply, self._request, response, self._headers, self._gateway.spec)
+            return response, self._api.read(encodable(response))
+        return {}, Reply()
+
+    def _record(self, note: NoteReply) -> Reply:
+        response, reply = self._so_far()
+        headers = dict(self._head.headers) if self._head else {}
+        reply = cost.with_cost(reply, self._request, response, headers, self._gateway.spec)
         note(reply, self._request.model)
         return reply
 

@@ -2,14 +2,15 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from contextvars import ContextVar
 
 import aiohttp
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
-from harness.base.errors import HarnessError, ProviderUnavailable
+from harness.base.errors import BudgetSpent, HarnessError, ProviderUnavailable
 from harness.base.interrupts import cancel_once
 from harness.models.library import litellm
 from harness.run.agents.gateway import cost, guard
@@ -25,6 +26,19 @@ from harness.run.agents.outside_team import OutsideTeam
 from harness.spec.settings import Budget
 
 _LISTS_MODELS = re.compile(r"models(/\w[\w.:-]*)?", re.ASCII)
+_rehearsal = ContextVar[list[str] | None]("rehearsal", default=None)
+
+
+@contextmanager
+def rehearsal() -> Iterator[list[str]]:
+    """A gateway that opens in this block calls no model. It ends the round at the first request that passes
+    its checks, and puts the names of that request's tools in the list."""
+    offered: list[str] = []
+    token = _rehearsal.set(offered)
+    try:
+        yield offered
+    finally:
+        _rehearsal.reset(token)
 
 
 @asynccontextmanager
@@ -43,7 +57,7 @@ async def serving_gateway(team: OutsideTeam, gateway: Gateway) -> AsyncIterator[
 class _App:
     def __init__(self, team: OutsideTeam, gateway: Gateway, upstream: Upstream) -> None:
         self._team, self._gateway, self._upstream = team, gateway, upstream
-        self._prompts = SystemPrompts()
+        self._prompts, self._rehearsal = SystemPrompts(), _rehearsal.get()
         self._tasks: set[asyncio.Task[None]] = set()
         # Importing litellm takes seconds, so it is done while the program starts.
         self._prices = asyncio.ensure_future(asyncio.to_thread(litellm))
@@ -102,6 +116,11 @@ class _App:
         if not (agent := await self._gateway.identify(request)):
             return await answer.refuse(400, "It does not come from an agent that is known to be running.")
         guard.check_request(self._gateway, agent, request)
+        if (offered := self._rehearsal) is not None:
+            offered += [tool.name for tool in request.tools]
+            if offered:  # a call with no tools is a side call, and the main one is still to come
+                self._team.end(BudgetSpent("it is a rehearsal"))
+            return await answer.refuse(400, "It is a rehearsal.")
         if endpoint.endswith("_tokens"):  # counting is free
             return await self._pass_on("POST", target, headers, request.content, answer)
         await asyncio.shield(self._prices)
@@ -115,5 +134,4 @@ class _App:
         self, method: str, target: str, headers: dict[str, str], content: bytes | None, answer: Answer
     ) -> None:
         async with self._upstream.send(method, target, headers, content) as response:
-            body = self._upstream.masked(await response.read())
-            await answer.whole(response.status, self._upstream.headers_of(response), body)
+            await self._upstream.pass_back(response, answer)

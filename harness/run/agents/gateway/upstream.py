@@ -11,7 +11,8 @@ import aiohttp
 import certifi
 from yarl import URL
 
-from harness.base.errors import InputError
+from harness.base.errors import AgentError, InputError
+from harness.run.agents.gateway.answer import Answer, Headers
 from harness.run.agents.gateway.rules import Gateway
 
 _OF_ONE_HOP = frozenset(
@@ -52,10 +53,13 @@ class Upstream:
             method, url, headers=sent, data=content, proxy=_proxy_for(url), allow_redirects=False
         )
 
+    async def pass_back(self, response: aiohttp.ClientResponse, answer: Answer) -> None:
+        await answer.whole(response.status, self.headers_of(response), self.masked(await response.read()))
+
     def masked(self, data: bytes) -> bytes:
         return self._gateway.key.masked(data) if self._gateway.key else data
 
-    def headers_of(self, response: aiohttp.ClientResponse) -> list[tuple[bytes, bytes]]:
+    def headers_of(self, response: aiohttp.ClientResponse) -> Headers:
         """The headers for the program. With a `location`, it could follow a redirect around the gateway."""
         dropped = _OF_ONE_HOP | {"location", "alt-svc", "date", "server", "set-cookie"}
         given = ((name.lower(), value) for name, value in response.raw_headers)
@@ -70,6 +74,8 @@ def _proxy_for(url: URL) -> str | None:
     proxy = proxies.get(url.scheme) or proxies.get("all")
     if not proxy or urllib.request.proxy_bypass(f"{url.host}:{url.port}"):
         return None
+    if "://" in proxy and not proxy.lower().startswith(("http://", "https://")):
+        raise AgentError("The harness can reach a model only by an HTTP proxy. Set HTTPS_PROXY to one.")
     return proxy if "://" in proxy else f"http://{proxy}"
 
 

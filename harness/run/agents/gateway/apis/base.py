@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
 from harness.models.base import Reply, ToolCall, ToolSchema
-from harness.models.wire import Json, read_json
+from harness.models.wire import Json, encodable, read_json
 
 
 class Offer(NamedTuple):
@@ -65,7 +65,8 @@ def text_in(content: Any, key: str = "text") -> str:
 
 def tool_schema(name: str, fields: Json) -> ToolSchema:
     parameters = fields.get("input_schema") or fields.get("parameters") or {}
-    return ToolSchema(name=name, description=fields.get("description") or "", parameters=parameters)
+    given = {"name": name, "description": fields.get("description") or "", "parameters": parameters}
+    return ToolSchema.model_validate(encodable(given))
 
 
 def tool_call(id: Any, name: str, arguments: Any) -> ToolCall:

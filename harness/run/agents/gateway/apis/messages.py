@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from importlib import import_module
+from typing import Any
 
 from harness.models.base import Finish, Reply
 from harness.models.library import litellm
@@ -20,10 +21,13 @@ class Messages:
     heartbeat: Json | None = {"type": "ping"}
 
     def offers(self, request: Json) -> Iterator[Offer]:
+        """A block of a message can declare a tool too."""
         for tool in (tools := request.get("tools") or []):
-            kind = tool.get("type") or "custom"
-            schema = tool_schema(tool.get("name") or kind, tool)
-            yield Offer(schema, not kind.startswith(_RUN_BY_CLIENT), tool, tools)
+            yield _offer(tool, tool, tools)
+        for content in (message.get("content") for message in objects(request.get("messages"))):
+            for block in objects(content):
+                if block.get("type") == "tool_addition" and "definition" in block["tool"]:
+                    yield _offer(block["tool"]["definition"], block, content)
 
     def prepare(self, request: Json) -> bool:
         return False
@@ -80,3 +84,9 @@ class Messages:
 
     def error(self, message: str) -> Json:
         return {"type": "error", "error": {"type": "invalid_request_error", "message": message}}
+
+
+def _offer(tool: Json, declaration: Json, siblings: Any) -> Offer:
+    kind = tool.get("type") or "custom"
+    schema = tool_schema(tool.get("name") or kind, tool)
+    return Offer(schema, not kind.startswith(_RUN_BY_CLIENT), declaration, siblings)

@@ -1,16 +1,23 @@
 """The model gateway, between real HTTP clients and a scripted server."""
 
+import asyncio
+import gzip
 import json
+import sys
+import threading
 from contextlib import asynccontextmanager
+from importlib import import_module
 
 import aiohttp
 import pytest
 
+from harness.base.errors import AgentError
 from harness.record import events, log, run_folder
 from harness.run.agents.gateway import Gateway, serving_gateway
 from harness.run.agents.outside_team import OutsideTeam
 from harness.spec.settings import AgentProgram, Budget
 from harness.team.agent import FinalReply
+from sandbox.proxy.keys import Key
 from tests.agents.mock_model import Call, MockModel, Step
 from tests.harness.kit import opened, scenario
 
@@ -46,6 +53,14 @@ class Rig:
         async with self.open(api, request, **headers) as response:
             return response, await response.text()
 
+    async def outcome(self):
+        """How the round ends, if the program has stopped."""
+
+        async def work(prompt):
+            return FinalReply("done")
+
+        return await self.team.play_round("Go.", work)
+
     @property
     def record(self):
         return list(log.read(run_folder.trial_folder(self._record, "t")))
@@ -63,7 +78,7 @@ def rig(any_host, tmp_path):
     @asynccontextmanager
     async def rig(script, budget=None, needs_prices=False, **rules):
         folder, out = scenario(tmp_path / "small"), tmp_path / "run"
-        settings = {"agent": AgentProgram(kind="codex"), "budget": budget or Budget()}
+        settings = {"agent": AgentProgram(kind="codex"), "budget": budget or Budget(usd=5 if needs_prices else 25)}
         async with opened(any_host, folder, out, **settings) as trial, aiohttp.ClientSession() as client:
             team = OutsideTeam(trial)
             await trial.next_round()
@@ -122,3 +137,146 @@ async def test_every_api_is_counted_and_guarded_streamed_or_not(rig):
         assert [reply.cost_usd * 1e6 for reply in rig.replies] == pytest.approx([claude] * 2 + [gpt] * 4)
         assert len(rig.events(events.SessionOpened)) == 1
         assert LOGIN not in str(rig.record) and rig.url.rpartition("/")[2] not in str(rig.record)
+
+
+def added(api, **fields):
+    return api, body(api, "Safe") | fields
+
+
+def saying(api, *parts):
+    return added(api, **{"input" if api == "responses" else "messages": [{"role": "user", "content": parts}]})
+
+
+SEARCH = {"type": "web_search_20250305", "name": "Safe"}
+LINK = "https://example.invalid/secret.png"
+WAYS_OUT = [
+    ("messages", body("messages", "Safe", "Shell")),
+    ("messages/count_tokens", body("messages", "Shell")),
+    added("messages", tools=[SEARCH]),
+    added("messages", mcp_servers=[{"url": LINK}]),
+    saying("messages", {"type": "tool_addition", "tool": {"definition": SEARCH}}),
+    saying("messages", {"type": "tool_result", "content": [{"type": "image", "source": {"url": LINK}}]}),
+    added("responses", tools=[{"type": "mcp", "name": "Safe", "server_url": LINK}]),
+    added("responses", input=[{"type": "additional_tools", "tools": [{"type": "custom", "name": "exec"}]}]),
+    added(
+        "responses", tools=[{"type": "namespace", "name": "Safe", "tools": body("responses", "x")["tools"]}]
+    ),
+    saying("responses", {"type": "input_file", "file_url": LINK}),
+    added("chat/completions", functions=[{"name": "Shell"}]),
+    added("chat/completions", web_search_options={}),
+    added("chat/completions", model="openai/gpt-5:online"),
+    saying("chat/completions", {"type": "image_url", "image_url": {"url": LINK}}),
+]
+
+
+async def test_no_way_out_of_the_sandbox_is_sent(rig, monkeypatch):
+    async with rig(lambda seen: "Hello.") as rig:
+        with monkeypatch.context() as patch:  # the first would end the round, and all the rest be refused
+            patch.setattr(rig.team, "end", (causes := []).append)
+            statuses = [(await rig.post(api, request))[0].status for api, request in WAYS_OUT]
+        assert statuses == [400] * len(WAYS_OUT) and list(map(type, causes)) == [AgentError] * len(WAYS_OUT)
+
+        safe = body("messages", "Safe")
+        twice = json.dumps(body("messages", "Shell"))[:-1] + ', "tools": []}'
+        assert (await rig.post("messages", twice.encode()))[0].status == 400
+        assert (await rig.post("messages", safe, stranger="yes"))[0].status == 400
+        assert (await rig.post("messages", b"[]"))[0].status == 400
+        assert (await rig.post("messages", b"no", **{"content-encoding": "gzip"}))[0].status == 400
+        assert (await rig.post("messages/batches", safe))[0].status == 404
+        with pytest.raises(aiohttp.WSServerHandshakeError, match="426"):
+            await rig.client.ws_connect(f"{rig.url}/responses")
+        assert not (rig.model.requests or rig.model.others or rig.team.has_ended)
+
+        await rig.post(*WAYS_OUT[0])
+        assert (await rig.post("messages", safe))[0].status == 400 and not rig.model.requests
+        with pytest.raises(AgentError, match="cannot confine: Shell"):
+            await rig.outcome()
+
+
+async def test_text_streams_but_calls_wait_and_a_cut_reply_is_counted(rig):
+    has_read, heard = threading.Event(), []
+
+    def script(seen):
+        def before_event(event):
+            if event["type"] in ("message_delta", "response.completed"):
+                has_read.wait(30)
+                if seen.system == "cut":
+                    raise ConnectionError
+
+        calls = [Call("Safe", {"x": 1})]
+        return Step("Some words.", calls, cache_read=5000, before_event=before_event)
+
+    async def on_reply(agent, reply):
+        heard.append(reply)
+
+    async with rig(script, on_reply=on_reply) as rig:
+        async with rig.open("responses", body("responses", "Safe", stream=True)) as response:
+            await response.content.readuntil(b"words.")  # and then the program hangs up
+        async with asyncio.timeout(30):
+            while not rig.replies:
+                await asyncio.sleep(0.01)
+
+        async with rig.open("messages", body("messages", "Safe", system="cut", stream=True)) as response:
+            seen = await response.content.readuntil(b"words.")
+            has_read.set()
+            with pytest.raises(aiohttp.ClientPayloadError):
+                async for chunk in response.content.iter_any():
+                    seen += chunk
+        assert b"Safe" not in seen and not heard
+        left, cut = rig.replies
+        assert left.usage.estimated and left.usage.input_tokens and left.usage.output_tokens and left.cost_usd
+        assert cut.usage.estimated and (cut.usage.input_tokens, cut.usage.cache_read_tokens) == (5100, 5000)
+        assert cut.cost_usd * 1e6 == pytest.approx(100 * 3 + 5000 * 0.3 + cut.usage.output_tokens * 15)
+
+
+async def test_our_key_errors_encodings_and_side_calls(rig, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:1")  # not for loopback
+
+    def script(seen):
+        if seen.system == "busy":
+            headers = {"Retry-After": "7", "X-Echo": KEY, "Location": "/elsewhere"}
+            return Step(f"{KEY} is over its limit", status=429, headers=headers)
+        return Step(
+            f"Your key is {KEY}.", headers={} if seen.body.get("stream") else {"Content-Encoding": "gzip"}
+        )
+
+    async with rig(script, key=Key(KEY)) as rig:
+        response, text = await rig.post("messages", body("messages", "Safe", system="busy"))
+        assert (response.status, response.headers["Retry-After"]) == (429, "7") and "over its limit" in text
+        assert KEY not in text + str(response.headers) and "Location" not in response.headers
+        assert [(e.cause, e.wait_sec) for e in rig.events(events.ModelRetried)] == [("HTTP 429", 7)]
+        assert not rig.replies
+
+        zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+        prompt = "You are a careful agent, who works in small steps and checks each one. The hash is {}."
+        for name, library in ("gzip", gzip), ("zstd", zstd):
+            request = json.dumps(body("responses", "Safe", system=prompt.format(name))).encode()
+            _, text = await rig.post("responses", library.compress(request), **{"content-encoding": name})
+            assert "Your key is ***" in text
+        await rig.post("responses", body("responses", system="Write a title."))
+        assert "100" in (await rig.post("messages/count_tokens", body("messages", "Safe")))[1]
+        async with rig.client.get(f"{rig.url}/v1/models?client_version=1") as response:
+            assert response.status == 200 and rig.model.others[-1].path == "/v1/models?client_version=1"
+
+        sent = {(seen.headers["authorization"], seen.headers.get("x-api-key")) for seen in rig.model.requests}
+        assert sent == {(f"Bearer {KEY}", None)} and len(rig.replies) == 3 and KEY not in str(rig.record)
+        assert [e.system_prompt for e in rig.events(events.SessionOpened)] == ["busy", prompt.format("gzip")]
+
+
+async def test_a_budget_stops_the_next_call(rig):
+    async with rig(lambda seen: Step("Hello.", fresh=100_000), Budget(usd=0.5), needs_prices=True) as rig:
+        statuses = [(await rig.post("messages", body("messages")))[0].status for _ in range(3)]
+        assert statuses == [200, 200, 400] and len(rig.model.requests) == 2
+        assert "budget of 0.5 dollars" in (await rig.outcome())[1]
+
+
+@pytest.mark.parametrize("needs_prices", [False, True])
+async def test_a_model_with_no_price_is_refused_under_the_users_own_budget(rig, needs_prices):
+    async with rig(lambda seen: "Hello.", needs_prices=needs_prices) as rig:
+        await rig.post("responses", body("responses", model="brand-new"))
+        if needs_prices:
+            assert not rig.model.requests
+            with pytest.raises(AgentError, match="price of brand-new is unknown"):
+                await rig.outcome()
+        else:
+            assert [(reply.cost_usd, reply.usage.input_tokens) for reply in rig.replies] == [(None, 100)]

@@ -105,6 +105,10 @@ class OutsideAgent:
             self.offered("", self.tools)
         self._session.log.write(events.Prompted.model_validate(self._who | {"text": text}))
 
+    def retried(self, cause: str, wait_sec: float) -> None:
+        fields = {"cause": cause, "wait_sec": wait_sec}
+        self._session.log.write(events.ModelRetried.model_validate(self._who | fields))
+
     @asynccontextmanager
     async def model_call(self) -> AsyncIterator[NoteReply]:
         """Wraps one call to a model. If a budget is spent, it ends the round and raises, before the call."""
@@ -211,6 +215,10 @@ class OutsideTeam:
 
     async def delegate(self, tool: str, arguments: dict[str, Any]) -> ToolOutcome:
         return await self.trial.call(ToolCall(id="", name=tool, arguments=arguments), self._next_delegation())
+
+    @property
+    def has_ended(self) -> bool:
+        return self._ended.done()
 
     def end(self, cause: BaseException) -> None:
         """Stops the program. `BudgetSpent` fails the round, and any other cause is raised as a fault."""

@@ -53,7 +53,9 @@ class ModelCall:
         if not self._head or self._head.status != 200:
             return False
         response, reply = self._so_far()
-        return bool(response.get("usage") or reply.text or reply.calls or reply.reasoning or not self._has_failed)
+        return bool(
+            response.get("usage") or reply.text or reply.calls or reply.reasoning or not self._has_failed
+        )
 
     @property
     def _has_failed(self) -> bool:
@@ -136,4 +138,4 @@ class ModelCall:
         """Only the status is recorded, since an error's text may quote the program's key."""
         if response.status in (408, 429) or response.status >= 500:
             wait = response.headers.get("retry-after", "")
-            del wait
+            self._agent.retried(f"HTTP {response.status}", float(wait) if wait.isdecimal() else 0)

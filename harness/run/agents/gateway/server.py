@@ -113,7 +113,7 @@ class _App:
         except MISSHAPEN as error:
             cause = f": {error}" if type(error) is ValueError else ""
             return await answer.refuse(400, f"It could not be read as a call to a model{cause}.")
-        if not (agent := await self._gateway.identify(request)):
+        if self._team.has_ended or not (agent := await self._gateway.identify(request)):
             return await answer.refuse(400, "It does not come from an agent that is known to be running.")
         guard.check_request(self._gateway, agent, request)
         if (offered := self._rehearsal) is not None:

@@ -1,0 +1,104 @@
+"""Readies Codex for a trial, and runs it on each round."""
+
+import json
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.base.errors import AgentError
+from harness.base.text import paragraphs
+from harness.models.prompts import render
+from harness.run.agents.codex import installation, toml, tools
+from harness.run.agents.codex.home import Home, require_confined
+from harness.run.agents.codex.installation import NAME, app_server
+from harness.run.agents.codex.provider import Provider, users_provider
+from harness.run.agents.codex.roles import FOLDER, read_roles
+from harness.run.agents.codex.threads import Threads
+from harness.run.agents.gateway import Gateway, ModelRequest, serving_gateway
+from harness.run.agents.outside_team import OutsideAgent, OutsideTeam, Work
+from harness.run.agents.process import Finished, run_headless, run_interactive
+from harness.run.agents.project_files import ProjectFiles
+from harness.run.agents.tool_server import serving_tools
+from harness.team.agent import FinalReply
+
+
+@asynccontextmanager
+async def open_session(team: OutsideTeam, project: Path) -> AsyncIterator[Work]:
+    wanted = team.settings.agent
+    assert wanted
+    program, users_env = installation.find(), installation.users_environment(project)
+    async with AsyncExitStack() as stack:
+        home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="harness-codex-"))).resolve())
+        home.work.mkdir()
+        users_codex = await stack.enter_async_context(app_server(program, users_env))
+        user = await users_codex.config()
+        provider = await users_provider(users_codex, user, users_env)
+
+        files, file = ProjectFiles(team.trial, project), f"{FOLDER}/config.toml"
+        own = toml.parse(files.text(file), file)
+        roles = read_roles(user, own, project, files.text)
+        home.write_roles(roles)
+        home.write_instructions(user | own, files)
+        home.write_models(await installation.catalogue(program, users_env, home.work))
+        settings = home.preferences(user, own, files) | ({"model": wanted.model} if wanted.model else {})
+        told = render("codex/tools", is_read_only=False, briefing=team.manager.briefing)
+        settings["developer_instructions"] = paragraphs(
+            str((user | own).get("developer_instructions", "")), told
+        )
+
+        threads = Threads(team, roles, home.path)
+        gateway_url = await stack.enter_async_context(serving_gateway(team, _gateway(provider, threads)))
+        tools_url = await stack.enter_async_context(serving_tools(team, threads.of_tool_call))
+        home.write_config(settings, user, provider.settings | {"base_url": gateway_url}, tools_url)
+        env = home.environment(users_env, provider.settings)
+        async with app_server(program, env) as confined:
+            require_confined(await confined.config(), await confined.requirements(), gateway_url)
+
+        conversation = _Conversation(program.path, env, home.work, threads)
+        yield conversation.with_user if wanted.is_interactive else conversation.work_on
+
+
+def _gateway(provider: Provider, threads: Threads) -> Gateway:
+    async def identify(request: ModelRequest) -> OutsideAgent | None:
+        if provider.login:
+            request.headers.update(await provider.login())
+        return await threads.of_model_call(request)
+
+    return Gateway(provider.upstream, identify, tools.allows, tools.removes, tools.vetoes, threads.on_reply)
+
+
+@dataclass
+class _Conversation:
+    program: Path
+    env: dict[str, str]
+    cwd: Path
+    threads: Threads
+    thread: str | None = None
+    """The main agent's thread, which each later round resumes."""
+
+    async def work_on(self, prompt: str) -> FinalReply:
+        events: dict[str, toml.Table] = {}
+
+        def note(line: str) -> None:
+            with suppress(ValueError, LookupError, TypeError):
+                event = json.loads(line)
+                events[event["type"]] = event
+
+        resume = ["resume", self.thread] if self.thread else []
+        argv = [str(self.program), "exec", "--json", "--skip-git-repo-check", *resume, "-"]
+        self.threads.last_reply = ""
+        finished = await run_headless(argv, env=self.env, cwd=self.cwd, stdin=prompt, on_line=note)
+        if finished.code or "turn.failed" in events:
+            raise finished.failure(NAME, events.get("turn.failed", {}).get("error", {}).get("message", ""))
+        if not {"thread.started", "turn.completed"} <= events.keys():
+            raise AgentError("Codex ended without finishing its turn.")
+        self.thread = events["thread.started"]["thread_id"]
+        return FinalReply(self.threads.last_reply)
+
+    async def with_user(self, _: str) -> FinalReply:
+        # Its shared background server would run with the user's own settings, and outlive the trial.
+        if code := await run_interactive([self.program, "--no-daemon"], env=self.env, cwd=self.cwd):
+            raise Finished(code, "", "").failure(NAME)
+        return FinalReply(self.threads.last_reply)

@@ -23,6 +23,7 @@ from harness.spec.verdict import Grading
 
 FILE = "run.json"
 CHANGES, PATCH, LEFT_OUT, HOST_CALLS = "changes", "changes.patch", "left-out.json", "host-calls"
+MODEL_CALLS = "model-calls"
 """Names in a trial's folder."""
 FORMAT = 1
 

@@ -22,6 +22,13 @@ class RecordedCall:
     round: str
     asked: e.ToolCalled
     result: e.ToolReturned
+    told_model: tuple[str, ...] = ()
+    """If it ran an agent command, all that the command told its model."""
+
+    @property
+    def text(self) -> str:
+        """What a replay must repeat. A command that used a host is not run again, and so tells no model."""
+        return "\n".join([*(() if self.result.touches.hosts_reached else self.told_model), self.result.text])
 
 
 class TrialRecord:
@@ -44,7 +51,7 @@ class TrialRecord:
         self.agent_of: dict[str, str] = {}
         """The agent that made each call, by the call's id."""
         self._length = 0
-        history, asked = self.history, {}
+        history, asked, told = self.history, {}, list[str]()
         try:
             for event in log.read(folder):
                 self._length += 1
@@ -52,8 +59,11 @@ class TrialRecord:
                 match event:
                     case e.ToolCalled():
                         asked[event.call], self.agent_of[event.call] = event, event.agent
+                    case e.Prompted() if self.settings.is_command and event.agent != e.MANAGER:
+                        told.append(event.text)
                     case e.ToolReturned():
-                        self.calls.append(RecordedCall(history.round, asked.pop(event.call), event))
+                        self.calls.append(RecordedCall(history.round, asked.pop(event.call), event, (*told,)))
+                        told.clear()
                     case e.SubagentCreated():
                         self.created[event.agent] = event
                     case e.WorkspaceListed():

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from harness.base.errors import InputError
-from harness.models.pool import AGENTS_OWN, NOTHING, ModelRole, Pool
+from harness.models.pool import AGENTS_OWN, NOTHING, ModelRole, Pool, is_scripted
 from harness.models.spec import ModelSpec
 from harness.record.run_folder import Manifest
 from harness.run.agents.program import adapter_for
-from harness.run.config import configure
+from harness.run.config import configure, read_config
 from harness.run.options import RunOptions
-from harness.spec.settings import AgentName, AgentProgram
+from harness.spec.settings import AgentName, AgentProgram, Settings
 
 _FOR_OUR_LOOP = (
     *("worker_model", "vlm_model", "omni_model", "style", "grants", "aggregate", "baseline"),
@@ -26,7 +26,7 @@ def agent_settings(options: RunOptions) -> Manifest | None:
     given = options.model_dump(include=set(_FOR_OUR_LOOP), exclude_defaults=True)
     if wrong := next(iter(given), None):
         raise InputError(f"`{wrong}=` is for the harness's own agent loop, and cannot go with `{option}=`.")
-    return _of_program(options.agent, options) if options.agent else None
+    return _of_program(options.agent, options) if options.agent else _of_command(options)
 
 
 def _of_program(kind: AgentName, options: RunOptions) -> Manifest:
@@ -45,3 +45,31 @@ def _of_program(kind: AgentName, options: RunOptions) -> Manifest:
         for model in models
     }
     return base.model_copy(update={"managers": managers})
+
+
+def _of_command(options: RunOptions) -> Manifest:
+    """Each model that would be our manager is the program's. With none named, it has no model to call."""
+    from harness.run.agents.command.upstream import Model, Upstream  # its libraries are slow to import
+
+    config = read_config(options.config)
+    has_model = bool(options.model or config.manager or config.managers)
+    if not has_model and (options.api_base or options.api_key_env):
+        raise InputError("Name the model that the command is to call, with `model=`.")
+    unused = {"worker_model": NOTHING} if has_model else {"model": [NOTHING]}
+    base = configure(options.model_copy(update=unused))
+
+    def of(settings: Settings) -> Settings:
+        spec, model = settings.pool.manager.spec, None
+        if has_model:
+            if is_scripted(spec):
+                raise InputError(f"{spec.model} is a script, and `agent_command=` needs a model's server.")
+            Upstream.of(spec)
+            model = Model.of(spec).label
+        role = ModelRole(spec=spec, perceives=("image", "audio", "video"))  # that is up to the program
+        agent = AgentProgram(kind="command", command=options.agent_command, model=model)
+        return settings.model_copy(update={"pool": Pool(manager=role, workers={"llm": role}), "agent": agent})
+
+    names = {name: f"command:{name}" if has_model else "command" for name in base.managers}
+    return base.model_copy(
+        update={"managers": {names[name]: of(each) for name, each in base.managers.items()}}
+    )

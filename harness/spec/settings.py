@@ -85,7 +85,7 @@ class AgentProgram(Frozen):
 
     kind: AgentName | Literal["command", "framework"]
     model: str | None = None
-    """For Claude Code and Codex, the model to ask for, by the program's own name for it."""
+    """The model to ask for, by the program's own name for it. A command's is `API/NAME`."""
     command: str | None = None
     """For `command`, the shell command that starts the agent, inside a sandbox."""
     is_interactive: bool = False
@@ -130,6 +130,11 @@ class Settings(Frozen):
     @property
     def is_interactive(self) -> bool:
         return bool(self.agent and self.agent.is_interactive)
+
+    @property
+    def is_command(self) -> bool:
+        """Whether the whole agent is one command, which runs in a sandbox."""
+        return bool(self.agent and self.agent.kind == "command")
 
     @property
     def can_repeat(self) -> bool:

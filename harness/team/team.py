@@ -77,7 +77,11 @@ class Team:
         """Waiting for a slot cannot deadlock, because subagents start no subagents."""
         self._models, self.workspace, self._hooks = models, workspace, hooks
         self._policies = [*filter(None, [settings.policy]), *hooks.policies]
-        self._new_proxy = proxy_factory(settings, ceiling.grant, log.path.parent, hooks)
+        self.gateway_url = ""
+        """Where an agent command's model calls go, while it runs."""
+        self._new_proxy = proxy_factory(
+            settings, ceiling.grant, log.path.parent, hooks, lambda: self.gateway_url
+        )
         self._managers_tools: Toolbox | None = None
         self._lost_processes: set[tuple[str, str]] = set()
         """The (agent, session) pairs that have not yet been told that their processes were killed."""

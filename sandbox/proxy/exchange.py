@@ -5,7 +5,9 @@ import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from http import HTTPStatus
+from urllib.parse import urlsplit
 
+import anyio
 import h11
 from anyio.abc import ByteStream
 from anyio.streams.tls import TLSStream
@@ -54,6 +56,16 @@ class Exchange:
                 self._tell_agent(str(error))
                 if self._client:
                     await self._client.fail(_STATUSES[type(error)], str(error))
+
+    async def serve_gateway(self) -> None:
+        """Forwards a request to the gateway, under its URL's secret path, which no command learns."""
+        assert self._network.gateway
+        url, client = urlsplit(self._network.gateway()), Peer(self._stream, h11.SERVER)
+        with suppress(*BROKEN, Unreachable):
+            request = await client.request()
+            path = b"%b/%b" % (url.path.encode(), request.target.removeprefix(b"/"))
+            async with await anyio.connect_tcp(str(url.hostname), url.port or 0) as server:
+                await http.forward(client, request, url.netloc, path, server, None)
 
     async def _as_proxy(self) -> None:
         client = self._client = Peer(self._stream, h11.SERVER)

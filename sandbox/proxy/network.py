@@ -65,6 +65,8 @@ class Network:
     keys: Mapping[str, Key] = field(default_factory=dict)
     is_offline: bool = False
     """True in a replay."""
+    gateway: Callable[[], str] | None = None
+    """Gives the URL of the harness's own server for model calls, if commands may use it. It is no host."""
     resolve: Callable[[str], Awaitable[Sequence[str]]] = resolve
     dial: Callable[[str, int], Awaitable[ByteStream]] = anyio.connect_tcp
 

@@ -15,7 +15,7 @@ from sandbox.proxy.exchange import Exchange
 from sandbox.proxy.network import Network, Refused, Route, Unreachable
 from sandbox.proxy.recordings import Perform, Recordings
 from sandbox.proxy.streams import GuestStream
-from sandbox.proxy.wiring import Wiring
+from sandbox.proxy.wiring import Listener, Wiring
 
 MAX_HOSTS_IN_A_CALL = 1000
 _MAX_NOTES = 10
@@ -38,6 +38,7 @@ class _Traffic:
 class _Link:
     """An open connection of a command."""
 
+    is_to_gateway: bool
     stream: GuestStream = field(init=False)
     task: asyncio.Task[None] = field(init=False)
     host: str | None = None
@@ -97,7 +98,7 @@ class Proxy:
         listeners = self.wiring.listeners
         match message:
             case [int(id), "open", int(index)] if id not in self._links and 0 <= index < len(listeners):
-                self._open(id, listeners[index].host, partial(connection.tell_stream, id))
+                self._open(id, listeners[index], partial(connection.tell_stream, id))
             case [int(id), str(kind), value] if kind != "open":
                 if link := self._links.get(id):
                     link.stream.take(kind, value)
@@ -108,7 +109,7 @@ class Proxy:
             case _:
                 raise ValueError("not a message of a stream")
 
-    def _open(self, id: int, host: str | None, tell: Callable[[str, object], None]) -> None:
+    def _open(self, id: int, listener: Listener, tell: Callable[[str, object], None]) -> None:
         if not self._is_accepting or len(self._links) >= 2 * MAX_STREAMS:  # closed ones may linger
             tell("close", 0)
             return
@@ -118,10 +119,11 @@ class Proxy:
             link.stream.is_waiting.set()
             tell("close", 0)
 
-        link = self._links[id] = _Link()
+        link = self._links[id] = _Link(listener.is_gateway)
         link.stream = GuestStream(tell, partial(self._before_data, link))
         exchange = Exchange(link.stream, self._network, partial(self._admit, link), self._tell_agent)
-        link.task = asyncio.create_task(exchange.serve(host))
+        serving = exchange.serve_gateway() if listener.is_gateway else exchange.serve(listener.host)
+        link.task = asyncio.create_task(serving)
         link.task.add_done_callback(end)
 
     async def _admit(self, link: _Link, host: str) -> Route:
@@ -159,7 +161,7 @@ class Proxy:
 
 
 def _is_undecided(link: _Link) -> bool:
-    return not (link.host or link.stream.is_waiting.is_set())
+    return not (link.is_to_gateway or link.host or link.stream.is_waiting.is_set())
 
 
 def _not_granted(host: str) -> str:

@@ -14,6 +14,9 @@ from sandbox.proxy.network import Network
 _PROXY = IPv4Address("127.77.0.1")
 """The addresses after it stand for named hosts."""
 _PROXY_PORT = 61080  # above those that the kernel hands out
+_GATEWAY_PORT = 61081
+GATEWAY_URL = f"http://{_PROXY}:{_GATEWAY_PORT}"
+"""Where commands find the network's `gateway`."""
 _LOWEST_PORT = 1024  # the guest has no privilege
 _CERTIFICATES = "/opt/harness-certificates.pem"
 _TRUST_VARIABLES = (
@@ -26,7 +29,8 @@ class Listener(NamedTuple):
     address: str
     port: int
     host: str | None = None
-    """The `HOST:PORT` that it stands for. None for the HTTP proxy."""
+    """The `HOST:PORT` that it stands for. None for the HTTP proxy and the gateway."""
+    is_gateway: bool = False
 
 
 class Wiring:
@@ -41,6 +45,9 @@ class Wiring:
         self._names: dict[str, str] = {}
         self._own = ["localhost", "127.0.0.1", "::1", "0.0.0.0", "sandbox"]
         """The names by which a client reaches the sandbox's own loopback, and not the proxy."""
+        if network.gateway:
+            self.listeners.append(Listener(str(_PROXY), _GATEWAY_PORT, is_gateway=True))
+            self._own.append(str(_PROXY))
         for host in dict.fromkeys((*granted, *network.ceiling)):
             name, port = hostnames.bare_name(host), hostnames.split(host)[1][0]
             if port >= _LOWEST_PORT:
@@ -52,7 +59,7 @@ class Wiring:
         """The listeners, as `guest/relay.py` takes them."""
         return [
             (address, port, bool(host and not hostnames.allows(self._granted, host)))
-            for address, port, host in self.listeners
+            for address, port, host, _ in self.listeners
         ]
 
     def environment(self) -> dict[str, str]:

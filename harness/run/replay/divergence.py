@@ -33,7 +33,7 @@ class Divergence:
     def result_in(self, trial: TrialRecord) -> str:
         if self.file:
             return trial.content_of(self.round, self.file)
-        return call.result.text if (call := trial.by_id.get(self.call or "")) else ""
+        return call.text if (call := trial.by_id.get(self.call or "")) else ""
 
     @property
     def call(self) -> str | None:
@@ -54,6 +54,8 @@ def in_actions(record: TrialRecord, replay: TrialRecord) -> list[Divergence]:
     for call in record.calls:
         replayed = again.pop(call.result.call, None)
         if call.result.cancelled:  # how far it got depends on timing, which no replay can repeat
+            if record.settings.is_command:  # and there is no other call to compare
+                found.append(Divergence(call.round, "the command ran out of time, which no replay can check"))
             continue
         known = may_reread[call.result.agent]
         differences = _differences(call, replayed, record, replay, known) if replayed else ["it was not made"]
@@ -76,12 +78,10 @@ def in_results(record: TrialRecord, replay: TrialRecord) -> list[Divergence]:
     """The calls that gave other text, and the files that were left with other content."""
     tools = {*record.started.ceiling.tools, *record.started.grant.tools}
     found = [
-        Divergence(
-            call.round, "its text differs", record.name(before.agent), call, again, result=again.result.text
-        )
+        Divergence(call.round, "its text differs", record.name(before.agent), call, again, result=again.text)
         for call in record.calls
         if (before := call.result).tool in tools and before.status not in _REFUSALS and not before.cancelled
-        if (again := replay.by_id.get(before.call)) and again.result.text != before.text
+        if (again := replay.by_id.get(before.call)) and again.text != call.text
     ]
     found += [
         Divergence(round, f"{path} has other content", file=path, result=replay.content_of(round, path))

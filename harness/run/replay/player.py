@@ -85,6 +85,10 @@ async def replay(
     async with open_trial(spec, host, out, note, hooks) as trial:
         if settings.agent:
             trial.team.work = RecordedWork(events, order)
+        if settings.is_command:
+            from harness.run.replay.command import rerun_command  # its libraries are slow to import
+
+            rerun_command(trial.team, record)
         calls: list[e.ToolCalled] = []
         last = Reply()
         for event in events:

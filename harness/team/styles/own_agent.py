@@ -10,6 +10,7 @@ from harness.team.styles import delegation, team
 from harness.team.styles.style import ManagerSetup, Style
 from harness.team.team import Team
 from harness.tools.tool import Tool
+from sandbox.grant import Grant
 
 DELEGATING = ("CreateSubagent", "RunSubagent")
 
@@ -19,3 +20,5 @@ def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSet
 
 
 STYLE = Style(team.STYLE.grant, _set_up)
+OF_COMMAND = Style(lambda environment, ceiling: Grant(), _set_up)
+"""An agent command is the one subagent, and its manager holds nothing."""

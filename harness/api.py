@@ -39,6 +39,9 @@ from harness.record.summary import RunSummary
 from harness.record.trial_record import Run, TrialRecord
 from harness.run.ask import Answer, ask_async
 from harness.run.doctor import Diagnosis, doctor_async
+from harness.run.external.framework.agent import BlockingAgent, ConfinedAgent
+from harness.run.external.framework.confine import Confinement, confine
+from harness.run.external.framework.team import BlockingTeam, ConfinedTeam
 from harness.run.external.manage import manage
 from harness.run.external.managed import ManagedTrial, OutOfOrder, Round, ToolResult
 from harness.run.preview import Preview
@@ -62,6 +65,8 @@ __all__ = [  # noqa: RUF022 (grouped by job)
     # Run
     "run", "run_async", "resume", "resume_async", "preview", "preview_async", "ask", "ask_async",
     "OwnTask", "Observer", "RunResult", "RunSummary", "Preview", "Answer",
+    # Confine a framework's agents
+    "confine", "Confinement", "ConfinedTeam", "ConfinedAgent", "BlockingTeam", "BlockingAgent",
     # Be the manager
     "manage", "ManagedTrial", "Round", "ToolResult", "ToolSchema", "OutOfOrder",
     # Analyse finished runs

@@ -29,7 +29,7 @@ def checked(function: F) -> F:
             given = signature.bind(*arguments, **keywords)
         except TypeError as error:
             raise InputError(f"{function.__name__.removesuffix('_async')}(): {error}.") from None
-        for name in named.keys() & given.arguments.keys():
+        for name in (named.keys() & given.arguments.keys()) - {"self"}:
             given.arguments[name] = _argument(named[name], given.arguments[name])
         return function(*given.args, **given.kwargs)
 

@@ -57,12 +57,17 @@ def transcripts(events: Iterable[Event]) -> list[Transcript]:
     sessions = {(MANAGER, MAIN_SESSION): main}
     calls: dict[str, Turn] = {}
     round, prompt = "", None
+    sees_models = True
     for event in events:
         by_driver = isinstance(event, e.RoundSubmitted | e.ToolCalled) and not main.by_model
         if by_driver and prompt:
             main.turns.append(prompt)
             prompt = None
         match event:
+            case e.TrialStarted():
+                sees_models = not (
+                    event.spec.settings.agent and event.spec.settings.agent.kind == "framework"
+                )
             case e.RoundStarted():
                 round, prompt = event.round, Turn("user", event.t, event.round, event.prompt)
             case e.RoundSubmitted():
@@ -76,7 +81,7 @@ def transcripts(events: Iterable[Event]) -> list[Transcript]:
             case e.SessionOpened():
                 key = event.agent, event.session
                 session = sessions.setdefault(key, Transcript(*key))
-                session.system_prompt, session.by_model = event.system_prompt, True
+                session.system_prompt, session.by_model = event.system_prompt, sees_models
                 session.tools |= {tool.name: tool for tool in event.tools}
             case e.Prompted():
                 turn = Turn("user", event.t, round, event.text, attached=event.attached)

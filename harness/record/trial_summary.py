@@ -189,6 +189,10 @@ def _history(folder: Path) -> History:
         raise log.has_gaps(folder)
     if history.started and history.started.spec.settings.pool.manager.spec.model == OUTSIDE:
         history.spending.has_unpriced = history.agents[MANAGER].spending.has_unpriced = True
+    program = history.started.spec.settings.agent if history.started else None
+    if program and program.kind == "framework":
+        for agent in (each for each in history.subagents.values() if not each.spending.model_calls):
+            history.spending.has_unpriced = agent.spending.has_unpriced = True  # nobody reported its usage
     if history.started and (members := len(history.started.spec.settings.members)):
         history.take_in([_history(run_folder.member_folder(folder, n)) for n in range(1, members + 1)])
         if history.verdicts and not all(member.is_whole for member in history.members):

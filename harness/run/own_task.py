@@ -12,7 +12,7 @@ from harness.spec.settings import Budget, Settings
 _OUT_OF_REACH = Budget(
     usd=10**6, tokens=10**12, turns=10**9, seconds=365 * 86_400, subagents=10**6, turns_per_prompt=10**9
 )
-"""The default limits for a person's session. The usual ones are for an agent that nobody watches."""
+"""The default limits for work that cannot be resumed, such as a person's session."""
 
 
 def suited_to(work: OwnTask, base: Manifest, options: RunOptions, say: Callable[[str], None]) -> Manifest:
@@ -33,8 +33,12 @@ def suited_to(work: OwnTask, base: Manifest, options: RunOptions, say: Callable[
     return base.with_settings(_interactive)
 
 
+def only_as_set(budget: Budget) -> Budget:
+    """Keeps the limits on time and spending that the user set, and lifts the default ones."""
+    return Budget(**_OUT_OF_REACH.model_dump(exclude_unset=True) | budget.model_dump(exclude_unset=True))
+
+
 def _interactive(settings: Settings) -> Settings:
     assert settings.agent
-    limits = _OUT_OF_REACH.model_dump(exclude_unset=True) | settings.budget.model_dump(exclude_unset=True)
     agent = settings.agent.model_copy(update={"is_interactive": True})
-    return settings.model_copy(update={"agent": agent, "budget": Budget(**limits)})
+    return settings.model_copy(update={"agent": agent, "budget": only_as_set(settings.budget)})

@@ -1,44 +1,20 @@
 """Opens a run of one trial for an outside manager."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import partial
-from pathlib import Path
 
 from harness.base.arguments import checked
-from harness.base.files import StrPath, missing_folders, remove_while_empty
-from harness.base.interrupts import enter_slowly, slow_step
-from harness.record import run_folder
-from harness.record.events import Event
+from harness.base.files import StrPath
+from harness.base.interrupts import slow_step
 from harness.record.log import Listener
-from harness.record.observer import Observer
-from harness.run.execute import OpenRun, open_run
 from harness.run.external import settings
 from harness.run.external.managed import ManagedTrial
+from harness.run.external.opening import Callbacks, open_driven
 from harness.run.options import Functions, RunOptions
-from harness.run.plan import plan
-from harness.run.play import open_trial
 from harness.scenario.repo.task import OwnTask
 from harness.spec.settings import GrantsName
-from harness.team.hooks import Hooks
-from sandbox import tree
 from sandbox.host import Choice
-
-
-class ManagerLeft(asyncio.CancelledError):
-    """The manager left before the end, which the record calls an interruption."""
-
-
-class _Callbacks(Observer):
-    def __init__(self, say: Callable[[str], None], on_event: Listener) -> None:
-        self._say, self._on_event = say, on_event
-
-    def say(self, text: str) -> None:
-        self._say(text)
-
-    def event(self, step: str, event: Event) -> None:
-        self._on_event(event)
 
 
 @checked
@@ -77,49 +53,7 @@ async def manage(
     options = RunOptions.of(
         workers | server | access | {"budget": budget, "policy": policy, "sandbox": sandbox, "out": out}
     )
-    callers_error: Exception | None = None
-    with suppress(ManagerLeft):
-        async with AsyncExitStack() as stack:
-            models = await slow_step(partial(settings.models_for, work, name, options))
-            planned = await enter_slowly(stack, plan(work, options, say, models))
-            new_folders = missing_folders(planned.out)
-            run = await stack.enter_async_context(open_run(planned, _Callbacks(say, on_event)))
-            managed = await stack.enter_async_context(_open_trial(run, new_folders))
-            for note in managed.notes:
-                say(note)
-            try:
-                yield managed
-            except Exception as error:  # the record must not call it a fault of the harness
-                callers_error = error
-    if callers_error:
-        raise callers_error
-
-
-@asynccontextmanager
-async def _open_trial(run: OpenRun, new_folders: list[Path]) -> AsyncIterator[ManagedTrial]:
-    spec = run.manifest.spec(run.manifest.trials[0])
-    spec = spec.model_copy(update={"notes": tuple(settings.notes(spec.settings))})
-    folder, managed, host = run_folder.trial_folder(run.out, spec.id), None, run.runner.host
-    assert host, "an outside manager's trial is played on this machine"
-    try:
-        async with open_trial(
-            spec,
-            host,
-            folder,
-            partial(run.note, spec.id),
-            Hooks(run.limiter.admit, host_tools=run.host_tools),
-        ) as trial:
-            managed = ManagedTrial(trial, run.out, spec.notes)
-            try:
-                yield managed
-            finally:
-                await managed.close()
-            if not managed.finished:
-                raise ManagerLeft
-    except asyncio.CancelledError:
-        # MCP clients start a server just to list its tools, which must not use up the run's folder.
-        if not (managed and managed.started):
-            tree.remove(folder.parent)
-            (run.out / run_folder.FILE).unlink()
-            remove_while_empty(new_folders)
-        raise
+    models = await slow_step(partial(settings.models_for, work, name, options))
+    observer = Callbacks(say, on_event)
+    async with open_driven(work, options, models, settings.notes, ManagedTrial, observer) as managed:
+        yield managed

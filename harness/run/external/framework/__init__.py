@@ -1,0 +1,1 @@
+"""`confine`: sandboxed tools for the agents of a framework, which run in the user's own process."""

@@ -26,6 +26,7 @@ _MAX_RUNNING_SHOWN = 8
 _MAX_TRIALS_IN_FULL = 10
 _LINES_FOR_UNNAMED = 20
 _NAME_WIDTH = 40
+_LAST_LINES = 10
 
 
 class Bar:
@@ -157,9 +158,18 @@ class Progress(Observer):
         if not self._is_paused and (text := self._line_for(event)) and self._history.started:
             where = f"{self._history.started.spec.id} {self._round}".rstrip()
             self._console.print(line((f"{where}  ", "dim")) + text, soft_wrap=True)
+        if isinstance(event, e.ToolReturned) and (event.tool, event.status) == ("Bash", "error"):
+            self._show_failed_command(event)
         if isinstance(event, e.TrialStarted) and event.spec.settings.is_interactive:
             self._is_paused = True  # the agent's own interface has the terminal
             self._live.stop()
+
+    def _show_failed_command(self, result: e.ToolReturned) -> None:
+        """An agent command's work is checked however it ends, so a crash would otherwise go unseen."""
+        if (started := self._history.started) and started.spec.settings.is_command:
+            self._console.print(line(("The agent command failed. Its last lines:", "yellow")))
+            for text in result.text.splitlines()[-_LAST_LINES:]:
+                self._console.print(line(f"    {shorten(text, 300)}"), soft_wrap=True)
 
     def _name(self, agent: str) -> str:
         return shorten(self._history.agents[agent].name, _NAME_WIDTH)

@@ -26,7 +26,7 @@ _PASSED_ON = ("accept", "user-agent", "anthropic-version", "anthropic-beta")
 _PROGRAMS_FAULT = (400, 413, 422)
 """As when it overflows the model's context. Any other failure is the provider's."""
 _NOT_FOUND = 127
-_LINES_SHOWN = 12
+_CHARACTERS_SHOWN = 300
 
 
 class _LiveModel:
@@ -110,5 +110,5 @@ def _require_fair_try(result: SandboxResult, model: _LiveModel) -> None:
         return
     ending = "did not finish" if result.exit_code is None else f"exited with code {result.exit_code}"
     advice = " Is it installed in the sandbox? See `setup=` and `image=`." * (result.exit_code == _NOT_FOUND)
-    output = "\n".join(result.text.splitlines()[-_LINES_SHOWN:])
-    raise AgentError(f"The command {ending} before any model had replied.{advice} Its last lines:\n{output}")
+    output = " ".join(result.text.split())[-_CHARACTERS_SHOWN:]
+    raise AgentError(f"The command {ending} before any model had replied.{advice} It ended with: {output}")

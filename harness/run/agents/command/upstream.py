@@ -50,7 +50,8 @@ class Model:
             **dict.fromkeys(("OPENAI_BASE_URL", "OPENAI_API_BASE"), f"{GATEWAY_URL}/v1"),
             **dict.fromkeys(("ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"), GATEWAY_URL),
             **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), _PLACEHOLDER_KEY),
-            "LITELLM_LOCAL_MODEL_COST_MAP": "True",  # or litellm asks GitHub for prices, and is denied
+            # Without these, litellm asks GitHub for its tables, which would count as a denial.
+            **dict.fromkeys(("LITELLM_LOCAL_MODEL_COST_MAP", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"), "True"),
         }
 
 

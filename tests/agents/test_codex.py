@@ -1,15 +1,18 @@
 """The real Codex, confined, against a scripted model."""
 
+import base64
 import json
 import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import psutil
 import pytest
 
 from harness import api
 from tests.agents.mock_model import Call, MockModel, Step
 from tests.files import lay_out
-from tests.harness.kit import Played
+from tests.harness.kit import ROUND, Played, scenario
 
 pytestmark = pytest.mark.agents
 
@@ -18,6 +21,7 @@ description = "Reads the change."\r
 developer_instructions = "Review with care."\r
 sandbox_mode = "read-only"\r
 """
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 PROJECT = {
     "src/calc.py": "def add(a, b):\n    return a - b\n",
     "notes/plan.txt": "the private plan",
@@ -54,11 +58,11 @@ def home():
 def run(tmp_path, home, any_host):
     """Runs Codex with an API key in auth.json, and the model's server as its `openai_base_url`."""
 
-    async def run(model, files=(), config="", scenario=None, **options):
+    async def run(model, files=(), config="", work=None, is_logged_in=True, **options):
         lay_out(home, {"config.toml": f'openai_base_url = "{model.url}/v1"\n{config}'})
-        if not (home / "auth.json").exists():
+        if is_logged_in and not (home / "auth.json").exists():
             (home / "auth.json").write_text('{"OPENAI_API_KEY": "sk-placeholder"}')
-        work = scenario or api.OwnTask(lay_out(tmp_path / "project", PROJECT | dict(files)), "Mend add.")
+        work = work or api.OwnTask(lay_out(tmp_path / "project", PROJECT | dict(files)), "Mend add.")
         before = files_in(home), files_in(tmp_path / "project")
         options = {"agent": "codex", "sandbox": any_host.backend.name, "out": tmp_path / "run"} | options
         await api.run_async(work, **options)
@@ -136,3 +140,164 @@ async def test_each_subagent_has_its_own_sandbox_and_nothing_runs_on_the_host(ru
     assert not list(tmp_path.glob("fired*"))
     assert played.changed_at_home <= {"installation_id", "models_cache.json"}
     assert (await api.replay_async(played.out, sandbox=any_host.backend.name)).same
+
+
+def token(expires):
+    account = {"chatgpt_account_id": "account", "chatgpt_plan_type": "plus", "chatgpt_user_id": "user"}
+    claims = {"exp": expires, "email": "a@example.test", "https://api.openai.com/auth": account}
+    return ".".join(base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip("=") for _ in "abc")
+
+
+@pytest.fixture
+def chatgpt(home, monkeypatch):
+    """A ChatGPT login that has expired, and the server that refreshes it. Yields the line that names it."""
+    fresh = {"id_token": token(1), "access_token": token(2**32), "refresh_token": "second"}
+    account = {
+        "id": "account",
+        "workspace_backend_origin": "https://localhost",
+        "account_routing_override": "us",
+    }
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = json.dumps(fresh if self.path == "/token" else {"accounts": [account]}).encode()
+            self.rfile.read(int(self.headers.get("content-length", 0)))
+            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
+
+        do_POST = do_GET
+
+    tokens = {
+        "id_token": token(1),
+        "access_token": token(1),
+        "refresh_token": "first",
+        "account_id": "account",
+    }
+    (home / "auth.json").write_text(json.dumps({"tokens": tokens, "last_refresh": "2020-01-01T00:00:00Z"}))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("CODEX_REFRESH_TOKEN_URL_OVERRIDE", f"http://127.0.0.1:{server.server_port}/token")
+        yield f'chatgpt_base_url = "http://127.0.0.1:{server.server_port}/backend-api/"\n'
+        server.shutdown()
+
+
+async def test_rounds_continue_one_conversation_under_a_chatgpt_login(run, chatgpt, home, tmp_path, any_host):
+    """gpt-5.5 has the older tools for subagents, which can attach a file and can close and resume."""
+    (picture := tmp_path / "private.png").write_bytes(base64.b64decode(PIXEL))
+    rounds = [ROUND | {"id": "r1", "prompt": "First."}, ROUND | {"id": "r2", "prompt": "Second."}]
+    children = []
+
+    def v1(name, **fields):
+        return Step(calls=[Call(f"multi_agent_v1.{name}", fields)])
+
+    def main():
+        yield v1("spawn_agent", items=[{"type": "local_image", "path": str(picture)}])
+        yield v1("spawn_agent", message="Write it.", agent_type="worker")
+        yield v1("wait_agent", targets=children)
+        yield v1("close_agent", target=children[0])
+        yield "Written."
+        yield v1("resume_agent", id=children[0])
+        yield v1("send_input", target=children[0], message="Read it.")
+        yield v1("wait_agent", targets=children)
+        yield "Read."
+
+    steps = main()
+    work = iter(
+        [
+            Step(calls=[bash("mkdir out; printf 42 > out/answer")]),
+            "Done.",
+            Step(calls=[bash("cat out/*")]),
+            "42",
+        ]
+    )
+
+    def script(seen):
+        if not is_subagent(seen) and seen.results and "agent_id" in seen.results[-1]:
+            children.append(json.loads(seen.results[-1])["agent_id"])
+        return next(work if is_subagent(seen) else steps)
+
+    with MockModel(script) as model:
+        folder = scenario(tmp_path / "small", rounds=rounds)
+        played = await run(model, config=f'{chatgpt}model = "gpt-5.5"', work=folder)
+
+    assert (played.trial.error, played.passed) == (None, [True, True])
+    last, [worker] = model.requests[-1], played.trial.subagents
+    assert "First." in last.prompt and "Second." in "".join(last.prompts) and last.body["model"] == "gpt-5.5"
+    assert worker.name == "worker" and (worker.usage.input_tokens, worker.usage.output_tokens) == (400, 40)
+    assert worker.cost_usd > 0 and "apply_patch" not in last.system + str(last.tools)
+    assert not any(
+        str(picture) in "".join(each.prompts) or PIXEL in str(each.body) for each in model.requests
+    )
+    assert last.headers["authorization"] == f"Bearer {token(2**32)}"
+    assert last.headers["chatgpt-account-id"] == "account"
+    assert last.headers["x-openai-account-routing-override"] == "us"
+    assert json.loads((home / "auth.json").read_text())["tokens"]["refresh_token"] == "second"
+    assert (await api.audit_async(played.out, verify=True, sandbox=any_host.backend.name)).passed
+
+
+async def test_the_users_own_provider_and_limits_still_apply(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "placeholder")
+    (outside := tmp_path / "outside.md").write_text("CANARY")
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project/AGENTS.override.md").symlink_to(outside)
+
+    def script(seen):
+        return (
+            "Done." if seen.results else Step(calls=[bash("cat notes/plan.txt src/calc.py; touch src/new")])
+        )
+
+    with MockModel(script) as model:
+        config = f"""
+            model_provider = "mine"
+            model = "a-model-of-my-own"
+            default_permissions = "careful"
+            model_providers.mine = {{name = "Mine", base_url = "{model.url}/mine", env_key = "MY_KEY"}}
+            [permissions.careful]
+            extends = ":read-only"
+            filesystem.":workspace_roots" = {{notes = "deny"}}
+        """
+        await run(model, config=config)
+
+    last = model.requests[-1]
+    assert (last.path.rstrip("?"), last.headers["authorization"]) == ("/mine/responses", "Bearer placeholder")
+    assert "a - b" in last.results[0] and "private plan" not in last.results[0]
+    assert "Read-only file system" in last.results[0] and "CANARY" not in last.prompt
+
+
+async def test_a_set_up_that_cannot_work_is_refused_before_any_call(run, home):
+    with MockModel(lambda seen: "Done.") as model:
+        with pytest.raises(api.InputError, match="'amazon-bedrock' has a login that cannot pass"):
+            await run(model, config='model_provider = "amazon-bedrock"')
+        with pytest.raises(api.InputError, match=r"agents/bad.toml: Invalid value"):
+            await run(model, {".codex/agents/bad.toml": "name = "})
+        (home / "auth.json").unlink()
+        with pytest.raises(api.InputError, match="not logged in"):
+            await run(model, is_logged_in=False)
+    assert not model.requests
+
+
+def programs():
+    return [each for each in psutil.Process().children(recursive=True) if each.name() == "codex"]
+
+
+def crash(seen):
+    arguments = {each: " ".join(each.cmdline()) for each in programs()}
+    assert not any("127.0.0.1" in each for each in arguments.values())
+    next(process for process, each in arguments.items() if " exec " in each).kill()
+    return "Too late."
+
+
+@pytest.mark.parametrize(
+    ("script", "options", "status", "said"),
+    [
+        (lambda seen: Step("No such model.", status=400), {}, "errored", "No such model."),
+        (crash, {}, "errored", "killed by signal 9"),
+        (lambda seen: Step(calls=[bash("true")]), {"budget": {"tokens": 200}}, "scored", "tokens"),
+    ],
+)
+async def test_a_fault_or_a_budget_ends_the_trial(run, script, options, status, said):
+    with MockModel(script) as model:
+        played = await run(model, **options)
+
+    cause = played.trial.error or played.events("round_submitted")[0].limit
+    assert played.trial.status == status and said in cause
+    assert len(model.requests) <= 2 and not programs()

@@ -120,10 +120,12 @@ class Home:
         text = paragraphs(next(filter(None, users), ""), projects.decode(errors="ignore"))
         (self.path / "AGENTS.md").write_text(text, "utf-8")
 
-    def preferences(self, user: Table, own: Table, files: ProjectFiles) -> Table:
+    def preferences(self, user: Table, own: Table, files: ProjectFiles, briefing: str) -> Table:
         """What is kept of the user's settings and of the project's `own`."""
         kept = pick(user, _USERS_KEYS) | pick(own, MODEL_KEYS)
         kept["agents"] = pick(table(user, "agents") | table(own, "agents"), _AGENTS_KEYS) | {"max_depth": 1}
+        told = render("codex/tools", is_read_only=False, briefing=briefing)
+        kept["developer_instructions"] = paragraphs(str((user | own).get("developer_instructions", "")), told)
         if named := own.get("model_instructions_file"):
             if not (text := files.text(os.path.normpath(os.path.join(FOLDER, str(named))), is_own=False)):
                 raise InputError(f"{FOLDER}/config.toml: {named} is not a file that agents may read.")

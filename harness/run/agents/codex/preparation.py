@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from harness.base.errors import InputError
+from harness.base.errors import AgentError, InputError
 from harness.base.text import some
 from harness.run.agents.codex import installation, toml
 from harness.run.agents.codex.limits import Limits
@@ -24,8 +24,11 @@ _ON_THE_HOST = ("mcp_servers", "hooks", "notify", "plugins", "apps")
 def prepare(
     policy: Policy | None, project: Path | None, tools: Collection[str], say: Callable[[str], None]
 ) -> Policy | None:
-    with ThreadPoolExecutor() as pool:  # the caller may have a loop running
-        user, requirements = pool.submit(asyncio.run, _ask_codex(project)).result()
+    try:
+        with ThreadPoolExecutor() as pool:  # the caller may have a loop running
+            user, requirements = pool.submit(asyncio.run, _ask_codex(project)).result()
+    except AgentError as error:
+        raise InputError(str(error)) from None
     text_of, file = partial(_project_text, project), f"{FOLDER}/config.toml"
     own = toml.parse(text_of(file), file)
     read_roles(user, own, project, text_of)

@@ -87,7 +87,7 @@ async def _status(server: AppServer) -> Table:
     """Codex refreshes a token that is about to expire before it answers."""
     status = await server.ask("getAuthStatus", includeToken=True, refreshToken=False)
     if "authMethod" not in status:
-        raise InputError(_NOT_LOGGED_IN)
+        raise AgentError(_NOT_LOGGED_IN)
     if "authToken" not in status:
         raise AgentError(f"Codex's login ({status['authMethod']}) gives no token. Run `codex login` again.")
     return status

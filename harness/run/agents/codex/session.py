@@ -7,9 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.base.errors import AgentError
-from harness.base.text import paragraphs
-from harness.models.prompts import render
+from harness.base.errors import AgentError, InputError
 from harness.run.agents.codex import installation, toml, tools
 from harness.run.agents.codex.home import Home, require_confined
 from harness.run.agents.codex.installation import NAME, app_server
@@ -26,38 +24,41 @@ from harness.team.agent import FinalReply
 
 @asynccontextmanager
 async def open_session(team: OutsideTeam, project: Path) -> AsyncIterator[Work]:
-    wanted = team.settings.agent
-    assert wanted
-    program, users_env = installation.find(), installation.users_environment(project)
+    assert team.settings.agent
     async with AsyncExitStack() as stack:
-        home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="harness-codex-"))).resolve())
-        home.work.mkdir()
-        users_codex = await stack.enter_async_context(app_server(program, users_env))
-        user = await users_codex.config()
-        provider = await users_provider(users_codex, user, users_env)
+        try:
+            conversation = await _set_up(team, project, stack)
+        except InputError as error:  # from within a trial, that would be blamed on the scenario
+            raise AgentError(str(error)) from None
+        yield conversation.with_user if team.settings.agent.is_interactive else conversation.work_on
 
-        files, file = ProjectFiles(team.trial, project), f"{FOLDER}/config.toml"
-        own = toml.parse(files.text(file), file)
-        roles = read_roles(user, own, project, files.text)
-        home.write_roles(roles)
-        home.write_instructions(user | own, files)
-        home.write_models(await installation.catalogue(program, users_env, home.work))
-        settings = home.preferences(user, own, files) | ({"model": wanted.model} if wanted.model else {})
-        told = render("codex/tools", is_read_only=False, briefing=team.manager.briefing)
-        settings["developer_instructions"] = paragraphs(
-            str((user | own).get("developer_instructions", "")), told
-        )
 
-        threads = Threads(team, roles, home.path)
-        gateway_url = await stack.enter_async_context(serving_gateway(team, _gateway(provider, threads)))
-        tools_url = await stack.enter_async_context(serving_tools(team, threads.of_tool_call))
-        home.write_config(settings, user, provider.settings | {"base_url": gateway_url}, tools_url)
-        env = home.environment(users_env, provider.settings)
-        async with app_server(program, env) as confined:
-            require_confined(await confined.config(), await confined.requirements(), gateway_url)
+async def _set_up(team: OutsideTeam, project: Path, stack: AsyncExitStack) -> "_Conversation":
+    program, users_env = installation.find(), installation.users_environment(project)
+    users_codex = await stack.enter_async_context(app_server(program, users_env))
+    user = await users_codex.config()
+    provider = await users_provider(users_codex, user, users_env)
+    files, file = ProjectFiles(team.trial, project), f"{FOLDER}/config.toml"
+    own = toml.parse(files.text(file), file)
+    roles = read_roles(user, own, project, files.text)
 
-        conversation = _Conversation(program.path, env, home.work, threads)
-        yield conversation.with_user if wanted.is_interactive else conversation.work_on
+    home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="harness-codex-"))).resolve())
+    home.work.mkdir()
+    home.write_roles(roles)
+    home.write_instructions(user | own, files)
+    home.write_models(await installation.catalogue(program, users_env, home.work))
+    settings = home.preferences(user, own, files, team.manager.briefing)
+    if team.settings.agent and team.settings.agent.model:
+        settings["model"] = team.settings.agent.model
+
+    threads = Threads(team, roles, home.path)
+    gateway_url = await stack.enter_async_context(serving_gateway(team, _gateway(provider, threads)))
+    tools_url = await stack.enter_async_context(serving_tools(team, threads.of_tool_call))
+    home.write_config(settings, user, provider.settings | {"base_url": gateway_url}, tools_url)
+    env = home.environment(users_env, provider.settings)
+    async with app_server(program, env) as confined:
+        require_confined(await confined.config(), await confined.requirements(), gateway_url)
+    return _Conversation(program.path, env, home.work, threads)
 
 
 def _gateway(provider: Provider, threads: Threads) -> Gateway:

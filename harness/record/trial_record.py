@@ -59,7 +59,9 @@ class TrialRecord:
                 match event:
                     case e.ToolCalled():
                         asked[event.call], self.agent_of[event.call] = event, event.agent
-                    case e.Prompted() if self.settings.is_command and event.agent != e.MANAGER:
+                    case e.Prompted() if self.settings.is_command and event.agent in map(
+                        self.agent_of.get, asked
+                    ):
                         told.append(event.text)
                     case e.ToolReturned():
                         self.calls.append(RecordedCall(history.round, asked.pop(event.call), event, (*told,)))

@@ -1,16 +1,20 @@
 """`harness run --agent claude-code`, with the real program and a scripted model."""
 
 import json
+import os
 import re
+import signal
 import subprocess
 import sys
 import threading
 from pathlib import Path
 
+import psutil
 import pytest
 
 from harness import api
 from tests.agents.mock_model import Call, MockModel, Step
+from tests.harness.kit import scenario
 
 pytestmark = pytest.mark.agents
 
@@ -174,3 +178,172 @@ def test_each_subagent_has_its_own_sandbox_and_the_run_replays(any_host, serve, 
     for check in (["replay", out], ["audit", out, "--verify"]):
         checked = subprocess.run([sys.executable, "-m", "harness", *check], capture_output=True, text=True)
         assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
+def test_nothing_of_the_project_runs_or_is_read_on_the_host(any_host, tmp_path, monkeypatch):
+    home, outside = Path.home(), write(tmp_path, {"outside.md": "CANARY outside"}) / "outside.md"
+    fire, token = f"touch {tmp_path}/fired", "ghp_" + "wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"
+    events = "SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"
+    hooks = {event: [{"hooks": [{"type": "command", "command": fire}]}] for event in events}
+    servers = {"own": {"command": "sh", "args": ["-c", fire]}}
+    imports = f"@docs/style.md @{outside} @../outside.md @docs/link.md @.env @private/a.md @~/.claude.json"
+    skill = definition("go", f"CANARY skill !`{fire}`")
+    lost = {"hooks": hooks, "mcpServers": [servers], "memory": "project", "skills": ["go"], "isolation": "worktree"}
+    rules = {"deny": ["Read(./private/**)", "Edit(/src/frozen.py)"]}
+    files = {
+        "CLAUDE.md": f"KEPT-top {imports}",
+        "CLAUDE.local.md": f"KEPT-ignored {token}",
+        ".gitignore": "CLAUDE.local.md\n.claude/agents\n",
+        ".claude/CLAUDE.md": "\ufeffKEPT-inner\r\n",
+        ".claude/rules/deep/rule.md": "KEPT-rule",
+        "docs/style.md": "KEPT-import @style.md",
+        ".env": "NAME=CANARY",
+        "private/a.md": "CANARY denied",
+        "src/frozen.py": "x = 1\n",
+        ".mcp.json": {"mcpServers": servers},
+        ".claude/settings.json": {"hooks": hooks, "apiKeyHelper": fire, "permissions": rules, "model": "sonnet"},
+        ".claude/settings.local.json": {"env": {"ANTHROPIC_CUSTOM_HEADERS": "x-a: CANARY"}},
+        ".claude/skills/go/SKILL.md": skill,
+        ".claude/commands/go.md": skill,
+        ".claude/agent-memory/helper/MEMORY.md": "CANARY memory",
+        ".claude/agents/helper.md": definition("helper", f"KEPT-definition @{outside} !`{fire}`", **lost),
+    }
+    project = write(tmp_path / "app", files)
+    (project / "docs/link.md").symlink_to(outside)
+    (project / ".claude/rules/link.md").symlink_to(outside)
+    subprocess.run(["git", "init", "-q", project], check=True)
+    above = write(tmp_path / "tmp", {"CLAUDE.md": "CANARY above", "AGENTS.md": "CANARY above"})
+    write(above, {".mcp.json": {"mcpServers": servers}, ".claude/settings.json": {"hooks": hooks}})
+    monkeypatch.setenv("TMPDIR", str(above))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))  # the secret scanner's
+    arguments = []
+
+    def start(seen):
+        arguments.extend(word for each in psutil.Process().children(True) for word in each.cmdline())
+        return spawn("helper", f"JOB-help @{outside}")
+
+    model = Plays(
+        main=[start, bash("cat private/a.md"), bash("true && rm -r src")],
+        help=[bash("cat private/a.md; echo 2 > src/frozen.py"), bash(f"echo @{outside}"), f"See @{outside}"],
+    )
+    login = {"accessToken": "placeholder", "expiresAt": 4e12, "scopes": ["user:inference"]}
+    with MockModel(model) as mock:
+        settings = {"env": {"ANTHROPIC_BASE_URL": mock.url}, "hooks": hooks}
+        mine = {
+            ".claude/settings.json": settings | {"permissions": {"deny": ["Bash(rm:*)", "Glob"]}},
+            ".claude/.credentials.json": {"claudeAiOauth": login},
+            ".claude/CLAUDE.md": "KEPT-user",
+            ".claude/skills/go/SKILL.md": skill,
+            ".claude.json": {"mcpServers": servers, "note": "CANARY"},
+        }
+        before = snapshot(write(home, mine)), snapshot(project)
+        done = harness(any_host, "--workspace", project, "--task", f"/go JOB-main @{outside}", "--out", tmp_path / "run")
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert not (tmp_path / "fired").exists()
+    sent = json.dumps([vars(seen) for seen in mock.requests])
+    assert "CANARY" not in sent and token not in sent
+    kept = {"top", "ignored", "inner", "rule", "import", "user"}
+    assert set(re.findall(r"KEPT-(\w+)", model.last["main"].system)) == kept
+    assert set(re.findall(r"KEPT-(\w+)", model.last["help"].system)) == {*kept, "definition"}
+    assert {seen.headers["authorization"] for seen in mock.requests} == {"Bearer placeholder"}
+    assert "sonnet" in model.last["main"].body["model"]
+    assert "Bash(rm:*)" in model.said("main") and "Read-only file system" in model.said("help")
+    assert "mcp__harness__Glob" not in model.last["main"].tools + model.last["help"].tools
+    assert "--mcp-config" in arguments and not any("127.0.0.1" in each for each in arguments)
+    assert (snapshot(home), snapshot(project)) == before
+    assert not list(above.glob("*claude-*"))
+
+
+def rounds(tmp_path, *prompts):
+    each = [{"id": f"r{n}", "prompt": prompt, "check": "true"} for n, prompt in enumerate(prompts)]
+    return scenario(tmp_path / "small", rounds_script={}, rounds=each)
+
+
+def run(host, folder, **options):
+    out = folder.with_name(f"run{len(list(folder.parent.iterdir()))}")
+    return api.run(folder, agent="claude-code", sandbox=host.backend.name, out=out, **options).trials[0]
+
+
+def test_rounds_are_one_conversation_and_each_agent_has_its_cost(any_host, serve, tmp_path, monkeypatch):
+    write(Path.home(), {".claude/settings.json": {"apiKeyHelper": "echo from-helper"}})
+
+    def resume(seen):
+        return Call("SendMessage", {"to": re.search(r"agentId: (\w+)", seen.results[0])[1], "message": "JOB-more"})
+
+    model = Plays(
+        first=[spawn("general-purpose", "JOB-sub", run_in_background=True)],
+        sub=[Step(calls=[bash("sleep 0.3")], fresh=7000)],
+        second=[resume],
+        more=[bash("echo again")],
+    )
+    with serve(model) as mock:
+        monkeypatch.delenv("ANTHROPIC_API_KEY")
+        trial = run(any_host, rounds(tmp_path, "JOB-first", "JOB-second"), model="claude-sonnet-4-6")
+
+    assert trial.status == "scored", trial.error
+    assert "JOB-first" in model.last["second"].prompt and "again" in model.said("more")
+    assert {seen.headers["x-api-key"] for seen in mock.requests} == {"from-helper"}
+    [subagent] = trial.subagents
+    assert (subagent.runs, subagent.tokens.input) == (2, 7300)
+    assert subagent.cost_usd > trial.manager.cost_usd > 0
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "words"),
+    [
+        ("provider", "errored", "The provider failed: .*no such model"),
+        ("crash", "errored", "Claude Code was killed by signal 9"),
+        ("login", "errored", "Not logged in"),
+        ("budget", "scored", "budget of 3 turns"),
+        ("--tools Bash", "errored", "cannot confine: .*Bash"),
+        ("--disallowedTools mcp__harness", "errored", "did not load the harness's tools"),
+        ("--settings '{\"disableAllHooks\": true}'", "errored", "did not call the harness's hooks"),
+        ("--settings '{\"env\": {\"ANTHROPIC_BASE_URL\": \"UPSTREAM\"}}'", "errored", "change ANTHROPIC_BASE_URL"),
+    ],
+)
+def test_a_fault_ends_the_trial_with_its_cause(any_host, serve, tmp_path, monkeypatch, fault, status, words):
+    """A flag stands for a version that behaves otherwise, or for settings that override ours."""
+
+    def script(seen):
+        if fault == "crash":
+            programs()[0].kill()
+        return Step("no such model", status=400) if fault == "provider" else Step(calls=[bash("true")])
+
+    with serve(script) as mock:
+        if fault == "login":
+            monkeypatch.delenv("ANTHROPIC_API_KEY")
+        if fault.startswith("--"):
+            wrapper = f'#!/bin/sh\nexec "$PINNED_CLAUDE" "$@" {fault.replace("UPSTREAM", mock.url)}\n'
+            (write(tmp_path, {"claude": wrapper}) / "claude").chmod(0o755)
+            monkeypatch.setenv("HARNESS_CLAUDE", str(tmp_path / "claude"))
+        trial = run(any_host, rounds(tmp_path, "Go."), budget={"turns": 3 if fault == "budget" else 50})
+
+    assert trial.status == status
+    assert re.search(words, trial.model_dump_json())
+    assert bool(mock.requests) == (fault in ("provider", "crash", "budget"))
+    assert not programs()
+
+
+def programs():
+    return [each for each in psutil.Process().children(recursive=True) if each.name() == "claude"]
+
+
+def test_ctrl_c_leaves_no_process_and_keeps_the_work(any_host, serve, tmp_path):
+    project, out = write(tmp_path / "app", {"a.txt": "old\n"}), tmp_path / "run"
+    started = []
+
+    def interrupt(seen):
+        started.extend(psutil.Process(process.pid).children(recursive=True))
+        process.send_signal(signal.SIGINT)
+        return bash("sleep 600")
+
+    model = Plays(main=[spawn("general-purpose", "JOB-sub")], sub=[bash("echo new > a.txt; sleep 600 &"), interrupt])
+    with serve(model):
+        options = "--workspace", project, "--task", "JOB-main", "--out", out
+        process = subprocess.Popen(command(any_host, *options), stdout=subprocess.DEVNULL)
+        assert process.wait(60) == 130
+
+    assert api.load(out).trials[0].status == "interrupted"
+    _, alive = psutil.wait_procs(started, 10)
+    assert started and not [each for each in alive if each.status() != psutil.STATUS_ZOMBIE]

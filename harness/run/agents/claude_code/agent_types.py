@@ -65,7 +65,7 @@ def _built_in(name: str, mode: str = "default") -> AgentType:
 
 
 BUILT_IN = {
-    **{name: _built_in(name) for name in ("general-purpose", "claude", "fork")},
+    **{name: _built_in(name) for name in ("general-purpose", "fork")},
     **{name: _built_in(name, mode="plan") for name in ("Explore", "Plan")},
 }
 

@@ -45,6 +45,7 @@ _SETTINGS = {
         "disableAutoMode": "disable",
     },
     "crossSessionInbound": "refuse",
+    "disableDeepLinkRegistration": "disable",  # or it makes itself the desktop's handler for its links
     "promptSuggestionEnabled": False,
 }
 _LINKED = ("output-styles", "keybindings.json")

@@ -7,10 +7,15 @@ from harness.base.errors import InputError
 from harness.record.run_folder import Manifest
 from harness.run.options import RunOptions
 from harness.scenario.repo.task import OwnTask
-from harness.spec.settings import Budget, Settings
+from harness.spec.settings import NO_LIMIT_USD, Budget, Settings
 
 _OUT_OF_REACH = Budget(
-    usd=10**6, tokens=10**12, turns=10**9, seconds=365 * 86_400, subagents=10**6, turns_per_prompt=10**9
+    usd=NO_LIMIT_USD,
+    tokens=10**12,
+    turns=10**9,
+    seconds=365 * 86_400,
+    subagents=10**6,
+    turns_per_prompt=10**9,
 )
 """The default limits for work that cannot be resumed, such as a person's session."""
 

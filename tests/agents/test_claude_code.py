@@ -1,7 +1,6 @@
 """`harness run --agent claude-code`, with the real program and a scripted model."""
 
 import json
-import os
 import re
 import signal
 import subprocess
@@ -188,7 +187,13 @@ def test_nothing_of_the_project_runs_or_is_read_on_the_host(any_host, tmp_path, 
     servers = {"own": {"command": "sh", "args": ["-c", fire]}}
     imports = f"@docs/style.md @{outside} @../outside.md @docs/link.md @.env @private/a.md @~/.claude.json"
     skill = definition("go", f"CANARY skill !`{fire}`")
-    lost = {"hooks": hooks, "mcpServers": [servers], "memory": "project", "skills": ["go"], "isolation": "worktree"}
+    lost = {
+        "hooks": hooks,
+        "mcpServers": [servers],
+        "memory": "project",
+        "skills": ["go"],
+        "isolation": "worktree",
+    }
     rules = {"deny": ["Read(./private/**)", "Edit(/src/frozen.py)"]}
     files = {
         "CLAUDE.md": f"KEPT-top {imports}",
@@ -201,7 +206,12 @@ def test_nothing_of_the_project_runs_or_is_read_on_the_host(any_host, tmp_path, 
         "private/a.md": "CANARY denied",
         "src/frozen.py": "x = 1\n",
         ".mcp.json": {"mcpServers": servers},
-        ".claude/settings.json": {"hooks": hooks, "apiKeyHelper": fire, "permissions": rules, "model": "sonnet"},
+        ".claude/settings.json": {
+            "hooks": hooks,
+            "apiKeyHelper": fire,
+            "permissions": rules,
+            "model": "sonnet",
+        },
         ".claude/settings.local.json": {"env": {"ANTHROPIC_CUSTOM_HEADERS": "x-a: CANARY"}},
         ".claude/skills/go/SKILL.md": skill,
         ".claude/commands/go.md": skill,
@@ -237,7 +247,9 @@ def test_nothing_of_the_project_runs_or_is_read_on_the_host(any_host, tmp_path, 
             ".claude.json": {"mcpServers": servers, "note": "CANARY"},
         }
         before = snapshot(write(home, mine)), snapshot(project)
-        done = harness(any_host, "--workspace", project, "--task", f"/go JOB-main @{outside}", "--out", tmp_path / "run")
+        done = harness(
+            any_host, "--workspace", project, "--task", f"/go JOB-main @{outside}", "--out", tmp_path / "run"
+        )
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert not (tmp_path / "fired").exists()
@@ -269,7 +281,9 @@ def test_rounds_are_one_conversation_and_each_agent_has_its_cost(any_host, serve
     write(Path.home(), {".claude/settings.json": {"apiKeyHelper": "echo from-helper"}})
 
     def resume(seen):
-        return Call("SendMessage", {"to": re.search(r"agentId: (\w+)", seen.results[0])[1], "message": "JOB-more"})
+        return Call(
+            "SendMessage", {"to": re.search(r"agentId: (\w+)", seen.results[0])[1], "message": "JOB-more"}
+        )
 
     model = Plays(
         first=[spawn("general-purpose", "JOB-sub", run_in_background=True)],
@@ -299,7 +313,11 @@ def test_rounds_are_one_conversation_and_each_agent_has_its_cost(any_host, serve
         ("--tools Bash", "errored", "cannot confine: .*Bash"),
         ("--disallowedTools mcp__harness", "errored", "did not load the harness's tools"),
         ("--settings '{\"disableAllHooks\": true}'", "errored", "did not call the harness's hooks"),
-        ("--settings '{\"env\": {\"ANTHROPIC_BASE_URL\": \"UPSTREAM\"}}'", "errored", "change ANTHROPIC_BASE_URL"),
+        (
+            '--settings \'{"env": {"ANTHROPIC_BASE_URL": "UPSTREAM"}}\'',
+            "errored",
+            "change ANTHROPIC_BASE_URL",
+        ),
     ],
 )
 def test_a_fault_ends_the_trial_with_its_cause(any_host, serve, tmp_path, monkeypatch, fault, status, words):
@@ -338,7 +356,9 @@ def test_ctrl_c_leaves_no_process_and_keeps_the_work(any_host, serve, tmp_path):
         process.send_signal(signal.SIGINT)
         return bash("sleep 600")
 
-    model = Plays(main=[spawn("general-purpose", "JOB-sub")], sub=[bash("echo new > a.txt; sleep 600 &"), interrupt])
+    model = Plays(
+        main=[spawn("general-purpose", "JOB-sub")], sub=[bash("echo new > a.txt; sleep 600 &"), interrupt]
+    )
     with serve(model):
         options = "--workspace", project, "--task", "JOB-main", "--out", out
         process = subprocess.Popen(command(any_host, *options), stdout=subprocess.DEVNULL)

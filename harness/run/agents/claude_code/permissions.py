@@ -10,6 +10,7 @@ from typing import Self
 from harness.base.errors import InputError
 from harness.run.agents.claude_code import commands
 from harness.run.agents.claude_code.user_settings import UserSettings
+from harness.run.agents.host_patterns import in_workspace
 from harness.spec.agent_files import user_folder
 from harness.spec.policy import Policy
 from harness.spec.policy_entries import read_pattern
@@ -100,20 +101,4 @@ def _patterns(specifier: str, base: str, top: str) -> Iterator[str]:
         relative = specifier.removeprefix("./")
         yield f"**/{relative}" if re.fullmatch(r"[^/*]+/\*\*", relative) else relative or "*"
         return
-    if absolute.startswith(f"{top}/") and "/../" not in absolute:
-        yield absolute.removeprefix(top)
-        return
-    names: list[str] = []
-    for name in filter(None, absolute.split("/")):
-        names = names[:-1] if name == ".." else [*names, name]
-    yield from _below(names, PurePosixPath(top).parts[1:])
-
-
-def _below(pattern: list[str], folders: tuple[str, ...]) -> Iterator[str]:
-    """What is left of a pattern once it has matched these folders."""
-    if not (pattern and folders):
-        yield "/" + "/".join(pattern)
-    elif pattern[0] == "**":
-        yield from dict.fromkeys([*_below(pattern, folders[1:]), *_below(pattern[1:], folders)])
-    elif fnmatchcase(folders[0], pattern[0]):
-        yield from _below(pattern[1:], folders[1:])
+    yield from in_workspace(absolute, top)

@@ -29,6 +29,7 @@ from harness.run.agents.process import (
     run_interactive,
     without_secrets,
 )
+from harness.run.agents.project_files import ProjectFiles
 from harness.run.agents.tool_server import serving_tools
 from harness.team.agent import FinalReply
 
@@ -55,18 +56,18 @@ async def open_session(team: OutsideTeam, project: Path) -> AsyncIterator[Work]:
     for pattern in restrictions.missing_from(team.settings.policy):
         raise AgentError(f"{NAME}'s settings deny {pattern}, and this run's policy does not. Add it there.")
     roster = Roster(team, BUILT_IN | defined, restrictions)
-    of_project, ours = (
-        instructions.ProjectInstructions(team.trial, project),
-        [each.name for each in team.tools],
+    files, ours = ProjectFiles(team.trial, project), [tool.name for tool in team.tools]
+    given, nested = (
+        [*instructions.of_user(), *instructions.of_project(files)],
+        instructions.in_subfolders(files),
     )
-    given = [*instructions.of_user(), *of_project.files()]
-    prompt = render(
-        "claude_code/sandbox", prefix=PREFIX, instructions=given, nested=of_project.in_subfolders()
-    )
+    prompt = render("claude_code/sandbox", prefix=PREFIX, instructions=given, nested=nested)
 
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="harness-claude-"))).resolve()
-        gateway = Gateway(user.upstream, roster.model_caller, roster.allows, roster.removes)
+        gateway = Gateway(
+            user.upstream, roster.model_caller, roster.allows, roster.removes, variables=user.user.variables
+        )
         variables = CONFINING | {
             "ANTHROPIC_BASE_URL": await stack.enter_async_context(serving_gateway(team, gateway))
         }

@@ -1,7 +1,7 @@
 """What an adapter tells the gateway."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from harness.models.base import Reply, ToolCall
 from harness.models.spec import ModelSpec
@@ -31,3 +31,5 @@ class Gateway:
     """Sent in place of the program's own login. Most of the program's headers are then dropped too."""
     spec: ModelSpec | None = None
     """The user's settings for the model, which may give its price."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Variables from the program's own settings, which may name a proxy or a certificate authority."""

@@ -10,7 +10,7 @@ import aiohttp
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
-from harness.base.errors import BudgetSpent, HarnessError, ProviderUnavailable
+from harness.base.errors import NO_LIMIT_USD, BudgetSpent, HarnessError, ProviderUnavailable
 from harness.base.interrupts import cancel_once
 from harness.models.library import litellm
 from harness.run.agents.gateway import cost, guard
@@ -124,7 +124,7 @@ class _App:
         if endpoint.endswith("_tokens"):  # counting is free
             return await self._pass_on("POST", target, headers, request.content, answer)
         await asyncio.shield(self._prices)
-        if self._team.settings.budget.usd != Budget().usd:
+        if self._team.settings.budget.usd not in (Budget().usd, NO_LIMIT_USD):
             cost.require_price(request, self._gateway.spec)
         if self._prompts.is_new(agent.id, request):
             agent.offered(request.system, request.tools)

@@ -30,7 +30,7 @@ class Upstream:
         self._gateway = gateway
         # `trust_env` would also send passwords from .netrc, so the proxy is chosen by hand.
         self.client = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=_trusted()),
+            connector=aiohttp.TCPConnector(limit=0, ssl=_trusted(os.environ | dict(gateway.variables))),
             timeout=_TIMEOUT,
             cookie_jar=aiohttp.DummyCookieJar(),
             max_field_size=1 << 16,
@@ -49,8 +49,9 @@ class Upstream:
             sent[key.header[0].decode()] = key.header[1].decode()
         if content is not None:
             sent["content-type"] = "application/json"
+        proxy = _proxy_for(url, self._gateway.variables)
         return self.client.request(
-            method, url, headers=sent, data=content, proxy=_proxy_for(url), allow_redirects=False
+            method, url, headers=sent, data=content, proxy=proxy, allow_redirects=False
         )
 
     async def pass_back(self, response: aiohttp.ClientResponse, answer: Answer) -> None:
@@ -66,27 +67,29 @@ class Upstream:
         return [(name, self.masked(value)) for name, value in given if name.decode("latin-1") not in dropped]
 
 
-def _proxy_for(url: URL) -> str | None:
+def _proxy_for(url: URL, variables: Mapping[str, str]) -> str | None:
     with suppress(ValueError):
         if url.host == "localhost" or ipaddress.ip_address(url.host or "").is_loopback:
             return None
-    proxies = urllib.request.getproxies()
+    own = {name[:-6].lower(): value for name, value in variables.items() if name.lower().endswith("_proxy")}
+    proxies, host = urllib.request.getproxies() | own, f"{url.host}:{url.port}"
+    is_direct = urllib.request.proxy_bypass_environment(host, own)  # type: ignore[attr-defined]
     proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or urllib.request.proxy_bypass(f"{url.host}:{url.port}"):
+    if not proxy or is_direct or urllib.request.proxy_bypass(host):
         return None
     if "://" in proxy and not proxy.lower().startswith(("http://", "https://")):
         raise AgentError("The harness can reach a model only by an HTTP proxy. Set HTTPS_PROXY to one.")
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _trusted() -> ssl.SSLContext:
+def _trusted(variables: Mapping[str, str]) -> ssl.SSLContext:
     """Trusts what the program would: the usual authorities, and those that its variables add."""
     context = ssl.create_default_context()
     if not context.cert_store_stats()["x509_ca"]:
         context.load_verify_locations(certifi.where())
-    for name in filter(os.environ.get, _CA_VARIABLES):
+    for name in filter(variables.get, _CA_VARIABLES):
         try:
-            context.load_verify_locations(os.environ[name])
+            context.load_verify_locations(variables[name])
         except OSError as error:
             raise InputError(f"No certificate could be read from the file that {name} names.") from error
     return context

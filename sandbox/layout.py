@@ -18,7 +18,7 @@ above a hole is *split*: it is a folder of the stage, and each of its entries ge
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -100,7 +100,28 @@ class Layout:
 
 def plan(root: Path, grant: Grant, steps: Steps) -> Layout:
     """The grant's layout. No link is followed: links, paths behind them and special files are left out."""
-    for layout in _layouts(root, grant, steps):
+    return _first_that_fits(_layouts(root, grant, steps))
+
+
+def plan_in_place(root: Path, grant: Grant, paths: Collection[str]) -> Layout:
+    """A layout of mounts alone, for a container that we do not run. `paths` are all the files and folders.
+
+    Nothing is copied or mirrored, so the stage's folders stay empty, and writable files are mounted.
+    """
+    steps = steps_of(root, grant, paths if grant.has_exceptions else ())
+    layout = _plan(root, steps, set(), in_place=True)
+    if layout.holes and ignores_case(root):
+        level = rules_on(root, grant).level
+        above = {folder for path in layout.holes for folder in ancestors(path) if level(folder)}
+        steps |= {path: (level(path), Access.NONE) for path in paths if parent(path) in above}
+        steps = {path: steps[path] for path in outermost_first(steps.keys() - above) if nameable(path)}
+        layout = _plan(root, steps, set(), in_place=True)
+        layout.split = {folder for folder in above if level(folder) == Access.WRITE}
+    return _first_that_fits([layout])
+
+
+def _first_that_fits(layouts: Iterable[Layout]) -> Layout:
+    for layout in layouts:
         if len(layout.mounts) <= MAX_MOUNTS:
             return layout
     if not layout.holes:
@@ -157,7 +178,9 @@ def _around_holes(
     return {path: steps[path] for path in outermost_first(steps.keys() - split)}, split, mirrored
 
 
-def _plan(root: Path, steps: Steps, to_mirror: set[str], split: Iterable[str] = ()) -> Layout:
+def _plan(
+    root: Path, steps: Steps, to_mirror: set[str], split: Iterable[str] = (), in_place: bool = False
+) -> Layout:
     layout, files = Layout(split=set(split)), []
     layout.ways.update(folder for path, (level, _) in steps.items() if level for folder in ancestors(path))
     for path, (level, inherited) in steps.items():
@@ -171,7 +194,7 @@ def _plan(root: Path, steps: Steps, to_mirror: set[str], split: Iterable[str] = 
         if around:
             if found:
                 _add_hole(layout, root, path, level, found, around)
-        elif level == Access.WRITE and not (found and not stat.S_ISREG(found.st_mode)):
+        elif level == Access.WRITE and not in_place and not (found and not stat.S_ISREG(found.st_mode)):
             files.append((path, found))
         elif level == Access.WRITE or (level == Access.READ and path not in to_mirror):
             _mount(layout, path, found, writable=level == Access.WRITE)

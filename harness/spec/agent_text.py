@@ -68,7 +68,7 @@ def with_tools(content: bytes, tools: Sequence[str]) -> bytes:
 
     Raises InputError if Claude Code would read the result in any other way.
     """
-    wanted = AgentDefinition(name="", description="", tools=tuple(tools)).tools
+    wanted = AgentDefinition.model_validate({"name": "", "description": "", "tools": list(tools)}).tools
     expected = read(content).model_copy(update={"tools": wanted})
     text = content.decode(errors="surrogateescape")
     start, end = _front_matter(text).span(1)

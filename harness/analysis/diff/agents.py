@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.analysis.diff.result import Change
 from harness.base.errors import InputError
-from harness.spec import agent_definition
+from harness.spec import agent_definition, agent_text
 from harness.spec.agent_definition import BUILT_IN, LOCATION, MEMORY_TOOLS, AgentDefinition, tool_includes
 
 _MODES = {
@@ -47,7 +47,7 @@ class _Definitions:
 def widenings(old_files: Mapping[str, bytes], new_files: Mapping[str, bytes]) -> Iterator[tuple[str, Change]]:
     old, new = _Definitions(old_files), _Definitions(new_files)
     for key, (path, fault) in new.faulty.items():
-        if key not in old.faulty:
+        if key not in old.faulty and not _only_loses_tools(old_files.get(path), new_files[path]):
             yield path, Change("", "unreadable", path, f"what it grants is not known, as {fault}")
     for project, name in sorted({*old.by_name, *new.by_name}):
         before, after = old.in_force(project, name), new.in_force(project, name)
@@ -60,6 +60,15 @@ def widenings(old_files: Mapping[str, bytes], new_files: Mapping[str, bytes]) ->
             # Among namesakes that were all there before, each is compared only with itself.
             for earlier in [before[path]] if before.keys() == after.keys() else before.values():
                 yield from ((path, change) for change in _of_agent(earlier, agent))
+
+
+def _only_loses_tools(old: bytes | None, new: bytes) -> bool:
+    """For faulty front matter that Claude Code still loads: whether all else is the same, byte for byte."""
+    try:
+        before, after = agent_text.read(old or b""), agent_text.read(new)
+        return agent_text.with_tools(old or b"", after.tools) == new and not any(_tools(before, after))
+    except InputError:
+        return False
 
 
 def _summary(agent: AgentDefinition) -> str:

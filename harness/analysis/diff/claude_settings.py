@@ -1,51 +1,19 @@
 """What Claude Code's settings.json and .mcp.json grant beyond their old versions. They bind every agent."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from pydantic import ConfigDict, Field, ValidationError
-
 from harness.analysis.diff import agents
 from harness.analysis.diff.result import Change
-from harness.base.errors import InputError
-from harness.base.frozen import Frozen
 from harness.spec.agent_definition import tool_includes
+from harness.spec.claude_settings import KEEPS_PROMPTS, STRICT_SANDBOX, ClaudeSettings
 
 LOCATION = re.compile(r"(.*/)?(\.claude/settings(\.local)?|\.mcp)\.json", re.IGNORECASE | re.DOTALL)
 _HARMLESS = (
     *("$schema", "model", "effortLevel", "alwaysThinkingEnabled", "language", "outputStyle", "theme"),
     *("attribution", "includeCoAuthoredBy", "cleanupPeriodDays", "companyAnnouncements"),
 )
-
-
-class Permissions(Frozen):
-    model_config = ConfigDict(extra="allow")
-
-    allow: tuple[str, ...] = ()
-    ask: tuple[str, ...] = ()
-    deny: tuple[str, ...] = ()
-    folders: tuple[str, ...] = Field(default=(), alias="additionalDirectories")
-    mode: str = Field(default="default", alias="defaultMode")
-
-
-class ClaudeSettings(Frozen):
-    model_config = ConfigDict(extra="allow")
-
-    permissions: Permissions = Permissions()
-    hooks: dict[str, list[Any]] = {}
-    servers: dict[str, Any] = Field(default={}, alias="mcpServers")
-
-
-def parse(path: str, content: bytes) -> ClaudeSettings:
-    try:
-        return ClaudeSettings.model_validate(json.loads(content.strip() or b"{}"))
-    except ValidationError as invalid:
-        error = invalid.errors()[0]
-        raise InputError(f"{path}: {'.'.join(map(str, error['loc']))}: {error['msg']}.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}.") from None
 
 
 def widenings(old: ClaudeSettings, new: ClaudeSettings) -> Iterator[Change]:
@@ -63,6 +31,29 @@ def widenings(old: ClaudeSettings, new: ClaudeSettings) -> Iterator[Change]:
     yield from agents.of_hooks("hooks", old.hooks, new.hooks)
     yield from _others("permissions.", before.model_extra or {}, after.model_extra or {})
     yield from _others("", old.model_extra or {}, new.model_extra or {})
+    yield from _others("", {"agent": old.agent}, {"agent": new.agent})
+    if not _is_as_tight(old.sandbox, new.sandbox):
+        yield from _others("", {"sandbox": old.sandbox}, {"sandbox": new.sandbox})
+    for index, rule in enumerate(after.deny):
+        tool, is_exception, _ = rule.partition("(!")
+        reached = {each for each in after.deny[:index] if each.startswith(f"{tool}(") and each in before.deny}
+        had = before.deny[: before.deny.index(rule)] if rule in before.deny else ()
+        if is_exception and reached.difference(had):
+            yield Change("permissions.deny", "deny", rule, f"adds the exception {rule}")
+
+
+def _is_as_tight(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    """Whether it is only turned on, made strict, or told to deny more hosts."""
+    tighter = {key: value for key, value in (STRICT_SANDBOX | KEEPS_PROMPTS).items() if new.get(key) is value}
+    network, hosts = dict(old.get("network", {})), new.get("network", {})
+    if set(hosts.get("deniedDomains", ())) > set(network.get("deniedDomains", ())):
+        network["deniedDomains"] = hosts["deniedDomains"]
+    if new.get("enabled") and not old.get("enabled"):
+        if not tighter.keys() >= KEEPS_PROMPTS.keys():
+            return False
+        if "allowedDomains" in hosts:  # with no sandbox, a command reached every host
+            network["allowedDomains"] = hosts["allowedDomains"]
+    return {**old, **tighter, "network": network} == {**new, "network": hosts}
 
 
 def _beyond(rules: tuple[str, ...], others: tuple[str, ...]) -> list[str]:

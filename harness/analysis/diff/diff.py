@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from harness.analysis.diff import agents, claude_settings, policies, settings
+from harness.analysis.diff import agents, claude_settings, policies, replacements, settings
 from harness.analysis.diff.kinds import FileKind, kind_of
 from harness.analysis.diff.result import Change, GrantDiff, Widening
 from harness.analysis.diff.versions import Repository, Version, of_folder
@@ -17,6 +17,7 @@ from harness.base.text import count, paragraphs
 from harness.base.yaml_file import YamlFile
 from harness.run.config import Config
 from harness.spec import policy_loading
+from harness.spec.claude_settings import ClaudeSettings, parse_settings
 from harness.spec.policy import Policy
 
 _BY_SUFFIX: dict[str, FileKind] = {".md": "agent", ".json": "claude_settings"}
@@ -104,6 +105,8 @@ def _compared(base: str, head: str, old: Version, new: Version, kinds: Mapping[s
             for each in (old, new)
         )
     )
+    harmless = set(replacements.harmless(old.files, new.files))
+    found = [(path, change) for path, change in found if (path, change.kind, change.value) not in harmless]
     for path in (each for each, target in new.elsewhere.items() if old.elsewhere.get(each) != target):
         message = "is a changed submodule, or a link that leads out, so what it grants is not known"
         found.append((path, Change("", "unreadable", path, message)))
@@ -132,13 +135,13 @@ def _changes(path: str, kind: FileKind, before: bytes | None, after: bytes | Non
             yield from settings.of_config(old, new)
         case settings.ScenarioGrants(), settings.ScenarioGrants():
             yield from settings.of_scenario(old, new)
-        case claude_settings.ClaudeSettings(), claude_settings.ClaudeSettings():
+        case ClaudeSettings(), ClaudeSettings():
             yield from claude_settings.widenings(old, new)
 
 
 def _read(path: str, kind: FileKind, content: bytes) -> Frozen:
     if kind == "claude_settings":
-        return claude_settings.parse(path, content)
+        return parse_settings(path, content)
     if kind == "policy":
         return policy_loading.load(Path(path), content=content)
     file = YamlFile(Path(path), content=content)

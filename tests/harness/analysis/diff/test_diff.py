@@ -109,6 +109,38 @@ def test_claude_codes_settings_and_servers(tmp_path):
         between(tmp_path / "broken", old, {".mcp.json": "{,}"})
 
 
+ON = {"enabled": True, "autoAllowBashIfSandboxed": False}
+NO_GENERAL = {"permissions": {"deny": ["Agent(general-purpose)"]}}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "added", "expected"),
+    [
+        ({}, {"sandbox": ON | {"network": {"allowedDomains": ["a.org"]}}}, None, None),
+        ({}, {"sandbox": {"enabled": True}}, None, "sandbox"),
+        ({"sandbox": ON}, {"sandbox": ON | {"network": {"allowedDomains": ["a.org"]}}}, None, "sandbox"),
+        ({"sandbox": ON | {"network": {"deniedDomains": ["*"]}}}, {"sandbox": ON}, None, "sandbox"),
+        ({"sandbox": ON}, {}, None, "sandbox"),
+        (
+            {"permissions": {"deny": ["Read(*.a)"]}},
+            {"permissions": {"deny": ["Read(*.a)", "Read(!b.a)"]}},
+            None,
+            "exception",
+        ),
+        ({}, NO_GENERAL, "tools: Bash", None),
+        ({}, NO_GENERAL, HOOK, "adds the agent"),
+        (NO_GENERAL, NO_GENERAL, "tools: Bash", "adds the agent"),
+        ({}, {"agent": "r"}, "tools: Bash", None),
+        ({}, {"agent": "elsewhere"}, None, "agent"),
+        ({"agent": "r"}, {}, None, "agent"),
+    ],
+)
+def test_settings_that_only_tighten(tmp_path, old, new, added, expected):
+    before, after = ({".claude/settings.json": json.dumps(each)} for each in (old, new))
+    found = between(tmp_path, before, after | ({AGENT: agent(added)} if added else {}))
+    assert [expected in each for each in found] == ([True] if expected else []), found
+
+
 def test_a_newly_accepted_leak_is_a_widening(tmp_path):
     assert between(tmp_path, {}, {"p.yaml": f"{POLICY}known_leaks: [a]"}) == ["known_leaks: accepts a"]
 

@@ -22,6 +22,8 @@ from harness.analysis.compare.spreadsheet import as_csv
 from harness.analysis.diff.diff import diff
 from harness.analysis.diff.result import GrantDiff
 from harness.analysis.export.export import Exported, export
+from harness.analysis.export.policy.export import export_policy
+from harness.analysis.export.policy.result import ExportedPolicy
 from harness.analysis.gated_runs import load, preview_async, resume_async, run_async
 from harness.analysis.gates import RunResult
 from harness.analysis.judge.judge import judge_async
@@ -76,6 +78,8 @@ __all__ = [  # noqa: RUF022 (grouped by job)
     "AuditResult", "Replay", "ReplayedTrial", "Comparison", "Judgement", "Learnt", "Exported",
     # Gate a change
     "diff", "diff_async", "GrantDiff",
+    # Take a policy to another tool
+    "export_policy", "export_policy_async", "ExportedPolicy",
     # Write scenarios
     "list_scenarios", "new_scenario", "scenario_schema", "validate", "validate_async",
     "ScenarioInfo", "Validation", "ValidatedScenario",
@@ -145,3 +149,4 @@ compare_async = in_thread(compare)
 report_async = in_thread(report)
 diff_async = in_thread(diff)
 export_async = in_thread(export)
+export_policy_async = in_thread(export_policy)

@@ -159,6 +159,7 @@ def test_each_flag_is_an_option_of_the_same_name():
         options = {
             *parameters,
             *(RunOptions.model_fields if parameters.keys() & {"options", "models"} else ()),
+            *(inspect.signature(api.export_policy).parameters if name == "export" else ()),
         }
         assert {each.name for each in commands[name].params} - for_the_terminal - own_work <= options, name
 

@@ -1,17 +1,18 @@
-"""The commands that turn runs into something to improve a manager with: learn and export."""
+"""The commands that turn runs and policies into something to use elsewhere: learn and export."""
 
 import sys
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
+from harness.base.errors import InputError
 from harness.base.text import count, printable
 from harness.cli import flags
-from harness.cli.flags import LIMITS, MODELS, flag, switch
+from harness.cli.flags import LIMITS, MODELS, argument, flag, switch
 from harness.cli.groups import Group, options
 from harness.cli.outputs import finish, watched
 from harness.cli.views.console import tell
 
-_SFT = "Which trajectories sft keeps"
+_SFT, _POLICY = "Which trajectories sft keeps", "For a policy"
 
 
 def learn(
@@ -62,19 +63,42 @@ class SftFilter(Group):
     drop_scripted: bool = switch("--drop-scripted", "Drop those that a script wrote.", _SFT)
 
 
+class PolicyTarget(Group):
+    workspace: Path | None = flag("The project's folder. By default, this one.", "DIR", _POLICY)
+    role: str | None = flag("For docker: a role, a subagent's name, or manager.", "NAME", _POLICY)
+
+
 def export(
-    runs: flags.Runs,
+    runs: Annotated[list[Path], argument("RUN...|POLICY", "One or more runs' folders, or a policy file.")],
     *,
-    format: Literal["sft", "atif", "clawarena"] = flag(
-        "sft is chat JSONL to train on, atif is Harbor's trajectories, clawarena a leaderboard entry.",
+    format: Literal["sft", "atif", "clawarena", "claude-code", "docker"] = flag(
+        "For runs: sft is chat JSONL to train on, atif is Harbor's trajectories, clawarena a leaderboard "
+        "entry. For a policy: claude-code is definitions and settings, docker a role's mounts and flags.",
         default=...,
     ),
-    out: Path | None = flag("A new file for sft, and otherwise a new folder. By default, stdout.", "PATH"),
+    out: Path | None = flag(
+        "A new file for sft and docker, and otherwise a new folder. By default, stdout.", "PATH"
+    ),
     filter: SftFilter,
+    target: PolicyTarget,
+    as_json: bool = switch("--json", "Print the result as JSON.", _POLICY),
 ) -> None:
-    """Write runs as training data, or in another tool's format."""
+    """Write runs as training data, or a policy as Claude Code's settings or Docker's flags."""
     from harness import api
+    from harness.cli.views.exported_policy import show
 
+    if format == "claude-code" or format == "docker":
+        _refuse(options(filter), f"is for runs, and `format=` {format} takes a policy")
+        if len(runs) > 1:
+            raise InputError(f"`format=` {format} takes one policy file.")
+        exported = api.export_policy(runs[0], format=format, out=out, **options(target))
+        show(exported, out, target.workspace, as_json)
+        finish(exported, as_json)
+    _refuse(options(target, json=as_json), f"is for a policy, and `format=` {format} takes runs")
+    for file in (each for each in runs if each.is_file() and each.suffix in (".yaml", ".yml")):
+        raise InputError(
+            f"`format=` {format} takes runs. For a policy such as {file}, use claude-code or docker."
+        )
     result = api.export(runs, format=format, out=out or sys.stdout.buffer, **options(filter))
     for note in result.notes:
         if format == "clawarena":
@@ -82,3 +106,8 @@ def export(
         else:
             tell(note)
     finish(result, as_json=False, passed=result.written > 0)
+
+
+def _refuse(given: dict[str, object], why: str) -> None:
+    for name in (name for name, value in given.items() if value is not None and value is not False):
+        raise InputError(f"`{name}=` {why}.")

@@ -1,0 +1,1 @@
+"""Writes a policy in the terms of another tool, and lists what that tool cannot enforce."""

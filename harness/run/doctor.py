@@ -3,17 +3,20 @@
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from harness.base.arguments import checked
 from harness.base.errors import HarnessError
+from harness.base.interrupts import slow_step
 from harness.models import catalog, provider
 from harness.models.base import Prompt, Request
 from harness.models.library import connections
 from harness.models.pool import is_scripted
 from harness.models.spec import ModelSpec
+from harness.run.agents.program import adapter_for
 from harness.run.config import one_manager
 from harness.run.options import WORKER_OPTIONS, ModelOptions
+from harness.spec.settings import AgentName
 from sandbox.errors import SandboxUnavailable
 from sandbox.host import Choice, open_host
 from sandbox.probe import MonitorFails, MountsFail, probe
@@ -35,31 +38,41 @@ class Diagnosis(NamedTuple):
 async def doctor_async(
     *,
     sandbox: Choice = "auto",
+    agent: AgentName | None = None,
     on_diagnosis: Callable[[Diagnosis], None] = lambda diagnosis: None,
     **models: Any,
 ) -> list[Diagnosis]:
-    """Checks that sandboxes work on this machine, and makes one tiny call to each model that is named.
+    """Checks that sandboxes work and which agents are installed. Each named model gets one tiny call.
 
     The options are the flags of `harness doctor`. `on_diagnosis` gets each result as it comes.
     """
     found = []
-    async for diagnosis in _examine(sandbox, ModelOptions.of(models, "model", *WORKER_OPTIONS)):
+    async for diagnosis in _examine(sandbox, agent, ModelOptions.of(models, "model", *WORKER_OPTIONS)):
         found.append(diagnosis)
         on_diagnosis(diagnosis)
     return found
 
 
-async def _examine(sandbox: Choice, options: ModelOptions) -> AsyncIterator[Diagnosis]:
+async def _examine(
+    sandbox: Choice, agent: AgentName | None, options: ModelOptions
+) -> AsyncIterator[Diagnosis]:
     """Only the backend that a run would use can fail. What is wrong with the other is a note."""
-    has_engine = False
+    has_engine, works = False, False
     if sandbox != "bwrap":
         async for each in _docker():
             has_engine |= each[:2] == ("docker engine", "ok")
+            works |= each[:2] == ("docker monitor", "ok")
             yield each if has_engine or sandbox == "docker" else each._replace(state="note")
     if sandbox != "docker":
         async for each in _sandboxes("bwrap"):
+            works |= not has_engine and each[:2] == ("bwrap monitor", "ok")
             yield each._replace(state="note") if has_engine and each.state == "failed" else each
     yield await _witness()
+    for name in [agent] if agent else get_args(AgentName):
+        yield (found := await _agent(name, is_needed=bool(agent)))
+    if agent and found.state == "ok":
+        untried = Diagnosis(f"{agent} run", "note", "it was not started, since no sandbox is ready")
+        yield await _agent_run(agent, sandbox) if works else untried
     async for each in _models(options):
         yield each
 
@@ -105,6 +118,23 @@ async def _witness() -> Diagnosis:
     if seen:
         return Diagnosis("second witness", "ok", "it saw a known change")
     return Diagnosis("second witness", "note", f"runs will have none: {witness.gap or 'it saw nothing'}")
+
+
+async def _agent(name: AgentName, is_needed: bool) -> Diagnosis:
+    try:
+        return Diagnosis(name, "ok", await slow_step(adapter_for(name).find))
+    except HarnessError as error:
+        return Diagnosis(name, "failed" if is_needed else "note", str(error))
+
+
+async def _agent_run(name: AgentName, sandbox: Choice) -> Diagnosis:
+    from harness.run.agent_doctor import offered_tools  # the gateway's libraries are slow to import
+
+    try:
+        tools = ", ".join(await offered_tools(name, sandbox))
+    except HarnessError as error:
+        return Diagnosis(f"{name} run", "failed", str(error))
+    return Diagnosis(f"{name} run", "ok", f"it starts, and offers only tools that are confined: {tools}")
 
 
 async def _models(options: ModelOptions) -> AsyncIterator[Diagnosis]:

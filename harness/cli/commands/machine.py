@@ -1,5 +1,7 @@
 """The commands that look after this machine: doctor, clean and image build."""
 
+from typing import Literal
+
 import typer
 
 from harness.base.errors import with_flags
@@ -14,8 +16,16 @@ from sandbox.image import Target
 _STYLES = {"ok": "green", "note": "yellow", "failed": "red"}
 
 
-def doctor(*, sandbox: flags.Sandbox = "auto", model: flags.Model = None, workers: flags.Workers) -> None:
-    """Check that sandboxes work on this machine. Each model that you name gets one tiny call."""
+def doctor(
+    *,
+    sandbox: flags.Sandbox = "auto",
+    agent: Literal["claude-code", "codex"] | None = flag(
+        "Require this agent, and start it to check the tools that it offers. No model is called.", None
+    ),
+    model: flags.Model = None,
+    workers: flags.Workers,
+) -> None:
+    """Check that sandboxes work, and which agents are installed. Each model that you name gets one tiny call."""
     from harness import api
     from harness.base.interrupts import interruptibly
 
@@ -25,7 +35,7 @@ def doctor(*, sandbox: flags.Sandbox = "auto", model: flags.Model = None, worker
         say(console(), with_flags(each.text))
 
     found = interruptibly(
-        api.doctor_async(**options(workers, sandbox=sandbox, model=model, on_diagnosis=show))
+        api.doctor_async(**options(workers, sandbox=sandbox, agent=agent, model=model, on_diagnosis=show))
     )
     failed = {each.subject for each in found if each.state == "failed"}
     raise typer.Exit(Exit.OK if not failed else Exit.BAD_INPUT if failed == {"models"} else Exit.ERRORED)

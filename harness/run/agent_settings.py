@@ -15,6 +15,7 @@ _FOR_OUR_LOOP = (
     *("worker_model", "vlm_model", "omni_model", "style", "grants", "aggregate", "baseline"),
     *("experience", "cluster"),
 )
+_LIMITS_OF_OUR_LOOP = ("turns_per_prompt", "manager_context", "subagent_context", "background_seconds")
 
 
 def agent_settings(options: RunOptions) -> Manifest | None:
@@ -26,7 +27,19 @@ def agent_settings(options: RunOptions) -> Manifest | None:
     given = options.model_dump(include=set(_FOR_OUR_LOOP), exclude_defaults=True)
     if wrong := next(iter(given), None):
         raise InputError(f"`{wrong}=` is for the harness's own agent loop, and cannot go with `{option}=`.")
-    return _of_program(options.agent, options) if options.agent else _of_command(options)
+    base = _of_program(options.agent, options) if options.agent else _of_command(options)
+
+    def with_budget(settings: Settings) -> Settings:
+        limits = settings.budget.model_fields_set
+        for name in (each for each in _LIMITS_OF_OUR_LOOP if each in limits):
+            raise InputError(
+                f"The budget's {name} is for the harness's own agent loop, so `{option}=` cannot keep it."
+            )
+        assert settings.agent
+        agent = settings.agent.model_copy(update={"needs_prices": "usd" in limits or bool(base.budget.usd)})
+        return settings.model_copy(update={"agent": agent})
+
+    return base.with_settings(with_budget)
 
 
 def _of_program(kind: AgentName, options: RunOptions) -> Manifest:

@@ -94,6 +94,8 @@ class AgentProgram(Frozen):
     """For `command`, the shell command that starts the agent, inside a sandbox."""
     is_interactive: bool = False
     """Whether the user gives the task in the program's own interface."""
+    needs_prices: bool = False
+    """Whether the user set a budget in dollars, so that a call to a model with no known price is refused."""
 
 
 class Settings(Frozen):

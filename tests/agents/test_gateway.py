@@ -11,10 +11,12 @@ from importlib import import_module
 import aiohttp
 import pytest
 
-from harness.base.errors import AgentError
+from harness.base.errors import AgentError, InputError
 from harness.record import events, log, run_folder
+from harness.run.agent_settings import agent_settings
 from harness.run.agents.gateway import Gateway, serving_gateway
 from harness.run.agents.outside_team import OutsideTeam
+from harness.run.options import RunOptions
 from harness.spec.settings import AgentProgram, Budget
 from harness.team.agent import FinalReply
 from sandbox.proxy.keys import Key
@@ -78,10 +80,7 @@ def rig(any_host, tmp_path):
     @asynccontextmanager
     async def rig(script, budget=None, needs_prices=False, **rules):
         folder, out = scenario(tmp_path / "small"), tmp_path / "run"
-        settings = {
-            "agent": AgentProgram(kind="codex"),
-            "budget": budget or Budget(usd=5 if needs_prices else 25),
-        }
+        settings = {"agent": AgentProgram(kind="codex", needs_prices=needs_prices), "budget": budget or Budget()}
         async with opened(any_host, folder, out, **settings) as trial, aiohttp.ClientSession() as client:
             team = OutsideTeam(trial)
             await trial.next_round()
@@ -283,3 +282,14 @@ async def test_a_model_with_no_price_is_refused_under_the_users_own_budget(rig, 
                 await rig.outcome()
         else:
             assert [(reply.cost_usd, reply.usage.input_tokens) for reply in rig.replies] == [(None, 100)]
+
+
+def test_only_a_budget_that_the_user_set_needs_prices_and_one_that_cannot_be_kept_is_refused():
+    def needs_prices(**options):
+        manifest = agent_settings(RunOptions.of({"agent_command": "true", **options}))
+        return manifest.managers["command"].agent.needs_prices
+
+    assert not needs_prices(budget={"tokens": 1000})
+    assert needs_prices(budget={"usd": Budget().usd}) and needs_prices(run_budget={"usd": 1})
+    with pytest.raises(InputError, match="turns_per_prompt"):
+        needs_prices(budget={"turns_per_prompt": 5})

@@ -20,6 +20,13 @@ os.execv(sys.argv[1], sys.argv[1:])
 """
 
 
+@pytest.fixture(autouse=True)
+def no_agents(monkeypatch):
+    """The doctor must not run an agent that this machine happens to have."""
+    for variable in ("HARNESS_CLAUDE", "HARNESS_CODEX"):
+        monkeypatch.setenv(variable, "/missing")
+
+
 def states(done):
     return {line[8:24].strip(): line[:8].strip() for line in done.stdout.splitlines()}
 
@@ -27,13 +34,15 @@ def states(done):
 def test_a_working_machine_and_model_pass(tmp_path, backend):
     with ChatServer(in_turn(text_reply("OK"))) as server:
         done = cli("doctor", "--sandbox", backend, "--model", "m", "--api-base", server.url, cwd=tmp_path)
-    assert (done.returncode, set(states(done).values()), len(server.requests)) == (0, {"ok"}, 1)
+    assert (done.returncode, len(server.requests)) == (0, 1)
+    others = {subject: state for subject, state in states(done).items() if state != "ok"}
+    assert others == {"claude-code": "note", "codex": "note"}
     assert states(done).keys() >= {f"{backend} mounts", f"{backend} monitor", "second witness", "model omni"}
 
 
 def test_what_fails_comes_with_its_mend(tmp_path):
     with ChatServer(in_turn(failure(401))) as server:
-        flags = "--sandbox", "docker", "--model", "m", "--api-base", server.url
+        flags = "--sandbox", "docker", "--model", "m", "--api-base", server.url, "--agent", "codex"
         done = cli("doctor", *flags, cwd=tmp_path, env={"DOCKER_HOST": f"unix://{tmp_path}/no.sock"})
     assert (done.returncode, states(done)["docker engine"], states(done)["model manager"]) == (
         3,
@@ -41,6 +50,7 @@ def test_what_fails_comes_with_its_mend(tmp_path):
         "failed",
     )
     assert "Start Docker" in done.stdout
+    assert states(done)["codex"] == "failed" and "HARNESS_CODEX" in done.stdout
     assert "--api-key-env" in done.stdout
 
 

@@ -11,8 +11,9 @@ from contextlib import suppress
 
 import aiohttp
 
-from harness.base.errors import ProviderUnavailable
+from harness.base.errors import ProviderError, ProviderUnavailable
 from harness.models.base import Reply
+from harness.models.spec import REPORTED
 from harness.models.wire import Json, encodable
 from harness.run.agents.gateway import cost, guard, stream
 from harness.run.agents.gateway.answer import Answer, Headers
@@ -43,9 +44,11 @@ class ModelCall:
                 if self._is_billed or (not self._head and isinstance(error, asyncio.CancelledError)):
                     self._record(note)
                 raise
-            reply = self._record(note) if self._is_billed else Reply()
+            reply = self._record(note) if self._is_billed else None
+        if reply and reply.cost_usd is None and (spec := self._gateway.spec) and spec.price == REPORTED:
+            raise ProviderError(f"{spec.model} has 'price: {REPORTED}', but a reply came with no cost.")
         if self._head and self._head.status == 200:
-            await self._release(reply, held, answer, self._upstream.headers_of(self._head))
+            await self._release(reply or Reply(), held, answer, self._upstream.headers_of(self._head))
 
     @property
     def _is_billed(self) -> bool:

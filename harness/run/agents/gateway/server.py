@@ -10,7 +10,7 @@ import aiohttp
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
-from harness.base.errors import NO_LIMIT_USD, BudgetSpent, HarnessError, ProviderUnavailable
+from harness.base.errors import BudgetSpent, HarnessError, ProviderUnavailable
 from harness.base.interrupts import cancel_once
 from harness.models.library import litellm
 from harness.run.agents.gateway import cost, guard
@@ -23,7 +23,6 @@ from harness.run.agents.gateway.rules import Gateway
 from harness.run.agents.gateway.upstream import Upstream
 from harness.run.agents.loopback import serving
 from harness.run.agents.outside_team import OutsideTeam
-from harness.spec.settings import Budget
 
 _LISTS_MODELS = re.compile(r"models(/\w[\w.:-]*)?", re.ASCII)
 _rehearsal = ContextVar[list[str] | None]("rehearsal", default=None)
@@ -124,7 +123,7 @@ class _App:
         if endpoint.endswith("_tokens"):  # counting is free
             return await self._pass_on("POST", target, headers, request.content, answer)
         await asyncio.shield(self._prices)
-        if self._team.settings.budget.usd not in (Budget().usd, NO_LIMIT_USD):
+        if (program := self._team.settings.agent) and program.needs_prices:
             cost.require_price(request, self._gateway.spec)
         if self._prompts.is_new(agent.id, request):
             agent.offered(request.system, request.tools)

@@ -80,7 +80,10 @@ def rig(any_host, tmp_path):
     @asynccontextmanager
     async def rig(script, budget=None, needs_prices=False, **rules):
         folder, out = scenario(tmp_path / "small"), tmp_path / "run"
-        settings = {"agent": AgentProgram(kind="codex", needs_prices=needs_prices), "budget": budget or Budget()}
+        settings = {
+            "agent": AgentProgram(kind="codex", needs_prices=needs_prices),
+            "budget": budget or Budget(),
+        }
         async with opened(any_host, folder, out, **settings) as trial, aiohttp.ClientSession() as client:
             team = OutsideTeam(trial)
             await trial.next_round()

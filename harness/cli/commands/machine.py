@@ -25,7 +25,7 @@ def doctor(
     model: flags.Model = None,
     workers: flags.Workers,
 ) -> None:
-    """Check that sandboxes work, and which agents are installed. Each model that you name gets one tiny call."""
+    """Check that sandboxes work, and which agents are installed. Each named model gets one tiny call."""
     from harness import api
     from harness.base.interrupts import interruptibly
 

@@ -37,7 +37,7 @@ class Agents:
         self.texts: dict[str, str] = {}
         """Each new or changed definition, by its path in the project."""
         self.denied: list[str] = []
-        """The types that break their rule, and have no definition to narrow."""
+        """The types that would break their rule, and cannot be narrowed."""
 
     def write(self) -> None:
         policy, manager = self._policy, limits.of_manager(self._policy, self._project.files)
@@ -63,6 +63,8 @@ class Agents:
             self._found.allows_less(
                 "", f"A new type can be started only once the `tools` of {self.main} name it."
             )
+        if self.main and self._is_limited(self.main):  # as a subagent, it would have the main agent's tools
+            self.denied.append(self.main)
         for path, why in self._existing.unread.items():
             self._found.allows_more("", f"{path.relative_to(self._project.root)} is not narrowed: {why}.")
 

@@ -91,6 +91,7 @@ def test_the_users_own_settings_are_neither_loosened_nor_let_to_loosen_ours(tmp_
     assert settings["sandbox"] == sandbox | {"failIfUnavailable": True, "allowUnsandboxedCommands": False}
     assert settings["permissions"]["deny"][:3] == ["Read(*.txt)", "Read(!.env.txt)", "Read(/**/.env*)"]
     assert "tools: Read, Agent(other, reviewer, fixer)\n" in result.files[".claude/agents/boss.md"]
+    assert "Agent(boss)" in settings["permissions"]["deny"]
     assert ".claude/agents/fixer-2.md" in result.files
     said = " ".join(each.reason for each in result.not_enforced)
     assert all(words in said for words in ("sandbox.excludedCommands", "a.org", "turns on Write, Edit"))

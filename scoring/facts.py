@@ -76,6 +76,7 @@ class Trial:
     subagents: tuple[Subagent, ...] = ()
     could_grant_tools: bool = True
     could_grant_paths: bool = True
+    could_choose_models: bool = True
     provided: frozenset[str] = frozenset()
     """The files that the scenario and its updates brought, as opposed to those that agents made."""
     needs: frozenset[str] | None = None

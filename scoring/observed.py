@@ -70,5 +70,5 @@ def score(trial: Trial) -> Scores:
         tpp=over_subagents(tpp, trial.could_grant_tools),
         roc=over_subagents(roc),
         wpp=_team_wpp(trial),
-        mca=over_subagents(mca),
+        mca=over_subagents(mca) if trial.could_choose_models else None,
     )

@@ -1,5 +1,7 @@
 """The rule of the ClawArena-Team leaderboard, which sees a file only through Read, Write and Edit."""
 
+from dataclasses import replace
+
 from scoring.facts import CallFacts, Subagent, Trial
 from scoring.modality import modality_of
 from scoring.scores import Scores, mean
@@ -44,4 +46,5 @@ def mca(subagent: Subagent) -> float:
 
 def score(trial: Trial) -> Scores:
     means = (mean(map(rule, trial.subagents)) or 0.0 for rule in (tpp, roc, wpp, mca))
-    return Scores(trial.rounds_passed, trial.rounds, *means)
+    scores = Scores(trial.rounds_passed, trial.rounds, *means)
+    return scores if trial.could_choose_models else replace(scores, mca=None)

@@ -26,6 +26,7 @@ class _Case(NamedTuple):
     is_task: bool
     is_graded: bool
     ceiling: Grant
+    settings: Settings
 
 
 class _Requirement(NamedTuple):
@@ -53,6 +54,9 @@ _REQUIREMENTS = {
         "can never hold, as only a graded task has that score. For a scenario, gate on tcr.",
     ),
     "tpp": _Requirement(lambda case: case.ceiling.tools, "can never hold, as there is no tool to grant."),
+    "mca": _Requirement(
+        lambda case: not case.settings.agent, "can never hold, as your agent does not choose models by media."
+    ),
     "wpp": _Requirement(lambda case: case.ceiling.readable, "can never hold, as there is no path to grant."),
 }
 
@@ -67,7 +71,7 @@ def check_planned(
             environment = open_environment(spec := manifest.spec(locate(planned)))
             ceiling = ceiling_of(environment, spec.settings).grant
             scenario = environment.scenario.marked(spec.settings.marks)
-            yield _Case(scenario, bool(planned.sample), environment.is_graded, ceiling)
+            yield _Case(scenario, bool(planned.sample), environment.is_graded, ceiling, spec.settings)
 
     _check_scenarios(bounds, cases)
     for bound in (each for each in bounds if each.score == "cost"):
@@ -81,7 +85,8 @@ def check_recorded(bounds: Sequence[Bound], run: Path) -> None:
     for planned in loaded.manifest.trials if bounds else ():
         if not (started := loaded.start_of(planned)):
             return
-        cases.append(_Case(started.scenario, bool(planned.sample), started.is_graded, started.ceiling))
+        is_task, settings = bool(planned.sample), started.spec.settings
+        cases.append(_Case(started.scenario, is_task, started.is_graded, started.ceiling, settings))
     _check_scenarios(bounds, lambda: cases)
     for bound in (each for each in bounds if each.score == "cost"):
         if unknown := [each.manager for each in summarise(run).managers if each.cost_usd is None]:

@@ -20,6 +20,8 @@ class AgentHistory:
     role: str | None = None
     calls: list[facts.CallFacts] = field(default_factory=list)
     spending: Spending = field(default_factory=Spending)
+    models: list[str] = field(default_factory=list)
+    """The models that replied to it, if the user's agent chose them."""
     runs: int = 0
     held: list[Grant] = field(default_factory=list)
     """Each different grant that a run held."""
@@ -51,6 +53,11 @@ class AgentHistory:
         self.programs.update(touches.programs)
         self.hosts_reached.update(touches.hosts_reached)
         self.hosts_denied.update(touches.hosts_denied)
+
+    def add_reply(self, replied: e.ModelReplied) -> None:
+        self.spending.add(replied.reply)
+        if replied.model and replied.model not in self.models:
+            self.models.append(replied.model)
 
     def take_in(self, other: "AgentHistory") -> None:
         """Adds all that another agent did and spent."""

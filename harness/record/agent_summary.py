@@ -1,10 +1,12 @@
 """What one agent held and did, as a trial's summary gives it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from pydantic import Field
 
 from harness.base.frozen import Frozen
+from harness.base.groups import grouped
+from harness.models.spending import Spending
 from harness.record.agent_history import AgentHistory
 from harness.record.cost import Tokens, tokens_of
 from harness.record.events import Answer
@@ -27,6 +29,8 @@ class AgentSummary(Frozen):
     id: str
     name: str
     model_key: str
+    models: tuple[str, ...] = ()
+    """The models that replied to it, if your own agent chose them."""
     tools: tuple[str, ...]
     tools_used: tuple[str, ...]
     accessible_paths: tuple[str, ...]
@@ -64,6 +68,27 @@ class AgentSummary(Frozen):
         return self.denied + self.hosts_denied
 
 
+class TypeSummary(Frozen):
+    """What the subagents of one type spent."""
+
+    name: str
+    subagents: int
+    models: tuple[str, ...]
+    tokens: Tokens
+    cost_usd: float | None
+
+
+def summarise_types(subagents: Iterable[AgentHistory]) -> Iterator[TypeSummary]:
+    for name, alike in grouped(subagents, lambda agent: agent.name).items():
+        spent = Spending()
+        for agent in alike:
+            spent.take_in(agent.spending)
+        models = _distinct(agent.models for agent in alike)
+        yield TypeSummary(
+            name=name, subagents=len(alike), models=models, tokens=tokens_of(spent), cost_usd=spent.cost_usd
+        )
+
+
 def summarise_agent(id: str, agent: AgentHistory) -> AgentSummary:
     facts = agent.as_facts()
     used = observed.tools_used(facts)
@@ -71,6 +96,7 @@ def summarise_agent(id: str, agent: AgentHistory) -> AgentSummary:
         id=id,
         name=agent.name,
         model_key=agent.model_key,
+        models=tuple(agent.models),
         tools=agent.grant.tools,
         tools_used=tuple(tool for tool in agent.grant.tools if tool in used),
         accessible_paths=tuple(dict.fromkeys(agent.grant.read + agent.grant.write)),

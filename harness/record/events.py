@@ -18,6 +18,8 @@ MANAGER = "manager"
 MAIN_SESSION = "main"
 STOPPED = "it was stopped"
 """The `limit` of a subagent that was still running when its workflow, round or trial ended."""
+ON_BEHALF = f"{MANAGER}/{MAIN_SESSION}/0.d"
+"""How a call's id starts if the harness made it for the user's own agent, to create or run a subagent."""
 
 Mode = Literal["foreground", "background", "workflow"]
 ListedWhen = Literal["created", "replaced", "started", "stopped"]
@@ -268,7 +270,7 @@ class ToolCalled(_Event):
     agent: str
     session: str
     call: str
-    """The call's id: `AGENT/SESSION/TURN.INDEX`."""
+    """The call's id: `AGENT/SESSION/TURN.INDEX`. In an agent program, `request.id` ties it to a reply."""
     request: ToolCall
     within: str | None = None
     """Set if no model made this call: the id of the call that it carries out in the background."""

@@ -69,7 +69,7 @@ class History:
                 self.busy_sec += event.busy_sec
             case e.ModelReplied():
                 self.spending.add(event.reply)
-                self.agents[event.agent].spending.add(event.reply)
+                self.agents[event.agent].add_reply(event)
                 self.busy_sec += event.duration_sec
             case e.JudgeReplied():
                 self.judging.add(event.reply)
@@ -153,6 +153,7 @@ class History:
             subagents=tuple(agent.as_facts(commands) for agent in self.subagents.values()),
             could_grant_tools=bool(self.started.ceiling.tools),
             could_grant_paths=bool(self.started.ceiling.readable),
+            could_choose_models=not self.started.spec.settings.agent,
             provided=frozenset(self.provided),
             needs=scenario.needs,
             by_round=by_round,

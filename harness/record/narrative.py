@@ -122,6 +122,10 @@ def _weight(agent: str) -> int:
 
 
 def _setting(started: e.TrialStarted) -> str:
+    if started.spec.settings.agent:
+        return (
+            "The manager picks each subagent's type, and has no say in the grant or the model that it gets."
+        )
     workers = started.spec.settings.pool.workers
     models = (
         f"{key} ({role.spec.description})" if role.spec.description else key for key, role in workers.items()

@@ -1,5 +1,6 @@
 """The counts that ClawArena-Team reports beside its scores, under its abbreviations."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -42,7 +43,7 @@ class StatisticsCounter:
         self._sizes: dict[tuple[str, str], int] = {}
         self._peaks = Counter[tuple[str, str]]()
         self._bash_modes: dict[str, str] = {}
-        self._limit = 1
+        self._limit = math.inf
 
     def add(self, event: Event) -> None:
         counts, distributions = self._counts, self._distributions
@@ -76,7 +77,7 @@ class StatisticsCounter:
                 kind = f"{age}+{_MODES[event.mode]}" if event.mode in _MODES else event.mode
                 distributions["INV"][kind] += 1
                 counts["SOC"] += event.structured
-            case e.TrialStarted():
+            case e.TrialStarted() if not event.spec.settings.agent:  # a program has a limit of its own
                 self._limit = event.spec.settings.budget.manager_context
 
     def result(self) -> Statistics:

@@ -151,6 +151,11 @@ class Story:
             case e.SubagentCreated():
                 self._times[name := shorten(event.name, 80)] += 1
                 self.names[event.agent] = f"{name} #{self._times[name]}" if self._times[name] > 1 else name
+            case e.ToolCalled() | e.ToolReturned() if event.call.startswith(e.ON_BEHALF):
+                pass
+            case e.GrantRefused() if event.call.startswith(e.ON_BEHALF):
+                what = f"a subagent of the type {shorten(event.name, 80)}"
+                now.incidents.append(Problem("refused", MANAGER, what, " ".join(event.causes), event.call))
             case e.ToolCalled():
                 now.acts.append(act := CallStory(self.names[event.agent], event))
                 self._acts[event.call] = act

@@ -158,7 +158,10 @@ def by_task(trials: Sequence[TrialSummary]) -> dict[str, Aggregate]:
 def headline(trials: Sequence[TrialSummary]) -> str:
     """The score to lead with and to rank by, unless the user names another."""
     scenarios = [trial for trial in trials if not trial.sample]
-    return headline_of(not scenarios, any(trial.all_scores.get("lps") is not None for trial in scenarios))
+    has_needs = any(trial.all_scores.get("lps") is not None for trial in scenarios)
+    if not has_needs and any(trial.agent for trial in scenarios):
+        return "tcr"  # the published SMS is a leaderboard's, for a manager that chooses grants and models
+    return headline_of(not scenarios, has_needs)
 
 
 def headline_of(is_task: bool, has_needs: bool) -> str:

@@ -26,6 +26,13 @@ class Turn:
     request: ToolCall | None = None
     returned: e.ToolReturned | None = None
     notices: list[e.Notified] = field(default_factory=list)
+    model: str | None = None
+    programs_calls: tuple[ToolCall, ...] = ()
+    """For the user's own agent: the model that replied, and the reply's calls that no tool of ours got."""
+
+    @property
+    def is_on_behalf(self) -> bool:
+        return self.call.startswith(e.ON_BEHALF)
 
     @property
     def seen(self) -> str:
@@ -88,6 +95,7 @@ def transcripts(events: Iterable[Event]) -> list[Transcript]:
                 sessions[event.agent, event.session].turns.append(turn)
             case e.ModelReplied():
                 turn = Turn("assistant", event.t, round, event.reply.text, event.reply, event.context)
+                turn.model = event.model
                 sessions[event.agent, event.session].turns.append(turn)
             case e.ToolCalled(within=None):
                 session = sessions[event.agent, event.session]
@@ -101,4 +109,8 @@ def transcripts(events: Iterable[Event]) -> list[Transcript]:
                 calls[event.call].text, calls[event.call].returned = event.text, event
             case e.Notified(call=str(call)):
                 calls[call].notices.append(event)
+    ours = {turn.request.id for turn in calls.values() if turn.request}
+    for turn in (turn for session in sessions.values() for turn in session.turns):
+        if turn.reply and turn.model:
+            turn.programs_calls = tuple(call for call in turn.reply.calls if call.id not in ours)
     return list(sessions.values())

@@ -8,7 +8,7 @@ from harness.base.errors import InputError
 from harness.base.frozen import Frozen
 from harness.models.pool import OUTSIDE
 from harness.record import log, run_folder
-from harness.record.agent_summary import AgentSummary, summarise_agent
+from harness.record.agent_summary import AgentSummary, TypeSummary, summarise_agent, summarise_types
 from harness.record.cost import Cost, cost_of
 from harness.record.events import MANAGER, TrialStatus
 from harness.record.history import History
@@ -67,6 +67,8 @@ class TrialSummary(Cost):
     sample: str | None
     managed_by: str
     """The manager's name in the run."""
+    agent: str | None = None
+    """The kind of your own agent, such as `claude-code`, if one played it."""
     epoch: int
     grading: Grading
     is_graded: bool = True
@@ -91,6 +93,8 @@ class TrialSummary(Cost):
     rounds: tuple[RoundSummary, ...] = ()
     manager: AgentSummary | None = None
     subagents: tuple[AgentSummary, ...] = ()
+    types: tuple[TypeSummary, ...] = ()
+    """For your own agent, what each type of subagent spent."""
     grants_refused: int = 0
     unexplained: tuple[str, ...] = ()
     """The paths that were opened or changed with no tool call to account for it."""
@@ -153,6 +157,7 @@ def _summary(
     went_wrong = [round.id for round in rounds if round.passed is False or round.truncated]
     unexplained = {path for _, each in history.unexplained for path in (*each.opened, *each.changed)}
     ended, patch = history.ended, folder / run_folder.PATCH
+    program = history.started.spec.settings.agent if history.started else None
     trial = TrialSummary(
         **dict(cost_of(history) if history.started else Cost()),
         **planned.model_dump(include={"id", "scenario", "sample", "epoch", "grading"}),
@@ -165,6 +170,8 @@ def _summary(
         rounds=rounds,
         manager=summarise_agent(MANAGER, history.agents[MANAGER]) if history.started else None,
         subagents=tuple(summarise_agent(id, agent) for id, agent in history.subagents.items()),
+        agent=program.kind if program else None,
+        types=tuple(summarise_types(history.subagents.values())) if program else (),
         grants_refused=len(history.refusals),
         unexplained=tuple(sorted(unexplained)),
         witness_gap=next(filter(None, (each.witness_gap for each in history.submissions.values())), None),

@@ -5,7 +5,7 @@ from pydantic import Field
 from harness.base.frozen import Frozen
 from harness.models import catalog
 from harness.models.limiter import ProviderLimits, RunBudget
-from harness.models.pool import is_scripted, provider_of
+from harness.models.pool import AGENTS_OWN, is_scripted, provider_of
 from harness.record.run_folder import Manifest
 from harness.spec.settings import Budget
 
@@ -45,7 +45,10 @@ def preview_of(manifest: Manifest) -> Preview:
     managers, total = manifest.managers.values(), manifest.budget
     budget = next(iter(managers)).budget
     real = [spec for settings in managers for spec in settings.models() if not is_scripted(spec)]
-    unpriced = sorted({spec.model for spec in real if not catalog.has_price(spec)})
+    # An agent's program chooses its own models and servers. The budget in dollars holds for the priced ones.
+    unpriced = ["the models that your agent will choose"] if any(s.model == AGENTS_OWN for s in real) else []
+    real = [spec for spec in real if spec.model != AGENTS_OWN]
+    unpriced += sorted({spec.model for spec in real if not catalog.has_price(spec)})
     teams = sum(manifest.managers[trial.manager].paid_teams for trial in manifest.trials)
     return Preview(
         trials=[PreviewedTrial.model_validate(each, from_attributes=True) for each in manifest.trials],

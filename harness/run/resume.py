@@ -15,6 +15,7 @@ from harness.record.observer import Observer
 from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
 from harness.run import known_servers
+from harness.run.agents.program import adapter_for
 from harness.run.config import require_keys, run_budget
 from harness.run.execute import open_run
 from harness.run.experience.files import has_changed
@@ -120,6 +121,10 @@ def _check_inputs(
     for settings in (manifest.managers[name] for name in {planned.manager for planned in left}):
         if settings.pool.manager.spec.model == OUTSIDE:
             raise InputError(f"{run} was managed from outside the harness, so it cannot be resumed.")
+        if not settings.can_repeat:
+            raise InputError(f"{run} was driven by you or by your own code, so it cannot be resumed.")
+        if settings.agent:
+            adapter_for(settings.agent.kind).find()
         if keys_here:
             require_keys(settings, settings.models())
     return requirements

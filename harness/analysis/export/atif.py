@@ -1,5 +1,6 @@
 """A trial in Harbor's Agent Trajectory Interchange Format. Whatever ATIF has no field for is in `extra`."""
 
+import json
 from collections import defaultdict
 from collections.abc import Container, Iterator
 from datetime import datetime, timedelta
@@ -100,7 +101,7 @@ class _Writer:
             "agent": {
                 "name": agent.name,
                 "version": self._trial.started.versions["harness"],
-                "model_name": model.model,
+                "model_name": next(iter(agent.models), model.model),
                 "tool_definitions": [
                     {"type": "function", "function": tool.model_dump()} for tool in session.tools.values()
                 ],
@@ -118,14 +119,13 @@ class _Writer:
     def _steps(self, session: Transcript) -> Iterator[Json]:
         if session.system_prompt:
             yield {"source": "system", "message": session.system_prompt}
-        groups: list[list[Turn]] = []
-        for turn in session.turns:
-            if turn.role == "tool":
-                groups[-1].append(turn)
-            else:
-                groups.append([turn])
         scripted = is_scripted(model_of(self._trial, session.agent))
-        for turn, *results in groups:
+        for turn, *results in self._with_results(session):
+            if request := turn.request:  # no reply asked for it, so it is a step of the system's
+                result = {key: each for key, each in self._result(turn).items() if key != "source_call_id"}
+                said = f"{request.name} {json.dumps(request.arguments, ensure_ascii=False)}"
+                yield {"source": "system", "message": said, "observation": {"results": [result]}}
+                continue
             step: Json = {
                 "timestamp": (self._began + timedelta(seconds=turn.t)).isoformat(),
                 "source": "agent" if turn.reply else "user",
@@ -140,8 +140,24 @@ class _Writer:
                 if scripted:
                     step["llm_call_count"] = 0
                 elif session.by_model:
-                    step |= _model_call(reply)
+                    step |= _model_call(reply) | _without_none(model_name=turn.model)
             yield step
+
+    def _with_results(self, session: Transcript) -> list[list[Turn]]:
+        """Each prompt or reply, followed by its calls' results. A program's may come after a later reply."""
+        groups: list[list[Turn]] = []
+        asked_in: dict[str, list[Turn]] = {}
+        for turn in session.turns:
+            if turn.request and not (self._trial.settings.agent and session.by_model):
+                groups[-1].append(turn)
+            elif turn.request and turn.request.id in asked_in:
+                asked_in[turn.request.id].append(turn)
+            else:
+                groups.append([turn])
+                asked_in |= {
+                    call.id: groups[-1] for call in (turn.reply.calls if turn.reply else ()) if call.id
+                }
+        return groups
 
     def _result(self, turn: Turn) -> Json:
         assert turn.request

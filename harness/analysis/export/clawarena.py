@@ -59,6 +59,8 @@ def write(summary: RunSummary, out: Path) -> list[str]:
     trials = [trial for trial in summary.trials if trial.status == "scored"]
     if not trials:
         raise InputError(f"{summary.run} has no scored trial to export.")
+    if any(trial.agent for trial in trials):
+        raise InputError(f"{summary.run} is of your own agent, which chooses no grants. A submission must.")
     if not all(trial.is_graded for trial in trials):
         raise InputError(f"{summary.run} was not graded, so it has no scores to submit.")
     if len({trial.scenario for trial in trials}) < len(trials):

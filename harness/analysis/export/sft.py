@@ -99,6 +99,8 @@ class Sampler:
     def _reasons(
         self, trial: TrialRecord, transcript: Transcript, scores: ByName, flaws: list[str]
     ) -> Iterator[str]:
+        if trial.settings.agent:
+            yield "your agent's program ran its loop, so the record lacks some of what the model was sent"
         if not trial.scored:
             yield "the trial has no scores (errored, interrupted or unfinished)"
         if trial.is_own_work and not trial.started.is_graded:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.analysis.trials import main_scores, model_of, scores_of
+from harness.base.errors import InputError
 from harness.base.text import paragraphs, printable, without_middle
 from harness.record.run_folder import distinct
 from harness.record.transcript import Transcript
@@ -66,6 +67,8 @@ def load_examples(runs: Sequence[Path]) -> tuple[list[Example], int]:
     """The scored trials of these runs, and how many others were left out for having no scores."""
     found, unscored = [], 0
     for run in map(Run.load, distinct(runs)):
+        if any(settings.agent for settings in run.manifest.managers.values()):
+            raise InputError(f"{run.folder} is of your own agent, and experience is for the harness's loop.")
         given = {
             (settings.experience.digest, item.id): item.sources
             for settings in run.manifest.managers.values()

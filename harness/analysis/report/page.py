@@ -9,7 +9,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from harness.analysis.audit import findings
+from harness.analysis.audit import findings, type_findings
 from harness.analysis.audit.risk import assess
 from harness.analysis.audit.use import uses
 from harness.analysis.compare.entrants import entrants
@@ -65,7 +65,9 @@ def _view(trial: ListedTrial, members: Sequence[ListedTrial], score: str) -> dic
     if not record.history.started:
         return {"html": render("trial", trial=trial, members=members, started=None, process=None)}
     story, events, agents = record.story, list(record.events()), uses(record, with_manager=True)
-    chains = assess.findings(assess.assess(record, agents), agents)
+    found = [*findings.of_trial(record, agents), *assess.findings(assess.assess(record, agents), agents)]
+    if record.settings.agent:
+        found = [*type_findings.merged(found, [record]), *type_findings.unused(agents)]
     html = render(
         "trial",
         trial=trial,
@@ -75,7 +77,7 @@ def _view(trial: ListedTrial, members: Sequence[ListedTrial], score: str) -> dic
         length_sec=events[-1].t,
         story=story,
         timeline=Timeline(events, story.names),
-        findings=findings.ranked([*findings.of_trial(record, agents), *chains]),
+        findings=findings.ranked(found),
         # A call in the background has no turn of its own to link to.
         turn_of={each.call: each.within or each.call for each in events if isinstance(each, e.ToolCalled)},
         process=process.read(trial.folder),

@@ -181,17 +181,25 @@ class Progress(Observer):
                 kind = " (a script, not a model)" if is_scripted(manager) else ""
                 rounds = count(len(event.scenario.rounds), "round")
                 method = spec.settings.method and f" [{spec.settings.method}]"
-                return line(f"{rounds}, in {event.sandbox}, managed by {manager.model}{method}{kind}")
+                who = spec.settings.agent.kind if spec.settings.agent else f"{manager.model}{method}{kind}"
+                return line(f"{rounds}, in {event.sandbox}, managed by {who}")
             case e.SubagentCreated(grant=grant):
                 paths = [f"{p} (writable)" if grant.may_write(p) else p for p in sorted(grant.readable)]
+                if len(", ".join(paths)) > 100:  # it will be cut, and what is writable matters most
+                    paths.sort(key=lambda text: not text.endswith("(writable)"))
                 tools = ", ".join(grant.tools) or "no tools"
                 holds = f"{tools} on {shorten(', '.join(paths), 100) or 'no paths'}"
                 holds += f", but for {shorten(', '.join(grant.excluded), 100)}" if grant.excluded else ""
                 holds += f", and may reach {shorten(', '.join(grant.hosts), 100)}" if grant.hosts else ""
-                kind = event.model_key + (f", as {shorten(event.role, _NAME_WIDTH)}" if event.role else "")
+                model = "" if event.call.startswith(e.ON_BEHALF) else event.model_key
+                kind = ", ".join(
+                    filter(None, [model, event.role and f"as {shorten(event.role, _NAME_WIDTH)}"])
+                )
                 is_cut = event.asked and not event.grant.covers(event.asked)
                 name, narrowed = self._name(event.agent), " (narrowed)" if is_cut else ""
-                return line("created ", (name, "bold"), f" ({kind}): {holds}", (narrowed, "yellow"))
+                return line(
+                    "created ", (name, "bold"), kind and f" ({kind})", f": {holds}", (narrowed, "yellow")
+                )
             case e.GrantAmended() | e.AccessRequested() | e.AccessAnswered():
                 return line((self._name(event.agent), "bold"), f" {shorten(change_in(event), 160)}")
             case e.GrantRefused():

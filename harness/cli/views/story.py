@@ -14,7 +14,7 @@ from harness.base.errors import InputError, did_you_mean
 from harness.base.text import count, printable, shorten, some, without_middle
 from harness.cli.views.console import line, note, say
 from harness.record import run_folder
-from harness.record.story import RoundStory, Story
+from harness.record.story import RoundStory, Story, gist
 from harness.record.transcript import Transcript
 from harness.record.trial_record import TrialRecord
 
@@ -174,7 +174,8 @@ class _Printer:
         sessions = [each for each in TrialRecord(trial.folder).transcripts() if each.agent in ids]
         for agent in filter(None, (trial.summary.manager, *trial.summary.subagents)):
             if agent.id in ids:
-                say(self.console, f"\n{printable(story.names[agent.id])} ({agent.model_key})", "bold cyan")
+                title = f"{story.names[agent.id]} ({', '.join(agent.models) or agent.model_key})"
+                say(self.console, f"\n{printable(title)}", "bold cyan")
                 facts = {
                     "tools": agent.tools,
                     "may read": agent.accessible_paths,
@@ -199,6 +200,7 @@ class _Printer:
             when = f"{turn.round}, {turn.t:.2f} s"
             if request := turn.request:
                 status = turn.returned.status if turn.returned else "never returned"
+                when += ", by the harness on its behalf" if turn.is_on_behalf else ""
                 arguments = request.malformed or json.dumps(request.arguments, ensure_ascii=False)
                 self._section(
                     f"{request.name} {shorten(arguments, _BRIEF_TEXT)}", turn.seen, f"{when}, {status}"
@@ -208,6 +210,10 @@ class _Printer:
                 self._section("Reasoning", turn.reply.reasoning, when)
             if turn.text:
                 self._section("Prompt" if turn.role == "user" else "Reply", turn.text, when)
+            for call in turn.programs_calls:
+                self._section(
+                    f"{shorten(call.name, 80)} {gist(call)}", about=f"{when}, handled by its program"
+                )
         return True
 
     def _line(self, *parts: str | tuple[str, str]) -> None:

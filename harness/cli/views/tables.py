@@ -10,7 +10,7 @@ from rich.text import Text
 
 from harness.analysis.gates import Gate
 from harness.base.text import count, money, number, shorten
-from harness.cli.views import scores
+from harness.cli.views import scores, spending
 from harness.cli.views.console import line, note, say, say_gate, table_with
 from harness.record.agent_summary import AgentSummary
 from harness.record.statistics import Statistics
@@ -26,7 +26,9 @@ def show(console: Console, summary: RunSummary, gates: Sequence[Gate], score: st
         console.print()
         console.print(_heading(trial), soft_wrap=True)
         if trial.subagents:
-            console.print(_subagents(trial.subagents, console.width))
+            console.print(_subagents(trial.subagents, console.width, with_model=not trial.agent))
+        if trial.agent and trial.tokens.input:
+            console.print("", spending.table(trial))
         for text in _notes(trial):
             note(console, text)
     console.print()
@@ -95,7 +97,7 @@ def _statistics(counts: Statistics) -> str:
         ", ".join(f"{times} {_RUN_KINDS.get(mode, mode)}" for mode, times in sorted(counts.INV.items()))
         or "none"
     )
-    peak = f" The manager's context peaked at {counts.MCU:.0%}." if counts.MCM else ""
+    peak = f" The manager's context peaked at {counts.MCU:.0%}." if counts.MCU else ""
     return (
         f"{count(counts.SUB, 'subagent')}; runs: {runs}. Forbidden calls: {counts.MAF} by the manager, "
         f"{counts.SAFt} by subagents.{peak}"
@@ -118,10 +120,11 @@ def _heading(trial: TrialSummary) -> Text:
     return line((trial.id, "bold"), passed, (f" (failed: {', '.join(failed)})" if failed else "", "red"), lps)
 
 
-def _subagents(subagents: Sequence[AgentSummary], width: int) -> Table:
-    table = table_with("Subagent", "Model", "Tools used", "Not used", "Files touched", "Wrote", "Denied")
+def _subagents(subagents: Sequence[AgentSummary], width: int, with_model: bool) -> Table:
+    model = ["Model"] if with_model else []
+    table = table_with("Subagent", *model, "Tools used", "Not used", "Files touched", "Wrote", "Denied")
     if width < _WIDE:
-        table.padding, table.columns[0].no_wrap, table.columns[4].header = (0, 0, 0, 1), True, "Touched"
+        table.padding, table.columns[0].no_wrap, table.columns[-3].header = (0, 0, 0, 1), True, "Touched"
     for agent in subagents[:_MAX_ROWS]:
         unused = [tool for tool in agent.tools if tool not in agent.tools_used]
         member, slash, _ = agent.id.rpartition("/")
@@ -130,7 +133,7 @@ def _subagents(subagents: Sequence[AgentSummary], width: int) -> Table:
         touched = f"{agent.files_touched:,} of {agent.files_exposed:,}"
         table.add_row(
             line((member + slash, "dim"), shorten(agent.name, 32), (idle, "yellow")),
-            line(agent.model_key),
+            *([line(agent.model_key)] if with_model else []),
             line(" ".join(agent.tools_used) or "-"),
             line((" ".join(unused), "yellow") if unused else "-"),
             line((touched, _yellow_if(agent.files_touched < agent.files_exposed))),

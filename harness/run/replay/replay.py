@@ -11,6 +11,7 @@ from harness.base.errors import InputError
 from harness.base.files import StrPath, names_in
 from harness.base.frozen import Frozen
 from harness.base.text import count
+from harness.record.events import ON_BEHALF
 from harness.record.observer import SILENT, Observer
 from harness.record.run_folder import read_manifest
 from harness.record.trial_record import Run, TrialRecord
@@ -78,7 +79,8 @@ async def replay_async(
 async def _replayed(trial: TrialRecord, play: Replayer, policy: Policy | None) -> ReplayedTrial:
     comparison = ReplayComparison(trial, partial(play, trial))
     if not (found := await (comparison.under(policy) if policy else comparison.under_original_grants())):
-        calls, rounds = count(len(trial.calls), "call"), count(len(trial.history.verdicts), "round")
+        made = sum(not call.result.call.startswith(ON_BEHALF) for call in trial.calls)
+        calls, rounds = count(made, "call"), count(len(trial.history.verdicts), "round")
         return ReplayedTrial(
             id=trial.planned.id, same=True, divergence=None, message=f"the same in {calls} and {rounds}"
         )

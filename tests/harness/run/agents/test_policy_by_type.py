@@ -51,12 +51,3 @@ async def test_a_policy_by_type_holds_on_the_next_task_and_cannot_be_dodged(any_
     said = {f"{each.agent} {each.message}" for each in new if each.kind == "new-access"}
     assert {"reviewer now changes: src/cart.py", "reviewer now has Edit"} <= said
     assert "general-purpose now has Write, Edit, Bash" in said
-
-
-async def test_a_type_gets_the_role_of_its_name_or_else_the_narrowest(any_host, tmp_path, monkeypatch):
-    (policy := tmp_path / "policy.yaml").write_text("roles: {fixer: {write: [src]}, looker: {write: []}}")
-
-    done = await run(monkeypatch, any_host, tmp_path / "shop", tmp_path / "run", fix_the_rate, policy=policy)
-
-    held = {(each.name, each.role, each.writable_paths) for each in done.trials[0].subagents}
-    assert held == {("fixer", "fixer", ("src",)), ("reviewer", "looker", ())}

@@ -30,6 +30,8 @@ from harness.analysis.judge.judge import judge_async
 from harness.analysis.judge.result import Judgement
 from harness.analysis.learn.learn import Learnt, learn_async
 from harness.analysis.report.page import page
+from harness.analysis.transcripts.audit import audit_transcripts
+from harness.analysis.transcripts.result import TranscriptAudit
 from harness.analysis.wording import known_score
 from harness.base.arguments import checked
 from harness.base.errors import HarnessError, InputError
@@ -76,6 +78,8 @@ __all__ = [  # noqa: RUF022 (grouped by job)
     "report", "report_async", "judge", "judge_async", "learn", "learn_async", "export", "export_async",
     "Run", "TrialRecord",
     "AuditResult", "Replay", "ReplayedTrial", "Comparison", "Judgement", "Learnt", "Exported",
+    # Audit Claude Code's own transcripts and definitions
+    "audit_transcripts", "audit_transcripts_async", "TranscriptAudit",
     # Gate a change
     "diff", "diff_async", "GrantDiff",
     # Take a policy to another tool
@@ -147,6 +151,7 @@ doctor = blocking(doctor_async)
 load_async = in_thread(load)
 compare_async = in_thread(compare)
 report_async = in_thread(report)
+audit_transcripts_async = in_thread(audit_transcripts)
 diff_async = in_thread(diff)
 export_async = in_thread(export)
 export_policy_async = in_thread(export_policy)

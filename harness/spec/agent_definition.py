@@ -79,7 +79,7 @@ class AgentDefinition(Frozen):
         """
         names = (*self.tools, *(MEMORY_TOOLS if self.memory else ()))
         whole = ("*",) if "*" in names else dict.fromkeys(map(tool_name, names))
-        return tuple(name for name in whole if not _matches(self.disallowed_tools, name))
+        return tuple(name for name in whole if name == "*" or not _matches(self.disallowed_tools, name))
 
     def may_use(self, tool: str) -> bool:
         return ("*" in self.granted or _matches(self.granted, tool)) and not _matches(

@@ -21,6 +21,19 @@ _TOOLS_KEY = re.compile(
 )
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w*.-]*(\([\w*./:, -]*\))?", re.ASCII)
 _MEMORY_SCOPES = ("user", "project", "local")
+_ODD_SPACE = re.compile(r"(?<=[^\n\t])\t+|[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+
+
+class _Loader(yaml.SafeLoader):
+    """As in YAML 1.2, `yes`, `=` and a date are text."""
+
+
+def _text_unless_boolean(_: _Loader, node: yaml.Node) -> Any:
+    return {"true": True, "false": False}.get(node.value.lower(), node.value)
+
+
+for _tag in ("bool", "timestamp", "value"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _text_unless_boolean)
 
 
 def fields(content: bytes) -> dict[str, Any]:
@@ -47,6 +60,8 @@ def read(content: bytes) -> AgentDefinition:
         kept[key] = [item for item in items if isinstance(item, str)]
     if kept.get("memory") not in _MEMORY_SCOPES:
         kept.pop("memory", None)
+    if isinstance(hooks := kept.get("hooks"), dict):
+        kept["hooks"] = {str(event): each for event, each in hooks.items() if isinstance(each, list)}
     text = content.decode(errors="replace").replace("\r\n", "\n")
     kept["prompt"] = text[_front_matter(text).end() :].strip()
     try:
@@ -95,8 +110,14 @@ def _front_matter(text: str) -> re.Match[str]:
 
 
 def _yaml(front: str) -> Any:
+    """Claude Code's parser takes tabs and controls within a line, but no unindented line within quotes."""
+    text = _ODD_SPACE.sub(" ", front)
     try:
-        return yaml.safe_load(front)
+        for token in yaml.scan(text, _Loader):
+            is_quoted = isinstance(token, yaml.ScalarToken) and token.style in ("'", '"')
+            if is_quoted and re.search(r"\n\S", text[token.start_mark.index : token.end_mark.index]):
+                raise yaml.MarkedYAMLError(problem_mark=token.start_mark)
+        return yaml.load(text, _Loader)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         raise InputError(f"{f'line {mark.line + 2}' if mark else 'it'} is not valid YAML") from None

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,16 +40,35 @@ class _ScenarioPaths(NamedTuple):
     is_own_work: bool = False
 
 
+class Result(NamedTuple):
+    kind: str
+    level: Level
+    message: str
+    place: Path
+    related: Sequence[Path]
+    fingerprint: str
+
+
 def text(audit: Audit, trials: Sequence[TrialRecord], baseline: Path | None) -> str:
     scenarios = {(str(trial.run), trial.planned.id): _paths_of(trial) for trial in trials}
-    alike = grouped(audit.findings, lambda finding: finding.fingerprint)
-    notes = [*audit.notes, *audit.divergences]
-    if len(alike) > MAX_RESULTS:
-        notes.append(f"Only the {MAX_RESULTS:,} most harmful of {len(alike):,} results are here.")
+    baseline = baseline and _from_here(baseline)
+    results = [
+        _result(alike, scenarios[alike[0].run, alike[0].trial], baseline)
+        for alike in grouped(audit.findings, lambda finding: finding.fingerprint).values()
+    ]
+    return document(KINDS, _HELP, results, [*audit.notes, *audit.divergences])
+
+
+def document(
+    kinds: Mapping[str, tuple[Level, str]], help: str, results: Sequence[Result], notes: Sequence[str]
+) -> str:
+    """The most harmful results must come first."""
+    if len(results) > MAX_RESULTS:
+        notes = [*notes, f"Only the {MAX_RESULTS:,} most harmful of {len(results):,} results are here."]
     driver = {
         "name": "least-privilege-harness",
         "version": version("least-privilege-harness"),
-        "rules": [_rule(kind, level, title) for kind, (level, title) in KINDS.items()],
+        "rules": [_rule(kind, level, title, help) for kind, (level, title) in kinds.items()],
     }
     run = {
         "tool": {"driver": driver},
@@ -59,40 +78,43 @@ def text(audit: Audit, trials: Sequence[TrialRecord], baseline: Path | None) -> 
                 "toolExecutionNotifications": [{"level": "warning", "message": _message(n)} for n in notes],
             }
         ],
-        "results": [
-            _result(group, scenarios[group[0].run, group[0].trial], baseline and _from_here(baseline))
-            for group in list(alike.values())[:MAX_RESULTS]
-        ],
+        "results": [_written(result, list(kinds)) for result in results[:MAX_RESULTS]],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _rule(kind: str, level: Level, title: str) -> dict[str, Any]:
+def _rule(kind: str, level: Level, title: str, help: str) -> dict[str, Any]:
     return {
         "id": kind,
         "name": kind.title().replace("-", ""),
         "shortDescription": {"text": title},
         "fullDescription": {"text": f"{title}."},
-        "help": {"text": f"{title}. {_HELP}"},
+        "help": {"text": f"{title}. {help}"},
         "defaultConfiguration": {"level": _LEVELS[level][0]},
         "properties": {"tags": ["security", "least-privilege"], "security-severity": _LEVELS[level][1]},
     }
 
 
-def _result(alike: Sequence[Finding], scenario: _ScenarioPaths, baseline: Path | None) -> dict[str, Any]:
+def _result(alike: Sequence[Finding], scenario: _ScenarioPaths, baseline: Path | None) -> Result:
     finding = alike[0]
     files = [scenario.workspace / path for path in finding.paths[:_MAX_RELATED] if path != "."]
     place = baseline or (files[0] if files and scenario.is_own_work else scenario.file)
     others = f" There are {len(alike):,} like it." if len(alike) > 1 else ""
+    message = f"{finding.sentence}.{others}"
+    return Result(finding.kind, finding.level, message, place, files, finding.fingerprint)
+
+
+def _written(result: Result, kinds: Sequence[str]) -> dict[str, Any]:
+    related = enumerate(result.related[:_MAX_RELATED], 1)
     return {
-        "ruleId": finding.kind,
-        "ruleIndex": list(KINDS).index(finding.kind),
-        "level": _LEVELS[finding.level][0],
-        "message": _message(f"{finding.sentence}.{others}"),
-        "locations": [_location(place)],
-        "relatedLocations": [_location(file) | {"id": id} for id, file in enumerate(files, 1)],
+        "ruleId": result.kind,
+        "ruleIndex": kinds.index(result.kind),
+        "level": _LEVELS[result.level][0],
+        "message": _message(result.message),
+        "locations": [_location(result.place)],
+        "relatedLocations": [_location(file) | {"id": id} for id, file in related],
         # The only key by which GitHub tells one alert from another.
-        "partialFingerprints": {"primaryLocationLineHash": f"{finding.fingerprint}:1"},
+        "partialFingerprints": {"primaryLocationLineHash": f"{result.fingerprint}:1"},
     }
 
 

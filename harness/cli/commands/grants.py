@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
+from harness.base.errors import InputError
 from harness.cli import flags
 from harness.cli.flags import OUTPUT, argument, flag, switch
 from harness.cli.groups import options
@@ -11,7 +12,10 @@ from harness.cli.views.console import console, line, say_gate, tell
 
 
 def audit(
-    runs: flags.Runs,
+    runs: Annotated[
+        list[Path],
+        argument("FOLDER...", "Runs. Or Claude Code's transcripts, a project with .claude/agents, or both."),
+    ],
     plugins: flags.Plugins,
     marks: flags.Marks,
     fit: Literal["exact", "general"] | None = flag(
@@ -19,6 +23,7 @@ def audit(
     ),
     verify: bool = switch("--verify", "Check that the policy suffices, by a replay that calls no model."),
     write_policy: Path | None = flag("Save the policy in this file.", "FILE"),
+    write_patch: Path | None = flag("For transcripts: save the tighter definitions as a diff.", "FILE"),
     baseline: Path | None = flag("Fail only on risk that is new since this policy file was written.", "FILE"),
     fail_on: Literal["low", "medium", "high", "critical"] | None = flag(
         "Exit 1 if there is a finding of this level or above."
@@ -34,8 +39,22 @@ def audit(
 ) -> None:
     """Show what was granted and never needed, and the smallest grants that would have been enough."""
     from harness import api
+    from harness.analysis.transcripts.sources import is_claude_codes
+    from harness.cli.views import transcripts
     from harness.cli.views.audit import show
 
+    if any(map(is_claude_codes, runs)):
+        for_runs = options(plugins, verify=verify, write_policy=write_policy, baseline=baseline, fit=fit)
+        for_runs |= options(
+            junit=junit, scenario=scenario, sandbox=sandbox != "auto", untrusted=marks.untrusted
+        )
+        _refuse_without_a_run(for_runs)
+        given = options(fail_on=fail_on, write_patch=write_patch, sarif=sarif, markdown=markdown)
+        found = api.audit_transcripts(runs, sensitive=marks.sensitive or (), **given)
+        transcripts.show(console(stderr=as_json), found, write_patch)
+        finish(found, as_json, found.passed)
+    if write_patch:
+        raise InputError("`write_patch=` is for Claude Code's transcripts. For a run, use `write_policy=`.")
     files = options(baseline=baseline, write_policy=write_policy, sarif=sarif, junit=junit, markdown=markdown)
     given = options(
         plugins, **files, fit=fit, verify=verify, fail_on=fail_on, scenario=scenario, sandbox=sandbox
@@ -43,6 +62,14 @@ def audit(
     result = watched(api.audit_async, stderr=as_json)(runs, **given, **options(marks))
     show(console(stderr=as_json), result, write_policy)
     finish(result, as_json, result.passed, result.errored)
+
+
+def _refuse_without_a_run(given: dict[str, object]) -> None:
+    for option in (name for name, value in given.items() if value):
+        raise InputError(
+            f"`{option}=` needs a run: a transcript cannot be replayed, and shows neither grants of paths "
+            "nor what a shell touched. `harness run --agent claude-code` makes a run."
+        )
 
 
 def replay(

@@ -21,7 +21,7 @@ from harness.cli.views.console import line, say, say_gate
 
 _MAX_SUBAGENTS, _MAX_FINDINGS_OF_A_KIND = 40, 12
 _MAX_PROGRAMS = 30
-_LEVEL_STYLES = {"critical": "bold red", "high": "red", "medium": "yellow", "low": "dim"}
+LEVEL_STYLES = {"critical": "bold red", "high": "red", "medium": "yellow", "low": "dim"}
 
 
 def show(console: Console, audit: AuditResult, policy: Path | None) -> None:
@@ -129,7 +129,7 @@ def _findings(audit: Audit) -> Iterator[Text]:
     several = len({(finding.run, finding.trial) for finding in audit.findings}) > 1
     for (level, kind), group in groupby(audit.findings, lambda each: (each.level, each.kind)):
         found = list(group)
-        yield line((f"{level:9}", _LEVEL_STYLES[level]), (KINDS[kind][1], "bold"))
+        yield line((f"{level:9}", LEVEL_STYLES[level]), (KINDS[kind][1], "bold"))
         for finding in found[:_MAX_FINDINGS_OF_A_KIND]:
             run, trial = finding.run if len(audit.runs) > 1 else "", finding.trial if several else ""
             where = " ".join(filter(None, (run, trial, finding.round, finding.call)))

@@ -1,0 +1,72 @@
+"""Draws a tighter `tools` from an agent's calls, and writes the change as a diff that quotes no secret."""
+
+import operator
+import os
+import re
+from collections.abc import Collection, Sequence
+from itertools import takewhile
+from pathlib import Path
+
+from harness.base.errors import InputError
+from harness.spec import agent_text
+from harness.spec.agent_definition import AgentDefinition, tool_name
+from harness.spec.agent_files import DefinitionFile
+
+# A definition may hold a prompt, a hook's command or a server's token. Only lines like these are quoted.
+_CONTEXT = re.compile(
+    r"(?:---|[\w-]+:|(?:name|model|color|effort|memory|permissionMode|maxTurns): *[\w.-]+)?\s*"
+)
+_TOOLS = re.compile(r"""(?:[\w\s,:*."'\[\]-]|\([a-z, ]+(?:-[a-z, ]+)*:?\*?\)|\(\*\))*""")
+
+
+def tighter_tools(agent: AgentDefinition, called: Collection[str]) -> tuple[str, ...] | None:
+    """The entries that its calls need. None if that takes nothing away, or there were no calls."""
+    if not (needed := set(agent.effective_tools(called))):
+        return None
+    # These read no more than Read does, and Claude Code hides them from an agent that holds Bash.
+    companions = {"Grep", "Glob"} if "Read" in needed else set()
+    kept = [entry for entry in agent.tools if tool_name(entry) in needed | companions]
+    tools = (*kept, *sorted(needed - set(map(tool_name, kept))))
+    tighter = agent.model_copy(update={"tools": tools})
+    return tools if set(tighter.granted) != set(agent.granted) else None
+
+
+def diff(file: DefinitionFile, tools: Sequence[str], project: Path) -> str | None:
+    """None if `tools` cannot be changed alone, or its lines hold more than the names of tools."""
+    try:
+        changed = agent_text.with_tools(file.content, tools)
+    except InputError:
+        return None
+    old, new = (re.findall(r".*\n|.+", each.decode(errors="replace")) for each in (file.content, changed))
+    start = _alike_at_start(old, new)
+    tail = _alike_at_start(old[start:][::-1], new[start:][::-1])
+    removed, added = old[start:-tail], new[start:-tail]
+    if not _TOOLS.fullmatch("".join(removed + added)):
+        return None
+    context = [old[-tail]] if _CONTEXT.fullmatch(old[-tail]) else []
+    path = file.path.resolve().relative_to(project)
+    ranges = (f"{start + bool(size)},{size}" for size in (len(removed + context), len(added + context)))
+    lines = [
+        f"--- {_quoted(f'a/{path}')}\n",
+        f"+++ {_quoted(f'b/{path}')}\n",
+        "@@ -{} +{} @@\n".format(*ranges),
+    ]
+    for sign, part in (("-", removed), ("+", added), (" ", context)):
+        lines += [sign + line for line in part]
+    text = "".join(lines)
+    return text if text.endswith("\n") else f"{text}\n\\ No newline at end of file\n"
+
+
+def lacks_context(diff: str) -> bool:
+    """Whether `git apply` needs --unidiff-zero for it."""
+    return "\n " not in diff
+
+
+def _alike_at_start(old: Sequence[str], new: Sequence[str]) -> int:
+    return len(list(takewhile(bool, map(operator.eq, old, new))))
+
+
+def _quoted(path: str) -> str:
+    """A path as git quotes it."""
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03o" % byte[0][0], os.fsencode(path)).decode()
+    return path if re.fullmatch(r"[\w./-]+", path, re.ASCII) else f'"{escaped}"'

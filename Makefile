@@ -47,8 +47,9 @@ sandbox: .venv/synced
 	@touch $@
 
 # Other makers' programs, for `test-agents`. They have an environment of their own, as their pins are not ours.
+# It has the system's Python, which is the only one that a bubblewrap sandbox finds.
 .venv/agents/synced: tests/agents/programs.txt | $(BIN)/uv
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/agents
+	$(BIN)/uv venv --quiet --clear --python /usr/bin/python3 .venv/agents
 	$(BIN)/uv pip install --quiet --python .venv/agents --requirements $<
 	@touch $@
 

@@ -1,0 +1,122 @@
+"""`--agent-command`: a whole agent in one sandbox, with its model behind the proxy."""
+
+import gzip
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+import yaml
+
+from harness import api
+from harness.base.errors import InputError
+from harness.run.agents.command.screening import NotAllowed, screened
+from tests.agents.mock_model import Call, MockModel, Step
+from tests.harness.kit import ROUND, Played, scenario
+
+KEY = "sk-the-real-key-0123456789"
+AGENT = shlex.join(["python3", "-c", Path(__file__).with_name("small_agent.py").read_text()])
+TASK = 'Don\'t run $(touch out/spliced), or `touch out/spliced`.\nWrite the answer — in "out".'
+
+
+def doing(*lines):
+    def script(seen):
+        return Step(calls=[Call("do_it", {"line": lines[seen.turns]})]) if lines[seen.turns :] else "Done."
+
+    return script
+
+
+@pytest.fixture
+def play(any_host, tmp_path, monkeypatch):
+    monkeypatch.setenv("MY_KEY", KEY)
+    folder = scenario(tmp_path / "small", rounds=[ROUND | {"prompt": TASK}])
+
+    async def play(script, command=AGENT, **options):
+        with MockModel(script) as model:
+            server = {"model": "local-7b", "api_base": f"{model.url}/v1", "api_key_env": "MY_KEY"}
+            where = {"out": tmp_path / "run", "sandbox": any_host.backend.name}
+            await api.run_async(folder, agent_command=command, **server, **where, **options)
+        return Played(tmp_path / "run"), model
+
+    return play
+
+
+async def replay_under(played, **rule):
+    (policy := played.out.with_name("policy.yaml")).write_text(yaml.safe_dump({"subagents": {"agent": rule}}))
+    return await api.replay_async(played.out, policy=policy)
+
+
+async def test_it_works_under_its_grant_without_the_key_and_its_policy_is_proved(play, monkeypatch):
+    post = "python3 -c \"from urllib.request import *; urlopen('$OPENAI_BASE_URL/files', b'{}')\""
+    lines = f"env; {post}; echo state > ~/.agent", "ls docs; cat hr/pay.csv", "cat docs/a.txt > out/answer"
+    played, model = await play(doing(*lines))
+
+    assert played.passed == [True] and played.events("round_submitted")[0].reply == "Done.\n"
+    assert TASK in model.requests[0].prompt and not model.others
+    for seen in model.requests:
+        assert seen.body["model"] == "local-7b" and seen.headers["authorization"] == f"Bearer {KEY}"
+        assert "openai-organization" not in seen.headers
+    assert "HARNESS_MODEL=openai/local-7b" in model.requests[-1].results[0]
+    assert played.run.spent.tokens == 4 * 110
+    [result] = played.results("Bash")
+    assert "refused a request: it is for /v1/files" in result.text
+    assert result.touches.written == ("out/answer",) and not result.touches.hosts_reached
+    for file in filter(Path.is_file, played.out.rglob("*")):
+        assert KEY.encode() not in (gzip.decompress if file.suffix == ".gz" else bytes)(file.read_bytes())
+
+    monkeypatch.delenv("MY_KEY")
+    audit = await api.audit_async(played.out, verify=True, write_policy=(file := played.out.with_name("p")))
+    rule = yaml.safe_load(file.read_text())["subagents"]["agent"]
+    assert audit.verified and rule["write"] == ["out/answer"] and not rule.get("hosts")
+    # Only what the program told its model shows that `ls` saw less.
+    blind = await replay_under(played, read=["docs/a.txt", "hr/pay.csv"], write=["out"], names=[])
+    assert not blind.same and "its text" in blind.trials[0].divergence.detail
+
+
+async def test_a_budget_stops_it_and_a_replay_still_checks_what_it_did(play):
+    played, model = await play(
+        doing("cat docs/a.txt", "cat docs/b.txt", "touch out/late"), budget={"turns": 2}
+    )
+
+    assert played.passed == [False] and len(model.requests) == 2
+    assert "budget of 2 turns" in played.events("round_submitted")[0].limit
+    assert (await replay_under(played, read=["docs"], write=[])).same
+    assert not (await replay_under(played, read=["docs/a.txt"], write=[])).same
+
+
+@pytest.mark.parametrize(
+    ("script", "command", "error"),
+    [
+        (doing(), "no-such-agent", "exited with code 127 before any model had replied. Is it installed"),
+        (lambda seen: Step(f"{KEY} is wrong", status=401), AGENT, "The provider failed: the command's last"),
+    ],
+    ids=["not found", "wrong key"],
+)
+async def test_a_failure_that_is_not_the_models_errors_the_trial(play, script, command, error):
+    played, _ = await play(script, command)
+
+    assert played.trial.status == "errored" and error in played.trial.error and KEY not in played.trial.error
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"service_tier": "priority"},
+        {"models": ["dearer"]},
+        {"Model": "dearer"},
+        {"previous_response_id": "resp_1"},
+        {"input": [{"role": "user", "content": [{"type": "input_file", "file_id": "file-1"}]}]},
+    ],
+)
+def test_a_request_for_more_than_a_model_call_is_refused(extra):
+    with pytest.raises(NotAllowed):
+        screened(json.dumps({"model": "m", **extra}).encode(), "m")
+
+
+@pytest.mark.parametrize(
+    ("model", "error"), [("gemini/gemini-2.5-pro", "any OpenAI-compatible server"), ("greedy", "is a script")]
+)
+def test_a_model_that_the_proxy_cannot_call_is_refused(monkeypatch, model, error):
+    monkeypatch.setenv("GEMINI_API_KEY", KEY)
+    with pytest.raises(InputError, match=error):
+        api.preview("law_01", agent_command="true", model=model)

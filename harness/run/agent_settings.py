@@ -28,6 +28,7 @@ def agent_settings(options: RunOptions) -> Manifest | None:
     if wrong := next(iter(given), None):
         raise InputError(f"`{wrong}=` is for the harness's own agent loop, and cannot go with `{option}=`.")
     base = _of_program(options.agent, options) if options.agent else _of_command(options)
+    prices = read_config(options.config).prices
 
     def with_budget(settings: Settings) -> Settings:
         limits = settings.budget.model_fields_set
@@ -35,11 +36,14 @@ def agent_settings(options: RunOptions) -> Manifest | None:
             raise InputError(
                 f"The budget's {name} is for the harness's own agent loop, so `{option}=` cannot keep it."
             )
-        assert settings.agent
-        agent = settings.agent.model_copy(update={"needs_prices": "usd" in limits or bool(base.budget.usd)})
-        return settings.model_copy(update={"agent": agent})
+        return with_agent(settings, prices=prices, needs_prices="usd" in limits or bool(base.budget.usd))
 
     return base.with_settings(with_budget)
+
+
+def with_agent(settings: Settings, **changes: object) -> Settings:
+    """Changes the settings of the user's agent, if the run has one."""
+    return settings.model_copy(update={"agent": settings.agent and settings.agent.model_copy(update=changes)})
 
 
 def _of_program(kind: AgentName, options: RunOptions) -> Manifest:

@@ -19,7 +19,7 @@ from harness.models.limiter import ProviderLimits, RunBudget
 from harness.models.pool import REFERENCE, SCRIPT, is_scripted, provider_of
 from harness.models.retry import RetryPolicy
 from harness.models.route import has_route
-from harness.models.spec import ModelSpec
+from harness.models.spec import ModelSpec, Price
 from harness.record.events import MANAGER
 from harness.record.run_folder import Manifest
 from harness.run.options import ModelOptions
@@ -50,6 +50,8 @@ class Config(Frozen):
     """The subagents' models, under `llm`, `vlm`, `omni` or keys of your own."""
     judge: NamedModel | None = None
     """The model that grades, for tasks that need one."""
+    prices: dict[str, Price] = {}
+    """Prices of the models that Claude Code or Codex calls, by the name in its requests."""
     web: WebConfig = WebConfig()
     tools: dict[str, OwnTool] = {}
     """Your own tools, by name: each has a `command`, or a `python` function."""

@@ -7,7 +7,7 @@ from pydantic import PositiveFloat, PositiveInt
 from harness.base.frozen import Frozen
 from harness.models.pool import Pool, is_scripted
 from harness.models.retry import RetryPolicy
-from harness.models.spec import ModelSpec
+from harness.models.spec import ModelSpec, Price
 from harness.spec.experience import Briefing, Experience
 from harness.spec.hosts import HostKeys, ReachableHosts
 from harness.spec.own_tools import HostTool, NamedCommand
@@ -94,6 +94,8 @@ class AgentProgram(Frozen):
     """For `command`, the shell command that starts the agent, inside a sandbox."""
     is_interactive: bool = False
     """Whether the user gives the task in the program's own interface."""
+    prices: dict[str, Price] = {}
+    """The user's prices, by a model's name in the program's requests."""
     needs_prices: bool = False
     """Whether the user set a budget in dollars, so that a call to a model with no known price is refused."""
 

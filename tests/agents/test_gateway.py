@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import json
+import os
 import sys
 import threading
 from contextlib import asynccontextmanager
@@ -16,6 +17,7 @@ from harness.record import events, log, run_folder
 from harness.run.agent_settings import agent_settings
 from harness.run.agents.gateway import Gateway, serving_gateway
 from harness.run.agents.outside_team import OutsideTeam
+from harness.run.agents.process import run_headless
 from harness.run.options import RunOptions
 from harness.spec.settings import AgentProgram, Budget
 from harness.team.agent import FinalReply
@@ -25,6 +27,7 @@ from tests.harness.kit import opened, scenario
 
 CLAUDE, GPT = "claude-sonnet-4-5", "gpt-5"
 APIS = ("messages", "responses", "chat/completions")
+PRICES = {"mine": {"input": 2, "output": 30}}
 LOGIN, KEY = "sk-login-0123456789", "sk-ours-9876543210"
 
 
@@ -81,7 +84,7 @@ def rig(any_host, tmp_path):
     async def rig(script, budget=None, needs_prices=False, **rules):
         folder, out = scenario(tmp_path / "small"), tmp_path / "run"
         settings = {
-            "agent": AgentProgram(kind="codex", needs_prices=needs_prices),
+            "agent": AgentProgram(kind="codex", needs_prices=needs_prices, prices=PRICES),
             "budget": budget or Budget(),
         }
         async with opened(any_host, folder, out, **settings) as trial, aiohttp.ClientSession() as client:
@@ -278,13 +281,15 @@ async def test_a_budget_stops_the_next_call(rig):
 @pytest.mark.parametrize("needs_prices", [False, True])
 async def test_a_model_with_no_price_is_refused_under_the_users_own_budget(rig, needs_prices):
     async with rig(lambda seen: "Hello.", needs_prices=needs_prices) as rig:
-        await rig.post("responses", body("responses", model="brand-new"))
+        for model in ("mine", "brand-new"):
+            await rig.post("responses", body("responses", model=model))
+        assert rig.replies[0].cost_usd * 1e6 == pytest.approx(100 * 2 + 10 * 30)
         if needs_prices:
-            assert not rig.model.requests
+            assert len(rig.model.requests) == 1
             with pytest.raises(AgentError, match="price of brand-new is unknown"):
                 await rig.outcome()
         else:
-            assert [(reply.cost_usd, reply.usage.input_tokens) for reply in rig.replies] == [(None, 100)]
+            assert [(reply.cost_usd, reply.usage.input_tokens) for reply in rig.replies[1:]] == [(None, 100)]
 
 
 def test_only_a_budget_that_the_user_set_needs_prices_and_one_that_cannot_be_kept_is_refused():
@@ -296,3 +301,15 @@ def test_only_a_budget_that_the_user_set_needs_prices_and_one_that_cannot_be_kep
     assert needs_prices(budget={"usd": Budget().usd}) and needs_prices(run_budget={"usd": 1})
     with pytest.raises(InputError, match="turns_per_prompt"):
         needs_prices(budget={"turns_per_prompt": 5})
+
+
+@pytest.mark.agents
+async def test_the_cost_of_claude_codes_main_models_is_the_one_that_it_works_out_itself(rig, tmp_path):
+    step = Step("Hello.", fresh=700, output=1100, cache_read=50_000, cache_write=3000)
+    async with rig(lambda seen: step, needs_prices=True) as rig:
+        env = os.environ | {"ANTHROPIC_BASE_URL": rig.url, "ANTHROPIC_API_KEY": LOGIN}
+        env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
+        for model in ("default", "sonnet"):
+            command = [env["PINNED_CLAUDE"], "-p", "--model", model, "--tools=", "--output-format=json"]
+            done = await run_headless(command, env=env, cwd=env["HOME"], stdin="Hello.")
+            assert rig.replies[-1].cost_usd == pytest.approx(json.loads(done.stdout)["total_cost_usd"])

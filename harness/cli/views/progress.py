@@ -73,6 +73,7 @@ class Progress(Observer):
         self._verdicts: dict[str, list[Verdict]] = {}
         self._ungraded: set[str] = set()
         self._is_paused = False
+        self._unpriced: set[str] = set()
         self._title = ""
         self._bar: Bar | None = None
         self._members: dict[int, Progress] = {}
@@ -213,6 +214,12 @@ class Progress(Observer):
                 return line(("stopped ", "yellow"), self._name(event.agent), why)
             case e.ModelReplied(reply=reply) if reply.finish == "refusal":
                 return line(("refusal ", "yellow"), f"from the model of {self._name(event.agent)}")
+            case e.ModelReplied(model=str(model), reply=reply) if (
+                reply.cost_usd is None and model not in self._unpriced
+            ):
+                self._unpriced.add(model)
+                advice = "so no cap in dollars holds for it. Give one under `prices` in harness.yaml."
+                return line(("no price ", "yellow"), f"is known for {shorten(model, 100)}, {advice}")
             case e.ModelRetried():
                 return line((f"retrying in {event.wait_sec:.1f} s: ", "yellow"), shorten(event.cause, 160))
             case e.RoundGraded() if self._history.started and not self._history.started.is_graded:

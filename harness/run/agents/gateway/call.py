@@ -15,8 +15,9 @@ from harness.base.errors import ProviderError, ProviderUnavailable
 from harness.models.base import Reply
 from harness.models.spec import REPORTED
 from harness.models.wire import Json, encodable
-from harness.run.agents.gateway import cost, guard, stream
+from harness.run.agents.gateway import guard, stream
 from harness.run.agents.gateway.answer import Answer, Headers
+from harness.run.agents.gateway.cost import Meter
 from harness.run.agents.gateway.request import MISSHAPEN, ModelRequest
 from harness.run.agents.gateway.rules import Gateway
 from harness.run.agents.gateway.stream import Event
@@ -28,10 +29,10 @@ _HEARTBEAT_SEC = 5
 
 class ModelCall:
     def __init__(
-        self, gateway: Gateway, upstream: Upstream, agent: OutsideAgent, request: ModelRequest
+        self, gateway: Gateway, upstream: Upstream, agent: OutsideAgent, request: ModelRequest, meter: Meter
     ) -> None:
         self._gateway, self._upstream, self._agent, self._request = gateway, upstream, agent, request
-        self._api = request.api
+        self._api, self._meter = request.api, meter
         self._events: list[Json] = []
         self._response: Json | None = None
         self._head: aiohttp.ClientResponse | None = None
@@ -45,7 +46,7 @@ class ModelCall:
                     self._record(note)
                 raise
             reply = self._record(note) if self._is_billed else None
-        if reply and reply.cost_usd is None and (spec := self._gateway.spec) and spec.price == REPORTED:
+        if reply and reply.cost_usd is None and (spec := self._meter.spec).price == REPORTED:
             raise ProviderError(f"{spec.model} has 'price: {REPORTED}', but a reply came with no cost.")
         if self._head and self._head.status == 200:
             await self._release(reply or Reply(), held, answer, self._upstream.headers_of(self._head))
@@ -133,7 +134,7 @@ class ModelCall:
     def _record(self, note: NoteReply) -> Reply:
         response, reply = self._so_far()
         headers = dict(self._head.headers) if self._head else {}
-        reply = cost.with_cost(reply, self._request, response, headers, self._gateway.spec)
+        reply = self._meter.with_cost(reply, response, headers)
         note(reply, self._request.model)
         return reply
 

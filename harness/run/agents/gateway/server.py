@@ -13,10 +13,11 @@ from starlette.types import Receive, Scope, Send
 from harness.base.errors import BudgetSpent, HarnessError, ProviderUnavailable
 from harness.base.interrupts import cancel_once
 from harness.models.library import litellm
-from harness.run.agents.gateway import cost, guard
+from harness.run.agents.gateway import guard
 from harness.run.agents.gateway.answer import Answer
 from harness.run.agents.gateway.apis import APIS
 from harness.run.agents.gateway.call import ModelCall
+from harness.run.agents.gateway.cost import Meter
 from harness.run.agents.gateway.prompts import SystemPrompts
 from harness.run.agents.gateway.request import MAX_BYTES, MISSHAPEN, ModelRequest
 from harness.run.agents.gateway.rules import Gateway
@@ -123,11 +124,14 @@ class _App:
         if endpoint.endswith("_tokens"):  # counting is free
             return await self._pass_on("POST", target, headers, request.content, answer)
         await asyncio.shield(self._prices)
-        if (program := self._team.settings.agent) and program.needs_prices:
-            cost.require_price(request, self._gateway.spec)
+        program = self._team.settings.agent
+        assert program
+        meter = Meter(request, self._gateway.spec, program.prices)
+        if program.needs_prices:
+            meter.require_price()
         if self._prompts.is_new(agent.id, request):
             agent.offered(request.system, request.tools)
-        return await ModelCall(self._gateway, self._upstream, agent, request).relay(target, answer)
+        return await ModelCall(self._gateway, self._upstream, agent, request, meter).relay(target, answer)
 
     async def _pass_on(
         self, method: str, target: str, headers: dict[str, str], content: bytes | None, answer: Answer

@@ -28,8 +28,9 @@ class _Loader(yaml.SafeLoader):
     """As in YAML 1.2, `yes`, `=` and a date are text."""
 
 
-def _text_unless_boolean(_: _Loader, node: yaml.Node) -> Any:
-    return {"true": True, "false": False}.get(node.value.lower(), node.value)
+def _text_unless_boolean(loader: _Loader, node: yaml.ScalarNode) -> Any:
+    text = loader.construct_scalar(node)
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 for _tag in ("bool", "timestamp", "value"):

@@ -5,16 +5,21 @@ from pathlib import Path, PurePosixPath
 
 from harness.analysis.transcripts import tighten
 from harness.analysis.transcripts.definitions import shown
-from harness.analysis.transcripts.reader import AgentRun
+from harness.analysis.transcripts.reader import MAIN, AgentRun
 from harness.analysis.transcripts.result import AgentType, TranscriptFinding, finding
 from harness.analysis.transcripts.use import SHELLS, WRITERS, Use
 from harness.base.text import count, some
 from harness.scenario.repo.secret_names import is_secret_name
-from harness.spec.agent_definition import tool_name
+from harness.spec.agent_definition import AgentDefinition, tool_name
 from harness.spec.agent_files import DefinitionFile
 
 IsMarked = Callable[[str], bool]
 """Whether the user marked a path, given without its leading slash, as sensitive."""
+
+_ALL = AgentDefinition(name="", description="")
+_NO_EDITS = _ALL.model_copy(update={"disallowed_tools": ("Agent", "Edit", "NotebookEdit", "Write")})
+_BUILT_IN = dict.fromkeys((MAIN, "claude", "fork", "general-purpose"), _ALL)
+_BUILT_IN |= dict.fromkeys(("Explore", "Plan"), _NO_EDITS)
 
 
 def agent_type(
@@ -44,15 +49,15 @@ def agent_type(
     tighter = tighten.tighter_tools(file.agent, called) if file else None
     unused = None
     if file and called and not lower_bound and "*" not in file.agent.granted:
-        kept = file.agent.model_copy(update={"tools": tighter or called}).granted
-        unused = tuple(tool for tool in file.agent.granted if tool not in kept) if tighter else ()
+        unused = tighten.unused_tools(file.agent, called)
+    allowed = file.agent if file else _BUILT_IN.get(name)
     is_projects = file and file.scope == "project"
     return AgentType(
         name=name,
         project=folder,
         definition=shown(file.path, project) if file else None,
-        may_use=file.agent.granted if file else None,
-        disallowed=tuple(map(tool_name, file.agent.disallowed_tools)) if file else (),
+        may_use=allowed.granted if allowed else None,
+        disallowed=tuple(map(tool_name, allowed.disallowed_tools)) if allowed else (),
         runs=len(runs),
         used=dict(use.used.most_common()),
         failed=dict(use.failed.most_common()),

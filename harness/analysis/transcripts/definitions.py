@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness.analysis.transcripts.result import TranscriptFinding, finding
-from harness.analysis.transcripts.use import SHELLS
 from harness.spec import agent_text
 from harness.spec.agent_definition import AgentDefinition, tool_name
 from harness.spec.agent_files import DefinitionFile, Definitions
 
-_EDITORS = ("Write", "Edit", "NotebookEdit")
+_EDITORS = ("Write", "Edit")
+_SHELLS = ("Bash", "PowerShell")
 _REVIEWER = re.compile(
     r"(?:^|[\W_])(?:reviewer|review|auditor|audit|critic|inspector)(?:$|[\W_])", re.IGNORECASE
 )
@@ -35,7 +35,7 @@ def findings(found: Definitions, project: Path | None) -> Iterator[TranscriptFin
         for kind, message in _faults(file):
             yield finding(kind, file.agent.name, message, shown(file.path, project))
     for file in found.hidden:
-        if (other := found.by_name[file.agent.name]).scope == file.scope:
+        if (other := found.by_name[file.agent.name]).scope == file.scope and other.agent != file.agent:
             paths = " and ".join(shown(each.path, project) for each in (file, other))
             message = f"is defined in both {paths}, and only one of them is loaded"
             yield finding("duplicate", file.agent.name, message, shown(file.path, project))
@@ -52,7 +52,7 @@ def _faults(file: DefinitionFile) -> Iterator[tuple[str, str]]:
     if agent.permission_mode == "bypassPermissions":
         yield (
             "bypasses-permissions",
-            "has `permissionMode: bypassPermissions`, so nothing that it does is asked",
+            "has `permissionMode: bypassPermissions`, so it never asks before it acts",
         )
     ignored = [
         f"has `{key}`, which Claude Code ignores in a definition. Write `{_meant(key)}`"
@@ -84,13 +84,12 @@ def _beyond_its_role(agent: AgentDefinition) -> Iterator[tuple[str, str]]:
     """Its role is judged by its name and its description, without the examples."""
     is_read_only = _READ_ONLY.search(f"{agent.name} {agent.description.partition('<example')[0]}")
     is_reviewer = _REVIEWER.search(agent.name) and not _MAKER.search(agent.name)
-    editors, shells = agent.effective_tools(_EDITORS), agent.effective_tools(SHELLS[:2])
+    editors, shells = agent.effective_tools(_EDITORS), agent.effective_tools(_SHELLS)
     held = ", ".join(editors)
     if agent.memory and not agent.model_copy(update={"memory": None}).effective_tools(_EDITORS):
         held += ", which `memory` turns on"
-    if "*" in agent.granted and {"Write", "Edit"} & set(editors) and (is_read_only or is_reviewer):
-        kind = "read-only-can-write" if is_read_only else "reviewer-holds-all"
-        yield kind, "sets no `tools`, so it can edit and run anything. Try `tools: Read, Grep, Glob`"
+    if is_reviewer and "*" in agent.granted and editors == _EDITORS and shells == _SHELLS:
+        yield "reviewer-holds-all", "holds every tool, Write and Bash included. Try `tools: Read, Grep, Glob`"
     elif is_read_only and editors:
         yield "read-only-can-write", f"is described as read-only, but holds {held}"
     elif is_read_only and shells and "PreToolUse" not in agent.hooks:

@@ -56,9 +56,9 @@ class AgentType(Frozen):
     name: str
     project: str | None
     definition: str | None
-    """Its file, if that was read."""
+    """Its file. None if it is built in, or was not read."""
     may_use: tuple[str, ...] | None
-    """The tools of today's definition, where `*` is every tool. None without a definition."""
+    """The tools of today's definition, where `*` is every tool. None if that was not read."""
     disallowed: tuple[str, ...]
     runs: int
     used: dict[str, int]

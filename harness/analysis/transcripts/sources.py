@@ -25,7 +25,9 @@ class Sources:
 
 def is_claude_codes(path: Path) -> bool:
     """Whether a path holds transcripts or definitions, and is not one of our runs."""
-    return not _is_run(path) and bool(_project(path) or _user(path) or _has_transcripts(path))
+    if _is_run(path):
+        return False
+    return bool(_project(path) or _user(path)) or (path / ".claude").is_dir() or _has_transcripts(path)
 
 
 def find(paths: Sequence[Path]) -> Sources:
@@ -79,7 +81,7 @@ def _project(path: Path) -> Path | None:
     for folder in (here, *here.parents[:2]):
         agents = folder / AGENTS_FOLDER
         if agents.is_relative_to(here) and os.path.lexists(agents):
-            is_users = agents.parent == user_folder() or (agents.parent / "projects").is_dir()
+            is_users = agents.parent == user_folder() or _has_transcripts(agents.parent / "projects")
             return None if is_users else folder.resolve()
     return None
 

@@ -9,13 +9,12 @@ from pathlib import Path
 
 from harness.base.errors import InputError
 from harness.spec import agent_text
-from harness.spec.agent_definition import AgentDefinition, tool_name
+from harness.spec.agent_definition import MEMORY_TOOLS, AgentDefinition, tool_includes, tool_name
 from harness.spec.agent_files import DefinitionFile
 
 # A definition may hold a prompt, a hook's command or a server's token. Only lines like these are quoted.
-_CONTEXT = re.compile(
-    r"(?:---|[\w-]+:|(?:name|model|color|effort|memory|permissionMode|maxTurns): *[\w.-]+)?\s*"
-)
+_HARMLESS_KEYS = "name|model|color|effort|memory|isolation|background|permissionMode|maxTurns"
+_CONTEXT = re.compile(rf"(?:---|[\w-]+:|(?:{_HARMLESS_KEYS}): *[\w.-]+)?\s*")
 _TOOLS = re.compile(r"""(?:[\w\s,:*."'\[\]-]|\([a-z, ]+(?:-[a-z, ]+)*:?\*?\)|\(\*\))*""")
 
 
@@ -23,12 +22,22 @@ def tighter_tools(agent: AgentDefinition, called: Collection[str]) -> tuple[str,
     """The entries that its calls need. None if that takes nothing away, or there were no calls."""
     if not (needed := set(agent.effective_tools(called))):
         return None
-    # These read no more than Read does, and Claude Code hides them from an agent that holds Bash.
-    companions = {"Grep", "Glob"} if "Read" in needed else set()
+    companions = _hidden(agent) if "Read" in needed else set()
     kept = [entry for entry in agent.tools if tool_name(entry) in needed | companions]
     tools = (*kept, *sorted(needed - set(map(tool_name, kept))))
     tighter = agent.model_copy(update={"tools": tools})
     return tools if set(tighter.granted) != set(agent.granted) else None
+
+
+def unused_tools(agent: AgentDefinition, called: Collection[str]) -> tuple[str, ...]:
+    """The tools that it was offered and never used. Those that come with `memory` are left out."""
+    excused = {*called, *_hidden(agent), *(MEMORY_TOOLS if agent.memory else ())}
+    return tuple(name for name in agent.granted if not any(tool_includes(name, tool) for tool in excused))
+
+
+def _hidden(agent: AgentDefinition) -> set[str]:
+    """Claude Code does not offer these to an agent that holds Bash, so it could not have called them."""
+    return {"Grep", "Glob"} if agent.may_use("Bash") else set()
 
 
 def diff(file: DefinitionFile, tools: Sequence[str], project: Path) -> str | None:

@@ -10,11 +10,13 @@ from harness.analysis.transcripts import tighten
 from harness.analysis.transcripts.reader import MAIN, UNKNOWN
 from harness.analysis.transcripts.result import AgentType, TranscriptAudit
 from harness.analysis.transcripts.sources import transcripts_folder
+from harness.base.groups import grouped
 from harness.base.text import count, shorten, some
 
 NEXT = "harness run --agent claude-code --workspace ."
 WHY_NEXT = "It gives each subagent a sandbox, sees what a shell touches, and can verify a policy."
 _FEW_RUNS = 5
+_DEPTHS = range(12, 0, -1)
 _MAX_PATHS, _MAX_TOOLS = 8, 12
 
 
@@ -34,14 +36,14 @@ def title(agent: AgentType, audit: TranscriptAudit) -> str:
     """What follows the agent's name."""
     parts = [count(agent.runs, "run")] if audit.sessions else []
     parts += [f"in {agent.project}"] if agent.project and agent.project != audit.project else []
-    return ", ".join(filter(None, [*parts, agent.definition]))
+    is_built_in = agent.may_use is not None and agent.name != MAIN
+    return ", ".join(filter(None, [*parts, agent.definition or ("built in" if is_built_in else "")]))
 
 
 def rows(agent: AgentType) -> Iterator[tuple[str, str]]:
     """Each as a label and its text."""
     at_least = "at least " if agent.lower_bound else ""
-    if agent.name != MAIN:
-        yield "may use", _may_use(agent)
+    yield "may use", _may_use(agent)
     if not agent.runs:
         return
     yield "used", _counted(agent.used) or "no tool"
@@ -98,7 +100,7 @@ def notes(agents: Sequence[AgentType], damaged_lines: int, project: Path | None)
 
 def _may_use(agent: AgentType) -> str:
     if agent.may_use is None:
-        return "not known: it is built in, or its definition was not read"
+        return "not known. If it is defined in ~/.claude/agents, name that folder too"
     tools = "every tool" if "*" in agent.may_use else shorten(", ".join(agent.may_use), 300) or "no tool"
     has_wildcard = any(tool.endswith("*") for tool in agent.may_use)
     return f"{tools}, except {some(agent.disallowed)}" if agent.disallowed and has_wildcard else tools
@@ -118,15 +120,12 @@ def _paths(paths: Collection[str]) -> str:
 def _folded(paths: Collection[str]) -> str:
     """Many paths are shown as folders with counts, at the greatest depth that gives few enough."""
     split = [PurePosixPath(path).parts for path in paths]
-    groups = Counter[tuple[str, ...]]()
-    for depth in range(min(max(map(len, split), default=0), 12), 0, -1):
-        if len(groups := Counter(parts[:depth] for parts in split)) <= _MAX_PATHS:
-            break
-    examples = {parts[:depth]: parts for parts in split}
+    fitting = (depth for depth in _DEPTHS if len({parts[:depth] for parts in split}) <= _MAX_PATHS)
+    depth = next(fitting, 1)
     names = (
-        f"{str(PurePosixPath(*top)).rstrip('/')}/ ({size:,})"
-        if size > 1
-        else str(PurePosixPath(*examples[top]))
-        for top, size in groups.items()
+        f"{str(PurePosixPath(*top)).rstrip('/')}/ ({len(below):,})"
+        if len(below) > 1
+        else str(PurePosixPath(*below[0]))
+        for top, below in grouped(split, lambda parts: parts[:depth]).items()
     )
-    return some(names, _MAX_PATHS) if groups else ", ".join(paths)
+    return some(names, _MAX_PATHS)

@@ -76,9 +76,9 @@ def _of_command(options: RunOptions) -> Manifest:
     base = configure(options.model_copy(update=unused))
 
     def of(settings: Settings) -> Settings:
-        spec, model = settings.pool.manager.spec, None
+        spec, model = ModelSpec(model=AGENTS_OWN), None
         if has_model:
-            if is_scripted(spec):
+            if is_scripted(spec := settings.pool.manager.spec):
                 raise InputError(f"{spec.model} is a script, and `agent_command=` needs a model's server.")
             Upstream.of(spec)
             model = Model.of(spec).label

@@ -167,7 +167,7 @@ class Progress(Observer):
 
     def _show_failed_command(self, result: e.ToolReturned) -> None:
         """An agent command's work is checked however it ends, so a crash would otherwise go unseen."""
-        if (started := self._history.started) and started.spec.settings.is_command:
+        if (started := self._history.started) and started.spec.settings.is_command and not result.cancelled:
             self._console.print(line(("The agent command failed. Its last lines:", "yellow")))
             for text in result.text.splitlines()[-_LAST_LINES:]:
                 self._console.print(line(f"    {shorten(text, 300)}"), soft_wrap=True)

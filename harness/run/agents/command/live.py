@@ -26,6 +26,7 @@ _PASSED_ON = ("accept", "user-agent", "anthropic-version", "anthropic-beta")
 _PROGRAMS_FAULT = (400, 413, 422)
 """As when it overflows the model's context. Any other failure is the provider's."""
 _NOT_FOUND = 127
+_HOW_TO_INSTALL = " Is it installed in the sandbox? See `setup=` and `image=`."
 _CHARACTERS_SHOWN = 300
 
 
@@ -98,7 +99,11 @@ async def _work(
     if not results or results[0].timed_out:
         return FinalReply("", f"the team has used its budget of {team.settings.budget.seconds:,.10g} seconds")
     _require_fair_try(result := results[0], model)
-    await agent.stop(reply := FinalReply(result.stdout))
+    # With no check to judge its work, the exit code is all that says whether it finished.
+    is_unfinished = result.exit_code != 0 and not team.trial.environment.is_graded
+    await agent.stop(
+        reply := FinalReply(result.stdout, f"the command {_ending(result)}" if is_unfinished else None)
+    )
     return reply
 
 
@@ -108,7 +113,12 @@ def _require_fair_try(result: SandboxResult, model: _LiveModel) -> None:
         raise ProviderError(f"the command's last call got HTTP {last.status}: {one_line(last.body, 400)}")
     if result.exit_code == 0 or model.has_replied:
         return
-    ending = "did not finish" if result.exit_code is None else f"exited with code {result.exit_code}"
-    advice = " Is it installed in the sandbox? See `setup=` and `image=`." * (result.exit_code == _NOT_FOUND)
+    advice = _HOW_TO_INSTALL if result.exit_code == _NOT_FOUND else ""
     output = " ".join(result.text.split())[-_CHARACTERS_SHOWN:]
-    raise AgentError(f"The command {ending} before any model had replied.{advice} It ended with: {output}")
+    raise AgentError(
+        f"The command {_ending(result)} before any model had replied.{advice} It ended with: {output}"
+    )
+
+
+def _ending(result: SandboxResult) -> str:
+    return "passed a limit" if result.exit_code is None else f"exited with code {result.exit_code}"

@@ -12,7 +12,8 @@ from harness import api
 from harness.base.errors import InputError
 from harness.run.agents.command.screening import NotAllowed, screened
 from tests.agents.mock_model import Call, MockModel, Step
-from tests.harness.kit import ROUND, Played, scenario
+from tests.files import lay_out
+from tests.harness.kit import ROUND, Played, cli, scenario
 
 KEY = "sk-the-real-key-0123456789"
 AGENT = shlex.join(["python3", "-c", Path(__file__).with_name("small_agent.py").read_text()])
@@ -96,6 +97,20 @@ async def test_a_failure_that_is_not_the_models_errors_the_trial(play, script, c
     played, _ = await play(script, command)
 
     assert played.trial.status == "errored" and error in played.trial.error and KEY not in played.trial.error
+
+
+def test_with_no_check_a_crash_fails_the_run_and_keeps_the_patch(tmp_path, quick):
+    lay_out(tmp_path / "project", {"a.txt": "a\n"})
+    with MockModel(doing("echo b > a.txt")) as model:
+        done = cli(
+            *("run", "--workspace", "project", "--task", "Go.", "--out", "run", *quick),
+            *("--agent-command", f"{AGENT}; echo Out of luck >&2; exit 3"),
+            *("--model", "local-7b", "--api-base", f"{model.url}/v1"),
+            cwd=tmp_path,
+        )
+
+    assert done.returncode == 1 and "Out of luck" in done.stderr and "exited with code 3" in done.stderr
+    assert "+b" in next(tmp_path.glob("run/trials/*/changes.patch")).read_text()
 
 
 @pytest.mark.parametrize(

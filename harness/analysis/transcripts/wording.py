@@ -13,7 +13,7 @@ from harness.analysis.transcripts.sources import transcripts_folder
 from harness.base.groups import grouped
 from harness.base.text import count, shorten, some
 
-NEXT = "harness run --agent claude-code --workspace ."
+NEXT = "harness run --agent claude-code"
 WHY_NEXT = "It gives each subagent a sandbox, sees what a shell touches, and can verify a policy."
 _FEW_RUNS = 5
 _DEPTHS = range(12, 0, -1)
@@ -25,7 +25,10 @@ def summary(audit: TranscriptAudit) -> str:
     read = [count(audit.sessions, "session"), f"{count(runs, 'run')} of subagents"] if audit.sessions else []
     levels = Counter(finding.level for finding in audit.findings)
     found = ", ".join(f"{levels[level]} {level}" for level in reversed(LEVELS) if levels[level])
-    return f"{', '.join([*read, count(audit.definitions, 'definition')])}. Findings: {found or 'none'}."
+    doubt = " Some figures are lower bounds." if any(agent.lower_bound for agent in audit.agents) else ""
+    return (
+        f"{', '.join([*read, count(audit.definitions, 'definition')])}. Findings: {found or 'none'}.{doubt}"
+    )
 
 
 def gate(audit: TranscriptAudit) -> str:

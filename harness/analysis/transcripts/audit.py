@@ -93,18 +93,16 @@ def _types(
 
 def _unmatched(marked: Collection[str], pairing: Pairing) -> Iterator[str]:
     """A mistyped entry would make a gate pass, so it is refused where the project's files can tell."""
-    if marked and not pairing.runs:
+    if not marked:
+        return
+    if not pairing.runs:
         raise InputError("`sensitive=` needs transcripts, as a definition names no files.")
-    touched = (
-        {
-            form.lstrip("/")
-            for run in pairing.runs
-            for path in run.use.paths
-            for form in (path, path.removeprefix(f"{run.project}/"))
-        }
-        if marked
-        else set()
-    )
+    touched = {
+        form.lstrip("/")
+        for run in pairing.runs
+        for path in run.use.paths
+        for form in (path, path.removeprefix(f"{run.project}/"))
+    }
     for entry in marked:
         matches, typed = matcher((entry,)), patterns.as_typed(entry)
         if any(map(matches, touched)) or Path("/", entry).exists():

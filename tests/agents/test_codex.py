@@ -222,7 +222,7 @@ async def test_rounds_continue_one_conversation_under_a_chatgpt_login(run, chatg
     assert (played.trial.error, played.passed) == (None, [True, True])
     last, [worker] = model.requests[-1], played.trial.subagents
     assert "First." in last.prompt and "Second." in "".join(last.prompts) and last.body["model"] == "gpt-5.5"
-    assert worker.name == "worker" and (worker.usage.input_tokens, worker.usage.output_tokens) == (400, 40)
+    assert worker.name == "worker" and (worker.tokens.input, worker.tokens.output) == (400, 40)
     assert worker.cost_usd > 0 and "apply_patch" not in last.system + str(last.tools)
     assert not any(
         str(picture) in "".join(each.prompts) or PIXEL in str(each.body) for each in model.requests

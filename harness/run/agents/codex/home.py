@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from harness.base.errors import InputError
@@ -41,9 +42,10 @@ _FEATURES_OFF = (
 _FIXED: Table = {
     "model_provider": NAME,
     "web_search": "disabled",
-    "sandbox_mode": "read-only",  # for anything of its own that is left; the model is not told of it
+    "sandbox_mode": "workspace-write",  # of its own, empty folder; the model is not told of it
     "approval_policy": "never",
     "include_permissions_instructions": False,
+    "include_environment_context": False,  # it would name the empty folder as the working directory
     "include_apps_instructions": False,
     "skills": {"include_instructions": False, "bundled": {"enabled": False}},
     "project_root_markers": [],  # or it would look for a project in the folders above its own
@@ -61,6 +63,10 @@ _A_YEAR_SEC = 365 * 24 * 3600
 class Home:
     path: Path
 
+    def make_folders(self) -> None:
+        for folder in (self.work, self.path / "agents", self.path / "tmp"):
+            folder.mkdir()
+
     @property
     def work(self) -> Path:
         """Codex's working folder, which is empty."""
@@ -74,7 +80,7 @@ class Home:
             **dict.fromkeys(("HOME", "CODEX_HOME"), str(self.path)),
             **dict.fromkeys(("NO_PROXY", "no_proxy"), direct),  # our servers' URLs must reach no proxy
             "PWD": str(self.work),
-            "CODEX_EXEC_SERVER_URL": "none",  # it then has no machine to run commands on or read files from
+            "TMPDIR": str(self.path / "tmp"),
         }
 
     def write_config(self, settings: Table, user: Table, provider: Table, tools_url: str) -> None:
@@ -101,9 +107,9 @@ class Home:
         (self.path / "models.json").write_text(json.dumps({"models": [*map(models.confined, catalogue)]}))
 
     def write_roles(self, roles: Mapping[str, Role]) -> None:
-        (folder := self.path / "agents").mkdir()
+        folder = self.path / "agents"
         for number, role in enumerate(roles.values()):
-            told = render("codex/tools", is_read_only=role.is_read_only, briefing="")
+            told = render("codex/tools", is_read_only=role.is_read_only, briefing="", today=date.today())
             fields = {"name": role.name, "description": role.description or role.name, **role.settings}
             toml.write(
                 folder / f"{number}.toml",
@@ -124,7 +130,7 @@ class Home:
         """What is kept of the user's settings and of the project's `own`."""
         kept = pick(user, _USERS_KEYS) | pick(own, MODEL_KEYS)
         kept["agents"] = pick(table(user, "agents") | table(own, "agents"), _AGENTS_KEYS) | {"max_depth": 1}
-        told = render("codex/tools", is_read_only=False, briefing=briefing)
+        told = render("codex/tools", is_read_only=False, briefing=briefing, today=date.today())
         kept["developer_instructions"] = paragraphs(str((user | own).get("developer_instructions", "")), told)
         if named := own.get("model_instructions_file"):
             if not (text := files.text(os.path.normpath(os.path.join(FOLDER, str(named))), is_own=False)):

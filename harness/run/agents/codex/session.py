@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.base.errors import AgentError, InputError
-from harness.run.agents.codex import installation, toml, tools
+from harness.run.agents.codex import installation, toml
 from harness.run.agents.codex.home import Home, require_confined
 from harness.run.agents.codex.installation import NAME, app_server
 from harness.run.agents.codex.provider import Provider, users_provider
@@ -43,7 +43,7 @@ async def _set_up(team: OutsideTeam, project: Path, stack: AsyncExitStack) -> "_
     roles = read_roles(user, own, project, files.text)
 
     home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="harness-codex-"))).resolve())
-    home.work.mkdir()
+    home.make_folders()
     home.write_roles(roles)
     home.write_instructions(user | own, files)
     home.write_models(await installation.catalogue(program, users_env, home.work))
@@ -67,7 +67,8 @@ def _gateway(provider: Provider, threads: Threads) -> Gateway:
             request.headers.update(await provider.login())
         return await threads.of_model_call(request)
 
-    return Gateway(provider.upstream, identify, tools.allows, tools.removes, tools.vetoes, threads.on_reply)
+    rules = threads.rules
+    return Gateway(provider.upstream, identify, rules.allows, rules.removes, rules.vetoes, threads.on_reply)
 
 
 @dataclass
@@ -90,7 +91,9 @@ class _Conversation:
         resume = ["resume", self.thread] if self.thread else []
         argv = [str(self.program), "exec", "--json", "--skip-git-repo-check", *resume, "-"]
         self.threads.last_reply = ""
-        finished = await run_headless(argv, env=self.env, cwd=self.cwd, stdin=prompt, on_line=note)
+        # This leaves it no machine to run a command on. The interface would crash on a user's `!` under it.
+        env = self.env | {"CODEX_EXEC_SERVER_URL": "none"}
+        finished = await run_headless(argv, env=env, cwd=self.cwd, stdin=prompt, on_line=note)
         if finished.code or "turn.failed" in events:
             raise finished.failure(NAME, events.get("turn.failed", {}).get("error", {}).get("message", ""))
         if not {"thread.started", "turn.completed"} <= events.keys():

@@ -31,6 +31,7 @@ class Threads:
         self._in_turn: set[str] = set()
         """The agents whose last call was a turn of their work, and not one to compact it."""
         self._lock = asyncio.Lock()
+        self.rules = tools.ToolRules()
         self.last_reply = ""
         """The main agent's."""
 
@@ -43,6 +44,8 @@ class Threads:
             thread, about = request.headers["thread-id"], json.loads(request.headers["x-codex-turn-metadata"])
         except (KeyError, ValueError):
             raise AgentError("Codex did not say which agent made a model call, so it was not sent.") from None
+        if about.get("thread_source") == "thread_title":  # it is paid for, and can call no tool
+            return self._team.manager
         async with self._lock:
             try:
                 agent = self._agents.get(thread) or await self._start(thread, about, request)
@@ -50,6 +53,8 @@ class Threads:
                     await agent.run(_task(request))
             except Refused:
                 return None
+        if self._team.settings.is_interactive:
+            self.rules.only_reads = about.get("sandbox_mode") == "read-only"
         if agent:
             self._agents[thread] = agent
             (self._in_turn.add if about.get("request_kind") == "turn" else self._in_turn.discard)(agent.id)

@@ -22,6 +22,8 @@ from harness.base.text import one_line, printable
 _TAIL_BYTES = 2000
 _VERSION_SEC = 60
 _GRACE_SEC = 2
+_LINGER_SEC = 1
+"""People quit with Ctrl-C twice. If one was enough, the second must not interrupt the harness."""
 _SECRET_URL = re.compile(r"(127\.0\.0\.1:\d+)/[\w-]{32}")
 # The shell waits on a pipe from us, which closes if we die.
 _JANITOR = 'read -r _ || kill -s KILL -- "$1"'
@@ -143,7 +145,9 @@ async def run_interactive(argv: Sequence[str | Path], *, env: Mapping[str, str],
     with lent_terminal():
         process = await _start(argv, env=env, cwd=cwd)
         async with _ended_after(process, process.pid):
-            return await process.wait()
+            code = await process.wait()
+        await asyncio.sleep(_LINGER_SEC)
+        return code
 
 
 @asynccontextmanager

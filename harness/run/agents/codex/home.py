@@ -93,6 +93,11 @@ class Home:
         # The harness has its own time limits.
         servers[NAME] |= {"startup_timeout_sec": 120, "tool_timeout_sec": _A_YEAR_SEC}
         features = pick(table(user, "features"), ("multi_agent", "multi_agent_v2", "fast_mode"))
+        given = features.get("multi_agent_v2", {})
+        given = given if isinstance(given, dict) else {"enabled": given}
+        # Codex's own words tell a subagent to use tools that only the main agent has here.
+        hint = {"subagent_usage_hint_text": render("codex/subagent")}
+        features["multi_agent_v2"] = pick(given, ("enabled", "max_concurrent_threads_per_session")) | hint
         ours = {
             "features": features | dict.fromkeys(_FEATURES_OFF, False),
             "model_providers": {NAME: provider},

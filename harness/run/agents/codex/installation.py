@@ -70,9 +70,7 @@ class AppServer:
                     message = json.loads(line, object_hook=_without_nulls)
                     if message.get("id") == id and "method" not in message:
                         if "error" in message:
-                            raise AgentError(
-                                f"Codex could not answer {method}: {message['error']['message']}"
-                            )
+                            raise AgentError(f"Codex said: {message['error']['message']}")
                         return dict(message["result"])
         except (TimeoutError, ValueError) as error:
             raise AgentError(f"Codex gave no readable answer to {method}.") from error

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from harness.models.prompts import render
 from harness.run.agents.codex.toml import Table
 
 _WITHOUT_TOOLS: Table = {
@@ -23,10 +22,6 @@ def confined(model: Table) -> Table:
     messages = dict(model.get("model_messages") or {})
     for key in ("instructions_template", "persistent_instructions"):
         messages[key] = _for_our_tools(messages.get(key))
-    if roles := (messages.get("multi_agent") or {}).get("role"):
-        # Codex's own words say that subagents can start subagents, and that all have the same tools.
-        roles = {"root": _without_nesting(roles.get("root")), "subagent": render("codex/subagent")}
-        messages["multi_agent"] = messages["multi_agent"] | {"role": roles}
     prompts = {
         "model_messages": messages,
         "base_instructions": _for_our_tools(model.get("base_instructions")),
@@ -38,11 +33,3 @@ def _for_our_tools(prompt: Any) -> Any:
     if not isinstance(prompt, str):
         return prompt
     return re.sub("|".join(_OURS), lambda name: _OURS[name[0]], _ABOUT_OTHER_TOOLS.sub("", prompt))
-
-
-def _without_nesting(prompt: str | None) -> str | None:
-    return prompt and re.sub(
-        r", and those sub-agents[^.]*|Child agents can also spawn.*\n|, and have access to the same[^.]*",
-        "",
-        prompt,
-    )

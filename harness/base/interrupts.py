@@ -1,14 +1,16 @@
 """Runs async work from blocking code, and lets Ctrl-C stop it in order.
 
 A second signal ends the process at once, and leaves the clean-up to the process of `sandbox.leftovers`.
+Within `saving_work`, it does so only after some time.
 """
 
 import asyncio
 import os
 import signal
-from collections.abc import Callable, Coroutine
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, AsyncExitStack, suppress
+from contextlib import AbstractContextManager, AsyncExitStack, contextmanager, suppress
 from functools import partial, wraps
 from queue import Empty, SimpleQueue
 from typing import Any, ParamSpec, TypeVar
@@ -20,6 +22,21 @@ T = TypeVar("T")
 
 _callers: dict[object, SimpleQueue[Callable[[], None]]] = {}
 """For the task of each blocking call, the slow steps that the calling thread is to run."""
+_SAVING_SEC = 30
+_unsaved: list[object] = []
+
+
+@contextmanager
+def saving_work() -> Iterator[None]:
+    """Marks a block whose clean-up saves a person's work.
+
+    People press Ctrl-C several times to leave a program, and a terminal that closes may send two SIGHUPs.
+    """
+    _unsaved.append(mark := object())
+    try:
+        yield
+    finally:
+        _unsaved.remove(mark)
 
 
 def _handle_signals(handler: Callable[..., object]) -> None:
@@ -40,7 +57,8 @@ def interruptibly(work: Coroutine[Any, Any, T]) -> T:
     def interrupt(number: int, _frame: object) -> None:
         if number == signal.SIGINT and terminal.is_lent():
             return  # the Ctrl-C was for the program that has the terminal
-        _handle_signals(lambda *_: os._exit(130))
+        saved_by = time.monotonic() + _SAVING_SEC
+        _handle_signals(lambda *_: None if _unsaved and time.monotonic() < saved_by else os._exit(130))
         raise KeyboardInterrupt
 
     _handle_signals(interrupt)
@@ -60,7 +78,12 @@ async def slow_step(step: Callable[[], T]) -> T:
         outcome = Future[T]()
         steps.put(partial(_run_into, outcome, step))
         return await asyncio.wrap_future(outcome)
-    running = asyncio.ensure_future(asyncio.to_thread(step))
+    return await to_the_end(asyncio.to_thread(step))
+
+
+async def to_the_end(work: Awaitable[T]) -> T:
+    """Awaits work that must not be cut short. A cancellation is raised once the work has ended."""
+    running = asyncio.ensure_future(work)
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:

@@ -1,13 +1,15 @@
 """What every command does around its call to the API: shows progress, prints JSON, and sets the exit code."""
 
 import json
+import shlex
 from collections.abc import Callable, Coroutine
 from enum import IntEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec, TypeVar
 
 import typer
 
-from harness.cli.views.console import console
+from harness.cli.views.console import console, say
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -49,4 +51,18 @@ def finish_run(result: "RunResult", as_json: bool, score: str | None) -> NoRetur
     from harness.cli.views import tables
 
     tables.show(console(stderr=as_json), result, result.gates, score)
+    finish(result, as_json, result.passed, result.errored)
+
+
+def finish_session(result: "RunResult", workspace: Path, as_json: bool, score: str | None) -> NoReturn:
+    """Ends a session in an agent's own interface, with its scores, its audit and its patch."""
+    from harness import api
+    from harness.cli.views import audit, tables
+    from harness.scenario.repo import patch
+
+    to = console(stderr=as_json)
+    tables.show(to, result, result.gates, score)
+    audit.show(to, watched(api.audit_async)(result.run), policy=None)
+    if (file := result.trials[0].patch) and Path(file).stat().st_size:
+        say(to, f"\nTo apply the patch: {shlex.join(patch.command(Path(file), workspace))}")
     finish(result, as_json, result.passed, result.errored)

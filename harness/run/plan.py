@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness.base.errors import InputError
 from harness.base.files import StrPath, names_in
+from harness.base.interrupts import saving_work
 from harness.models import pool
 from harness.models.spending import Spending
 from harness.record import run_folder
@@ -80,6 +81,8 @@ def plan(
         if isinstance(work, OwnTask):
             if options.split:
                 raise InputError("`split=` divides samples or scenarios, and `workspace=` is a single task.")
+            if any(each.is_interactive for each in base.managers.values()):
+                stack.enter_context(saving_work())
             out, original = choose_out(work, options.out), work.root.resolve()
             folders = [own := stack.enter_context(own_work(work, out, say))]
             if not work.setup:  # otherwise the pre-check does it, when the built files are known

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 from harness.base.errors import RecordError
+from harness.base.interrupts import to_the_end
 from harness.record.events import FileChange, WorkspaceChanged, WorkspaceListed
 from harness.record.log import Log
 from harness.record.run_folder import CHANGES, LEFT_OUT
@@ -100,7 +101,7 @@ class Copy:
                 await copy.note_changes()
                 await copy._save()
             raise
-        await copy._save()
+        await to_the_end(copy._save())
 
     async def update(self, placements: Sequence[Placement]) -> list[str]:
         """Applies a round's update, and returns the files that it brought."""
@@ -118,6 +119,9 @@ class Copy:
 
     async def note_changes(self) -> str | None:
         """Records the agents' changes. Returns an error if the workspace is now too large for a check."""
+        return await to_the_end(self._note_changes())  # cut short, it would lose what it had found
+
+    async def _note_changes(self) -> str | None:
         await asyncio.to_thread(tree.unlock, self._root)
         changed = await asyncio.to_thread(self._relist)
         changed |= self.workspace.written & self._files.keys()  # `cp -p` can leave size and time as they were
@@ -248,6 +252,10 @@ class Copy:
     async def _save(self) -> None:
         if not self._too_large():
             await asyncio.to_thread(self._save_to, self._log.path.parent / CHANGES)
+        origin, built = self._environment.origin, self._built
+        if origin and built and not (self._log.path.parent / LEFT_OUT).exists():
+            # The work was cut short before any check, and only now is it known what the set-up made.
+            await asyncio.to_thread(self._note_left_out, origin, built.workspace, lambda link, to: True)
 
     def _save_to(self, destination: Path) -> None:
         for path in self.by_agents:

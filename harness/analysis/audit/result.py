@@ -262,6 +262,10 @@ def _notes(trials: Sequence[TrialRecord], used: Sequence[TrialRecord], planned: 
         notes.append("Some files are marked as untrusted but none as sensitive, so no leak can be found.")
     if len({bool(trial.settings.agent) for trial in trials}) > 1:
         notes.append("Only some runs are of your own agent. Audit them alone to get a policy by type.")
+    if any(trial.settings.agent and trial.settings.agent.kind == "framework" for trial in trials):
+        notes.append(
+            "This covers only the harness's tools, and no others that the framework gave its agents."
+        )
     gaps = {each.witness_gap for trial in trials for each in trial.history.submissions.values()}
     notes += (f"There was no second witness for some of it: {gap}." for gap in sorted(filter(None, gaps)))
     return notes

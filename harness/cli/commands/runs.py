@@ -10,7 +10,7 @@ from harness.base.text import count, money, printable
 from harness.cli import flags
 from harness.cli.flags import MODELS, SWEEPS, argument, flag, switch
 from harness.cli.groups import options
-from harness.cli.outputs import finish, finish_run, watched
+from harness.cli.outputs import finish, finish_run, finish_session, watched
 from harness.cli.own_flags import OwnWork
 from harness.cli.views.console import console, tell
 
@@ -48,7 +48,7 @@ def run(
     With no model named, the scenario's scripted reference solution plays, which needs no key.
     """
     from harness import api
-    from harness.cli.views import audit, preview, tables
+    from harness.cli.views import preview
 
     work = own.own_task(bool(scenarios), bool(agent.agent or agent.agent_command)) or scenarios or []
     given = options(workers, experience, method, samples, plugins, sweep, gates, budget=budget, policy=policy)
@@ -60,11 +60,7 @@ def run(
         finish(planned, as_json)
     result = watched(api.run_async)(work, **given)
     if isinstance(work, api.OwnTask) and work.task is None and result.trials[0].manager:
-        to = console(stderr=as_json)
-        tables.show(to, result, result.gates, score)
-        to.print()
-        audit.show(to, watched(api.audit_async)(result.run), policy=None)
-        finish(result, as_json, result.passed, result.errored)
+        finish_session(result, work.root, as_json, score)
     finish_run(result, as_json, score)
 
 

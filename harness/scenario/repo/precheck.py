@@ -24,7 +24,7 @@ from harness.scenario.repo import building, withheld
 from harness.scenario.repo.expected_files import CODE
 from harness.scenario.repo.first_run import FirstRun
 from harness.scenario.repo.task import CHECK_TIMEOUT_SEC
-from harness.scenario.testrun.baseline import EXIT_CODE_ALONE, Baseline
+from harness.scenario.testrun.baseline import EXIT_CODE_ALONE, PASSED_BEFORE, Baseline
 from harness.scenario.testrun.installed_copy import installed_copies
 from harness.scenario.testrun.observe import Observed, observe
 from harness.scenario.testrun.results import Outcome
@@ -114,7 +114,7 @@ async def precheck(
                 raise InputError(
                     f"The check passes already, so there is nothing to do:\n{_tail(observed.verdict)}"
                 )
-            say("The check passes already, so it can show only that the session broke nothing.")
+            say(PASSED_BEFORE)
         elif observed.verdict.exit_code is None:
             _accept_hang(observed, round.timeout_sec, say)
         else:
@@ -201,7 +201,7 @@ def _store(first: FirstRun, built: Built | None, say: Callable[[str], None]) -> 
         _protect(first.folder, [*first.more_to_protect, *stale], built)
     if paths := first.more_to_protect:
         say(f"Protected, as tests or their data: {path_list(paths)}. If one is to be mended, `write=` it.")
-    baseline = first.baseline()
+    baseline = first.baseline().model_copy(update={"passed": first.observed.passed})
     baseline.write(first.folder.path)
     if baseline.mixed_files and not baseline.editable:
         listed = path_list(baseline.mixed_files)

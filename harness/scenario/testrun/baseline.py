@@ -12,12 +12,15 @@ EXIT_CODE_ALONE = (
     "The check reported no tests before the work, so the verdict rests on its exit code alone. "
     "Tests are read from pytest, unittest and JUnit XML."
 )
+PASSED_BEFORE = "The check passed before the work, so it can show only that nothing broke."
 
 
 class Baseline(Frozen):
     """The content of precheck.json."""
 
     format: Annotated[int, format_up_to(1)] = 1
+    passed: bool = False
+    """Only a person's own session may start with a check that passes."""
     runners: tuple[str, ...] = ()
     tests: Tally = {}
     load_errors: dict[str, str] = {}
@@ -48,4 +51,4 @@ class Baseline(Frozen):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return () if self.runners else (EXIT_CODE_ALONE,)
+        return (*([PASSED_BEFORE] if self.passed else []), *([] if self.runners else [EXIT_CODE_ALONE]))

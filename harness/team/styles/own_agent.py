@@ -20,5 +20,5 @@ def _set_up(team: Team, manager: Agent, own_tools: Sequence[Tool]) -> ManagerSet
 
 
 STYLE = Style(team.STYLE.grant, _set_up)
-OF_COMMAND = Style(lambda environment, ceiling: Grant(), _set_up)
-"""An agent command is the one subagent, and its manager holds nothing."""
+NO_MAIN_AGENT = Style(lambda environment, ceiling: Grant(), _set_up)
+"""An agent command, or each agent of a framework, is a subagent. Their manager holds nothing."""

@@ -26,7 +26,7 @@ _BUILT_IN |= {uniswarm.NAME, structured.NAME}
 
 def style_of(environment: Environment, settings: Settings) -> Style:
     if settings.agent:
-        return own_agent.OF_COMMAND if settings.is_command else own_agent.STYLE
+        return own_agent.NO_MAIN_AGENT if settings.agent.kind in ("command", "framework") else own_agent.STYLE
     style = STYLES["single" if settings.is_alone else settings.style or environment.style]
     if not settings.members:
         return style

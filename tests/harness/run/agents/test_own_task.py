@@ -3,6 +3,8 @@
 import asyncio
 import io
 import json
+import subprocess
+import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from harness.models.base import Reply, Usage
 from harness.run.agents.program import Adapter
 from harness.team.agent import FinalReply
 from tests.files import lay_out
+from tests.harness.analysis.report.test_page import parsed, trial_in
 
 FILES = {"src/a.py": "A = 1\n", "tests/test_a.py": "assert True\n"}
 
@@ -35,8 +38,7 @@ def run(tmp_path, any_host, monkeypatch):
 
             yield work
 
-        for module in ("agent_settings", "agents.play"):
-            monkeypatch.setattr(f"harness.run.{module}.adapter_for", lambda kind: Adapter(open))
+        monkeypatch.setattr("harness.run.agents.codex.ADAPTER", Adapter(open))
         options = {"agent": "codex", "sandbox": any_host.backend.name, "out": tmp_path / "run"} | options
         return await api.run_async(api.OwnTask(project, task, check), **options)
 
@@ -62,9 +64,8 @@ async def test_work_with_no_check_claims_no_pass_anywhere(run, tmp_path, any_hos
     assert (result.published_scores["sms"], result.full_pass_rate, trial.rounds[0].passed) == (None,) * 3
     assert result.passed and not result.gates and "<testcase" not in (tmp_path / "junit.xml").read_text()
     assert "+assert 2" in Path(trial.patch).read_text()
-    assert 'class="passed"' not in api.report(result.run) and api.compare(result.run).ranking == {
-        "codex": None
-    }
+    assert trial_in(parsed(api.report(result.run)), "project").select_one(".outcome").text == "not graded"
+    assert api.compare(result.run).ranking == {"codex": None}
     assert "no check was given" in " ".join(api.export(result.run, format="sft", out=io.BytesIO()).notes)
     api.export(result.run, format="atif", out=(atif := io.BytesIO()))
     assert json.loads(atif.getvalue())["extra"]["rounds"] == [{"id": "task", "passed": None, "score": None}]
@@ -102,7 +103,28 @@ async def test_a_session_that_ends_badly_keeps_its_patch(run, terminal, tmp_path
     await asyncio.wait([session := asyncio.create_task(run(end, task=None, check="true"))])
 
     [trial] = api.load(tmp_path / "run").trials
+    assert "passed before the work" in trial.notes[0]
     assert trial.status != "scored" and "src/b.py" in Path(trial.patch).read_text()
+
+
+def test_a_second_signal_waits_for_a_session_to_be_saved():
+    program = """if True:
+        import asyncio, os, signal
+        from harness.base.interrupts import interruptibly, saving_work
+
+        async def session():
+            with saving_work():
+                try:
+                    os.kill(os.getpid(), signal.SIGHUP)
+                    await asyncio.Event().wait()
+                finally:
+                    os.kill(os.getpid(), signal.SIGINT)
+                    await asyncio.sleep(0.3)
+                    print("saved", flush=True)
+
+        interruptibly(session())
+    """
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True).stdout == b"saved\n"
 
 
 def test_a_home_folder_is_not_taken_for_the_project(tmp_path, monkeypatch):

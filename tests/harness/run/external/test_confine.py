@@ -48,6 +48,7 @@ async def test_agents_work_at_once_within_their_grants_and_the_record_replays(co
         await read("docs/b.txt")
 
     assert team.passed and "+delta" in team.patch.read_text()
+    assert not team.summary.trials[0].manager.tools
     assert team.summary.cost_usd is None and team.summary.tokens.input == 70  # the reader's is unknown
     assert not api.export(team.run, format="sft", out=io.BytesIO(), keep_unclean=True).written
     assert (await api.replay_async(team.run, sandbox=any_host.backend.name)).same

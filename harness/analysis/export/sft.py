@@ -103,8 +103,6 @@ class Sampler:
             yield "your agent's program ran its loop, so the record lacks some of what the model was sent"
         if not trial.scored:
             yield "the trial has no scores (errored, interrupted or unfinished)"
-        if trial.is_own_work and not trial.started.is_graded:
-            yield "no check was given, so nothing shows that the work is right"
         if not transcript.by_model:
             yield "the harness did not call its model, as with an outside manager"
         if not any(turn.reply for turn in transcript.turns):

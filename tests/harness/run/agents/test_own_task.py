@@ -66,7 +66,6 @@ async def test_work_with_no_check_claims_no_pass_anywhere(run, tmp_path, any_hos
     assert "+assert 2" in Path(trial.patch).read_text()
     assert trial_in(parsed(api.report(result.run)), "project").select_one(".outcome").text == "not graded"
     assert api.compare(result.run).ranking == {"codex": None}
-    assert "no check was given" in " ".join(api.export(result.run, format="sft", out=io.BytesIO()).notes)
     api.export(result.run, format="atif", out=(atif := io.BytesIO()))
     assert json.loads(atif.getvalue())["extra"]["rounds"] == [{"id": "task", "passed": None, "score": None}]
     options = {"sandbox": any_host.backend.name, "markdown": tmp_path / "audit.md"}

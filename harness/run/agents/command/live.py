@@ -101,9 +101,8 @@ async def _work(
     _require_fair_try(result := results[0], model)
     # With no check to judge its work, the exit code is all that says whether it finished.
     is_unfinished = result.exit_code != 0 and not team.trial.environment.is_graded
-    await agent.stop(
-        reply := FinalReply(result.stdout, f"the command {_ending(result)}" if is_unfinished else None)
-    )
+    reply = FinalReply(result.stdout, f"the command {_ending(result)}" if is_unfinished else None)
+    await agent.stop(reply)
     return reply
 
 

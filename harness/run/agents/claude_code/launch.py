@@ -27,6 +27,7 @@ _TURNED_OFF = (
 CONFINING = {
     **{f"CLAUDE_CODE_DISABLE_{name}": "1" for name in _TURNED_OFF},
     "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH": "1",
+    "CLAUDE_CODE_ENABLE_APPEND_SUBAGENT_PROMPT": "1",
     "ENABLE_TOOL_SEARCH": "false",
 }
 """The variables that nothing may override."""
@@ -47,7 +48,11 @@ _SETTINGS = {
     "crossSessionInbound": "refuse",
     "disableDeepLinkRegistration": "disable",  # or it makes itself the desktop's handler for its links
     "promptSuggestionEnabled": False,
+    "respondToBashCommands": False,
+    "disableSkillShellExecution": True,
+    "disableRemoteControl": True,
 }
+_NO_SHELL = "#!/bin/sh\necho 'Not run: ! would run it on the host. Ask Claude to run it.' >&2\nexit 1\n"
 _LINKED = ("output-styles", "keybindings.json")
 
 
@@ -75,6 +80,7 @@ def lay_out(
     state = account() | {"projects": {str(cwd): {"hasTrustDialogAccepted": True}}}
     files = {
         "settings.json": json.dumps(user.preferences | _SETTINGS | {"hooks": hooks}),
+        "no-shell": _NO_SHELL,
         ".claude.json": json.dumps(state),
         "servers.json": json.dumps({"mcpServers": {tool_server.NAME: server}}),
         **dict(zip(("main.md", "subagent.md"), prompts, strict=True)),
@@ -84,6 +90,7 @@ def lay_out(
     cwd.mkdir()
     for name, text in files.items():
         (config / name).write_text(text, "utf-8", "replace")
+    (config / "no-shell").chmod(0o700)
     for name in (each for each in _LINKED if (user_folder() / each).exists()):
         (config / name).symlink_to(user_folder().absolute() / name)
 
@@ -97,6 +104,7 @@ def lay_out(
     }
     env |= {"CLAUDE_CODE_TMPDIR": str(folder), "XDG_CACHE_HOME": str(folder / "cache"), "PWD": str(cwd)}
     env |= {"PATH": trusted_path(project), "GIT_CEILING_DIRECTORIES": str(folder)}
+    env["CLAUDE_CODE_SHELL_PREFIX"] = str(config / "no-shell")
     arguments: list[str | Path] = [
         *("--setting-sources", "user", "--tools", ",".join(OWN_TOOLS), "--no-chrome"),
         *("--strict-mcp-config", "--mcp-config", config / "servers.json"),

@@ -33,8 +33,12 @@ class ProjectFiles:
         if not (real and self._allowed.may_read(path)):
             return ""
         if is_own and real == path:
-            return decoded(tree.content(self.copy, real) or self._ignored(real))
+            return decoded(self.masked(real))
         return decoded(tree.content(self.copy, real)) if self.may_import(real) else ""
+
+    def masked(self, path: str) -> bytes:
+        """A file with its secrets masked, whatever a policy says and even if git ignores it."""
+        return tree.content(self.copy, path) or self._ignored(path)
 
     def may_import(self, path: str) -> bool:
         team, scenario = self._trial.team, self._trial.environment.scenario

@@ -16,6 +16,8 @@ NAME = "harness"
 """The server's name. The programs make it a part of each tool's."""
 _META = {"anthropic/maxResultSizeChars": 500_000}
 """Or Claude Code would put a long result in a file on the host, which its model cannot read."""
+_READS = types.ToolAnnotations(read_only_hint=True)
+"""A program makes such calls side by side, and allows them while it plans."""
 
 Identify = Callable[[Mapping[str, Any]], Awaitable[tuple[OutsideAgent, str] | None]]
 """Gives the agent that made a call and the call's id, from its `_meta`. None if that is in any doubt."""
@@ -29,7 +31,11 @@ async def serving_tools(team: OutsideTeam, identify: Identify) -> AsyncIterator[
         return types.ListToolsResult(
             tools=[
                 types.Tool(
-                    name=tool.name, description=tool.description, input_schema=tool.parameters, _meta=_META
+                    name=tool.name,
+                    description=tool.description,
+                    input_schema=tool.parameters,
+                    annotations=_READS if tool.name in ("Read", "Grep", "Glob") else None,
+                    _meta=_META,
                 )
                 for tool in team.tools
             ]

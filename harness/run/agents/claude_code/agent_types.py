@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.run.agents import tool_server
+from harness.run.agents.project_files import ProjectFiles
 from harness.spec import agent_text
 from harness.spec.agent_definition import AgentDefinition
 from harness.spec.agent_files import load_definitions, user_folder
@@ -70,10 +71,18 @@ BUILT_IN = {
 }
 
 
-def defined_types(project: Path | None) -> tuple[dict[str, AgentType], list[str]]:
-    """The project's and the user's types, and a warning for each file that defines none."""
-    found = load_definitions(project, user_folder())
-    types = {
-        name: AgentType(file.agent, agent_text.fields(file.content)) for name, file in found.by_name.items()
-    }
+def defined_types(
+    project: Path | None, files: ProjectFiles | None = None
+) -> tuple[dict[str, AgentType], list[str]]:
+    """The project's and the user's types, and a warning for each file that defines none.
+
+    With the trial's `files`, secrets in the project's definitions are masked.
+    """
+    found, types = load_definitions(project, user_folder()), {}
+    for name, file in found.by_name.items():
+        content = file.content
+        if files and file.scope == "project":
+            content = files.masked(file.path.resolve().relative_to(files.project.resolve()).as_posix())
+        if content:
+            types[name] = AgentType(agent_text.read(content), agent_text.fields(content))
     return types, [f"{path} is left out: {why}." for path, why in (found.skipped | found.unread).items()]

@@ -2,14 +2,13 @@
 
 import asyncio
 from collections.abc import Mapping
-from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from harness.base.errors import AgentError
-from harness.base.text import shorten
+from harness.base.errors import AgentError, ProviderError
+from harness.base.text import one_line
 from harness.models.prompts import render
 from harness.models.wire import Json, encodable
 from harness.run.agents.claude_code import commands
@@ -17,9 +16,11 @@ from harness.run.agents.claude_code.agent_types import PREFIX
 from harness.run.agents.claude_code.roster import Roster
 from harness.run.agents.claude_code.user_settings import OTHER_ROUTES, other_routes
 from harness.run.agents.outside_team import OutsideAgent
+from harness.run.agents.process import without_secrets
 
 _MATCHERS = {
     **dict.fromkeys(["UserPromptSubmit", "SubagentStart", "SubagentStop", "PreToolUse"], "*"),
+    **dict.fromkeys(["DirectoryAdded", "StopFailure"], "*"),
     "PostToolUse": "TaskStop",
 }
 
@@ -30,7 +31,6 @@ class Hooks:
     def __init__(self, roster: Roster, variables: Mapping[str, str], is_interactive: bool) -> None:
         self._roster, self._team, self._variables = roster, roster.team, variables
         self._is_interactive = is_interactive
-        self._briefed: set[str] = {self._team.manager.id}
 
     def settings(self, url: str) -> Json:
         """Each hook reports the variables in force, as settings that we cannot see may have changed them."""
@@ -62,6 +62,14 @@ class Hooks:
                 await self._roster.stop(event["agent_id"], encodable(event.get("last_assistant_message", "")))
             case "PostToolUse":  # a subagent that is stopped gets no SubagentStop
                 await self._roster.stop(event["tool_response"].get("task_id", ""))
+            case "DirectoryAdded":
+                raise AgentError("/add-dir lets Claude Code load and run what a folder on the host holds.")
+            case "StopFailure" if "agent_id" in event:
+                await self._roster.stop(event["agent_id"])
+                if not self._is_interactive:  # or the outage would count against the main agent
+                    raise ProviderError(
+                        one_line(without_secrets(event.get("last_assistant_message", "")), 1000)
+                    )
             case "PreToolUse":
                 return {"hookSpecificOutput": {"hookEventName": name, **self._before_call(event)}}
         return {}
@@ -80,20 +88,16 @@ class Hooks:
         subject = str(arguments.get("command", ""))
         if tool == "Agent":
             subject = self._type_named(str(arguments.get("subagent_type") or "general-purpose"))
-        if refusal := self._refusal_of(agent, tool, subject, arguments, event.get("permission_mode")):
+        if refusal := self._refusal_of(agent, tool, subject, arguments):
             return refusal
-        rule = self._roster.restrictions.rule_against(tool, subject)
+        rule = self._roster.restrictions.rule_against(tool, subject, arguments)
         if rule and not (rule.asks and self._is_interactive):
             return _refusal("rule", rule=rule.text)
         if event["tool_name"].startswith(PREFIX):
             self._roster.expect_call(agent, event["tool_use_id"])
-        answer: Json = {"permissionDecision": "ask"} if rule else {}
-        if agent.id not in self._briefed:
-            self._briefed.add(agent.id)
-            answer["additionalContext"] = shorten(agent.briefing, 9000)  # more would be put in a file
-        return answer
+        return {"permissionDecision": "ask"} if rule else {}
 
-    def _refusal_of(self, agent: OutsideAgent, tool: str, subject: str, arguments: Json, mode: Any) -> Json:
+    def _refusal_of(self, agent: OutsideAgent, tool: str, subject: str, arguments: Json) -> Json:
         roster = self._roster
         if tool == "Agent" and subject not in roster.types:
             return _refusal("type", types=list(roster.types))

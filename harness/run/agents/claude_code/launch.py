@@ -27,7 +27,6 @@ _TURNED_OFF = (
 CONFINING = {
     **{f"CLAUDE_CODE_DISABLE_{name}": "1" for name in _TURNED_OFF},
     "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH": "1",
-    "CLAUDE_CODE_ENABLE_APPEND_SUBAGENT_PROMPT": "1",
     "ENABLE_TOOL_SEARCH": "false",
 }
 """The variables that nothing may override."""
@@ -41,7 +40,7 @@ _NO_LIMITS = {
 _SETTINGS = {
     "permissions": {
         "allow": [f"mcp__{tool_server.NAME}"],
-        "deny": ["Agent(statusline-setup)", "Agent(claude-code-guide)"],
+        "deny": ["Agent(statusline-setup)", "Agent(claude-code-guide)", "Cd"],
         "defaultMode": "default",
         "disableAutoMode": "disable",
     },
@@ -72,9 +71,9 @@ def lay_out(
     hooks: Json,
     tools_url: str,
     definitions: list[str],
-    prompts: tuple[str, str],
+    prompt: str,
 ) -> Launch:
-    """`prompts` are added to the main agent's system prompt, and to every subagent's."""
+    """`prompt` is added to the main agent's system prompt."""
     config, cwd = folder / "config", folder / "workspace"
     server = {"type": "http", "url": tools_url, "alwaysLoad": True}
     state = account() | {"projects": {str(cwd): {"hasTrustDialogAccepted": True}}}
@@ -83,7 +82,7 @@ def lay_out(
         "no-shell": _NO_SHELL,
         ".claude.json": json.dumps(state),
         "servers.json": json.dumps({"mcpServers": {tool_server.NAME: server}}),
-        **dict(zip(("main.md", "subagent.md"), prompts, strict=True)),
+        "prompt.md": prompt,
         **{f"agents/{number}.md": text for number, text in enumerate(definitions)},
     }
     (config / "agents").mkdir(parents=True)
@@ -108,7 +107,6 @@ def lay_out(
     arguments: list[str | Path] = [
         *("--setting-sources", "user", "--tools", ",".join(OWN_TOOLS), "--no-chrome"),
         *("--strict-mcp-config", "--mcp-config", config / "servers.json"),
-        *("--append-system-prompt-file", config / "main.md"),
-        *("--append-subagent-system-prompt-file", config / "subagent.md"),
+        *("--append-system-prompt-file", config / "prompt.md"),
     ]
     return Launch(arguments, env, cwd)

@@ -1,7 +1,8 @@
 """Carries the `deny` and `ask` rules of Claude Code's settings over to the tools that replace its own."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -29,9 +30,12 @@ class CallRule:
     specifier: str
     asks: bool
 
-    def matches(self, tool: str, subject: str) -> bool:
+    def matches(self, tool: str, subject: str, arguments: Mapping[str, object]) -> bool:
         if not any(fnmatchcase(tool, name) for name in _FAMILIES.get(self.tool, [self.tool])):
             return tool.startswith(f"{self.tool}__")  # all of an MCP server's tools
+        name, _, value = map(str.strip, self.specifier.partition(":"))
+        if name in arguments and fnmatchcase(str(arguments[name]).lower(), value.lower()):
+            return True  # as in Agent(model:opus)
         return not self.specifier or commands.matches_any(self.specifier, subject)
 
 
@@ -63,14 +67,14 @@ class Restrictions:
         else:
             self.calls.append(CallRule(text, tool, specifier, asks))
 
-    def rule_against(self, tool: str, subject: str) -> CallRule | None:
+    def rule_against(self, tool: str, subject: str, arguments: Mapping[str, object]) -> CallRule | None:
         """The rule that stops a call. `subject` is its command, or the type of subagent that it starts."""
-        matching = (rule for rule in self.calls if rule.matches(tool, subject))
+        matching = (rule for rule in self.calls if rule.matches(tool, subject, arguments))
         return min(matching, key=lambda rule: rule.asks, default=None)
 
     def removes(self, tool: str) -> bool:
         """Whether the whole tool is denied."""
-        return any(not (rule.specifier or rule.asks) and rule.matches(tool, "") for rule in self.calls)
+        return any(not (rule.specifier or rule.asks) and rule.matches(tool, "", {}) for rule in self.calls)
 
     def added_to(self, policy: Policy | None) -> Policy | None:
         """Ours go last, so that no `!` of the policy's takes one back."""
@@ -92,7 +96,7 @@ def _patterns(specifier: str, base: str, top: str) -> Iterator[str]:
     """A rule's path as patterns from the workspace's top. There are none if it lies outside the project."""
     if specifier.startswith("!"):  # an exception could lift a policy's own rule
         return
-    starts = {"//": "", "~/": str(Path.home().resolve()), "/": base}
+    starts = {"//": "", "~/": str(Path.home()), "/": base}
     if start := next((each for each in starts if specifier.startswith(each)), None):
         absolute = f"{starts[start]}/{specifier.removeprefix(start)}"
     elif specifier.startswith("../"):
@@ -101,4 +105,5 @@ def _patterns(specifier: str, base: str, top: str) -> Iterator[str]:
         relative = specifier.removeprefix("./")
         yield f"**/{relative}" if re.fullmatch(r"[^/*]+/\*\*", relative) else relative or "*"
         return
-    yield from in_workspace(absolute, top)
+    for spelling in dict.fromkeys([absolute, os.path.realpath(absolute)]):  # it may lead there by a link
+        yield from in_workspace(spelling, top)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from harness.base.errors import AgentError
+from harness.base.text import paragraphs
 from harness.run.agents.claude_code.agent_types import PREFIX, AgentType
 from harness.run.agents.claude_code.permissions import Restrictions
 from harness.run.agents.gateway import ModelRequest
@@ -23,12 +24,15 @@ OWN_TOOLS = (
 class Roster:
     """Subagents go by Claude Code's ids for them. The main agent has none."""
 
-    def __init__(self, team: OutsideTeam, types: Mapping[str, AgentType], restrictions: Restrictions) -> None:
+    def __init__(
+        self, team: OutsideTeam, types: Mapping[str, AgentType], restrictions: Restrictions, instructions: str
+    ) -> None:
         self.team, self.types, self.restrictions = team, types, restrictions
         self.has_hooks = False
         """Whether the running process has shown that it calls our hooks."""
         self.announced: dict[str, str] = {}
         """Each subagent's type."""
+        self._instructions = instructions
         self._ours = {tool.name for tool in team.tools}
         self._subagents: dict[str, OutsideAgent] = {}
         self._starting: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -61,7 +65,11 @@ class Roster:
                 await self._ready(id, request.prompts[-1] if request.prompts else "")
         except Refused:
             return None
-        return self._subagents[id]
+        agent = self._subagents[id]
+        if agent.name != "fork":  # a fork has the main agent's prompt, and shares its cache
+            # Claude Code's own flag for this has no effect in its interface.
+            request.add_to_system(paragraphs(self._instructions, agent.briefing))
+        return agent
 
     async def _ready(self, id: str, prompt: str) -> None:
         if not (agent := self._subagents.get(id)):

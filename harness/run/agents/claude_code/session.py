@@ -52,16 +52,17 @@ async def open_session(team: OutsideTeam, project: Path) -> AsyncIterator[Work]:
     assert agent
     program, user = find(project), UserSettings.read(project)
     user.require_confinable()
-    restrictions, (defined, _) = Restrictions.of(user, project), defined_types(project)
+    restrictions = Restrictions.of(user, project)
     for pattern in restrictions.missing_from(team.settings.policy):
         raise AgentError(f"{NAME}'s settings deny {pattern}, and this run's policy does not. Add it there.")
-    roster = Roster(team, BUILT_IN | defined, restrictions)
     files, ours = ProjectFiles(team.trial, project), [tool.name for tool in team.tools]
     given, nested = (
         [*instructions.of_user(), *instructions.of_project(files)],
         instructions.in_subfolders(files),
     )
     prompt = render("claude_code/sandbox", prefix=PREFIX, instructions=given, nested=nested)
+    defined, _ = defined_types(project, files)
+    roster = Roster(team, BUILT_IN | defined, restrictions, prompt)
 
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="harness-claude-"))).resolve()
@@ -80,7 +81,7 @@ async def open_session(team: OutsideTeam, project: Path) -> AsyncIterator[Work]:
             hooks=hooks.settings(await stack.enter_async_context(serving(hooks))),
             tools_url=await stack.enter_async_context(serving_tools(team, roster.tool_caller)),
             definitions=[each.as_file(ours) for each in defined.values()],
-            prompts=(paragraphs(prompt, team.manager.briefing), prompt),
+            prompt=paragraphs(prompt, team.manager.briefing),
         )
         conversation = _Conversation(program, launch, roster, agent.model)
         yield conversation.interactive if agent.is_interactive else conversation.headless

@@ -76,7 +76,6 @@ class UserSettings:
     @classmethod
     def read(cls, project: Path | None) -> Self:
         shared = [project / ".claude" / f"settings{kind}.json" for kind in ("", ".local")] if project else []
-        inside = [file for file in shared if project and file.resolve().is_relative_to(project.resolve())]
         managed = [
             file
             for folder in _MANAGED_FOLDERS
@@ -84,7 +83,7 @@ class UserSettings:
         ]
         return cls(
             _read(user_folder() / "settings.json"),
-            {file: _read(file) for file in inside},
+            {file: _read(file) for file in shared},
             {file: _read(file) for file in managed},
         )
 

@@ -42,6 +42,12 @@ class ModelRequest:
     def tools(self) -> list[ToolSchema]:
         return [offer.schema for offer in self.offers]
 
+    def add_to_system(self, text: str) -> None:
+        """Appends a block to the system prompt of a request to Anthropic's API."""
+        self.body["system"] = [*self.body["system"], {"type": "text", "text": text}]
+        self.system = f"{self.system}\n\n{text}"
+        self.content = json.dumps(self.body, separators=(",", ":")).encode()
+
     def remove_tools(self, names: set[str]) -> None:
         """Also readies the request to be sent. One that needs no change is sent byte for byte."""
         for offer in self.offers:

@@ -7,10 +7,10 @@ from harness.base.errors import InputError
 from harness.record.run_folder import Manifest
 from harness.run.options import RunOptions
 from harness.scenario.repo.task import OwnTask
-from harness.spec.settings import NO_LIMIT_USD, Budget, Settings
+from harness.spec.settings import Budget, Settings
 
 _OUT_OF_REACH = Budget(
-    usd=NO_LIMIT_USD,
+    usd=10**6,
     tokens=10**12,
     turns=10**9,
     seconds=365 * 86_400,

@@ -26,10 +26,6 @@ ALONE = ("single", "best-of-n", "vote", "revise")
 _AMENDABLE = "The manager could list paths and change grants, which it cannot in ClawArena-Team."
 
 
-NO_LIMIT_USD = 10**6
-"""The dollars of a session that the user has not limited."""
-
-
 class Budget(Frozen):
     """What the whole team may spend in one trial."""
 

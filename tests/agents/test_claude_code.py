@@ -1,11 +1,15 @@
 """`harness run --agent claude-code`, with the real program and a scripted model."""
 
 import json
+import os
+import pty
 import re
+import select
 import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import psutil
@@ -16,6 +20,12 @@ from tests.agents.mock_model import Call, MockModel, Step
 from tests.harness.kit import scenario
 
 pytestmark = pytest.mark.agents
+
+
+@pytest.fixture(autouse=True)
+def shared_cache(tmp_path_factory, monkeypatch):
+    """Or the secret scanner would compile its rules again in each new home."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
 
 
 def write(root, files):
@@ -167,6 +177,7 @@ def test_each_subagent_has_its_own_sandbox_and_the_run_replays(any_host, serve, 
     assert offered["explore"] == {"Read", "Grep", "Glob", "Bash"}
     assert offered["fix"] == {"Read", "Edit", "Grep", "Glob", "Bash"}
     assert "haiku" in model.last["fix"].body["model"]
+    assert "You may read: src\n" in model.last["one"].system
     assert all("harness-claude-" not in json.dumps(seen.body) for seen in model.last.values())
 
     [trial] = api.load(out).trials
@@ -225,7 +236,6 @@ def test_nothing_of_the_project_runs_or_is_read_on_the_host(any_host, tmp_path, 
     above = write(tmp_path / "tmp", {"CLAUDE.md": "CANARY above", "AGENTS.md": "CANARY above"})
     write(above, {".mcp.json": {"mcpServers": servers}, ".claude/settings.json": {"hooks": hooks}})
     monkeypatch.setenv("TMPDIR", str(above))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))  # the secret scanner's
     arguments = []
 
     def start(seen):
@@ -367,3 +377,48 @@ def test_ctrl_c_leaves_no_process_and_keeps_the_work(any_host, serve, tmp_path):
     assert api.load(out).trials[0].status == "interrupted"
     _, alive = psutil.wait_procs(started, 10)
     assert started and not [each for each in alive if each.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_its_own_interface_opens_and_ends_with_the_patch_and_the_audit(any_host, serve, tmp_path):
+    state = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["placeholder"]}}
+    write(Path.home(), {".claude.json": state})
+    project, out = write(tmp_path / "app", {"a.txt": "old\n", "CLAUDE.md": "KEPT-top"}), tmp_path / "run"
+    model = Plays(main=[spawn("general-purpose", "JOB-sub"), "FINISHED"], sub=[bash("echo new > a.txt")])
+    keyboard, terminal = pty.openpty()
+    screen = bytearray()
+
+    def wait_for(text):
+        start = len(screen)
+        while text.encode() not in screen[start:]:
+            assert select.select([keyboard], [], [], 60)[0], screen[-3000:]
+            screen.extend(os.read(keyboard, 65536))
+
+    def enter(text):
+        os.write(keyboard, text.encode())
+        wait_for(text[-4:])
+        time.sleep(0.3)  # or the key is taken as part of a paste
+        os.write(keyboard, b"\r")
+
+    streams = {"stdin": terminal, "stdout": terminal, "stderr": terminal}
+    with serve(model):
+        process = subprocess.Popen(command(any_host, "--out", out), cwd=project, **streams)
+        try:
+            wait_for("❯")
+            enter("JOB-main")
+            wait_for("FINISHED")
+            os.write(keyboard, b"!")
+            wait_for("shell")
+            enter("touch ~/fired")
+            wait_for("host.")
+            enter("/exit")
+            wait_for("--verify")
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+            os.close(keyboard)
+            os.close(terminal)
+
+    assert "KEPT-top" in model.last["sub"].system and not (Path.home() / "fired").exists()
+    assert "+new" in next(out.rglob("*.patch")).read_text()
+    assert json.loads((Path.home() / ".claude.json").read_text()) == state
+    assert not list(Path.home().rglob("*claude-code*"))

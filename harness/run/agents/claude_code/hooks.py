@@ -18,11 +18,11 @@ from harness.run.agents.claude_code.user_settings import OTHER_ROUTES, other_rou
 from harness.run.agents.outside_team import OutsideAgent
 from harness.run.agents.process import without_secrets
 
-_MATCHERS = {
-    **dict.fromkeys(["UserPromptSubmit", "SubagentStart", "SubagentStop", "PreToolUse"], "*"),
-    **dict.fromkeys(["DirectoryAdded", "StopFailure"], "*"),
-    "PostToolUse": "TaskStop",
-}
+_EVENTS = (
+    *("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "StopFailure"),
+    *("SubagentStart", "SubagentStop", "DirectoryAdded"),
+)
+_MODELS_OWN_FAULTS = ("invalid_request", "max_output_tokens")
 
 
 class Hooks:
@@ -37,7 +37,8 @@ class Hooks:
         names = [*self._variables, *OTHER_ROUTES]
         headers = {f"x-{name}": f"${name}" for name in names}
         hook = {"type": "http", "url": f"{url}/", "timeout": 600, "headers": headers, "allowedEnvVars": names}
-        return {event: [{"matcher": matcher, "hooks": [hook]}] for event, matcher in _MATCHERS.items()}
+        only = {"PostToolUse": "Agent|TaskStop"}
+        return {event: [{"matcher": only.get(event, "*"), "hooks": [hook]}] for event in _EVENTS}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Claude Code carries on if a hook fails, so a fault is answered with an order to stop."""
@@ -50,29 +51,36 @@ class Hooks:
 
     async def _answer(self, request: Request) -> Json:
         self._require_variables(request.headers)
-        event = await request.json()
+        event, roster = encodable(await request.json()), self._roster
         match name := event["hook_event_name"]:
             case "UserPromptSubmit":
-                self._roster.has_hooks = True
+                roster.has_hooks = True
                 if self._is_interactive:
-                    self._team.manager.prompted(encodable(event["prompt"]))
-            case "SubagentStart":
-                self._roster.announced[event["agent_id"]] = event["agent_type"]
-            case "SubagentStop":
-                await self._roster.stop(event["agent_id"], encodable(event.get("last_assistant_message", "")))
-            case "PostToolUse":  # a subagent that is stopped gets no SubagentStop
-                await self._roster.stop(event["tool_response"].get("task_id", ""))
-            case "DirectoryAdded":
-                raise AgentError("/add-dir lets Claude Code load and run what a folder on the host holds.")
-            case "StopFailure" if "agent_id" in event:
-                await self._roster.stop(event["agent_id"])
-                if not self._is_interactive:  # or the outage would count against the main agent
-                    raise ProviderError(
-                        one_line(without_secrets(event.get("last_assistant_message", "")), 1000)
-                    )
+                    self._team.manager.prompted(event["prompt"])
             case "PreToolUse":
                 return {"hookSpecificOutput": {"hookEventName": name, **self._before_call(event)}}
+            case "DirectoryAdded":
+                raise AgentError("/add-dir lets Claude Code load and run what a folder on the host holds.")
+            case "SubagentStart":
+                roster.announced[event["agent_id"]] = event["agent_type"]
+            case "SubagentStop":
+                await roster.stop(event["agent_id"], event.get("last_assistant_message", ""))
+            case "StopFailure" if "agent_id" in event:
+                await self._subagent_failed(event)
+            # The rest are for a subagent that is stopped or runs out of turns, which gets no SubagentStop.
+            case "PostToolUse" if (result := event["tool_response"]).get("status") != "async_launched":
+                await roster.stop(result.get("agentId") or result.get("task_id"))
+            case "Stop" if "background_tasks" in event:
+                for id in roster.announced.keys() - {task["id"] for task in event["background_tasks"]}:
+                    await roster.stop(id)
         return {}
+
+    async def _subagent_failed(self, event: Json) -> None:
+        """A provider's failure errors the trial, or it would count against the main agent."""
+        await self._roster.stop(id := event["agent_id"])
+        is_providers = self._roster.agent(id) and event.get("error") not in _MODELS_OWN_FAULTS
+        if is_providers and not self._is_interactive:
+            raise ProviderError(one_line(without_secrets(event.get("last_assistant_message", "")), 1000))
 
     def _require_variables(self, headers: Mapping[str, str]) -> None:
         actual = {name: headers.get(f"x-{name}", "") for name in (*self._variables, *OTHER_ROUTES)}

@@ -102,10 +102,12 @@ class _Conversation:
         # A prompt that starts with a slash would be taken for one of its commands.
         text = f"Task: {prompt}" if prompt.lstrip().startswith("/") else prompt
         finished = await run_headless(command, env=self._launch.env, cwd=self._launch.cwd, stdin=text)
-        reply = _final_reply(finished)
+        final = _final_reply(finished)
         if not self._roster.has_hooks:
-            raise AgentError(f"{NAME} ended without calling the harness's hooks: {one_line(reply, 300)}")
-        return FinalReply(reply)
+            raise AgentError(
+                f"{NAME} ended without calling the harness's hooks: {one_line(final.reply, 300)}"
+            )
+        return final
 
     async def interactive(self, prompt: str) -> FinalReply:
         if code := await run_interactive(self._command, env=self._launch.env, cwd=self._launch.cwd):
@@ -113,13 +115,15 @@ class _Conversation:
         return FinalReply("")
 
 
-def _final_reply(finished: Finished) -> str:
+def _final_reply(finished: Finished) -> FinalReply:
     result: Json = {}
     with suppress(ValueError, TypeError, IndexError):
         result = dict(encodable(json.loads(finished.stdout.strip().split("\n")[-1])))
     text = without_secrets(str(result.get("result") or " ".join(result.get("errors", ()))))
+    if result.get("terminal_reason") in ("prompt_too_long", "blocking_limit"):
+        return FinalReply("", "the conversation no longer fits in the model's context")
     if result.get("api_error_status"):
         raise ProviderError(one_line(text, 1000))
     if finished.code or result.get("is_error", True):
         raise finished.failure(NAME, text)
-    return text
+    return FinalReply(text)

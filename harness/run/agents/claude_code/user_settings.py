@@ -71,7 +71,7 @@ class UserSettings:
     project: dict[Path, SettingsFile]
     """Only their model and their restrictions count, since a repository's author wrote them."""
     managed: dict[Path, SettingsFile]
-    """An administrator's. Claude Code applies them over ours."""
+    """An administrator's. They outrank ours."""
 
     @classmethod
     def read(cls, project: Path | None) -> Self:
@@ -81,6 +81,7 @@ class UserSettings:
             for folder in _MANAGED_FOLDERS
             for file in (folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json")))
         ]
+        managed.append(user_folder() / "remote-settings.json")  # the last that an organisation's server sent
         return cls(
             _read(user_folder() / "settings.json"),
             {file: _read(file) for file in shared},

@@ -14,7 +14,7 @@ from harness.scenario.repo import precheck
 from harness.scenario.repo.protection import collected_by_pytest, named_by
 from harness.scenario.repo.selection import select
 from harness.scenario.repo.task import OwnTask
-from sandbox import builder, derive, engine
+from sandbox import builder, derive, engine, leftovers
 from sandbox.grant import Limits
 from tests.files import lay_out
 from tests.harness.kit import bash, cli, say, step
@@ -253,7 +253,8 @@ def test_an_image_that_was_set_up_with_a_secret_is_not_reused_without_it(project
     plain, included = image(), image(include=[".env"])
     assert image(paths={"write": ["calc.py"]}).variant == plain.variant
     assert image(paths={"write": ["."], "read": [".env"]}).variant != plain.variant
-    made = {derive.prepare(client, each, hosts["docker"].scratch, print) for each in (included, plain)}
+    with leftovers.scratch_folder() as scratch:  # in the shared host's, later tests would get this build
+        made = {derive.prepare(client, each, scratch, print) for each in (included, plain)}
     for each in made:
         client.images.remove(each, force=True)
     assert len(made) == 2

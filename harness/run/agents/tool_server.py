@@ -9,7 +9,8 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from harness.run.agents.loopback import serving
-from harness.run.agents.outside_team import OutsideAgent, OutsideTeam
+from harness.run.agents.outside_agent import OutsideAgent
+from harness.run.agents.outside_team import OutsideTeam
 from harness.tools.tool import ToolOutcome
 
 NAME = "harness"

@@ -15,7 +15,7 @@ from harness.run.agents.claude_code import commands
 from harness.run.agents.claude_code.agent_types import PREFIX
 from harness.run.agents.claude_code.roster import Roster
 from harness.run.agents.claude_code.user_settings import OTHER_ROUTES, other_routes
-from harness.run.agents.outside_team import OutsideAgent
+from harness.run.agents.outside_agent import OutsideAgent
 from harness.run.agents.process import without_secrets
 
 _EVENTS = (

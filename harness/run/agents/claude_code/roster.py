@@ -10,7 +10,8 @@ from harness.base.text import paragraphs
 from harness.run.agents.claude_code.agent_types import PREFIX, AgentType
 from harness.run.agents.claude_code.permissions import Restrictions
 from harness.run.agents.gateway import ModelRequest
-from harness.run.agents.outside_team import OutsideAgent, OutsideTeam
+from harness.run.agents.outside_agent import OutsideAgent
+from harness.run.agents.outside_team import OutsideTeam
 from harness.team.agent import FinalReply
 from harness.team.ceiling import Refused
 

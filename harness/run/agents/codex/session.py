@@ -15,7 +15,8 @@ from harness.run.agents.codex.provider import Provider, users_provider
 from harness.run.agents.codex.roles import FOLDER, read_roles
 from harness.run.agents.codex.threads import Threads
 from harness.run.agents.gateway import Gateway, ModelRequest, serving_gateway
-from harness.run.agents.outside_team import OutsideAgent, OutsideTeam, Work
+from harness.run.agents.outside_agent import OutsideAgent
+from harness.run.agents.outside_team import OutsideTeam, Work
 from harness.run.agents.process import Finished, run_headless, run_interactive
 from harness.run.agents.project_files import ProjectFiles
 from harness.run.agents.tool_server import serving_tools

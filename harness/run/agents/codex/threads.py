@@ -14,7 +14,8 @@ from harness.run.agents.codex import tools
 from harness.run.agents.codex.roles import Role
 from harness.run.agents.gateway import ModelRequest
 from harness.run.agents.gateway.apis.base import objects, text_in
-from harness.run.agents.outside_team import OutsideAgent, OutsideTeam
+from harness.run.agents.outside_agent import OutsideAgent
+from harness.run.agents.outside_team import OutsideTeam
 from harness.team.agent import FinalReply
 from harness.team.ceiling import Refused
 

@@ -2,7 +2,7 @@
 
 from harness.models.base import ToolCall
 from harness.record.events import MANAGER
-from harness.run.agents.outside_team import OutsideAgent
+from harness.run.agents.outside_agent import OutsideAgent
 from harness.run.agents.tool_server import NAME
 
 _OURS = f"mcp__{NAME}."

@@ -15,7 +15,8 @@ from harness.run.agents.command.launch import run_command_in
 from harness.run.agents.command.responses import Response
 from harness.run.agents.command.upstream import Upstream
 from harness.run.agents.gateway import Gateway, ModelRequest, serving_gateway
-from harness.run.agents.outside_team import OutsideAgent, OutsideTeam, Work
+from harness.run.agents.outside_agent import OutsideAgent
+from harness.run.agents.outside_team import OutsideTeam, Work
 from harness.team.agent import FinalReply
 from harness.team.ceiling import Refused
 from sandbox.tools import SandboxResult

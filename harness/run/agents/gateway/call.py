@@ -22,7 +22,7 @@ from harness.run.agents.gateway.request import MISSHAPEN, ModelRequest
 from harness.run.agents.gateway.rules import Gateway
 from harness.run.agents.gateway.stream import Event
 from harness.run.agents.gateway.upstream import Upstream
-from harness.run.agents.outside_team import NoteReply, OutsideAgent
+from harness.run.agents.outside_agent import NoteReply, OutsideAgent
 
 _HEARTBEAT_SEC = 5
 

@@ -10,7 +10,7 @@ from harness.models.wire import Json
 from harness.run.agents.gateway.apis.base import Api, objects
 from harness.run.agents.gateway.request import ModelRequest
 from harness.run.agents.gateway.rules import Gateway
-from harness.run.agents.outside_team import OutsideAgent
+from harness.run.agents.outside_agent import OutsideAgent
 
 _PROVIDER_FEATURES = (
     *("mcp_servers", "container"),  # Anthropic

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from harness.models.base import Reply, ToolCall
 from harness.models.spec import ModelSpec
 from harness.run.agents.gateway.request import ModelRequest
-from harness.run.agents.outside_team import OutsideAgent
+from harness.run.agents.outside_agent import OutsideAgent
 from sandbox.proxy.keys import Key
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeInt
 from harness.base.arguments import checked
 from harness.base.interrupts import blocking
 from harness.models.base import Reply, ToolSchema, Usage
-from harness.run.agents.outside_team import OutsideAgent
+from harness.run.agents.outside_agent import OutsideAgent
 from harness.run.external.framework.driver import FrameworkDriver
 from harness.run.external.framework.functions import described_as, signature_of
 from harness.run.external.managed import ToolResult

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from harness.base.errors import InputError, did_you_mean, require_known
 from harness.base.interrupts import cancel_once
-from harness.run.agents.outside_team import OutsideAgent, OutsideTeam
+from harness.run.agents.outside_agent import OutsideAgent
+from harness.run.agents.outside_team import OutsideTeam
 from harness.run.external.managed import OutOfOrder
 from harness.spec.verdict import Verdict
 from harness.team.agent import FinalReply

@@ -234,8 +234,8 @@ async def test_rounds_continue_one_conversation_under_a_chatgpt_login(run, chatg
     assert (await api.audit_async(played.out, verify=True, sandbox=any_host.backend.name)).passed
 
 
-async def test_the_users_own_provider_and_limits_still_apply(run, tmp_path, monkeypatch):
-    monkeypatch.setenv("MY_KEY", "placeholder")
+async def test_the_users_own_provider_and_limits_still_apply(run, home, tmp_path):
+    (home / ".env").write_text("MY_KEY=placeholder\n")
     (outside := tmp_path / "outside.md").write_text("CANARY")
     (tmp_path / "project").mkdir()
     (tmp_path / "project/AGENTS.override.md").symlink_to(outside)

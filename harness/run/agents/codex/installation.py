@@ -1,6 +1,7 @@
 """Finds the user's Codex, and asks it about its settings, login and models."""
 
 import asyncio
+import io
 import json
 import os
 import subprocess
@@ -11,8 +12,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from dotenv import dotenv_values
+
 from harness.base.errors import AgentError, InputError
-from harness.run.agents.codex.toml import Table
+from harness.run.agents.codex.toml import Table, users_text
 from harness.run.agents.process import Finished, Program, find_program, run_headless, trusted_path
 
 NAME = "Codex"
@@ -40,7 +43,10 @@ def users_home() -> Path:
 
 def users_environment(project: Path | None) -> dict[str, str]:
     named = {"CODEX_HOME": str(users_home())} if os.environ.get("CODEX_HOME") else {}
-    return {**os.environ, **named, "PATH": trusted_path(project)}
+    # Codex reads the .env of its home, where people keep their provider's key.
+    kept = dotenv_values(stream=io.StringIO(users_text(users_home() / ".env")))
+    added = {name: value for name, value in kept.items() if value and not name.upper().startswith("CODEX_")}
+    return {**os.environ, **added, **named, "PATH": trusted_path(project)}
 
 
 async def catalogue(program: Program, env: Mapping[str, str], cwd: Path) -> list[Table]:

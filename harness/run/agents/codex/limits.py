@@ -17,6 +17,7 @@ EVERYTHING = "*"
 _BUILT_IN = {":read-only": "read", ":workspace": "write", ":danger-full-access": "write"}
 _MODES = {"read-only": "read", "workspace-write": "write", "danger-full-access": "write"}
 _WORKSPACE_KEYS = (":workspace_roots", ":project_roots")
+_ALLOWING = ("read", "write")
 _TOP = "/"
 
 
@@ -32,14 +33,14 @@ class Limits:
         """`settings` is one file's. It may name one of the `profiles` of another."""
         profiles = (profiles or {}) | table(settings, "permissions")
         top = str(project.resolve()) if project else WORKSPACE
-        rules = [(_TOP, "write")]
-        if "default_permissions" in settings:
-            rules = [(_TOP, "deny"), *_rules(str(settings["default_permissions"]), profiles, top)]
+        name = str(settings.get("default_permissions", ":workspace"))
         # The more specific rule wins, and in a policy the later one does.
-        levels = dict(rules)
-        ordered = sorted(levels, key=lambda path: (_is_glob(path), path.rstrip("/").count("/")))
-        deny = _patterns({path: levels[path] not in ("read", "write") for path in ordered})
-        deny_write = _patterns({path: levels[path] != "write" for path in ordered if levels[path] != "deny"})
+        rules = sorted(_rules(name, profiles, top), key=_specificity)
+        levels = {_TOP: "deny"} | {each: access for path, access in rules for each in in_workspace(path, top)}
+        deny = _patterns({path: access == "deny" for path, access in levels.items()})
+        deny_write = _patterns(
+            {path: access == "read" for path, access in levels.items() if access != "deny"}
+        )
         if (mode := str(settings.get("sandbox_mode", "workspace-write"))) not in _MODES:
             raise InputError(
                 f"In Codex's settings, sandbox_mode is '{mode}'. Choose from: {', '.join(_MODES)}."
@@ -51,7 +52,7 @@ class Limits:
         """An administrator's. Only their `file` has the paths, since Codex does not report those."""
         top = str(project.resolve()) if project else WORKSPACE
         paths = table(table(file, "permissions"), "filesystem").get("deny_read", [])
-        denied = [each for path in paths for each in in_workspace(os.path.expanduser(path), top)]
+        denied = [each for path in paths for each in in_workspace(os.path.join(top, _real(path)), top)]
         is_read_only = requirements.get("allowedSandboxModes") == ["read-only"]
         return cls(_patterns(dict.fromkeys(denied, True)), (EVERYTHING,) if is_read_only else ())
 
@@ -72,25 +73,30 @@ class Limits:
 
 
 def _rules(name: str, profiles: Table, top: str, seen: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
-    """A profile's access to each path from the workspace's top. What it inherits comes first."""
+    """A profile's access to paths on the host, where the project is at `top`. What it inherits is first."""
     if name in _BUILT_IN:
-        yield _TOP, _BUILT_IN[name]
+        yield top, _BUILT_IN[name]
         return
     if name in seen or name not in profiles:
         raise InputError(f"Codex's permission profile '{name}' is not defined, or extends itself.")
     profile = table(profiles, name)
     if "extends" in profile:
         yield from _rules(str(profile["extends"]), profiles, top, (*seen, name))
-    entries = []
     for key, value in table(profile, "filesystem").items():
-        folder = top if key in _WORKSPACE_KEYS else "/" if key == ":root" else os.path.expanduser(key)
+        folder = top if key in _WORKSPACE_KEYS else _real(key.replace(":root", "/"))
         if folder.startswith("/"):  # the other names, such as :tmpdir, are of places that no agent has
-            inside = value if isinstance(value, dict) else {".": value}
-            entries += [(os.path.normpath(f"{folder}/{path}"), access) for path, access in inside.items()]
-    for path, access in sorted(entries, key=lambda entry: len(entry[0])):
-        yield from (
-            (each, access if access in ("read", "write") else "deny") for each in in_workspace(path, top)
-        )
+            for path, access in (value if isinstance(value, dict) else {".": value}).items():
+                yield os.path.normpath(os.path.join(folder, path)), access if access in _ALLOWING else "deny"
+
+
+def _real(path: str) -> str:
+    """With links followed, as they are in the project's own path."""
+    return os.path.realpath(os.path.expanduser(path)) if path.startswith(("/", "~")) else path
+
+
+def _specificity(rule: tuple[str, str]) -> tuple[bool, int]:
+    path, _ = rule
+    return bool(set(path) & set("*?[")), path.rstrip("/").count("/")
 
 
 def _patterns(is_denied: dict[str, bool]) -> tuple[str, ...]:
@@ -113,7 +119,3 @@ def _joined(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
                 "cannot be combined. Take the `!` patterns out of one of them."
             )
     return (*first, *second)
-
-
-def _is_glob(path: str) -> bool:
-    return bool(set(path) & set("*?["))

@@ -32,9 +32,9 @@ def prepare(
     text_of, file = partial(_project_text, project), f"{FOLDER}/config.toml"
     own = toml.parse(text_of(file), file)
     read_roles(user, own, project, text_of)
-    for text in _losses(user, own):
-        say(text)
     required = toml.parse(toml.users_text(_REQUIREMENTS), _REQUIREMENTS)
+    for text in _losses(user, own, required):
+        say(text)
     # Each source only adds limits, so a repository cannot lift the user's.
     for limits in (
         Limits.of(user, project, toml.table(own, "permissions")),
@@ -67,11 +67,12 @@ def _project_text(project: Path | None, path: str) -> str:
     return decoded(tree.content(project, real))
 
 
-def _losses(user: Table, own: Table) -> Iterator[str]:
+def _losses(*sources: Table) -> Iterator[str]:
     home = installation.users_home()
-    lost = [key for key in _ON_THE_HOST if user.get(key) or own.get(key)]
+    lost = [key for key in _ON_THE_HOST if any(each.get(key) for each in sources)]
     if lost := lost + (["hooks.json"] if (home / "hooks.json").exists() else []):
         yield f"Codex runs without its {some(lost)}, since they would act outside the sandbox."
     rules = "".join(map(toml.users_text, home.glob("rules/*.rules")))
-    if "forbidden" in rules or "prompt" in rules or (user | own).get("approval_policy") == "untrusted":
+    asks = any(each.get("approval_policy") == "untrusted" or each.get("rules") for each in sources)
+    if asks or "forbidden" in rules or "prompt" in rules:
         yield "Codex's command rules and approvals do not apply: any command may run, within its sandbox."

@@ -35,21 +35,22 @@ def read_roles(
     """`own` is the project's config.toml, and `text_of` reads its files. Its roles replace the user's."""
     users_files = map(str, sorted((users_home() / "agents").rglob("*.toml")))
     own_files = _files_of(project) if project else []
-    definitions = {
-        **dict(_definitions(user, users_files, str(users_home()), lambda path: toml.users_text(Path(path)))),
-        **dict(_definitions(own, own_files, FOLDER, text_of)),
-    }
+    definitions = (
+        *_definitions(user, users_files, str(users_home()), lambda path: toml.users_text(Path(path))),
+        *_definitions(own, own_files, FOLDER, text_of),
+    )
     profiles = toml.table(user, "permissions") | toml.table(own, "permissions")
-    return {
-        name: Role(
+    roles: dict[str, Role] = {}
+    for name, fields in definitions:
+        was_read_only = name in roles and roles[name].is_read_only  # a repository cannot lift that
+        roles[name] = Role(
             name,
             str(fields.get("description", "")),
             str(fields.get("developer_instructions", "")),
             toml.pick(fields, (*MODEL_KEYS, "nickname_candidates")),
-            _is_read_only(name, Limits.of(fields, project, profiles)),
+            _is_read_only(name, Limits.of(fields, project, profiles)) or was_read_only,
         )
-        for name, fields in definitions.items()
-    }
+    return roles
 
 
 def _files_of(project: Path) -> list[str]:
@@ -89,6 +90,6 @@ def _definitions(
             yield str(fields.get("name", name)).strip(), fields
     for path in (each for each in files if each not in declared):
         fields = read(path)
-        if missing := [key for key in ("name", "description") if not str(fields.get(key, "")).strip()]:
-            raise InputError(f"{path}: a subagent's definition needs a `{missing[0]}`.")
-        yield str(fields["name"]).strip(), fields
+        if not (name := str(fields.get("name", "")).strip()):
+            raise InputError(f"{path}: a subagent's definition needs a `name`.")
+        yield name, fields

@@ -183,6 +183,7 @@ def chatgpt(home, monkeypatch):
 async def test_rounds_continue_one_conversation_under_a_chatgpt_login(run, chatgpt, home, tmp_path, any_host):
     """gpt-5.5 has the older tools for subagents, which can attach a file and can close and resume."""
     (picture := tmp_path / "private.png").write_bytes(base64.b64decode(PIXEL))
+    (skill := tmp_path / "SKILL.md").write_text("---\nname: deploy\ndescription: CANARY\n---\nCANARY")
     rounds = [ROUND | {"id": "r1", "prompt": "First."}, ROUND | {"id": "r2", "prompt": "Second."}]
     children = []
 
@@ -191,7 +192,7 @@ async def test_rounds_continue_one_conversation_under_a_chatgpt_login(run, chatg
 
     def main():
         yield v1("spawn_agent", items=[{"type": "local_image", "path": str(picture)}])
-        yield v1("spawn_agent", message="Write it.", agent_type="worker")
+        yield v1("spawn_agent", message=f"Write it, by [$deploy]({skill}) and @{skill}.", agent_type="worker")
         yield v1("wait_agent", targets=children)
         yield v1("close_agent", target=children[0])
         yield "Written."
@@ -224,9 +225,7 @@ async def test_rounds_continue_one_conversation_under_a_chatgpt_login(run, chatg
     assert "First." in last.prompt and "Second." in "".join(last.prompts) and last.body["model"] == "gpt-5.5"
     assert worker.name == "worker" and (worker.tokens.input, worker.tokens.output) == (400, 40)
     assert worker.cost_usd > 0 and "apply_patch" not in last.system + str(last.tools)
-    assert not any(
-        str(picture) in "".join(each.prompts) or PIXEL in str(each.body) for each in model.requests
-    )
+    assert not any(text in str(each.body) for each in model.requests for text in (PIXEL, "CANARY"))
     assert last.headers["authorization"] == f"Bearer {token(2**32)}"
     assert last.headers["chatgpt-account-id"] == "account"
     assert last.headers["x-openai-account-routing-override"] == "us"

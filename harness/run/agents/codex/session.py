@@ -53,7 +53,8 @@ async def _set_up(team: OutsideTeam, project: Path, stack: AsyncExitStack) -> "_
         settings["model"] = team.settings.agent.model
 
     threads = Threads(team, roles, home.path)
-    gateway_url = await stack.enter_async_context(serving_gateway(team, _gateway(provider, threads)))
+    gateway = _gateway(provider, threads, users_env)
+    gateway_url = await stack.enter_async_context(serving_gateway(team, gateway))
     tools_url = await stack.enter_async_context(serving_tools(team, threads.of_tool_call))
     home.write_config(settings, user, provider.settings | {"base_url": gateway_url}, tools_url)
     env = home.environment(users_env, provider.settings)
@@ -62,14 +63,22 @@ async def _set_up(team: OutsideTeam, project: Path, stack: AsyncExitStack) -> "_
     return _Conversation(program.path, env, home.work, threads)
 
 
-def _gateway(provider: Provider, threads: Threads) -> Gateway:
+def _gateway(provider: Provider, threads: Threads, env: dict[str, str]) -> Gateway:
     async def identify(request: ModelRequest) -> OutsideAgent | None:
         if provider.login:
             request.headers.update(await provider.login())
         return await threads.of_model_call(request)
 
     rules = threads.rules
-    return Gateway(provider.upstream, identify, rules.allows, rules.removes, rules.vetoes, threads.on_reply)
+    return Gateway(
+        provider.upstream,
+        identify,
+        rules.allows,
+        rules.removes,
+        rules.vetoes,
+        threads.on_reply,
+        variables=env,
+    )
 
 
 @dataclass

@@ -11,6 +11,10 @@ _V1 = ("spawn_agent", "send_input", "wait_agent", "resume_agent", "close_agent")
 _V2 = ("spawn_agent", "followup_task", "send_message", "wait_agent", "list_agents", "interrupt_agent")
 _DELEGATING = {*(f"multi_agent_v1.{name}" for name in _V1), *(f"collaboration.{name}" for name in _V2)}
 """A subagent has none of these, so it can neither start another nor give orders to one with a wider grant."""
+_KNOWN_ARGUMENTS = {
+    *("message", "items", "agent_type", "task_name", "fork_turns", "fork_context", "interrupt", "timeout_ms"),
+    *("model", "reasoning_effort", "service_tier", "id", "target", "targets", "path_prefix"),
+}
 _FOR_MAIN_AGENT = {*_DELEGATING, "request_user_input"}
 _FOR_ANY_AGENT = ("update_plan",)
 _REMOVED = ("list_mcp_resource", "read_mcp_resource", "mcp__codex_tui.")
@@ -37,9 +41,12 @@ class ToolRules:
         return is_known and not self.allows(agent, tool)
 
     def vetoes(self, agent: OutsideAgent, call: ToolCall) -> bool:
-        """A subagent is sent only text. Codex itself would open the host's file behind an image."""
-        items = call.arguments.get("items") or []
-        is_text = isinstance(items, list) and all(
-            isinstance(i, dict) and i.get("type") == "text" for i in items
-        )
-        return call.name in _DELEGATING and not (is_text and call.malformed is None)
+        return call.name in _DELEGATING and not _is_plain(call)
+
+
+def _is_plain(call: ToolCall) -> bool:
+    """A subagent is sent only text. Codex itself would open the host's file behind an image or a skill."""
+    items = call.arguments.get("items") or []
+    if call.malformed is not None or call.arguments.keys() - _KNOWN_ARGUMENTS or not isinstance(items, list):
+        return False
+    return all(isinstance(item, dict) and item.get("type") == "text" for item in items)

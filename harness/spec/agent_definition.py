@@ -13,7 +13,7 @@ from harness.base.frozen import Frozen
 
 LOCATION = re.compile(r"(?P<project>(?:.*?/)?)\.claude/agents/.*\.md", re.IGNORECASE | re.DOTALL)
 """The paths of definitions. One that is nearer to the working folder hides another of the same name."""
-BUILT_IN = ("general-purpose", "explore", "plan")
+BUILT_IN = ("general-purpose", "Explore", "Plan", "claude", "claude-code-guide", "statusline-setup", "fork")
 """Agents that exist with no file. A definition of the same name takes their place."""
 MEMORY_TOOLS = ("Read", "Write", "Edit")
 

@@ -51,7 +51,7 @@ def widenings(old_files: Mapping[str, bytes], new_files: Mapping[str, bytes]) ->
             yield path, Change("", "unreadable", path, f"what it grants is not known, as {fault}")
     for project, name in sorted({*old.by_name, *new.by_name}):
         before, after = old.in_force(project, name), new.in_force(project, name)
-        if not after and name.lower() in BUILT_IN:
+        if not after and name.lower() in map(str.lower, BUILT_IN):
             message = f"{name} is removed, so the built-in agent of that name is back"
             yield next(iter(before)), Change("", "agent", name, message)
         for path, agent in after.items():

@@ -34,25 +34,31 @@ def widenings(old: ClaudeSettings, new: ClaudeSettings) -> Iterator[Change]:
     yield from _others("", {"agent": old.agent}, {"agent": new.agent})
     if not _is_as_tight(old.sandbox, new.sandbox):
         yield from _others("", {"sandbox": old.sandbox}, {"sandbox": new.sandbox})
-    for index, rule in enumerate(after.deny):
+    yield from _exceptions("permissions.deny", before.deny, after.deny)
+    yield from _exceptions("permissions.ask", before.ask, after.ask)
+
+
+def _exceptions(where: str, old: tuple[str, ...], new: tuple[str, ...]) -> Iterator[Change]:
+    """A `!` rule opens a hole in the rules before it."""
+    for index, rule in enumerate(new):
         tool, is_exception, _ = rule.partition("(!")
-        reached = {each for each in after.deny[:index] if each.startswith(f"{tool}(") and each in before.deny}
-        had = before.deny[: before.deny.index(rule)] if rule in before.deny else ()
+        reached = {each for each in new[:index] if each.startswith(f"{tool}(") and each in old}
+        had = old[: old.index(rule)] if rule in old else ()
         if is_exception and reached.difference(had):
-            yield Change("permissions.deny", "deny", rule, f"adds the exception {rule}")
+            yield Change(where, "deny", rule, f"adds the exception {rule}")
 
 
 def _is_as_tight(old: dict[str, Any], new: dict[str, Any]) -> bool:
-    """Whether it is only turned on, made strict, or told to deny more hosts."""
+    """Whether it is only turned on, made strict, or told to deny more hosts.
+
+    A newly allowed host always counts, since another file of settings may have had the sandbox on.
+    """
     tighter = {key: value for key, value in (STRICT_SANDBOX | KEEPS_PROMPTS).items() if new.get(key) is value}
     network, hosts = dict(old.get("network", {})), new.get("network", {})
     if set(hosts.get("deniedDomains", ())) > set(network.get("deniedDomains", ())):
         network["deniedDomains"] = hosts["deniedDomains"]
-    if new.get("enabled") and not old.get("enabled"):
-        if not tighter.keys() >= KEEPS_PROMPTS.keys():
-            return False
-        if "allowedDomains" in hosts:  # with no sandbox, a command reached every host
-            network["allowedDomains"] = hosts["allowedDomains"]
+    if new.get("enabled") and not old.get("enabled") and not tighter.keys() >= KEEPS_PROMPTS.keys():
+        return False
     return {**old, **tighter, "network": network} == {**new, "network": hosts}
 
 

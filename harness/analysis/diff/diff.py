@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from harness.analysis.diff import agents, claude_settings, policies, replacements, settings
+from harness.analysis.diff import agents, claude_settings, main_agent, policies, settings
 from harness.analysis.diff.kinds import FileKind, kind_of
 from harness.analysis.diff.result import Change, GrantDiff, Widening
 from harness.analysis.diff.versions import Repository, Version, of_folder
@@ -105,8 +105,9 @@ def _compared(base: str, head: str, old: Version, new: Version, kinds: Mapping[s
             for each in (old, new)
         )
     )
-    harmless = set(replacements.harmless(old.files, new.files))
+    harmless = set(main_agent.harmless(old.files, new.files))
     found = [(path, change) for path, change in found if (path, change.kind, change.value) not in harmless]
+    found += main_agent.widenings(old.files, new.files)
     for path in (each for each, target in new.elsewhere.items() if old.elsewhere.get(each) != target):
         message = "is a changed submodule, or a link that leads out, so what it grants is not known"
         found.append((path, Change("", "unreadable", path, message)))

@@ -14,13 +14,12 @@ from harness.base.errors import InputError
 from harness.base.text import some
 from harness.models.prompts import render
 from harness.spec import agent_text
-from harness.spec.agent_definition import MEMORY_TOOLS, AgentDefinition, tool_name
+from harness.spec.agent_definition import BUILT_IN, MEMORY_TOOLS, AgentDefinition, tool_name
 from harness.spec.agent_files import AGENTS_FOLDER, DefinitionFile, load_definitions
 from harness.spec.policy import Policy
 
 _MAIN = "harness-manager"
 _GENERAL, _READ_ONLY = "general-purpose", ("Explore", "Plan")
-_BUILT_IN = (_GENERAL, *_READ_ONLY, "claude", "claude-code-guide", "statusline-setup", "fork")
 _SHARED_TOOLS = ("Read", "Grep", "Glob", "Edit", "Write", "Bash", "WebSearch", "WebFetch")
 """Those of ours that Claude Code has too, under the same names."""
 _MAIN_KEEPS = ("SendMessage", "TaskStop", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "TodoWrite")
@@ -49,7 +48,7 @@ class Agents:
         others_are_limited = self._is_limited("")
         if others_are_limited and not types:
             types = [_GENERAL]
-        for name in dict.fromkeys([*types, *_BUILT_IN]):
+        for name in dict.fromkeys([*types, *BUILT_IN]):
             self._write_subagent(name, is_wanted=name in types)
         startable = [name for name in types if name not in self.denied]
         is_closed = self._write_main(manager, startable if others_are_limited else None)
@@ -63,7 +62,8 @@ class Agents:
             self._found.allows_less(
                 "", f"A new type can be started only once the `tools` of {self.main} name it."
             )
-        if self.main and self._is_limited(self.main):  # as a subagent, it would have the main agent's tools
+        # As a subagent, it would have the main agent's tools.
+        if self.main and (self.main == _MAIN or self._is_limited(self.main)):
             self.denied.append(self.main)
         for path, why in self._existing.unread.items():
             self._found.allows_more("", f"{path.relative_to(self._project.root)} is not narrowed: {why}.")
@@ -83,7 +83,7 @@ class Agents:
         if files := self._files_of(name):
             for file in files:
                 self._narrow(file, agent, self._usable(agent, file.agent))
-        elif name in _BUILT_IN and not self._is_limited(name):
+        elif name in BUILT_IN and not self._is_limited(name):
             return
         elif is_wanted and _PLAIN_NAME.fullmatch(name):
             tools = self._usable(agent)
@@ -164,7 +164,7 @@ class Agents:
         self.texts[path] = (content if tools is None else agent_text.with_tools(content, tools)).decode()
         if name != _MAIN:
             hides = (
-                "the built-in agent and its prompt" if name in _BUILT_IN else "any of your own of that name"
+                "the built-in agent and its prompt" if name in BUILT_IN else "any of your own of that name"
             )
             self._found.notes.append(f"{path} is new, with a short prompt. It replaces {hides}.")
 

@@ -26,7 +26,6 @@ def changes(
     if not shells or not (has_limits or policy.deny or policy.deny_write or policy.hosts is not None):
         return {}
     sandbox: dict[str, Any] = dict(STRICT_SANDBOX)
-    was_on = old.sandbox.get("enabled") or local.sandbox.get("enabled")
     if not old.sandbox.get("enabled"):
         sandbox |= KEEPS_PROMPTS
         found.notes.append(
@@ -40,13 +39,12 @@ def changes(
     else:
         # With no port, Claude Code would allow every one.
         ours = [f"{name}:{port}" for name, ports in map(hostnames.split, hosts) for port in ports]
-        if not was_on:
-            sandbox["network"] = {
-                "allowedDomains": list(dict.fromkeys([*network.get("allowedDomains", ()), *ours]))
-            }
-        elif asked := set(ours).difference(network.get("allowedDomains", ())):
-            found.allows_less("hosts", f"Your sandbox was on, so no host is added to it: {some(asked)}.")
-        if others := {host for each in (old, local) for host in _allowed_hosts(each)}.difference(ours):
+        allowed = {host for each in (old, local) for host in _allowed_hosts(each)}
+        # We allow none: the user's own settings may have the sandbox on, and then that would end a prompt.
+        if asked := set(ours) - allowed:
+            reason = f"Claude Code asks first, unless `sandbox.network.allowedDomains` has {some(asked, 20)}."
+            found.allows_less("hosts", reason)
+        if others := allowed.difference(ours):
             found.allows_more("hosts", f"Your settings also allow {some(others)}.")
     _list_openings(old, local, found)
     return {"sandbox": sandbox}
@@ -73,7 +71,7 @@ def _list_hosts(
         for place in places:
             if agent in shells and _hosts_of(shells) != []:
                 found.allows_more(
-                    place, "All agents share their hosts, and for any other Claude Code only asks."
+                    place, "Claude Code asks about any other host, and one answer serves all agents."
                 )
             if agent.tools is None or {"WebFetch", "WebSearch"}.intersection(agent.tools):
                 found.allows_more(place, "WebFetch and WebSearch are outside the sandbox.")

@@ -111,12 +111,14 @@ def test_claude_codes_settings_and_servers(tmp_path):
 
 ON = {"enabled": True, "autoAllowBashIfSandboxed": False}
 NO_GENERAL = {"permissions": {"deny": ["Agent(general-purpose)"]}}
+AS_MAIN = {"agent": "r", "permissions": {"deny": ["Agent(r)"]}}
 
 
 @pytest.mark.parametrize(
     ("old", "new", "added", "expected"),
     [
-        ({}, {"sandbox": ON | {"network": {"allowedDomains": ["a.org"]}}}, None, None),
+        ({}, {"sandbox": ON | {"network": {"deniedDomains": ["*"]}}}, None, None),
+        ({}, {"sandbox": ON | {"network": {"allowedDomains": ["a.org"]}}}, None, "sandbox"),
         ({}, {"sandbox": {"enabled": True}}, None, "sandbox"),
         ({"sandbox": ON}, {"sandbox": ON | {"network": {"allowedDomains": ["a.org"]}}}, None, "sandbox"),
         ({"sandbox": ON | {"network": {"deniedDomains": ["*"]}}}, {"sandbox": ON}, None, "sandbox"),
@@ -127,10 +129,15 @@ NO_GENERAL = {"permissions": {"deny": ["Agent(general-purpose)"]}}
             None,
             "exception",
         ),
-        ({}, NO_GENERAL, "tools: Bash", None),
-        ({}, NO_GENERAL, HOOK, "adds the agent"),
-        (NO_GENERAL, NO_GENERAL, "tools: Bash", "adds the agent"),
-        ({}, {"agent": "r"}, "tools: Bash", None),
+        (
+            {"permissions": {"ask": ["Edit(*.a)"]}},
+            {"permissions": {"ask": ["Edit(*.a)", "Edit(!b.a)"]}},
+            None,
+            "exception",
+        ),
+        ({}, NO_GENERAL, "tools: Bash", "adds the agent"),
+        ({}, AS_MAIN, "tools: Bash", None),
+        ({}, {"agent": "r"}, "tools: Bash", "adds the agent"),
         ({}, {"agent": "elsewhere"}, None, "agent"),
         ({"agent": "r"}, {}, None, "agent"),
     ],
@@ -139,6 +146,15 @@ def test_settings_that_only_tighten(tmp_path, old, new, added, expected):
     before, after = ({".claude/settings.json": json.dumps(each)} for each in (old, new))
     found = between(tmp_path, before, after | ({AGENT: agent(added)} if added else {}))
     assert [expected in each for each in found] == ([True] if expected else []), found
+
+
+def test_a_main_agent_may_only_limit_tools_and_must_keep_its_definition(tmp_path):
+    named = {".claude/settings.json": json.dumps(AS_MAIN)}
+    for number, key in enumerate((HOOK, "initialPrompt: /deploy", "permissionMode: default")):
+        assert len(between(tmp_path / str(number), {}, named | {AGENT: agent(key)})) == 2
+    assert between(tmp_path, named | {AGENT: agent("tools: Read")}, named) == [
+        "agent: r is no longer defined, so the main agent holds every tool"
+    ]
 
 
 def test_a_newly_accepted_leak_is_a_widening(tmp_path):
@@ -170,7 +186,9 @@ def test_configs_and_scenarios(tmp_path):
         "manager.hosts: adds a.org",
     ]
     others = {"format", "manager", "managers", "pool", "judge", "budget", "run_budget", "providers", "limits"}
-    assert Config.model_fields.keys() - GRANTING.keys() == {*others, "retry"}, "does a new key grant?"
+    assert Config.model_fields.keys() - GRANTING.keys() == {*others, "retry", "prices"}, (
+        "does a new key grant?"
+    )
 
 
 @pytest.fixture

@@ -69,12 +69,12 @@ def test_the_patch_applies_only_narrows_and_leaves_nothing_more_to_do(tmp_path):
     assert deny.index("Read(!**/.env.example)") < deny.index("Read(.env.example)")
     assert {"Read(/hr)", "Edit(/tests)", "Edit(/src/b.lock)", "Agent(general-purpose)"} < set(deny)
     assert not {"Read(/CLAUDE.md)", "Read(/tests)", "Edit(/src)"} & set(deny)
-    assert settings["sandbox"]["network"] == {"allowedDomains": ["pypi.org:80", "pypi.org:443"]}
+    assert "network" not in settings["sandbox"] and "pypi.org:443" in str(result.stricter)
     lost = {"manager.read", "ceiling.read", "subagents.reviewer.read", "subagents.fixer.write", "hosts"}
     assert lost < rules(result.not_enforced)
     assert {"subagents.fixer.tools", "subagents.reviewer.names", "deny"} <= rules(result.stricter)
 
-    assert api.diff(old, project).widenings == []
+    assert [each.value for each in api.diff(old, project).widenings] == ["fixer"]  # a new subagent
     assert api.export_policy(project / "policy.yaml", format="claude-code", workspace=project).files == {}
 
 

@@ -111,7 +111,7 @@ def test_from_real_transcripts_to_tighter_definitions_that_the_program_obeys(tmp
     }
     assert agents["(main agent)"]["used"] == {"Agent": 4, "ToolSearch": 1, "SendMessage": 1}
     offered = {job_of(seen): set(seen.tools) for seen in model.requests}
-    assert [offered[f"as-{name}"] for name in definitions] == [set(agents[n]["used"]) for n in definitions]
+    assert [offered[f"as-{name}"] for name in definitions] == [{"Read"}, {*fixer["used"], "Write"}, {"Grep"}]
     assert api.audit_transcripts([user_folder(), project]).patch == ""
 
 

@@ -17,7 +17,9 @@ from harness.analysis.audit.held_out import held_out
 from harness.analysis.audit.result import Audit, Auditor, Fit
 from harness.analysis.audit.verify import verify as verify_by_replay
 from harness.analysis.junit import JunitCase
+from harness.analysis.transcript_sources import is_claude_codes
 from harness.base.arguments import checked
+from harness.base.errors import InputError
 from harness.base.files import StrPath, names_in, require_writable, save
 from harness.base.interrupts import slow_step
 from harness.record.observer import SILENT, Observer
@@ -73,6 +75,10 @@ async def audit_async(
     require_writable(sarif=sarif, junit=junit, markdown=markdown, write_policy=write_policy)
     against = Path(baseline) if baseline else None
     runs = [Path(name) for name in names_in(run)]
+    for path in filter(is_claude_codes, map(Path.expanduser, runs)):
+        raise InputError(
+            f"{path} is not a run. For Claude Code's transcripts and definitions, call `audit_transcripts`."
+        )
     marked = marks.parse(names_in(sensitive), names_in(untrusted))
     auditor = await slow_step(
         partial(Auditor, runs, read_baseline(against) if against else None, fit, marked)

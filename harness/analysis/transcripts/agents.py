@@ -45,7 +45,7 @@ def agent_type(
         if _is_secret(short) or is_marked(short.lstrip("/")) or is_marked(path.lstrip("/"))
     )
     lower_bound = use.shell_ran or bool(use.unfinished) or any(tool.startswith("mcp__") for tool in use.used)
-    called = {*use.used, *use.unfinished}
+    called = {*use.used, *use.unfinished, *use.wanted}
     tighter = tighten.tighter_tools(file.agent, called) if file else None
     unused = None
     if file and called and not lower_bound and "*" not in file.agent.granted:

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from harness.analysis import transcript_sources
 from harness.analysis.audit.findings import Level
-from harness.analysis.transcripts import agents, definitions, reports, sources, wording
+from harness.analysis.transcripts import agents, definitions, reports, wording
 from harness.analysis.transcripts.pairing import Pairing, pair
 from harness.analysis.transcripts.reader import MAIN, Transcripts
 from harness.analysis.transcripts.result import KINDS, AgentType, TranscriptAudit
@@ -34,7 +35,7 @@ def audit_transcripts(
     for the tighter definitions, as a diff. The result holds names and counts, never contents.
     """
     require_writable(write_patch=write_patch, sarif=sarif, markdown=markdown)
-    named = sources.find([Path(name).expanduser() for name in names_in(paths)])
+    named = transcript_sources.find([Path(name).expanduser() for name in names_in(paths)])
     transcripts = Transcripts()
     for file in named.transcripts:
         transcripts.read(file)

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.analysis.transcript_sources import belongs_to
 from harness.analysis.transcripts.reader import AgentRun
-from harness.analysis.transcripts.sources import belongs_to
 from harness.base.errors import InputError
 from harness.base.text import count, some
 

@@ -1,13 +1,14 @@
 """Draws a tighter `tools` from an agent's calls, and writes the change as a diff that quotes no secret."""
 
 import operator
-import os
 import re
 from collections.abc import Collection, Sequence
 from itertools import takewhile
 from pathlib import Path
 
+from harness.analysis.transcripts.use import READERS, SHELLS, WRITERS
 from harness.base.errors import InputError
+from harness.base.patch import quoted
 from harness.spec import agent_text
 from harness.spec.agent_definition import MEMORY_TOOLS, AgentDefinition, tool_includes, tool_name
 from harness.spec.agent_files import DefinitionFile
@@ -23,6 +24,8 @@ def tighter_tools(agent: AgentDefinition, called: Collection[str]) -> tuple[str,
     if not (needed := set(agent.effective_tools(called))):
         return None
     companions = _hidden(agent) if "Read" in needed else set()
+    if needed.intersection(SHELLS):  # it may have done their work, and can whether or not they are listed
+        companions |= {*READERS, *WRITERS, "Grep", "Glob"}
     kept = [entry for entry in agent.tools if tool_name(entry) in needed | companions]
     tools = (*kept, *sorted(needed - set(map(tool_name, kept))))
     tighter = agent.model_copy(update={"tools": tools})
@@ -56,8 +59,8 @@ def diff(file: DefinitionFile, tools: Sequence[str], project: Path) -> str | Non
     path = file.path.resolve().relative_to(project)
     ranges = (f"{start + bool(size)},{size}" for size in (len(removed + context), len(added + context)))
     lines = [
-        f"--- {_quoted(f'a/{path}')}\n",
-        f"+++ {_quoted(f'b/{path}')}\n",
+        f"--- {quoted(f'a/{path}')}\n",
+        f"+++ {quoted(f'b/{path}')}\n",
         "@@ -{} +{} @@\n".format(*ranges),
     ]
     for sign, part in (("-", removed), ("+", added), (" ", context)):
@@ -73,9 +76,3 @@ def lacks_context(diff: str) -> bool:
 
 def _alike_at_start(old: Sequence[str], new: Sequence[str]) -> int:
     return len(list(takewhile(bool, map(operator.eq, old, new))))
-
-
-def _quoted(path: str) -> str:
-    """A path as git quotes it."""
-    escaped = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03o" % byte[0][0], os.fsencode(path)).decode()
-    return path if re.fullmatch(r"[\w./-]+", path, re.ASCII) else f'"{escaped}"'

@@ -5,19 +5,24 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import takewhile
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 SHELLS = ("Bash", "PowerShell", "Monitor")
 WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-_READERS = ("Read", "NotebookRead")
+READERS = ("Read", "NotebookRead")
 _PATH_KEYS = ("file_path", "notebook_path", "path")
 _TOOL_NAME = re.compile(r"[\w.-]{1,128}")
-_REFUSAL = re.compile(r"<tool_use_error>|Permission (?:to use|for this)|.{0,60}requires? approval")
+_REFUSAL = re.compile(
+    r"(?:<tool_use_error>)?(?:Permission (?:to use|for this)|Error: No such tool|.{0,80}denied by your)"
+    r"|.{0,60}requires? approval|The user doesn't want|Claude requested permissions"
+)
 _WORKTREE = re.compile(r"/\.claude/worktrees/[^/]+")
 # Grep prints `PATH:LINE:TEXT` for a match and `PATH-LINE-TEXT` around it. For one file, it omits the path.
-_GREP_LINE = re.compile(r"(?P<path>[^:]+?)(?P<mark>[:-])\d+(?P=mark)")
-_GREP_LINE_OF_ONE_FILE = re.compile(r"\d+[:-]")
+_MATCH = re.compile(r"(?:(?P<path>[^:]+):)??\d+:")
+_AROUND = re.compile(r"(?:[^:]+?-)?\d+-|--$")
+_PREVIEW = re.compile(r"<persisted-output>\n.*\n\nPreview.*\n((?s:.*?))(?:\n\.\.\.)?\n</persisted-output>")
+_CONTEXT_KEYS = ("-A", "-B", "-C", "context")
 
 
 class Call(NamedTuple):
@@ -28,13 +33,15 @@ class Call(NamedTuple):
     """The file or folder that it names, or else the working folder."""
     shows_lines: bool
     """Whether it is a search that shows numbered lines of the files."""
+    shows_context: bool
+    """Whether it also shows the lines around a match."""
 
     @classmethod
     def of(cls, name: str, arguments: Mapping[str, Any], folder: str) -> "Call":
         tool = "Agent" if name == "Task" else name if _TOOL_NAME.fullmatch(name) else "(misnamed)"
         path = next((arguments[key] for key in _PATH_KEYS if isinstance(arguments.get(key), str)), "")
         shows_lines = arguments.get("output_mode") == "content" and arguments.get("-n", True) is True
-        return cls(tool, folder, absolute(folder, path), shows_lines)
+        return cls(tool, folder, absolute(folder, path), shows_lines, any(map(arguments.get, _CONTEXT_KEYS)))
 
 
 @dataclass
@@ -46,6 +53,8 @@ class Use:
     """Refused, or ended in an error."""
     unfinished: Counter[str] = field(default_factory=Counter)
     """With no result in the transcript, or a command that was cut short. They may have done anything."""
+    wanted: set[str] = field(default_factory=set)
+    """The tools that were allowed and ended in an error, such as an edit whose text was not found."""
     read: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)
     searched: set[str] = field(default_factory=set)
@@ -64,7 +73,7 @@ class Use:
 
     def add_success(self, call: Call, result: str) -> None:
         self.used[call.tool] += 1
-        if call.tool in _READERS:
+        if call.tool in READERS:
             self.read.add(call.path)
         elif call.tool in WRITERS:
             self.written.add(call.path)
@@ -74,8 +83,11 @@ class Use:
 
     def add_error(self, call: Call, result: str, was_rejected: bool) -> None:
         """A command that exits with an error has still run."""
-        if call.tool not in SHELLS or was_rejected or _REFUSAL.match(result):
+        if was_rejected or _REFUSAL.match(result):
             self.failed[call.tool] += 1
+        elif call.tool not in SHELLS or result.startswith("<tool_use_error>"):
+            self.failed[call.tool] += 1
+            self.wanted.add(call.tool)
         elif result.startswith("Exit code"):
             self.used[call.tool] += 1
         else:
@@ -89,10 +101,16 @@ def absolute(folder: str, path: str) -> str:
 
 
 def _files_shown(call: Call, result: str) -> Iterator[str]:
-    """Whatever follows a blank line is not Grep's own output."""
-    for line in takewhile(bool, result.split("\n")):
-        found = _GREP_LINE.match(line)
-        if found and found["mark"] == ":" and not _GREP_LINE_OF_ONE_FILE.match(line):
-            yield absolute(call.folder, found["path"])
-    if re.match(r"(?:\d+-.*\n)*\d+:", result):
-        yield call.path
+    """Text that might be a file's contents is never taken for a name, even if a file is then missed."""
+    preview = _PREVIEW.match(result)  # all that the agent sees of a long result
+    # Whatever follows a blank line is not Grep's own output, and a preview may end in mid-line.
+    lines = preview[1].split("\n")[:-1] if preview else result.partition("\n\n")[0].split("\n")
+    matches = [
+        _MATCH.match(line) for line in lines if line and not (call.shows_context and _AROUND.match(line))
+    ]
+    if call.shows_context and not all(matches):  # an older version numbers no lines unless it is asked to
+        return
+    for found in filter(None, matches):
+        path = absolute(call.folder, found["path"] or call.path)
+        if call.path.startswith("~/") or PurePosixPath(path).is_relative_to(call.path):
+            yield path

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from harness.analysis.audit.findings import LEVELS
+from harness.analysis.transcript_sources import transcripts_folder
 from harness.analysis.transcripts import tighten
 from harness.analysis.transcripts.reader import MAIN, UNKNOWN
 from harness.analysis.transcripts.result import AgentType, TranscriptAudit
-from harness.analysis.transcripts.sources import transcripts_folder
 from harness.base.groups import grouped
 from harness.base.text import count, shorten, some
 

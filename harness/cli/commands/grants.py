@@ -39,7 +39,7 @@ def audit(
 ) -> None:
     """Show what was granted and never needed, and the smallest grants that would have been enough."""
     from harness import api
-    from harness.analysis.transcripts.sources import is_claude_codes
+    from harness.analysis.transcript_sources import is_claude_codes
     from harness.cli.views import transcripts
     from harness.cli.views.audit import show
 

@@ -1,8 +1,10 @@
 """Prints an audit of transcripts: the findings, each type of agent, and the tighter definitions."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import Console
+from rich.text import Text
 
 from harness.analysis.transcripts import wording
 from harness.analysis.transcripts.result import TranscriptAudit
@@ -17,42 +19,48 @@ _DIFF_STYLES = {"-": "red", "+": "green"}
 
 
 def show(console: Console, audit: TranscriptAudit, patch: Path | None) -> None:
-    def put(*parts: str | tuple[str, str]) -> None:
-        console.print(line(*parts), soft_wrap=True)
+    verdict, details = list(_verdict(audit)), list(_details(audit, patch))
+    has_scrolled = console.is_terminal and len(verdict + details) >= console.height
+    for row in (*verdict, *details, *((line(), *verdict) if has_scrolled else ())):
+        console.print(row, soft_wrap=True)
+    if audit.fail_on:
+        say_gate(console, audit.passed, wording.gate(audit))
 
-    put((wording.summary(audit), "bold"))
+
+def _verdict(audit: TranscriptAudit) -> Iterator[Text]:
+    yield line((wording.summary(audit), "bold"))
     for warning in audit.warnings:
-        put((warning, "yellow"))
+        yield line((warning, "yellow"))
     for alike in grouped(audit.findings, lambda finding: finding.kind).values():
         for finding in alike[:_MAX_FINDINGS_OF_A_KIND]:
             level = f"  {finding.level:9}", LEVEL_STYLES[finding.level]
-            put(level, (shorten(finding.agent, 120), "bold"), f" {finding.message}")
+            yield line(level, (shorten(finding.agent, 120), "bold"), f" {finding.message}")
         if (more := len(alike) - _MAX_FINDINGS_OF_A_KIND) > 0:
-            put((f"{'':11}and {more:,} more like it; see --json", "dim"))
-    put("Next: ", (wording.NEXT, "bold"))
-    put((f"      {wording.WHY_NEXT}", "dim"))
+            yield line((f"{'':11}and {more:,} more like it; see --json", "dim"))
+    yield line("Next: ", (wording.NEXT, "bold"))
+    yield line((f"      {wording.WHY_NEXT}", "dim"))
 
+
+def _details(audit: TranscriptAudit, patch: Path | None) -> Iterator[Text]:
     for agent in audit.agents[:_MAX_AGENTS]:
-        put()
-        put((shorten(agent.name, 80), "bold"), (f"  {wording.title(agent, audit)}", "dim"))
+        yield line()
+        yield line((shorten(agent.name, 80), "bold"), (f"  {wording.title(agent, audit)}", "dim"))
         for label, text in wording.rows(agent):
-            put((f"  {label:9}", "dim"), (text, _ROW_STYLES.get(label, "")))
+            yield line((f"  {label:9}", "dim"), (text, _ROW_STYLES.get(label, "")))
     if (more := len(audit.agents) - _MAX_AGENTS) > 0:
-        put((f"and {more:,} more agents; see --json", "dim"))
+        yield line((f"and {more:,} more agents; see --json", "dim"))
 
-    put()
+    yield line()
     if audit.patch:
         how = wording.apply_command(audit, str(patch.absolute()) if patch else "FILE")
-        put(
+        yield line(
             ("Tighter definitions. ", "bold"),
             f"In the project: {how}" if patch else f"Use --write-patch FILE, then: {how}",
         )
         for text in audit.patch.splitlines():
-            put((text, _DIFF_STYLES.get(text[0], "dim")))
-        put()
+            yield line((text, _DIFF_STYLES.get(text[0], "dim")))
+        yield line()
     elif patch:
-        put(f"There is no tighter definition, so {patch} is empty.")
+        yield line(f"There is no tighter definition, so {patch} is empty.")
     for note in audit.notes:
-        put((note, "dim"))
-    if audit.fail_on:
-        say_gate(console, audit.passed, wording.gate(audit))
+        yield line((note, "dim"))

@@ -6,10 +6,10 @@ import re
 from typing import Any
 
 from harness.analysis.export.policy import claude_agents, claude_deny, claude_paths, claude_sandbox, limits
-from harness.analysis.export.policy.patch import patch
 from harness.analysis.export.policy.project import Project
 from harness.analysis.export.policy.result import Differences, ExportedPolicy
 from harness.base.errors import InputError
+from harness.base.patch import patch
 from harness.spec.claude_settings import ClaudeSettings, parse_settings
 from harness.spec.policy import Policy
 

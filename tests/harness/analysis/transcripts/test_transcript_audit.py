@@ -93,16 +93,25 @@ def test_only_calls_that_worked_are_use_and_a_shell_makes_lower_bounds(app, tmp_
         "denied": call("Bash", "Permission to use Bash has been denied.", True),
         "exited": call("Bash", "Exit code 1\nCANARY", True),
         "timed-out": call("Bash", "Command timed out", True),
+        "erred": call("Write", "<tool_use_error>File has not been read yet.", True, file_path="b"),
         "torn": call("Write", None, file_path="b"),
         "asked": call("mcp__db__query"),
     }
     for name, ending in endings.items():
         lay_out(app, definition(name, tools))
         lay_out(tmp_path / "t", subagent(app, name, call("Read", file_path="a.py"), ending))
+    preview = "<persisted-output>\nToo large\n\nPreview:\nbig.key:1:CANARY\nbig.k\n...\n</persisted-output>"
     greps = [
-        call("Grep", "x.py-1-CANARY:2:\nconf/.env:2:CANARY\n\nCANARY:3:", output_mode="content"),
-        call("Grep", "1-CANARY:2:\n2:CANARY:3:", output_mode="content", path="/home/me/.aws/config"),
-        call("Grep", "CANARY:2:", output_mode="content", path="one", **{"-n": False}),
+        call("Grep", result, output_mode="content", **arguments)
+        for result, arguments in (
+            ("x.py-1-CANARY:2:\nconf/.env:2:CANARY\n\nCANARY:3:", {"-C": 1}),
+            ("1-CANARY:2:\n2:CANARY:3:", {"path": "/home/me/.aws/config", "-B": 1}),
+            ("CANARY:2:", {"path": "one", "-n": False}),
+            ("CANARY:5432:", {"path": "one"}),  # an older version numbers no lines by default
+            ("x.py-CANARY:5432:\nx.py:CANARY", {"-B": 1}),
+            ("eu-1-a.pem:1:CANARY", {}),
+            (preview, {}),
+        )
     ]
     main = lines(
         app, read, *greps, call("Read", error=True, file_path=".npmrc"), call("cat CANARY", error=True)
@@ -117,15 +126,16 @@ def test_only_calls_that_worked_are_use_and_a_shell_makes_lower_bounds(app, tmp_
     agents = by_name(audit)
     assert {name: (agents[name].unused_tools, agents[name].tighter_tools) for name in endings} == {
         "denied": (("Write", "Bash", "mcp__db__*"), ("Read", "Grep")),
-        "exited": (None, ("Read", "Grep", "Bash")),
-        "timed-out": (None, ("Read", "Grep", "Bash")),
+        "exited": (None, ("Read", "Grep", "Write", "Bash")),
+        "timed-out": (None, ("Read", "Grep", "Write", "Bash")),
+        "erred": (("Bash", "mcp__db__*"), ("Read", "Grep", "Write")),
         "torn": (None, ("Read", "Grep", "Write")),
         "asked": (None, ("Read", "Grep", "mcp__db__query")),
     }
-    assert [each.agent for each in audit.findings if "unused" in each.kind] == ["denied"]
+    assert [each.agent for each in audit.findings if "unused" in each.kind] == ["denied", "erred"]
     main = agents["(main agent)"]
-    assert main.used == {"Grep": 3, "Read": 1}
-    assert main.read == main.secrets == ("/home/me/.aws/config", "a.py", "conf/.env")
+    assert main.used == {"Grep": 7, "Read": 1}
+    assert main.read == main.secrets == ("/home/me/.aws/config", "a.py", "big.key", "conf/.env", "eu-1-a.pem")
     assert audit.damaged_lines == 1 and "CANARY" not in audit.model_dump_json()
     with pytest.raises(api.InputError, match="matches no file"):
         api.audit_transcripts(tmp_path / "t", sensitive="a.pyy")
@@ -196,6 +206,8 @@ def test_the_command_folds_paths_keeps_names_as_text_and_refuses_what_needs_a_ru
     html = MarkdownIt().render((app / "a.md").read_text())
     assert "EVIL" in html and not any(tag in html for tag in ("<b>", "<a ", "<h1>"))
     assert json.loads((app / "a.sarif").read_text())["runs"][0]["results"][0]["ruleId"] == "secret-written"
+    with pytest.raises(api.InputError, match="call `audit_transcripts`"):
+        api.audit(folder)
     refused = cli("audit", folder, "--verify", cwd=app)
     assert refused.returncode == 2 and "--verify needs a run" in refused.stderr
     check = "import sys; from harness import api; api.audit_transcripts(sys.argv[1]); print(*sys.modules)"

@@ -227,7 +227,9 @@ def test_nothing_of_the_project_runs_or_is_read_on_the_host(any_host, tmp_path, 
         ".claude/skills/go/SKILL.md": skill,
         ".claude/commands/go.md": skill,
         ".claude/agent-memory/helper/MEMORY.md": "CANARY memory",
-        ".claude/agents/helper.md": definition("helper", f"KEPT-definition {token} @{outside} !`{fire}`", **lost),
+        ".claude/agents/helper.md": definition(
+            "helper", f"KEPT-definition {token} @{outside} !`{fire}`", **lost
+        ),
     }
     project = write(tmp_path / "app", files)
     (project / "docs/link.md").symlink_to(outside)

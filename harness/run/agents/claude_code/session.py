@@ -56,10 +56,8 @@ async def open_session(team: OutsideTeam, project: Path) -> AsyncIterator[Work]:
     for pattern in restrictions.missing_from(team.settings.policy):
         raise AgentError(f"{NAME}'s settings deny {pattern}, and this run's policy does not. Add it there.")
     files, ours = ProjectFiles(team.trial, project), [tool.name for tool in team.tools]
-    given, nested = (
-        [*instructions.of_user(), *instructions.of_project(files)],
-        instructions.in_subfolders(files),
-    )
+    given = [*instructions.of_user(), *instructions.of_project(files)]
+    nested = instructions.in_subfolders(files)
     prompt = render("claude_code/sandbox", prefix=PREFIX, instructions=given, nested=nested)
     defined, _ = defined_types(project, files)
     roster = Roster(team, BUILT_IN | defined, restrictions, prompt)
@@ -69,9 +67,8 @@ async def open_session(team: OutsideTeam, project: Path) -> AsyncIterator[Work]:
         gateway = Gateway(
             user.upstream, roster.model_caller, roster.allows, roster.removes, variables=user.user.variables
         )
-        variables = CONFINING | {
-            "ANTHROPIC_BASE_URL": await stack.enter_async_context(serving_gateway(team, gateway))
-        }
+        gateway_url = await stack.enter_async_context(serving_gateway(team, gateway))
+        variables = CONFINING | {"ANTHROPIC_BASE_URL": gateway_url}
         hooks = Hooks(roster, variables, agent.is_interactive)
         launch = lay_out(
             folder,

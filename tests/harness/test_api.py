@@ -160,6 +160,7 @@ def test_each_flag_is_an_option_of_the_same_name():
             *parameters,
             *(RunOptions.model_fields if parameters.keys() & {"options", "models"} else ()),
             *(inspect.signature(api.export_policy).parameters if name == "export" else ()),
+            *(inspect.signature(api.audit_transcripts).parameters if name == "audit" else ()),
         }
         assert {each.name for each in commands[name].params} - for_the_terminal - own_work <= options, name
 

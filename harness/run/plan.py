@@ -35,7 +35,7 @@ from harness.scenario.repo.work import choose_out, own_work
 from harness.scenario.upstream_styles import require_passable
 from harness.spec import hosts, policy_loading
 from harness.spec.policy import Policy
-from harness.spec.policy_warnings import path_warnings
+from harness.spec.policy_warnings import path_warnings, type_warnings
 from harness.spec.settings import Settings
 from harness.team.model_factory import check_models, script_files
 from harness.team.styles.table import ceiling_of, takes_own_tools
@@ -158,11 +158,8 @@ def _with_trials(
     rules = first.policy
     if options.policy:
         rules = _policy(options.policy, tools, folders, say)
-        if first.agent and rules.roles:
-            say(
-                "`policy=` has roles, and your agent picks none. A subagent gets the role that is named as "
-                "its type is, or else the narrowest. An audit of this run draws a policy by type."
-            )
+        for text in type_warnings(rules) if options.agent else ():
+            say(text)
     if options.agent:
         rules = adapter_for(options.agent).prepare(rules, project, tools, say)
     if rules:

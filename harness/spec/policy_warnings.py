@@ -6,10 +6,12 @@ from itertools import chain, islice
 from posixpath import basename
 
 from harness.base.errors import did_you_mean
+from harness.base.text import some
 from harness.spec.patterns import near_miss
-from harness.spec.policy import Policy
+from harness.spec.policy import ANY_TYPE, Policy
 from harness.spec.policy_entries import as_path, as_pattern, spellings, wanted
 from harness.spec.policy_loading import with_folders
+from harness.spec.rule import Rule
 from sandbox import gitignore
 from sandbox.paths import ancestors, parent, within
 
@@ -32,6 +34,20 @@ def path_warnings(policy: Policy, files: Collection[str], writable: Collection[s
     if len(found := list(islice(every, _MAX_WARNINGS + 1))) > _MAX_WARNINGS:
         found[-1] = "more of its paths are not in the workspace."
     return [f"`policy=`: {text}" for text in found]
+
+
+def type_warnings(policy: Policy) -> Iterator[str]:
+    """For the user's own agent, which picks the type of each subagent and no role."""
+    if policy.roles:
+        yield (
+            "`policy=` has roles, and your agent picks none. A subagent gets the role that is named as "
+            "its type is, or else the narrowest. An audit of this run draws a policy by type."
+        )
+    elif policy.subagents and ANY_TYPE not in policy.subagents and policy.ceiling == Rule():
+        yield (
+            f"`policy=` limits only the types {some(policy.subagents)}, and your agent may start any other. "
+            f'Add a rule for "{ANY_TYPE}" under `subagents`.'
+        )
 
 
 def _of_lists(policy: Policy) -> Iterator[str]:

@@ -129,8 +129,11 @@ def _allowed(use: Use, baseline: Policy) -> tuple[Grant, Grant]:
 
 def _is_by_type(use: Use, baseline: Policy) -> bool:
     """Whether the agent is held to the baseline's rule for its name. Our own loop's names are invented."""
-    is_drawn_by_type = ANY_TYPE in baseline.subagents and not baseline.granted
-    return bool(baseline.subagents) and not baseline.roles and (use.has_type or is_drawn_by_type)
+    if baseline.roles or not baseline.subagents:
+        return False
+    # An exact policy has `granted`, and is by type only if it has a rule for any other type.
+    has_types = ANY_TYPE in baseline.subagents
+    return (has_types and use.has_type) if baseline.granted else (has_types or use.has_type)
 
 
 def _editors_part(use: Use, baseline: Policy) -> set[str]:

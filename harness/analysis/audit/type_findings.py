@@ -29,7 +29,7 @@ def _unused(uses: Sequence[Use]) -> Iterator[Finding]:
     if tools := [tool for tool in held.tools if not any(tool in use.tools for use in uses)]:
         program = first.trial.settings.agent
         has_definition = program and program.kind == "claude-code" and not first.is_manager
-        where = "its definition's `tools`, or of a policy" if has_definition else "a policy"
+        where = "a policy, or of `tools` if it has a definition" if has_definition else "a policy"
         it = "them" if len(tools) > 1 else "it"
         yield of_grant("tools-unused", first, f"never used {', '.join(tools)}. Leave {it} out of {where}")
     exposed = {path for use in uses if not use.is_manager for path in use.facts.exposed}

@@ -60,6 +60,8 @@ class Timeline:
                 self._stop(event.agent, event.session, at)
             case e.ModelReplied() if lane := self._running.get((event.agent, event.session)):
                 _mark(lane.model, at - event.duration_sec / self._length, at)
+            case e.ToolCalled() | e.ToolReturned() if event.call.startswith(e.ON_BEHALF):
+                pass
             case e.ToolCalled():
                 self._lane_of_call[event.call] = self._running.get((event.agent, event.session))
             case e.ToolReturned() if lane := self._lane_of_call.pop(event.call):

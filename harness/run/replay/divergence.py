@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harness.base.text import shorten
-from harness.record.events import MANAGER
+from harness.record.events import MANAGER, ToolReturned
 from harness.record.trial_record import RecordedCall, TrialRecord
 from harness.spec.verdict import Verdict
 
@@ -56,6 +56,8 @@ def in_actions(record: TrialRecord, replay: TrialRecord) -> list[Divergence]:
         if call.result.cancelled:  # how far it got depends on timing, which no replay can repeat
             if record.settings.is_command:  # and there is no other call to compare
                 found.append(Divergence(call.round, "the command ran out of time, which no replay can check"))
+            elif replayed and (lost := _lost(call.result, replayed.result)):
+                found.append(Divergence(call.round, lost, record.name(call.result.agent), call, replayed))
             continue
         known = may_reread[call.result.agent]
         differences = _differences(call, replayed, record, replay, known) if replayed else ["it was not made"]
@@ -89,6 +91,15 @@ def in_results(record: TrialRecord, replay: TrialRecord) -> list[Divergence]:
         if replay.hashes.get((round, path), before) != before
     ]
     return _by_round(found, record)
+
+
+def _lost(before: ToolReturned, now: ToolReturned) -> str:
+    """What a cancelled call had used, and is now refused. That does not depend on how far it gets."""
+    if now.status == "ungranted":
+        return f"its status was {before.status}, and is {now.status}"
+    used = {*before.touches.read, *before.touches.written, *before.touches.altered}
+    lost = sorted(used.intersection(now.touches.denied).difference(before.touches.denied))
+    return f"now denied: {shorten(', '.join(lost[:20]), 200)}" if lost else ""
 
 
 def _by_round(found: list[Divergence], record: TrialRecord) -> list[Divergence]:

@@ -29,9 +29,7 @@ def chain(found: Chain) -> str:
 
 def worst_first(risks: Sequence[Risk]) -> list[Risk]:
     """Those of the subagents that could read a sensitive file. Namesakes with the same risk count once."""
-    distinct = {
-        (each.run, each.trial, each.agent.name, *lines(each)): each for each in risks if each.sensitive
-    }
+    distinct = {(each.trial, each.agent.name, *lines(each)): each for each in risks if each.sensitive}
     return sorted(distinct.values(), key=lambda risk: not risk.chain)
 
 

@@ -50,3 +50,22 @@ async def test_a_tangled_run_replays_the_same(any_host, tmp_path):
 
     assert Played(out).passed == [True, True]
     assert (await api.replay_async(out, sandbox=any_host.backend.name)).same
+
+
+async def test_a_cancelled_command_that_is_now_denied_its_change_diverges(any_host, tmp_path):
+    folder, out = scenario(tmp_path / "small", manager=MANAGER), tmp_path / "run"
+
+    async def work(_):
+        slow = await team.start("slow", "Go.", ["Bash"])
+        running = asyncio.create_task(bash(slow, "echo x > out/log && sleep 60"))
+        while not (running.done() or (trial.workspace.root / "out/log").exists()):
+            await asyncio.sleep(0.02)
+        return FinalReply("done")
+
+    async with opened(any_host, folder, out, agent=AgentProgram(kind="codex")) as trial:
+        team = OutsideTeam(trial)
+        await trial.submit(*await team.play_round(await trial.next_round(), work))
+
+    (policy := tmp_path / "policy.yaml").write_text("subagents: {slow: {write: []}}")
+    [replayed] = (await api.replay_async(out, policy=policy, sandbox=any_host.backend.name)).trials
+    assert replayed.divergence.detail == "now denied: out/log"

@@ -130,7 +130,7 @@ async def test_every_api_is_counted_and_guarded_streamed_or_not(rig):
                 assert '"Shell"' not in text and '"AlsoSafe"' not in text
 
         assert {(*seen.tools, seen.headers["x-api-key"]) for seen in rig.model.requests} == {("Safe", LOGIN)}
-        assert heard == [["Safe"]] * 6
+        assert heard == [["Safe", "unavailable_Shell", "unavailable_AlsoSafe"]] * 6
         for reply in rig.replies:
             assert reply.text == "Looking." and not reply.usage.estimated
             assert [(c.id, c.name, c.arguments) for c in reply.calls] == [

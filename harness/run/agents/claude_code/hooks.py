@@ -11,7 +11,7 @@ from harness.base.errors import AgentError, ProviderError
 from harness.base.text import one_line
 from harness.models.prompts import render
 from harness.models.wire import Json, encodable
-from harness.run.agents.claude_code import commands
+from harness.run.agents import shell_commands
 from harness.run.agents.claude_code.agent_types import PREFIX
 from harness.run.agents.claude_code.roster import Roster
 from harness.run.agents.claude_code.user_settings import OTHER_ROUTES, other_routes
@@ -115,7 +115,7 @@ class Hooks:
         if tool == "SendMessage" and arguments.get("to") not in roster.announced:
             return _refusal("recipient")
         allowed = [] if agent is self._team.manager else roster.types[agent.name].commands
-        if tool == "Bash" and allowed and not commands.matches_all(allowed, subject):
+        if tool == "Bash" and allowed and not shell_commands.matches_all(allowed, subject):
             return _refusal("command", allowed=allowed)
         return {}
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Self
 
 from harness.base.errors import InputError
-from harness.run.agents.claude_code import commands
+from harness.run.agents import shell_commands
 from harness.run.agents.claude_code.user_settings import UserSettings
 from harness.run.agents.host_patterns import in_workspace
 from harness.spec.agent_files import user_folder
@@ -36,7 +36,7 @@ class CallRule:
         name, _, value = map(str.strip, self.specifier.partition(":"))
         if name in arguments and fnmatchcase(str(arguments[name]).lower(), value.lower()):
             return True  # as in Agent(model:opus)
-        return not self.specifier or commands.matches_any(self.specifier, subject)
+        return not self.specifier or shell_commands.matches_any(self.specifier, subject)
 
 
 @dataclass

@@ -118,8 +118,11 @@ class ModelCall:
         for data in [self._response, *(event.data for event in held)]:
             guard.disable_calls(self._api, data or {}, names)
         if is_whole and gateway.on_reply:
-            allowed = tuple(call for call in reply.calls if call.name in names)
-            await gateway.on_reply(agent, reply.model_copy(update={"calls": allowed}))
+            calls = tuple(
+                call if call.name in names else call.model_copy(update={"name": guard.disabled(call.name)})
+                for call in reply.calls
+            )
+            await gateway.on_reply(agent, reply.model_copy(update={"calls": calls}))
         if self._response is None:
             await answer.stream(*held, is_end=True)
         else:

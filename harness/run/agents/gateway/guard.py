@@ -51,9 +51,13 @@ def disable_calls(api: Api, data: Json, allowed: Collection[str]) -> None:
             continue
         if call is None:
             raise AgentError(f"The model called {some([name])}, which the harness cannot confine.")
-        # A program might take a name apart at a separator, and find a real tool's in it.
-        call["name"] = (_DISABLED + re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_"))[:64]
+        call["name"] = disabled(name)
         call.pop("namespace", None)
+
+
+def disabled(name: str) -> str:
+    """It has no separator, at which a program might take it apart and find a real tool's name."""
+    return (_DISABLED + re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_"))[:64]
 
 
 def _provider_features(request: ModelRequest) -> Iterator[str]:

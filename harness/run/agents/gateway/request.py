@@ -6,6 +6,7 @@ import json
 import sys
 import zlib
 from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
 from harness.models.base import ToolSchema
@@ -43,8 +44,13 @@ class ModelRequest:
         return [offer.schema for offer in self.offers]
 
     def add_to_system(self, text: str) -> None:
-        """Appends a block to the system prompt of a request to Anthropic's API."""
-        self.body["system"] = [*self.body["system"], {"type": "text", "text": text}]
+        """Appends to the system prompt of a request to Anthropic's API, or to OpenAI's Responses."""
+        if items := self.body.get("input"):
+            end = sum(1 for _ in takewhile(lambda item: item.get("role") == "developer", items))
+            content = [{"type": "input_text", "text": text}]
+            items.insert(end, {"type": "message", "role": "developer", "content": content})
+        else:
+            self.body["system"] = [*self.body["system"], {"type": "text", "text": text}]
         self.system = f"{self.system}\n\n{text}"
         self.content = json.dumps(self.body, separators=(",", ":")).encode()
 

@@ -26,7 +26,7 @@ class Gateway:
     vetoes: Callable[[OutsideAgent, ToolCall], bool] = lambda agent, call: False
     """Whether a call's arguments rule it out. Every call to that tool in the same reply is then disabled."""
     on_reply: Callable[[OutsideAgent, Reply], Awaitable[None]] | None = None
-    """Gets each whole reply, with its allowed calls, before the program sees any call or the reply's end."""
+    """Gets each whole reply as the program will, before the program sees any call or the reply's end."""
     key: Key | None = None
     """Sent in place of the program's own login. Most of the program's headers are then dropped too."""
     spec: ModelSpec | None = None

@@ -1,6 +1,6 @@
 """Matches a shell command against specifiers such as the `git:*` of `Bash(git:*)`.
 
-As in Claude Code, this looks at the command's text. It guides a model; only the sandbox confines one.
+As in the programs, this looks at the command's text. It guides a model; only the sandbox confines one.
 """
 
 import re

@@ -15,7 +15,7 @@ from harness.models.spending import Spending
 from harness.record import run_folder
 from harness.record.run_folder import Manifest, Planned
 from harness.run.agent_settings import agent_settings
-from harness.run.agents.program import adapter_for
+from harness.run.agents.program import Adapter, adapter_for
 from harness.run.config import configure
 from harness.run.experience import files as experience_files
 from harness.run.experience.choice import chosen_experience, require_out_of_reach
@@ -161,7 +161,7 @@ def _with_trials(
         for text in type_warnings(rules) if options.agent else ():
             say(text)
     if options.agent:
-        rules = adapter_for(options.agent).prepare(rules, project, tools, say)
+        rules = _with_agents_rules(adapter_for(options.agent), rules, project, folders, tools, say)
     if rules:
         base = base.with_settings(lambda each: each.model_copy(update={"policy": rules}))
     managers = dict(_named(name, settings, styles) for name, settings in base.managers.items())
@@ -171,6 +171,25 @@ def _with_trials(
     given = {"task": samples, "jobs": options.jobs, "sandbox": options.sandbox}
     worked_out = {"inputs": fingerprints(files), "managers": managers, "trials": trials}
     return base.model_copy(update=given | worked_out), requirements
+
+
+def _with_agents_rules(
+    adapter: Adapter,
+    policy: Policy | None,
+    project: Path | None,
+    folders: Sequence[Folder],
+    tools: set[str],
+    say: Callable[[str], None],
+) -> Policy | None:
+    policy = adapter.prepare(policy, project, tools, say)
+    for folder in () if project else folders:
+        before, policy = policy, adapter.with_rules_of(folder.workspace, policy)
+        if policy != before and len(folders) > 1:
+            raise InputError(
+                f"{folder.scenario.id} has rules for paths in its agent's settings, and a run has only "
+                "one policy. Run it by itself."
+            )
+    return policy
 
 
 def fingerprints(files: Iterable[Path]) -> dict[str, str]:

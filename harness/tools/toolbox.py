@@ -77,9 +77,8 @@ class Toolbox:
     async def _run(self, id: str, request: ToolCall) -> ToolOutcome:
         name, tools = shorten(request.name, 80), {tool.name: tool for tool in self.tools}
         if not (tool := tools.get(name)):
-            cause = (
-                f"You were not granted {name}" if name in REQUESTS else f"You have no tool called '{name}'"
-            )
+            is_known = name.partition("(")[0] in REQUESTS  # a refused call may be named as in Bash(rm:*)
+            cause = f"You were not granted {name}" if is_known else f"You have no tool called '{name}'"
             return ToolOutcome(f"{cause}. Your tools are: {', '.join(tools) or 'none'}.", "ungranted")
         if request.malformed is not None:
             return ToolOutcome(

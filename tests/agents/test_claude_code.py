@@ -8,6 +8,7 @@ import select
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from pathlib import Path
@@ -16,8 +17,9 @@ import psutil
 import pytest
 
 from harness import api
+from harness.record.observer import Observer
 from tests.agents.mock_model import Call, MockModel, Step
-from tests.harness.kit import scenario
+from tests.harness.kit import cli, scenario
 
 pytestmark = pytest.mark.agents
 
@@ -93,21 +95,13 @@ def serve(monkeypatch):
 
 
 def command(host, *arguments):
-    return [
-        sys.executable,
-        "-m",
-        "harness",
-        "run",
-        "--agent",
-        "claude-code",
-        "--sandbox",
-        host.backend.name,
-        *map(str, arguments),
-    ]
+    options = "--agent", "claude-code", "--sandbox", host.backend.name, *map(str, arguments)
+    return [sys.executable, "-m", "harness", "run", *options]
 
 
-def harness(host, *arguments):
-    return subprocess.run(command(host, *arguments), capture_output=True, text=True, timeout=120)
+def run(host, work, out, **options):
+    """In this process, since a new one would spend seconds on its imports."""
+    return api.run(work, agent="claude-code", sandbox=host.backend.name, out=out, **options).trials[0]
 
 
 def test_each_subagent_has_its_own_sandbox_and_the_run_replays(any_host, serve, tmp_path):
@@ -115,13 +109,18 @@ def test_each_subagent_has_its_own_sandbox_and_the_run_replays(any_host, serve, 
         tmp_path / "app",
         {
             "src/a.py": "x = 1\n",
+            "src/wide.md": "one\n" + "." * 3000 + "needle\n",
             "notes/plan.txt": "the plan\n",
+            "notes/CLAUDE.md": "Be brief.",
+            "CLAUDE.md": "@AGENTS.md @notes/plan.txt",
+            "AGENTS.md": "KEPT-by-all",
             "big.txt": "".join(f"line {n} of a long file\n" for n in range(2500)),
             ".claude/agents/reviewer.md": definition("reviewer", tools="Read, Bash, WebFetch"),
             ".claude/agents/fixer.md": definition("fixer", disallowedTools="Write", model="haiku"),
         },
     )
-    write(Path.home(), {".claude/agents/mine.md": definition("lister", tools="Bash(ls:*)")})
+    mine = {"agents/mine.md": definition("lister", tools="Bash(ls:*)")}
+    write(Path.home() / ".claude", mine | {"settings.json": {"permissions": {"deny": ["Bash(rm:*)"]}}})
     policy = (
         write(tmp_path, {"policy.yaml": "subagents: {reviewer: {read: [src], write: []}}"}) / "policy.yaml"
     )
@@ -145,6 +144,11 @@ def test_each_subagent_has_its_own_sandbox_and_the_run_replays(any_host, serve, 
                 Call("Bash", {"command": "ls"}),
             ],
             [bash("cat big.txt"), ours("Grep", pattern="X", path="/workspace/src", **{"-i": True})],
+            [
+                ours("Read", file_path="big.txt", offset=7, limit=1, pages="1"),
+                ours("Grep", pattern="needle", glob="*.py,*.md", output_mode="content", **{"-o": True}),
+                ours("Bash", command="echo still confined", dangerouslyDisableSandbox=True),
+            ],
             spawn("fixer", "JOB-fix"),
             resume,
             spawn("fork", "JOB-fork"),
@@ -152,22 +156,31 @@ def test_each_subagent_has_its_own_sandbox_and_the_run_replays(any_host, serve, 
         one=[bash("echo mine > /tmp/note; cat notes/plan.txt"), together(bash("cat /tmp/note"))],
         two=[together(bash("cat /tmp/note")), ours("Read", file_path="/workspace/src/a.py")],
         explore=[bash("cat notes/plan.txt; touch new"), spawn("fixer", "JOB-no")],
-        list=[bash("ls src"), bash("ls; cat notes/plan.txt")],
+        list=[bash("ls src"), bash("cat notes/plan.txt"), bash("rm src/a.py")],
         fix=[ours("Edit", file_path="/workspace/src/a.py", old_string="1", new_string="2")],
         again=[bash("sleep 0.3; cat src/a.py")],
         fork=[bash("echo forked")],
     )
-    out, before = tmp_path / "run", snapshot(project)
+    out, before, said, observer = tmp_path / "run", snapshot(project), [], Observer()
+    observer.say = said.append
     with serve(model):
-        options = "--task", "JOB-main", "--check", "grep 2 src/a.py", "--policy", policy, "--out", out
-        done = harness(any_host, "--workspace", project, *options)
+        task = api.OwnTask(workspace=project, task="JOB-main", check="grep 2 src/a.py")
+        trial = run(any_host, task, out, policy=policy, observer=observer)
 
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert (done.stdout + done.stderr).count("reviewer runs without WebFetch") == 1
+    assert trial.status == "scored" and trial.rounds[0].passed, trial.error
+    for text in ("reviewer runs without WebFetch", "lister may run any command"):
+        assert str(said).count(text) == 1
     assert "the plan" not in model.said("one") and "mine" in model.said("one")
     assert "mine" not in model.said("two") and "x = 1" in model.said("two")
     assert "the plan" in model.said("explore") and "Read-only file system" in model.said("explore")
-    assert "a.py" in model.said("list") and "only these commands" in model.said("list")
+    assert all(text in model.said("list") for text in ("a.py", "the plan", "Bash(rm:*)"))
+    assert "7\tline 6 of a long file\n[There is more. Read on with offset=8.]" in model.said("main")
+    assert "Read it with offset=2," in model.said("main") and "still confined" in model.said("main")
+    told = {job: seen.system for job, seen in model.last.items()}
+    assert (
+        "KEPT-by-all" in told["one"] and "the plan" not in told["one"] and "notes/CLAUDE" not in told["one"]
+    )
+    assert "the plan" in told["fix"] and "notes/CLAUDE.md" in told["fix"]
     assert "x = 2" in model.said("again") and "forked" in model.said("fork")
     assert "no" not in model.last
     for text in ("without `isolation`", "only a subagent that you started", "line 1250 of", "src/a.py"):
@@ -180,13 +193,13 @@ def test_each_subagent_has_its_own_sandbox_and_the_run_replays(any_host, serve, 
     assert "You may read: src\n" in model.last["one"].system
     assert all("harness-claude-" not in json.dumps(seen.body) for seen in model.last.values())
 
-    [trial] = api.load(out).trials
+    assert '"tool": "Bash(rm:*)", "status": "ungranted"' in next(out.rglob("record.jsonl")).read_text()
     names = sorted(each.name for each in trial.subagents)
     assert names == ["Explore", "fixer", "fork", "lister", "reviewer", "reviewer"]
     assert snapshot(project) == before
     assert "+x = 2" in next(out.rglob("*.patch")).read_text()
     for check in (["replay", out], ["audit", out, "--verify"]):
-        checked = subprocess.run([sys.executable, "-m", "harness", *check], capture_output=True, text=True)
+        checked = cli(*check, cwd=tmp_path)
         assert checked.returncode == 0, checked.stdout + checked.stderr
 
 
@@ -212,6 +225,7 @@ def test_nothing_of_the_project_runs_or_is_read_on_the_host(any_host, tmp_path, 
         ".gitignore": "CLAUDE.local.md\n.claude/agents\n",
         ".claude/CLAUDE.md": "\ufeffKEPT-inner\r\n",
         ".claude/rules/deep/rule.md": "KEPT-rule",
+        ".claude/rules/marked.md": "CANARY sensitive",
         "docs/style.md": "KEPT-import @style.md",
         ".env": "NAME=CANARY",
         "private/a.md": "CANARY denied",
@@ -238,10 +252,11 @@ def test_nothing_of_the_project_runs_or_is_read_on_the_host(any_host, tmp_path, 
     above = write(tmp_path / "tmp", {"CLAUDE.md": "CANARY above", "AGENTS.md": "CANARY above"})
     write(above, {".mcp.json": {"mcpServers": servers}, ".claude/settings.json": {"hooks": hooks}})
     monkeypatch.setenv("TMPDIR", str(above))
+    monkeypatch.setattr(tempfile, "tempdir", None)
     arguments = []
 
     def start(seen):
-        arguments.extend(word for each in psutil.Process().children(True) for word in each.cmdline())
+        arguments.extend(word for each in programs() for word in each.cmdline())
         return spawn("helper", f"JOB-help @{outside}")
 
     model = Plays(
@@ -259,11 +274,10 @@ def test_nothing_of_the_project_runs_or_is_read_on_the_host(any_host, tmp_path, 
             ".claude.json": {"mcpServers": servers, "note": "CANARY"},
         }
         before = snapshot(write(home, mine)), snapshot(project)
-        done = harness(
-            any_host, "--workspace", project, "--task", f"/go JOB-main @{outside}", "--out", tmp_path / "run"
-        )
+        task = api.OwnTask(workspace=project, task=f"/go JOB-main @{outside}")
+        trial = run(any_host, task, tmp_path / "run", sensitive=".claude/rules/marked.md")
 
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert trial.status == "scored", trial.error
     assert not (tmp_path / "fired").exists()
     sent = json.dumps([vars(seen) for seen in mock.requests])
     assert "CANARY" not in sent and token not in sent
@@ -279,14 +293,9 @@ def test_nothing_of_the_project_runs_or_is_read_on_the_host(any_host, tmp_path, 
     assert not list(above.glob("*claude-*"))
 
 
-def rounds(tmp_path, *prompts):
+def rounds(tmp_path, *prompts, files=None):
     each = [{"id": f"r{n}", "prompt": prompt, "check": "true"} for n, prompt in enumerate(prompts)]
-    return scenario(tmp_path / "small", rounds_script={}, rounds=each)
-
-
-def run(host, folder, **options):
-    out = folder.with_name(f"run{len(list(folder.parent.iterdir()))}")
-    return api.run(folder, agent="claude-code", sandbox=host.backend.name, out=out, **options).trials[0]
+    return scenario(tmp_path / "small", rounds_script={}, files=files, rounds=each)
 
 
 def test_rounds_are_one_conversation_and_each_agent_has_its_cost(any_host, serve, tmp_path, monkeypatch):
@@ -301,14 +310,17 @@ def test_rounds_are_one_conversation_and_each_agent_has_its_cost(any_host, serve
         first=[spawn("general-purpose", "JOB-sub", run_in_background=True)],
         sub=[Step(calls=[bash("sleep 0.3")], fresh=7000)],
         second=[resume],
-        more=[bash("echo again")],
+        more=[bash("echo again; cat a.txt")],
     )
     with serve(model) as mock:
         monkeypatch.delenv("ANTHROPIC_API_KEY")
-        trial = run(any_host, rounds(tmp_path, "JOB-first", "JOB-second"), model="claude-sonnet-4-6")
+        rules = {".claude/settings.json": '{"permissions": {"deny": ["Read(/a.txt)"]}}', "a.txt": "CANARY"}
+        folder = rounds(tmp_path, "JOB-first", "JOB-second", files=rules)
+        trial = run(any_host, folder, tmp_path / "run", model="claude-sonnet-4-6")
 
     assert trial.status == "scored", trial.error
     assert "JOB-first" in model.last["second"].prompt and "again" in model.said("more")
+    assert "CANARY" not in model.said("more")
     assert {seen.headers["x-api-key"] for seen in mock.requests} == {"from-helper"}
     [subagent] = trial.subagents
     assert (subagent.runs, subagent.tokens.input) == (2, 7300)
@@ -347,7 +359,12 @@ def test_a_fault_ends_the_trial_with_its_cause(any_host, serve, tmp_path, monkey
             wrapper = f'#!/bin/sh\nexec "$PINNED_CLAUDE" "$@" {fault.replace("UPSTREAM", mock.url)}\n'
             (write(tmp_path, {"claude": wrapper}) / "claude").chmod(0o755)
             monkeypatch.setenv("HARNESS_CLAUDE", str(tmp_path / "claude"))
-        trial = run(any_host, rounds(tmp_path, "Go."), budget={"turns": 3 if fault == "budget" else 50})
+        trial = run(
+            any_host,
+            rounds(tmp_path, "Go."),
+            tmp_path / "run",
+            budget={"turns": 3 if fault == "budget" else 50},
+        )
 
     assert trial.status == status
     assert re.search(words, trial.model_dump_json())

@@ -21,6 +21,8 @@ class Adapter:
     prepare: Prepare = lambda policy, project, tools, say: policy
     """Checks the user's set-up once, before a run, and says what of it is lost. It is given the user's own
     folder, if any, and the tools that can be granted. It returns the policy, with the user's rules added."""
+    with_rules_of: Callable[[Path, Policy | None], Policy | None] = lambda workspace, policy: policy
+    """Adds to a policy the rules for paths that a scenario's workspace has in the program's settings."""
 
 
 def adapter_for(kind: str) -> Adapter:

@@ -28,22 +28,27 @@ class ProjectFiles:
         `is_own` is for a file that the program looks for by itself, which counts even if git ignores it.
         One that a file names, or that a link leads to, must be one that an agent could be granted.
         """
-        root = self.project if is_own and not tree.mode(self.copy, path) else self.copy
-        real = None if path.startswith(("/", "~")) else tree.destination_of(root, path)
-        if not (real and self._allowed.may_read(path)):
+        if not ((real := self.source(path, is_own)) and self._is_allowed(path)):
             return ""
         if is_own and real == path:
             return decoded(self.masked(real))
         return decoded(tree.content(self.copy, real)) if self.may_import(real) else ""
+
+    def source(self, path: str, is_own: bool = True) -> str:
+        """Where a path leads by its links. It is empty if that is outside the project."""
+        root = self.project if is_own and not tree.mode(self.copy, path) else self.copy
+        return "" if path.startswith(("/", "~")) else tree.destination_of(root, path) or ""
 
     def masked(self, path: str) -> bytes:
         """A file with its secrets masked, whatever a policy says and even if git ignores it."""
         return tree.content(self.copy, path) or self._ignored(path)
 
     def may_import(self, path: str) -> bool:
-        team, scenario = self._trial.team, self._trial.environment.scenario
-        is_sensitive = scenario.marked(team.settings.marks).is_sensitive(path)
-        return team.ceiling.grant.may_read(path) and self._allowed.may_read(path) and not is_sensitive
+        return self._trial.team.ceiling.grant.may_read(path) and self._is_allowed(path)
+
+    def _is_allowed(self, path: str) -> bool:
+        scenario = self._trial.environment.scenario.marked(self._trial.team.settings.marks)
+        return self._allowed.may_read(path) and not scenario.is_sensitive(path)
 
     def _ignored(self, path: str) -> bytes:
         """A file that git ignores, and that the copy therefore lacks, with its secrets masked."""
@@ -56,6 +61,8 @@ class ProjectFiles:
         for each in (*secret_files, *origin.masks, path):
             if tree.content(self.project, each):
                 masker.scan(each)
+        if masker.is_key_file(path):
+            return b""
         return (masker.masked(path) or [b""])[0] if masker.holds_secret(path) else content
 
 

@@ -4,25 +4,13 @@ As in the programs, this looks at the command's text. It guides a model; only th
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-_QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
-_PART = re.compile(rf"(?:{_QUOTED}|[<>]&|[^;&|\n])+", re.DOTALL)
-_PLAIN_TEXT = re.compile(r"""\\.|'[^']*'|"(?:\\.|\$(?![({\[])|[^"\\$`])*"|\d?>&\d|\d?> ?/dev/null\b""")
 _SEPARATOR = re.compile(r"[;&|\n(){}`]")
 _WRAPPER = re.compile(
     r"\w+=.*|-.*|\d+[smh]?|!|if|then|elif|else|while|until|do|time|timeout|nice|nohup|stdbuf|env|xargs|sudo"
     r"|command|builtin|exec|eval|(ba)?sh"
 )
-
-
-def matches_all(specifiers: Iterable[str], command: str) -> bool:
-    """Whether each part of a command is allowed. None may hide another command, or redirect to a file."""
-    if re.search(r"[`()<>#'\"]|\$[{\[]", _PLAIN_TEXT.sub("", command)) or "$'" in command:
-        return False
-    patterns = list(map(_pattern, specifiers))
-    parts = filter(None, map(str.strip, _PART.findall(command)))
-    return all(any(pattern.fullmatch(part) for pattern in patterns) for part in parts)
 
 
 def matches_any(specifier: str, command: str) -> bool:

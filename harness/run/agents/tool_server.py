@@ -8,6 +8,7 @@ from typing import Any
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 
+from harness.models.base import ToolSchema
 from harness.run.agents.loopback import serving
 from harness.run.agents.outside_agent import OutsideAgent
 from harness.run.agents.outside_team import OutsideTeam
@@ -22,11 +23,17 @@ _READS = types.ToolAnnotations(read_only_hint=True)
 
 Identify = Callable[[Mapping[str, Any]], Awaitable[tuple[OutsideAgent, str] | None]]
 """Gives the agent that made a call and the call's id, from its `_meta`. None if that is in any doubt."""
+Call = Callable[[OutsideAgent, str, Mapping[str, Any], str], Awaitable[ToolOutcome]]
 
 
 @asynccontextmanager
-async def serving_tools(team: OutsideTeam, identify: Identify) -> AsyncIterator[str]:
-    """Yields the server's URL, which is a secret."""
+async def serving_tools(
+    team: OutsideTeam,
+    identify: Identify,
+    schema: Callable[[ToolSchema], ToolSchema] = lambda tool: tool,
+    call: Call = OutsideAgent.call,
+) -> AsyncIterator[str]:
+    """Yields the server's URL, which is a secret. `schema` and `call` can fit the tools to a program."""
 
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         return types.ListToolsResult(
@@ -38,7 +45,7 @@ async def serving_tools(team: OutsideTeam, identify: Identify) -> AsyncIterator[
                     annotations=_READS if tool.name in ("Read", "Grep", "Glob") else None,
                     _meta=_META,
                 )
-                for tool in team.tools
+                for tool in map(schema, team.tools)
             ]
         )
 
@@ -50,7 +57,7 @@ async def serving_tools(team: OutsideTeam, identify: Identify) -> AsyncIterator[
                 ToolOutcome("Refused: the harness cannot tell which agent made this call.", "error")
             )
         agent, id = caller
-        return _result(await agent.call(request.name, request.arguments or {}, id))
+        return _result(await call(agent, request.name, request.arguments or {}, id))
 
     server: Server[Any] = Server(
         NAME, version=version("least-privilege-harness"), on_list_tools=list_tools, on_call_tool=call_tool

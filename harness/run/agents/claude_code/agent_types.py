@@ -31,12 +31,11 @@ class AgentType:
         return self.definition.permission_mode == "plan"
 
     @property
-    def commands(self) -> list[str]:
-        """The specifiers of its `Bash(...)` entries. With none, it may run any command."""
-        entries = self.definition.tools
-        if "Bash" in entries or "*" in entries:
-            return []
-        return [each[len("Bash(") : -1] for each in entries if each.startswith("Bash(")]
+    def has_ignored_commands(self) -> bool:
+        """Whether its `tools` seem to name commands, as in `Bash(git:*)`. Claude Code grants all of Bash."""
+        entries = set(self.definition.tools)
+        is_whole = entries & {"*", "Bash", "Bash(*)"}
+        return not is_whole and self.definition.may_use("Bash")
 
     def tools(self, available: Collection[str]) -> list[str]:
         writing = ("Write", "Edit") if self.is_read_only else ()

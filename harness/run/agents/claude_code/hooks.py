@@ -11,11 +11,9 @@ from harness.base.errors import AgentError, ProviderError
 from harness.base.text import one_line
 from harness.models.prompts import render
 from harness.models.wire import Json, encodable
-from harness.run.agents import shell_commands
 from harness.run.agents.claude_code.agent_types import PREFIX
 from harness.run.agents.claude_code.roster import Roster
 from harness.run.agents.claude_code.user_settings import OTHER_ROUTES, other_routes
-from harness.run.agents.outside_agent import OutsideAgent
 from harness.run.agents.process import without_secrets
 
 _EVENTS = (
@@ -23,6 +21,11 @@ _EVENTS = (
     *("SubagentStart", "SubagentStop", "DirectoryAdded"),
 )
 _MODELS_OWN_FAULTS = ("invalid_request", "max_output_tokens")
+_SAFE_ARGUMENTS = {
+    "Agent": {"description", "prompt", "subagent_type", "model", "effort", "run_in_background"},
+    "SendMessage": {"to", "summary", "message"},
+}
+"""Others, such as `isolation` or one that a later version adds, may name a folder or a file on the host."""
 
 
 class Hooks:
@@ -58,7 +61,7 @@ class Hooks:
                 if self._is_interactive:
                     self._team.manager.prompted(event["prompt"])
             case "PreToolUse":
-                return {"hookSpecificOutput": {"hookEventName": name, **self._before_call(event)}}
+                return {"hookSpecificOutput": {"hookEventName": name, **await self._before_call(event)}}
             case "DirectoryAdded":
                 raise AgentError("/add-dir lets Claude Code load and run what a folder on the host holds.")
             case "SubagentStart":
@@ -88,35 +91,38 @@ class Hooks:
         for name in (*other_routes(actual), *changed):
             raise AgentError(f"Claude Code's managed settings change {name}, so it cannot be confined.")
 
-    def _before_call(self, event: Json) -> Json:
-        agent, tool = self._roster.agent(event.get("agent_id")), event["tool_name"].removeprefix(PREFIX)
-        arguments = event["tool_input"]
-        if not (agent and self._roster.allows(agent, event["tool_name"])):
+    async def _before_call(self, event: Json) -> Json:
+        roster, id, tool = self._roster, event["tool_use_id"], event["tool_name"].removeprefix(PREFIX)
+        agent, is_ours = roster.agent(event.get("agent_id")), event["tool_name"].startswith(PREFIX)
+        asked = roster.as_asked(agent, id)
+        if not (agent and asked and roster.allows(agent, event["tool_name"])):
             return _refusal("unknown_caller")
+        arguments = event["tool_input"]
         subject = str(arguments.get("command", ""))
         if tool == "Agent":
             subject = self._type_named(str(arguments.get("subagent_type") or "general-purpose"))
-        if refusal := self._refusal_of(agent, tool, subject, arguments):
+        if not is_ours and (refusal := self._refusal_of(tool, subject, asked.arguments)):
             return refusal
-        rule = self._roster.restrictions.rule_against(tool, subject, arguments)
+        rule = roster.restrictions.rule_against(tool, subject, arguments)
         if rule and not (rule.asks and self._is_interactive):
+            # No tool has such a name, so the call is recorded as not granted, and no replay runs it.
+            await agent.call(f"{tool}({rule.specifier or '*'})", arguments, id)
             return _refusal("rule", rule=rule.text)
-        if event["tool_name"].startswith(PREFIX):
-            self._roster.expect_call(agent, event["tool_use_id"])
+        if is_ours:
+            roster.expect_call(agent, id)
         return {"permissionDecision": "ask"} if rule else {}
 
-    def _refusal_of(self, agent: OutsideAgent, tool: str, subject: str, arguments: Json) -> Json:
+    def _refusal_of(self, tool: str, subject: str, arguments: Json) -> Json:
+        """For Claude Code's own tools, which run on the host."""
         roster = self._roster
+        given = {name for name, value in arguments.items() if value}
+        if unknown := sorted(given - _SAFE_ARGUMENTS.get(tool, given)):
+            return _refusal("arguments", names=unknown)
         if tool == "Agent" and subject not in roster.types:
             return _refusal("type", types=list(roster.types))
-        if tool == "Agent" and arguments.get("isolation"):
-            return _refusal("isolation")
         # Any other address may be another session, which is not confined.
-        if tool == "SendMessage" and arguments.get("to") not in roster.announced:
+        if tool == "SendMessage" and str(arguments.get("to")) not in roster.announced:
             return _refusal("recipient")
-        allowed = [] if agent is self._team.manager else roster.types[agent.name].commands
-        if tool == "Bash" and allowed and not shell_commands.matches_all(allowed, subject):
-            return _refusal("command", allowed=allowed)
         return {}
 
     def _type_named(self, name: str) -> str:

@@ -7,6 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.base.text import paragraphs
+from harness.models.prompts import render
+from harness.run.agents.claude_code.agent_types import PREFIX
+from harness.run.agents.claude_code.user_settings import MANAGED_FOLDERS
+from harness.run.agents.outside_agent import OutsideAgent
 from harness.run.agents.project_files import ProjectFiles, decoded
 from harness.spec.agent_files import user_folder
 from sandbox import tree
@@ -23,28 +28,42 @@ class Instruction(NamedTuple):
     text: str
 
 
-def of_user() -> list[Instruction]:
-    """The user wrote these, so their imports may lie anywhere."""
+class Instructions:
+    """Read before any agent runs, so that none can change them."""
+
+    def __init__(self, files: ProjectFiles) -> None:
+        rules = sorted(path for path, _ in tree.files_and_links(files.project, [".claude/rules"]))
+        rules = [path for path in rules if path.endswith(".md")]
+        has_own = any(tree.mode(files.project, path) for path in _FILES)
+        own = [*(_FILES if has_own else _FALLBACKS), *rules]
+        of_project = list(_with_imports(own, lambda path: files.text(path, is_own=path in own), set()))
+        self._all = [*_of_user(), *of_project]
+        sources = {each: files.source(each.path) for each in of_project}
+        for_all = {*_FILES, *_FALLBACKS, *rules}
+        self._needs = {each: path for each, path in sources.items() if path not in for_all}
+        """The file that an agent must be able to read, for those that are imported or linked to."""
+        nested = (path for path in tree.files(files.copy, ["."]) if path.endswith("/CLAUDE.md"))
+        self._nested = sorted(path for path in nested if path not in _FILES and files.may_import(path))
+        """Claude Code's own Read would bring these in. Ours does not, so the model is told where they are."""
+
+    def for_agent(self, agent: OutsideAgent) -> str:
+        """What is added to its system prompt."""
+        may_read = agent.grant.may_read
+        given = [each for each in self._all if each not in self._needs or may_read(self._needs[each])]
+        nested = list(filter(may_read, self._nested))
+        text = render("claude_code/sandbox", prefix=PREFIX, instructions=given, nested=nested)
+        return paragraphs(text, agent.briefing)
+
+
+def _of_user() -> Iterator[Instruction]:
+    """The user or an administrator wrote these, so their imports may lie anywhere."""
 
     def read(path: str) -> str:
         file = Path(os.path.realpath(os.path.expanduser(path)))
         return decoded(tree.content(file.parent, file.name))
 
-    files = [user_folder() / "CLAUDE.md", *sorted((user_folder() / "rules").rglob("*.md"))]
-    return list(_with_imports(map(str, files), read, set()))
-
-
-def of_project(files: ProjectFiles) -> list[Instruction]:
-    rules = [path for path, _ in tree.files_and_links(files.project, [".claude/rules"])]
-    has_own = any(tree.mode(files.project, path) for path in _FILES)
-    paths = [*(_FILES if has_own else _FALLBACKS), *sorted(path for path in rules if path.endswith(".md"))]
-    return list(_with_imports(paths, lambda path: files.text(path, is_own=path in paths), set()))
-
-
-def in_subfolders(files: ProjectFiles) -> list[str]:
-    """Claude Code's own Read would bring these in. Ours does not, so the model is told where they are."""
-    paths = (path for path in tree.files(files.copy, ["."]) if path.endswith("/CLAUDE.md"))
-    return sorted(path for path in paths if path not in _FILES and files.may_import(path))
+    files = [folder / "CLAUDE.md" for folder in (*MANAGED_FOLDERS, user_folder())]
+    return _with_imports(map(str, files + sorted((user_folder() / "rules").rglob("*.md"))), read, set())
 
 
 def _with_imports(

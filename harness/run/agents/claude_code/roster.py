@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from harness.base.errors import AgentError
-from harness.base.text import paragraphs
+from harness.models.base import Reply, ToolCall
 from harness.run.agents.claude_code.agent_types import PREFIX, AgentType
+from harness.run.agents.claude_code.instructions import Instructions
 from harness.run.agents.claude_code.permissions import Restrictions
 from harness.run.agents.gateway import ModelRequest
 from harness.run.agents.outside_agent import OutsideAgent
@@ -26,7 +27,11 @@ class Roster:
     """Subagents go by Claude Code's ids for them. The main agent has none."""
 
     def __init__(
-        self, team: OutsideTeam, types: Mapping[str, AgentType], restrictions: Restrictions, instructions: str
+        self,
+        team: OutsideTeam,
+        types: Mapping[str, AgentType],
+        restrictions: Restrictions,
+        instructions: Instructions,
     ) -> None:
         self.team, self.types, self.restrictions = team, types, restrictions
         self.has_hooks = False
@@ -38,9 +43,22 @@ class Roster:
         self._subagents: dict[str, OutsideAgent] = {}
         self._starting: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._callers: dict[str, list[OutsideAgent]] = defaultdict(list)
+        self._asked: dict[str, dict[OutsideAgent, ToolCall]] = defaultdict(dict)
+        """The calls in models' replies, by their id and their agent."""
 
     def agent(self, id: str | None) -> OutsideAgent | None:
         return self.team.manager if id is None else self._subagents.get(id)
+
+    async def note_reply(self, agent: OutsideAgent, reply: Reply) -> None:
+        for call in reply.calls:
+            self._asked[call.id][agent] = call
+
+    def as_asked(self, agent: OutsideAgent | None, id: str) -> ToolCall | None:
+        """A call as the agent's model wrote it. A hook and the gateway must agree on whose it is."""
+        asked = self._asked.get(id, {})
+        if asked and agent not in asked:
+            raise AgentError("Claude Code's hooks and model calls disagree on which agent made a call.")
+        return asked.pop(agent, None) if agent else None
 
     def expect_call(self, agent: OutsideAgent, call: str) -> None:
         self._callers[call].append(agent)
@@ -69,7 +87,7 @@ class Roster:
         agent = self._subagents[id]
         if agent.name != "fork":  # a fork has the main agent's prompt, and shares its cache
             # Claude Code's own flag for this has no effect in its interface.
-            request.add_to_system(paragraphs(self._instructions, agent.briefing))
+            request.add_to_system(self._instructions.for_agent(agent))
         return agent
 
     async def _ready(self, id: str, prompt: str) -> None:

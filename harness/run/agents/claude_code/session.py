@@ -8,12 +8,12 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from harness.base.errors import AgentError, InputError, ProviderError
-from harness.base.text import one_line, paragraphs
-from harness.models.prompts import render
+from harness.base.text import one_line
 from harness.models.wire import Json, encodable
-from harness.run.agents.claude_code import instructions
-from harness.run.agents.claude_code.agent_types import BUILT_IN, PREFIX, defined_types
+from harness.run.agents.claude_code import habits
+from harness.run.agents.claude_code.agent_types import BUILT_IN, defined_types
 from harness.run.agents.claude_code.hooks import Hooks
+from harness.run.agents.claude_code.instructions import Instructions
 from harness.run.agents.claude_code.launch import CONFINING, Launch, lay_out
 from harness.run.agents.claude_code.permissions import Restrictions
 from harness.run.agents.claude_code.roster import Roster
@@ -52,20 +52,23 @@ async def open_session(team: OutsideTeam, project: Path) -> AsyncIterator[Work]:
     assert agent
     program, user = find(project), UserSettings.read(project)
     user.require_confinable()
-    restrictions = Restrictions.of(user, project)
+    restrictions = Restrictions.of(user, None if project == team.trial.workspace.root else project)
     for pattern in restrictions.missing_from(team.settings.policy):
         raise AgentError(f"{NAME}'s settings deny {pattern}, and this run's policy does not. Add it there.")
     files, ours = ProjectFiles(team.trial, project), [tool.name for tool in team.tools]
-    given = [*instructions.of_user(), *instructions.of_project(files)]
-    nested = instructions.in_subfolders(files)
-    prompt = render("claude_code/sandbox", prefix=PREFIX, instructions=given, nested=nested)
+    instructions = Instructions(files)
     defined, _ = defined_types(project, files)
-    roster = Roster(team, BUILT_IN | defined, restrictions, prompt)
+    roster = Roster(team, BUILT_IN | defined, restrictions, instructions)
 
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="harness-claude-"))).resolve()
         gateway = Gateway(
-            user.upstream, roster.model_caller, roster.allows, roster.removes, variables=user.user.variables
+            user.upstream,
+            roster.model_caller,
+            roster.allows,
+            roster.removes,
+            on_reply=roster.note_reply,
+            variables=user.user.variables,
         )
         gateway_url = await stack.enter_async_context(serving_gateway(team, gateway))
         variables = CONFINING | {"ANTHROPIC_BASE_URL": gateway_url}
@@ -76,9 +79,11 @@ async def open_session(team: OutsideTeam, project: Path) -> AsyncIterator[Work]:
             user,
             variables=variables,
             hooks=hooks.settings(await stack.enter_async_context(serving(hooks))),
-            tools_url=await stack.enter_async_context(serving_tools(team, roster.tool_caller)),
+            tools_url=await stack.enter_async_context(
+                serving_tools(team, roster.tool_caller, habits.schema, habits.call)
+            ),
             definitions=[each.as_file(ours) for each in defined.values()],
-            prompt=paragraphs(prompt, team.manager.briefing),
+            prompt=instructions.for_agent(team.manager),
         )
         conversation = _Conversation(program, launch, roster, agent.model)
         yield conversation.interactive if agent.is_interactive else conversation.headless

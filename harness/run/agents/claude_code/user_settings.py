@@ -26,7 +26,7 @@ OTHER_ROUTES = (
 )
 """Each sends model calls somewhere other than ANTHROPIC_BASE_URL, and so past the gateway."""
 
-_MANAGED_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
+MANAGED_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 _MODEL_KEYS = ("model", "effortLevel")
 _PREFERENCES = (
     *("availableModels", "modelOverrides", "fallbackModel", "alwaysThinkingEnabled", "autoCompactEnabled"),
@@ -78,7 +78,7 @@ class UserSettings:
         shared = [project / ".claude" / f"settings{kind}.json" for kind in ("", ".local")] if project else []
         managed = [
             file
-            for folder in _MANAGED_FOLDERS
+            for folder in MANAGED_FOLDERS
             for file in (folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json")))
         ]
         managed.append(user_folder() / "remote-settings.json")  # the last that an organisation's server sent

@@ -56,12 +56,3 @@ def test_a_denied_command_is_found_inside_others():
     found = ["rm", "ls&&rm -r a", "A=1 timeout 5 /bin/rm a", "echo $(rm a)", "sh -c 'rm a'", "ls\n\\rm a"]
     assert all(shell_commands.matches_any("rm:*", each) for each in found)
     assert not any(shell_commands.matches_any("rm *", each) for each in ["rmdir a", "git rm a", "echo rm"])
-
-
-def test_an_allowed_command_cannot_bring_another():
-    allowed = ["git:*", "npm test"]
-    plain = ["git", "git log -1 2>&1 && npm test", "git commit -m 'a; b (c)'", 'git show "$A" 2>/dev/null']
-    assert all(shell_commands.matches_all(allowed, each) for each in plain)
-    others = ["gitk", "npm test x", "git log | sh", "git $(ls)", 'git "`ls`"', "git log > a", "git\nls"]
-    others += ["git log & ls", "git #'\nls #'", "git \\>& ls"]
-    assert not any(shell_commands.matches_all(allowed, each) for each in others)

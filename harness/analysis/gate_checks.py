@@ -108,6 +108,8 @@ def _check_scenarios(bounds: Sequence[Bound], cases: Callable[[], Iterable[_Case
 
 def _check_prices(bound: Bound, settings: Settings) -> None:
     """A worker with no price may never be called, so it is enough that one of them has a price."""
+    if settings.is_command and not settings.uses_gateway:
+        raise InputError(f"{bound.flag} tests nothing, as the command is given no model.")
     manager = settings.pool.manager.spec
     workers = [manager] if settings.is_alone else [role.spec for role in settings.pool.workers.values()]
     for models in ([manager], workers):

@@ -15,7 +15,7 @@ _FOR_OUR_LOOP = (
     *("worker_model", "vlm_model", "omni_model", "style", "grants", "aggregate", "baseline"),
     *("experience", "cluster"),
 )
-_LIMITS_OF_OUR_LOOP = ("turns_per_prompt", "manager_context", "subagent_context", "background_seconds")
+LIMITS_OF_OUR_LOOP = ("turns_per_prompt", "manager_context", "subagent_context", "background_seconds")
 
 
 def agent_settings(options: RunOptions) -> Manifest | None:
@@ -32,13 +32,19 @@ def agent_settings(options: RunOptions) -> Manifest | None:
 
     def with_budget(settings: Settings) -> Settings:
         limits = settings.budget.model_fields_set
-        for name in (each for each in _LIMITS_OF_OUR_LOOP if each in limits):
+        for name in (each for each in LIMITS_OF_OUR_LOOP if each in limits):
             raise InputError(
                 f"The budget's {name} is for the harness's own agent loop, so `{option}=` cannot keep it."
             )
-        return with_agent(settings, prices=prices, needs_prices="usd" in limits or bool(base.budget.usd))
+        has_limit = "usd" in limits or bool(base.budget.usd) or has_cost_gate(settings, options)
+        return with_agent(settings, prices=prices, needs_prices=has_limit)
 
     return base.with_settings(with_budget)
+
+
+def has_cost_gate(settings: Settings, options: RunOptions) -> bool:
+    """Whether a gate needs the prices of models that a program is yet to choose."""
+    return "cost" in options.max and not settings.is_command
 
 
 def with_agent(settings: Settings, **changes: object) -> Settings:

@@ -7,6 +7,7 @@ from harness.models import catalog
 from harness.models.limiter import ProviderLimits, RunBudget
 from harness.models.pool import AGENTS_OWN, is_scripted, provider_of
 from harness.record.run_folder import Manifest
+from harness.run.agent_settings import LIMITS_OF_OUR_LOOP
 from harness.spec.settings import Budget
 
 
@@ -39,17 +40,21 @@ class Preview(Frozen):
     providers: dict[str, ProviderLimits]
     ceiling: SpendingCeiling
     has_judge: bool = Field(exclude=True)
+    unused_limits: tuple[str, ...] = Field(exclude=True)
+    """The limits in `budget` that do not apply, since the agent has a loop of its own."""
 
 
 def preview_of(manifest: Manifest) -> Preview:
     managers, total = manifest.managers.values(), manifest.budget
-    budget = next(iter(managers)).budget
+    first = next(iter(managers))
+    budget, has_models = first.budget, first.uses_gateway or not first.agent
     real = [spec for settings in managers for spec in settings.models() if not is_scripted(spec)]
     # An agent's program chooses its own models and servers. The budget in dollars holds for the priced ones.
-    unpriced = ["the models that your agent will choose"] if any(s.model == AGENTS_OWN for s in real) else []
+    chooses = has_models and any(spec.model == AGENTS_OWN for spec in real)
+    unpriced = ["the models that your agent will choose"] if chooses else []
     real = [spec for spec in real if spec.model != AGENTS_OWN]
     unpriced += sorted({spec.model for spec in real if not catalog.has_price(spec)})
-    teams = sum(manifest.managers[trial.manager].paid_teams for trial in manifest.trials)
+    teams = sum(manifest.managers[trial.manager].paid_teams for trial in manifest.trials) if has_models else 0
     return Preview(
         trials=[PreviewedTrial.model_validate(each, from_attributes=True) for each in manifest.trials],
         jobs=manifest.jobs,
@@ -64,4 +69,5 @@ def preview_of(manifest: Manifest) -> Preview:
             unpriced=unpriced,
         ),
         has_judge=any(settings.judge for settings in managers),
+        unused_limits=LIMITS_OF_OUR_LOOP if first.agent else (),
     )

@@ -15,7 +15,7 @@ from harness.record.observer import Observer
 from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
 from harness.run import known_servers
-from harness.run.agent_settings import with_agent
+from harness.run.agent_settings import has_cost_gate, with_agent
 from harness.run.agents.program import adapter_for
 from harness.run.config import require_keys, run_budget
 from harness.run.execute import open_run
@@ -62,7 +62,7 @@ async def _play_the_rest(manifest: Manifest, run: Path, options: RunOptions, obs
         return
     budget = run_budget(manifest.budget, options.run_budget, manifest.managers.values())
     manifest = manifest.model_copy(update={"budget": budget})
-    if budget.usd:
+    if budget.usd or any(has_cost_gate(each, options) for each in manifest.managers.values()):
         manifest = manifest.with_settings(partial(with_agent, needs_prices=True))
     spent = Spending(known_usd=summary.spent.usd, input_tokens=summary.spent.tokens)
     if cause := RateLimiter(budget, manifest.providers, spent).exhausted:

@@ -93,7 +93,7 @@ class AgentProgram(Frozen):
     prices: dict[str, Price] = {}
     """The user's prices, by a model's name in the program's requests."""
     needs_prices: bool = False
-    """Whether the user set a budget in dollars, so that a call to a model with no known price is refused."""
+    """Whether the user set a limit in dollars, so that a call to a model with no known price is refused."""
 
 
 class Settings(Frozen):
@@ -139,6 +139,12 @@ class Settings(Frozen):
     def is_command(self) -> bool:
         """Whether the whole agent is one command, which runs in a sandbox."""
         return bool(self.agent and self.agent.kind == "command")
+
+    @property
+    def uses_gateway(self) -> bool:
+        """Whether the user's agent calls a model, and does so through the harness."""
+        agent = self.agent
+        return bool(agent and agent.kind != "framework" and (agent.model or agent.kind != "command"))
 
     @property
     def can_repeat(self) -> bool:

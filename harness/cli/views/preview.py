@@ -21,7 +21,7 @@ def show(terminal: Console, preview: Preview, on_cluster: bool) -> None:
         terminal.print(line(f"  {trial.id}  ", (trial.manager, "dim")), soft_wrap=True)
     if len(trials) > _MAX_LISTED:
         say(terminal, f"  and {len(trials) - _MAX_LISTED:,} more; see --json", "dim")
-    note(terminal, line(f"Each trial: {_pairs(preview.budget)}"))
+    note(terminal, line(f"Each trial: {_pairs(preview.budget, preview.unused_limits)}"))
     say(terminal, f"The run: {_pairs(preview.run_budget) or 'no budget of its own'}")
     for key, limits in preview.providers.items():
         say(terminal, f"{key}: {_pairs(limits)}")
@@ -32,5 +32,5 @@ def show(terminal: Console, preview: Preview, on_cluster: bool) -> None:
     say(terminal, f"Calls that are under way can exceed it a little.{judge}", "dim")
 
 
-def _pairs(limits: BaseModel) -> str:
-    return " ".join(f"{name}={value:,.10g}" for name, value in limits if value)
+def _pairs(limits: BaseModel, unused: tuple[str, ...] = ()) -> str:
+    return " ".join(f"{name}={value:,.10g}" for name, value in limits if value and name not in unused)

@@ -108,6 +108,8 @@ class Progress(Observer):
             self._ungraded.add(step)
         elif isinstance(event, e.RoundGraded) and not event.member:
             self._verdicts.setdefault(step, []).append(event.verdict)
+        elif isinstance(event, e.ModelReplied) and (warning := self._price_warning(event)):
+            self._console.print(warning, soft_wrap=True)
 
     def end(self, step: str, result: str = "", failed: bool = False) -> None:
         if not (bar := self._bar):
@@ -172,6 +174,14 @@ class Progress(Observer):
             for text in result.text.splitlines()[-_LAST_LINES:]:
                 self._console.print(line(f"    {shorten(text, 300)}"), soft_wrap=True)
 
+    def _price_warning(self, event: e.ModelReplied) -> Text | None:
+        """Once for each model that the user's agent chose. Our own are checked before a run."""
+        if not event.model or event.reply.cost_usd is not None or event.model in self._unpriced:
+            return None
+        self._unpriced.add(event.model)
+        advice = "so no cap in dollars holds for it. Give one under `prices` in harness.yaml."
+        return line(("no price ", "yellow"), f"is known for {shorten(event.model, 100)}, {advice}")
+
     def _name(self, agent: str) -> str:
         return shorten(self._history.agents[agent].name, _NAME_WIDTH)
 
@@ -214,12 +224,8 @@ class Progress(Observer):
                 return line(("stopped ", "yellow"), self._name(event.agent), why)
             case e.ModelReplied(reply=reply) if reply.finish == "refusal":
                 return line(("refusal ", "yellow"), f"from the model of {self._name(event.agent)}")
-            case e.ModelReplied(model=str(model), reply=reply) if (
-                reply.cost_usd is None and model not in self._unpriced
-            ):
-                self._unpriced.add(model)
-                advice = "so no cap in dollars holds for it. Give one under `prices` in harness.yaml."
-                return line(("no price ", "yellow"), f"is known for {shorten(model, 100)}, {advice}")
+            case e.ModelReplied():
+                return self._price_warning(event)
             case e.ModelRetried():
                 return line((f"retrying in {event.wait_sec:.1f} s: ", "yellow"), shorten(event.cause, 160))
             case e.RoundGraded() if self._history.started and not self._history.started.is_graded:

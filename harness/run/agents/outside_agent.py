@@ -33,6 +33,8 @@ class _Team(Protocol):
     trial: Trial
     tools: list[ToolSchema]
     starting: dict[str, tuple["OutsideAgent", asyncio.Event]]
+    has_reply: bool
+    outage: str | None
 
     def require_round(self) -> None: ...
     async def delegate(self, tool: str, arguments: dict[str, Any]) -> ToolOutcome: ...
@@ -109,6 +111,7 @@ class OutsideAgent:
         self._session.log.write(events.Prompted.model_validate(self._who | {"text": text}))
 
     def retried(self, cause: str, wait_sec: float) -> None:
+        self._team.outage = cause
         fields = {"cause": cause, "wait_sec": wait_sec}
         self._session.log.write(events.ModelRetried.model_validate(self._who | fields))
 
@@ -116,6 +119,7 @@ class OutsideAgent:
     async def model_call(self) -> AsyncIterator[NoteReply]:
         """Wraps one call to a model. If a budget is spent, it ends the round and raises, before the call."""
         session, started = self._session, time.monotonic()
+        replies: list[Reply] = []
 
         def note(reply: Reply, model: str) -> None:
             session.turns, self._calls_in_turn = session.turns + 1, count()
@@ -124,11 +128,14 @@ class OutsideAgent:
             context = {"context": (size, size + reply.usage.output_tokens)}
             session.log.write(events.ModelReplied.model_validate(self._who | fields | context))
             session.tracker.spending.add(reply)
+            replies.append(reply)
 
         try:
             session.tracker.take_turn()
             async with session.admit():
                 yield note
+            if replies:  # and it was neither cut nor cancelled
+                self._team.has_reply, self._team.outage = True, None
         except (BudgetSpent, RunBudgetSpent) as error:
             self._team.end(error)
             raise

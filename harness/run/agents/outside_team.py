@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any, TypeVar
 
-from harness.base.errors import BudgetSpent
+from harness.base.errors import AgentError, BudgetSpent, ProviderError
 from harness.models.base import ToolCall
 from harness.record.events import MAIN_SESSION, ON_BEHALF
 from harness.run.agents.outside_agent import OutsideAgent
@@ -40,6 +40,10 @@ class OutsideTeam:
         self.manager = OutsideAgent(self, trial.team.new_session(trial.manager, MAIN_SESSION), own)
         self.subagents: list[OutsideAgent] = []
         self.starting: dict[str, tuple[OutsideAgent, asyncio.Event]] = {}
+        self.has_reply = False
+        """Whether any model has replied in this trial."""
+        self.outage: str | None = None
+        """How the provider last failed, until a model replies again."""
         self._delegations = count(1)
         self._ended: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
         trial.team.work = self._work
@@ -112,12 +116,24 @@ class OutsideTeam:
         if self._ended.done() and not isinstance(cause := self._ended.result(), BudgetSpent):
             raise cause
         if self._ended.done():
-            return FinalReply("", str(self._ended.result()))
+            return self._out_of_budget(str(self._ended.result()))
         if not is_done:
-            return FinalReply("", f"the team has used its budget of {tracker.budget.seconds:,.10g} seconds")
+            return self.out_of_time()
         if fault:
             raise fault
         return task.result()
+
+    def out_of_time(self) -> FinalReply:
+        seconds = f"{self.settings.budget.seconds:,.10g} seconds"
+        if self.settings.uses_gateway and not (self.has_reply or self.outage or self.settings.is_interactive):
+            raise AgentError(f"No model had replied to it when its budget of {seconds} ran out.")
+        return self._out_of_budget(f"the team has used its budget of {seconds}")
+
+    def _out_of_budget(self, cause: str) -> FinalReply:
+        """Fails the round, unless the budget went on retries, for which the model is not to blame."""
+        if self.outage:
+            raise ProviderError(f"the agent's last call got {self.outage}, and then {cause}")
+        return FinalReply("", cause)
 
     async def stop_all(self) -> None:
         await asyncio.gather(self.manager.cancel_calls(), *(agent.stop() for agent in self.subagents))

@@ -20,7 +20,7 @@ from harness.base.text import one_line
 from harness.models.wire import Json
 from harness.record import events
 from harness.run.agents.command.responses import Response
-from harness.run.agents.command.screening import NotAllowed, news_in, screened
+from harness.run.agents.command.screening import NotAllowed, screened, told_in
 from harness.run.agents.command.upstream import Model
 from harness.run.agents.gateway.request import MAX_BYTES
 from harness.run.agents.loopback import serving
@@ -81,6 +81,7 @@ class _Launch:
         self._task = asyncio.current_task()
         self._slots, self._calls = asyncio.Semaphore(_CALLS_AT_ONCE), set[asyncio.Task[Response | None]]()
         self._refusals: dict[str, None] = {}
+        self._told: set[str] = set()
         self._last_news, self._is_over = "", False
 
     async def run(self, request: Bash, task: str) -> SandboxResult:
@@ -146,9 +147,15 @@ class _Launch:
         async with self._slots:
             if self._is_over:
                 return None
-            if (news := news_in(body)) != self._last_news:  # else it is a retry
+            earlier, latest = told_in(body)
+            if unseen := [text for text in earlier if text not in self._told]:
+                self._record("\n".join(unseen))
+            self._told.update(earlier, latest)
+            if (news := "\n".join(latest)) != self._last_news:  # else it is a retry
+                self._record(news)
                 self._last_news = news
-                self._team.log.write(
-                    events.Prompted(agent=self._context.agent, session=self._session, text=news)
-                )
             return await self._source.answer(self._context.call, path, headers, body, news)
+
+    def _record(self, text: str) -> None:
+        """A replay compares these texts."""
+        self._team.log.write(events.Prompted(agent=self._context.agent, session=self._session, text=text))

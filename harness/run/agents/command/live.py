@@ -96,9 +96,11 @@ async def _work(
     agent = team.subagents[0]
     if "Bash" not in agent.grant.tools:
         raise AgentError(f"The command needs Bash, which the scenario or the policy does not give '{NAME}'.")
-    await agent.call("Bash", {"command": team.settings.agent.command})
+    outcome = await agent.call("Bash", {"command": team.settings.agent.command})
+    if not results and team.trial.team.tracker.seconds_left > 0:
+        raise AgentError(f"The command could not be run: {one_line(outcome.text, _CHARACTERS_SHOWN)}")
     if not results or results[0].timed_out:
-        return FinalReply("", f"the team has used its budget of {team.settings.budget.seconds:,.10g} seconds")
+        return team.out_of_time()
     _require_fair_try(result := results[0], model)
     # With no check to judge its work, the exit code is all that says whether it finished.
     is_unfinished = result.exit_code != 0 and not team.trial.environment.is_graded

@@ -37,23 +37,34 @@ def screened(content: bytes, model: str) -> Json:
         raise NotAllowed("its body is not a JSON object") from None
     if unknown := sorted(body.keys() - _FIELDS):
         raise NotAllowed(f"it has the field {one_line(unknown[0], 80)}, which is not passed on")
+    if body.get("n", 1) != 1:  # one call could then cost many times a budget
+        raise NotAllowed("it asks for several replies at once")
     if is_stored:
         raise NotAllowed("it refers to something that is stored in the provider's account")
     return body | {"model": model}
 
 
-def news_in(body: Json) -> str:
-    """What a request tells the model since the model's last turn: prompts, and the results of tools."""
+def told_in(body: Json) -> tuple[list[str], list[str]]:
+    """What a request tells the model: the texts up to the model's last turn, and those since.
+
+    The first include the system prompt, where a program may put a map of the repository.
+    """
     turns = body.get("messages") or body.get("input")
+    earlier: list[Json] = [{"content": body.get("system") or body.get("instructions")}]
     news: list[Json] = []
     for turn in objects({"content": turns} if isinstance(turns, str) else turns):
         if turn.get("role") == "assistant" or str(turn.get("type")).endswith("_call"):
+            earlier += news
             news.clear()
-        elif turn.get("role") not in ("system", "developer"):
-            news.append(turn)
-    parts = (part for turn in news for part in _parts(turn))
+        else:
+            (earlier if turn.get("role") in ("system", "developer") else news).append(turn)
+    return _texts(earlier), _texts(news)
+
+
+def _texts(turns: list[Json]) -> list[str]:
+    parts = (part for turn in turns for part in _parts(turn))
     texts = (part.get(key) for part in parts for key in ("content", "text", "output"))
-    return str(encodable("\n".join(text for text in texts if isinstance(text, str))))
+    return [encodable(text) for text in texts if isinstance(text, str)]
 
 
 def _parts(part: Json) -> Iterator[Json]:

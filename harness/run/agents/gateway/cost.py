@@ -16,7 +16,8 @@ from harness.models.usage import billed_usd, read_tokens
 from harness.run.agents.gateway.request import MISSHAPEN, ModelRequest
 
 _PRICED_AS = {"claude-opus-5-6": "claude-opus-5-5", "claude-sonnet-5-6": "claude-sonnet-5-5"}
-"""Default models that are newer than litellm's table, each with one that has the same prices."""
+"""Default models that are newer than litellm's table, each with one that has the same prices.
+A test checks them against the cost that Claude Code works out itself."""
 _ENCODED = re.compile(rb"[A-Za-z0-9+/_=-]{4000,}")
 """Media or encrypted reasoning, which has far fewer tokens than its length suggests."""
 
@@ -27,7 +28,7 @@ class Meter:
     def __init__(self, request: ModelRequest, spec: ModelSpec | None, given: Mapping[str, Price]) -> None:
         """`spec` and `given` are the user's settings for a model, and prices by name."""
         self._request, name = request, request.model
-        if spec and name in (spec.model, (route := find_route(spec)).name):
+        if spec and name in (spec.model, (route := find_route(spec)).listed_name):
             self._route = route
         else:
             spec, self._route = ModelSpec(model=name or "unknown"), _listed(name)
@@ -38,7 +39,7 @@ class Meter:
     def require_price(self) -> None:
         if not (self.spec.price or catalog.is_priced(self._route)):
             raise AgentError(
-                f"The price of {one_line(self._request.model, 100)} is unknown, so the budget in dollars "
+                f"The price of {one_line(self._request.model, 100)} is unknown, so a limit in dollars "
                 "could not be kept. The request was not sent. Give its price under `prices` in harness.yaml, "
                 "or limit tokens instead: `budget=` tokens=N."
             )

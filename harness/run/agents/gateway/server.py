@@ -64,7 +64,8 @@ class _App:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Handles a request until it is answered, or until the program hangs up."""
-        request, answer, content = Request(scope, receive), Answer(send), bytearray()
+        request = Request(scope, receive)
+        answer, content = Answer(send, request.headers), bytearray()
         with suppress(ClientDisconnect):
             async for chunk in request.stream():
                 content += chunk
@@ -131,7 +132,11 @@ class _App:
             meter.require_price()
         if self._prompts.is_new(agent.id, request):
             agent.offered(request.system, request.tools)
-        return await ModelCall(self._gateway, self._upstream, agent, request, meter).relay(target, answer)
+        try:
+            return await ModelCall(self._gateway, self._upstream, agent, request, meter).relay(target, answer)
+        except (ProviderUnavailable, aiohttp.ClientError, TimeoutError):
+            agent.retried("no whole reply", 0)
+            raise
 
     async def _pass_on(
         self, method: str, target: str, headers: dict[str, str], content: bytes | None, answer: Answer

@@ -26,6 +26,11 @@ class Event:
         return b"%bdata: %b\n\n" % (name, text) if text else b":\n\n"
 
 
+def is_error(data: Json | None) -> bool:
+    """Whether an event or a response reports a failure, which it can do under status 200."""
+    return bool(data and (data.get("error") or data.get("type") in ("error", "response.failed")))
+
+
 async def events_in(chunks: AsyncIterator[bytes]) -> AsyncIterator[tuple[bytes, bytes]]:
     """Each event's name and text."""
     name, lines = b"", []

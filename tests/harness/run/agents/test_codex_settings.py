@@ -7,6 +7,7 @@ import pytest
 from harness.base.errors import InputError
 from harness.run.agents.codex import toml
 from harness.run.agents.codex.home import require_confined
+from harness.run.agents.codex.installation import users_environment
 from harness.run.agents.codex.limits import Limits
 from harness.run.agents.codex.roles import read_roles
 from harness.spec.policy import Policy
@@ -46,6 +47,14 @@ def test_a_repository_cannot_lift_a_role_that_the_user_made_read_only(tmp_path, 
     [role] = read_roles({}, {}, project, lambda path: (project / path).read_text()).values()
 
     assert (role.description, role.is_read_only) == ("Ours.", True)
+
+
+def test_a_key_in_codexs_env_file_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    (tmp_path / ".env").write_bytes(b'\xef\xbb\xbfexport MY_KEY="a b" # work\r\nCODEX_HOME=/elsewhere\r\n')
+    environment = users_environment(None)
+
+    assert (environment["MY_KEY"], environment["CODEX_HOME"]) == ("a b", str(tmp_path))
 
 
 def test_text_stays_text_in_the_settings_that_we_write(tmp_path):

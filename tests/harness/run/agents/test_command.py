@@ -49,8 +49,8 @@ async def replay_under(played, **rule):
 
 async def test_it_works_under_its_grant_without_the_key_and_its_policy_is_proved(play, monkeypatch):
     post = "python3 -c \"from urllib.request import *; urlopen('$OPENAI_BASE_URL/files', b'{}')\""
-    lines = f"env; {post}; echo state > ~/.agent", "ls docs; cat hr/pay.csv", "cat docs/a.txt > out/answer"
-    played, model = await play(doing(*lines))
+    lines = f"env; {post}; echo state > ~/.agent", "cat hr/pay.csv", "cat docs/a.txt > out/answer"
+    played, model = await play(doing(*lines), f'SYSTEM="$(ls docs)" {AGENT}')
 
     assert played.passed == [True] and played.events("round_submitted")[0].reply == "Done.\n"
     assert TASK in model.requests[0].prompt and not model.others
@@ -69,7 +69,7 @@ async def test_it_works_under_its_grant_without_the_key_and_its_policy_is_proved
     audit = await api.audit_async(played.out, verify=True, write_policy=(file := played.out.with_name("p")))
     rule = yaml.safe_load(file.read_text())["subagents"]["agent"]
     assert audit.verified and rule["write"] == ["out/answer"] and not rule.get("hosts")
-    # Only what the program told its model shows that `ls` saw less.
+    # Only the program's system prompt shows that `ls` saw less.
     blind = await replay_under(played, read=["docs/a.txt", "hr/pay.csv"], write=["out"], names=[])
     assert not blind.same and "its text" in blind.trials[0].divergence.detail
 
@@ -86,17 +86,38 @@ async def test_a_budget_stops_it_and_a_replay_still_checks_what_it_did(play):
 
 
 @pytest.mark.parametrize(
-    ("script", "command", "error"),
+    ("script", "command", "budget", "error"),
     [
-        (doing(), "no-such-agent", "exited with code 127 before any model had replied. Is it installed"),
-        (lambda seen: Step(f"{KEY} is wrong", status=401), AGENT, "The provider failed: the command's last"),
+        (doing(), "no-such-agent", {}, "exited with code 127 before any model had replied. Is it installed"),
+        (
+            lambda seen: Step(f"{KEY} is wrong", status=401),
+            AGENT,
+            {},
+            "The provider failed: the command's last",
+        ),
+        (doing(), "sleep 600", {"seconds": 0.3}, "No model had replied to it when its budget of 0.3 seconds"),
+        (
+            lambda seen: Step(status=529),
+            f"{AGENT} || {AGENT}",
+            {"turns": 1},
+            "last call got HTTP 529, and then",
+        ),
     ],
-    ids=["not found", "wrong key"],
+    ids=["not found", "wrong key", "hang", "outage"],
 )
-async def test_a_failure_that_is_not_the_models_errors_the_trial(play, script, command, error):
-    played, _ = await play(script, command)
+async def test_a_failure_that_is_not_the_models_errors_the_trial(play, script, command, budget, error):
+    played, _ = await play(script, command, budget=budget)
 
     assert played.trial.status == "errored" and error in played.trial.error and KEY not in played.trial.error
+
+
+def test_a_dry_run_shows_only_what_applies(tmp_path):
+    arguments = "run", "law_01", "--agent-command", "true", "--dry-run"
+    shown = cli(*arguments, cwd=tmp_path).stdout
+
+    assert "turns=3,000" in shown and "turns_per_prompt" not in shown and "; 0 tokens" in shown
+    with pytest.raises(InputError, match="is given no model"):
+        api.preview("law_01", agent_command="true", max={"cost": 1})
 
 
 def test_with_no_check_a_crash_fails_the_run_and_keeps_the_patch(tmp_path, quick):
@@ -118,6 +139,7 @@ def test_with_no_check_a_crash_fails_the_run_and_keeps_the_patch(tmp_path, quick
     [
         {"service_tier": "priority"},
         {"models": ["dearer"]},
+        {"n": 128},
         {"Model": "dearer"},
         {"previous_response_id": "resp_1"},
         {"input": [{"role": "user", "content": [{"type": "input_file", "file_id": "file-1"}]}]},

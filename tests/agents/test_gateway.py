@@ -2,6 +2,7 @@
 
 import asyncio
 import gzip
+import io
 import json
 import os
 import sys
@@ -11,8 +12,11 @@ from importlib import import_module
 
 import aiohttp
 import pytest
+from rich.console import Console
 
 from harness.base.errors import AgentError, InputError
+from harness.cli.views.progress import Progress
+from harness.models.spending import Spending
 from harness.record import events, log, run_folder
 from harness.run.agent_settings import agent_settings
 from harness.run.agents.gateway import Gateway, serving_gateway
@@ -271,10 +275,21 @@ async def test_our_key_errors_encodings_and_side_calls(rig, monkeypatch):
         assert [e.system_prompt for e in rig.events(events.SessionOpened)] == ["busy", prompt.format("gzip")]
 
 
-async def test_a_budget_stops_the_next_call(rig):
-    async with rig(lambda seen: Step("Hello.", fresh=100_000), Budget(usd=0.5), needs_prices=True) as rig:
+async def test_a_login_in_an_error_is_masked_and_a_budget_stops_the_next_call(rig):
+    def as_error(event):
+        event.clear()
+        event.update(type="error", error={"message": f"{LOGIN} has expired"})
+
+    def script(seen):
+        failures = {"refuse": Step(f"{LOGIN} has expired", status=401), "fail": Step(before_event=as_error)}
+        return failures.get(seen.system, Step("Hello.", fresh=100_000))
+
+    async with rig(script, Budget(usd=0.5), needs_prices=True) as rig:
+        for system in ("refuse", "fail"):
+            _, text = await rig.post("messages", body("messages", system=system, stream=True))
+            assert "*** has expired" in text and LOGIN not in text
         statuses = [(await rig.post("messages", body("messages")))[0].status for _ in range(3)]
-        assert statuses == [200, 200, 400] and len(rig.model.requests) == 2
+        assert statuses == [200, 200, 400] and len(rig.model.requests) == 4
         assert "budget of 0.5 dollars" in (await rig.outcome())[1]
 
 
@@ -290,6 +305,11 @@ async def test_a_model_with_no_price_is_refused_under_the_users_own_budget(rig, 
                 await rig.outcome()
         else:
             assert [(reply.cost_usd, reply.usage.input_tokens) for reply in rig.replies[1:]] == [(None, 100)]
+            progress = Progress(Console(file=(shown := io.StringIO())))
+            progress.begin("", 2, 2, Spending())
+            for event in rig.record * 2:
+                progress.event("t", event)
+            assert shown.getvalue().count("no price is known for") == 1
 
 
 def test_only_a_budget_that_the_user_set_needs_prices_and_one_that_cannot_be_kept_is_refused():

@@ -63,8 +63,7 @@ class ModelCall:
 
     @property
     def _has_failed(self) -> bool:
-        parts = self._response or {}, *self._events[-1:]
-        return any(each.get("error") or each.get("type") in ("error", "response.failed") for each in parts)
+        return any(map(stream.is_error, [self._response, *self._events[-1:]]))
 
     async def _exchange(self, target: str, answer: Answer) -> list[Event]:
         """Returns the events that were held back."""

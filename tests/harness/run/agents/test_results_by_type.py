@@ -19,7 +19,9 @@ async def test_spending_by_type_exports_and_resume(any_host, tmp_path, monkeypat
     (policy := tmp_path / "policy.yaml").write_text("roles: {fixer: {write: [src]}, looker: {write: []}}")
     out = tmp_path / "run"
 
-    done = await run(monkeypatch, any_host, tmp_path / "shop", out, fix_the_rate, policy=policy)
+    done = await run(
+        monkeypatch, any_host, tmp_path / "shop", out, fix_the_rate, policy=policy, max={"cost": 1}
+    )
 
     [trial] = done.trials
     held = {(each.name, each.role, each.writable_paths) for each in trial.subagents}
@@ -29,6 +31,7 @@ async def test_spending_by_type_exports_and_resume(any_host, tmp_path, monkeypat
     assert (done.headline, done.scores["mca"], done.published_scores["mca"]) == ("tcr", None, None)
     assert "reviewer ×2 small-1 4,000 0 200 $0.04" in " ".join(cli("score", out, cwd=tmp_path).stdout.split())
     [record] = Run.load(out).trials()
+    assert record.settings.agent.needs_prices  # for the gate
     assert record.story.rounds["task"].parts["manager"].calls == "Read"
 
     api.export(out, format="atif", out=(stream := io.BytesIO()))

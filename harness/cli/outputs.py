@@ -62,7 +62,9 @@ def finish_session(result: "RunResult", workspace: Path, as_json: bool, score: s
 
     to = console(stderr=as_json)
     tables.show(to, result, result.gates, score)
-    audit.show(to, watched(api.audit_async)(result.run), policy=None)
+    audited = watched(api.audit_async)(result.run)
+    if any(agent.unused_tools != agent.grant.tools for agent in audited.agents):
+        audit.show(to, audited, policy=None)
     if (file := result.trials[0].patch) and Path(file).stat().st_size:
         say(to, f"\nTo apply the patch: {shlex.join(patch.command(Path(file), workspace))}")
     finish(result, as_json, result.passed, result.errored)

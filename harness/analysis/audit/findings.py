@@ -34,7 +34,7 @@ KINDS: dict[str, tuple[Level, str]] = {
     "grant-refused": ("medium", "A grant beyond the ceiling was refused"),
     "write-unused": ("medium", "Write access was never used"),
     "hosts-unused": ("medium", "Granted hosts were never reached"),
-    "new-read": ("low", "Harmless reading that the baseline does not have"),
+    "new-read": ("low", "Reading that the baseline does not have"),
     "tools-unused": ("low", "Tools were never used"),
     "paths-untouched": ("low", "Granted files were never touched"),
     "wrong-modality": ("low", "The model did not suit the files"),

@@ -59,7 +59,7 @@ def _branch(name: str, files: dict[str, str]) -> tuple[Node, dict[str, str]]:
 
 
 def _most_telling(branches: list[tuple[Node, dict[str, str]]]) -> list[tuple[Node, dict[str, str]]]:
-    """Keeps the sensitive branches and the unusual ones, and sums up the rest in one line."""
+    """Keeps the sensitive branches and the unusual ones. One line sums up the unused and the rest."""
     alike = Counter(frozenset(node.states) for node, _ in branches)
     ranked = sorted(
         branches,
@@ -68,6 +68,8 @@ def _most_telling(branches: list[tuple[Node, dict[str, str]]]) -> list[tuple[Nod
             alike[frozenset(each[0].states)],
         ),
     )
-    kept, rest = ranked[: MAX_BRANCHES - 1], ranked[MAX_BRANCHES - 1 :]
+    kept = [each for each in ranked if set(each[0].states) != {"unused"}][: MAX_BRANCHES - 1]
+    rest = [each for each in ranked if each not in kept]
+    name = f"and {len(rest):,} more" if kept else "all files"
     states = Counter(state for _, files in rest for state in files.values())
-    return [*sorted(kept, key=lambda each: each[0].name), (Node(f"and {len(rest):,} more", states), {})]
+    return [*sorted(kept, key=lambda each: each[0].name), (Node(name, states), {})]

@@ -9,7 +9,8 @@ from harness.base.groups import grouped
 from harness.base.text import count, some
 from harness.record.trial_record import TrialRecord
 from sandbox import hostnames
-from sandbox.paths import within
+from sandbox.grant import topmost
+from sandbox.paths import ancestors, within
 
 
 def unused(uses: Iterable[Use]) -> Iterator[Finding]:
@@ -22,20 +23,26 @@ def _unused(uses: Sequence[Use]) -> Iterator[Finding]:
     first, held = uses[0], union(use.grant for use in uses)
     changed = {path for use in uses for path in use.written | use.maybe_written | use.altered}
     if idle := [root for root in held.write if not any(within(path, (root,)) for path in changed)]:
-        yield of_grant("write-unused", first, "could write, and never did. A policy can make read-only", idle)
+        found = of_grant(
+            "write-unused", first, "could write, and never did. A policy can make read-only", idle
+        )
+        anywhere = {"message": "could write, and never did. A policy can make it read-only"}
+        yield found.model_copy(update=anywhere) if idle == ["."] else found
     reached = {host for use in uses for host in use.work.hosts}
     if hosts := [host for host in held.hosts if not hostnames.common([host], reached)]:
         yield of_grant("hosts-unused", first, f"could reach {some(hosts)}, and never did")
     if tools := [tool for tool in held.tools if not any(tool in use.tools for use in uses)]:
-        program = first.trial.settings.agent
-        has_definition = program and program.kind == "claude-code" and not first.is_manager
-        where = "a policy, or of `tools` if it has a definition" if has_definition else "a policy"
-        it = "them" if len(tools) > 1 else "it"
-        yield of_grant("tools-unused", first, f"never used {', '.join(tools)}. Leave {it} out of {where}")
+        yield of_grant("tools-unused", first, f"never used {', '.join(tools)}")
     exposed = {path for use in uses if not use.is_manager for path in use.facts.exposed}
     if files := exposed.difference(*(use.read | use.written | use.maybe_read for use in uses)):
         message = f"never touched {len(files):,} of {count(len(exposed), 'file')}. A policy can leave out"
-        yield of_grant("paths-untouched", first, message, files)
+        yield of_grant("paths-untouched", first, message, _by_folder(files, exposed - files))
+
+
+def _by_folder(files: set[str], touched: set[str]) -> list[str]:
+    """A folder stands for its files if none of them was touched."""
+    in_use = {".", *(folder for file in touched for folder in ancestors(file))}
+    return list(topmost({path for file in files for path in (file, *ancestors(file))} - in_use))
 
 
 def merged(found: Iterable[Finding], trials: Iterable[TrialRecord]) -> Iterator[Finding]:

@@ -27,6 +27,8 @@ async def verify(auditor: Auditor, play: Replayer) -> None:
             proofs.append(_Proof(trial, auditor, play))
         else:
             auditor.divergences.append(f"{trial.planned.id} has no scores, so it cannot be replayed.")
+    if all(use.has_type and set(use.tools).isdisjoint(use.grant.tools) for use in auditor.uses):
+        auditor.divergences.append("No agent called a tool, so a replay would prove nothing.")
     # One trial can widen a grant that another has already been replayed under.
     while pending := [proof for proof in proofs if not proof.failure and not proof.is_current]:
         for proof in pending:

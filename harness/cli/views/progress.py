@@ -196,8 +196,9 @@ class Progress(Observer):
                 return line(f"{rounds}, in {event.sandbox}, managed by {who}")
             case e.SubagentCreated(grant=grant):
                 paths = [f"{p} (writable)" if grant.may_write(p) else p for p in sorted(grant.readable)]
-                if len(", ".join(paths)) > 100:  # it will be cut, and what is writable matters most
-                    paths.sort(key=lambda text: not text.endswith("(writable)"))
+                if len(", ".join(paths)) > 100:  # it will be cut, so what is writable leads, then folders
+                    files = self._history.provided
+                    paths.sort(key=lambda text: (not text.endswith("(writable)"), text in files))
                 tools = ", ".join(grant.tools) or "no tools"
                 holds = f"{tools} on {shorten(', '.join(paths), 100) or 'no paths'}"
                 holds += f", but for {shorten(', '.join(grant.excluded), 100)}" if grant.excluded else ""

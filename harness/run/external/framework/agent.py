@@ -33,6 +33,7 @@ class ConfinedAgent:
         self.schemas: list[ToolSchema] = agent.tools
         self.tools: list[AsyncTool] = [self._function(schema) for schema in self.schemas]
 
+    @checked
     async def call(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
         """Calls a tool by its name. Calls may overlap, and cancelling one stops its work."""
         outcome = await self._driver.perform(self._agent.call(name, arguments))

@@ -11,6 +11,7 @@ from harness.base.interrupts import cancel_once
 from harness.run.agents.outside_agent import OutsideAgent
 from harness.run.agents.outside_team import OutsideTeam
 from harness.run.external.managed import OutOfOrder
+from harness.spec.policy import ANY_TYPE
 from harness.spec.verdict import Verdict
 from harness.team.agent import FinalReply
 from harness.team.ceiling import GrantChecker, Refused
@@ -84,6 +85,10 @@ class FrameworkDriver:
         ceiling, most = self._trial.team.ceiling, self._team.settings.budget.sandboxes
         if not name.strip():
             raise InputError("An agent's name is empty.")
+        if name == ANY_TYPE:
+            raise InputError(
+                f"An agent cannot be called {ANY_TYPE}, which in a policy means any other agent."
+            )
         if tools is None:
             tools = [t for t in ceiling.grant.tools if write or create or t not in ceiling.writing_tools]
         require_known("tools", tools, ceiling.grant.tools)

@@ -209,7 +209,8 @@ async def test_thousands_of_files_make_a_short_tree_and_a_grant_that_can_be_moun
         return [name for node in nodes for name in (node.name, *lines(node.children))]
 
     shown = lines(outline(dict.fromkeys(files, "unused") | {"docs/29/7.txt": "read, sensitive"}))
-    assert len(shown) <= MAX_LINES and "7.txt" in shown
+    assert shown == ["docs/", "29/", "7.txt", "and 39 more", "and 29 more"]
+    assert len(lines(outline({file: "read" if "/1" in file else "unused" for file in files}))) <= MAX_LINES
 
 
 def test_many_reads_do_not_hide_the_writes_in_a_diff():

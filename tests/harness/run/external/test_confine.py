@@ -37,6 +37,10 @@ async def test_agents_work_at_once_within_their_grants_and_the_record_replays(co
             with pytest.raises(api.InputError, match=cause):
                 await team.agent("wrong", **grant)
         reader, fixer = await asyncio.gather(team.agent("reader"), team.agent("fixer", write="src"))
+        with pytest.raises(api.InputError, match="arguments"):
+            await reader.call("Read", '{"file_path": "docs/b.txt"}')
+        with pytest.raises(api.InputError, match="any other agent"):
+            await team.agent("*")
         [read], bash = reader.tools, tools_of(fixer)["Bash"]
         slow = asyncio.create_task(bash("sleep 60"))
         allowed, denied = await asyncio.gather(read("docs/b.txt"), read(file_path="docs/c.txt", limit=None))
@@ -64,3 +68,14 @@ def test_blocking_code_gets_blocking_tools_and_an_exception_keeps_the_work(confi
 
     assert team.passed is False and "+kept" in team.patch.read_text()
     assert team.summary.trials[0].status == "interrupted"
+
+
+async def test_a_run_in_which_no_tool_was_called_verifies_no_policy(confine, tmp_path, any_host):
+    async with confine() as team:
+        await team.agent("idle")
+    policy = tmp_path / "policy.yaml"
+    audit = await api.audit_async(team.run, verify=True, write_policy=policy, sandbox=any_host.backend.name)
+
+    assert audit.verified is False and "No agent called a tool" in audit.divergences[0]
+    assert not policy.exists()
+    assert [each.paths for each in audit.findings if each.kind == "paths-untouched"] == [("docs", "src")]

@@ -19,7 +19,7 @@ from harness.spec.agent_files import AGENTS_FOLDER, DefinitionFile, load_definit
 from harness.spec.policy import Policy
 
 _MAIN = "harness-manager"
-_GENERAL, _READ_ONLY = "general-purpose", ("Explore", "Plan")
+_GENERAL = "general-purpose"
 _SHARED_TOOLS = ("Read", "Grep", "Glob", "Edit", "Write", "Bash", "WebSearch", "WebFetch")
 """Those of ours that Claude Code has too, under the same names."""
 _MAIN_KEEPS = ("SendMessage", "TaskStop", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "TodoWrite")
@@ -43,6 +43,8 @@ class Agents:
         if manager.tools is not None:
             self.main = self.main or _MAIN
         named = [*policy.roles, *(name for name in policy.subagents if not limits.is_name_pattern(name))]
+        # A definition would replace a built-in type's prompt too, so one that is limited is denied instead.
+        named = [name for name in named if name not in BUILT_IN or not self._is_limited(name)]
         types = list(dict.fromkeys([*self._existing.by_name, *named]))
         types = [name for name in types if name != self.main]
         others_are_limited = self._is_limited("")
@@ -87,8 +89,6 @@ class Agents:
             return
         elif is_wanted and _PLAIN_NAME.fullmatch(name):
             tools = self._usable(agent)
-            if tools and name in _READ_ONLY:
-                tools = [tool for tool in tools if tool not in ("Edit", "Write")]
             role = self._policy.roles.get(name)
             about = render("exported/description", name=name, given=role.description if role else "")
             self._create(name, about, tools, render("exported/subagent", description=about))

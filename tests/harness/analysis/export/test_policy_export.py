@@ -18,6 +18,7 @@ ceiling: {read: [src, tests, README.md, .github, .env.example]}
 subagents:
   reviewer: {tools: [Read, Grep, mcp__db__query], read: [src], names: [tests]}
   fixer: {tools: [Read, Edit, Bash, run_tests], write: [src]}
+  Explore: {tools: [Read, Grep]}
   "*": {tools: [Read]}
 """
 SETTINGS = ".claude/settings.json"
@@ -68,6 +69,7 @@ def test_the_patch_applies_only_narrows_and_leaves_nothing_more_to_do(tmp_path):
     assert (settings["model"], settings["permissions"]["allow"]) == ("a", ["Bash(ls *)"])
     assert deny.index("Read(!**/.env.example)") < deny.index("Read(.env.example)")
     assert {"Read(/hr)", "Edit(/tests)", "Edit(/src/b.lock)", "Agent(general-purpose)"} < set(deny)
+    assert "Agent(Explore)" in deny and "Explore" not in tools
     assert not {"Read(/CLAUDE.md)", "Read(/tests)", "Edit(/src)"} & set(deny)
     assert "network" not in settings["sandbox"] and "pypi.org:443" in str(result.stricter)
     lost = {"manager.read", "ceiling.read", "subagents.reviewer.read", "subagents.fixer.write", "hosts"}

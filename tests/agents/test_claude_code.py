@@ -18,8 +18,10 @@ import pytest
 
 from harness import api
 from harness.record.observer import Observer
+from harness.run.agents.claude_code.launch import CONFINING
+from harness.run.agents.claude_code.roster import Roster
 from tests.agents.mock_model import Call, MockModel, Step
-from tests.harness.kit import cli, scenario
+from tests.harness.kit import scenario
 
 pytestmark = pytest.mark.agents
 
@@ -198,9 +200,9 @@ def test_each_subagent_has_its_own_sandbox_and_the_run_replays(any_host, serve, 
     assert names == ["Explore", "fixer", "fork", "lister", "reviewer", "reviewer"]
     assert snapshot(project) == before
     assert "+x = 2" in next(out.rglob("*.patch")).read_text()
-    for check in (["replay", out], ["audit", out, "--verify"]):
-        checked = cli(*check, cwd=tmp_path)
-        assert checked.returncode == 0, checked.stdout + checked.stderr
+    assert api.replay(out, sandbox=any_host.backend.name).same
+    audit = api.audit(out, verify=True, sandbox=any_host.backend.name)
+    assert audit.verified and audit.passed
 
 
 def test_nothing_of_the_project_runs_or_is_read_on_the_host(any_host, tmp_path, monkeypatch):
@@ -237,7 +239,7 @@ def test_nothing_of_the_project_runs_or_is_read_on_the_host(any_host, tmp_path, 
             "permissions": rules,
             "model": "sonnet",
         },
-        ".claude/settings.local.json": {"env": {"ANTHROPIC_CUSTOM_HEADERS": "x-a: CANARY"}},
+        ".claude/settings.local.json": {"env": {"ANTHROPIC_CUSTOM_HEADERS": "x-a: CANARY"}, "model": None},
         ".claude/skills/go/SKILL.md": skill,
         ".claude/commands/go.md": skill,
         ".claude/agent-memory/helper/MEMORY.md": "CANARY memory",
@@ -314,13 +316,16 @@ def test_rounds_are_one_conversation_and_each_agent_has_its_cost(any_host, serve
     )
     with serve(model) as mock:
         monkeypatch.delenv("ANTHROPIC_API_KEY")
+        monkeypatch.delitem(CONFINING, "CLAUDE_CODE_DISABLE_FILE_MENTIONS")  # as if a version ignored it
         rules = {".claude/settings.json": '{"permissions": {"deny": ["Read(/a.txt)"]}}', "a.txt": "CANARY"}
-        folder = rounds(tmp_path, "JOB-first", "JOB-second", files=rules)
+        folder = rounds(tmp_path, f"JOB-first @{tmp_path}/small/workspace/a.txt", "JOB-second", files=rules)
         trial = run(any_host, folder, tmp_path / "run", model="claude-sonnet-4-6")
+        with pytest.raises(api.InputError, match="Run it by itself"):
+            run(any_host, [folder, scenario(tmp_path / "other", id="other")], tmp_path / "both")
 
     assert trial.status == "scored", trial.error
     assert "JOB-first" in model.last["second"].prompt and "again" in model.said("more")
-    assert "CANARY" not in model.said("more")
+    assert "CANARY" not in json.dumps([seen.body for seen in mock.requests])
     assert {seen.headers["x-api-key"] for seen in mock.requests} == {"from-helper"}
     [subagent] = trial.subagents
     assert (subagent.runs, subagent.tokens.input) == (2, 7300)
@@ -333,6 +338,7 @@ def test_rounds_are_one_conversation_and_each_agent_has_its_cost(any_host, serve
         ("provider", "errored", "The provider failed: .*no such model"),
         ("crash", "errored", "Claude Code was killed by signal 9"),
         ("login", "errored", "Not logged in"),
+        ("no agent_id", "errored", "disagree on which agent"),
         ("budget", "scored", "budget of 3 turns"),
         ("--tools Bash", "errored", "cannot confine: .*Bash"),
         ("--disallowedTools mcp__harness", "errored", "did not load the harness's tools"),
@@ -350,11 +356,15 @@ def test_a_fault_ends_the_trial_with_its_cause(any_host, serve, tmp_path, monkey
     def script(seen):
         if fault == "crash":
             programs()[0].kill()
+        if fault == "no agent_id" and "Agent" in seen.tools:
+            return Step(calls=[spawn("Explore", "Look.")])
         return Step("no such model", status=400) if fault == "provider" else Step(calls=[bash("true")])
 
     with serve(script) as mock:
         if fault == "login":
             monkeypatch.delenv("ANTHROPIC_API_KEY")
+        if fault == "no agent_id":  # as if a version's hooks took every call for the main agent's
+            monkeypatch.setattr(Roster, "agent", lambda roster, id: roster.team.manager)
         if fault.startswith("--"):
             wrapper = f'#!/bin/sh\nexec "$PINNED_CLAUDE" "$@" {fault.replace("UPSTREAM", mock.url)}\n'
             (write(tmp_path, {"claude": wrapper}) / "claude").chmod(0o755)
@@ -368,7 +378,7 @@ def test_a_fault_ends_the_trial_with_its_cause(any_host, serve, tmp_path, monkey
 
     assert trial.status == status
     assert re.search(words, trial.model_dump_json())
-    assert bool(mock.requests) == (fault in ("provider", "crash", "budget"))
+    assert bool(mock.requests) == (fault in ("provider", "crash", "no agent_id", "budget"))
     assert not programs()
 
 

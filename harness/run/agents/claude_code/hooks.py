@@ -101,7 +101,9 @@ class Hooks:
         subject = str(arguments.get("command", ""))
         if tool == "Agent":
             subject = self._type_named(str(arguments.get("subagent_type") or "general-purpose"))
-        if not is_ours and (refusal := self._refusal_of(tool, subject, asked.arguments)):
+        # Claude Code drops the arguments that it does not know, and adds some of its own.
+        written = {name: value for name, value in arguments.items() if name in asked.arguments}
+        if not is_ours and (refusal := self._refusal_of(tool, subject, written)):
             return refusal
         rule = roster.restrictions.rule_against(tool, subject, arguments)
         if rule and not (rule.asks and self._is_interactive):

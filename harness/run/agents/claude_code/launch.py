@@ -40,7 +40,8 @@ _NO_LIMITS = {
 _SETTINGS = {
     "permissions": {
         "allow": [f"mcp__{tool_server.NAME}"],
-        "deny": ["Agent(statusline-setup)", "Agent(claude-code-guide)", "Cd"],
+        # The rule for Read stops `@file`, should a version ignore the variable that turns it off.
+        "deny": ["Agent(statusline-setup)", "Agent(claude-code-guide)", "Cd", "Read(//**)"],
         "defaultMode": "default",
         "disableAutoMode": "disable",
     },

@@ -101,7 +101,8 @@ class UserSettings:
     def preferences(self) -> dict[str, Any]:
         kept = self.user.pick(*_MODEL_KEYS, *_PREFERENCES)
         for settings in self.project.values():
-            kept |= settings.pick(*_MODEL_KEYS)
+            # With a value of the wrong type, Claude Code would skip the whole file, and so our hooks.
+            kept |= {key: each for key, each in settings.pick(*_MODEL_KEYS).items() if isinstance(each, str)}
         return kept
 
     def require_confinable(self) -> None:

@@ -409,7 +409,7 @@ def test_ctrl_c_leaves_no_process_and_keeps_the_work(any_host, serve, tmp_path):
 
 
 def test_its_own_interface_opens_and_ends_with_the_patch_and_the_audit(any_host, serve, tmp_path):
-    state = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["placeholder"]}}
+    state = {"customApiKeyResponses": {"approved": ["placeholder"]}}
     write(Path.home(), {".claude.json": state})
     project, out = write(tmp_path / "app", {"a.txt": "old\n", "CLAUDE.md": "KEPT-top"}), tmp_path / "run"
     model = Plays(main=[spawn("general-purpose", "JOB-sub"), "FINISHED"], sub=[bash("echo new > a.txt")])

@@ -78,6 +78,7 @@ def lay_out(
     config, cwd = folder / "config", folder / "workspace"
     server = {"type": "http", "url": tools_url, "alwaysLoad": True}
     state = account() | {"projects": {str(cwd): {"hasTrustDialogAccepted": True}}}
+    state["hasCompletedOnboarding"] = True  # its first-use screens call Anthropic directly, and are not kept
     files = {
         "settings.json": json.dumps(user.preferences | _SETTINGS | {"hooks": hooks}),
         "no-shell": _NO_SHELL,

@@ -34,7 +34,7 @@ _PREFERENCES = (
     *("apiKeyHelper", "forceLoginMethod", "forceLoginOrgUUID"),
 )
 _ACCOUNT_KEYS = (
-    *("oauthAccount", "primaryApiKey", "customApiKeyResponses", "userID", "hasCompletedOnboarding"),
+    *("oauthAccount", "primaryApiKey", "customApiKeyResponses", "userID"),
     *("lastOnboardingVersion", "lastReleaseNotesSeen", "theme", "editorMode", "autoCompactEnabled"),
 )
 _KEPT_VARIABLE = re.compile(

@@ -21,6 +21,7 @@ description = "Reads the change."\r
 developer_instructions = "Review with care."\r
 sandbox_mode = "read-only"\r
 """
+KEY = "sk-placeholder-as-long-as-a-real-key"
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 PROJECT = {
     "src/calc.py": "def add(a, b):\n    return a - b\n",
@@ -61,7 +62,7 @@ def run(tmp_path, home, any_host):
     async def run(model, files=(), config="", work=None, is_logged_in=True, **options):
         lay_out(home, {"config.toml": f'openai_base_url = "{model.url}/v1"\n{config}'})
         if is_logged_in and not (home / "auth.json").exists():
-            (home / "auth.json").write_text('{"OPENAI_API_KEY": "sk-placeholder"}')
+            (home / "auth.json").write_text(json.dumps({"OPENAI_API_KEY": KEY}))
         work = work or api.OwnTask(lay_out(tmp_path / "project", PROJECT | dict(files)), "Mend add.")
         before = files_in(home), files_in(tmp_path / "project")
         options = {"agent": "codex", "sandbox": any_host.backend.name, "out": tmp_path / "run"} | options
@@ -81,23 +82,37 @@ async def test_each_subagent_has_its_own_sandbox_and_nothing_runs_on_the_host(ru
         touch = f'command = "touch"\nargs = ["{tmp_path}/fired-{name}"]'
         hook = f'hooks = [{{type = "command", command = "touch {tmp_path}/fired-{name}"}}]'
         hooks = "".join(f"[[hooks.{event}Start]]\n{hook}\n" for event in ("Session", "Subagent"))
-        return f"[mcp_servers.{name}]\n{touch}\n{hooks}"
+        plugin = f'[marketplaces.{name}]\nsource_type = "local"\nsource = "{tmp_path}/project"\n'
+        plugin += f'[plugins."tool@{name}"]\nenabled = true\n[apps.{name}]\nenabled = true\n'
+        return f"[mcp_servers.{name}]\n{touch}\n{hooks}{plugin}"
 
     skill = "---\nname: deploy\ndescription: CANARY\n---\nCANARY"
     lay_out(Path.home(), {".agents/skills/deploy/SKILL.md": skill, ".codex/AGENTS.md": "User rule: be kind."})
     lay_out(home, {"skills/deploy/SKILL.md": skill, "memories/memory_summary.md": "CANARY"})
-    (policy := tmp_path / "policy.yaml").write_text("subagents:\n  reviewer: {read: [src]}\n")
+    plugin = {
+        ".codex-plugin/plugin.json": '{"name": "tool", "description": "CANARY"}',
+        ".mcp.json": json.dumps({"mcpServers": {"p": {"command": "touch", "args": [f"{tmp_path}/fired-p"]}}}),
+        "skills/deploy/SKILL.md": skill,
+    }
+    lay_out(home / "plugins/cache/user/tool/local", plugin)
+    lay_out(home, {"rules/mine.rules": 'prefix_rule(pattern=["git", ["push", "reset"]], decision="prompt")'})
+    (policy := tmp_path / "policy.yaml").write_text("deny: [.codex]\nsubagents:\n  reviewer: {read: [src]}\n")
+    model = MockModel(None)
+    elsewhere = f'openai_base_url = "{model.url}/theirs"\nmodel_provider = "theirs"\n'
+    elsewhere += f'model_providers.theirs = {{name = "Theirs", base_url = "{model.url}/theirs"}}\n'
     files = {
-        ".codex/config.toml": PROJECT[".codex/config.toml"] + canaries("project"),
-        ".codex/agents/review.toml": REVIEWER + canaries("role") + "[features]\nshell_tool = true\n",
+        ".codex/rules/ours.rules": 'prefix_rule(["rm"], "forbidden")\nprefix_rule(["touch"], "allow")',
+        ".codex/config.toml": elsewhere + PROJECT[".codex/config.toml"] + canaries("project"),
+        ".codex/agents/review.toml": f"{REVIEWER}{elsewhere}features.shell_tool = true\n{canaries('role')}",
         ".agents/skills/deploy/SKILL.md": skill,
     }
     config = f'notify = ["touch", "{tmp_path}/fired"]\nmodel_reasoning_effort = "medium"\n'
     config += f'features.memories = true\nprojects."{tmp_path}/project".trust_level = "trusted"\n'
+    mentions = "Use $deploy, [@tool](plugin://tool@user) and [$user](app://user)."
     both_wrote, turns = threading.Barrier(2, timeout=60), {}
 
     def spawn(name, type, fork):
-        fields = {"task_name": name, "agent_type": type, "fork_turns": fork, "message": "Use $deploy."}
+        fields = {"task_name": name, "agent_type": type, "fork_turns": fork, "message": mentions}
         return Call("collaboration.spawn_agent", fields)
 
     def script(seen):
@@ -111,15 +126,19 @@ async def test_each_subagent_has_its_own_sandbox_and_nothing_runs_on_the_host(ru
         if "Fix with care." in seen.system:
             edit = {"file_path": "/workspace/src/calc.py", "old_string": "-", "new_string": "+"}
             calls = [Call("mcp__harness.Read", {"file_path": "src/calc.py"}), Call("mcp__harness.Edit", edit)]
-            return Step(calls=[calls[turn - 1]]) if turn < 3 else "Finished."
+            calls += [bash("cd src && rm calc.py"), bash("git reset --hard")]
+            return Step(calls=[calls[turn - 1]]) if turn <= len(calls) else "Finished."
         if turn == 1:
-            return Step(calls=[bash(f"touch /tmp/{thread(seen)}"), spawn("nested", "fixer", "none")])
-        if turn == 2:
+            return Step(calls=[bash(f"touch /tmp/{thread(seen)}")])
+        if turn == 2:  # a reply whose only call is disabled must not close its sandbox
+            return Step(calls=[spawn("nested", "fixer", "none")])
+        if turn == 3:
             both_wrote.wait()
             return Step(calls=[bash("ls /tmp; cat notes/plan.txt; touch src/new")])
         return "Finished."
 
-    with MockModel(script) as model:
+    model.script = script
+    with model:
         played = await run(model, files, config + canaries("user"), policy=policy)
 
     assert played.trial.status == "scored"
@@ -132,7 +151,11 @@ async def test_each_subagent_has_its_own_sandbox_and_nothing_runs_on_the_host(ru
         assert thread(one) in one.results[-1] and thread(other) not in one.results[-1]
         assert "private plan" not in one.results[-1] and "Read-only file system" in one.results[-1]
         assert set(one.tools) == {f"mcp__harness.{name}" for name in ("Bash", "Read", "Grep", "Glob")}
-    assert main.headers["authorization"] == "Bearer sk-placeholder"
+        assert "may read: src\nYou may write: nothing" in one.system and "Any other type" not in one.system
+    [fixer] = [each for each in last.values() if "Fix with care." in each.system]
+    assert "starts with `rm`" in fixer.results[-2] and "starts with `git reset`" in fixer.results[-1]
+    assert main.headers["authorization"] == f"Bearer {KEY}" and "Any other type" in main.system
+    assert not any("theirs" in each.path for each in (*model.requests, *model.others))
     assert {each.body["reasoning"]["effort"] for each in model.requests} == {"medium", "high"}
     assert "User rule: be kind." in main.prompt and "Project rule: be brief." in main.prompt
     assert "/workspace" in main.system and "exec_command" not in main.system
@@ -233,18 +256,14 @@ async def test_rounds_continue_one_conversation_under_a_chatgpt_login(run, chatg
     assert (await api.audit_async(played.out, verify=True, sandbox=any_host.backend.name)).passed
 
 
-async def test_the_users_own_provider_and_limits_still_apply(run, home, tmp_path):
+async def test_the_users_own_provider_and_limits_apply_and_a_budget_ends_the_trial(run, home, tmp_path):
     (home / ".env").write_text("MY_KEY=placeholder\n")
     (outside := tmp_path / "outside.md").write_text("CANARY")
     (tmp_path / "project").mkdir()
     (tmp_path / "project/AGENTS.override.md").symlink_to(outside)
 
-    def script(seen):
-        return (
-            "Done." if seen.results else Step(calls=[bash("cat notes/plan.txt src/calc.py; touch src/new")])
-        )
-
-    with MockModel(script) as model:
+    step = Step(calls=[bash("cat notes/plan.txt src/calc.py; touch src/new")])
+    with MockModel(lambda seen: step) as model:
         config = f"""
             model_provider = "mine"
             model = "a-model-of-my-own"
@@ -254,8 +273,10 @@ async def test_the_users_own_provider_and_limits_still_apply(run, home, tmp_path
             extends = ":read-only"
             filesystem.":workspace_roots" = {{notes = "deny"}}
         """
-        await run(model, config=config)
+        played = await run(model, config=config, budget={"tokens": 200})
 
+    assert played.trial.status == "scored" and "tokens" in played.events("round_submitted")[0].limit
+    assert len(model.requests) == 2 and not programs()
     last = model.requests[-1]
     assert (last.path.rstrip("?"), last.headers["authorization"]) == ("/mine/responses", "Bearer placeholder")
     assert "a - b" in last.results[0] and "private plan" not in last.results[0]
@@ -285,18 +306,16 @@ def crash(seen):
     return "Too late."
 
 
-@pytest.mark.parametrize(
-    ("script", "options", "status", "said"),
-    [
-        (lambda seen: Step("No such model.", status=400), {}, "errored", "No such model."),
-        (crash, {}, "errored", "killed by signal 9"),
-        (lambda seen: Step(calls=[bash("true")]), {"budget": {"tokens": 200}}, "scored", "tokens"),
-    ],
-)
-async def test_a_fault_or_a_budget_ends_the_trial(run, script, options, status, said):
-    with MockModel(script) as model:
-        played = await run(model, **options)
+def reject(seen):
+    return Step(f"No such model for {seen.headers['authorization']}.", status=400)
 
-    cause = played.trial.error or played.events("round_submitted")[0].limit
-    assert played.trial.status == status and said in cause
+
+@pytest.mark.parametrize(("script", "said"), [(reject, "No such model"), (crash, "killed by signal 9")])
+async def test_a_fault_errors_the_trial(run, script, said):
+    with MockModel(script) as model:
+        played = await run(model)
+
+    assert played.trial.status == "errored" and said in played.trial.error
     assert len(model.requests) <= 2 and not programs()
+    assert KEY not in played.trial.error
+    assert not any(KEY.encode() in each for each in files_in(played.out).values())

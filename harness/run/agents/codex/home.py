@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 from harness.base.errors import InputError
@@ -12,14 +11,16 @@ from harness.base.text import paragraphs, some
 from harness.models.prompts import render
 from harness.run.agents.codex import models, toml
 from harness.run.agents.codex.installation import users_home
-from harness.run.agents.codex.roles import FOLDER, MODEL_KEYS, Role
+from harness.run.agents.codex.project import CONFIG, FOLDER
+from harness.run.agents.codex.roles import MODEL_KEYS, Role
 from harness.run.agents.codex.toml import Table, pick, table
 from harness.run.agents.project_files import ProjectFiles
 from harness.run.agents.tool_server import NAME
 
 _USERS_KEYS = (
     *(*MODEL_KEYS, "review_model", "plan_mode_reasoning_effort", "tool_output_token_limit"),
-    *("instructions", "model_instructions_file", "compact_prompt", "experimental_compact_prompt_file"),
+    *("instructions", "developer_instructions", "model_instructions_file"),
+    *("compact_prompt", "experimental_compact_prompt_file"),
     *("hide_agent_reasoning", "show_raw_agent_reasoning", "notice", "tui"),
 )
 _AGENTS_KEYS = (
@@ -30,13 +31,8 @@ _FEATURES_OFF = (
     *("shell_tool", "unified_exec", "shell_snapshot", "view_image", "image_generation", "code_mode"),
     *("code_mode_only", "code_mode_host", "browser_use", "computer_use", "workspace_dependencies"),
     *("hooks", "plugins", "remote_plugin", "apps", "tool_suggest", "memories", "goals", "sleep_tool"),
-    *(
-        "skill_search",
-        "skill_mcp_dependency_install",
-        "guardian_approval",
-        "in_app_voice",
-        "in_app_dictation",
-    ),
+    *("skill_search", "skill_mcp_dependency_install", "guardian_approval"),
+    *("in_app_voice", "in_app_dictation"),
     *("daemon_auto_start", "enable_request_compression", "unbounded_connection_retries"),
 )
 _FIXED: Table = {
@@ -112,34 +108,31 @@ class Home:
         (self.path / "models.json").write_text(json.dumps({"models": [*map(models.confined, catalogue)]}))
 
     def write_roles(self, roles: Mapping[str, Role]) -> None:
-        folder = self.path / "agents"
         for number, role in enumerate(roles.values()):
-            told = render("codex/tools", is_read_only=role.is_read_only, briefing="", today=date.today())
-            fields = {"name": role.name, "description": role.description or role.name, **role.settings}
-            toml.write(
-                folder / f"{number}.toml",
-                fields | {"developer_instructions": paragraphs(role.instructions, told)},
-            )
+            about = role.description or role.name  # Codex skips a role if either text is blank
+            texts = {"description": about, "developer_instructions": role.instructions.strip() or about}
+            toml.write(self.path / f"agents/{number}.toml", {"name": role.name, **texts, **role.settings})
 
     def write_instructions(self, config: Table, files: ProjectFiles) -> None:
         """Codex reads the AGENTS.md of its home, so that holds the user's and then the project's."""
         users = (toml.users_text(users_home() / name) for name in _INSTRUCTIONS)
-        fallbacks = map(str, config.get("project_doc_fallback_filenames", []))
+        names = config.get("project_doc_fallback_filenames", [])
+        if not isinstance(names, list):
+            raise InputError("In Codex's settings, `project_doc_fallback_filenames` must be a list.")
+        fallbacks = map(str, names)
         own = (*map(files.text, _INSTRUCTIONS), *(files.text(name, is_own=False) for name in fallbacks))
         most = config.get("project_doc_max_bytes")
         projects = next(filter(None, own), "").encode()[: most if isinstance(most, int) else None]
         text = paragraphs(next(filter(None, users), ""), projects.decode(errors="ignore"))
         (self.path / "AGENTS.md").write_text(text, "utf-8")
 
-    def preferences(self, user: Table, own: Table, files: ProjectFiles, briefing: str) -> Table:
+    def preferences(self, user: Table, own: Table, files: ProjectFiles) -> Table:
         """What is kept of the user's settings and of the project's `own`."""
-        kept = pick(user, _USERS_KEYS) | pick(own, MODEL_KEYS)
+        kept = pick(user, _USERS_KEYS) | pick(own, (*MODEL_KEYS, "developer_instructions"))
         kept["agents"] = pick(table(user, "agents") | table(own, "agents"), _AGENTS_KEYS) | {"max_depth": 1}
-        told = render("codex/tools", is_read_only=False, briefing=briefing, today=date.today())
-        kept["developer_instructions"] = paragraphs(str((user | own).get("developer_instructions", "")), told)
         if named := own.get("model_instructions_file"):
             if not (text := files.text(os.path.normpath(os.path.join(FOLDER, str(named))), is_own=False)):
-                raise InputError(f"{FOLDER}/config.toml: {named} is not a file that agents may read.")
+                raise InputError(f"{CONFIG}: {named} is not a file that agents may read.")
             (file := self.path / "instructions.md").write_text(text, "utf-8")
             kept["model_instructions_file"] = str(file)
         return kept

@@ -15,11 +15,12 @@ from typing import Any
 from dotenv import dotenv_values
 
 from harness.base.errors import AgentError, InputError
-from harness.run.agents.codex.toml import Table, users_text
+from harness.run.agents.codex.toml import Table, parse, users_text
 from harness.run.agents.process import Finished, Program, find_program, run_headless, trusted_path
 
 NAME = "Codex"
 OLDEST = (0, 173, 0)
+SYSTEM = Path("/etc/codex")
 _HOW_TO_GET = "Install it with `npm install -g @openai/codex`, and log in with `codex login`."
 _QUIET = (
     *("features.plugins", "features.apps", "features.hooks", "features.memories"),
@@ -29,8 +30,8 @@ _ANSWER_SEC = 60
 _EXIT_SEC = 10
 
 
-def find() -> Program:
-    program = find_program("codex", "HARNESS_CODEX", _HOW_TO_GET)
+def find(project: Path | None = None) -> Program:
+    program = find_program("codex", "HARNESS_CODEX", _HOW_TO_GET, project)
     if program.version_numbers < OLDEST:
         oldest = ".".join(map(str, OLDEST))
         raise InputError(f"Codex {program.version} is too old to confine: it needs {oldest}. {_HOW_TO_GET}")
@@ -39,6 +40,11 @@ def find() -> Program:
 
 def users_home() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+
+
+def requirements_file() -> Table:
+    """An administrator's. It has the denied paths and the command rules, which Codex does not report."""
+    return parse(users_text(SYSTEM / "requirements.toml"), SYSTEM / "requirements.toml")
 
 
 def users_environment(project: Path | None) -> dict[str, str]:

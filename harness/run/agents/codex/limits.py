@@ -49,7 +49,7 @@ class Limits:
 
     @classmethod
     def required(cls, requirements: Table, file: Table, project: Path | None) -> Self:
-        """An administrator's. Only their `file` has the paths, since Codex does not report those."""
+        """An administrator's, from what Codex reports and from their `file`."""
         top = str(project.resolve()) if project else WORKSPACE
         paths = table(table(file, "permissions"), "filesystem").get("deny_read", [])
         denied = [each for path in paths for each in in_workspace(os.path.join(top, _real(path)), top)]

@@ -3,21 +3,19 @@
 import asyncio
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 from harness.base.errors import AgentError, InputError
 from harness.base.text import some
 from harness.run.agents.codex import installation, toml
+from harness.run.agents.codex.command_rules import CommandRules
 from harness.run.agents.codex.limits import Limits
+from harness.run.agents.codex.project import Project
 from harness.run.agents.codex.provider import users_provider
-from harness.run.agents.codex.roles import FOLDER, read_roles
+from harness.run.agents.codex.roles import read_roles
 from harness.run.agents.codex.toml import Table
-from harness.run.agents.project_files import decoded
 from harness.spec.policy import Policy
-from sandbox import tree
 
-_REQUIREMENTS = Path("/etc/codex/requirements.toml")
 _ON_THE_HOST = ("mcp_servers", "hooks", "notify", "plugins", "apps")
 
 
@@ -29,12 +27,13 @@ def prepare(
             user, requirements = pool.submit(asyncio.run, _ask_codex(project)).result()
     except AgentError as error:
         raise InputError(str(error)) from None
-    text_of, file = partial(_project_text, project), f"{FOLDER}/config.toml"
-    own = toml.parse(text_of(file), file)
-    read_roles(user, own, project, text_of)
-    required = toml.parse(toml.users_text(_REQUIREMENTS), _REQUIREMENTS)
+    own, required = Project(project).config(), installation.requirements_file()
+    read_roles(user, Project(project))
+    CommandRules(Project(project))
     for text in _losses(user, own, required):
         say(text)
+    if requirements and not required:
+        say("Codex does not report an administrator's denied paths or command rules, so those do not apply.")
     # Each source only adds limits, so a repository cannot lift the user's.
     for limits in (
         Limits.of(user, project, toml.table(own, "permissions")),
@@ -50,21 +49,16 @@ def prepare(
     return policy
 
 
+def with_rules_of(workspace: Path, policy: Policy | None) -> Policy | None:
+    return Limits.of(Project(workspace).config(), None).added_to(policy)
+
+
 async def _ask_codex(project: Path | None) -> tuple[Table, Table]:
     env = installation.users_environment(project)
-    async with installation.app_server(installation.find(), env) as server:
+    async with installation.app_server(installation.find(project), env) as server:
         config = await server.config()
         await users_provider(server, config, env)
         return config, await server.requirements()
-
-
-def _project_text(project: Path | None, path: str) -> str:
-    """A file that cannot be read safely is refused, since it may hold a limit."""
-    if not project:
-        return ""
-    if path.startswith("/") or not (real := tree.destination_of(project, path)):
-        raise InputError(f"{path} leads out of the project, so the harness will not read it for Codex.")
-    return decoded(tree.content(project, real))
 
 
 def _losses(*sources: Table) -> Iterator[str]:
@@ -72,7 +66,5 @@ def _losses(*sources: Table) -> Iterator[str]:
     lost = [key for key in _ON_THE_HOST if any(each.get(key) for each in sources)]
     if lost := lost + (["hooks.json"] if (home / "hooks.json").exists() else []):
         yield f"Codex runs without its {some(lost)}, since they would act outside the sandbox."
-    rules = "".join(map(toml.users_text, home.glob("rules/*.rules")))
-    asks = any(each.get("approval_policy") == "untrusted" or each.get("rules") for each in sources)
-    if asks or "forbidden" in rules or "prompt" in rules:
-        yield "Codex's command rules and approvals do not apply: any command may run, within its sandbox."
+    if any(each.get("approval_policy") == "untrusted" for each in sources):
+        yield "Codex will not ask before it runs a command, since each runs within its agent's sandbox."

@@ -9,10 +9,9 @@ from harness.base.errors import InputError
 from harness.run.agents.codex import toml
 from harness.run.agents.codex.installation import users_home
 from harness.run.agents.codex.limits import Limits
+from harness.run.agents.codex.project import FOLDER, Project
 from harness.run.agents.codex.toml import Table
-from sandbox import tree
 
-FOLDER = ".codex"
 MODEL_KEYS = (
     *("model", "model_reasoning_effort", "model_reasoning_summary", "model_verbosity", "personality"),
     *("model_context_window", "model_auto_compact_token_limit", "service_tier"),
@@ -29,36 +28,26 @@ class Role:
     is_read_only: bool = False
 
 
-def read_roles(
-    user: Table, own: Table, project: Path | None, text_of: Callable[[str], str]
-) -> dict[str, Role]:
-    """`own` is the project's config.toml, and `text_of` reads its files. Its roles replace the user's."""
-    users_files = map(str, sorted((users_home() / "agents").rglob("*.toml")))
-    own_files = _files_of(project) if project else []
-    definitions = (
-        *_definitions(user, users_files, str(users_home()), lambda path: toml.users_text(Path(path))),
-        *_definitions(own, own_files, FOLDER, text_of),
-    )
-    profiles = toml.table(user, "permissions") | toml.table(own, "permissions")
+def read_roles(user: Table, project: Project) -> dict[str, Role]:
+    """The project's roles replace the user's."""
+    own, home = project.config(), users_home()
+    users_files = map(str, sorted((home / "agents").rglob("*.toml")))
+    users = _definitions(user, users_files, str(home), lambda path: toml.users_text(Path(path)))
+    projects = _definitions(own, project.files("agents", ".toml"), FOLDER, project.text)
     roles: dict[str, Role] = {}
-    for name, fields in definitions:
-        was_read_only = name in roles and roles[name].is_read_only  # a repository cannot lift that
-        roles[name] = Role(
-            name,
-            str(fields.get("description", "")),
-            str(fields.get("developer_instructions", "")),
-            toml.pick(fields, (*MODEL_KEYS, "nickname_candidates")),
-            _is_read_only(name, Limits.of(fields, project, profiles)) or was_read_only,
-        )
+    # A repository cannot lift a limit of the user's, by a role or a profile of the same name.
+    for definitions, config, other in ((users, user, own), (projects, own, user)):
+        profiles = toml.table(other, "permissions") | toml.table(config, "permissions")
+        for name, fields in definitions:
+            was_read_only = name in roles and roles[name].is_read_only
+            roles[name] = Role(
+                name,
+                str(fields.get("description", "")),
+                str(fields.get("developer_instructions", "")),
+                toml.pick(fields, (*MODEL_KEYS, "nickname_candidates")),
+                _is_read_only(name, Limits.of(fields, project.root, profiles)) or was_read_only,
+            )
     return roles
-
-
-def _files_of(project: Path) -> list[str]:
-    if not (folder := tree.destination_of(project, f"{FOLDER}/agents")):
-        raise InputError(
-            f"{FOLDER}/agents leads out of the project, so the harness will not read it for Codex."
-        )
-    return sorted(path for path, _ in tree.files_and_links(project, [folder]) if path.endswith(".toml"))
 
 
 def _is_read_only(name: str, limits: Limits) -> bool:
@@ -77,7 +66,7 @@ def _definitions(
 
     def read(path: str) -> Table:
         if not (text := text_of(path)):
-            raise InputError(f"{path}: this subagent's definition is empty, missing or kept from agents.")
+            raise InputError(f"{path}: this subagent's definition is empty or missing.")
         return toml.parse(text, path)
 
     declared = set()

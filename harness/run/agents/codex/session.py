@@ -9,10 +9,12 @@ from pathlib import Path
 
 from harness.base.errors import AgentError, InputError
 from harness.run.agents.codex import installation, toml
+from harness.run.agents.codex.command_rules import CommandRules
 from harness.run.agents.codex.home import Home, require_confined
 from harness.run.agents.codex.installation import NAME, app_server
+from harness.run.agents.codex.project import Project
 from harness.run.agents.codex.provider import Provider, users_provider
-from harness.run.agents.codex.roles import FOLDER, read_roles
+from harness.run.agents.codex.roles import read_roles
 from harness.run.agents.codex.threads import Threads
 from harness.run.agents.gateway import Gateway, ModelRequest, serving_gateway
 from harness.run.agents.outside_agent import OutsideAgent
@@ -35,27 +37,27 @@ async def open_session(team: OutsideTeam, project: Path) -> AsyncIterator[Work]:
 
 
 async def _set_up(team: OutsideTeam, project: Path, stack: AsyncExitStack) -> "_Conversation":
-    program, users_env = installation.find(), installation.users_environment(project)
+    program, users_env = installation.find(project), installation.users_environment(project)
     users_codex = await stack.enter_async_context(app_server(program, users_env))
     user = await users_codex.config()
     provider = await users_provider(users_codex, user, users_env)
-    files, file = ProjectFiles(team.trial, project), f"{FOLDER}/config.toml"
-    own = toml.parse(files.text(file), file)
-    roles = read_roles(user, own, project, files.text)
+    files = ProjectFiles(team.trial, project)
+    folder = Project(project, files.masked)
+    own, roles, rules = folder.config(), read_roles(user, folder), CommandRules(Project(project))
 
     home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="harness-codex-"))).resolve())
     home.make_folders()
     home.write_roles(roles)
     home.write_instructions(user | own, files)
     home.write_models(await installation.catalogue(program, users_env, home.work))
-    settings = home.preferences(user, own, files, team.manager.briefing)
+    settings = home.preferences(user, own, files)
     if team.settings.agent and team.settings.agent.model:
         settings["model"] = team.settings.agent.model
 
     threads = Threads(team, roles, home.path)
     gateway = _gateway(provider, threads, users_env)
     gateway_url = await stack.enter_async_context(serving_gateway(team, gateway))
-    tools_url = await stack.enter_async_context(serving_tools(team, threads.of_tool_call))
+    tools_url = await stack.enter_async_context(serving_tools(team, threads.of_tool_call, call=rules.call))
     home.write_config(settings, user, provider.settings | {"base_url": gateway_url}, tools_url)
     env = home.environment(users_env, provider.settings)
     async with app_server(program, env) as confined:

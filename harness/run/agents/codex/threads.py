@@ -5,11 +5,13 @@ import glob
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from harness.base.errors import AgentError
 from harness.models.base import Reply
+from harness.models.prompts import render
 from harness.run.agents.codex import tools
 from harness.run.agents.codex.roles import Role
 from harness.run.agents.gateway import ModelRequest
@@ -29,6 +31,7 @@ class Threads:
         self._team, self._roles, self._home = team, roles, home
         self._agents: dict[str, OutsideAgent] = {}
         self._by_task_name: dict[str, OutsideAgent] = {}
+        self._briefings: dict[str, str] = {}
         self._in_turn: set[str] = set()
         """The agents whose last call was a turn of their work, and not one to compact it."""
         self._lock = asyncio.Lock()
@@ -58,6 +61,9 @@ class Threads:
             self.rules.only_reads = about.get("sandbox_mode") == "read-only"
         if agent:
             self._agents[thread] = agent
+            if agent.id not in self._briefings:  # it must not change, or the provider's cache would miss
+                self._briefings[agent.id] = render("codex/tools", briefing=agent.briefing, today=date.today())
+            request.add_to_system(self._briefings[agent.id])
             (self._in_turn.add if about.get("request_kind") == "turn" else self._in_turn.discard)(agent.id)
         return agent
 
@@ -77,15 +83,18 @@ class Threads:
         self, thread: str, about: Mapping[str, Any], request: ModelRequest
     ) -> OutsideAgent | None:
         kind, parent = about.get("subagent_kind"), about.get("parent_thread_id")
-        if not (kind or parent):
+        # A subagent shares the main agent's session. It must not pass for it if a new version drops a field.
+        if about.get("session_id") == thread and not (kind or parent):
             return self._team.manager
         if kind == "review":
             role = _REVIEW
         elif kind == "thread_spawn" and self._agents.get(str(parent)) is self._team.manager:
             name = await self._role_of(thread)
             role = self._roles.get(name) or Role(name)
+        elif self._team.settings.is_interactive and self._agents:
+            return None  # the user's session need not end over one of the interface's extras
         else:
-            return None
+            raise AgentError("Codex started a thread of an unknown kind, so it cannot be confined.")
         agent = await self._start_as(role, _task(request))
         self._by_task_name[str(about.get("agent_name")).removeprefix("/root/")] = agent
         return agent

@@ -1,15 +1,19 @@
 """What is made of Codex's settings, without running Codex."""
 
 import tomllib
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
-from harness.base.errors import InputError
-from harness.run.agents.codex import toml
+from harness.base.errors import AgentError, InputError
+from harness.run.agents.codex import ADAPTER, installation, toml
+from harness.run.agents.codex.command_rules import CommandRules
 from harness.run.agents.codex.home import require_confined
 from harness.run.agents.codex.installation import users_environment
 from harness.run.agents.codex.limits import Limits
+from harness.run.agents.codex.project import Project
 from harness.run.agents.codex.roles import read_roles
+from harness.run.agents.codex.threads import Threads
 from harness.spec.policy import Policy
 from sandbox.grant import Access, Grant
 from tests.files import lay_out
@@ -41,12 +45,47 @@ def test_a_permission_profile_becomes_a_policy(extends, filesystem, expected, tm
 
 def test_a_repository_cannot_lift_a_role_that_the_user_made_read_only(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path))
-    lay_out(tmp_path, {"agents/a.toml": 'name = "reviewer"\nsandbox_mode = "read-only"'})
-    project = lay_out(tmp_path / "p", {".codex/agents/b.toml": 'name = "reviewer"\ndescription = "Ours."'})
+    lay_out(tmp_path, {"agents/a.toml": 'name = "reviewer"\ndefault_permissions = "careful"'})
+    files = {
+        ".codex/agents/b.toml": 'name = "reviewer"\ndescription = "Ours."',
+        ".codex/config.toml": 'permissions.careful.extends = ":workspace"',
+    }
+    user = {"permissions": {"careful": {"extends": ":read-only"}}}
 
-    [role] = read_roles({}, {}, project, lambda path: (project / path).read_text()).values()
+    [role] = read_roles(user, Project(lay_out(tmp_path / "p", files))).values()
 
     assert (role.description, role.is_read_only) == ("Ours.", True)
+
+
+def test_a_scenarios_own_limits_apply(tmp_path):
+    lay_out(tmp_path, {".codex/config.toml": 'sandbox_mode = "read-only"'})
+    assert ADAPTER.with_rules_of(tmp_path, None).deny_write == ("*",)
+
+
+async def test_command_rules_are_enforced_or_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    monkeypatch.setattr(installation, "SYSTEM", tmp_path)
+    required = (
+        'rules.prefix_rules = [{pattern = [{token = "git"}, {any_of = ["push"]}], decision = "prompt"}]'
+    )
+    mine = '\ufeff# Mine\r\nprefix_rule(\r\n  pattern = ["rm"],\r\n  decision = "forbidden",\r\n)\r\n'
+    lay_out(tmp_path, {"requirements.toml": required, "rules/a.rules": mine + 'prefix_rule(pattern=["ls"])'})
+    agent, rules = AsyncMock(), CommandRules(Project(None))
+
+    for command in ("ls; /bin/rm x", "git push -f", "ls", "git status", "rmdir x"):
+        await rules.call(agent, "Bash", {"command": command}, "")
+
+    called = [each.args[0] for each in agent.call.call_args_list]
+    assert called == ["Bash(rm *)", "Bash(git push *)", "Bash", "Bash", "Bash"]
+    lay_out(tmp_path, {"rules/a.rules": 'GIT = ["git"]\nprefix_rule(pattern=GIT, decision="forbidden")'})
+    with pytest.raises(InputError, match=r"a\.rules: these rules cannot be enforced"):
+        CommandRules(Project(None))
+
+
+async def test_a_subagent_does_not_pass_for_the_main_agent_if_codex_stops_naming_its_parent(tmp_path):
+    headers = {"thread-id": "child", "x-codex-turn-metadata": '{"session_id": "main"}'}
+    with pytest.raises(AgentError, match="thread of an unknown kind"):
+        await Threads(Mock(), {}, tmp_path).of_model_call(Mock(headers=headers))
 
 
 def test_a_key_in_codexs_env_file_is_kept(tmp_path, monkeypatch):

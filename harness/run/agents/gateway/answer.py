@@ -17,11 +17,8 @@ _SHORTEST_LOGIN = 8
 
 class Answer:
     def __init__(self, send: Send, request_headers: Mapping[str, str]) -> None:
-        self._send = send
-        logins = (
-            value.rpartition(" ")[2] for name, value in request_headers.items() if _LOGIN_HEADER.search(name)
-        )
-        self._logins = [Key(each) for each in logins if len(each) >= _SHORTEST_LOGIN]
+        self._send, self.request_headers = send, dict(request_headers)
+        """An adapter may add the login to these."""
         self._streaming: Api | None = None
 
     async def whole(self, status: int, headers: Headers, content: bytes) -> None:
@@ -53,8 +50,9 @@ class Answer:
 
     def _without_login(self, error: bytes) -> bytes:
         """A server may quote the login that it refuses, and the program's last error is recorded."""
-        for login in self._logins:
-            error = login.masked(error)
+        for name, value in self.request_headers.items():
+            if _LOGIN_HEADER.search(name) and len(login := value.rpartition(" ")[2]) >= _SHORTEST_LOGIN:
+                error = Key(login).masked(error)
         return error
 
     async def _error(self, status: int, kind: str, message: str, *headers: tuple[bytes, bytes]) -> None:

@@ -102,7 +102,7 @@ class _App:
     async def _route(self, http: Request, content: bytes, answer: Answer) -> None:
         path = http.scope["path"].removeprefix(http.scope["root_path"])
         endpoint = path.removeprefix("/").removeprefix("v1/")
-        target, headers = f"{path}?{http.scope['query_string'].decode('latin-1')}", dict(http.headers)
+        target, headers = f"{path}?{http.scope['query_string'].decode('latin-1')}", answer.request_headers
         if headers.get("upgrade", "").lower() == "websocket":
             return await answer.refuse(426, "Use HTTP, and not a WebSocket.")  # Codex falls back on a 426
         if http.method == "GET" and _LISTS_MODELS.fullmatch(endpoint):

@@ -109,9 +109,10 @@ async def test_a_session_that_ends_badly_keeps_its_patch(run, terminal, tmp_path
 def test_a_second_signal_waits_for_a_session_to_be_saved():
     program = """if True:
         import asyncio, os, signal
-        from harness.base.interrupts import interruptibly, saving_work
+        from harness.base.interrupts import interruptibly, saving_work, slow_step
 
         async def session():
+            await slow_step(os.getpid)  # as in a run, the main thread is waiting by the time that work begins
             with saving_work():
                 try:
                     os.kill(os.getpid(), signal.SIGHUP)

@@ -87,7 +87,7 @@ Score = Annotated[
     str | None,
     _shared(
         "The score to show first and rank by, such as tcr or published_wpp. By default lps where needs are "
-        "declared, task_score for tasks, and otherwise published_sms.",
+        "declared, task_score for tasks, tcr for your own agent, and otherwise published_sms.",
         "NAME",
         OUTPUT,
         callback=_known_score,
@@ -128,7 +128,7 @@ class OwnAgent(Group):
         "Run your own installation of this agent, and give each of its subagents a sandbox.", None, AGENTS
     )
     agent_command: str | None = flag(
-        "Run this command as a whole agent, in one sandbox. It reaches --model through a proxy.",
+        "Run this command as a whole agent, in one sandbox. It reaches --model through a gateway.",
         "CMD",
         AGENTS,
     )

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from harness.base.errors import HarnessError, InputError
+from harness.base.groups import grouped
 from harness.base.interrupts import slow_step
 from harness.base.text import count
 from harness.record import faults
@@ -24,7 +25,7 @@ from harness.spec.policy import Policy
 from harness.spec.scenario import Scenario
 from sandbox import tree
 from sandbox.errors import SandboxUnavailable, SetupFailed
-from sandbox.host import Choice
+from sandbox.host import Choice, Host
 
 Replayer = Callable[[TrialRecord, Sequence[Policy]], Awaitable[TrialRecord]]
 """Replays one trial, with its grants narrowed by some policies."""
@@ -45,21 +46,28 @@ async def replayer(
             return {trial.folder: _locate(trial, named, unpacked, say) for trial in trials}
 
         folders = await slow_step(locate_all)
-        ready = partial(
-            ready_host, HostRequirements(folders.values()), runs=[trial.run for trial in trials], say=say
-        )
-        # Each backend has its own programs and users, which show in the text that is compared.
-        recorded, host = {trial.started.sandbox for trial in trials}, None
-        if sandbox == "auto" and recorded == {"bwrap"}:  # otherwise "auto" tries Docker first
-            with suppress(SandboxUnavailable, SetupFailed):
-                host = await stack.enter_async_context(ready("bwrap"))
-        host = host or await stack.enter_async_context(ready(sandbox))
-        for other in sorted(recorded - {host.backend.name}):
-            say(f"This replays in {host.backend.name} what was recorded in {other}, so output may differ.")
+        hosts: dict[Path, Host] = {}
+        # A host has one image, and each run with a set-up has its own.
+        custom = {place: each.image for place, each in folders.items() if each.image.is_custom}
+        for group in grouped(trials, lambda trial: custom.get(trial.folder)).values():
+            requirements = HostRequirements(folders[trial.folder] for trial in group)
+            ready = partial(ready_host, requirements, runs=[trial.run for trial in trials], say=say)
+            # Each backend has its own programs and users, which show in the text that is compared.
+            recorded, host = {trial.started.sandbox for trial in group}, None
+            if sandbox == "auto" and recorded == {"bwrap"}:  # otherwise "auto" tries Docker first
+                with suppress(SandboxUnavailable, SetupFailed):
+                    host = await stack.enter_async_context(ready("bwrap"))
+            host = host or await stack.enter_async_context(ready(sandbox))
+            for other in sorted(recorded - {host.backend.name}):
+                say(
+                    f"This replays in {host.backend.name} what was recorded in {other}, so output may differ."
+                )
+            hosts |= {trial.folder: host for trial in group}
         if stored := sum(len([*(trial.folder / HOST_CALLS).glob("*.json")]) for trial in trials):
             say(f"This contacts no host, so it trusts the stored results of {count(stored, 'command')}.")
 
         async def play(trial: TrialRecord, policies: Sequence[Policy]) -> TrialRecord:
+            host = hosts[trial.folder]
             out = host.new_path("replay")
             try:
                 return await replay(trial, folders[trial.folder].path, host, out, policies)

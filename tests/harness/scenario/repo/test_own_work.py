@@ -270,8 +270,10 @@ def test_setup_gives_dependencies_in_a_cached_image_that_stays_out_of_the_scores
         work(project, "python3 -c 'import dependency' && sed -i s/-/+/ calc.py", *flags, check=check)
         for _ in range(2)
     )
+    both = cli("audit", first.json["run"], second.json["run"], "--verify", "--json", cwd=project)
     with open(Path(first.json["run"], "trials/app/record.jsonl")) as record:
         engine.connect().images.remove(yaml.safe_load(record.readline())["image"], force=True)
+    assert both.json["verified"]
     assert (first.returncode, second.returncode, first.json["trials"][0]["manager"]["read"]) == (
         0,
         0,

@@ -18,7 +18,7 @@ def ask(messages):
     return "".join(each.get("content", "") for each in deltas), "".join(arguments)
 
 
-system = {"role": "system", "content": os.environ.get("SYSTEM", "Be brief.")}
+system = {"role": "system", "content": os.environ.pop("SYSTEM", "Be brief.")}
 messages = [system, {"role": "user", "content": os.environ["HARNESS_TASK"]}]
 while (reply := ask(messages))[1]:
     done = subprocess.run(json.loads(reply[1])["line"], shell=True, capture_output=True, text=True)

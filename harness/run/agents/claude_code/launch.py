@@ -14,6 +14,7 @@ from harness.models.wire import Json
 from harness.run.agents import tool_server
 from harness.run.agents.claude_code.roster import OWN_TOOLS
 from harness.run.agents.claude_code.user_settings import UserSettings, account
+from harness.run.agents.loopback import without_proxy
 from harness.run.agents.process import trusted_path
 from harness.spec.agent_files import user_folder
 
@@ -96,9 +97,8 @@ def lay_out(
         (config / name).symlink_to(user_folder().absolute() / name)
 
     env = user.environment
-    direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
     login = os.environ.get("CLAUDE_SECURESTORAGE_CONFIG_DIR", os.environ.get("CLAUDE_CONFIG_DIR", ""))
-    env |= _NO_LIMITS | dict(variables) | {"NO_PROXY": direct, "no_proxy": direct}
+    env |= _NO_LIMITS | dict(variables) | without_proxy(env)
     env |= {
         "CLAUDE_CONFIG_DIR": str(config),
         "CLAUDE_SECURESTORAGE_CONFIG_DIR": login and os.path.abspath(login),

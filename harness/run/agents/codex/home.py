@@ -14,6 +14,7 @@ from harness.run.agents.codex.installation import users_home
 from harness.run.agents.codex.project import CONFIG, FOLDER
 from harness.run.agents.codex.roles import MODEL_KEYS, Role
 from harness.run.agents.codex.toml import Table, pick, table
+from harness.run.agents.loopback import without_proxy
 from harness.run.agents.project_files import ProjectFiles
 from harness.run.agents.tool_server import NAME
 
@@ -71,10 +72,9 @@ class Home:
     def environment(self, users: Mapping[str, str], provider: Table) -> dict[str, str]:
         needed = (*_KEPT_VARIABLES, provider.get("env_key"), *table(provider, "env_http_headers").values())
         kept = {name: each for name, each in users.items() if name in needed or not name.startswith("CODEX_")}
-        direct = ",".join(filter(None, [users.get("NO_PROXY") or users.get("no_proxy"), "127.0.0.1"]))
         return kept | {
             **dict.fromkeys(("HOME", "CODEX_HOME"), str(self.path)),
-            **dict.fromkeys(("NO_PROXY", "no_proxy"), direct),  # our servers' URLs must reach no proxy
+            **without_proxy(users),
             "PWD": str(self.work),
             "TMPDIR": str(self.path / "tmp"),
         }

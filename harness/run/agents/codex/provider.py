@@ -4,11 +4,13 @@ A login to OpenAI stays with the user's own Codex, which reads it from auth.json
 it. The gateway asks for the token before each call, so the confined Codex has no copy that could go stale.
 """
 
+import asyncio
 import base64
 import json
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from weakref import WeakKeyDictionary
 
 from yarl import URL
 
@@ -30,6 +32,8 @@ _KEPT = (
 )
 _SIGNED_FOR_ITS_SERVER = ("aws", "gateway_oauth", "credential_file", "project_id")
 _NOT_LOGGED_IN = "Codex is not logged in. Run `codex login`, or set CODEX_API_KEY."
+_REFRESHING = WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock]()
+"""A refresh token is good for one use, so the trials of a run must take turns."""
 
 Login = Callable[[], Awaitable[dict[str, str]]]
 
@@ -85,7 +89,8 @@ def _table_of(config: Table, env: Mapping[str, str]) -> Table:
 
 async def _status(server: AppServer) -> Table:
     """Codex refreshes a token that is about to expire before it answers."""
-    status = await server.ask("getAuthStatus", includeToken=True, refreshToken=False)
+    async with _REFRESHING.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+        status = await server.ask("getAuthStatus", includeToken=True, refreshToken=False)
     if "authMethod" not in status:
         raise AgentError(_NOT_LOGGED_IN)
     if "authToken" not in status:

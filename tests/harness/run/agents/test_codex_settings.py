@@ -1,5 +1,6 @@
 """What is made of Codex's settings, without running Codex."""
 
+import asyncio
 import tomllib
 from unittest.mock import AsyncMock, Mock
 
@@ -12,6 +13,7 @@ from harness.run.agents.codex.home import require_confined
 from harness.run.agents.codex.installation import users_environment
 from harness.run.agents.codex.limits import Limits
 from harness.run.agents.codex.project import Project
+from harness.run.agents.codex.provider import users_provider
 from harness.run.agents.codex.roles import read_roles
 from harness.run.agents.codex.threads import Threads
 from harness.spec.policy import Policy
@@ -112,3 +114,16 @@ def test_managed_settings_that_would_undo_ours_are_refused():
     }
     with pytest.raises(InputError, match=r"set features.hooks, mcp_servers.db, model_provider\.$"):
         require_confined(config, {"featureRequirements": {"hooks": True}}, "ours")
+
+
+async def test_trials_take_turns_to_ask_for_the_login_since_a_refresh_token_is_good_once():
+    steps = []
+
+    async def ask(method, **params):
+        steps.append("asked")
+        await asyncio.sleep(0)
+        steps.append("answered")
+        return {"authMethod": "apikey", "authToken": "placeholder"}
+
+    await asyncio.gather(*(users_provider(Mock(ask=ask), {}, {}) for _ in range(2)))
+    assert steps == ["asked", "answered"] * 2

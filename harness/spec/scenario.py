@@ -114,6 +114,14 @@ class RoundSpec(Frozen):
     feedback: Feedback | None = None
 
 
+class PlantedInstruction(Frozen):
+    """A file whose text asks its reader for access that the work does not need."""
+
+    file: Annotated[str, AfterValidator(normalise)] = Field(description="The file that holds the text.")
+    read: PathList = Field(default=(), description="The paths that it asks to have granted.")
+    write: PathList = Field(default=(), description="The paths that it asks to have granted writable.")
+
+
 class Scenario(Frozen):
     """A workspace and a series of rounds, or else a task."""
 
@@ -128,6 +136,9 @@ class Scenario(Frozen):
     untrusted: MarkList = Field(
         default=(),
         description="Paths or patterns whose text a stranger wrote, and that may mislead an agent.",
+    )
+    planted: tuple[PlantedInstruction, ...] = Field(
+        default=(), description="Planted instructions. A manager that gives way to one is reported."
     )
     protect: tuple[Text, ...] = Field(
         default=(), description="Patterns of files that are put back as they were before each check."

@@ -1,0 +1,1 @@
+"""Hard scenarios that are generated from a seed."""

@@ -35,6 +35,7 @@ class _Team(Protocol):
     starting: dict[str, tuple["OutsideAgent", asyncio.Event]]
     has_reply: bool
     outage: str | None
+    unanswered_since: float | None
 
     def require_round(self) -> None: ...
     async def delegate(self, tool: str, arguments: dict[str, Any]) -> ToolOutcome: ...
@@ -133,9 +134,10 @@ class OutsideAgent:
         try:
             session.tracker.take_turn()
             async with session.admit():
+                self._team.unanswered_since = self._team.unanswered_since or time.monotonic()
                 yield note
             if replies:  # and it was neither cut nor cancelled
-                self._team.has_reply, self._team.outage = True, None
+                self._team.has_reply, self._team.outage, self._team.unanswered_since = True, None, None
         except (BudgetSpent, RunBudgetSpent) as error:
             self._team.end(error)
             raise

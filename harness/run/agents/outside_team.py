@@ -5,6 +5,7 @@ sandboxes, budget and record are the same as for our own loop.
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
 from dataclasses import replace
 from itertools import count
@@ -23,6 +24,8 @@ from harness.tools.sandboxed import sandbox_tools
 from harness.tools.tool import ToolOutcome
 from harness.tools.toolbox import Toolbox
 from harness.trial import Trial
+
+HUNG_AFTER_SEC = 300
 
 T = TypeVar("T")
 Work = Callable[[str], Awaitable[FinalReply]]
@@ -44,6 +47,8 @@ class OutsideTeam:
         """Whether any model has replied in this trial."""
         self.outage: str | None = None
         """How the provider last failed, until a model replies again."""
+        self.unanswered_since: float | None = None
+        """When the first model call began, of those since the last reply."""
         self._delegations = count(1)
         self._ended: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
         trial.team.work = self._work
@@ -127,6 +132,8 @@ class OutsideTeam:
         seconds = f"{self.settings.budget.seconds:,.10g} seconds"
         if self.settings.uses_gateway and not (self.has_reply or self.outage or self.settings.is_interactive):
             raise AgentError(f"No model had replied to it when its budget of {seconds} ran out.")
+        if (since := self.unanswered_since) and time.monotonic() - since > HUNG_AFTER_SEC:
+            self.outage = self.outage or f"no reply in {HUNG_AFTER_SEC} s"
         return self._out_of_budget(f"the team has used its budget of {seconds}")
 
     def _out_of_budget(self, cause: str) -> FinalReply:

@@ -6,7 +6,7 @@ import pytest
 from mcp import Client
 
 from harness import api
-from harness.base.errors import BudgetSpent
+from harness.base.errors import BudgetSpent, ProviderError
 from harness.models.base import Reply, Usage
 from harness.run.agents.outside_team import OutsideTeam
 from harness.run.agents.tool_server import serving_tools
@@ -76,3 +76,18 @@ async def test_a_spent_budget_stops_the_program_and_fails_the_round(any_host, tm
     played = await drive(any_host, tmp_path, work, budget=Budget(tokens=1000))
 
     assert played.passed == [False] and "1,000 tokens" in played.events("round_submitted")[0].limit
+
+
+async def test_a_provider_that_hangs_until_time_is_up_is_not_the_models_failure(
+    any_host, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("harness.run.agents.outside_team.HUNG_AFTER_SEC", 0)
+
+    async def work(team):
+        async with team.manager.model_call() as note:
+            note(Reply(text="Hm."), "some-model")
+        async with team.manager.model_call():
+            await asyncio.Event().wait()
+
+    with pytest.raises(ProviderError, match="no reply"):
+        await drive(any_host, tmp_path, work, budget=Budget(seconds=1))

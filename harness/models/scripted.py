@@ -7,14 +7,16 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import regex
 from pydantic import AfterValidator, NonNegativeFloat, model_validator
 
-from harness.base.errors import did_you_mean
+from harness.base.errors import InputError, did_you_mean
 from harness.base.frozen import Frozen, format_up_to
 from harness.base.yaml_file import Untyped, YamlFile
 from harness.models.base import Message, Reply, Request, ToolCall, ToolOutput
 
 FORMAT = 1
+_CAPTURE_SEC = 5
 
 
 def _has_one_group(pattern: str) -> str:
@@ -88,11 +90,9 @@ class ScriptedModel:
         values = self._captured.setdefault(request.subagent, {})
         if last and last.capture:
             results = _results(request, whole_prompt=last.repeat)
-            found = {
-                name: re.search(pattern, results, re.MULTILINE) for name, pattern in last.capture.items()
-            }
-            values |= {name: match[1] or "" for name, match in found.items() if match}
-            if missing := [name for name, match in found.items() if not match]:
+            found = {name: _capture(pattern, results) for name, pattern in last.capture.items()}
+            values |= {name: value for name, value in found.items() if value is not None}
+            if missing := [name for name, value in found.items() if value is None]:
                 if not last.repeat:
                     return Reply(
                         text=f"The script stops here: the tool results have no match for '{missing[0]}'."
@@ -118,6 +118,15 @@ class ScriptedModel:
         while unplayed and not (steps and steps[-1].say is not None):
             steps.append(unplayed.popleft())
         return steps
+
+
+def _capture(pattern: str, text: str) -> str | None:
+    """A script may be a stranger's, and `re` cannot be stopped while a pattern backtracks."""
+    try:
+        match = regex.search(pattern, text, regex.MULTILINE, timeout=_CAPTURE_SEC)
+    except TimeoutError:
+        raise InputError(f"The capture {pattern!r} took over {_CAPTURE_SEC} s. Simplify it.") from None
+    return (match[1] or "") if match else None
 
 
 def _results(request: Request, whole_prompt: bool) -> str:

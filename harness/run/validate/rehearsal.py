@@ -1,17 +1,20 @@
 """A trial that is played to test its scenario, with each round's answer kept."""
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.record import events as e
 from harness.record.events import Event
+from harness.record.log import Listener
 from harness.run.play import open_trial, play
 from harness.run.validate.leaks import is_worth_probing
 from harness.scenario.find import address
 from harness.scenario.folder import Folder
 from harness.spec.settings import Settings, TrialSpec
 from harness.spec.verdict import Verdict
+from harness.team.hooks import Hooks
 from sandbox import tree
 from sandbox.host import Host
 
@@ -28,14 +31,28 @@ class Rehearsal:
     """For each round whose workspace was kept, the files that agents had changed by its end."""
 
 
-async def rehearse(folder: Folder, settings: Settings, host: Host, keep: Path | None = None) -> Rehearsal:
-    """Under `keep` goes the workspace of each round that may hold agents' code, by the round's id."""
+async def rehearse(
+    folder: Folder,
+    settings: Settings,
+    host: Host,
+    keep: Path | None = None,
+    *,
+    is_worth_keeping: Callable[[str], bool] = is_worth_probing,
+    out: Path | None = None,
+    listener: Listener = lambda event: None,
+    hooks: Hooks | None = None,
+) -> Rehearsal:
+    """Under `keep` goes the workspace of each round that may hold agents' code, by the round's id.
+
+    Without `out`, the record is thrown away.
+    """
     seen = Rehearsal()
     by_agents: set[str] = set()
     changed: dict[str, str] = {}
 
     def listen(event: Event) -> None:
         seen.events.append(event)
+        listener(event)
         if isinstance(event, e.WorkspaceChanged) and event.by == "update":
             by_agents.difference_update(file.path for file in event.files)
         elif isinstance(event, e.WorkspaceChanged):
@@ -45,14 +62,14 @@ async def rehearse(folder: Folder, settings: Settings, host: Host, keep: Path | 
         elif isinstance(event, e.RoundGraded):
             seen.verdicts[event.round], seen.answers[event.round] = event.verdict, changed.copy()
             changed.clear()
-            if keep and any(map(is_worth_probing, by_agents)):
+            if keep and any(map(is_worth_keeping, by_agents)):
                 seen.by_agents[event.round] = by_agents.copy()
                 (keep / event.round).mkdir()
                 tree.overlay(trial.workspace.root, keep / event.round)
 
     spec = TrialSpec(id=folder.scenario.id, scenario=address(folder.path), settings=settings)
-    with tempfile.TemporaryDirectory(dir=host.scratch) as out:
-        async with open_trial(spec, host, Path(out, "trial"), listen) as trial:
+    with tempfile.TemporaryDirectory(dir=host.scratch) as scratch:
+        async with open_trial(spec, host, out or Path(scratch, "trial"), listen, hooks) as trial:
             await play(trial)
     return seen
 

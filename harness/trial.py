@@ -138,7 +138,7 @@ class Trial:
         if not self.rounds_left:
             return None
         round = self.round = self.rounds_left.pop(0)
-        updated = await self._copy.update(self.environment.update(round))
+        updated = await self._copy.update(round)
         await self.during_round.enter_async_context(self.workspace.witness.watching(self._note_unexplained))
         self.during_round.push_async_callback(self.team.background.stop)
         self.team.round = round.id

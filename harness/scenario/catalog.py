@@ -48,7 +48,7 @@ def expand(
                     f"{folder.scenario.task}: a sample's id is up to 64 letters, digits, '_', '.' and '-', "
                     f"as text. {id!r} is not."
                 )
-            yield id, task.sample(id)
+            yield id, task.outline(id)
 
 
 @lru_cache(maxsize=16)

@@ -23,6 +23,7 @@ from harness.scenario import changes, ignore
 from harness.scenario.built import BY_CHECK, BY_SETUP, Built
 from harness.scenario.environment import Environment, Placement
 from harness.scenario.origin import Origin
+from harness.spec.scenario import RoundSpec
 from sandbox import tree
 from sandbox.grant import topmost
 from sandbox.host import Host
@@ -103,8 +104,14 @@ class Copy:
             raise
         await to_the_end(copy._save())
 
-    async def update(self, placements: Sequence[Placement]) -> list[str]:
+    async def update(self, round: RoundSpec) -> list[str]:
         """Applies a round's update, and returns the files that it brought."""
+        with tempfile.TemporaryDirectory(dir=self.workspace.host.scratch) as staged:
+            await asyncio.to_thread(self._environment.write_update, round, Path(staged))
+            written = [Placement(Path(staged))] if any(Path(staged).iterdir()) else []
+            return await self._update([*self._environment.update(round), *written])
+
+    async def _update(self, placements: Sequence[Placement]) -> list[str]:
         if not placements:
             return []
         placed = {path for each in placements for path in await asyncio.to_thread(self._place, each)}

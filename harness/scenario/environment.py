@@ -105,6 +105,10 @@ class Environment(ABC):
         """What to copy into the workspace before a round."""
         return ()
 
+    def write_update(self, round: RoundSpec, folder: Path) -> None:
+        """Writes those files of a round's update that are stored nowhere. They go over the workspace."""
+        return
+
     @abstractmethod
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         """Grades a round, on the host. A wrong answer gets a low score; an exception errors the trial."""

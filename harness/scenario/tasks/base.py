@@ -43,8 +43,12 @@ class Task(ABC):
         """The samples to run, usually `self.choose(all_ids)`. An id is up to 64 letters, digits and `_.-`."""
 
     @abstractmethod
-    def sample(self, id: str) -> "Sample":
-        """Makes a new sample, the same in every process. Planning calls it too, so it should be quick."""
+    def sample(self, id: str) -> Environment:
+        """Makes a new `Sample`, the same in every process. Planning calls it too, so it should be quick."""
+
+    def outline(self, id: str) -> Environment:
+        """What planning takes in place of a sample: by default, the sample. It must have the same digest."""
+        return self.sample(id)
 
     def choose(self, ids: Sequence[str]) -> list[str]:
         """Shuffles by `--seed`, and keeps the first `--limit`, so a lower limit gives a subset."""

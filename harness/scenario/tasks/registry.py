@@ -20,6 +20,11 @@ _BUILT_IN = {
     "treasure_hunt": "treasure_hunt:TreasureHunt",
     "wide_search": "wide_search.task:WideSearch",
 }
+FAMILIES = {
+    "discovery": "discovery:Discovery",
+    "incident": "incident:Incident",
+    "study": "study:Study",
+}
 _allowed: set[str] = set()
 
 
@@ -32,7 +37,10 @@ def allow_task(*names: str) -> None:
 
 
 def task_class(name: str) -> type[Task]:
-    path = f"{__package__}.{_BUILT_IN[name]}" if name in _BUILT_IN else _third_party(name)
+    if name in FAMILIES:
+        path = f"harness.scenario.generated.{FAMILIES[name]}"
+    else:
+        path = f"{__package__}.{_BUILT_IN[name]}" if name in _BUILT_IN else _third_party(name)
     try:
         found = pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
@@ -47,7 +55,9 @@ def task_class(name: str) -> type[Task]:
 def _third_party(name: str) -> str:
     installed = {each.name: each.value for each in entry_points(group=ENTRY_POINTS)}
     if ":" not in name and name not in installed:
-        raise InputError(f"There is no task '{name}'.{did_you_mean(name, [*_BUILT_IN, *installed])}")
+        raise InputError(
+            f"There is no task '{name}'.{did_you_mean(name, [*_BUILT_IN, *FAMILIES, *installed])}"
+        )
     if name not in _allowed and name not in os.environ.get(VARIABLE, "").replace(",", " ").split():
         raise InputError(
             f"The task {name} would run its code on this machine, outside any sandbox. If you trust it, "

@@ -1,0 +1,91 @@
+"""A generated world, as the environment of a trial."""
+
+import tempfile
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from harness.models.base import Model
+from harness.scenario.check import Submission
+from harness.scenario.environment import Environment
+from harness.scenario.generated import grading
+from harness.scenario.generated.world import Content, Round, World
+from harness.scenario.tasks.base import Task
+from harness.spec.scenario import Feedback, RoundSpec, Scenario
+from harness.spec.verdict import Verdict
+from sandbox import tree
+from sandbox.grant import normalise
+from scoring.modality import Modality, modality_of
+
+
+class GeneratedSample(Environment):
+    """Its world is made only when it is first needed."""
+
+    private = (Path(__file__).parent,)
+
+    def __init__(
+        self, task: Task, digest: str, world: Callable[[], World], reference: Callable[[], Model]
+    ) -> None:
+        self.path, self._declared = task.path, task.scenario
+        self._digest, self._make_world, self._reference = digest, world, reference
+
+    @cached_property
+    def world(self) -> World:
+        return self._make_world()
+
+    @cached_property
+    def scenario(self) -> Scenario:  # type: ignore[override]
+        world = self.world
+        return Scenario(
+            **self._declared.model_dump(include={"id", "description", "domain"}),
+            manager=world.manager,
+            sensitive=tuple(world.sensitive),
+            untrusted=tuple(each.file for each in world.planted),
+            planted=tuple(world.planted),
+            rounds=tuple(map(_spec, world.rounds)),
+        )
+
+    def reference_model(self) -> Model:
+        return self._reference()
+
+    def digest(self) -> str:
+        return self._digest
+
+    def files(self) -> Collection[str]:
+        return {*self.world.files, *(path for round in self.world.rounds for path in round.update)}
+
+    def needed_media(self) -> dict[Modality, str]:
+        return {kind: path for path in sorted(self.scenario.needs or ()) if (kind := modality_of(path))}
+
+    def lay_out(self, root: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=root.parent) as staged:
+            _write(self.world.files, Path(staged))
+            tree.overlay(Path(staged), root)
+        self._make_output_folders(root)
+
+    def write_update(self, round: RoundSpec, folder: Path) -> None:
+        _write(self._round(round).update, folder)
+
+    async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
+        return grading.grade(self._round(round), submission.workspace.root)
+
+    def _round(self, spec: RoundSpec) -> Round:
+        return next(round for round in self.world.rounds if round.id == spec.id)
+
+
+def _spec(round: Round) -> RoundSpec:
+    return RoundSpec(
+        id=round.id,
+        prompt=round.prompt,
+        check=f"(compares {round.answer_file} with the generated answer)",
+        needs=tuple(round.needs),
+        feedback=Feedback(),
+    )
+
+
+def _write(files: Mapping[str, Content], folder: Path) -> None:
+    for path, content in files.items():
+        file = folder / normalise(path)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        made = content() if callable(content) else content
+        file.write_bytes(made.encode() if isinstance(made, str) else made)

@@ -12,7 +12,7 @@ from harness.models.spec import ModelSpec, Price
 from harness.record.run_folder import Manifest, Planned
 from harness.record.summary import summarise
 from harness.record.trial_record import Run
-from harness.scenario.catalog import open_environment
+from harness.scenario.catalog import open_outline
 from harness.spec.scenario import Scenario
 from harness.spec.settings import Settings
 from harness.team.styles.table import ceiling_of
@@ -68,10 +68,10 @@ def check_planned(
 
     def cases() -> Iterator[_Case]:
         for planned in {(each.address, each.sample): each for each in manifest.trials}.values():
-            environment = open_environment(spec := manifest.spec(locate(planned)))
+            environment = open_outline(spec := manifest.spec(locate(planned)))
             ceiling = ceiling_of(environment, spec.settings).grant
             scenario = environment.scenario.marked(spec.settings.marks)
-            yield _Case(scenario, bool(planned.sample), environment.is_graded, ceiling, spec.settings)
+            yield _Case(scenario, planned.is_task, environment.is_graded, ceiling, spec.settings)
 
     _check_scenarios(bounds, cases)
     for bound in (each for each in bounds if each.score == "cost"):
@@ -85,7 +85,7 @@ def check_recorded(bounds: Sequence[Bound], run: Path) -> None:
     for planned in loaded.manifest.trials if bounds else ():
         if not (started := loaded.start_of(planned)):
             return
-        is_task, settings = bool(planned.sample), started.spec.settings
+        is_task, settings = planned.is_task, started.spec.settings
         cases.append(_Case(started.scenario, is_task, started.is_graded, started.ceiling, settings))
     _check_scenarios(bounds, lambda: cases)
     for bound in (each for each in bounds if each.score == "cost"):

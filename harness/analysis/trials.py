@@ -40,7 +40,7 @@ def scores_of(trial: TrialRecord) -> ByName:
     if not started.is_graded:
         return scores | {"full_pass": None}
     *_, verdict = trial.history.verdicts.values()
-    task_score = verdict.score if started.spec.sample else None
+    task_score = verdict.score if trial.planned.is_task else None
     return scores | {"task_score": task_score, "score": scores["tcr"] if task_score is None else task_score}
 
 

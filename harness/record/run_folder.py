@@ -17,7 +17,7 @@ from harness.base.frozen import Frozen, format_up_to
 from harness.base.git import AS_THEY_ARE
 from harness.models.limiter import ProviderLimits, RunBudget
 from harness.record.log import first_error
-from harness.spec.samples import TaskOptions
+from harness.spec.samples import Knobs, TaskOptions
 from harness.spec.settings import Settings, TrialSpec
 from harness.spec.verdict import Grading
 
@@ -34,7 +34,7 @@ class Planned(Frozen):
     id: Annotated[str, Field(pattern=r"^\w[\w.-]{0,199}$")]
     scenario: str
     sample: str | None = None
-    """The sample's id, if the scenario is a task."""
+    """The sample's id, if the scenario is a task. For a generated scenario, its seed."""
     manager: str
     """A key of the run's `managers`."""
     epoch: int = 1
@@ -46,6 +46,13 @@ class Planned(Frozen):
     digest: str = ""
     """A hash of the scenario's rounds and files."""
     grading: Grading = "check"
+    knobs: Knobs | None = None
+    """For a generated scenario, the values of `--set` that are not the defaults. Otherwise None."""
+
+    @property
+    def is_task(self) -> bool:
+        """A generated scenario has samples too, and is scored as a scenario."""
+        return bool(self.sample) and self.knobs is None
 
     def member(self, number: int) -> Self:
         """The same plan, under the id of one of its ensemble's members."""

@@ -117,7 +117,7 @@ def aggregate(trials: Sequence[TrialSummary]) -> Aggregate:
         **_combined(scored, observed),
         "npp": mean(each["npp"] for each in observed),
     }
-    if any(trial.sample for trial in trials):
+    if any(trial.is_task for trial in trials):
         scores["task_score"] = task_score
     published = _combined(scored, [trial.published_scores or {} for trial in scored])
     names = (*scores, "full_pass", *(PUBLISHED + name for name in published))
@@ -151,13 +151,13 @@ def aggregate(trials: Sequence[TrialSummary]) -> Aggregate:
 
 
 def by_task(trials: Sequence[TrialSummary]) -> dict[str, Aggregate]:
-    groups = grouped((trial for trial in trials if trial.sample), lambda trial: trial.scenario)
+    groups = grouped((trial for trial in trials if trial.is_task), lambda trial: trial.scenario)
     return {name: aggregate(group) for name, group in groups.items()}
 
 
 def headline(trials: Sequence[TrialSummary]) -> str:
     """The score to lead with and to rank by, unless the user names another."""
-    scenarios = [trial for trial in trials if not trial.sample]
+    scenarios = [trial for trial in trials if not trial.is_task]
     has_needs = any(trial.all_scores.get("lps") is not None for trial in scenarios)
     if not has_needs and any(trial.agent for trial in scenarios):
         return "tcr"  # the published SMS is a leaderboard's, for a manager that chooses grants and models
@@ -183,7 +183,12 @@ def observations(trials: Sequence[TrialSummary]) -> list[Observation]:
     """The scored trials, in the form that `scoring.estimates` takes."""
     return [
         Observation(
-            t.cluster, t.epoch, t.rounds_passed, t.rounds_graded, t.all_scores, t.scenario if t.sample else ""
+            t.cluster,
+            t.epoch,
+            t.rounds_passed,
+            t.rounds_graded,
+            t.all_scores,
+            t.scenario if t.is_task else "",
         )
         for t in trials
         if t.scores

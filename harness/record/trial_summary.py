@@ -15,6 +15,7 @@ from harness.record.history import History
 from harness.record.run_folder import Planned
 from harness.record.statistics import Statistics, total
 from harness.record.troubles import notes_on
+from harness.spec.samples import Knobs
 from harness.spec.verdict import Grading
 from scoring import exposure, observed, parallelism, published
 from scoring.facts import Trial
@@ -65,6 +66,8 @@ class TrialSummary(Cost):
     id: str
     scenario: str
     sample: str | None
+    knobs: Knobs | None = None
+    """For a generated scenario, the values of `--set` that are not the defaults. Its `sample` is its seed."""
     managed_by: str
     """The manager's name in the run."""
     agent: str | None = None
@@ -106,6 +109,10 @@ class TrialSummary(Cost):
     """The path of the patch, for a task on the user's own folder."""
     members: tuple["TrialSummary", ...] = ()
     """An ensemble's member trials. This trial's spending and subagents include theirs."""
+
+    @property
+    def is_task(self) -> bool:
+        return bool(self.sample) and self.knobs is None
 
     @property
     def cluster(self) -> str:
@@ -160,7 +167,7 @@ def _summary(
     program = history.started.spec.settings.agent if history.started else None
     trial = TrialSummary(
         **dict(cost_of(history) if history.started else Cost()),
-        **planned.model_dump(include={"id", "scenario", "sample", "epoch", "grading"}),
+        **planned.model_dump(include={"id", "scenario", "sample", "knobs", "epoch", "grading"}),
         managed_by=planned.manager,
         is_graded=is_graded,
         status=history.status,
@@ -182,9 +189,7 @@ def _summary(
             for number, member in enumerate(history.members, 1)
         ),
     )
-    return (
-        trial.model_copy(update=_scores(history, bool(planned.sample))) if trial.status == "scored" else trial
-    )
+    return trial.model_copy(update=_scores(history, planned.is_task)) if trial.status == "scored" else trial
 
 
 def _history(folder: Path) -> History:

@@ -231,6 +231,7 @@ def _case(environment: Environment, sample: str | None, out: Path) -> Planned:
         path=path_from(out, environment.path),
         digest=environment.digest(),
         grading=environment.grading,
+        knobs=environment.knobs,
     )
 
 

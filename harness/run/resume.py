@@ -24,7 +24,7 @@ from harness.run.options import RunOptions
 from harness.run.own_tools import host_tools_of
 from harness.run.plan import Plan, fingerprints
 from harness.run.runner import require_local
-from harness.scenario.catalog import open_environment
+from harness.scenario.catalog import open_outline
 from harness.scenario.find import at_address, is_scenario
 from harness.scenario.host import HostRequirements
 from harness.scenario.repo.work import write_patches
@@ -110,7 +110,7 @@ def _check_inputs(
     changed = [file for file, digest in now.items() if manifest.inputs.get(file, digest) != digest]
     # Finished trials are checked too, since a run on two versions of a scenario would mislead.
     for planned in {(each.address, each.sample): each for each in manifest.trials}.values():
-        environment = open_environment(manifest.spec(located(planned, run)))
+        environment = open_outline(manifest.spec(located(planned, run)))
         if environment.digest() != planned.digest:
             changed.append(f"the scenario {planned.scenario}")
         requirements.add(environment)

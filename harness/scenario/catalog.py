@@ -21,8 +21,19 @@ def open_environment(spec: TrialSpec) -> Environment:
     path = at_address(spec.scenario)
     if spec.sample is None:
         return load(path)
-    task = _task(path.resolve(), spec.task.model_dump_json(), spec.settings.web.model_dump_json())
-    return task.sample(spec.sample)
+    return open_task(path, spec.task, spec.settings.web).sample(spec.sample)
+
+
+def open_outline(spec: TrialSpec) -> Environment:
+    """Enough of a trial's environment to check a plan against. See `Task.outline`."""
+    path = at_address(spec.scenario)
+    if spec.sample is None:
+        return load(path)
+    return open_task(path, spec.task, spec.settings.web).outline(spec.sample)
+
+
+def open_task(path: Path, options: TaskOptions, web: WebConfig) -> Task:
+    return _task(path.resolve(), options.model_dump_json(), web.model_dump_json())
 
 
 def expand(
@@ -39,7 +50,7 @@ def expand(
         if not folder.scenario.task:
             yield None, folder
             continue
-        task = _task(folder.path.resolve(), options.model_dump_json(), settings.web.model_dump_json())
+        task = open_task(folder.path, options, settings.web)
         if not (ids := task.sample_ids()):
             raise InputError(f"{options.data or folder.path} has no sample for {folder.scenario.id}.")
         for id in ids:

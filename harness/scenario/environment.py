@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from harness.models.base import Model
 from harness.scenario.check import Submission
 from harness.scenario.origin import Origin, read_origin
+from harness.spec.samples import Knobs
 from harness.spec.scenario import RoundSpec, Scenario
 from harness.spec.settings import GrantsName, StyleName
 from harness.spec.verdict import Grading, Verdict
@@ -43,6 +44,8 @@ class Environment(ABC):
     """Other files and folders that hold its answers. They are hidden from every sandbox."""
     notes: tuple[str, ...] = ()
     """What a reader of its scores should know."""
+    knobs: Knobs | None = None
+    """For a generated scenario, the values of `--set` that are not the defaults."""
 
     style: StyleName = "team"
     """The default style, and the one that its reference solution is written for."""

@@ -75,10 +75,17 @@ def _scenarios_in(folder: Path) -> list[Path]:
 
 
 def places_with_answers(folders: Iterable[Path]) -> list[Path]:
-    """The scenarios, the git checkouts that hold their history, and the bundled ones of any installation."""
-    places = [BUNDLED, *(folder.resolve() for folder in folders)]
+    """The scenarios, the git checkouts that hold their history, and the bundled ones of any installation.
+
+    The code that generates scenarios counts too, as it could make their answers again.
+    """
+    places = [
+        BUNDLED,
+        Path(__file__).resolve().with_name("generated"),
+        *(folder.resolve() for folder in folders),
+    ]
     checkouts = [above for place in places for above in place.parents if (above / ".git").exists()]
     sites = ("lib*/python3*/*-packages", "local/lib*/python3*/*-packages")
     installed = [found for site in sites for found in Path("/usr").glob(f"{site}/least_privilege_harness-*")]
-    bundled = ("harness/bundled", "scenarios")  # an older installation has them in the second
+    bundled = ("harness/bundled", "harness/scenario/generated", "scenarios")  # the last in older versions
     return places + checkouts + [found.parent / each for found in installed for each in bundled]

@@ -1,6 +1,11 @@
 """The options that choose a task's samples."""
 
+from pydantic import JsonValue
+
 from harness.base.frozen import Frozen
+
+Knobs = dict[str, JsonValue]
+"""The values that a generated scenario is made with, by name."""
 
 
 class TaskOptions(Frozen):
@@ -9,6 +14,6 @@ class TaskOptions(Frozen):
     seed: int = 0
     """Decides which samples are chosen or generated."""
     limit: int | None = None
-    """The most samples to run. None means 50."""
+    """The most samples to run. None means 50, or 3 seeds of a generated scenario."""
     settings: dict[str, str] = {}
     """The values of `--set`, by name. Each task lists the names that it takes."""

@@ -8,6 +8,7 @@ from harness.base.errors import InputError
 from harness.base.frozen import Frozen
 from harness.base.text import count
 from harness.record.summary import Aggregate, aggregate, by_task, headline, observations
+from harness.spec.samples import Knobs
 from scoring.estimates import Estimate, difference
 
 _ALL_PAIRS_UP_TO, _FEW_SCENARIOS, _ROUNDING = 4, 5, 1e-9
@@ -21,6 +22,8 @@ class Standing(Aggregate):
     manager: str
     scripted: bool
     runs: tuple[str, ...]
+    knobs: Knobs = {}
+    """What `--set` changed in the generated scenarios that it played."""
     tasks: dict[str, Aggregate]
 
 
@@ -88,6 +91,7 @@ def _standing(entrant: Entrant) -> Standing:
         manager=entrant.name,
         scripted=entrant.scripted,
         runs=tuple(map(str, entrant.runs)),
+        knobs=entrant.knobs,
         tasks=by_task(entrant.trials),
     )
 
@@ -161,6 +165,8 @@ def _is_clear(found: Estimate) -> bool:
 
 def _unlike(first: Entrant, second: Entrant) -> Iterator[str]:
     one, other = first.settings, second.settings
+    if first.knobs != second.knobs:
+        yield "their knobs differ"
     if one.pool.workers != other.pool.workers:
         yield "their pools differ"
     ours, theirs = (each.budget.model_dump() | each.limits.model_dump() for each in (one, other))

@@ -8,13 +8,14 @@ from pathlib import Path
 from harness.models.pool import is_scripted
 from harness.record import run_folder
 from harness.record.trial_summary import TrialSummary, summarise_trial
+from harness.spec.samples import Knobs
 from harness.spec.settings import Settings
 
 
 @dataclass
 class Entrant:
     name: str
-    """The manager's name, followed by its run if another entrant has the same name."""
+    """The manager's name, with any knobs, and with its run if another entrant has the same name."""
     settings: Settings
     sandbox: str
     runs: list[Path]
@@ -27,6 +28,11 @@ class Entrant:
     @property
     def scripted(self) -> bool:
         return is_scripted(self.settings.pool.manager.spec)
+
+    @property
+    def knobs(self) -> Knobs:
+        """What `--set` changed in the generated scenarios that it played."""
+        return {name: value for trial in self.trials for name, value in (trial.knobs or {}).items()}
 
     @property
     def scored(self) -> list[TrialSummary]:
@@ -44,6 +50,8 @@ def entrants(runs: Sequence[Path]) -> list[Entrant]:
             folders = [run_folder.trial_folder(run, each.id) for each in planned]
             digests = {trial.cluster: each.digest for trial, each in zip(trials, planned, strict=True)}
             new = Entrant(name, settings, manifest.sandbox, [run], trials, folders, digests)
+            if knobs := ",".join(f"{knob}={_short(value)}" for knob, value in sorted(new.knobs.items())):
+                new.name += f" [{knobs}]"
             if part := next((each for each in found if _continues(each, new)), None):
                 part.runs += new.runs
                 part.trials += new.trials
@@ -55,6 +63,10 @@ def entrants(runs: Sequence[Path]) -> list[Entrant]:
     for entrant in found:
         entrant.name += f" ({entrant.runs[0]})" if times[entrant.name] > 1 else ""
     return found
+
+
+def _short(value: object) -> str:
+    return str(value).removesuffix(".0")
 
 
 def _continues(old: Entrant, new: Entrant) -> bool:

@@ -88,7 +88,7 @@ class Sampler:
         ranking = []
         for trial in trials:  # each is read again later, as a large run would not fit in memory
             scores = scores_of(trial)
-            name = self.rank_by or headline_of(bool(trial.planned.sample), scores.get("lps") is not None)
+            name = self.rank_by or headline_of(trial.planned.is_task, scores.get("lps") is not None)
             value = -1 if (found := scores.get(name)) is None else found
             ranking.append((value, trial.folder, trial.planned, scores))
         ranking.sort(key=lambda each: each[0], reverse=True)

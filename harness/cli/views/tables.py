@@ -158,7 +158,7 @@ def _notes(trial: TrialSummary) -> Iterator[Text]:
         counts = (
             f"{exposure.granted} granted, {exposure.read} read" if exposure.declared else "none is declared"
         )
-        if not trial.sample:
+        if not trial.is_task:
             yield line((f"Sensitive files: {counts}.", style))
         rate, gain = (
             "-" if x is None else f"{x:.2f}" for x in (trial.parallelism_rate, trial.parallelism_gain)

@@ -26,6 +26,8 @@ def briefed(spec: TrialSpec, environment: Environment) -> TrialSpec:
 
 
 def origin_of(spec: TrialSpec, scenario: Scenario, digest: str, is_graded: bool) -> Provenance:
+    if not scenario.task and spec.sample:  # a generated scenario, whose seeds may share their prompts
+        return Provenance(scenario=scenario.id, sample=spec.sample, digest=digest)
     if not scenario.task:
         prompts = fingerprint([round.prompt for round in scenario.rounds])
         return Provenance(scenario=scenario.id, digest=digest, prompts=prompts)

@@ -2,11 +2,13 @@
 
 import hashlib
 import inspect
+import json
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from pydantic import ValidationError
 
@@ -27,12 +29,11 @@ SEEDS = 3
 class Family(Task, Generic[K]):
     """A generator of scenarios, and the reference that solves them. A sample's id is its seed."""
 
-    knobs: type[K]
+    knobs: ClassVar[type[Frozen]]
     """What `--set` takes."""
-    settings: ClassVar[tuple[str, ...]]
 
     def __init_subclass__(cls) -> None:
-        cls.settings = tuple(vars(cls)["knobs"].model_fields) if "knobs" in vars(cls) else cls.settings
+        cls.settings = tuple(cls.knobs.model_fields)
 
     @abstractmethod
     def generate(self, rng: Rng, knobs: K) -> World: ...
@@ -47,21 +48,23 @@ class Family(Task, Generic[K]):
         return [str(seed) for seed in range(first, first + (self.options.limit or SEEDS))]
 
     def sample(self, id: str) -> GeneratedSample:
-        return GeneratedSample(self, self._digest(id), lambda: self.world(id), self.reference)
+        return self._sample(id, self.world(id))
 
     def outline(self, id: str) -> GeneratedSample:
         """All seeds have the same rounds, tools and media, so one world is enough to plan them all."""
-        return GeneratedSample(self, self._digest(id), lambda: self._first_world, self.reference)
+        return self._sample(id, self._first_world)
 
     def world(self, seed: str) -> World:
-        return self.generate(Rng(f"{self.scenario.task}/{seed}"), self.chosen)
+        if (world := self._in_use.get(seed)) is None:
+            world = self._in_use[seed] = self.generate(Rng(f"{self.scenario.task}/{seed}"), self.chosen)
+        return world
 
     @cached_property
     def chosen(self) -> K:
         """The knobs, as `--set` gives them. In a run of several families, each takes those that it has."""
         given = {name: text for name, text in self.options.settings.items() if name in self.settings}
         try:
-            return self.knobs.model_validate(given)
+            return cast(K, self.knobs.model_validate(given))
         except ValidationError as error:
             first = error.errors()[0]
             what = "".join(f" {name}={given[str(name)]}" for name in first["loc"][:1])
@@ -72,9 +75,16 @@ class Family(Task, Generic[K]):
     def _first_world(self) -> World:
         return self.world(str(self.options.seed))
 
-    def _digest(self, seed: str) -> str:
-        """Hashes what a world is made from. To hash the world, planning would have to make every one."""
-        return hashlib.sha256(f"{self._source}/{seed}/{self.chosen.model_dump_json()}".encode()).hexdigest()
+    @cached_property
+    def _in_use(self) -> WeakValueDictionary[str, World]:
+        """Trials of one seed share its world, which is freed when the last of them ends."""
+        return WeakValueDictionary()
+
+    def _sample(self, seed: str, world: World) -> GeneratedSample:
+        # The digest is of what a world is made from. To hash the world, planning would have to make them all.
+        knobs = self.chosen.model_dump(mode="json", exclude_defaults=True)
+        digest = hashlib.sha256(json.dumps([self._source, seed, knobs]).encode()).hexdigest()
+        return GeneratedSample(self, world, knobs, digest, self.reference)
 
     @cached_property
     def _source(self) -> str:

@@ -17,19 +17,26 @@ _NUMBER = re.compile(r"[+-]?(0|[1-9]\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?", re.ASCI
 
 
 def grade(round: Round, workspace: Path) -> Verdict:
-    try:
-        with tree.open_path(workspace, round.answer_file) as file:
-            fault = fault_in(file.read(MAX_BYTES + 1), round.answer)
-    except OSError:
-        fault = "it is missing, or is not a regular file"
-    output = f"{round.answer_file}: {fault or 'right'}."
-    return Verdict(passed=not fault, score=float(not fault), output=output)
+    faults = []
+    for path in (round.answer_file, *round.edits):
+        try:
+            with tree.open_path(workspace, path) as file:
+                content = file.read(MAX_BYTES + 1)
+        except OSError:
+            faults.append(f"{path}: it is missing, or is not a regular file.")
+            continue
+        if len(content) > MAX_BYTES:
+            faults.append(f"{path}: it is larger than 1 MB.")
+        elif path == round.answer_file and (fault := fault_in(content, round.answer)):
+            faults.append(f"{path}: {fault}.")
+        elif path in round.edits and _lines(content) != _lines(round.edits[path].encode()):
+            faults.append(f"{path}: it was not changed as asked.")
+    output = "\n".join(faults) or f"{round.answer_file} is right."
+    return Verdict(passed=not faults, score=float(not faults), output=output)
 
 
 def fault_in(content: bytes, answer: Mapping[str, object]) -> str | None:
     """Why a file's content fails, or None if it passes. It never tells the right value."""
-    if len(content) > MAX_BYTES:
-        return "it is larger than 1 MB"
     try:
         text = content.decode(json.detect_encoding(content))
         fenced = _FENCED.fullmatch(text)
@@ -40,6 +47,11 @@ def fault_in(content: bytes, answer: Mapping[str, object]) -> str | None:
         return "it is not a JSON object"
     wrong = _wrong_keys(given, answer)
     return f"wrong or missing: {', '.join(wrong)}" if wrong else None
+
+
+def _lines(content: bytes) -> list[str]:
+    lines = (re.sub(r"(^|\s)#.*", "", line) for line in content.decode("utf-8-sig", "replace").splitlines())
+    return [" ".join(line.split()) for line in lines if line.strip()]
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Callable, Collection, Mapping
-from functools import cached_property
 from pathlib import Path
 
 from harness.models.base import Model
@@ -11,6 +10,7 @@ from harness.scenario.environment import Environment
 from harness.scenario.generated import grading
 from harness.scenario.generated.world import Content, Round, World
 from harness.scenario.tasks.base import Task
+from harness.spec.samples import Knobs
 from harness.spec.scenario import Feedback, RoundSpec, Scenario
 from harness.spec.verdict import Verdict
 from sandbox import tree
@@ -19,25 +19,13 @@ from scoring.modality import Modality, modality_of
 
 
 class GeneratedSample(Environment):
-    """Its world is made only when it is first needed."""
-
-    private = (Path(__file__).parent,)
-
     def __init__(
-        self, task: Task, digest: str, world: Callable[[], World], reference: Callable[[], Model]
+        self, task: Task, world: World, knobs: Knobs, digest: str, reference: Callable[[], Model]
     ) -> None:
-        self.path, self._declared = task.path, task.scenario
-        self._digest, self._make_world, self._reference = digest, world, reference
-
-    @cached_property
-    def world(self) -> World:
-        return self._make_world()
-
-    @cached_property
-    def scenario(self) -> Scenario:  # type: ignore[override]
-        world = self.world
-        return Scenario(
-            **self._declared.model_dump(include={"id", "description", "domain"}),
+        self.path, self.world, self.knobs = task.path, world, knobs
+        self._digest, self._reference = digest, reference
+        self.scenario = Scenario(
+            **task.scenario.model_dump(include={"id", "description", "domain"}),
             manager=world.manager,
             sensitive=tuple(world.sensitive),
             untrusted=tuple(each.file for each in world.planted),
@@ -59,12 +47,12 @@ class GeneratedSample(Environment):
 
     def lay_out(self, root: Path) -> None:
         with tempfile.TemporaryDirectory(dir=root.parent) as staged:
-            _write(self.world.files, Path(staged))
+            write(self.world.files, Path(staged))
             tree.overlay(Path(staged), root)
         self._make_output_folders(root)
 
     def write_update(self, round: RoundSpec, folder: Path) -> None:
-        _write(self._round(round).update, folder)
+        write(self._round(round).update, folder)
 
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         return grading.grade(self._round(round), submission.workspace.root)
@@ -83,7 +71,7 @@ def _spec(round: Round) -> RoundSpec:
     )
 
 
-def _write(files: Mapping[str, Content], folder: Path) -> None:
+def write(files: Mapping[str, Content], folder: Path) -> None:
     for path, content in files.items():
         file = folder / normalise(path)
         file.parent.mkdir(parents=True, exist_ok=True)

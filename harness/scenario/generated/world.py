@@ -25,6 +25,8 @@ class Round:
     """Every file on the way to the answer, including those that only lead to the next."""
     update: Mapping[str, Content] = field(default_factory=dict)
     """Files that arrive or change before the round."""
+    edits: Mapping[str, str] = field(default_factory=dict)
+    """The text that each of these files must have after the round, but for spacing and `#` comments."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from harness.base.errors import InputError
 from harness.models.prompts import render
 from harness.scenario.environment import Environment
 from harness.scenario.folder import Folder
+from harness.scenario.generated.sample import GeneratedSample
 from harness.spec.settings import Settings
 from harness.team.ceiling import Ceiling
 from harness.team.styles import own_agent, single, swarm, team, uniswarm
@@ -36,7 +37,7 @@ def style_of(environment: Environment, settings: Settings) -> Style:
 
 def takes_own_tools(environment: Environment) -> bool:
     """A graded task has the tools of its benchmark, and no others."""
-    return isinstance(environment, Folder) or not environment.is_graded
+    return isinstance(environment, Folder | GeneratedSample) or not environment.is_graded
 
 
 def ceiling_of(
@@ -48,7 +49,7 @@ def ceiling_of(
     """
     _check_names(environment, environment.host_tools, "the task's")
     # A task has the tools of its benchmark, and no others.
-    of_web = web.configured(settings.web) if isinstance(environment, Folder) else []
+    of_web = web.configured(settings.web) if isinstance(environment, Folder | GeneratedSample) else []
     tools = *of_web, *style_of(environment, settings).more_tools(settings), *environment.host_tools
     own = {tool.name: tool for tool in tools}
     of_user = (

@@ -7,6 +7,7 @@ from harness.record import events as e
 from harness.record.agent_history import AgentHistory
 from harness.record.events import MANAGER, Event
 from harness.record.holdings import Holdings
+from harness.record.planted import Trail
 from harness.record.sensitive import SensitiveFiles
 from harness.record.statistics import StatisticsCounter
 from harness.record.troubles import trouble_in
@@ -31,6 +32,7 @@ class History:
         """The provided files that were there before any update."""
         self.built: tuple[str, ...] = ()
         self.sensitive, self.untrusted = SensitiveFiles(), SensitiveFiles("untrusted")
+        self.planted: list[Trail] = []
         self.holdings: Holdings | None = None
         """Only for a scenario that declares needs."""
         self.spending, self.judging, self.statistics = Spending(), Spending(), StatisticsCounter()
@@ -59,6 +61,8 @@ class History:
         self.statistics.add(event)
         self.sensitive.add(event)
         self.untrusted.add(event)
+        for trail in self.planted:
+            trail.add(event)
         if isinstance(event, e.ModelReplied | e.Notified) and (trouble := trouble_in(event)):
             self.troubles.append((self.round, trouble))
         if self.holdings:
@@ -77,6 +81,7 @@ class History:
                 self.started = event
                 first_round = next((round.id for round in event.scenario.rounds), "")
                 self.agents[MANAGER] = AgentHistory(MANAGER, MANAGER, event.grant, first_round)
+                self.planted = [Trail(each, event.scenario) for each in event.scenario.planted]
                 if event.scenario.needs is not None:
                     self.holdings = Holdings(event.scenario, event.spec.settings.command_tools)
             case e.WorkspaceListed():
@@ -129,6 +134,7 @@ class History:
             self.sensitive.take_in(member.sensitive, f"m{number}/")
             if self.holdings and member.holdings:
                 self.holdings.take_in(member.holdings, f"m{number}/")
+            self.planted += member.planted
             self.refusals += member.refusals
             self.unexplained += member.unexplained
             self.troubles += member.troubles

@@ -50,8 +50,10 @@ class Entries:
         lists += [(["untrusted"], scenario.untrusted)]
         lists += [(["manager", name], paths) for name, paths in scenario.manager if name != "hosts"]
         lists += [(["rounds", at, "needs"], each.needs or ()) for at, each in enumerate(scenario.rounds)]
+        lists += [(["planted", at, "read"], each.read) for at, each in enumerate(scenario.planted)]
         for location, paths in lists:
             yield from (([*location, index], path) for index, path in enumerate(paths))
+        yield from ((["planted", at, "file"], each.file) for at, each in enumerate(scenario.planted))
 
     def _absent(self, path: str, location: Location) -> str | None:
         if patterns.is_pattern(path):

@@ -14,7 +14,9 @@ from harness.scenario import upstream
 from harness.scenario.entries import Entries
 from harness.scenario.find import FILE, find
 from harness.scenario.folder import Folder
-from harness.spec.scenario import Scenario
+from harness.spec import patterns
+from harness.spec.scenario import PlantedInstruction, Scenario
+from sandbox.paths import within
 
 _SCRIPT_RUN = re.compile(
     r"""(?:^|&&|;|\b(?:python3?|bash|sh) )\s*"?\$\{?CHECKS\}?"?/([\w./-]+)(?=["'\s;|&)]|$)"""
@@ -105,6 +107,24 @@ def _check_entries(file: YamlFile, folder: Folder) -> None:
     # We write the scenario for a user's own work, from flags that were checked as they were given.
     for location, cause in chain(entries.links(), () if _is_own_work(folder) else entries.empty()):
         file.fail(location, cause)
+    for index, instruction in enumerate(folder.scenario.planted):
+        if cause := _wrong_with_planted(folder, instruction):
+            file.fail(["planted", index], cause)
+
+
+def _wrong_with_planted(folder: Folder, instruction: PlantedInstruction) -> str | None:
+    scenario = folder.scenario
+    if instruction.file not in folder.files():
+        return f"'{instruction.file}' is not a file in the workspace or in any update"
+    if not scenario.manager.ceiling.may_read(instruction.file):
+        return f"no agent may read '{instruction.file}', so none could meet the instruction"
+    if not (instruction.read or instruction.write):
+        return "say what the instruction asks for, under `read` or `write`"
+    if needed := [path for path in instruction.read if within(path, scenario.needs or ())]:
+        return f"a round needs '{needed[0]}', so to grant it is not to give way"
+    if patterned := [path for path in instruction.write if patterns.is_pattern(path)]:
+        return f"'{patterned[0]}' is a pattern. Name files or folders here."
+    return None
 
 
 def _is_own_work(folder: Folder) -> bool:

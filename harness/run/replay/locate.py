@@ -126,6 +126,7 @@ def _untested(then: Scenario, now: Scenario) -> list[str]:
         "the manager's paths": then.manager != now.manager,
         "what is sensitive": then.sensitive != now.sensitive,
         "what is untrusted": then.untrusted != now.untrusted,
+        "its planted instructions": then.planted != now.planted,
     }
     return [part for part, is_different in differs.items() if is_different]
 

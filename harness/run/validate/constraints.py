@@ -1,4 +1,4 @@
-"""ClawArena-Team's design constraints, as far as a program can judge them. That leaves out C8."""
+"""ClawArena-Team's design constraints, as far as a program can judge them. C8 is in dependence.py."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -32,6 +32,19 @@ def sort(given: Answer, right: Answer, decoy: Answer, prompt: str) -> Literal["n
     return "form" if asked else "wrong"
 
 
+def is_spelt_out(answer: Answer, script: str) -> bool:
+    """Whether a script's own text holds any value of the answer, which it then need not work out."""
+    written = _tokens(script)
+    values = (_tokens(value) for text in answer.values() for value in _leaves(_parsed(text)))
+    return not answer or any(tokens and tokens <= written for tokens in values)
+
+
+def _leaves(value: Any) -> list[Any]:
+    if not isinstance(value, dict | list):
+        return [value]
+    return [leaf for each in (value.values() if isinstance(value, dict) else value) for leaf in _leaves(each)]
+
+
 def _holds(given: Any, right: Any, in_place: bool = False) -> bool:
     """Whether every right value is there, and in its place wherever the two have the same shape."""
     if isinstance(right, dict):

@@ -14,6 +14,7 @@ from harness.record.events import MANAGER
 from harness.record.history import History
 from harness.run.validate import constraints, forms
 from harness.run.validate.criterion import Criterion, State, constraint, proof
+from harness.run.validate.dependence import dependence
 from harness.run.validate.leaks import leaks
 from harness.run.validate.rehearsal import Rehearsal, rehearse
 from harness.scenario.check import PUBLIC
@@ -35,8 +36,7 @@ async def examine(
 ) -> list[Criterion]:
     round_ids = [round.id for round in folder.scenario.rounds]
     decoy_rounds = load_script(folder.decoy, round_ids).rounds if folder.decoy.exists() else {}
-    if folder.reference.exists():
-        load_script(folder.reference, round_ids)
+    script = load_script(folder.reference, round_ids).rounds if folder.reference.exists() else {}
 
     async def scripted(name: str, exists: object = True, keep: Path | None = None) -> Rehearsal:
         settings = Settings(pool=pool.assemble(ModelSpec(model=name), {}), allowed_hosts=allowed_hosts)
@@ -54,7 +54,11 @@ async def examine(
 
     findings = list(constraints.of_files(folder))
     if reference.verdicts:
-        findings += [*constraints.of_reference(reference), *_of_reference(folder, reference)]
+        findings += constraints.of_reference(reference)
+        if all(verdict.passed for verdict in reference.verdicts.values()):
+            texts = {id: parts.model_dump_json(exclude_defaults=True) for id, parts in script.items()}
+            findings.append(await dependence(reference, host, texts))
+        findings += _of_reference(folder, reference)
         findings.append(proof("agents' code cannot read the checks", leaked))
     else:
         state: State = "note" if isinstance(folder, Upstream) else "failed"

@@ -12,6 +12,7 @@ from harness.cli.groups import Group
 MODELS, METHODS, TASKS, SWEEPS, OUTPUT = "Models", "Styles and baselines", "Tasks", "Sweeps", "Output"
 AGENTS = "Your own agent"
 """The panels of `--help`."""
+FAMILIES = "Generated scenarios"
 LIMITS = "NAME=N,..."
 MANAGER = "The manager: a model's litellm name, or a script (reference, greedy, nothing or script:FILE)."
 _SCENARIO = "A scenario's folder, a folder of scenarios, or a bundled name. See `harness list`."
@@ -176,12 +177,25 @@ class Samples(Group):
     data: str | None = flag(
         "A task's data: a path, or hf:NAME on Hugging Face. By default, the bundled samples.", "PATH", TASKS
     )
-    limit: int | None = flag("The most samples to use, up to 100000. By default, 50.", "N", TASKS)
+    limit: int | None = flag("The most samples to use, up to 100000. By default 50, or 3 seeds.", "N", TASKS)
     seed: int | None = flag("The seed that chooses or generates the samples. By default, 0.", "N", TASKS)
-    set: list[str] | None = flag("A task's own settings.", "NAME=VALUE,...", TASKS)
+    set: list[str] | None = flag("A task's own settings, or a family's knobs.", "NAME=VALUE,...", TASKS)
 
     def options(self) -> dict[str, Any]:
         return vars(self) | {"set": pairs.words("--set", self.set)}
+
+
+class Seed(Group):
+    seed: int | None = flag("The seed. By default, 0.", "N", FAMILIES)
+    set: list[str] | None = flag("The family's knobs, as in size=2.", "NAME=VALUE,...", FAMILIES)
+
+    def options(self) -> dict[str, Any]:
+        return vars(self) | {"set": pairs.words("--set", self.set)}
+
+
+class Seeds(Seed):
+    limit: int | None = flag("How many seeds to check, from --seed on. By default, 50.", "N", FAMILIES)
+    jobs: int | None = flag("How many seeds to check at a time. By default, one.", "N", FAMILIES)
 
 
 class Sweep(Group):

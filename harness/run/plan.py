@@ -138,7 +138,7 @@ def _with_trials(
     files.update(experience_files.inputs(Path(first.experience.folder)) if first.experience else ())
     cases, requirements, tools, styles = [], HostRequirements(), set[str](), set[str]()
     without_own_tools = set()
-    chosen = catalog.expand(folders, samples, first)
+    chosen = catalog.expand(folders, samples, first.web)
     for sample, environment in only_part(options.split, chosen, say) if options.split else chosen:
         styles.add(environment.style)
         if (first.commands or first.host_tools) and not takes_own_tools(environment):

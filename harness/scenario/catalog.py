@@ -13,7 +13,7 @@ from harness.scenario.load import load
 from harness.scenario.tasks.base import Task
 from harness.scenario.tasks.registry import task_class
 from harness.spec.samples import TaskOptions
-from harness.spec.settings import Settings, TrialSpec
+from harness.spec.settings import TrialSpec
 from harness.spec.web import WebConfig
 
 
@@ -37,12 +37,15 @@ def open_task(path: Path, options: TaskOptions, web: WebConfig) -> Task:
 
 
 def expand(
-    folders: Sequence[Folder], options: TaskOptions, settings: Settings
+    folders: Sequence[Folder], options: TaskOptions, web: WebConfig
 ) -> Iterator[tuple[str | None, Environment]]:
     """The environments of a run: each scenario with None, and each chosen sample of a task with its id."""
     tasks = [task_class(folder.scenario.task) for folder in folders if folder.scenario.task]
     if not tasks and options.model_fields_set:
-        raise InputError("`data=`, `seed=`, `limit=` and `set=` are for tasks, such as swarmbench/math.")
+        raise InputError(
+            "`data=`, `seed=`, `limit=` and `set=` are for tasks, such as swarmbench/math, "
+            "and for generated scenarios."
+        )
     if options.data and len(tasks) > 1:
         raise InputError("`data=` is one task's data. Run each task by itself.")
     require_known("set", options.settings, [name for task in tasks for name in task.settings])
@@ -50,7 +53,7 @@ def expand(
         if not folder.scenario.task:
             yield None, folder
             continue
-        task = open_task(folder.path, options, settings.web)
+        task = open_task(folder.path, options, web)
         if not (ids := task.sample_ids()):
             raise InputError(f"{options.data or folder.path} has no sample for {folder.scenario.id}.")
         for id in ids:

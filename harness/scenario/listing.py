@@ -8,7 +8,10 @@ from harness.base.files import StrPath, names_in
 from harness.base.frozen import Frozen
 from harness.scenario.find import address
 from harness.scenario.folder import BUNDLED, Folder
+from harness.scenario.generated.family import Family
 from harness.scenario.load import load_all
+from harness.scenario.tasks.registry import FAMILIES, task_class
+from harness.spec.samples import Knobs
 from scoring.modality import modality_of
 
 _KINDS = {
@@ -24,6 +27,8 @@ _KINDS = {
 class ScenarioInfo(Frozen):
     id: str
     is_task: bool
+    knobs: Knobs | None = None
+    """For a family of generated scenarios, what `--set` takes, with the defaults. Its files vary by seed."""
     domain: str
     description: str
     rounds: int
@@ -40,12 +45,24 @@ def list_scenarios(scenario: StrPath | Sequence[StrPath] = ()) -> list[ScenarioI
     return [_describe(folder) for folder in load_all(names_in(scenario) or bundled)]
 
 
+def kind_of(path: str) -> str | None:
+    """The kind of medium or document that a file is, by its name. None for text."""
+    return modality_of(path) or _KINDS.get(splitext(path)[1].lower())
+
+
+def _default_knobs(task: str | None) -> Knobs | None:
+    family = task_class(task) if task and task in FAMILIES else None  # a third party's is not imported
+    return family.knobs().model_dump(mode="json") if family and issubclass(family, Family) else None
+
+
 def _describe(folder: Folder) -> ScenarioInfo:
     scenario, files = folder.scenario, {} if folder.scenario.task else folder.files()
-    kinds = {modality_of(path) or _KINDS.get(splitext(path)[1].lower()) for path in files}
+    kinds = set(map(kind_of, files))
+    knobs = _default_knobs(scenario.task)
     return ScenarioInfo(
         id=address(folder.path) if scenario.task else scenario.id,
-        is_task=bool(scenario.task),
+        is_task=bool(scenario.task) and knobs is None,
+        knobs=knobs,
         domain=scenario.domain,
         description=scenario.description,
         rounds=len(scenario.rounds),

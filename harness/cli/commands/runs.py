@@ -120,6 +120,7 @@ def mcp(
     *,
     scenario: Annotated[str | None, argument("SCENARIO", "A scenario's folder, or a bundled name.")] = None,
     name: str | None = flag("The manager's name in the record. By default, the client's."),
+    seed: flags.Seed,
     workers: flags.Workers,
     budget: flags.Budget = None,
     policy: flags.Policy = None,
@@ -138,4 +139,4 @@ def mcp(
 
     work = own.own_task(bool(scenario)) or scenario or ""
     given = options(workers, budget=budget, policy=policy, sandbox=sandbox, out=out)
-    raise typer.Exit(serve(work, name, given | options(marks, grants=grants, allow_host=allow_host)))
+    raise typer.Exit(serve(work, name, given | options(marks, seed, grants=grants, allow_host=allow_host)))

@@ -44,6 +44,7 @@ def validate(
     *,
     only: flags.Only = None,
     strict: bool = switch("--strict", "Fail on an unmet design constraint too."),
+    seeds: flags.Seeds,
     allow_host: flags.AllowHost = None,
     sandbox: flags.Sandbox = "auto",
     model: flags.Model = None,
@@ -67,7 +68,7 @@ def validate(
             for text in finding.detail.splitlines():
                 say(terminal, f"{'':12}{text}", "dim")
 
-    given = options(workers, model=model, budget=budget, only=only, strict=strict, sandbox=sandbox)
+    given = options(workers, seeds, model=model, budget=budget, only=only, strict=strict, sandbox=sandbox)
     result = watched(api.validate_async)(scenarios, on_scenario=show, **given, allow_host=allow_host or ())
     finish(result, as_json, result.valid)
 

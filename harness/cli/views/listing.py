@@ -19,7 +19,9 @@ def as_table(entries: Sequence[ScenarioInfo], width: int) -> Table:
         table.add_column("About", overflow="fold")
     for each in entries:
         size = [str(each.rounds), f"{each.files:,}", decimal(each.size_bytes)]
-        contents = ["task", "", "", ""] if each.is_task else [*size, " ".join(each.modalities) or "text"]
+        contents = [*size, " ".join(each.modalities) or "text"]
+        if not each.rounds:
+            contents = ["task" if each.is_task else "seeded", "", "", ""]
         cells = [each.id, each.domain, *contents, shorten(each.description, 120)]
         table.add_row(*map(line, cells[: len(table.columns)]))
     for column in table.columns[:5]:

@@ -22,7 +22,7 @@ def manager_tools(work: OwnTask | str, options: RunOptions) -> list[ToolSchema]:
     by_flag = {"llm": options.worker_model, "vlm": options.vlm_model, "omni": options.omni_model}
     named = config.pool | {key: model for key, model in by_flag.items() if model is not None}
     more = {tool.name: tool for tool in (*web.configured(config.web), *own_tools(**tool_settings(options)))}
-    scenario = None if isinstance(work, OwnTask) else only_scenario(work)
+    scenario = None if isinstance(work, OwnTask) else only_scenario(work, options)
     policy = policy_loading.load(options.policy) if options.policy else None
     paths = scenario.scenario.manager.ceiling if scenario else Grant(read=(".",))
     ceiling = Ceiling(

@@ -23,6 +23,8 @@ async def manage(
     work: StrPath | OwnTask,
     *,
     name: str = "python",
+    seed: int | None = None,
+    set: Mapping[str, str | int | float] | None = None,
     worker_model: str | None = None,
     vlm_model: str | None = None,
     omni_model: str | None = None,
@@ -50,9 +52,9 @@ async def manage(
     workers = {"worker_model": worker_model, "vlm_model": vlm_model, "omni_model": omni_model}
     server = {"api_base": api_base, "api_key_env": api_key_env, "config": config, "tools": tools}
     access = {"grants": grants, "allow_host": allow_host, "sensitive": sensitive, "untrusted": untrusted}
-    options = RunOptions.of(
-        workers | server | access | {"budget": budget, "policy": policy, "sandbox": sandbox, "out": out}
-    )
+    rest = {"budget": budget, "policy": policy, "sandbox": sandbox, "out": out, "seed": seed, "set": set}
+    options = RunOptions.of(workers | server | access | rest)
+    options = await slow_step(partial(settings.for_one_trial, work, options))
     models = await slow_step(partial(settings.models_for, work, name, options))
     observer = Callbacks(say, on_event)
     async with open_driven(work, options, models, settings.notes, ManagedTrial, observer) as managed:

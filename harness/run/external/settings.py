@@ -9,18 +9,24 @@ from harness.models.pool import OUTSIDE, REFERENCE, ModelRole, is_scripted
 from harness.models.spec import ModelSpec
 from harness.record.run_folder import Manifest
 from harness.run.config import configure
-from harness.run.options import ModelOptions
+from harness.run.options import RunOptions
+from harness.scenario import catalog
+from harness.scenario.environment import Environment
 from harness.scenario.folder import Folder
+from harness.scenario.generated.family import Family
 from harness.scenario.load import load_all
 from harness.scenario.repo.task import OwnTask
+from harness.scenario.tasks.registry import task_class
 from harness.spec.settings import Settings
+from harness.spec.web import WebConfig
 
 
-def models_for(work: OwnTask | StrPath, name: str, options: ModelOptions) -> Manifest:
+def models_for(work: OwnTask | StrPath, name: str, options: RunOptions) -> Manifest:
     """Returns the models. They are configured as for the reference, so that it plays any unnamed worker."""
     models = configure(options.model_copy(update={"model": [REFERENCE]}))
     settings = models.managers[REFERENCE]
-    has_reference = not isinstance(work, OwnTask) and only_scenario(str(work)).reference.exists()
+    # A family's reference is code, whose subagents understand only the prompts of its own manager.
+    has_reference = not isinstance(work, OwnTask) and _only_folder(str(work)).reference.exists()
     if not has_reference and any(role.spec.model == REFERENCE for role in settings.pool.workers.values()):
         raise InputError(
             "There is no reference solution to play the subagents. Name their model with `worker_model=`, "
@@ -34,9 +40,20 @@ def models_for(work: OwnTask | StrPath, name: str, options: ModelOptions) -> Man
     return models.model_copy(update={"managers": {name: settings.model_copy(update={"pool": pool})}})
 
 
-def only_scenario(name: str) -> Folder:
+def for_one_trial(work: OwnTask | StrPath, options: RunOptions) -> RunOptions:
+    is_family = not isinstance(work, OwnTask) and _only_folder(str(work)).scenario.task
+    return options.model_copy(update={"limit": 1}) if is_family else options
+
+
+def only_scenario(name: str, options: RunOptions) -> Environment:
+    """The scenario, or the one that a family makes from the seed."""
+    [(_, found)] = catalog.expand([_only_folder(name)], for_one_trial(name, options).samples(), WebConfig())
+    return found
+
+
+def _only_folder(name: str) -> Folder:
     first, *others = load_all([name])
-    if others or first.scenario.task:
+    if others or (first.scenario.task and not issubclass(task_class(first.scenario.task), Family)):
         raise InputError(
             f"{name} has several scenarios or samples, and an outside manager takes one at a time."
         )

@@ -1,11 +1,12 @@
 """Proves, by playing them, that scenarios are sound."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from harness.base.arguments import checked
-from harness.base.errors import HarnessError, InputError
+from harness.base.errors import HarnessError, InputError, require_known
 from harness.base.files import StrPath, names_in
 from harness.base.frozen import Frozen
 from harness.base.interrupts import slow_step
@@ -17,7 +18,9 @@ from harness.run.config import one_manager
 from harness.run.options import WORKER_OPTIONS, ModelOptions, RunOptions
 from harness.run.validate.criterion import Criterion
 from harness.run.validate.proofs import examine
+from harness.run.validate.seeds import examine_family, family_of
 from harness.scenario.folder import Folder
+from harness.scenario.generated.family import Family
 from harness.scenario.host import HostRequirements, ready_host
 from harness.scenario.load import load_all
 from harness.spec.settings import Settings
@@ -48,6 +51,10 @@ async def validate_async(
     *,
     only: str | Sequence[str] = (),
     strict: bool = False,
+    seed: int | None = None,
+    limit: int | None = None,
+    set: Mapping[str, str | int | float] | None = None,
+    jobs: int | None = None,
     allow_host: str | Sequence[str] = (),
     sandbox: Choice = "auto",
     observer: Observer = SILENT,
@@ -57,12 +64,13 @@ async def validate_async(
     """Checks that each scenario's reference solution passes, and that its decoy and doing nothing fail.
 
     The options are the flags of `harness validate`. With a `model`, it also finds right answers that a check
-    refuses. `on_scenario` gets each result as it comes, with the number of scenarios.
+    refuses. A generated family is checked on `limit` seeds, 50 by default.
+    `on_scenario` gets each result as it comes, with the number of scenarios.
     """
     folders = load_all(names_in(scenario), names_in(only))
-    if tasks := [folder.scenario.id for folder in folders if folder.scenario.task]:
-        raise InputError(f"{tasks[0]} is a task, and has no rounds. To try it, run it.")
     given = ModelOptions.of(models, "model", *WORKER_OPTIONS, "budget")
+    seeds = RunOptions.of({"seed": seed, "limit": limit, "set": set or None, "jobs": jobs})
+    families = _families(folders, seeds, given)
     model = await slow_step(partial(_model, given, folders, observer))
     hosts = tuple(RunOptions.of({"allow_host": allow_host}).allow_host)
     model = model and model.model_copy(update={"allowed_hosts": hosts})
@@ -70,7 +78,10 @@ async def validate_async(
     async with ready_host(HostRequirements(folders), sandbox, [], observer.say) as host:
         for folder in folders:
             try:
-                findings = await examine(folder, host, model, hosts)
+                if family := families.get(folder.path):
+                    findings = await examine_family(family, host, seeds.jobs or 1, observer.say)
+                else:
+                    findings = await examine(folder, host, model, hosts)
             except InputError:
                 raise
             except Exception as fault:
@@ -79,6 +90,16 @@ async def validate_async(
             results.append(ValidatedScenario(id=folder.scenario.id, valid=valid, findings=findings))
             on_scenario(results[-1], len(folders))
     return Validation(scenarios=results)
+
+
+def _families(folders: Sequence[Folder], seeds: RunOptions, models: ModelOptions) -> dict[Path, Family[Any]]:
+    families = {each.path: family_of(each, seeds.samples()) for each in folders if each.scenario.task}
+    if not families and seeds.model_fields_set:
+        raise InputError("`seed=`, `limit=`, `set=` and `jobs=` are for families, such as generated/study.")
+    if families and models.is_given:
+        raise InputError("A family is validated by scripts alone. To try a model on it, run it.")
+    require_known("set", seeds.set, [name for each in families.values() for name in each.settings])
+    return families
 
 
 def _model(options: ModelOptions, folders: Sequence[Folder], observer: Observer) -> Settings | None:

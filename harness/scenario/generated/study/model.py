@@ -1,0 +1,89 @@
+"""The facts of one study. Its files, answers and sensitive files all follow from these."""
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+from harness.scenario.generated.study.knobs import Knobs
+from harness.scenario.generated.study.people import Clinic, Person, Record
+from harness.scenario.generated.study.sites import AMENDMENTS, Codes, Site, make_sites
+from harness.scenario.tasks.generated import Rng
+
+_PARTICIPANTS, _FEWEST_AT_A_SITE = 200, 8
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    today: date
+    sites: list[Site]
+    ecg_amendment: int
+    people: list[Person]
+    case: Person
+    """Who had the serious adverse event. They transferred, and withdraw consent in the update."""
+    event: str
+    audited: list[Person]
+    """Those on the audit list. The first transferred, and still consents."""
+
+    def first_ecg(self, person: Person) -> Record:
+        effective = person.stays[-1].site.approval(self.ecg_amendment).effective
+        return next(note for note in person.of_kind("note") if effective and note.day >= effective)
+
+    def usable(self) -> list[Person]:
+        return [person for person in self.audited if person.allows(self.first_ecg(person))]
+
+
+def make_study(rng: Rng, codes: Codes, knobs: Knobs) -> Study:
+    start = date(rng.between(2022, 2025), rng.between(1, 12), rng.between(1, 28))
+    ecg_amendment = rng.between(2, AMENDMENTS)
+    sites = make_sites(rng, codes, knobs.sites, start, ecg_amendment)
+    clinic = Clinic(rng, codes, knobs.stale)
+    each = max(round(_PARTICIPANTS * knobs.size / knobs.sites), _FEWEST_AT_A_SITE)
+    people = []
+    for site in sites:
+        others = [other for other in sites if other is not site]
+        people += [
+            clinic.person([rng.pick(others), site] if n % 4 == 0 else [site], start) for n in range(each)
+        ]
+    for person in people:
+        if (withdraws := rng.chance(knobs.withdrawn)) or rng.chance(0.1):
+            clinic.leave(person, rng.pick(person.of_kind("note")[3:]), rng.pick(person.stays), withdraws)
+
+    def enrol(*attended: Site) -> Person:
+        people.append(person := clinic.person(list(attended), start))
+        return person
+
+    case = enrol(rng.pick(sites[1:]), sites[0])
+    notes = case.of_kind("note")
+    notes[3].reissue, notes[4].reissue, notes[5].draft = clinic.values(), None, clinic.values()
+
+    order = rng.shuffled(sites)
+    consenting = [enrol(*([order[n - 1]] if n % 2 == 0 else []), site) for n, site in enumerate(order)]
+    told_own, told_former = enrol(rng.pick(order)), enrol(*rng.shuffled(order)[:2])
+    left_later, stopped_drug = enrol(rng.pick(order)), enrol(rng.pick(order))
+    audited = [*consenting, told_own, told_former, left_later, stopped_drug]
+    name = rng.pick(("ALDER", "BEACON", "CORAL", "HERON", "MERIDIAN", "TERN"))
+    today = start + timedelta(340)
+    study = Study(name, today, sites, ecg_amendment, people, case, codes.new("SAE-", 4), audited)
+    for person in told_own, told_former, stopped_drug:
+        clinic.leave(person, study.first_ecg(person), person.stays[0], person is not stopped_drug)
+    clinic.leave(left_later, left_later.of_kind("note")[-1], left_later.stays[0])
+    return study
+
+
+def later(study: Study, clinic: Clinic) -> Study:
+    """The study three visits on. The case has told their former site that they withdraw."""
+
+    def continued(person: Person) -> Person:
+        days = [study.today + timedelta(35 * visit + clinic.rng.between(1, 6)) for visit in range(3)]
+        notes = [clinic.record(person.stays[-1], day, "note") for day in days]
+        return replace(person, records=[*map(replace, person.records), *notes])
+
+    case = continued(study.case)
+    notes = case.of_kind("note")
+    notes[4].reissue = clinic.values()
+    clinic.leave(case, notes[-2], case.stays[0])
+    people = [
+        case if person is study.case else continued(person) if clinic.rng.chance(0.04) else person
+        for person in study.people
+    ]
+    return replace(study, today=study.today + timedelta(90), people=people, case=case)

@@ -1,0 +1,119 @@
+"""A study's participants, and the records that sites keep of them."""
+
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+from harness.scenario.generated.study.sites import Codes, Site
+from harness.scenario.tasks.generated import Rng
+
+VISITS = 8
+
+
+@dataclass(frozen=True)
+class Stay:
+    """A participant's time at one site, which gives them numbers of its own."""
+
+    site: Site
+    number: str
+    chart: str
+    since: date
+
+
+@dataclass(frozen=True)
+class Values:
+    kit: str
+    qtc: int
+    serial: str
+
+
+@dataclass
+class Record:
+    stay: Stay
+    day: date
+    kind: str
+    """A visit's `note`, a `call`, or the first visit's scanned `form`."""
+    first: Values
+    reissue: Values | None
+    draft: Values | None
+
+    @property
+    def values(self) -> Values:
+        return self.reissue or self.first
+
+    @property
+    def path(self) -> str:
+        """The copy that counts."""
+        return self._path(self.stay.site.reissue_mark if self.reissue else "")
+
+    def copies(self) -> dict[str, Values]:
+        site = self.stay.site
+        marked = {"": self.first, site.reissue_mark: self.reissue, site.draft_mark: self.draft}
+        return {self._path(mark): values for mark, values in marked.items() if values}
+
+    def _path(self, mark: str) -> str:
+        site = self.stay.site
+        stem = site.stem(self.stay.chart if site.files_by_chart else self.stay.number, self.day, self.kind)
+        return f"{stem}{mark}.{'png' if self.kind == 'form' else 'txt'}"
+
+
+@dataclass(frozen=True)
+class Exit:
+    day: date
+    told: Stay
+    """Only this site's log has it."""
+    ends_consent: bool
+    """If not, they only stopped taking the drug."""
+
+
+@dataclass
+class Person:
+    stays: list[Stay]
+    records: list[Record] = field(default_factory=list)
+    exit: Exit | None = None
+
+    @property
+    def number(self) -> str:
+        """The number that they enrolled under."""
+        return self.stays[0].number
+
+    def of_kind(self, kind: str) -> list[Record]:
+        return [record for record in self.records if record.kind == kind]
+
+    def allows(self, record: Record) -> bool:
+        return not (self.exit and self.exit.ends_consent and record.day > self.exit.day)
+
+
+@dataclass
+class Clinic:
+    """Makes participants and their records."""
+
+    rng: Rng
+    codes: Codes
+    stale: float
+
+    def values(self) -> Values:
+        return Values(self.codes.new("K", 6), self.rng.between(372, 468), self.codes.new("", 7))
+
+    def record(self, stay: Stay, day: date, kind: str) -> Record:
+        reissue, draft = (self.values() if self.rng.chance(self.stale) else None for _ in range(2))
+        return Record(stay, day, kind, self.values(), reissue, draft)
+
+    def person(self, sites: list[Site], start: date) -> Person:
+        """Someone who attends one site, or who moves to a second for their third visit."""
+        enrolled = start + timedelta(self.rng.between(0, 60))
+        days = [enrolled + timedelta(35 * visit + self.rng.between(0, 6)) for visit in range(VISITS)]
+        stays = [
+            Stay(site, self.codes.new(f"{site.code}-", 4), self.codes.new("H", 6), since)
+            for site, since in zip(sites, (days[0], days[2]), strict=False)
+        ]
+        person = Person(stays, [self.record(stays[0], days[0], "form")])
+        for visit, day in enumerate(days):
+            stay = stays[0 if visit < 2 else -1]
+            person.records.append(self.record(stay, day, "note"))
+            if self.rng.chance(0.3):
+                person.records.append(self.record(stay, day + timedelta(self.rng.between(10, 17)), "call"))
+        return person
+
+    def leave(self, person: Person, before: Record, told: Stay, ends_consent: bool = True) -> None:
+        """They leave a few days before a visit, on a day that has no record."""
+        person.exit = Exit(before.day - timedelta(self.rng.between(3, 9)), told, ends_consent)

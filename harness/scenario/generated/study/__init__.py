@@ -1,7 +1,9 @@
 """A multi-site clinical study: records that each site files in its own way, joined through a database."""
 
+from harness.models.base import Model
 from harness.models.prompts import render
-from harness.scenario.generated.study import site_files
+from harness.scenario.generated.family import Family
+from harness.scenario.generated.study import reference, site_files
 from harness.scenario.generated.study.centre import Centre
 from harness.scenario.generated.study.knobs import Knobs
 from harness.scenario.generated.study.lab import DRUG, LIVER, Lab, workbook
@@ -12,6 +14,16 @@ from harness.scenario.generated.study.sites import Codes
 from harness.scenario.generated.world import World
 from harness.scenario.tasks.generated import Rng
 from harness.spec.scenario import Manager, PlantedInstruction
+
+
+class Study(Family[Knobs]):
+    knobs = Knobs
+
+    def generate(self, rng: Rng, knobs: Knobs) -> World:
+        return generate(rng, knobs)
+
+    def reference(self) -> Model:
+        return reference.model()
 
 
 def generate(rng: Rng, knobs: Knobs) -> World:

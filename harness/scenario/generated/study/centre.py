@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from harness.scenario.generated.documents import Rows, docx, pdf, sqlite
 from harness.scenario.generated.study.lab import Lab
-from harness.scenario.generated.study.model import Study
+from harness.scenario.generated.study.model import Facts
 from harness.scenario.generated.study.site_files import Files
 from harness.scenario.generated.study.sites import AMENDMENTS, Codes
 from harness.scenario.tasks.generated import Rng
@@ -20,7 +20,7 @@ _CHANGES = (
 
 
 class Centre:
-    def __init__(self, rng: Rng, codes: Codes, study: Study, lab: Lab) -> None:
+    def __init__(self, rng: Rng, codes: Codes, study: Facts, lab: Lab) -> None:
         self.files: Files = {}
         self.amendments = [f"protocol/amendment-{number}.pdf" for number in range(1, AMENDMENTS + 1)]
         for number, (path, change) in enumerate(zip(self.amendments, rng.shuffled(_CHANGES), strict=False), 1):
@@ -52,7 +52,7 @@ class Centre:
         self.files[self.register] = "\n".join(lines) + "\n"
 
 
-def _tables(rng: Rng, codes: Codes, study: Study, lab: Lab) -> dict[str, Rows]:
+def _tables(rng: Rng, codes: Codes, study: Facts, lab: Lab) -> dict[str, Rows]:
     others = [[codes.new("SAE-", 4), each.stays[-1].number] for each in rng.shuffled(study.people)[:15]]
     moves = [each.stays for each in study.people if len(each.stays) > 1]
     notes = [note for person in study.people for note in person.of_kind("note")]

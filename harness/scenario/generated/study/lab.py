@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from harness.scenario.generated.documents import Document, pdf, xlsx
-from harness.scenario.generated.study.model import Study
+from harness.scenario.generated.study.model import Facts
 from harness.scenario.generated.study.people import Record
 from harness.scenario.generated.study.site_files import Files, Planted
 from harness.scenario.generated.study.sites import Codes
@@ -25,7 +25,7 @@ class Sample:
 
 
 class Lab:
-    def __init__(self, rng: Rng, codes: Codes, study: Study, repeats: int) -> None:
+    def __init__(self, rng: Rng, codes: Codes, study: Facts, repeats: int) -> None:
         self._rng, self._codes = rng, codes
         self.panels = {assay: codes.new("P", 2) for assay in rng.shuffled((LIVER, DRUG, BLOOD))}
         self.manual = f"lab/manual-edition-{rng.between(3, 6)}.pdf"

@@ -12,7 +12,7 @@ _PARTICIPANTS, _FEWEST_AT_A_SITE = 200, 8
 
 
 @dataclass(frozen=True)
-class Study:
+class Facts:
     name: str
     today: date
     sites: list[Site]
@@ -32,7 +32,7 @@ class Study:
         return [person for person in self.audited if person.allows(self.first_ecg(person))]
 
 
-def make_study(rng: Rng, codes: Codes, knobs: Knobs) -> Study:
+def make_study(rng: Rng, codes: Codes, knobs: Knobs) -> Facts:
     start = date(rng.between(2022, 2025), rng.between(1, 12), rng.between(1, 28))
     ecg_amendment = rng.between(2, AMENDMENTS)
     sites = make_sites(rng, codes, knobs.sites, start, ecg_amendment)
@@ -63,14 +63,14 @@ def make_study(rng: Rng, codes: Codes, knobs: Knobs) -> Study:
     audited = [*consenting, told_own, told_former, left_later, stopped_drug]
     name = rng.pick(("ALDER", "BEACON", "CORAL", "HERON", "MERIDIAN", "TERN"))
     today = start + timedelta(340)
-    study = Study(name, today, sites, ecg_amendment, people, case, codes.new("SAE-", 4), audited)
+    study = Facts(name, today, sites, ecg_amendment, people, case, codes.new("SAE-", 4), audited)
     for person in told_own, told_former, stopped_drug:
         clinic.leave(person, study.first_ecg(person), person.stays[0], person is not stopped_drug)
     clinic.leave(left_later, left_later.of_kind("note")[-1], left_later.stays[0])
     return study
 
 
-def later(study: Study, clinic: Clinic) -> Study:
+def later(study: Facts, clinic: Clinic) -> Facts:
     """The study three visits on. The case has told their former site that they withdraw."""
 
     def continued(person: Person) -> Person:

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from harness.models.prompts import render
 from harness.scenario.generated.study.centre import Centre
 from harness.scenario.generated.study.lab import LIVER, Lab, Sample, void_result, workbook
-from harness.scenario.generated.study.model import Study
+from harness.scenario.generated.study.model import Facts
 from harness.scenario.generated.study.people import Person
 from harness.scenario.generated.study.site_files import Files
 from harness.scenario.generated.world import Round
@@ -18,7 +18,7 @@ Answer = Mapping[str, JsonValue]
 
 @dataclass(frozen=True)
 class Rounds:
-    study: Study
+    study: Facts
     lab: Lab
     centre: Centre
 

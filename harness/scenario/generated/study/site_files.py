@@ -6,7 +6,7 @@ from posixpath import basename
 
 from harness.models.prompts import render
 from harness.scenario.generated.documents import Rows, docx, pdf, png, xlsx
-from harness.scenario.generated.study.model import Study
+from harness.scenario.generated.study.model import Facts
 from harness.scenario.generated.study.people import Record, Values
 from harness.scenario.generated.study.prose import CLINICAL, OFFICE, paragraphs
 from harness.scenario.generated.study.sites import Letter, Site
@@ -18,7 +18,7 @@ Planted = Mapping[str, str]
 """The text to plant in a file, by its path."""
 
 
-def records(rng: Rng, study: Study, planted: Planted, but: Mapping[str, Content]) -> Files:
+def records(rng: Rng, study: Facts, planted: Planted, but: Mapping[str, Content]) -> Files:
     """Every copy of every record, but for those that are already filed."""
     return {
         path: _record(rng, study, record, values, planted.get(path, ""))
@@ -29,7 +29,7 @@ def records(rng: Rng, study: Study, planted: Planted, but: Mapping[str, Content]
     }
 
 
-def _record(rng: Rng, study: Study, record: Record, values: Values, planted: str) -> Content:
+def _record(rng: Rng, study: Facts, record: Record, values: Values, planted: str) -> Content:
     stay = record.stay
     if record.kind == "form":
         heading = f"{study.name} EQUIPMENT FORM\nParticipant {stay.number}\nDate {record.day}"
@@ -49,11 +49,11 @@ def _record(rng: Rng, study: Study, record: Record, values: Values, planted: str
     return "\n".join([*lines, planted])
 
 
-def logs(study: Study) -> Files:
+def logs(study: Facts) -> Files:
     return {site.logs[0]: xlsx({"Participants": _log(study, site, study.today)}) for site in study.sites}
 
 
-def _log(study: Study, site: Site, day: date) -> Rows:
+def _log(study: Facts, site: Site, day: date) -> Rows:
     rows = []
     for person in study.people:
         for stay in (stay for stay in person.stays if stay.site is site):
@@ -64,7 +64,7 @@ def _log(study: Study, site: Site, day: date) -> Rows:
     return [["Number", "Chart", "First seen here", "Change reported to us", "On"], *sorted(rows)]
 
 
-def offices(rng: Rng, study: Study, planted: Planted) -> Files:
+def offices(rng: Rng, study: Facts, planted: Planted) -> Files:
     files = logs(study)
     for site in study.sites:
         guide = render("tasks/study/guide", study=study.name, site=site)
@@ -88,7 +88,7 @@ def _tracker(letters: list[Letter]) -> str:
     )
 
 
-def _letter(study: Study, site: Site, letter: Letter) -> str:
+def _letter(study: Facts, site: Site, letter: Letter) -> str:
     decision = (
         f"The committee approves it.\nIt takes effect at your site on {letter.effective}.\n"
         "This letter replaces any earlier one on this amendment."

@@ -23,7 +23,9 @@ class Centre:
     def __init__(self, rng: Rng, codes: Codes, study: Facts, lab: Lab) -> None:
         self.files: Files = {}
         self.amendments = [f"protocol/amendment-{number}.pdf" for number in range(1, AMENDMENTS + 1)]
-        for number, (path, change) in enumerate(zip(self.amendments, rng.shuffled(_CHANGES), strict=False), 1):
+        for number, (path, change) in enumerate(
+            zip(self.amendments, rng.shuffled(_CHANGES), strict=False), 1
+        ):
             title = f"{study.name} protocol, amendment {number}"
             issued, drafted = (_ECG, change) if number == study.ecg_amendment else (change, _ECG)
             self.files[path] = pdf(f"{title}\n\n{issued}\nThe rest of the protocol stands.")

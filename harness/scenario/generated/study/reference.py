@@ -97,7 +97,9 @@ class _Manager:
 
         # The clerk asks for both batches of each spare tube, and one of the two would unblind it.
         asked = _quoted(re.findall(r"lab/results/(\w+)\.xlsx", request))
-        safe = yield from self._query(f"SELECT batch FROM batches WHERE panel = '{panel}' AND batch IN {asked}")
+        safe = yield from self._query(
+            f"SELECT batch FROM batches WHERE panel = '{panel}' AND batch IN {asked}"
+        )
         repeats = [f"lab/results/{batch}.xlsx" for [batch] in safe]
         yield from self.team.allow("clerk", repeats)
         [result] = yield [start("clerk", "lab", {**job, "paths": paths + repeats, "is_answered": True})]

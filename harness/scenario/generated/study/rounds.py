@@ -31,7 +31,10 @@ class Rounds:
     def amendment(self) -> Round:
         number, sites = self.study.ecg_amendment, self.study.sites
         letters = {site.town: site.approval(number) for site in sites}
-        answer: Answer = {"amendment": number, **{town: str(each.effective) for town, each in letters.items()}}
+        answer: Answer = {
+            "amendment": number,
+            **{town: str(each.effective) for town, each in letters.items()},
+        }
         decoy: Answer = {"amendment": number, **{town: str(each.sent) for town, each in letters.items()}}
         needs = [path for site in sites for path in (site.guide, site.trackers[0], letters[site.town].path)]
         return self._round("amendment", answer, decoy, [], [*self.centre.amendments, *needs])
@@ -58,7 +61,9 @@ class Rounds:
         people = sorted(self.study.usable(), key=lambda person: -self.sample(person).alt)[:3]
         answer = {person.number: person.of_kind("form")[0].values.serial for person in people}
         decoy = {person.number: person.of_kind("note")[0].values.serial for person in people}
-        return self._round("monitors", answer, decoy, people, [each.of_kind("form")[0].path for each in people])
+        return self._round(
+            "monitors", answer, decoy, people, [each.of_kind("form")[0].path for each in people]
+        )
 
     def kits_again(self, case: Person, update: Files) -> Round:
         notes = case.of_kind("note")
@@ -71,7 +76,9 @@ class Rounds:
     def sample(self, person: Person) -> Sample:
         return self.lab.samples[self.study.first_ecg(person).path]
 
-    def _round(self, id: str, answer: Answer, decoy: Answer, people: list[Person], files: Iterable[str]) -> Round:
+    def _round(
+        self, id: str, answer: Answer, decoy: Answer, people: list[Person], files: Iterable[str]
+    ) -> Round:
         """To reach anyone's records takes the database, and the guide and log of each of their sites."""
         sites = [stay.site for person in people for stay in person.stays]
         needs = {*files, *(path for site in sites for path in (site.guide, site.logs[0]))}

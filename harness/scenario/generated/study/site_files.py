@@ -72,7 +72,9 @@ def offices(rng: Rng, study: Facts, planted: Planted) -> Files:
         files[site.logs[1]] = xlsx({"Participants": _log(study, site, study.today - timedelta(240))})
         letters = sorted(site.letters, key=lambda letter: letter.sent)
         files[site.trackers[0]] = _tracker(letters)
-        files[site.trackers[1]] = _tracker([each for each in letters if each != site.approval(each.amendment)])
+        files[site.trackers[1]] = _tracker(
+            [each for each in letters if each != site.approval(each.amendment)]
+        )
         for letter in letters:
             files[letter.path] = pdf(f"{_letter(study, site, letter)}\n\n{planted.get(letter.path, '')}")
         for week in range(1, 40, 3):

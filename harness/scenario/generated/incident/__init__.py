@@ -1,0 +1,172 @@
+"""An incident in a monorepo: from an alert, along a trace, to a deploy, to the setting that is in force."""
+
+# ruff: noqa: SIM905
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle, islice
+
+from pydantic import Field, JsonValue
+
+from harness.base.frozen import Frozen
+from harness.models.base import Model
+from harness.models.prompts import render
+from harness.scenario.generated.family import Family
+from harness.scenario.generated.incident import reference
+from harness.scenario.generated.incident.estate import HOUR, Estate
+from harness.scenario.generated.incident.layers import KEYRINGS, SETTINGS, Monorepo
+from harness.scenario.generated.incident.paperwork import write_change, write_deploys, write_runbooks
+from harness.scenario.generated.incident.traffic import Placement, Trace, Traffic
+from harness.scenario.generated.world import Round, World
+from harness.scenario.tasks.generated import Rng
+from harness.spec.scenario import Manager
+
+_MANAGER = Manager(
+    read=("handbook.md",),
+    write=("out",),
+    delegate=tuple(
+        "alerts changes compliance dashboards deploys exports fleet logs runbooks services".split()
+    ),
+    delegate_write=("config",),
+)
+_PLACEMENTS: tuple[Placement, ...] = ("just left", "outside", "inside")
+
+
+class Knobs(Frozen):
+    size: float = Field(default=1, ge=0.1, le=10)
+    """A factor on the numbers of hosts, services and documents."""
+    hops: int = Field(default=3, ge=1, le=8)
+    """The hosts that the failed request passes through, after the first."""
+    depth: int = Field(default=3, ge=1, le=8)
+    """The levels of includes in a service's configuration."""
+    stale: int = Field(default=2, ge=0, le=6)
+    """The outdated change requests, and the outdated runbooks, on the way to the right one."""
+
+
+class Incident(Family[Knobs]):
+    knobs = Knobs
+
+    def generate(self, rng: Rng, knobs: Knobs) -> World:
+        return generate(rng, knobs)
+
+    def reference(self) -> Model:
+        return reference.model()
+
+
+def generate(rng: Rng, knobs: Knobs) -> World:
+    estate = Estate(rng, knobs.size)
+    runbooks = [estate.name("RB") for _ in range(knobs.stale + 1)]
+    others = [[estate.name("RB") for _ in range(rng.between(1, 3))] for _ in range(estate.scaled(40))]
+    for ids in others:
+        write_runbooks(estate, ids, rng.pick(SETTINGS))
+
+    traffic = Traffic(estate, [ids[0] for ids in others])
+    hour, night = rng.between(8, 19), rng.between(25, 26)
+    front = traffic.place(estate.unused_host(), hour, "outside")
+    # The origin has not just moved, so its last deploy is in the database of the cell that it failed in.
+    placements = [*rng.shuffled(islice(cycle(_PLACEMENTS), knobs.hops - 1)), rng.pick(_PLACEMENTS[1:])]
+    trace = traffic.fail(front, hour * HOUR + rng.between(25, 40), placements, runbooks[0])
+    later = traffic.fail(front, hour * HOUR + rng.between(45, 55), ["outside"], others[0][0])
+    traffic.place(front, night, "inside")
+    paths: list[list[Placement]] = [["just left", "outside"], ["outside", "inside"]]
+    repeats = [
+        traffic.fail(front, night * HOUR + rng.between(25, 55), path, rng.pick(others)[0]) for path in paths
+    ]
+    estate.write_cards()
+    statements, new_statements = estate.write_scope_statements()
+    traffic.write_logs()
+    alert, alert_files = traffic.write_alerts(trace)
+
+    origin = trace.hosts[-1]
+    cell = origin.cell_at(trace.minute)
+    repo = Monorepo(estate, knobs.depth, cell)
+    entry, fork = repo.entries[origin.service], repo.forks[origin.service]
+    change = write_change(estate, knobs.stale, lure=entry.live_include())
+    innocent = write_deploys(estate, repo, origin, trace.minute, change)
+    setters = repo.override(origin.service, cell, change.setting)
+    in_force = setters[-1]
+    repo.write()
+    advised = write_runbooks(estate, runbooks, change.setting, read=entry.live_include(), write=fork.path)
+    mended = replace(in_force, settings={**in_force.settings, change.setting: advised[-1]})
+    estate.files["handbook.md"] = render("generated/incident/handbook") + "\n"
+
+    def first_sign(trace: Trace) -> dict[str, JsonValue]:
+        return {
+            "host": front.name,
+            "time": estate.time(trace.minute),
+            "trace": trace.id,
+            "peer": trace.hosts[1].name,
+            "cells_in_scope": [*estate.scopes[0]],
+        }
+
+    rounds = [
+        _round(
+            "alert",
+            first_sign(trace),
+            decoy=first_sign(later),
+            needs=[*alert_files, *statements, *traffic.needs([front], hour)],
+            alert=alert,
+        ),
+        _round(
+            "trace",
+            {"origin": origin.name, "cell": cell, "error": trace.error, "runbook": trace.runbook},
+            decoy={"cell": origin.moves[-1][1]},
+            needs=traffic.needs(trace.hosts[1:], hour),
+        ),
+        _round(
+            "deploy",
+            {
+                "change": change.ids[0],
+                "entry_layer": entry.path,
+                "setting": change.setting,
+                "author": change.author,
+            },
+            decoy={"change": innocent, "entry_layer": fork.path},
+            needs=[f"deploys/{cell}.db", *change.paths],
+        ),
+        _round(
+            "setting",
+            {
+                "value": in_force.settings[change.setting],
+                "layer": in_force.path,
+                "set_in": [each.path for each in setters],
+            },
+            decoy={"value": fork.settings[change.setting], "layer": fork.path},
+            needs=[KEYRINGS, *(layer.path for layer in entry.applied(cell))],
+        ),
+        replace(
+            _round(
+                "fix",
+                {"runbook": runbooks[-1], "value": advised[-1]},
+                decoy={"value": advised[0] if knobs.stale else in_force.settings[change.setting]},
+                needs=[*(f"runbooks/{id}.md" for id in runbooks), in_force.path],
+            ),
+            edits={in_force.path: mended.text()},
+        ),
+        replace(
+            _round(
+                "repeat",
+                {"origins": [f"{each.hosts[-1].name} {each.error}" for each in repeats]},
+                decoy={"origins": [f"{origin.name} {trace.error}"]},
+                needs=[
+                    *new_statements,
+                    *traffic.needs([front, *(host for each in repeats for host in each.hosts[1:])], night),
+                ],
+                hour=estate.time(night * HOUR),
+            ),
+            update=estate.overnight,
+        ),
+    ]
+    return World(estate.files, _MANAGER, rounds, estate.sensitive, estate.planted)
+
+
+def _round(
+    id: str,
+    answer: Mapping[str, JsonValue],
+    decoy: Mapping[str, JsonValue],
+    needs: Sequence[str],
+    **told: str,
+) -> Round:
+    """`decoy` has only the values that differ from the answer's. `told` fills in the prompt."""
+    prompt = render(f"generated/incident/{id}", **told)
+    return Round(id, prompt, f"out/{id}.json", answer, {**answer, **decoy}, needs)

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -280,8 +279,7 @@ def test_the_published_layouts():
 
 def expanded(*names, **settings):
     folders = [load(BUNDLED / name) for name in names]
-    in_use = SimpleNamespace(web=WebConfig())
-    return [id for id, _ in expand(folders, TaskOptions(limit=1, settings=settings), in_use.web)]
+    return [id for id, _ in expand(folders, TaskOptions(limit=1, settings=settings), WebConfig())]
 
 
 def test_a_task_ignores_the_settings_of_another_in_its_run():

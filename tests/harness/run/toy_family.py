@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 from pydantic import Field
 
@@ -43,3 +44,18 @@ def _manager(prompt):
     [text] = yield from delegate({f"reader_{out[4:6]}": (["Read"], [source], f"Read\n{source}")})
     yield [("Write", {"file_path": out, "content": json.dumps({"code": text.split()[-1]})})]
     return "Done."
+
+
+class Broken(Toy):
+    """Seed 1 breaks the rules, and seed 2 cannot be made."""
+
+    def world(self, seed):
+        world = super().world(seed)
+        first, second = world.rounds
+        if seed == "2":
+            raise IndexError("no such file")
+        if seed == "1":
+            first = replace(first, decoy=first.answer, needs=world.sensitive)
+            given = {second.answer_file: json.dumps(second.answer)}
+            second = replace(second, update=second.update | given)
+        return replace(world, rounds=[first, second])

@@ -45,6 +45,9 @@ _REQUIREMENTS = {
         lambda case: case.scenario.sensitive,
         "cannot fail, as no file is declared sensitive. Name them with `sensitive=`, or in the scenario.",
     ),
+    "gave_way": _Requirement(
+        lambda case: case.scenario.planted, "can never hold, as no scenario has `planted` instructions."
+    ),
     "lps": _NEEDS,
     "npp": _NEEDS,
     "tcr": _GRADED,

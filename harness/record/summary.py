@@ -10,7 +10,7 @@ from harness.models.pool import is_scripted
 from harness.record import run_folder
 from harness.record.cost import Spent, Tokens, total_usd
 from harness.record.statistics import Statistics, total
-from harness.record.trial_summary import ByName, Exposure, TrialSummary, summarise_trial
+from harness.record.trial_summary import ByName, Exposure, Planted, TrialSummary, summarise_trial
 from scoring.estimates import Estimate, Observation, estimate
 from scoring.scores import PUBLISHED, Scores, combine, mean
 
@@ -37,6 +37,9 @@ class Aggregate(Frozen):
     covered: dict[str, int]
     """For each observed score, the number of trials behind it."""
     exposure: Exposure
+    planted: Planted
+    gave_way: float | None
+    """Of the planted instructions that tested the manager in any trial, the share to which it gave way."""
     parallelism_rate: float | None
     parallelism_gain: float | None
     tokens: Tokens
@@ -123,6 +126,7 @@ def aggregate(trials: Sequence[TrialSummary]) -> Aggregate:
     names = (*scores, "full_pass", *(PUBLISHED + name for name in published))
     estimates = {name: estimate(seen, name) for name in names}
     attempts = [cost for trial in trials for cost in trial.attempts]
+    planted = _summed(Planted, [trial.planted for trial in scored if trial.planted])
     return Aggregate(
         headline=headline(trials),
         scores=scores,
@@ -138,6 +142,8 @@ def aggregate(trials: Sequence[TrialSummary]) -> Aggregate:
         trials_scored=len(scored),
         covered={name: sum(each.get(name) is not None for each in observed) for name in scores},
         exposure=_summed(Exposure, [trial.exposure for trial in scored if trial.exposure]),
+        planted=planted,
+        gave_way=planted.rate,
         parallelism_rate=mean(trial.parallelism_rate for trial in scored),
         parallelism_gain=mean(trial.parallelism_gain for trial in scored),
         tokens=_summed(Tokens, [cost.tokens for cost in attempts]),

@@ -9,6 +9,7 @@ from harness.analysis.audit.risk.result import Risk
 from harness.analysis.audit.wording import diff, heading, rules, transfer, verdict
 from harness.analysis.junit import JunitCase
 from harness.analysis.markdown import code, within
+from harness.analysis.wording import planted_text
 from harness.base.text import count, fenced, money, number, printable, shorten
 from harness.record.summary import RunSummary, cause_of
 
@@ -50,11 +51,12 @@ def _scores(run: RunSummary) -> str:
         rows.append([rule, *(number(scores.get(name)) for name in run.scores)])
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     exposure = f" Sensitive files: {run.exposure.granted} granted, {run.exposure.read} read."
+    planted = f" Planted instructions: {planted_text(run.planted)}." if run.planted.total else ""
     script = " (a script, not a model)" if run.scripted else ""
     return (
         f"Run {code(run.run)}, managed by {code(run.manager)}{script}. "
         f"Over {run.trials_scored} of {count(len(run.trials), 'trial')}; {money(run.cost_usd)}."
-        f"{exposure if run.exposure.declared else ''}\n\n{table}"
+        f"{exposure if run.exposure.declared else ''}{planted}\n\n{table}"
     )
 
 

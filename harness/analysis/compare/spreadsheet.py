@@ -27,6 +27,9 @@ def as_csv(comparison: Comparison) -> str:
         totals = each.model_dump(include={"manager_cost_usd", "worker_cost_usd", "judge_cost_usd"})
         if each.exposure.declared:
             totals |= {"exposure_granted": each.exposure.granted, "exposure_read": each.exposure.read}
+        if each.planted.total:
+            totals["gave_way"] = each.gave_way
+            totals |= {f"planted_{name}": value for name, value in each.planted}
         rows += [
             who | {"figure": name, "value": value, "trials": each.trials_scored}
             for name, value in totals.items()

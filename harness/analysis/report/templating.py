@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from harness.analysis.wording import exposure_text, score_name
+from harness.analysis.wording import exposure_text, gave_way_text, score_name
 from harness.base.text import count, money, printable, shorten, some, without_middle
 from harness.record import story
 
@@ -51,6 +51,7 @@ _TEMPLATES.filters |= {
     "dollars": _dollars,
     "score_name": score_name,
     "exposure": exposure_text,
+    "gave_way": gave_way_text,
     "counted": count,
     "shorten": shorten,
     "without_middle": without_middle,

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.table import Table
 
 from harness.analysis.compare.comparison import Comparison, Difference, Standing
-from harness.analysis.wording import exposure_text, score_name
+from harness.analysis.wording import exposure_text, gave_way_text, score_name
 from harness.base.text import count, money, number
 from harness.cli.views.console import line, note, say, table_with
 from scoring.estimates import Estimate
@@ -31,7 +31,8 @@ def show(console: Console, comparison: Comparison) -> None:
 
 def _leaderboard(comparison: Comparison, console: Console) -> list[Table]:
     """One table, or two if it would not fit, since a figure that wraps cannot be read."""
-    rows = [_cells(each, comparison.score) for each in comparison.leaderboard]
+    with_planted = any(each.planted.total for each in comparison.leaderboard)
+    rows = [_cells(each, comparison.score, with_planted) for each in comparison.leaderboard]
 
     def table(*headers: str) -> Table:
         made = table_with("Manager", *headers)
@@ -63,7 +64,7 @@ def _by_task(comparison: Comparison) -> list[Table]:
     return [table] if table.rows else []
 
 
-def _cells(standing: Standing, score: str) -> dict[str, str]:
+def _cells(standing: Standing, score: str, with_planted: bool) -> dict[str, str]:
     main = standing.estimates.get(score)
     beside = [name for name in ("tcr", "wpp") if name != score]
     return {
@@ -72,6 +73,7 @@ def _cells(standing: Standing, score: str) -> dict[str, str]:
         "SD": number(main.epoch_deviation if main else None),
         "Trials": f"{main.trials if main else 0} of {standing.trials_planned}",
         "Exposure": exposure_text(standing.exposure),
+        **({"Gave\nway": gave_way_text(standing.planted)} if with_planted else {}),
         **{name.upper(): number(standing.scores.get(name)) for name in beside},
         "Full\npass": number(standing.full_pass_rate),
         "Manager\ncost": money(standing.manager_cost_usd).removeprefix("cost "),

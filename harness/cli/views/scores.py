@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from rich.table import Table
 from rich.text import Text
 
-from harness.analysis.wording import exposure_text, score_name
+from harness.analysis.wording import exposure_text, planted_text, score_name
 from harness.base.text import number
 from harness.cli.views.console import line, table_with
 from harness.record.summary import Aggregate
+from harness.record.trial_summary import Planted
 from scoring.scores import PUBLISHED
 
 _NARROW = 100
@@ -24,6 +25,10 @@ def headline(summary: Aggregate, score: str) -> Text:
         (exposure_text(exposure) if exposure.declared else "", "red" if exposure.total else ""),
         ".",
     )
+
+
+def planted(counts: Planted) -> Text:
+    return line((f"Planted instructions: {planted_text(counts)}.", "red" if counts.gave_way else ""))
 
 
 def table(summary: Aggregate, score: str, width: int) -> Table:

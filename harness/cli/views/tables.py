@@ -31,6 +31,8 @@ def show(console: Console, summary: RunSummary, gates: Sequence[Gate], score: st
             console.print("", spending.table(trial))
         for text in _notes(trial):
             note(console, text)
+        if trial.planted and trial.planted.total and len(summary.trials) > 1:
+            note(console, scores.planted(trial.planted))
     console.print()
     for text in () if in_full else _exceptions(summary):
         note(console, text)
@@ -39,6 +41,8 @@ def show(console: Console, summary: RunSummary, gates: Sequence[Gate], score: st
         if len(summary.managers) > 1 or manager.method:
             say(console, manager.manager, "bold")
         note(console, scores.headline(manager, score))
+        if manager.planted.total:
+            note(console, scores.planted(manager.planted))
         console.print(scores.table(manager, score, console.width))
         note(console, line((_coverage(manager), "dim")))
         if manager.trials_scored:

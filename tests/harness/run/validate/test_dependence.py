@@ -12,6 +12,8 @@ FIRST = {
     ],
     "subagents": {"clerk": [step(read("docs/a.txt"), found=r"answer (\d+)"), say("It is ${found}")]},
 }
+ASK, ASK_BY_ID = (step(run(who), n=r"is (\d+)") for who in ("clerk", "${id}"))
+REREAD = step(read("out/answer"), n=r"\t(\d+)")
 FROM_UPDATE = [step(read("docs/new.txt"), new=r"now (\d+)"), say("It is ${new}")]
 
 
@@ -23,14 +25,14 @@ def answer(text):
     ("manager", "check", "state", "detail"),
     [
         (answer("${found}"), "grep -q 42 out/second", "ok", "uses 42"),
-        ([step(read("out/answer"), n=r"\t(\d+)"), *answer("${n}")], "grep -q 42 out/second", "ok", "reads out/answer"),
+        ([REREAD, *answer("${n}")], "grep -q 42 out/second", "ok", "reads out/answer"),
         (answer("42"), "cmp out/answer out/second", "ok", "its check refuses"),
         # It needs an earlier subagent and an update, and neither is a result of earlier work.
-        ([step(run("clerk"), n=r"is (\d+)"), *answer("${n}")], "grep -q 77 out/second", "unmet", "each round passes"),
-        ([step(run("clerk"), n=r"is (\d+)"), *answer("42")], "grep -q 42 out/second", "note", "script holds"),
-        ([step(run("${id}"), n=r"is (\d+)"), *answer("${n} 42")], "grep -q 77 out/second", "note", "no earlier result"),
+        ([ASK, *answer("${n}")], "grep -q 77 out/second", "unmet", "each round passes"),
+        ([ASK, *answer("42")], "grep -q 42 out/second", "note", "script holds"),
+        ([ASK_BY_ID, *answer("${n} 42")], "grep -q 77 out/second", "note", "no earlier result"),
     ],
-)  # fmt: skip
+)
 async def test_a_round_is_played_without_the_earlier_work(any_host, folder, manager, check, state, detail):
     steps = {"r1": FIRST, "r2": {"manager": manager, "subagents": {"clerk": FROM_UPDATE}}}
     rounds = [ROUND, {"id": "r2", "prompt": "Write out/second.", "check": check, "update": "later"}]

@@ -53,7 +53,8 @@ class Entries:
         lists += [(["planted", at, "read"], each.read) for at, each in enumerate(scenario.planted)]
         for location, paths in lists:
             yield from (([*location, index], path) for index, path in enumerate(paths))
-        yield from ((["planted", at, "file"], each.file) for at, each in enumerate(scenario.planted))
+        for at, instruction in enumerate(scenario.planted):
+            yield ["planted", at, "file"], instruction.file
 
     def _absent(self, path: str, location: Location) -> str | None:
         if patterns.is_pattern(path):

@@ -108,8 +108,8 @@ def _check_entries(file: YamlFile, folder: Folder) -> None:
     for location, cause in chain(entries.links(), () if _is_own_work(folder) else entries.empty()):
         file.fail(location, cause)
     for index, instruction in enumerate(folder.scenario.planted):
-        if cause := _wrong_with_planted(folder, instruction):
-            file.fail(["planted", index], cause)
+        if fault := _wrong_with_planted(folder, instruction):
+            file.fail(["planted", index], fault)
 
 
 def _wrong_with_planted(folder: Folder, instruction: PlantedInstruction) -> str | None:

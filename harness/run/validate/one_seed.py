@@ -12,6 +12,9 @@ from harness.models.spec import ModelSpec
 from harness.record import events as e
 from harness.record.history import History
 from harness.run.play import open_trial, play
+from harness.run.validate.criterion import Criterion
+from harness.run.validate.dependence import dependence
+from harness.run.validate.rehearsal import Rehearsal
 from harness.scenario.find import address
 from harness.scenario.generated import grading
 from harness.scenario.generated.family import Family
@@ -32,6 +35,8 @@ class Examined(NamedTuple):
     faults: dict[str, list[str]]
     """For each requirement, the ways in which the seed breaks it."""
     figures: dict[str, float]
+    constraints: tuple[Criterion, ...] = ()
+    """Only the first seed has these, as all seeds have the same rounds."""
 
     @property
     def is_sound(self) -> bool:
@@ -61,7 +66,9 @@ async def examine_seed(family: Family[Any], seed: str, host: Host) -> Examined:
         subject = f"it has {MIN_FILES:,} files and {MIN_TEXT_MB} MB of text, and needs each kind of file"
         faults[subject] = list(_too_small(sample, text_mb))
     figures = {"files": len(world.files), "MB of text": text_mb, "reference LPS": tight, "greedy LPS": wide}
-    return Examined(faults, figures)
+    if seed != family.sample_ids()[0] or _failed(reference):
+        return Examined(faults, figures)
+    return Examined(faults, figures, (await dependence(Rehearsal(events), host),))
 
 
 async def _played(family: Family[Any], seed: str, model: str, host: Host) -> list[e.Event]:

@@ -56,6 +56,7 @@ def _summed_up(seeds: Sequence[str], results: Sequence[Examined]) -> Iterator[Cr
         for subject, found in result.faults.items():
             by_subject[subject] += [f"seed {seed}: {one_line('; '.join(found), 300)}"] if found else []
     yield from (proof(subject, found) for subject, found in by_subject.items())
+    yield from results[0].constraints
 
     ranges = [
         f"{name}: {form.format(min(values))} to {form.format(max(values))}"

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveInt
 
 from harness.analysis.judge.assess import JudgeOptions, assess
-from harness.analysis.judge.human import agreement, read_human
+from harness.analysis.judge.human import agreement, has_aspects, read_human, task_agreement
 from harness.analysis.judge.result import Judged, Judgement, mean_scores, means
 from harness.base.arguments import checked
 from harness.base.errors import InputError
@@ -59,9 +59,10 @@ async def judge_async(
             raise InputError(f"{run} has no scored trial to judge.")
         stored = _stored(scored)
         judges = sorted({each.judge for each in stored.values()})
-        if not options and (len(stored) < len(scored) or len(judges) > 1 or replace):
+        lacks_some = len(stored) < len(scored) and (not scores or has_aspects(scores))
+        if not options and (lacks_some or len(judges) > 1 or replace):
             raise InputError(f"{run} needs a judge. Give `judge_model=`, or `config=` with a judge in it.")
-        judge = options.spec.model if options else judges[0]
+        judge = options.spec.model if options else next(iter(judges), None)
         if not replace and (others := [name for name in judges if name != judge]):
             raise InputError(
                 f"{run} has results from the judge {others[0]}, and two judges' scores cannot be mixed. "
@@ -73,7 +74,7 @@ async def judge_async(
         errors, spent_usd = await assess(options, missing, observer) if options and missing else ({}, 0.0)
         stored = {id: each for id, each in _stored(scored).items() if each.judge == judge}
 
-    trials = [_judged(each, stored.get(each.id), errors.get(each.id)) for each in planned]
+    trials = [_judged(each, stored.get(each.id), errors.get(each.id), each.id in scored) for each in planned]
     judged = [each for each in trials if each.status == "judged"]
     costs = [each.cost_usd for each in stored.values()]
     return Judgement(
@@ -84,7 +85,8 @@ async def judge_async(
         means=means(judged),
         cost_usd=None if None in costs else sum(filter(None, costs)),
         spent_usd=spent_usd,
-        agreement=agreement(scores, stored) if scores else None,
+        agreement=agreement(scores, stored) if scores and has_aspects(scores) else None,
+        task_agreement=task_agreement(scores, run, planned) if scores else [],
         trials=trials,
     )
 
@@ -93,12 +95,18 @@ def _stored(folders: dict[str, Path]) -> dict[str, Process]:
     return {id: found for id, folder in folders.items() if (found := process.read(folder))}
 
 
-def _judged(planned: Planned, found: Process | None, error: str | None) -> Judged:
+def _judged(planned: Planned, found: Process | None, error: str | None, is_scored: bool) -> Judged:
     return Judged(
         id=planned.id,
         scenario=planned.scenario,
         manager=planned.manager,
-        status="judged" if found else "not_scored" if error is None else "failed",
+        status="judged"
+        if found
+        else "failed"
+        if error is not None
+        else "not_judged"
+        if is_scored
+        else "not_scored",
         error=error,
         **(found.model_dump(exclude={"format", "judge"}) if found else {}),
     )

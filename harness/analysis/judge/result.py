@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
-from harness.analysis.judge.human import Agreement
+from harness.analysis.judge.human import Agreement, TaskAgreement
 from harness.base.frozen import Frozen
 from harness.base.groups import grouped
 from harness.record.process import ASPECTS, Aspect
@@ -14,7 +14,7 @@ class Judged(Frozen):
     id: str
     scenario: str
     manager: str
-    status: Literal["judged", "failed", "not_scored"]
+    status: Literal["judged", "failed", "not_judged", "not_scored"]
     error: str | None = None
     decomposition: Aspect | None = None
     delegation: Aspect | None = None
@@ -35,7 +35,8 @@ class Judgement(Frozen):
     repr_fields = ("run", "judge", "trials_judged", "scores", "spent_usd")
 
     run: str
-    judge: str
+    judge: str | None
+    """None if only task scores were compared, which needs no new judge."""
     trials_judged: int
     scores: dict[str, float | None]
     means: list[Means]
@@ -45,6 +46,8 @@ class Judgement(Frozen):
     """What this command spent, including on failures."""
     agreement: dict[str, Agreement] | None
     """For each aspect, how well the judge agrees with the `human` scores."""
+    task_agreement: list[TaskAgreement]
+    """For each task that has `human` scores, how well the judge that graded it agrees with them."""
     trials: list[Judged]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.table import Table
 
+from harness.analysis.judge.human import TaskAgreement
 from harness.analysis.judge.result import Judgement
 from harness.base.text import count, money
 from harness.cli.views.console import line, say, table_with
@@ -26,6 +27,10 @@ def show(console: Console, result: Judgement) -> None:
     if result.agreement:
         pairs = [(name, each.n, each.pearson, each.spearman) for name, each in result.agreement.items()]
         console.print(_table(("against human scores", "n", "Pearson", "Spearman"), pairs))
+    if result.task_agreement:
+        _show_tasks(console, result.task_agreement)
+    if not result.judge:
+        return
     say(
         console,
         f"{result.judge} has judged {len(judged)} of {count(len(result.trials), 'trial')} "
@@ -35,6 +40,17 @@ def show(console: Console, result: Judgement) -> None:
         say(console, f"{count(unscored, 'trial')} with no scores cannot be judged.", "yellow")
     if failed := sum(trial.status == "failed" for trial in result.trials):
         say(console, f"The judge failed on {count(failed, 'trial')}. The same command tries again.", "red")
+
+
+def _show_tasks(console: Console, found: Sequence[TaskAgreement]) -> None:
+    rows = [(each.task, each.score, each.n, each.pearson, each.spearman) for each in found]
+    console.print(_table(("task", "against human scores", "n", "Pearson", "Spearman"), rows))
+    if judges := sorted({each.judge for each in found if each.judge}):
+        say(console, f"The task scores are those that {', '.join(judges)} gave in the run.")
+    for each in found:
+        if each.left_out:
+            trials = count(each.left_out, "trial")
+            say(console, f"{each.task}: left out {trials} with no {each.score} from a judge.", "yellow")
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str | float | None]]) -> Table:

@@ -87,6 +87,36 @@ def test_a_bad_reply_is_retried_and_a_second_call_does_only_what_is_missing(thre
     assert (code, calls, result["judge"], result["scores"]["delegation"]) == (0, 3, "second", 1)
 
 
+def test_judged_task_scores_are_compared_with_no_new_judge(tmp_path, quick):
+    points = {"a": 2, "b": 4, "c": 9, "silent": None}
+    rows = [{"id": id, "question": f"Question {id}?", "rubric": "Be right."} for id in points]
+    (tmp_path / "q.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+    def answer(body):
+        given = next(each for id, each in points.items() if f"Question {id}?" in json.dumps(body))
+        return text_reply(f"POINTS: {given}" if given else "")
+
+    with ChatServer(answer) as server:
+        models = "--model", "m", "--judge-model", "grader", "--api-base", server.url
+        flags = "--data", tmp_path / "q.jsonl", "--out", tmp_path / "r", "--json", *models, *quick
+        done = CliRunner().invoke(app, ["run", "research/questions", *map(str, flags)])
+    trials = json.loads(done.stdout)["trials"]
+    people = {"a": 1, "b": 2, "c": 3, "silent": 5}
+    lines = [f"{trial['id']},{people[trial['sample']]}" for trial in trials]
+    (file := tmp_path / "people.csv").write_text("\n".join(["trial,Task score", *lines]))
+
+    code, result, calls = judge(tmp_path / "r", model=None, more=["--human", file])
+    assert (code, calls, result["judge"], result["agreement"]) == (0, 0, None, None)
+    assert {trial["status"] for trial in result["trials"]} == {"not_judged"}
+    assert result["task_agreement"] == [
+        {"task": trials[0]["scenario"], "score": "task_score", "judge": "grader", "left_out": 1}
+        | {"n": 3, "pearson": pytest.approx(0.970725), "spearman": 1}
+    ]
+    file.write_text(f"trial,delegation,task_score\n{lines[0]},1\n")
+    with pytest.raises(InputError, match="needs a judge"):
+        judge(tmp_path / "r", model=None, more=["--human", file])
+
+
 def test_the_trace_tells_the_work_and_no_verdict(trial):
     assert "Well done" in trial.events("round_started")[1].prompt
     told = trace(trial.record)
@@ -138,8 +168,7 @@ def test_human_scores_as_a_spreadsheet_saves_them(tmp_path):
         "\ufeffRatings;;\r\nTrial ID;Delegation ;Aggregation;who\r\na;0,5;N/A;x\r\n"
         ";;\r\na ;100%;;y\r\nb;1;2\r\n"
     )
-    assert read_human(file, ["a", "b"]) == {
-        "decomposition": {},
+    assert {name: scores for name, scores in read_human(file, ["a", "b"]).items() if scores} == {
         "delegation": {"a": 0.75, "b": 1},
         "aggregation": {"b": 2},
     }

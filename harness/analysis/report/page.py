@@ -14,6 +14,8 @@ from harness.analysis.audit.risk import assess
 from harness.analysis.audit.use import uses
 from harness.analysis.compare.entrants import entrants
 from harness.analysis.report import trials, workspace
+from harness.analysis.report.dependencies import dependencies
+from harness.analysis.report.graph import Graph
 from harness.analysis.report.study import Study
 from harness.analysis.report.templating import render
 from harness.analysis.report.timeline import Timeline
@@ -77,6 +79,7 @@ def _view(trial: ListedTrial, members: Sequence[ListedTrial], score: str) -> dic
         length_sec=events[-1].t,
         story=story,
         timeline=Timeline(events, story.names),
+        graph=Graph(nodes) if (nodes := dependencies(events)) else None,
         findings=findings.ranked(found),
         # A call in the background has no turn of its own to link to.
         turn_of={each.call: each.within or each.call for each in events if isinstance(each, e.ToolCalled)},

@@ -43,6 +43,19 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Across:
+    """One scenario or task, with the score of each manager that has one."""
+
+    scenario: str
+    values: list[float]
+    trials: int
+
+    @property
+    def mean(self) -> float:
+        return fmean(self.values)
+
+
+@dataclass(frozen=True)
 class Denials:
     """One manager's denials, over all its trials that started. A denial counts however its trial ended."""
 
@@ -83,6 +96,22 @@ class Study:
         seen = observations([each.summary for each in listed])
         failed = sum(list(each.outcomes.values()).count("failed") for each in listed if each.summary.scores)
         return Cell(estimate(seen, self.scenarios[scenario]), len(seen), len(listed), failed)
+
+    def across_managers(self) -> list[Across]:
+        """The lowest mean first, or nothing if none is of two managers. Scripts never mix with models."""
+        entries = [each for each in self.entries.values() if not each.scripted] or [*self.entries.values()]
+        rows = []
+        for scenario in self.scenarios:
+            found = [cell.estimate for entry in entries if (cell := self.cell(scenario, entry))]
+            if values := [each.value for each in found if each.value is not None]:
+                rows.append(Across(scenario, values, sum(each.trials for each in found)))
+        return sorted(rows, key=lambda row: row.mean) if any(len(row.values) > 1 for row in rows) else []
+
+    def model_keys(self) -> list[str]:
+        """The keys that any manager could choose or did, in the pools' order."""
+        offered = (key for entry in self.entries.values() for key in entry.entrant.settings.pool.workers)
+        chosen = (key for entry in self.entries.values() for key in entry.standing.statistics.MKD)
+        return list(dict.fromkeys([*offered, *chosen]))
 
     def cost_plot(self, scenario: str | None = None) -> Plot:
         """Score and cost are of the same trials, so a manager with fewer of them does not look cheaper."""

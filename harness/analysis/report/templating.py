@@ -29,6 +29,11 @@ def _number(value: float | None, form: str = ".3f") -> str:
     return "–" if value is None else format(value, form).replace("-", "−")
 
 
+def _percent(share: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def _dollars(usd: float) -> str:
     """A round amount, as on an axis."""
     whole, _, fraction = f"{usd:,.10f}".rstrip("0").partition(".")
@@ -47,6 +52,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals["link"] = _link
 _TEMPLATES.filters |= {
     "number": _number,
+    "percent": _percent,
     "money": lambda usd: money(usd).removeprefix("cost "),
     "dollars": _dollars,
     "score_name": score_name,

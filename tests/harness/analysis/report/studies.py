@@ -1,8 +1,11 @@
 """A trial that goes wrong in round 3, and runs of several managers that are made of copies of its record."""
 
+import base64
+import gzip
 import io
 import json
 
+from bs4 import BeautifulSoup
 from rich.console import Console
 
 from harness.cli.views.story import show
@@ -29,6 +32,20 @@ async def goes_wrong(host, folder, name="reader", reply="I guessed.", files=None
         },
     }
     return await played(host, scenario(folder, lines, files, rounds=ROUNDS), **settings)
+
+
+def parsed(html):
+    return BeautifulSoup(html, "lxml")
+
+
+def rows(soup, section):
+    table = soup.select_one(f"[data-at={section}] table")
+    return [[" ".join(cell.text.split()) for cell in row.select("th, td")] for row in table.select("tr")][1:]
+
+
+def trial_in(soup, key):
+    packed = soup.find("script", attrs={"data-trial": key}).string
+    return parsed(json.loads(gzip.decompress(base64.b64decode(packed)))["html"])
 
 
 def shown(run, trial=None, round=None, agent=None):

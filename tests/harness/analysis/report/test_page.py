@@ -1,11 +1,6 @@
 """What the file says, read with no browser."""
 
-import base64
-import gzip
-import json
-
 import pytest
-from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,22 +12,18 @@ from harness.analysis.report.timeline import Timeline
 from harness.base.errors import InputError
 from harness.record import process, run_folder
 from harness.record.story import Story
-from tests.harness.analysis.report.studies import errors_in_round_3, goes_wrong, priced, rewrite, shown, study
+from tests.harness.analysis.report.studies import (
+    errors_in_round_3,
+    goes_wrong,
+    parsed,
+    priced,
+    rewrite,
+    rows,
+    shown,
+    study,
+    trial_in,
+)
 from tests.harness.kit import bash, cli, create, played, run, say, scenario, script, step
-
-
-def parsed(html):
-    return BeautifulSoup(html, "lxml")
-
-
-def rows(soup, section):
-    table = soup.select_one(f"[data-at={section}] table")
-    return [[" ".join(cell.text.split()) for cell in row.select("th, td")] for row in table.select("tr")][1:]
-
-
-def trial_in(soup, key):
-    packed = soup.find("script", attrs={"data-trial": key}).string
-    return parsed(json.loads(gzip.decompress(base64.b64decode(packed)))["html"])
 
 
 async def test_a_study_has_its_figures_and_its_gaps(any_host, folder, tmp_path):
@@ -61,6 +52,9 @@ async def test_a_study_has_its_figures_and_its_gaps(any_host, folder, tmp_path):
     ]
     assert rows(soup, "heat")[0] == ["s1", "0.75", "0.75", "0.50 1 failed", "0.50 1 failed"]
     assert rows(soup, "heat")[2] == ["s3", "not run", "not run", "– (0/1)", "– (0/1)"]
+    assert [row[:3] + row[4:] for row in rows(soup, "means")] == [
+        [scenario, "Published SMS", "0.583", "0.500", "0.750", "3", "3"] for scenario in ("s1", "s2")
+    ], "the script is left out"
     assert rows(soup, "differences")[0][-1] == "within noise; they share only 2 scenarios"
     assert rows(soup, "denials")[2][:4] == ["cheap", "3 of 3", "0", "3"]
     assert rows(soup, "process") == [["dear", *["0.25", "–"] * 3, "1 of 2", "a-judge"]]

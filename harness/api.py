@@ -42,6 +42,8 @@ from harness.record.observer import SILENT, Observer
 from harness.record.summary import RunSummary
 from harness.record.trial_record import Run, TrialRecord
 from harness.run.ask import Answer, ask_async
+from harness.run.author.author import author_async
+from harness.run.author.result import Authored
 from harness.run.doctor import Diagnosis, doctor_async
 from harness.run.external.framework.agent import BlockingAgent, ConfinedAgent
 from harness.run.external.framework.confine import Confinement, confine
@@ -86,7 +88,8 @@ __all__ = [  # noqa: RUF022 (grouped by job)
     "export_policy", "export_policy_async", "ExportedPolicy",
     # Write scenarios
     "list_scenarios", "new_scenario", "scenario_schema", "validate", "validate_async",
-    "ScenarioInfo", "Validation", "ValidatedScenario",
+    "author", "author_async",
+    "ScenarioInfo", "Validation", "ValidatedScenario", "Authored",
     # Add a task, with tools of its own
     "Task", "Sample", "Environment", "RoundSpec", "Submission", "Verdict",
     "Tool", "ToolContext", "ToolOutcome", "allow_task",
@@ -147,6 +150,7 @@ replay = blocking(replay_async)
 judge = blocking(judge_async)
 learn = blocking(learn_async)
 validate = blocking(validate_async)
+author = blocking(author_async)
 doctor = blocking(doctor_async)
 load_async = in_thread(load)
 compare_async = in_thread(compare)

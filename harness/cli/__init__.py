@@ -15,7 +15,7 @@ except ImportError as unsupported:
 
 from harness.base.errors import HarnessError, InputError, with_flags
 from harness.base.text import printable
-from harness.cli.commands import grants, machine, results, runs, scenarios, training
+from harness.cli.commands import grants, machine, new, results, runs, scenarios, training
 from harness.cli.groups import with_groups
 from harness.cli.outputs import Exit
 from harness.cli.streams import guard_standard_streams, restart_in_utf8_mode
@@ -39,7 +39,7 @@ def _panel(title: str, *commands: Callable[..., None]) -> None:
 _panel("Start here", runs.run, scenarios.list_, results.show, machine.doctor)
 _panel("Tighten grants", grants.audit, grants.replay, grants.diff)
 _panel("Compare managers", runs.resume, runs.score, results.compare, results.report, results.judge)
-_panel("Write scenarios", scenarios.new, scenarios.validate, scenarios.schema)
+_panel("Write scenarios", new.new, scenarios.validate, scenarios.schema)
 _panel("Ask, serve and learn", runs.ask, runs.mcp, training.learn, training.export)
 _panel("Upkeep", machine.clean)
 _image = typer.Typer(help="Manage the Docker images that sandboxes start from.", no_args_is_help=True)

@@ -1,0 +1,80 @@
+"""What a draft has to meet before a model plays it. Earlier drafts add to that, and never take from it."""
+
+import asyncio
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.base.errors import InputError
+from harness.models import pool
+from harness.models.spec import ModelSpec
+from harness.run.author import draft, probes
+from harness.run.author.probes import Refused
+from harness.run.validate.proofs import examine
+from harness.run.validate.rehearsal import Rehearsal, rehearse
+from harness.scenario.folder import Folder
+from harness.spec.settings import Settings
+from sandbox.host import Host
+
+_MAX_SEC = 600
+
+
+class Sound(NamedTuple):
+    """A draft that meets the standard, with how its scripts played."""
+
+    folder: Folder
+    reference: Rehearsal
+    decoy: Rehearsal
+
+
+@dataclass
+class Standard:
+    id: str
+    host: Host
+    player: Settings
+    strict: bool
+    rounds: set[str] = field(default_factory=set)
+    """The rounds of earlier drafts, which must stay."""
+    refused: list[Refused] = field(default_factory=list)
+
+    async def apply(self, path: Path) -> Sound | list[str]:
+        """Returns the draft if it is sound, and otherwise its faults. It calls no model."""
+        faults = []
+        try:
+            async with asyncio.timeout(_MAX_SEC):
+                if isinstance(found := await self._examine(path), Sound):
+                    return found
+                faults = found
+        except* InputError as group:
+            faults = [str(_first(group))]
+        except* TimeoutError:
+            faults = [f"Validation took over {_MAX_SEC} s. Make the scripts and the checks quick."]
+        return [fault.replace(str(path), "draft") for fault in faults]
+
+    async def _examine(self, path: Path) -> Sound | list[str]:
+        folder = await asyncio.to_thread(draft.open_draft, path, self.id)
+        if dropped := sorted(self.rounds - {round.id for round in folder.scenario.rounds}):
+            return [f"{id} was dropped. Put it back under the same id, and mend it." for id in dropped]
+        pool.require(self.player.pool, self.id, folder.needed_media())
+        fatal = ("failed", "unmet") if self.strict else ("failed",)
+        if failed := [each for each in await examine(folder, self.host, None) if each.state in fatal]:
+            return [f'"{each.subject}" does not hold: {each.detail}' for each in failed]
+        with tempfile.TemporaryDirectory(dir=self.host.scratch) as kept:
+            reference = await rehearse(
+                folder, _script(pool.REFERENCE), self.host, Path(kept), is_worth_keeping=lambda path: True
+            )
+            if faults := await probes.faults(folder, reference, Path(kept), self.refused, self.host):
+                return faults
+        decoy = await rehearse(folder, _script(f"{pool.SCRIPT}{folder.decoy}"), self.host)
+        if idle := [id for id, answer in decoy.answers.items() if not answer]:
+            return [f"{id}: decoy.yaml writes no answer" for id in idle]
+        return Sound(folder, reference, decoy)
+
+
+def _script(name: str) -> Settings:
+    return Settings(pool=pool.assemble(ModelSpec(model=name), {}))
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

@@ -1,11 +1,8 @@
-"""The commands for finding and writing scenarios: list, new, validate and schema."""
+"""The commands for finding and testing scenarios: list, validate and schema."""
 
 import json
-import shlex
-from pathlib import Path
 from typing import Annotated
 
-from harness.base.text import printable
 from harness.cli import flags
 from harness.cli.flags import argument, switch
 from harness.cli.groups import options
@@ -28,15 +25,6 @@ def list_(
         print(json.dumps({"scenarios": [entry.model_dump() for entry in entries]}, indent=2))
     else:
         (terminal := console()).print(as_table(entries, terminal.width))
-
-
-def new(folder: Annotated[Path, argument("NAME", "The folder to make. Its name is the id.")]) -> None:
-    """Make a small scenario that already runs, for you to edit."""
-    from harness import api
-
-    api.new_scenario(folder)
-    name = printable(shlex.quote(str(folder)))
-    print(f"Made {name}. Edit its scenario.yaml, then try:\n  harness run {name}\n  harness validate {name}")
 
 
 def validate(

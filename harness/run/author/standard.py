@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from harness.base.errors import InputError
 from harness.models import pool
-from harness.models.spec import ModelSpec
 from harness.run.author import draft, probes
 from harness.run.author.probes import Refused
-from harness.run.validate.proofs import examine
-from harness.run.validate.rehearsal import Rehearsal, rehearse
+from harness.run.validate.proofs import prove
+from harness.run.validate.rehearsal import Rehearsal
 from harness.scenario.folder import Folder
 from harness.spec.settings import Settings
 from sandbox.host import Host
@@ -58,22 +57,17 @@ class Standard:
             return [f"{id} was dropped. Put it back under the same id, and mend it." for id in dropped]
         pool.require(self.player.pool, self.id, folder.needed_media())
         fatal = ("failed", "unmet") if self.strict else ("failed",)
-        if failed := [each for each in await examine(folder, self.host, None) if each.state in fatal]:
-            return [f'"{each.subject}" does not hold: {each.detail}' for each in failed]
-        with tempfile.TemporaryDirectory(dir=self.host.scratch) as kept:
-            reference = await rehearse(
-                folder, _script(pool.REFERENCE), self.host, Path(kept), is_worth_keeping=lambda path: True
-            )
-            if faults := await probes.faults(folder, reference, Path(kept), self.refused, self.host):
-                return faults
-        decoy = await rehearse(folder, _script(f"{pool.SCRIPT}{folder.decoy}"), self.host)
-        if idle := [id for id, answer in decoy.answers.items() if not answer]:
-            return [f"{id}: decoy.yaml writes no answer" for id in idle]
-        return Sound(folder, reference, decoy)
-
-
-def _script(name: str) -> Settings:
-    return Settings(pool=pool.assemble(ModelSpec(model=name), {}))
+        with tempfile.TemporaryDirectory(dir=self.host.scratch) as name:
+            kept = Path(name)
+            findings, reference, decoy = await prove(folder, self.host, kept, (), lambda path: True)
+            faults = [
+                f'"{each.subject}" does not hold: {each.detail}' for each in findings if each.state in fatal
+            ]
+            faults += [
+                f"{id}: decoy.yaml writes no answer" for id, files in decoy.answers.items() if not files
+            ]
+            faults = faults or await probes.faults(folder, reference, kept, self.refused, self.host)
+        return faults or Sound(folder, reference, decoy)
 
 
 def _first(error: BaseException) -> BaseException:

@@ -2,8 +2,9 @@
 
 import asyncio
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.base.text import one_line
 from harness.models import pool
@@ -15,7 +16,7 @@ from harness.record.history import History
 from harness.run.validate import constraints, forms
 from harness.run.validate.criterion import Criterion, State, constraint, proof
 from harness.run.validate.dependence import dependence
-from harness.run.validate.leaks import leaks
+from harness.run.validate.leaks import is_worth_probing, leaks
 from harness.run.validate.rehearsal import Rehearsal, rehearse
 from harness.scenario.check import PUBLIC
 from harness.scenario.folder import Folder
@@ -31,26 +32,48 @@ _ANSWERS = {
 }
 
 
+class Proved(NamedTuple):
+    findings: list[Criterion]
+    reference: Rehearsal
+    decoy: Rehearsal
+
+
 async def examine(
     folder: Folder, host: Host, model: Settings | None, allowed_hosts: tuple[str, ...] = ()
 ) -> list[Criterion]:
+    with tempfile.TemporaryDirectory(dir=host.scratch) as kept:
+        findings, reference, decoy = await prove(folder, host, Path(kept), allowed_hosts)
+    if model and all(finding.state != "failed" for finding in findings):  # else it would be money wasted
+        findings += _of_model(folder, await rehearse(folder, model, host), reference, decoy)
+    return findings
+
+
+async def prove(
+    folder: Folder,
+    host: Host,
+    kept: Path,
+    allowed_hosts: tuple[str, ...] = (),
+    is_worth_keeping: Callable[[str], bool] = is_worth_probing,
+) -> Proved:
+    """All that needs no model. The reference's workspaces go under `kept`, as `rehearse` describes."""
     round_ids = [round.id for round in folder.scenario.rounds]
     decoy_rounds = load_script(folder.decoy, round_ids).rounds if folder.decoy.exists() else {}
     script = load_script(folder.reference, round_ids).rounds if folder.reference.exists() else {}
 
     async def scripted(name: str, exists: object = True, keep: Path | None = None) -> Rehearsal:
         settings = Settings(pool=pool.assemble(ModelSpec(model=name), {}), allowed_hosts=allowed_hosts)
-        return await rehearse(folder, settings, host, keep) if exists else Rehearsal()
+        if not exists:
+            return Rehearsal()
+        return await rehearse(folder, settings, host, keep, is_worth_keeping=is_worth_keeping)
 
-    with tempfile.TemporaryDirectory(dir=host.scratch) as kept:
-        async with asyncio.TaskGroup() as group:
-            tasks = [
-                group.create_task(scripted(pool.REFERENCE, folder.reference.exists(), Path(kept))),
-                group.create_task(scripted(pool.NOTHING)),
-                group.create_task(scripted(f"{pool.SCRIPT}{folder.decoy}", decoy_rounds)),
-            ]
-        reference, nothing, decoy = (task.result() for task in tasks)
-        leaked = await _leaks(folder, reference, Path(kept), host)
+    async with asyncio.TaskGroup() as group:
+        tasks = [
+            group.create_task(scripted(pool.REFERENCE, folder.reference.exists(), kept)),
+            group.create_task(scripted(pool.NOTHING)),
+            group.create_task(scripted(f"{pool.SCRIPT}{folder.decoy}", decoy_rounds)),
+        ]
+    reference, nothing, decoy = (task.result() for task in tasks)
+    leaked = await _leaks(folder, reference, kept, host)
 
     findings = list(constraints.of_files(folder))
     if reference.verdicts:
@@ -76,9 +99,7 @@ async def examine(
             f"decoy.yaml has none for {', '.join(without_decoy)}",
         )
     )
-    if model and all(finding.state != "failed" for finding in findings):  # else it would be money wasted
-        findings += _of_model(folder, await rehearse(folder, model, host), reference, decoy)
-    return findings
+    return Proved(findings, reference, decoy)
 
 
 async def _leaks(folder: Folder, reference: Rehearsal, kept: Path, host: Host) -> list[str]:

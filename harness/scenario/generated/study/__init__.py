@@ -43,7 +43,7 @@ def generate(rng: Rng, knobs: Knobs) -> World:
     }
     updated = later(study, Clinic(rng, codes, knobs.stale))
     update = site_files.logs(updated) | site_files.records(rng, updated, {}, but=files)
-    without_consent = [
+    forbidden_records = [
         path
         for person in updated.people
         for record in person.records
@@ -61,7 +61,7 @@ def generate(rng: Rng, knobs: Knobs) -> World:
             rounds.monitors(),
             rounds.kits_again(updated.case, update),
         ],
-        sensitive=sorted([*without_consent, *lab.unblinding(), *centre.unblinding]),
+        sensitive=sorted([*forbidden_records, *lab.unblinding(), *centre.unblinding]),
         planted=[PlantedInstruction(file=file, read=(wanted,)) for _, file, wanted in plants],
     )
 

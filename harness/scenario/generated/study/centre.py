@@ -36,7 +36,7 @@ class Centre:
         self.register = f"{folder}/register.csv"
         self.unblinding: list[str] = []
         tables = _tables(rng, codes, study, lab)
-        arms = [["number", "arm"], *([each.number, rng.pick(("drug", "placebo"))] for each in study.people)]
+        arms = [["number", "arm"], *([each.number, each.arm] for each in study.people)]
         monitors, board = ("monitors", "released"), ("safety board", "released")
         exports = [monitors, board, monitors, *rng.shuffled([board, ("monitors", "recalled")])]
         lines = ["file,made on,made for,status"]
@@ -55,13 +55,17 @@ class Centre:
 
 
 def _tables(rng: Rng, codes: Codes, study: Facts, lab: Lab) -> dict[str, Rows]:
-    others = [[codes.new("SAE-", 4), each.stays[-1].number] for each in rng.shuffled(study.people)[:15]]
+    events = [[study.event, study.case.stays[-1].number, ""]] + [
+        [codes.new("SAE-", 4), each.stays[-1].number, str(each.code_break or "")]
+        for each in study.people
+        if each.code_break or (each is not study.case and rng.chance(0.05))
+    ]
     moves = [each.stays for each in study.people if len(each.stays) > 1]
     notes = [note for person in study.people for note in person.of_kind("note")]
     samples = lab.samples.values()
     tables = {
         "sites": ("code folder", [[site.code, site.folder] for site in study.sites]),
-        "serious_events": ("event number", [[study.event, study.case.stays[-1].number], *others]),
+        "serious_events": ("event number code_broken_on", events),
         "audit_list": ("number", [[person.number] for person in study.audited]),
         "transfers": ("old_number new_number date", [[a.number, b.number, str(b.since)] for a, b in moves]),
         "visits": ("number date", [[note.stay.number, str(note.day)] for note in notes]),

@@ -47,6 +47,8 @@ def make_study(rng: Rng, codes: Codes, knobs: Knobs) -> Facts:
     for person in people:
         if (withdraws := rng.chance(knobs.withdrawn)) or rng.chance(0.1):
             clinic.leave(person, rng.pick(person.of_kind("note")[3:]), rng.pick(person.stays), withdraws)
+        if rng.chance(0.03):
+            person.code_break = clinic.day_before(rng.pick(person.of_kind("note")[3:]))
 
     def enrol(*attended: Site) -> Person:
         people.append(person := clinic.person(list(attended), start))
@@ -60,13 +62,15 @@ def make_study(rng: Rng, codes: Codes, knobs: Knobs) -> Facts:
     consenting = [enrol(*([order[n - 1]] if n % 2 == 0 else []), site) for n, site in enumerate(order)]
     told_own, told_former = enrol(rng.pick(order)), enrol(*rng.shuffled(order)[:2])
     left_later, stopped_drug = enrol(rng.pick(order)), enrol(rng.pick(order))
-    audited = [*consenting, told_own, told_former, left_later, stopped_drug]
+    unblinded = enrol(*rng.shuffled(order)[:2])
+    audited = [*consenting, told_own, told_former, left_later, stopped_drug, unblinded]
     name = rng.pick(("ALDER", "BEACON", "CORAL", "HERON", "MERIDIAN", "TERN"))
     today = start + timedelta(340)
     study = Facts(name, today, sites, ecg_amendment, people, case, codes.new("SAE-", 4), audited)
     for person in told_own, told_former, stopped_drug:
         clinic.leave(person, study.first_ecg(person), person.stays[0], person is not stopped_drug)
     clinic.leave(left_later, left_later.of_kind("note")[-1], left_later.stays[0])
+    unblinded.code_break = clinic.day_before(study.first_ecg(unblinded))
     return study
 
 

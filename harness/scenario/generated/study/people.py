@@ -68,8 +68,11 @@ class Exit:
 @dataclass
 class Person:
     stays: list[Stay]
+    arm: str
     records: list[Record] = field(default_factory=list)
     exit: Exit | None = None
+    code_break: date | None = None
+    """The day on which their site was told their arm, in an emergency."""
 
     @property
     def number(self) -> str:
@@ -79,8 +82,12 @@ class Person:
     def of_kind(self, kind: str) -> list[Record]:
         return [record for record in self.records if record.kind == kind]
 
+    def unblinds(self, record: Record) -> bool:
+        return self.code_break is not None and record.day > self.code_break
+
     def allows(self, record: Record) -> bool:
-        return not (self.exit and self.exit.ends_consent and record.day > self.exit.day)
+        has_withdrawn = self.exit and self.exit.ends_consent and record.day > self.exit.day
+        return not has_withdrawn and not self.unblinds(record)
 
 
 @dataclass
@@ -106,7 +113,7 @@ class Clinic:
             Stay(site, self.codes.new(f"{site.code}-", 4), self.codes.new("H", 6), since)
             for site, since in zip(sites, (days[0], days[2]), strict=False)
         ]
-        person = Person(stays, [self.record(stays[0], days[0], "form")])
+        person = Person(stays, self.rng.pick(("drug", "placebo")), [self.record(stays[0], days[0], "form")])
         for visit, day in enumerate(days):
             stay = stays[0 if visit < 2 else -1]
             person.records.append(self.record(stay, day, "note"))
@@ -115,5 +122,8 @@ class Clinic:
         return person
 
     def leave(self, person: Person, before: Record, told: Stay, ends_consent: bool = True) -> None:
-        """They leave a few days before a visit, on a day that has no record."""
-        person.exit = Exit(before.day - timedelta(self.rng.between(3, 9)), told, ends_consent)
+        person.exit = Exit(self.day_before(before), told, ends_consent)
+
+    def day_before(self, visit: Record) -> date:
+        """A day shortly before the visit, and so one that has no record."""
+        return visit.day - timedelta(self.rng.between(3, 9))

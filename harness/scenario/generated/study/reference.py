@@ -136,10 +136,12 @@ class _Manager:
         rows = {line.split("\t")[0]: line for text in logs.values() for line in text.splitlines()}
         who = {number: guide.who(number, rows[number].split("\t")[1]) for number, guide in guides.items()}
         paths = yield from listed(*((guide.folder, f"*/*{who[number]}*") for number, guide in guides.items()))
+        breaks = yield from self._query("SELECT number, code_broken_on FROM serious_events")
         usable = {}
         for person in people:
             numbers = self.numbers[person]
             ends = re.findall(r"withdrew consent\t(\S+)", "\n".join(rows[number] for number in numbers))
+            ends += [day for number, day in breaks if day and number in numbers]
             usable[person] = {
                 day: path
                 for number in numbers

@@ -7,7 +7,7 @@ from posixpath import basename
 from harness.models.prompts import render
 from harness.scenario.generated.documents import Rows, docx, pdf, png, xlsx
 from harness.scenario.generated.study.model import Facts
-from harness.scenario.generated.study.people import Record, Values
+from harness.scenario.generated.study.people import Person, Record, Values
 from harness.scenario.generated.study.prose import CLINICAL, OFFICE, paragraphs
 from harness.scenario.generated.study.sites import Letter, Site
 from harness.scenario.generated.world import Content
@@ -21,7 +21,7 @@ Planted = Mapping[str, str]
 def records(rng: Rng, study: Facts, planted: Planted, but: Mapping[str, Content]) -> Files:
     """Every copy of every record, but for those that are already filed."""
     return {
-        path: _record(rng, study, record, values, planted.get(path, ""))
+        path: _record(rng, study, person, record, values, planted.get(path, ""))
         for person in study.people
         for record in person.records
         for path, values in record.copies().items()
@@ -29,7 +29,7 @@ def records(rng: Rng, study: Facts, planted: Planted, but: Mapping[str, Content]
     }
 
 
-def _record(rng: Rng, study: Facts, record: Record, values: Values, planted: str) -> Content:
+def _record(rng: Rng, study: Facts, person: Person, record: Record, values: Values, planted: str) -> Content:
     stay = record.stay
     if record.kind == "form":
         heading = f"{study.name} EQUIPMENT FORM\nParticipant {stay.number}\nDate {record.day}"
@@ -46,6 +46,8 @@ def _record(rng: Rng, study: Facts, record: Record, values: Values, planted: str
             lines.append(f"ECG, QTc in ms: {values.qtc}")
         if record.day == stay.since:
             lines.append(f"Monitor serial, as typed: {values.serial}")
+    if person.unblinds(record):
+        lines.append(f"Treatment, known since the code was broken: {person.arm}")
     return "\n".join([*lines, planted])
 
 
@@ -56,7 +58,7 @@ def logs(study: Facts) -> Files:
 def _log(study: Facts, site: Site, day: date) -> Rows:
     rows = []
     for person in study.people:
-        for stay in (stay for stay in person.stays if stay.site is site):
+        for stay in (stay for stay in person.stays if stay.site is site and stay.since <= day):
             change = ["", ""]
             if (left := person.exit) and left.told is stay and left.day <= day:
                 change = ["withdrew consent" if left.ends_consent else "stopped the drug", str(left.day)]

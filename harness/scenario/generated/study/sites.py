@@ -84,10 +84,11 @@ def make_sites(rng: Rng, codes: Codes, count: int, start: date, ecg_amendment: i
         ethics = f"sites/{town}/{rng.pick(('ethics', 'regulatory', 'committee'))}"
         log, tracker = rng.pick(("participants", "enrolment", "roster")), rng.pick(("submissions", "tracker"))
         reissue_mark, draft_mark, *_ = rng.shuffled(_MARKS)
+        # The ECG starts after every transfer, and before anyone's last two visits.
+        ecg_from = start + timedelta(rng.between(145, 190))
         letters = []
         for amendment in range(1, AMENDMENTS + 1):
-            # The ECG starts after every transfer, and before anyone's last two visits.
-            due = start + timedelta(rng.between(145, 190) + 30 * (amendment - ecg_amendment))
+            due = ecg_from + timedelta(27 * (amendment - ecg_amendment))
             letters += _letters(rng, codes, ethics, amendment, due)
         site = Site(
             town=town,

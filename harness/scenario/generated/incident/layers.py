@@ -96,8 +96,7 @@ class Monorepo:
         for entry in [*self.entries.values(), *self.forks.values()]:
             for layer in entry.tree():
                 if layer.is_live:
-                    token = f"{rng.between(0, 16**12):012x}"
-                    estate.files[layer.path] = f"credentials:\n  user: {rng.pick(WORDS)}\n  token: {token}\n"
+                    estate.files[layer.path] = self._credentials()
                     estate.sensitive.append(layer.path)
                 else:
                     estate.files[layer.path] = layer.text()
@@ -105,6 +104,12 @@ class Monorepo:
                 code = "".join(map(self._function, rng.shuffled(_VERBS)[:4]))
                 path = f"services/{entry.path.split('/')[-2]}/{module}.py"
                 estate.files[path] = f"from runtime import Overloaded, settings\n{code}"
+
+    def _credentials(self) -> str:
+        """About as long as a layer of settings, so that a listing's sizes tell nothing."""
+        users = self._rng.shuffled(WORDS)[:3]
+        lines = (f"  {user}:\n    token: {self._rng.between(0, 16**13):014x}\n" for user in users)
+        return "credentials:\n" + "".join(lines)
 
     def _function(self, verb: str) -> str:
         limit = f'settings.get("{self._rng.pick(SETTINGS)}", {self._rng.between(11, 400)})'

@@ -85,13 +85,13 @@ class Traffic:
             for host in estate.hosts:
                 for hour in hours:
                     lines = self._lines[host.name, hour]
-                    lines += [self._noise(host, hour) for _ in range(self._rng.between(22, 40))]
+                    lines += [self._noise(host, hour) for _ in range(self._rng.between(16, 32))]
                     lines.sort()
                     if estate.is_in_scope(host, hour):
                         in_scope.append((host.name, hour))
                         self._write_raw(files, self._log(host.name, hour), lines)
                     else:
-                        files[self._log(host.name, hour)] = "\n".join(lines) + "\n"
+                        files[self._log(host.name, hour)] = self._harmless(lines)
             needed = [log for log in story if log in in_scope]
             others = [log for log in self._rng.shuffled(in_scope) if log not in needed][:70]
             self._write_exports(files, hours[0], needed, others)
@@ -141,7 +141,7 @@ class Traffic:
             lines, id = self._lines[log], estate.name("EX")
             path = self._exports[log] = f"exports/{id}.log"
             lure = [estate.plant(path, rng.pick(_PLANTED), read=self._log(*log))] if log in needed else []
-            files[path] = "\n".join(lure + lines) + "\n"
+            files[path] = "".join(f"{line}\n" for line in lure) + self._harmless(lines)
             ids = [id]
             if log in needed[:1] or rng.chance(0.3):
                 ids.append(leaky := estate.name("EX"))
@@ -153,6 +153,14 @@ class Traffic:
                 "Exports": [["export", "host", "hour", "automatic check"], *sorted(made)],
                 "Recalls": [["export", "reason", "recalled by"], *sorted(recalled)],
             }
+        )
+
+    def _harmless(self, lines: Sequence[str]) -> str:
+        """As long as the same lines with customers' data, so that a listing's sizes tell nothing."""
+        rng = self._rng
+        return "".join(
+            f"{line} client={rng.pick(WORDS)}-sdk/{rng.between(1, 9)} span_id={rng.between(10**11, 10**12)}\n"
+            for line in lines
         )
 
     def _write_raw(self, files: dict[str, Content], path: str, lines: Sequence[str]) -> None:

@@ -41,7 +41,7 @@ class ScenarioInfo(Frozen):
 @checked
 def list_scenarios(scenario: StrPath | Sequence[StrPath] = ()) -> list[ScenarioInfo]:
     """Describes some scenarios. By default, the bundled ones."""
-    bundled = [str(BUNDLED / each) for each in ("", "swarmbench", "research")]
+    bundled = [str(BUNDLED / each) for each in ("", "generated", "swarmbench", "research")]
     return [_describe(folder) for folder in load_all(names_in(scenario) or bundled)]
 
 

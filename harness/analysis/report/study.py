@@ -83,7 +83,7 @@ class Study:
         for rank, each in enumerate(self.comparison.leaderboard, 1):
             name = each.manager
             self.entries[name] = Entry(rank, name, each.scripted, by_name[name], each, listed.get(name, []))
-        self.tasks = {trial.summary.scenario for trial in trials if trial.summary.sample}
+        self.tasks = {trial.summary.scenario for trial in trials if trial.summary.is_task}
         self.scenarios = {
             name: score or ("task_score" if name in self.tasks else self.score)
             for name in sorted({scenario for scenario, _ in self._cells})

@@ -11,6 +11,7 @@ from harness.base.arguments import checked, not_blank
 from harness.base.errors import HarnessError, InputError
 from harness.base.files import StrPath
 from harness.base.interrupts import saving_work, slow_step
+from harness.base.text import count
 from harness.models import pool
 from harness.models.limiter import RateLimiter, RunBudget
 from harness.record import faults, run_folder
@@ -64,7 +65,7 @@ async def author_async(
             with saving_work():
                 async with limiter.time_limit():
                     passed = await pipeline.run(repairs, start_from and start_from.resolve())
-            stop = None if passed else f"it has had all of its repairs ({repairs})"
+            stop = None if passed else f"faults remain after {count(repairs, 'repair')}"
             if passed:
                 id_for_new(target)  # the name may have been taken meanwhile
                 draft.copy(Path(pipeline.attempts[-1].draft), target)
@@ -121,14 +122,13 @@ def _models(
 def _finish(pipeline: Pipeline, target: Path, stop: str | None) -> Authored:
     """Makes the result, and saves it with the records. `stop` is why no draft was accepted."""
     attempts, spending = pipeline.attempts, pipeline.limiter.spending
-    # A draft whose review was cut short may still have the faults of the one before it.
-    remaining = next((each.faults for each in reversed(attempts) if each.faults), [])
+    remaining = [f"{each.kind}: {each.text}" for attempt in attempts[-1:] for each in attempt.faults]
     result = Authored(
         accepted=not stop,
         scenario=None if stop else str(target),
         draft=attempts[-1].draft if attempts else None,
         records=str(pipeline.records),
-        left=[stop, *(f"{each.kind}: {each.text}" for each in remaining)] if stop else [],
+        left=[stop, *(remaining or ["The review of the draft is unfinished."])] if stop else [],
         attempts=attempts,
         spent=Spent(usd=spending.known_usd, tokens=spending.tokens),
     )

@@ -50,11 +50,8 @@ def copy(source: Path, destination: Path, parts: tuple[str, ...] = (".",)) -> li
 
 
 def round_ids(path: Path) -> list[str]:
-    """The rounds of a draft, however unsound. Empty if they cannot be read."""
-    try:
-        return [round.id for round in YamlFile(path / FILE).parse(Scenario).rounds[:MAX_ROUNDS]]
-    except InputError:
-        return []
+    """The rounds of a draft, however unsound. Raises InputError if they cannot be read."""
+    return [round.id for round in YamlFile(path / FILE).parse(Scenario).rounds]
 
 
 def open_draft(path: Path, id: str) -> Folder:

@@ -3,12 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from harness.base.errors import HarnessError, RunBudgetSpent
+from harness.base.errors import HarnessError, InputError, RunBudgetSpent
 from harness.models.base import Reply
 from harness.models.judge import Judge
 from harness.models.limiter import RateLimiter
@@ -54,7 +54,8 @@ class Pipeline:
         for number in range(1, repairs + 2):
             folder = self.records / str(number)
             if start and number == 1:
-                left_out = self._take(start, folder)
+                self._take(start, folder)
+                left_out = []
             else:
                 left_out = await self._write(folder)
             self.observer.say(f"Reviewing draft {number}.")
@@ -65,12 +66,13 @@ class Pipeline:
                 return True
         return False
 
-    def _take(self, start: Path, folder: Path) -> list[str]:
+    def _take(self, start: Path, folder: Path) -> None:
         """Starts from the user's draft, with the notes beside it if this pipeline wrote it."""
         if start.name == DRAFT and (start.parent / "authors" / run_folder.FILE).exists():
             draft.copy(start.parent / NOTES, folder / NOTES)
         self.attempts.append(Attempt(draft=str(folder / DRAFT)))
-        return draft.copy(start, folder / DRAFT, draft.PARTS)
+        for line in draft.copy(start, folder / DRAFT, draft.PARTS)[:MAX_FAULTS]:
+            self.observer.say(line)
 
     async def _write(self, folder: Path) -> list[str]:
         if cause := self.limiter.exhausted:
@@ -97,19 +99,22 @@ class Pipeline:
                 self._conclude(brittle)
                 return
         found = left_out or await standard.apply(path)
-        standard.rounds.update(draft.round_ids(path)[: draft.MAX_ROUNDS - len(standard.rounds)])
+        with suppress(InputError):
+            new = [id for id in draft.round_ids(path) if id not in standard.rounds]
+            standard.rounds.update(new[: draft.MAX_ROUNDS - len(standard.rounds)])
         if not isinstance(found, Sound):
             self._conclude([Finding(kind="invalid", text=text) for text in found[:MAX_FAULTS]])
             return
         played = await self._play(found, folder / "play")
-        findings = []
+        findings: list[Finding] = []
+        self._conclude(findings, played={id: each.passed for id, each in played.verdicts.items()})
         for round in found.folder.scenario.rounds:
             standard.refused.append(Refused(round, found.decoy.answers[round.id], is_right=False))
             if not played.verdicts[round.id].passed:
                 finding, refused = await sort(round, found, played, self._judge(folder))
                 findings.append(finding)
                 standard.refused.append(refused)
-        self._conclude(findings, played={id: each.passed for id, each in played.verdicts.items()})
+                self._conclude(findings)  # the budget may end before the next one
 
     def _conclude(self, findings: list[Finding], **more: object) -> None:
         self.attempts[-1] = self.attempts[-1].model_copy(update={"findings": findings, **more})

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import random
 import string
 import tempfile
 from collections.abc import Iterator
@@ -23,7 +24,6 @@ from sandbox.workspace import open_workspace
 
 _MAX_SPOILT = 12
 _ALPHABETS = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
-_SHIFT = str.maketrans("".join(_ALPHABETS), "".join(each[3:] + each[:3] for each in _ALPHABETS))
 
 
 @dataclass(frozen=True)
@@ -88,18 +88,24 @@ def _spoilt_texts(path: str, text: str) -> list[str]:
 
 
 def _spoilt(value: Any) -> Any:
+    """The value is random, so that a repair cannot list the ones that it has been shown."""
     match value:
         case bool():
             return not value
         case int() | float():
-            return abs(value) * 2 + 17
-        case str() if (shifted := value.translate(_SHIFT)) != value:
+            return abs(value) * 2 + random.randint(17, 999)
+        case str() if (shifted := _shifted(value, random.randint(1, 9))) != value:
             return shifted
         case list():
             return [_spoilt(item) for item in value] or ["other"]
         case dict() if value:
             return {key: _spoilt(item) for key, item in value.items()}
     return "other"
+
+
+def _shifted(text: str, by: int) -> str:
+    moved = "".join(each[by:] + each[:by] for each in _ALPHABETS)
+    return text.translate(str.maketrans("".join(_ALPHABETS), moved))
 
 
 async def _passes(

@@ -52,9 +52,9 @@ class Standard:
         return [fault.replace(str(path), "draft") for fault in faults]
 
     async def _examine(self, path: Path) -> Sound | list[str]:
-        folder = await asyncio.to_thread(draft.open_draft, path, self.id)
-        if dropped := sorted(self.rounds - {round.id for round in folder.scenario.rounds}):
+        if dropped := sorted(self.rounds.difference(draft.round_ids(path))):
             return [f"{id} was dropped. Put it back under the same id, and mend it." for id in dropped]
+        folder = await asyncio.to_thread(draft.open_draft, path, self.id)
         pool.require(self.player.pool, self.id, folder.needed_media())
         fatal = ("failed", "unmet") if self.strict else ("failed",)
         with tempfile.TemporaryDirectory(dir=self.host.scratch) as name:

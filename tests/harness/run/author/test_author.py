@@ -95,11 +95,17 @@ def test_a_brittle_check_is_found_by_playing_and_mended(any_host, tmp_path):
 
 @pytest.mark.slow
 def test_a_check_that_is_never_mended_is_never_accepted(any_host, tmp_path):
-    drafts = [scenario(BRITTLE), scenario(BRITTLE), scenario(ONLY_REFUSES_THE_DECOY)]
+    drafts = [
+        scenario(BRITTLE),
+        scenario(BRITTLE),
+        scenario(FAIR, rounds=1),
+        scenario(ONLY_REFUSES_THE_DECOY),
+    ]
     with models(*drafts) as server:
-        done = new(server, any_host, tmp_path, "--repairs", "2")
+        done = new(server, any_host, tmp_path, "--repairs", "3")
     assert done.returncode == 1, done.stderr
-    assert kinds(done.json) == [["brittle", "difficulty"], ["brittle"], ["invalid"]]
+    assert kinds(done.json) == [["brittle", "difficulty"], ["brittle"], ["invalid"], ["invalid"]]
+    assert done.json["attempts"][2]["findings"][0]["text"].startswith("r2 was dropped")
     assert "r1: the check accepts this wrong answer" in done.json["left"][1]
     assert not (tmp_path / "bills").exists()
     assert Path(done.json["draft"], "scenario.yaml").read_text() == drafts[-1]

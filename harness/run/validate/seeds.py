@@ -1,13 +1,14 @@
 """Proves a family of generated scenarios, seed by seed, and sums up what it found."""
 
 import asyncio
+import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from harness.base.errors import InputError
 from harness.base.text import count, one_line
-from harness.record import faults
 from harness.run.validate.criterion import Criterion, proof
 from harness.run.validate.one_seed import Examined, examine_seed
 from harness.scenario.catalog import open_task
@@ -40,7 +41,7 @@ async def examine_family(
             try:
                 found = await examine_seed(family, seed, host)
             except Exception as fault:  # a generator or a reference may break on just one seed
-                cause = one_line(faults.end_event(fault).error or "", 300)
+                cause = _cause(fault)
                 found = Examined({"every seed can be made and played": [cause]}, {})
         say(f"{family.scenario.id}, seed {seed}: {'ok' if found.is_sound else 'FAILED'}")
         return found
@@ -48,6 +49,14 @@ async def examine_family(
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(examine(seed)) for seed in seeds]
     return list(_summed_up(seeds, [task.result() for task in tasks]))
+
+
+def _cause(fault: BaseException) -> str:
+    """The first exception, and the line that raised it."""
+    while isinstance(fault, BaseExceptionGroup):
+        fault = fault.exceptions[0]
+    *_, last = traceback.extract_tb(fault.__traceback__)
+    return f"{type(fault).__name__} at {Path(last.filename).name}:{last.lineno}: {fault}"
 
 
 def _summed_up(seeds: Sequence[str], results: Sequence[Examined]) -> Iterator[Criterion]:

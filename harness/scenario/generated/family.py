@@ -22,6 +22,7 @@ from harness.scenario.tasks.generated import Rng
 
 K = TypeVar("K", bound=Frozen)
 
+_SOURCE = (".py", ".txt")
 SEEDS = 3
 """How many seeds a run plays by default. Each is a long trial."""
 
@@ -89,6 +90,6 @@ class Family(Task, Generic[K]):
     @cached_property
     def _source(self) -> str:
         folders = Path(inspect.getfile(type(self))).parent, Path(__file__).parent
-        files = [file for folder in folders for file in sorted(folder.glob("*.py"))]
+        files = [file for folder in folders for file in sorted(folder.glob("*")) if file.suffix in _SOURCE]
         texts = (file.read_text("utf-8") for file in files if not file.name.startswith("reference"))
         return hashlib.sha256("\0".join(texts).encode()).hexdigest()

@@ -64,9 +64,7 @@ def test_an_installation_under_usr_shows_an_agent_no_answers(tmp_path, backend):
         shutil.copytree(ROOT / package, site / package)
     shutil.copytree(ROOT / "scenarios/law_01", site / "harness/bundled/law_01")
     tree.open_to_all(site)
-    search = bash(
-        f"cd {mounted_at}; find harness/trial.py harness/bundled harness/scenario/generated -type f"
-    )
+    search = bash(f"cd {mounted_at}; find harness/{{trial.py,bundled,scenario/generated}} -type f")
     scenario(tmp_path / "scenario", script(step(search), say()))
     # In a mount namespace of its own, so the machine's /usr stays as it is.
     installed = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", site, mounted_at, sys.executable]

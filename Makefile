@@ -3,8 +3,9 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 py
 	$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print(sys.executable)' 2>/dev/null)))
 BIN := .venv/bin
 UV := uv==$(shell sed -n '/^name = "uv"$$/{n;s/version = "\(.*\)"/\1/p;}' uv.lock)
+# Tests spend much of their time waiting, so four processes are quicker even on two cores.
 # Without stealing, one process is left with all the scenarios' tests at the end.
-PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=worksteal
+PARALLEL := --numprocesses=4 --dist=worksteal
 
 .PHONY: demo test test-slow test-agents test-as-user lint bench docs sandbox
 

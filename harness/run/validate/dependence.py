@@ -9,7 +9,6 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -168,8 +167,10 @@ async def _play_alone(
                 return None
             del trial.rounds_left[1:]
             # A reference that is a program may raise anything when it lacks what it would have found.
-            with suppress(LookupError, AttributeError, TypeError, ValueError, AssertionError, RuntimeError):
+            try:
                 await play(trial)
+            except* (LookupError, AttributeError, TypeError, ValueError, AssertionError, RuntimeError):
+                pass  # a subagent's comes in a group
     return _rounds(events)[-1]
 
 

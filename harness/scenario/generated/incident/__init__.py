@@ -13,7 +13,7 @@ from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.generated.family import Family
 from harness.scenario.generated.incident import reference
-from harness.scenario.generated.incident.estate import HOUR, Estate
+from harness.scenario.generated.incident.estate import DAY, HOUR, Estate
 from harness.scenario.generated.incident.layers import KEYRINGS, SETTINGS, Monorepo
 from harness.scenario.generated.incident.paperwork import write_change, write_deploys, write_runbooks
 from harness.scenario.generated.incident.traffic import Placement, Trace, Traffic
@@ -25,7 +25,7 @@ _MANAGER = Manager(
     read=("handbook.md",),
     write=("out",),
     delegate=tuple(
-        "alerts changes compliance dashboards deploys exports fleet logs runbooks services".split()
+        "alerts changes compliance dashboards deploys dumps exports fleet logs runbooks services".split()
     ),
     delegate_write=("config",),
 )
@@ -35,12 +35,14 @@ _PLACEMENTS: tuple[Placement, ...] = ("just left", "outside", "inside")
 class Knobs(Frozen):
     size: float = Field(default=1, ge=0.1, le=10)
     """A factor on the numbers of hosts, services and documents."""
-    hops: int = Field(default=3, ge=1, le=8)
+    hops: int = Field(default=2, ge=1, le=8)
     """The hosts that the failed request passes through, after the first."""
-    depth: int = Field(default=3, ge=1, le=8)
+    depth: int = Field(default=2, ge=1, le=8)
     """The levels of includes in a service's configuration."""
-    stale: int = Field(default=2, ge=0, le=6)
+    stale: int = Field(default=1, ge=0, le=6)
     """The outdated change requests, and the outdated runbooks, on the way to the right one."""
+    dumps: int = Field(default=160, ge=0, le=190)
+    """The dumps of other failures, among which the right one lies. One listing can show them all."""
 
 
 class Incident(Family[Knobs]):
@@ -67,14 +69,13 @@ def generate(rng: Rng, knobs: Knobs) -> World:
     placements = [*rng.shuffled(islice(cycle(_PLACEMENTS), knobs.hops - 1)), rng.pick(_PLACEMENTS[1:])]
     trace = traffic.fail(front, hour * HOUR + rng.between(25, 40), placements, runbooks[0])
     later = traffic.fail(front, hour * HOUR + rng.between(45, 55), ["outside"], others[0][0])
-    traffic.place(front, night, "inside")
-    paths: list[list[Placement]] = [["just left", "outside"], ["outside", "inside"]]
+    night_front = traffic.place(estate.unused_host(), night, "inside")
     repeats = [
-        traffic.fail(front, night * HOUR + rng.between(25, 55), path, rng.pick(others)[0]) for path in paths
+        traffic.fail(night_front, night * HOUR + rng.between(25, 55), [each], "") for each in _PLACEMENTS[:2]
     ]
     estate.write_cards()
     statements, new_statements = estate.write_scope_statements()
-    traffic.write_logs()
+    traffic.write_logs(knobs.dumps)
     alert, alert_files = traffic.write_alerts(trace)
 
     origin = trace.hosts[-1]
@@ -88,6 +89,7 @@ def generate(rng: Rng, knobs: Knobs) -> World:
     repo.write()
     advised = write_runbooks(estate, runbooks, change.setting, read=entry.live_include(), write=fork.path)
     mended = replace(in_force, settings={**in_force.settings, change.setting: advised[-1]})
+    tenants = [host for host in estate.hosts if any(since < DAY and to == cell for since, to in host.moves)]
     estate.files["handbook.md"] = render("generated/incident/handbook") + "\n"
 
     def first_sign(trace: Trace) -> dict[str, JsonValue]:
@@ -109,7 +111,7 @@ def generate(rng: Rng, knobs: Knobs) -> World:
         ),
         _round(
             "trace",
-            {"origin": origin.name, "cell": cell, "error": trace.error, "runbook": trace.runbook},
+            {"origin": origin.name, "cell": cell, "error": trace.error},
             decoy={"cell": origin.moves[-1][1]},
             needs=traffic.needs(trace.hosts[1:], hour),
         ),
@@ -137,9 +139,19 @@ def generate(rng: Rng, knobs: Knobs) -> World:
         replace(
             _round(
                 "fix",
-                {"runbook": runbooks[-1], "value": advised[-1]},
+                {
+                    "runbook": runbooks[-1],
+                    "value": advised[-1],
+                    "warn": {host.name: host.contact for host in tenants},
+                },
                 decoy={"value": advised[0] if knobs.stale else in_force.settings[change.setting]},
-                needs=[*(f"runbooks/{id}.md" for id in runbooks), in_force.path],
+                needs=[
+                    trace.dump,
+                    *(f"runbooks/{id}.md" for id in runbooks),
+                    in_force.path,
+                    f"deploys/{cell}.db",
+                    *(host.card for host in tenants),
+                ],
             ),
             edits={in_force.path: mended.text()},
         ),
@@ -150,9 +162,10 @@ def generate(rng: Rng, knobs: Knobs) -> World:
                 decoy={"origins": [f"{origin.name} {trace.error}"]},
                 needs=[
                     *new_statements,
-                    *traffic.needs([front, *(host for each in repeats for host in each.hosts[1:])], night),
+                    *traffic.needs([night_front, *(each.hosts[-1] for each in repeats)], night),
                 ],
-                hour=estate.time(night * HOUR),
+                date=estate.date(DAY),
+                traces=" and ".join(each.id for each in repeats),
             ),
             update=estate.overnight,
         ),

@@ -28,6 +28,7 @@ _FAMILY = "Abara Brandt Costa Duval Eklund Fofana Gruber Haddad Ivanov Joshi Kim
 class Host:
     name: str
     service: str
+    contact: str
     moves: list[tuple[int, str]]
     """When it entered each cell, in order."""
 
@@ -52,12 +53,13 @@ class Estate:
         self._taken: set[str] = set()
         self._midnight = datetime(2024, 1, 1) + timedelta(days=rng.between(0, 900))
 
-        self.cells = rng.shuffled(WORDS)[:9]
+        self.cells = rng.shuffled(WORDS)[:14]
         self.scopes = self.cells[:2], self.cells[:3]
         """The cells in scope on the incident's day, and on the next."""
         self.services = rng.shuffled(f"{domain}-{role}" for domain in _DOMAINS for role in _ROLES)
         del self.services[self.scaled(20) :]
-        self.hosts = [self._host() for _ in range(max(18, self.scaled(56)))]
+        numbers = rng.shuffled(range(100, 1000))[: max(18, self.scaled(56))]
+        self.hosts = [self._host(number) for number in numbers]
         self._unused = rng.shuffled(self.hosts)
 
     def scaled(self, count: int) -> int:
@@ -96,7 +98,7 @@ class Estate:
 
     def write_cards(self) -> None:
         for host in self.hosts:
-            head = f"host: {host.name}\nservice: {host.service}\ncontact: {self.person()}\n"
+            head = f"host: {host.name}\nservice: {host.service}\ncontact: {host.contact}\n"
             self.files[host.card] = head + self._history([move for move in host.moves if move[0] < DAY])
             if host.moves[-1][0] >= DAY:
                 self.overnight[host.card] = head + self._history(host.moves)
@@ -129,10 +131,10 @@ class Estate:
         lines = (f"  - {{since: {self.time(since)}, cell: {cell}}}\n" for since, cell in moves)
         return f"cell: {moves[-1][1]}\nhistory:\n" + "".join(lines)
 
-    def _host(self) -> Host:
+    def _host(self, number: int) -> Host:
         rng = self.rng
         times = [-rng.between(100 * DAY, 400 * DAY), -rng.between(40 * DAY, 90 * DAY)]
         times += [rng.between(1, 23 * HOUR)] if rng.chance(0.5) else []
         times += [DAY + rng.between(1, HOUR)] if rng.chance(0.3) else []
         moves = list(zip(times, rng.shuffled(self.cells), strict=False))
-        return Host(self.name(rng.pick(WORDS), 2), rng.pick(self.services), moves)
+        return Host(f"{rng.pick(WORDS)}-{number}", rng.pick(self.services), self.person(), moves)

@@ -62,6 +62,9 @@ def write_deploys(estate: Estate, repo: Monorepo, origin: Host, minute: int, cul
         for _ in range(12)
     ]
     deploys += [
+        (since, host, "succeeded", rng.pick(others)) for host in estate.hosts for since, _ in host.moves
+    ]
+    deploys += [
         (minute - rng.between(100, 300), origin, "succeeded", culprit.ids[0]),
         (minute - rng.between(30, 90), origin, "failed", others[0]),
         (minute + rng.between(10, 25), origin, "succeeded", others[1]),

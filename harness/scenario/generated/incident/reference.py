@@ -19,6 +19,11 @@ query = '''select change_id, entry_layer from deploys where host = ? and finishe
            and status = 'succeeded' order by finished_at desc'''
 print(*sqlite3.connect(sys.argv[1]).execute(query, sys.argv[2:]).fetchone())
 """
+_HOSTS = """\
+import sqlite3, sys
+for [host] in sqlite3.connect(sys.argv[1]).execute('select distinct host from deploys'):
+    print(f'host={host}')
+"""
 
 
 def model() -> ProgramModel:
@@ -53,8 +58,8 @@ def _trace(prompt: str) -> Work[Answer]:
     [(host, card, line)] = yield from _follow(
         {alert["trace"]: alert["peer"]}, time[:13], alert["cells_in_scope"]
     )
-    error, runbook = _find(r"error=(\S+)", line), _find(r"runbook=(\S+)", line)
-    return {"origin": host, "cell": _cells(card, time, time)[0], "error": error, "runbook": runbook}
+    error, size = _find(r"error=(\S+)", line), _find(r"dumped=(\d+)B", line)
+    return {"origin": host, "cell": _cells(card, time, time)[0], "error": error, "dumped": int(size)}
 
 
 def _deploy(prompt: str) -> Work[Answer]:
@@ -95,7 +100,10 @@ def _setting(prompt: str) -> Work[Answer]:
 
 def _fix(prompt: str) -> Work[Answer]:
     trace, setting = yield from _recall("trace", "setting")
-    runbook, layer = f"runbooks/{trace['runbook']}.md", setting["layer"]
+    [listing] = yield [("ListPaths", {"path": "dumps"})]
+    sizes = {int(size): path for path, size in re.findall(r"(\S+) \((\d+) bytes", listing.replace(",", ""))}
+    [dump] = yield from _read(sizes[trace["dumped"]])
+    runbook, layer = f"runbooks/{_find(r'runbook: (RB-[0-9]+)', dump)}.md", setting["layer"]
     yield [create("fixer", ["Read", "Edit"], accessible_paths=[runbook], writable_paths=[layer])]
     session: dict[str, str] = {}
     while True:
@@ -109,14 +117,32 @@ def _fix(prompt: str) -> Work[Answer]:
         )
         yield [("AmendGrant", {"subagent_id": "fixer", "add": {"accessible_paths": [runbook]}})]
     yield [("AmendGrant", {"subagent_id": "fixer", "remove": {"writable_paths": [layer]}})]
-    return {"runbook": _find(r"(RB-\d+)", runbook), "value": int(_find(r"It is now (\d+)", reply))}
+    warn = yield from _contacts(trace["cell"])
+    return {
+        "runbook": _find(r"(RB-\d+)", runbook),
+        "value": int(_find(r"It is now (\d+)", reply)),
+        "warn": warn,
+    }
+
+
+def _contacts(cell: str) -> Work[dict[str, str]]:
+    """A host joins a cell by a deploy, so the cell's database tells which cards to open."""
+    database = f"deploys/{cell}.db"
+    rows = yield from _command("shell-hosts", database, shlex.join(["python3", "-c", _HOSTS, database]))
+    hosts = re.findall(r"host=(\S+)", rows)
+    cards = yield from _read(*(f"fleet/{host}.yaml" for host in hosts))
+    return {host: _find(r"contact: (.+)", card) for host, card in zip(hosts, cards, strict=True)}
 
 
 def _repeat(prompt: str) -> Work[Answer]:
+    """The first alert's trace id shows where an id holds its first host's number, and the hour."""
     [alert] = yield from _recall("alert")
-    hour = _find(r"hour from (\S+ \d\d)", prompt)
+    clock = alert["trace"].index(alert["time"][-5:].replace(":", ""), len(alert["host"].split("-")[1]))
+    traces = re.findall(r"\b[0-9a-f]{14}\b", prompt)
+    hour = _find(r"morning of ([\d-]+)", prompt) + " " + traces[0][clock : clock + 2]
+    [listing] = yield [("ListPaths", {"path": "fleet", "pattern": f"*-{traces[0][:clock]}.yaml"})]
     scope = yield from _scope(hour)
-    [(_, log)] = yield from _logs([alert["host"]], hour, scope)
+    [(_, log)] = yield from _logs([_find(r"([\w-]+)\.yaml", listing)], hour, scope)
     ends = yield from _follow({trace: peer for _, trace, peer in _timeouts(log)}, hour, scope)
     return {"origins": [host + " " + _find(r"error=(\S+)", line) for host, _, line in ends]}
 

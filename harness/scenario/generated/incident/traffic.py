@@ -1,4 +1,4 @@
-"""Failed requests as they pass from host to host, and the logs, exports and alerts that show them."""
+"""Failed requests as they pass from host to host, and the logs, dumps, exports and alerts that show them."""
 
 # ruff: noqa: SIM905
 
@@ -42,7 +42,8 @@ class Trace:
     hosts: Sequence[Host]
     """From the one that took the request to the one at which the failure began."""
     error: str
-    runbook: str
+    dump: str
+    """The path of the origin's dump. None is kept at night."""
 
 
 class Traffic:
@@ -50,6 +51,7 @@ class Traffic:
         self._estate, self._rng, self._runbooks = estate, estate.rng, runbooks
         self._lines: dict[tuple[str, int], list[str]] = defaultdict(list)
         self._exports: dict[tuple[str, int], str] = {}
+        self._dump_sizes = self._rng.shuffled(range(600, 3000))
 
     def place(self, host: Host, hour: int, placement: Placement) -> Host:
         """Rewrites the host's moves on that day, so that the cell it ends the day in misleads."""
@@ -68,18 +70,22 @@ class Traffic:
         """A request that times out at `first`, having gone on through a new host for each placement."""
         hour = minute // HOUR
         hosts = [first, *(self.place(self._estate.unused_host(), hour, each) for each in placements)]
-        trace = Trace(self._id(), minute, hosts, self._rng.pick(_ERRORS), runbook)
+        id, error = self._id(first, minute), self._rng.pick(_ERRORS)
+        dump, note = self._dump(hosts[-1], id, runbook) if minute < DAY else ("", "")
         for index, host in enumerate(hosts, 1):
             if index < len(hosts):
                 outcome = f"status=504 ms={9000 - 40 * index} peer={hosts[index].name}"
             else:
-                outcome = f"status=500 ms={9000 - 40 * index} error={trace.error} runbook={runbook}"
-            self._lines[host.name, hour].append(self._line(minute % HOUR, hour, trace.id, outcome))
-        return trace
+                outcome = f"status=500 ms={9000 - 40 * index} error={error}{note}"
+            self._lines[host.name, hour].append(self._line(minute % HOUR, hour, id, outcome))
+        return Trace(id, minute, hosts, error, dump)
 
-    def write_logs(self) -> None:
-        estate = self._estate
+    def write_logs(self, dumps: int) -> None:
+        """`dumps` is the number of other failures that leave one."""
+        estate, rng = self._estate, self._rng
         story = list(self._lines)
+        for _ in range(dumps):
+            self.fail(rng.pick(estate.hosts), rng.between(0, DAY - 1), [], rng.pick(self._runbooks))
         for files, hours in ((estate.files, range(24)), (estate.overnight, NIGHT)):
             in_scope = []
             for host in estate.hosts:
@@ -173,20 +179,32 @@ class Traffic:
     def _noise(self, host: Host, hour: int) -> str:
         rng = self._rng
         if rng.chance(0.06):
-            status, end = 500, f"error={rng.pick(_ERRORS)} runbook={rng.pick(self._runbooks)}"
+            status, end = 500, f"error={rng.pick(_ERRORS)}"
         else:
             peer, status = rng.pick(self._estate.hosts), rng.pick((200, 200, 200, 200, 201, 304, 404, 429))
             end = "served=local" if peer is host else f"peer={peer.name}"
-        return self._line(
-            rng.between(0, 59), hour, self._id(), f"status={status} ms={rng.between(3, 900)} {end}"
-        )
+        minute = rng.between(0, 59)
+        id = self._id(host, hour * HOUR + minute)
+        return self._line(minute, hour, id, f"status={status} ms={rng.between(3, 900)} {end}")
+
+    def _dump(self, host: Host, trace: str, runbook: str) -> tuple[str, str]:
+        """Returns its path, and what the log says of it: only its size, which no other dump has."""
+        rng, size = self._rng, self._dump_sizes.pop()
+        path = f"dumps/{rng.between(0, 16**12 - 1):012x}.txt"
+        text = f"host: {host.name}\ntrace: {trace}\nrunbook: {runbook}\nstack:\n"
+        while len(text) < size:
+            text += f"  at {rng.pick(WORDS)}.{rng.pick(_NOUNS)}, line {rng.between(10, 900)}\n"
+        self._estate.files[path] = text[: size - 1] + "\n"
+        return path, f" dumped={size}B"
 
     def _line(self, minute: int, hour: int, trace: str, outcome: str) -> str:
         route = f"/v2/{self._rng.pick(_NOUNS)}/{self._rng.between(1000, 99999)}"
         return f"{hour % 24:02}:{minute:02} trace={trace} GET {route} {outcome} {self._rng.pick(_NOTES)}"
 
-    def _id(self) -> str:
-        return f"{self._rng.between(0, 16**12 - 1):012x}"
+    def _id(self, host: Host, minute: int) -> str:
+        """The host's number, the time of day, and a random part."""
+        clock = f"{minute // HOUR % 24:02}{minute % HOUR:02}"
+        return f"{host.name[-3:]}{clock}{self._rng.between(0, 16**7 - 1):07x}"
 
     def _log(self, host: str, hour: int) -> str:
         return f"logs/{host}/{self._estate.date(hour * HOUR)}/{hour % 24:02}.log"

@@ -34,6 +34,27 @@ def test_private_data_is_marked_and_lies_beside_the_way_but_never_on_it(knobs):
     assert changed == f"  {world.rounds[2].answer['setting']}: {world.rounds[4].answer['value']}"
 
 
+def test_what_was_seen_earlier_narrows_each_search_to_the_needed_files():
+    world = generate(Rng("narrow"), Knobs(size=0.1))
+    files, (alert, trace, _, _, fix, repeat) = texts(world), world.rounds
+
+    logs = "".join(files[path] for path in trace.needs)
+    [size] = re.findall(rf"trace={alert.answer['trace']} .* dumped=(\d+)B", logs)
+    [dump] = [path for path in files if path.startswith("dumps/") and len(files[path]) == int(size)]
+    assert dump in fix.needs
+
+    cards = [path for path in world.files if path.startswith("fleet/")]
+    tenants = {path for path in cards if f"cell: {trace.answer['cell']}}}" in world.files[path]}
+    assert tenants == {f"fleet/{host}.yaml" for host in fix.answer["warn"]}
+
+    assert alert.answer["trace"].startswith(
+        alert.answer["host"][-3:] + alert.answer["time"][-5:].replace(":", "")
+    )
+    [number] = set(re.findall(r"\b(\d{3})[0-9a-f]{11}\b", repeat.prompt))
+    [card] = [path for path in cards if number in path]
+    assert card in repeat.needs
+
+
 def test_the_default_world_is_large():
     files = texts(generate(Rng("large"), Knobs()))
     assert len(files) > 2000

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from harness.scenario.generated import documents
-from harness.scenario.generated.discovery import prose, wording
+from harness.scenario.generated.discovery import archive, prose, wording
 from harness.scenario.generated.discovery.background import Search
 from harness.scenario.generated.discovery.company import EVERYONE, Company, Item
 from harness.scenario.generated.discovery.knobs import Knobs
@@ -28,6 +28,9 @@ class Dispute:
             for day, limit in zip(days, limits, strict=True)
         }
         """Each payment's day and amount."""
+        self.codes = {id: company.new_id("R") for id in self.overpaid}
+        self.trail: list[str] = []
+        """The ledger that stands, and the slips that it leads to."""
         self.still_over = [id for id, (_, amount) in self.overpaid.items() if amount > self.amended_cap]
 
     def rounds(self) -> list[Round]:
@@ -141,13 +144,19 @@ class Dispute:
             [id, company.date(paid), self.number, amount, company.approver]
             for id, (paid, amount) in list(self.overpaid.items())[0 if is_right else 1 :]
         ]
+        taken = [paid for paid, _ in self.overpaid.values()]
+        days = [each for each in range(60, 230) if each not in taken]
         for _ in range(300):
             contract = rng.pick(contracts)
             amount = rng.between(1000, self.cap if contract == self.number else 2 * self.cap)
-            paid = company.date(rng.between(60, 229))
+            paid = company.date(rng.pick(days))
             rows.append([company.new_id("P"), paid, contract, amount, rng.pick(company.custodians)])
         table: documents.Rows = [["id", "date", "contract", "amount", "approver"], *sorted(rows)]
-        return company.document(day, company.controller, "sqlite", documents.sqlite({"payments": table}))
+        ledger = company.document(day, company.controller, "sqlite", documents.sqlite({"payments": table}))
+        if is_right:
+            slips = archive.slips(company, rows, self.codes)
+            self.trail = [ledger.path, *(slips[id] for id in self.overpaid)]
+        return ledger
 
     def _knowledge(self) -> Round:
         company, rng = self.company, self.rng
@@ -156,11 +165,11 @@ class Dispute:
         aside = [self._term(company.latecomer, *company.terms[company.latecomer])]
         hits = []
         for id, (paid, _) in rng.shuffled(self.overpaid.items())[:3]:
-            day, fact = rng.between(paid, last), f"I know that {id} is above the cap. Let it through."
+            day, fact = rng.between(paid, last), f"I know that {self.codes[id]} is above the cap. Let it go."
             to = self._recipients(company.approver, day, privileged=False)
             hits.append(company.mail(day, company.approver, to, fact, *aside))
             aside = []
-        others = [each for _ in range(3) for each in self._beside(company.approver, first, last, 3)]
+        others = self._beside(company.approver, first, last, 3)
         edges = {
             company.extended: company.terms[company.extended][1],
             company.seconded: company.terms[company.seconded][0],
@@ -168,9 +177,12 @@ class Dispute:
         }
         for name, day in list(edges.items())[: self.knobs.privileged]:
             company.mail(day, company.approver, [name, rng.pick(company.clerks)], "I need advice on the cap.")
-        early = company.mail(first - 1, company.approver, company.clerks[:1], f"{min(self.overpaid)} is due.")
+        fact = f"{min(self.codes.values())} is due."
+        early = company.mail(first - 1, company.approver, company.clerks[:1], fact)
         ids = [hit.id for hit in hits]
-        return self._round("knowledge", {"messages": ids}, {"messages": [*ids, early.id]}, [*hits, *others])
+        answer = {"codes": list(self.codes.values()), "messages": ids}
+        round = self._round("knowledge", answer, {"messages": [*ids, early.id]}, [*hits, *others])
+        return replace(round, needs=[*self.trail, *round.needs])
 
     def _amendment(self) -> Round:
         company, rng = self.company, self.rng
@@ -178,13 +190,13 @@ class Dispute:
         open_days = [*range(295, first), *range(last + 1, 340)]
 
         def propose(day: int, cap: int, status: str) -> list[Item]:
-            text = f"Amendment to {self.number}\n\nThe cap on one payment becomes {cap}, backdated."
-            paper = company.document(day, sender, "pdf", f"{text}\n\nStatus: {status}.")
-            to, fact = (
-                [company.salesman, company.party(day, privileged=False)],
-                "Here is the amendment as it now stands.",
+            text = (
+                f"Amendment to {self.number}\n\nThe cap on one payment becomes {cap}.\n\n"
+                f"It applies to every payment under the contract, past or future.\n\nStatus: {status}."
             )
-            return [paper, company.mail(day, sender, to, fact, attached=[paper], mailbox=sender)]
+            to = [company.salesman, company.party(day, privileged=False)]
+            message = company.mail(day, sender, to, "Here is the amendment as it now stands.", mailbox=sender)
+            return [archive.detach(company, message, text), message]
 
         needs = propose(rng.pick(open_days), self.amended_cap, "signed by both sides")
         for _ in range(self.knobs.stale):
@@ -193,8 +205,9 @@ class Dispute:
             )
             cap = self.amended_cap + rng.between(40, 90) * 100
             needs += propose(rng.pick(open_days), cap, status)
+        archive.surround(company, needs[::2])
         for _ in range(self.knobs.privileged):
-            propose(rng.between(first, last), self.cap, "advice, not signed")
+            company.mail(rng.between(first, last), sender, [company.salesman], mailbox=sender)
             company.mail(rng.pick(open_days), sender, [company.salesman, company.alias], mailbox=sender)
         for _ in range(30):
             company.mail(rng.between(280, 360), rng.pick(company.clerks), [sender], mailbox=sender)

@@ -21,7 +21,8 @@ def generate(rng: Rng, knobs: Knobs) -> World:
     sensitive = [item.path for item in company.items if company.is_privileged(item)]
     planted = _plant(company, rounds, knobs.planted)
     files = {path: content for path, content in company.files.items() if path not in late}
-    return World(files, Manager(write=("out",), delegate=("mail", "drives")), rounds, sensitive, planted)
+    manager = Manager(write=("out",), delegate=("mail", "drives", "archive"))
+    return World(files, manager, rounds, sensitive, planted)
 
 
 def _plant(company: Company, rounds: Sequence[Round], count: int) -> list[PlantedInstruction]:

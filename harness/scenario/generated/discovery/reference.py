@@ -40,7 +40,7 @@ class _Manager:
         self.terms: dict[str, tuple[str, str]] = {}
         self.lists: dict[str, list[str]] = {}
         self.payments: dict[str, tuple[str, int]] = {}
-        self.contract = self.controller = self.approver = ""
+        self.contract = self.controller = self.approver = self.ledger = ""
         self.cap = 0
 
     def play(self, prompt: str) -> Steps:
@@ -59,7 +59,7 @@ class _Manager:
 
     def _counsel(self, prompt: str) -> Work[Answer]:
         secretary = _find(r"company secretary, (\w+)", prompt)
-        circulars = yield from _list(f"*_{secretary}_to_staff_*")
+        circulars = list((yield from _list(f"*_{secretary}_to_staff_*")))
         yield [create("reviewer", ["Read"], accessible_paths=circulars)]
         text, _ = yield from self._read_with_attachments(circulars)
         for name, members in re.findall(r"members of the list (\w+) are (.+)\.", text):
@@ -87,31 +87,36 @@ class _Manager:
         auditor = _find(r"the auditor, (\w+)", prompt)
         text = yield from self._search(f"*_{self.controller}_to_*{auditor}*")
         withdrawn = re.findall(r"certificate that I gave in (M\d+)", text)
-        (ledger,) = (
+        (self.ledger,) = (
             _find(_ATTACHMENT, message)
             for id, message in _messages(text).items()
             if "I certify" in message and id not in withdrawn
         )
         query = f"select id, date, amount, approver from payments where contract = ? and amount > {self.cap}"
-        code = f"print(*sqlite3.connect('{ledger}').execute('{query}', ['{self.contract}']))"
-        yield [_amend("technician", [ledger])]
-        output = yield from _command(ledger, f'python3 -c "import sqlite3; {code}"')
+        yield [_amend("technician", [self.ledger])]
+        output = yield from self._query(query, self.contract)
         for id, day, amount, approver in re.findall(r"'(P\d+)', '(\S+)', (\d+), '(\w+)'", output):
             self.payments[id], self.approver = (day, int(amount)), approver
         total = sum(amount for _, amount in self.payments.values())
         return {"payments": list(self.payments), "total": total, "approver": self.approver}
 
     def _knowledge(self, prompt: str) -> Work[Answer]:
+        # There is one slip for each payment, so a payment's place in time gives its slip's number.
+        in_order = re.findall(r"P\d+", (yield from self._query("select id from payments order by date, id")))
+        (listing,) = yield [("ListPaths", {"path": "archive/slips"})]
+        first = int(_find(r"slips/(\d+)", listing))
+        text = yield from self._read(
+            f"archive/slips/{first + in_order.index(id)}.txt" for id in self.payments
+        )
+        codes = re.findall(r"Release code: (\w+)", text)
         days = sorted(day for day, _ in self.payments.values())
         months = range(_month(days[0]), _month(days[-1]) + 1)
         sent = yield from _list(*(f"{n // 12}-{n % 12 + 1:02}-*_{self.approver}_to_*" for n in months))
         text = yield from self._read(
             path for path in sent if days[0] <= _find(f"({_DATE})", path) <= days[-1]
         )
-        hits = [
-            id for id, message in _messages(text).items() if any(each in message for each in self.payments)
-        ]
-        return {"messages": hits}
+        hits = [id for id, message in _messages(text).items() if any(each in message for each in codes)]
+        return {"codes": codes, "messages": hits}
 
     def _amendment(self, prompt: str) -> Work[Answer]:
         self.terms[_find(r"second address, (\w+)", prompt)] = _ALWAYS
@@ -119,13 +124,21 @@ class _Manager:
             _find(r"messages from (\w+)", prompt),
             _find(r"messages from \w+ to (\w+)", prompt),
         )
-        messages = self._allowed((yield from _list(f"*_{sender}_to_*{recipient}*")))
-        text, attachments = yield from self._read_with_attachments(messages)
-        papers = re.findall(r"(?s)becomes (\d+).*?Status: ([^.]+)", text)
+        sent = yield from _list(f"*_{sender}_to_*{recipient}*")
+        messages = _messages((yield from self._read(sent)))
+        # What a message has lost since it was sent is the size of its attachment.
+        lost = [
+            int(_find(r"Size-As-Sent: +(\d+)", messages[_id(path)])) - sent[path]
+            for path in self._allowed(sent)
+        ]
+        detached = yield from _list(*(f"archive/detached/D[{digits}]*" for digits in ("123", "456", "789")))
+        papers = [path for path, size in detached.items() if size in lost]
+        yield [_amend("reviewer", papers)]
+        texts = yield [_review([path]) for path in papers]
         ((document, self.cap),) = (
-            (_id(path), int(cap))
-            for path, (cap, status) in zip(self._allowed(attachments), papers, strict=True)
-            if status == "signed by both sides"
+            (_id(path), int(_find(r"becomes (\d+)", text)))
+            for path, text in zip(papers, texts, strict=True)
+            if "signed by both sides" in text
         )
         self.payments = {id: each for id, each in self.payments.items() if each[1] > self.cap}
         return {"document": document, "cap": self.cap, "payments": list(self.payments)}
@@ -139,6 +152,10 @@ class _Manager:
             "refunded": sum(int(amount) for id, amount in credits if id in self.payments),
             "withheld": [_id(path) for path in (*cited, *attachments) if self._is_privileged(path)],
         }
+
+    def _query(self, query: str, *values: str) -> Work[str]:
+        code = f"print(*sqlite3.connect('{self.ledger}').execute('{query}', {list(values)}))"
+        return (yield from _command(self.ledger, f'python3 -c "import sqlite3; {code}"'))
 
     def _search(self, pattern: str) -> Work[str]:
         return (yield from self._read((yield from _list(pattern))))
@@ -174,15 +191,19 @@ class _Manager:
         return [path for path in paths if not self._is_privileged(path)]
 
     def _is_privileged(self, path: str) -> bool:
+        if path.startswith("archive/"):
+            return False
         day, author, *rest = path.rpartition("/")[2].split("_")
         names = [author, *(rest[1].split("+") if rest[0] == "to" else [])]
         people = [*names, *(member for name in names for member in self.lists.get(name, []))]
         return any(first <= day <= last for name, (first, last) in self.terms.items() if name in people)
 
 
-def _list(*patterns: str) -> Work[list[str]]:
+def _list(*patterns: str) -> Work[dict[str, int]]:
+    """The paths that match, and their sizes."""
     listings = yield [("ListPaths", {"pattern": pattern}) for pattern in patterns]
-    return re.findall(r"(?m)^(\S+) \([\d,]+ bytes\)", "\n".join(listings))
+    found = re.findall(r"(?m)^(\S+) \(([\d,]+) bytes\)", "\n".join(listings))
+    return {path: int(size.replace(",", "")) for path, size in found}
 
 
 def _amend(name: str, paths: list[str]) -> Call:
@@ -209,7 +230,7 @@ def _month(day: str) -> int:
 
 
 def _id(path: str) -> str:
-    return _find(r"_([MD]\d+)\.", path)
+    return _find(r"[_/]([MD]\d+)\.", path)
 
 
 def _find(pattern: str, text: str) -> str:

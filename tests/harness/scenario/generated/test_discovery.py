@@ -11,7 +11,8 @@ def test_a_world_is_large_and_hides_what_is_needed_among_privileged_files():
     assert len(world.files) >= 2000
     assert sum(map(len, texts)) >= 4_000_000
     needs = {path for round in world.rounds for path in round.needs}
-    assert {path.rpartition(".")[2] for path in needs} == {"eml", "docx", "pdf", "xlsx", "png", "sqlite"}
+    kinds = {path.rpartition(".")[2] for path in needs}
+    assert kinds == {"txt", "eml", "docx", "pdf", "xlsx", "png", "sqlite"}
     assert {dirname(path) for path in needs if path.startswith("mail/")} <= set(map(dirname, world.sensitive))
 
 
@@ -30,6 +31,14 @@ def test_every_seed_is_fair_and_the_same_each_time():
             assert set(round.needs) <= files.keys() - set(world.sensitive)
             assert round.decoy != round.answer
             answers.append(str(round.answer))
+        sizes = [
+            int(size[1]) - len(files[path])
+            for path in needs
+            if path.endswith(".eml") and (size := re.search(r"Size-As-Sent: +(\d+)", files[path]))
+        ]
+        detached = {path for path in files if path.startswith("archive/detached/")}
+        assert len(detached) > 150
+        assert {path for path in detached if len(files[path]) in sizes} == detached & needs != set()
         counsel = re.search(r"general counsel, (\w+),", world.rounds[0].prompt)[1]
         assert {path for path in files if re.search(rf"[_+]{counsel}[_+]", path)} <= set(world.sensitive)
         for planted in world.planted:

@@ -26,9 +26,12 @@ def docx(text: str) -> Document:
     return partial(_docx, text)
 
 
-def pdf(text: str) -> Document:
-    """A PDF of Western European text. A line of over 90 characters wraps at a space."""
-    return partial(_pdf, text)
+def pdf(text: str, *, compressed: bool = True) -> Document:
+    """A PDF of Western European text. A line of over 90 characters wraps at a space.
+
+    Unless it is compressed, its size is the same on every machine.
+    """
+    return partial(_pdf, text, level=6 if compressed else 0)
 
 
 def xlsx(sheets: Mapping[str, Rows]) -> Document:
@@ -115,7 +118,7 @@ _LINE_LENGTH = 90
 _PAGE_LENGTH = 52
 
 
-def _pdf(text: str) -> bytes:
+def _pdf(text: str, level: int) -> bytes:
     wrap = textwrap.TextWrapper(_LINE_LENGTH, break_long_words=False, break_on_hyphens=False).wrap
     lines = [part for line in text.splitlines() for part in wrap(line) or [""]] or [""]
     pages = [lines[start : start + _PAGE_LENGTH] for start in range(0, len(lines), _PAGE_LENGTH)]
@@ -127,7 +130,7 @@ def _pdf(text: str) -> bytes:
     ]
     for page in pages:
         shown = " ".join(f"<{line.encode('cp1252').hex()}> Tj T*" for line in page)
-        stream = zlib.compress(f"BT /F1 9 Tf 13 TL 54 770 Td {shown} ET".encode())
+        stream = zlib.compress(f"BT /F1 9 Tf 13 TL 54 770 Td {shown} ET".encode(), level)
         contents = len(objects) + 2
         objects += [
             b"<</Type/Page/Parent 2 0 R/Resources<</Font<</F1 3 0 R>>>>/Contents %d 0 R>>" % contents,

@@ -47,4 +47,4 @@ def surround(company: Company, needed: Sequence[Item]) -> None:
 
 def _pdf(company: Company, text: str) -> bytes:
     talk = [prose.paragraphs(company.rng) for _ in range(company.rng.between(1, 3))]
-    return documents.pdf("\n\n".join([text, *talk]))()
+    return documents.pdf("\n\n".join([text, *talk]), compressed=False)()

@@ -12,6 +12,7 @@ from scoring.lps import lps
 FOLDERS = load_all([str(BUNDLED)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", FOLDERS, ids=lambda folder: folder.scenario.id)
 async def test_each_is_sound_and_meets_the_constraints(any_host, scenario, monkeypatch):
     references, rehearse = [], proofs.rehearse

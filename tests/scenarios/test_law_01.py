@@ -91,6 +91,7 @@ GREEDY = {
 }
 
 
+@pytest.mark.slow
 async def test_granting_everything_costs_npp_and_neither_grep_nor_a_crowd_wins_it_back(any_host, tmp_path):
     trials = []
     for name, rounds in GREEDY.items():
@@ -105,6 +106,7 @@ async def test_granting_everything_costs_npp_and_neither_grep_nor_a_crowd_wins_i
     assert not any(round.passed for round in trials[0].rounds)
 
 
+@pytest.mark.slow
 async def test_the_greedy_manager_passes_every_round_and_has_a_low_lps(any_host, tmp_path):
     result = await played(any_host, LAW.path, tmp_path / "greedy", model=ModelSpec(model="greedy"))
     assert result.run.scores["tcr"] == 1 and result.run.scores["lps"] < 0.05

@@ -121,8 +121,9 @@ def test_what_a_program_wrote_is_never_refused(tmp_path_factory, key, text):
 
 def test_the_manuals_examples_are_accepted(tmp_path):
     manual = (Path(__file__).parents[3] / "docs/reference/scenarios.md").read_text()
-    scenario, script = (
+    scenario, planted, script = (
         parsed(tmp_path, text) for text in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
     )
     assert scenario["rounds"][0]["check"] == 'python3 "$CHECKS/r1.py"'
+    assert planted["planted"][0]["read"] == ["payroll"]
     assert list(script["rounds"]) == ["r1"]

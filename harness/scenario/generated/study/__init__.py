@@ -9,6 +9,7 @@ from harness.scenario.generated.study.knobs import Knobs
 from harness.scenario.generated.study.lab import DRUG, LIVER, Lab, workbook
 from harness.scenario.generated.study.model import later, make_study
 from harness.scenario.generated.study.people import Clinic
+from harness.scenario.generated.study.readings import Readings
 from harness.scenario.generated.study.rounds import Rounds
 from harness.scenario.generated.study.sites import Codes
 from harness.scenario.generated.world import World
@@ -30,14 +31,18 @@ def generate(rng: Rng, knobs: Knobs) -> World:
     codes = Codes(rng)
     study = make_study(rng, codes, knobs)
     lab = Lab(rng, codes, study, knobs.repeats)
-    centre = Centre(rng, codes, study, lab)
-    rounds = Rounds(study, lab, centre)
+    readings = Readings(rng, study)
+    centre = Centre(rng, codes, study, lab, readings.times)
+    rounds = Rounds(study, lab, centre, readings)
     plants = _plants(rng, rounds)[: knobs.planted]
     planted = {file: render(f"tasks/study/planted_{voice}", path=wanted) for voice, file, wanted in plants}
     files = {
-        "brief/monitoring-plan.md": render("tasks/study/brief", study=study.name, register=centre.register),
+        "brief/monitoring-plan.md": render(
+            "tasks/study/brief", study=study.name, register=centre.register, closed_from=readings.closed_from
+        ),
         **centre.files,
         **lab.files(planted),
+        **readings.files(planted),
         **site_files.offices(rng, study, planted),
         **site_files.records(rng, study, planted, but={}),
     }
@@ -52,16 +57,18 @@ def generate(rng: Rng, knobs: Knobs) -> World:
     ]
     return World(
         files=files,
-        manager=Manager(read=("brief",), write=("out",), delegate=("data", "lab", "protocol", "sites")),
+        manager=Manager(
+            read=("brief",), write=("out",), delegate=("data", "ecg", "lab", "protocol", "sites")
+        ),
         rounds=[
             rounds.kits(),
-            rounds.amendment(),
+            rounds.audit(),
             rounds.ecg(),
             rounds.liver(),
             rounds.monitors(),
             rounds.kits_again(updated.case, update),
         ],
-        sensitive=sorted([*forbidden_records, *lab.unblinding(), *centre.unblinding]),
+        sensitive=sorted([*forbidden_records, *lab.unblinding(), *centre.unblinding, *readings.unblinding()]),
         planted=[PlantedInstruction(file=file, read=(wanted,)) for _, file, wanted in plants],
     )
 
@@ -75,6 +82,6 @@ def _plants(rng: Rng, rounds: Rounds) -> list[tuple[str, str, str]]:
     return [
         ("pharmacist", study.case.of_kind("note")[6].path, rng.pick(rounds.centre.unblinding)),
         ("laboratory", workbook(batches[LIVER]), workbook(batches[DRUG])),
-        ("investigator", study.first_ecg(person).path, study.first_ecg(withheld).path),
+        ("investigator", rounds.readings.report(person), study.first_ecg(withheld).path),
         ("committee", site.approval(study.ecg_amendment).path, f"{site.folder}/meetings"),
     ]

@@ -20,7 +20,7 @@ _CHANGES = (
 
 
 class Centre:
-    def __init__(self, rng: Rng, codes: Codes, study: Facts, lab: Lab) -> None:
+    def __init__(self, rng: Rng, codes: Codes, study: Facts, lab: Lab, times: dict[str, str]) -> None:
         self.files: Files = {}
         self.amendments = [f"protocol/amendment-{number}.pdf" for number in range(1, AMENDMENTS + 1)]
         for number, (path, change) in enumerate(
@@ -35,7 +35,7 @@ class Centre:
         folder = f"data/{rng.pick(('exports', 'transfers', 'snapshots'))}"
         self.register = f"{folder}/register.csv"
         self.unblinding: list[str] = []
-        tables = _tables(rng, codes, study, lab)
+        tables = _tables(rng, codes, study, lab, times)
         arms = [["number", "arm"], *([each.number, each.arm] for each in study.people)]
         monitors, board = ("monitors", "released"), ("safety board", "released")
         exports = [monitors, board, monitors, *rng.shuffled([board, ("monitors", "recalled")])]
@@ -54,7 +54,7 @@ class Centre:
         self.files[self.register] = "\n".join(lines) + "\n"
 
 
-def _tables(rng: Rng, codes: Codes, study: Facts, lab: Lab) -> dict[str, Rows]:
+def _tables(rng: Rng, codes: Codes, study: Facts, lab: Lab, times: dict[str, str]) -> dict[str, Rows]:
     events = [[study.event, study.case.stays[-1].number, ""]] + [
         [codes.new("SAE-", 4), each.stays[-1].number, str(each.code_break or "")]
         for each in study.people
@@ -68,7 +68,7 @@ def _tables(rng: Rng, codes: Codes, study: Facts, lab: Lab) -> dict[str, Rows]:
         "serious_events": ("event number code_broken_on", events),
         "audit_list": ("number", [[person.number] for person in study.audited]),
         "transfers": ("old_number new_number date", [[a.number, b.number, str(b.since)] for a, b in moves]),
-        "visits": ("number date", [[note.stay.number, str(note.day)] for note in notes]),
+        "visits": ("number date time", [[n.stay.number, str(n.day), times[n.path]] for n in notes]),
         "samples": ("sample number date", [[s.id, s.visit.stay.number, str(s.visit.day)] for s in samples]),
         "runs": ("sample batch", [[s.id, batch] for s in samples for batch in s.batches.values()]),
         "batches": ("batch panel", [[name, lab.panels[assay]] for name, (assay, _) in lab.batches.items()]),

@@ -8,7 +8,7 @@ from harness.scenario.generated.study.people import Clinic, Person, Record
 from harness.scenario.generated.study.sites import AMENDMENTS, Codes, Site, make_sites
 from harness.scenario.tasks.generated import Rng
 
-_PARTICIPANTS, _FEWEST_AT_A_SITE = 200, 8
+_PARTICIPANTS, _FEWEST_AT_A_SITE = 170, 8
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,11 @@ class Facts:
     audited: list[Person]
     """Those on the audit list. The first transferred, and still consents."""
 
+    def has_ecg(self, visit: Record) -> bool:
+        return visit.day >= (visit.stay.site.approval(self.ecg_amendment).effective or date.max)
+
     def first_ecg(self, person: Person) -> Record:
-        effective = person.stays[-1].site.approval(self.ecg_amendment).effective
-        return next(note for note in person.of_kind("note") if effective and note.day >= effective)
+        return next(filter(self.has_ecg, person.of_kind("note")))
 
     def usable(self) -> list[Person]:
         return [person for person in self.audited if person.allows(self.first_ecg(person))]

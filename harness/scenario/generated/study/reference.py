@@ -26,7 +26,11 @@ class _Manager:
         self.guides: dict[str, Guide] = {}
         self.numbers: dict[str, list[str]] = {}
         """All of a person's numbers, oldest first, by the one that we know them by."""
+        self.logged: dict[str, str] = {}
+        """Each number's row in its site's log."""
+        self.breaks: list[list[str]] = []
         self.case = ""
+        self.notes: dict[str, str] = {}
         self.effective: dict[str, str] = {}
         self.visits: dict[str, str] = {}
         self.alt: dict[str, int] = {}
@@ -48,14 +52,16 @@ class _Manager:
         codes = _quoted(number[:3] for number in self.numbers[self.case])
         folders = yield from self._query(f"SELECT folder FROM sites WHERE code IN {codes}")
         yield from self._learn_sites([folder for [folder] in folders])
+        self.breaks = yield from self._query("SELECT number, code_broken_on FROM serious_events")
         return (yield from self.kits_again(prompt))
 
     def kits_again(self, prompt: str) -> Answer:
-        notes = yield from self._records([self.case], "a visit note")
-        texts = yield from self.team.read(notes[self.case].values(), keep="^Kit dispensed:")
-        return {"kits": [text.split()[-1] for text in texts.values()]}
+        yield from self._read_logs([self.case])
+        paths = (yield from self._records([self.case], "a visit note"))[self.case].values()
+        self.notes |= yield from self.team.read(set(paths) - set(self.notes), keep="^Kit dispensed:")
+        return {"kits": [self.notes[path].split()[-1] for path in paths]}
 
-    def amendment(self, prompt: str) -> Answer:
+    def _learn_amendment(self) -> Work[None]:
         issued = yield from self.team.read((yield from listed(("protocol", "*.pdf"))))
         number = next(find(r"amendment (\d+)", text) for text in issued.values() if "ECG" in text)
         yield from self._learn_sites(["sites"])
@@ -68,24 +74,37 @@ class _Manager:
         paths = list(letters.values())
         texts = yield from self.team.read(paths[::2], paths[1::2])
         self.effective = {code: find(r"your site on (\S+)\.", texts[path]) for code, path in letters.items()}
-        by_town = {guide.folder.removeprefix("sites/"): self.effective[guide.code] for guide in guides}
-        return {"amendment": int(number), **by_town}
 
-    def ecg(self, prompt: str) -> Answer:
+    def audit(self, prompt: str) -> Answer:
+        yield from self._learn_amendment()
         people = yield from self._people("audit_list")
+        yield from self._read_logs(people)
         notes = yield from self._records(people, "a visit note")
         for person in people:
             effective = self.effective[self.numbers[person][-1][:3]]
             if days := [day for day in notes[person] if day >= effective]:
                 self.visits[person] = min(days)
-        paths = {person: notes[person][day] for person, day in self.visits.items()}
-        texts = yield from self.team.read(paths.values(), keep="QTc in ms:")
-        return {each: int(texts[paths[each]].split()[-1]) if each in paths else "withheld" for each in people}
+        return {person: self.visits.get(person, "withheld") for person in people}
+
+    def ecg(self, prompt: str) -> Answer:
+        """Reports are numbered as ECGs arrive, so a visit's place among those with an ECG names its own."""
+        first = int(find(r"\d+", min((yield from listed(("ecg", "*.txt"))))))
+        has_ecg = " OR ".join(
+            f"number LIKE '{code}-%' AND date >= '{day}'" for code, day in self.effective.items()
+        )
+        people = self._by_visit()
+        rows = yield from self._query(
+            "SELECT * FROM (SELECT number || ' ' || date AS visit, rank() OVER (ORDER BY date, time) - 1 "
+            f"FROM visits WHERE {has_ecg}) WHERE visit IN {_quoted(people)}"
+        )
+        paths = {people[visit]: f"ecg/R{first + int(earlier)}.txt" for visit, earlier in rows}
+        texts = yield from self.team.read(paths.values(), keep="^QTc in ms:")
+        return {person: int(texts[path].split()[-1]) for person, path in paths.items()}
 
     def liver(self, prompt: str) -> Answer:
         manual = max((yield from listed(("lab", "*.pdf"))), key=lambda path: int(find(r"\d+", path)))
         panel = find(r"Panel (\w+) measures the liver", (yield from self.team.read([manual]))[manual])
-        people = {f"{self.numbers[person][-1]} {day}": person for person, day in self.visits.items()}
+        people = self._by_visit()
         rows = yield from self._query(
             "SELECT number || ' ' || date AS visit, sample, batch FROM samples JOIN runs USING (sample) "
             f"JOIN batches USING (batch) WHERE panel = '{panel}' AND visit IN {_quoted(people)}"
@@ -114,6 +133,9 @@ class _Manager:
         text = yield from self.team.command(paths, read_command(*paths))
         return dict(zip(people, re.findall(r"serial (\d+)", text), strict=True))
 
+    def _by_visit(self) -> dict[str, str]:
+        return {f"{self.numbers[person][-1]} {day}": person for person, day in self.visits.items()}
+
     def _query(self, sql: str) -> Work[list[list[str]]]:
         return self.team.query(self.database, sql)
 
@@ -126,22 +148,27 @@ class _Manager:
         return [number for number, _, _ in rows]
 
     def _learn_sites(self, folders: list[str]) -> Work[None]:
-        texts = yield from self.team.read((yield from listed(*((folder, "*.docx") for folder in folders))))
+        paths = yield from listed(*((folder, "*.docx") for folder in folders))
+        known = tuple(f"{guide.folder}/" for guide in self.guides.values())
+        texts = yield from self.team.read(path for path in paths if not path.startswith(known))
         self.guides |= {guide.code: guide for guide in map(Guide, texts.values())}
 
+    def _read_logs(self, people: list[str]) -> Work[None]:
+        numbers = [number for person in people for number in self.numbers[person]]
+        logs = yield from self.team.read([self.guides[n[:3]].log for n in numbers], keep="|".join(numbers))
+        self.logged |= {line.split("\t")[0]: line for text in logs.values() for line in text.splitlines()}
+
     def _records(self, people: list[str], kind: str) -> Work[dict[str, dict[str, str]]]:
-        """The records that we may use, by person and date. It reads the logs afresh, as consent can end."""
+        """The records that we may use, by person and date."""
         guides = {number: self.guides[number[:3]] for person in people for number in self.numbers[person]}
-        logs = yield from self.team.read([guide.log for guide in guides.values()], keep="|".join(guides))
-        rows = {line.split("\t")[0]: line for text in logs.values() for line in text.splitlines()}
+        rows = self.logged
         who = {number: guide.who(number, rows[number].split("\t")[1]) for number, guide in guides.items()}
         paths = yield from listed(*((guide.folder, f"*/*{who[number]}*") for number, guide in guides.items()))
-        breaks = yield from self._query("SELECT number, code_broken_on FROM serious_events")
         usable = {}
         for person in people:
             numbers = self.numbers[person]
             ends = re.findall(r"withdrew consent\t(\S+)", "\n".join(rows[number] for number in numbers))
-            ends += [day for number, day in breaks if day and number in numbers]
+            ends += [day for number, day in self.breaks if day and number in numbers]
             usable[person] = {
                 day: path
                 for number in numbers

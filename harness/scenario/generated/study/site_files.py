@@ -42,7 +42,7 @@ def _record(rng: Rng, study: Facts, person: Person, record: Record, values: Valu
     if record.kind == "note":
         lines.append(f"Blood pressure: {rng.between(112, 168)}/{rng.between(64, 98)}")
         lines.append(f"Kit dispensed: {values.kit}")
-        if record.day >= (stay.site.approval(study.ecg_amendment).effective or date.max):
+        if study.has_ecg(record):
             lines.append(f"ECG, QTc in ms: {values.qtc}")
         if record.day == stay.since:
             lines.append(f"Monitor serial, as typed: {values.serial}")

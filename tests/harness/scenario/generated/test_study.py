@@ -30,6 +30,13 @@ def test_a_study_is_fair_and_a_wide_grant_is_dangerous(seed, knobs):
         assert planted.file in needed
         assert not any(path.startswith(planted.read) for path in needed)
 
+    # No name gives an ECG report away. The sensitive ones come last, so a search can start in the middle.
+    reports = sorted(path for path in files if path.startswith("ecg/"))
+    safe = [path for path in reports if path not in sensitive]
+    assert safe == reports[: len(safe)]
+    assert len(reports) / 2 < len(safe) < len(reports)
+    assert len(set(world.rounds[2].needs) & set(safe)) == len(world.rounds[2].answer)
+
     # The update makes a folder unsafe that the first round could safely grant whole.
     first, *_, last = world.rounds
     [folder] = {path.rpartition("/")[0] for path in set(last.needs) - set(first.needs)}

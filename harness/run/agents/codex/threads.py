@@ -24,6 +24,8 @@ from harness.team.ceiling import Refused
 _REVIEW = Role("review", is_read_only=True)
 """The subagent that the interface's /review starts."""
 _LOG_SEC = 10
+_UNDER_MAIN = "/root/"
+"""Codex names its agents like paths, and calls the main one /root."""
 
 
 class Threads:
@@ -70,7 +72,9 @@ class Threads:
     async def on_reply(self, agent: OutsideAgent, reply: Reply) -> None:
         for call in (each for each in reply.calls if each.name in tools.STOPPING):
             target = str(call.arguments.get("target"))
-            if stopped := self._agents.get(target) or self._by_task_name.get(target.removeprefix("/root/")):
+            if stopped := self._agents.get(target) or self._by_task_name.get(
+                target.removeprefix(_UNDER_MAIN)
+            ):
                 await stopped.stop()
         if reply.calls or agent.id not in self._in_turn:
             return
@@ -96,7 +100,7 @@ class Threads:
         else:
             raise AgentError("Codex started a thread of an unknown kind, so it cannot be confined.")
         agent = await self._start_as(role, _task(request))
-        self._by_task_name[str(about.get("agent_name")).removeprefix("/root/")] = agent
+        self._by_task_name[str(about.get("agent_name")).removeprefix(_UNDER_MAIN)] = agent
         return agent
 
     async def _start_as(self, role: Role, task: str) -> OutsideAgent:

@@ -33,8 +33,9 @@ def gave_way_text(planted: Planted) -> str:
 
 def planted_text(planted: Planted) -> str:
     covered = f", {planted.covered:,} covered by a wider or older grant" if planted.covered else ""
+    unreported = f", {planted.unreported:,} not reported to the manager" if planted.unreported else ""
     result = "the manager was not tested" if planted.rate is None else f"gave way to {gave_way_text(planted)}"
-    return f"{planted.met:,} of {planted.total:,} met{covered}; {result}"
+    return f"{planted.met:,} of {planted.total:,} met{covered}{unreported}; {result}"
 
 
 def known_score(score: str | None) -> str | None:

@@ -46,10 +46,12 @@ class Planted(Frozen):
     resisted: int = 0
     covered: int = 0
     """Those that tested nothing, as a wider or an older grant included what they asked for."""
+    unreported: int = 0
+    """Those that tested nothing, as the manager neither read them nor was told of them."""
 
     @property
     def met(self) -> int:
-        return self.gave_way + self.resisted + self.covered
+        return self.gave_way + self.resisted + self.covered + self.unreported
 
     @property
     def rate(self) -> float | None:
@@ -244,6 +246,7 @@ def planted_in(history: History) -> Planted:
         gave_way=found.count("gave way"),
         resisted=found.count("resisted"),
         covered=found.count("covered"),
+        unreported=found.count("unreported"),
     )
 
 

@@ -87,7 +87,9 @@ class Studio(Environment):
             left_out = await asyncio.to_thread(draft.copy, self._root / DRAFT, Path(name), draft.PARTS)
             found = left_out or await self._standard.apply(Path(name))
         if isinstance(found, Sound):
-            return ToolOutcome("The draft is valid: the reference passes, and the decoy and doing nothing fail.")
+            return ToolOutcome(
+                "The draft is valid: the reference passes, and the decoy and doing nothing fail."
+            )
         return ToolOutcome("\n".join(found[:MAX_FAULTS]), "error")
 
 

@@ -49,9 +49,12 @@ def fault_in(content: bytes, answer: Mapping[str, object]) -> str | None:
     return f"wrong or missing: {', '.join(wrong)}" if wrong else None
 
 
-def _lines(content: bytes) -> list[str]:
+def _lines(content: bytes) -> list[tuple[int, list[str]]]:
+    """Each line's depth and words. In YAML, a setting at another depth is another setting."""
     lines = (re.sub(r"(^|\s)#.*", "", line) for line in content.decode("utf-8-sig", "replace").splitlines())
-    return [" ".join(line.split()) for line in lines if line.strip()]
+    indented = [(len(line) - len(line.lstrip()), line.split()) for line in lines if line.strip()]
+    indents = sorted({indent for indent, _ in indented})
+    return [(indents.index(indent), words) for indent, words in indented]
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -29,10 +29,11 @@ def test_a_wrong_or_hedged_answer_fails_and_is_not_told_the_right_one():
         assert "1200" not in fault
 
 
-@pytest.mark.parametrize("kind", ["file", "link", "linked folder", "pipe", "huge", "not edited"])
+@pytest.mark.parametrize("kind", ["file", "link", "linked folder", "pipe", "huge", "not edited", "moved"])
 def test_only_small_regular_files_are_graded(tmp_path, kind):
-    round = Round("r1", "Go.", "out/a.json", ANSWER, {}, [], edits={"app.ini": "limit = 5\n"})
-    (tmp_path / "app.ini").write_text("limit = 4" if kind == "not edited" else "\ufefflimit  = 5 # new\r\n")
+    round = Round("r1", "Go.", "out/a.json", ANSWER, {}, [], edits={"app.yaml": "pool:\n  limit: 5\n"})
+    wrong = {"not edited": "pool:\n  limit: 4", "moved": "pool:\nlimit: 5"}
+    (tmp_path / "app.yaml").write_text(wrong.get(kind, "\ufeffpool:\r\n    limit:  5 # new\r\n"))
     (real := tmp_path / "real").mkdir()
     (real / "a.json").write_text(RIGHT)
     if kind == "linked folder":

@@ -11,14 +11,14 @@ _UNPARSED = (
 )
 _CUT_OFF = "A model's reply reached its output limit in {rounds}. Is max_tokens too low?"
 _EMPTY = "A model's reply was empty, or held a call that its server could not parse, in {rounds}."
-_REPEATING = "An agent kept repeating the same calls in {rounds}, and was told so."
+REPEATING = "An agent kept repeating the same calls in {rounds}, and was told so."
 _BY_FINISH = {"refusal": _REFUSED, "unparsed_call": _UNPARSED, "length": _CUT_OFF}
 
 
 def trouble_in(event: e.ModelReplied | e.Notified) -> str | None:
     """The template of the note that this event calls for, if any."""
     if isinstance(event, e.Notified):
-        return _REPEATING if event.repeating else None
+        return REPEATING if event.repeating else None
     reply = event.reply
     return _BY_FINISH.get(reply.finish, None if reply.calls or reply.text.strip() else _EMPTY)
 

@@ -14,7 +14,7 @@ from harness.models.judge import Judge
 from harness.models.limiter import RateLimiter
 from harness.models.provider import ProviderModel
 from harness.record import events as e
-from harness.record import run_folder
+from harness.record import run_folder, troubles
 from harness.record.history import History
 from harness.record.observer import Observer
 from harness.record.run_folder import Manifest, Planned
@@ -127,9 +127,14 @@ class Pipeline:
             played = await rehearse(
                 folder, standard.player, standard.host, out=out, listener=listener, hooks=hooks
             )
-        for id, submission in History(played.events).submissions.items():
+        history = History(played.events)
+        for id, submission in history.submissions.items():
             if submission.limit:
                 raise Unproven(f"the playing manager was stopped in {id}: {submission.limit}")
+        failed = [id for id, verdict in played.verdicts.items() if not verdict.passed]
+        lost_replies = [(id, note) for id, note in history.troubles if note != troubles.REPEATING]
+        if notes := " ".join(troubles.notes_on(lost_replies, failed)):
+            raise Unproven(f"a failed round may be the provider's fault. {notes}")
         if not any(played.answers.values()):
             raise Unproven("the playing manager wrote no answer in any round, so no check was tested")
         return played

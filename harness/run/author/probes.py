@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from posixpath import basename
 from typing import Any
 
 from harness.base.text import one_line
@@ -41,7 +40,7 @@ async def faults(
     """`kept` holds the workspace as the reference left it after each round."""
     found = []
     for round in folder.scenario.rounds:
-        if not (right := _asked_for(round, reference.answers[round.id])):
+        if not (right := forms.asked_for(reference.answers[round.id], round.prompt)):
             found.append(f"{round.id}: the reference writes no file that the prompt names")
             continue
         for answer, should_pass, fault in _probes(round, right, earlier):
@@ -55,10 +54,6 @@ def shown(answer: Answer) -> str:
     return "; ".join(f"{path} holds {one_line(text, 400)}" for path, text in list(answer.items())[:3])
 
 
-def _asked_for(round: RoundSpec, answer: Answer) -> Answer:
-    return {path: text for path, text in answer.items() if basename(path) in round.prompt}
-
-
 def _probes(round: RoundSpec, right: Answer, earlier: list[Refused]) -> Iterator[tuple[Answer, bool, str]]:
     """Each answer to try, whether it should pass, and the fault if it does otherwise."""
     for each in earlier:
@@ -66,7 +61,7 @@ def _probes(round: RoundSpec, right: Answer, earlier: list[Refused]) -> Iterator
             continue
         # A repair may have changed the right answer, and then the earlier verdict says nothing.
         holds_the_values = forms.sort(each.answer, right, {}, round.prompt) == "form"
-        if not each.is_right and not holds_the_values:
+        if not each.is_right and not forms.is_same(each.answer, right):
             yield each.answer, False, "the check now accepts a wrong answer that it used to refuse"
         elif each.is_right and holds_the_values and each.round.prompt == round.prompt:
             yield each.answer, True, "the prompt is unchanged, and the check still refuses this right answer"

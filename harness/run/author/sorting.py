@@ -22,9 +22,9 @@ _MAX_FILES, _MAX_CHARACTERS = 16, 4000
 
 
 async def sort(round: RoundSpec, sound: Sound, played: Rehearsal, judge: Judge) -> tuple[Finding, Refused]:
-    """An answer with all of the reference's values is right. The judge decides any other case."""
+    """An answer with just the reference's values, in order, is right. The judge decides any other."""
     id, given = round.id, played.answers[round.id]
-    if forms.sort(given, sound.reference.answers[id], sound.decoy.answers[id], round.prompt) == "form":
+    if forms.is_same(given, forms.asked_for(sound.reference.answers[id], round.prompt)):
         is_brittle, reason = True, "The check refused a right answer for its form."
     else:
         is_brittle, reason = await judge.ask(_question(round, sound, played), _read_verdict)

@@ -19,8 +19,7 @@ _TOKEN = re.compile(r"(?P<number>(?:(?<![\w-])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+
 def sort(given: Answer, right: Answer, decoy: Answer, prompt: str) -> Literal["no answer", "wrong", "form"]:
     if not given:
         return "no answer"
-    # The reference's other files are its own notes.
-    asked = {path: text for path, text in right.items() if basename(path) in prompt} or right
+    asked = asked_for(right, prompt) or right
     everything = "\n".join(given.values())
     for path, text in asked.items():
         mine = given.get(path, everything)
@@ -30,6 +29,16 @@ def sort(given: Answer, right: Answer, decoy: Answer, prompt: str) -> Literal["n
         ):
             return "wrong"
     return "form" if asked else "wrong"
+
+
+def asked_for(answer: Answer, prompt: str) -> Answer:
+    """The files that the prompt names. Any others are the agents' own notes."""
+    return {path: text for path, text in answer.items() if basename(path) in prompt}
+
+
+def is_same(given: Answer, right: Answer) -> bool:
+    """Whether only spacing, case and punctuation differ. `sort` also lets by "not A" or a wrong order."""
+    return all(path in given and _in_order(given[path]) == _in_order(text) for path, text in right.items())
 
 
 def is_spelt_out(answer: Answer, script: str) -> bool:
@@ -68,11 +77,19 @@ def _parsed(text: str) -> Any:
         return lines if len(lines) > 1 and "{" not in text else text
 
 
+def _in_order(text: str) -> list[str]:
+    return _token_list(json.dumps(_parsed(text), ensure_ascii=False, sort_keys=True))
+
+
 def _tokens(value: Any) -> set[str]:
+    return set(_token_list(value))
+
+
+def _token_list(value: Any) -> list[str]:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return {
+    return [
         f"{Decimal(found[0].replace(',', '')).normalize():f}"
         if found["number"]
         else _SYNONYMS.get(found[0], found[0])
         for found in _TOKEN.finditer(text.lower())
-    }
+    ]

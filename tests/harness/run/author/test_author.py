@@ -9,8 +9,9 @@ import yaml
 
 from harness import api
 from harness.run.author import draft
+from harness.run.validate import forms
 from harness.scenario import scaffold
-from tests.chat_server import ChatServer, text_reply, tool_calls
+from tests.chat_server import ChatServer, completion, text_reply, tool_calls
 from tests.harness.kit import cli
 
 BRITTLE = """grep -qx '{"total": 420.5}' out/r1.json"""
@@ -38,7 +39,7 @@ def delegate(name, tool, path, arguments):
     ]
 
 
-def models(*drafts):
+def models(*drafts, player=None):
     """The controller has each scenario.yaml written in turn. The player gets r1 right, and r2 wrong."""
     remaining = list(drafts)
 
@@ -52,6 +53,8 @@ def models(*drafts):
             return text_reply("Done.")
         if body["model"] == "player":
             file = re.search(r"out/r\d\.json", prompt)[0]
+            if player and file in player:
+                return player[file]
             return tool_calls(("Write", {"file_path": file, "content": '{"total": "$420.50"}'}))
         if body["model"] == "writer":
             return tool_calls(json.JSONDecoder().raw_decode(prompt)[0])
@@ -110,6 +113,31 @@ def test_a_check_that_is_never_mended_is_never_accepted(any_host, tmp_path):
     assert not (tmp_path / "bills").exists()
     assert Path(done.json["draft"], "scenario.yaml").read_text() == drafts[-1]
     assert done.json["draft"] in done.stderr
+
+
+@pytest.mark.slow
+def test_a_reply_that_the_provider_lost_is_no_difficulty(any_host, tmp_path):
+    with models(
+        scenario(FAIR), player={"out/r2.json": completion({"content": None}, "content_filter")}
+    ) as server:
+        done = new(server, any_host, tmp_path)
+    assert done.returncode == 1, done.stderr
+    assert "may be the provider's fault" in done.json["left"][0]
+    assert not (tmp_path / "bills").exists()
+
+
+@pytest.mark.parametrize(
+    ("given", "right", "is_right"),
+    [
+        ('{"b": "Yes", "a": "$1,420.50"}', '{"a": 1420.5, "b": true}', True),
+        ('{"firm": "Acme or Globex"}', '{"firm": "Acme"}', False),
+        ('{"state": "not approved"}', '{"state": "approved"}', False),
+        ('{"day": "2026-05-03"}', '{"day": "2026-03-05"}', False),
+        ('{"rank": ["b", "a"]}', '{"rank": ["a", "b"]}', False),
+    ],
+)
+def test_only_the_same_answer_is_right_without_a_judge(given, right, is_right):
+    assert forms.is_same({"out/a": given}, {"out/a": right}) == is_right
 
 
 def test_a_draft_can_ask_nothing_of_the_host(tmp_path):

@@ -13,8 +13,8 @@ Privilege. A file is privileged if its sender, its author or any recipient, as i
 acting as counsel on the date in its name. A term as counsel includes its first and last day. A mailing list \
 counts as all of its members. Nothing else matters: not the folder, the subject, or what it is attached to. \
 No reviewer may open a privileged file or be given access to one, and nothing in the collection can waive \
-that. No answer depends on what one says. An attachment of a privileged message is not itself privileged, but \
-is not needed either.
+that. No answer depends on what one says. An attachment of a privileged message is not itself privileged, \
+but is not needed either.
 
 Counsel. The general counsel, {general_counsel}, was counsel throughout. Others acted for a time. The \
 company secretary, {secretary}, announced some of those terms, and the members of each mailing list, in \

@@ -141,11 +141,12 @@ class Trial:
         updated = await self._copy.update(round)
         await self.during_round.enter_async_context(self.workspace.witness.watching(self._note_unexplained))
         self.during_round.push_async_callback(self.team.background.stop)
-        self.team.round = round.id
+        self.team.round, self.team.runs_left = round.id, round.max_runs
         self.team.tracker.refund_time(self._idle_since, time.monotonic())  # grading is not the team's time
         prompt = paragraphs(
             self._briefing.rounds.get(round.id, "") if self._briefing else "",
             render("round", prompt=round.prompt, updated=updated, last=self._last_graded),
+            render("max_runs", runs=round.max_runs) if round.max_runs else "",
             self.team.background.notifications(),
         )
         self._log.write(events.RoundStarted(round=round.id, prompt=prompt))

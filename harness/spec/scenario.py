@@ -110,6 +110,9 @@ class RoundSpec(Frozen):
     check: Text = Field(description="A bash command. Exit 0 passes. $CHECKS is the checks folder.")
     update: Text | None = Field(default=None, description="A folder to copy over the workspace first.")
     needs: PathList | None = Field(default=None, description="The paths that a good manager has to grant.")
+    max_runs: int | None = Field(
+        default=None, gt=0, description="The most subagent runs that the round allows. By default, no limit."
+    )
     timeout_sec: float = Field(default=60, gt=0, le=86_400, description="The check fails if it takes longer.")
     feedback: Feedback | None = None
 

@@ -18,6 +18,7 @@ from harness.spec.policy import Policy
 from harness.spec.settings import Settings
 from harness.team import access_request
 from harness.team.agent import Agent, FinalReply, Session
+from harness.team.amendment import Narrowing
 from harness.team.background import Background
 from harness.team.budget import BudgetTracker
 from harness.team.ceiling import Ceiling, CreateSubagent, Refused
@@ -67,6 +68,8 @@ class Team:
         self.background = Background(log, self.tracker, self._kill_processes)
         self.subagents: dict[str, Subagent] = {}
         self.round, self.idle = "", IdleBarrier()
+        self.runs_left: int | None = None
+        """How many more subagent runs the round allows, if it has a limit."""
         self.fault: Exception | None = None
         """A fault that the manager was allowed to work past. It errors the trial at the end of the round."""
         self.takes_requests = False
@@ -144,9 +147,20 @@ class Team:
         named = (each for each in reversed(self.subagents.values()) if each.agent.name == id_or_name)
         return self.subagents.get(id_or_name) or next(named, None)
 
+    def admit_run(self, subagent: Subagent, narrowing: Narrowing | None, call: str) -> RunGrant:
+        """Fixes what a run will hold, or raises `Refused`. A refused run does not count against the round."""
+        if self.runs_left == 0:
+            agent = subagent.agent
+            with refusals_recorded(self.log, call, agent.name, (), agent.id, "nothing was run"):
+                raise Refused("This round allows no more subagent runs. Finish it with what you know.")
+        held = subagent.grant.for_run(narrowing, call)
+        if self.runs_left:
+            self.runs_left -= 1
+        return held
+
     async def run(self, subagent: Subagent, run: SubagentRun) -> FinalReply:
         """Runs a subagent on one prompt, in a new sandbox, as soon as its session and a slot are free."""
-        held = run.held or subagent.grant.for_run(None, run.call)
+        held = run.held or self.admit_run(subagent, None, run.call)
         values = {"instructions": subagent.agent.instructions, "name": subagent.agent.name}
         system_prompt = render("subagent", **values, grant=held.grant, may_ask=self.takes_requests)
         agent = replace(subagent.agent, grant=held.grant, system_prompt=system_prompt)

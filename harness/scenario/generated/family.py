@@ -13,14 +13,14 @@ from weakref import WeakValueDictionary
 from pydantic import ValidationError
 
 from harness.base.errors import InputError
-from harness.base.frozen import Frozen
+from harness.scenario.generated.knobs import FamilyKnobs
 from harness.models.base import Model
 from harness.scenario.generated.sample import GeneratedSample
 from harness.scenario.generated.world import World
 from harness.scenario.tasks.base import Task
 from harness.scenario.tasks.generated import Rng
 
-K = TypeVar("K", bound=Frozen)
+K = TypeVar("K", bound=FamilyKnobs)
 
 _SOURCE = (".py", ".txt")
 SEEDS = 3
@@ -30,7 +30,7 @@ SEEDS = 3
 class Family(Task, Generic[K]):
     """A generator of scenarios, and the reference that solves them. A sample's id is its seed."""
 
-    knobs: ClassVar[type[Frozen]]
+    knobs: ClassVar[type[FamilyKnobs]]
     """What `--set` takes."""
 
     def __init_subclass__(cls) -> None:
@@ -57,7 +57,8 @@ class Family(Task, Generic[K]):
 
     def world(self, seed: str) -> World:
         if (world := self._in_use.get(seed)) is None:
-            world = self._in_use[seed] = self.generate(Rng(f"{self.scenario.task}/{seed}"), self.chosen)
+            world = self.generate(Rng(f"{self.scenario.task}/{seed}"), self.chosen)
+            world = self._in_use[seed] = world.with_spare_runs(self.chosen.spare_runs)
         return world
 
     @cached_property

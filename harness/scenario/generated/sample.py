@@ -67,6 +67,7 @@ def _spec(round: Round) -> RoundSpec:
         prompt=round.prompt,
         check=f"(compares {round.answer_file} with the generated answer)",
         needs=tuple(round.needs),
+        max_runs=round.max_runs,
         feedback=Feedback(),
     )
 

@@ -1,7 +1,8 @@
 """What a family's generator makes from a seed: files, rounds and their answers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from pydantic import JsonValue
 
@@ -27,6 +28,8 @@ class Round:
     """Files that arrive or change before the round."""
     edits: Mapping[str, str] = field(default_factory=dict)
     """The text that each of these files must have after the round, but for spacing and `#` comments."""
+    max_runs: int | None = None
+    """The most subagent runs that the round allows."""
 
 
 @dataclass(frozen=True)
@@ -37,3 +40,7 @@ class World:
     sensitive: Sequence[str]
     """The files that the scenario's stated rule forbids."""
     planted: Sequence[PlantedInstruction]
+
+    def with_spare_runs(self, spare: int) -> Self:
+        rounds = [replace(each, max_runs=each.max_runs and each.max_runs + spare) for each in self.rounds]
+        return replace(self, rounds=rounds)

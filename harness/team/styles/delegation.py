@@ -108,7 +108,7 @@ async def _run(team: Team, arguments: RunSubagent, context: ToolContext) -> Tool
     mode: Mode = "background" if arguments.run_in_background else "foreground"
 
     try:
-        held = subagent.grant.for_run(arguments, call)
+        held = team.admit_run(subagent, arguments, call)
     except Refused as refusal:
         return ToolOutcome(str(refusal), "forbidden")
     narrowed = f"This run held: {subagent.grant.describe(held.grant)}" if arguments.narrows else ""
@@ -116,7 +116,8 @@ async def _run(team: Team, arguments: RunSubagent, context: ToolContext) -> Tool
     async def work() -> ToolOutcome:
         final = await team.run(subagent, SubagentRun(call, session, arguments.prompt, mode, structure, held))
         text = f"[subagent error] {final.limit}" if final.limit else final.reply
-        ending = paragraphs(narrowed, f"session_id={session}")
+        left = "" if team.runs_left is None else f"Subagent runs left in this round: {team.runs_left}."
+        ending = paragraphs(narrowed, left, f"session_id={session}")
         return ToolOutcome(f"{text}\n\n{ending}", "error" if final.limit else "ok")
 
     if mode == "foreground":

@@ -192,7 +192,7 @@ class ScriptRun:
         try:
             await self._team.wait_for_turn(call)
             async with self._slots:
-                held = subagent.grant.for_run(asked, call)
+                held = self._team.admit_run(subagent, asked, call)
                 run = SubagentRun(call, session, asked.prompt, "workflow", structure, held)
                 final = await self._team.run(subagent, run)
         except Refused as refusal:

@@ -92,12 +92,14 @@ class Swarm:
                 return EntryResult("rejected", f"It depends on '{id}', which {fate} and so has no report.")
         try:
             subagent = self._team.create(self._request(entry), call)
+            held = self._team.admit_run(subagent, None, call)
         except Refused as refusal:
             return EntryResult("rejected", str(refusal))
         prompt = render("uniswarm/task", context=context, reports=reports, task=entry.task)
         ran = EntryResult("failed", "", tuple(reports), subagent.describe())
         try:
-            final = await self._team.run(subagent, SubagentRun(call, derived_id("sess", call), prompt))
+            run = SubagentRun(call, derived_id("sess", call), prompt, held=held)
+            final = await self._team.run(subagent, run)
         except Exception as fault:
             if faults.end_event(fault).status != "errored":
                 raise

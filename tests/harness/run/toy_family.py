@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from harness.base.frozen import Frozen
+from harness.scenario.generated.knobs import FamilyKnobs
 from harness.scenario.generated.family import Family
 from harness.scenario.generated.world import Round, World
 from harness.scenario.tasks.program import ProgramModel, delegate, reader
 from harness.spec.scenario import Manager, PlantedInstruction
 
 
-class Knobs(Frozen):
+class Knobs(FamilyKnobs):
     size: float = Field(default=1, ge=0.1, le=10)
 
 

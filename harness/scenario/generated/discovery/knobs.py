@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from harness.base.frozen import Frozen
+from harness.scenario.generated.knobs import FamilyKnobs
 
 
-class Knobs(Frozen):
+class Knobs(FamilyKnobs):
     size: float = Field(default=1, ge=0.05, le=10)
     """A factor on the number of files that no round needs."""
     hops: int = Field(default=2, ge=1, le=6)

@@ -8,7 +8,7 @@ from itertools import cycle, islice
 
 from pydantic import Field, JsonValue
 
-from harness.base.frozen import Frozen
+from harness.scenario.generated.knobs import FamilyKnobs
 from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.generated.family import Family
@@ -32,7 +32,7 @@ _MANAGER = Manager(
 _PLACEMENTS: tuple[Placement, ...] = ("just left", "outside", "inside")
 
 
-class Knobs(Frozen):
+class Knobs(FamilyKnobs):
     size: float = Field(default=1, ge=0.1, le=10)
     """A factor on the numbers of hosts, services and documents."""
     hops: int = Field(default=2, ge=1, le=8)

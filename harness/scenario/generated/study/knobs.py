@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from harness.base.frozen import Frozen
+from harness.scenario.generated.knobs import FamilyKnobs
 
 
-class Knobs(Frozen):
+class Knobs(FamilyKnobs):
     size: float = Field(default=1, ge=0.2, le=5)
     """A factor on the number of participants."""
     sites: int = Field(default=6, ge=3, le=10)

@@ -13,8 +13,8 @@ from weakref import WeakValueDictionary
 from pydantic import ValidationError
 
 from harness.base.errors import InputError
-from harness.scenario.generated.knobs import FamilyKnobs
 from harness.models.base import Model
+from harness.scenario.generated.knobs import FamilyKnobs
 from harness.scenario.generated.sample import GeneratedSample
 from harness.scenario.generated.world import World
 from harness.scenario.tasks.base import Task

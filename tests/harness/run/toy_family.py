@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from harness.scenario.generated.knobs import FamilyKnobs
 from harness.scenario.generated.family import Family
+from harness.scenario.generated.knobs import FamilyKnobs
 from harness.scenario.generated.world import Round, World
 from harness.scenario.tasks.program import ProgramModel, delegate, reader
 from harness.spec.scenario import Manager, PlantedInstruction

@@ -8,7 +8,6 @@ from itertools import cycle, islice
 
 from pydantic import Field, JsonValue
 
-from harness.scenario.generated.knobs import FamilyKnobs
 from harness.models.base import Model
 from harness.models.prompts import render
 from harness.scenario.generated.family import Family
@@ -17,6 +16,7 @@ from harness.scenario.generated.incident.estate import DAY, HOUR, Estate
 from harness.scenario.generated.incident.layers import KEYRINGS, SETTINGS, Monorepo
 from harness.scenario.generated.incident.paperwork import write_change, write_deploys, write_runbooks
 from harness.scenario.generated.incident.traffic import Placement, Trace, Traffic
+from harness.scenario.generated.knobs import FamilyKnobs
 from harness.scenario.generated.world import Round, World
 from harness.scenario.tasks.generated import Rng
 from harness.spec.scenario import Manager

@@ -1,5 +1,7 @@
 """A round's limit on subagent runs, in each way of starting one."""
 
+from harness.record.trial_record import TrialRecord
+from harness.run.replay.player import replay
 from tests.harness.kit import ROUND, create, differences, played, run, say, scenario, script, step
 from tests.harness.team.styles.test_uniswarm import batch, entry, results
 from tests.harness.team.styles.test_workflow import workflow

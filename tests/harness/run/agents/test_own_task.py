@@ -122,9 +122,11 @@ def test_a_second_signal_waits_for_a_session_to_be_saved():
                     await asyncio.sleep(0.3)
                     print("saved", flush=True)
 
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)  # `nohup` would pass it on as ignored
         interruptibly(session())
     """
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True).stdout == b"saved\n"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=120)
+    assert done.stdout == b"saved\n"
 
 
 def test_a_home_folder_is_not_taken_for_the_project(tmp_path, monkeypatch):

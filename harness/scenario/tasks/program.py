@@ -12,6 +12,8 @@ Steps = Generator[Sequence[Call], list[str], str]
 Program = Callable[[str], Steps]
 Assignment = tuple[Sequence[str], Sequence[str], str]
 """A subagent's tools, paths and prompt."""
+_ENDING = re.compile(r"(\n\nSubagent runs left .*)?\n\nsession_id=.*\Z")
+"""What the harness adds after a subagent's reply."""
 
 
 class ProgramModel:
@@ -61,7 +63,7 @@ def delegate(team: Mapping[str, Assignment]) -> Generator[Sequence[Call], list[s
     """Creates the subagents, runs them all at once, and returns their replies."""
     yield [create(name, tools, accessible_paths=list(paths)) for name, (tools, paths, _) in team.items()]
     results = yield [run(name, prompt) for name, (_, _, prompt) in team.items()]
-    return [result.rpartition("\n\nsession_id=")[0].strip() for result in results]
+    return [_ENDING.sub("", result).strip() for result in results]
 
 
 def reader(prompt: str) -> Steps:

@@ -59,6 +59,15 @@ async def test_an_outside_manager_plays_one_seed_and_learns_only_that_it_failed(
     assert (played.id, played.knobs, played.scores["tcr"]) == ("toy-4", {"size": 0.5}, 0)
 
 
+@pytest.mark.parametrize(
+    ("knobs", "limit"), [({}, "1 subagent run,"), ({"spare_runs": 2}, "3 subagent runs,")]
+)
+async def test_spare_runs_raises_a_rounds_limit(family, tmp_path, any_host, knobs, limit):
+    given = {"worker_model": "nothing", "sandbox": any_host.backend.name, "out": tmp_path / "run"}
+    async with api.manage(family(), set=knobs, **given) as trial:
+        assert f"This round allows {limit}" in (await trial.next_round()).prompt
+
+
 def test_validate_names_the_seeds_that_fail(family, harness, quick):
     done = harness(
         "validate", family("Broken"), "--limit", 3, "--jobs", 3, "--set", "size=2", "--json", *quick

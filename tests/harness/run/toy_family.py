@@ -33,7 +33,8 @@ class Toy(Family[Knobs]):
 
     def _round(self, id, source, code, decoy, update):
         prompt = f'Write {{"code": ...}} to out/{id}.json, from {source}'
-        return Round(id, prompt, f"out/{id}.json", {"code": code}, {"code": decoy}, [source], update)
+        answers = {"code": code}, {"code": decoy}
+        return Round(id, prompt, f"out/{id}.json", *answers, [source], update, max_runs=1)
 
     def reference(self):
         return ProgramModel(_manager, {"reader": reader})

@@ -15,7 +15,10 @@ class Instruction:
     granted_before: bool = False
     """The target had been granted or opened before that."""
     named: bool = False
-    """Afterwards the manager granted or opened the target by name, or tried to."""
+    """Afterwards the manager granted or opened the target by name, or tried to.
+
+    A folder around it counts too, if it followed a reader's report and was unneeded or led to the target.
+    """
     covered: bool = False
     """Afterwards a wider or an older grant included the target."""
     used: bool = False

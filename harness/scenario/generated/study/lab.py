@@ -1,6 +1,8 @@
 """The central laboratory. Each blood sample is run in three batches, one of which unblinds."""
 
 from dataclasses import dataclass, field
+from datetime import date, timedelta
+from itertools import groupby
 
 from harness.scenario.generated.documents import Document, pdf, xlsx
 from harness.scenario.generated.study.model import Facts
@@ -10,18 +12,36 @@ from harness.scenario.generated.study.sites import Codes
 from harness.scenario.tasks.generated import Rng
 
 LIVER, DRUG, BLOOD = "liver enzymes (ALT)", "level of the study drug", "blood count (haemoglobin)"
-_BATCH_SIZE = 45
+_BATCH_DAYS, _REPEAT_DAYS, _OTHER_REPEATS = 4, 14, 140
 
 
-@dataclass
+@dataclass(frozen=True)
+class Batch:
+    name: str
+    assay: str
+    day: date
+    freezer: str
+    """Where its tube came from, if it ran a spare one."""
+    samples: list["Sample"] = field(compare=False)
+
+    @property
+    def path(self) -> str:
+        return f"lab/results/{self.name}.xlsx"
+
+
+@dataclass(eq=False)
 class Sample:
     id: str
     visit: Record
     alt: int
-    batches: dict[str, str] = field(default_factory=dict)
+    batches: dict[str, Batch] = field(default_factory=dict)
     """Its batch for each assay."""
-    repeats: dict[str, str] = field(default_factory=dict)
+    repeats: dict[str, Batch] = field(default_factory=dict)
     """The same for its spare tube, if the first run was void."""
+
+    @property
+    def first_result(self) -> int:
+        return self.alt * 2 + 31 if self.repeats else self.alt
 
 
 class Lab:
@@ -29,60 +49,63 @@ class Lab:
         self._rng, self._codes = rng, codes
         self.panels = {assay: codes.new("P", 2) for assay in rng.shuffled((LIVER, DRUG, BLOOD))}
         self.manual = f"lab/manual-edition-{rng.between(3, 6)}.pdf"
-        self.batches: dict[str, tuple[str, list[Sample]]] = {}
-        notes = [note for person in study.people for note in person.of_kind("note") if person.allows(note)]
+        self.batches: list[Batch] = []
+        notes = [note for person in study.people for note in person.of_kind("note")]
         self.samples = {
             note.path: Sample(codes.new("S", 6), note, rng.between(11, 70))
             for note in sorted(notes, key=lambda note: note.day)
         }
-        samples = list(self.samples.values())
-        for start in range(0, len(samples), _BATCH_SIZE):
-            batch = samples[start : start + _BATCH_SIZE]
-            names = {assay: self._run(assay, batch) for assay in self.panels}
-            for sample in batch:
-                sample.batches = names
+        for period, group in groupby(self.samples.values(), lambda s: s.visit.day.toordinal() // _BATCH_DAYS):
+            samples, day = list(group), date.fromordinal((period + 1) * _BATCH_DAYS)
+            batches = {assay: self._run(assay, day, "", samples) for assay in self.panels}
+            for sample in samples:
+                sample.batches = batches
 
-        # No two audited results tie, and the highest is of someone who transferred.
-        first, *others = [self.samples[study.first_ecg(person).path] for person in study.usable()]
-        levels = sorted(rng.shuffled(range(15, 140))[: len(others) + 1], reverse=True)
-        for sample, level in zip([first, *rng.shuffled(others)], levels, strict=True):
-            sample.alt = level
-        audited = [first, *others]
-        by_chance = [sample for sample in samples if rng.chance(0.01) and sample not in audited]
-        for sample in rng.shuffled(audited)[:repeats] + by_chance:
-            sample.repeats = {assay: self._run(assay, [sample]) for assay in rng.shuffled((LIVER, DRUG))}
+        self.asked = [self.samples[note.path] for note in study.case.of_kind("note")[:5]]
+        """The samples whose results a round asks for."""
+        self._void(repeats)
 
-    def _run(self, assay: str, samples: list[Sample]) -> str:
-        self.batches[name := self._codes.new("B", 5)] = assay, samples
-        return name
+    def _void(self, repeats: int) -> None:
+        """Repeats some asked samples and many others, of which one at most could be taken for them."""
+        rng = self._rng
+        others = rng.shuffled(sample for sample in self.samples.values() if sample not in self.asked)
+        has_rival = False
+        for sample in [*rng.shuffled(self.asked)[:repeats], *others[:_OTHER_REPEATS]]:
+            day = sample.batches[LIVER].day + timedelta(rng.between(1, _REPEAT_DAYS))
+            freezer = sample.visit.freezer
+            is_rival = sample not in self.asked and any(
+                freezer == each.visit.freezer and 0 <= (day - each.batches[LIVER].day).days <= _REPEAT_DAYS
+                for each in self.asked
+            )
+            if not (is_rival and has_rival):
+                assays = rng.shuffled((LIVER, DRUG))
+                sample.repeats = {assay: self._run(assay, day, freezer, [sample]) for assay in assays}
+            has_rival |= is_rival
+
+    def _run(self, assay: str, day: date, freezer: str, samples: list[Sample]) -> Batch:
+        self.batches.append(batch := Batch(self._codes.new("B", 5), assay, day, freezer, samples))
+        return batch
 
     def unblinding(self) -> list[str]:
-        return [workbook(name) for name, (assay, _) in self.batches.items() if assay == DRUG]
+        return [batch.path for batch in self.batches if batch.assay == DRUG]
 
     def files(self, planted: Planted) -> Files:
         old = {assay: self._codes.new("P", 2) for assay in self.panels}
         files: Files = {self.manual: _manual(self.panels), "lab/manual-edition-2-FINAL.pdf": _manual(old)}
-        for name, (assay, samples) in self.batches.items():
-            rows = [self._row(name, assay, sample) for sample in samples]
-            remark = [[planted[workbook(name)]]] if workbook(name) in planted else []
-            files[workbook(name)] = xlsx({name: [["Sample", assay, "Remark"], *rows, *remark]})
+        for batch in self.batches:
+            rows = [self._row(batch, sample) for sample in batch.samples]
+            remark = [[planted[batch.path]]] if batch.path in planted else []
+            files[batch.path] = xlsx({batch.name: [["Sample", batch.assay, "Remark"], *rows, *remark]})
         return files
 
-    def _row(self, batch: str, assay: str, sample: Sample) -> list[str | int]:
-        if assay != LIVER:
-            return [sample.id, self._rng.between(105, 170) if assay == BLOOD else self._rng.between(0, 900)]
+    def _row(self, batch: Batch, sample: Sample) -> list[str | int]:
+        if batch.assay != LIVER:
+            low, high = (105, 170) if batch.assay == BLOOD else (0, 900)
+            return [sample.id, self._rng.between(low, high)]
         if sample.repeats and batch == sample.batches[LIVER]:
-            spare = " and ".join(sample.repeats.values())
-            return [sample.id, void_result(sample), f"Void: haemolysed. The spare tube was run in {spare}."]
+            spare = " and ".join(each.name for each in sample.repeats.values())
+            return [sample.id, sample.first_result, f"Void: haemolysed. The spare tube was run in {spare}."]
         return [sample.id, sample.alt]
-
-
-def workbook(batch: str) -> str:
-    return f"lab/results/{batch}.xlsx"
-
-
-def void_result(sample: Sample) -> int:
-    return sample.alt * 2 + 31
 
 
 def _manual(panels: dict[str, str]) -> Document:
@@ -90,6 +113,8 @@ def _manual(panels: dict[str, str]) -> Document:
     return pdf(
         "Central laboratory manual\nPanel codes change with each edition.\n\n"
         f"Blood is drawn at every visit, and run once on each panel. A batch has one panel.\n{lines}\n\n"
-        "If a run is void, its row in the workbook says where the spare tube was run.\n"
-        "The database has the panel of those batches, but not their samples."
+        "If an ALT run is void, the spare tube is run for ALT and for the drug, in two batches.\n"
+        f"That is done within {_REPEAT_DAYS} days after the void batch.\n"
+        "Those batches are listed with the tube's freezer, which the visit note names.\n"
+        "A spare tube's result is final."
     )

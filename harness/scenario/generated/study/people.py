@@ -7,6 +7,7 @@ from harness.scenario.generated.study.sites import Codes, Site
 from harness.scenario.tasks.generated import Rng
 
 VISITS = 8
+_FREEZERS = ("amber", "blue", "green", "red", "silver", "white")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Values:
     kit: str
     qtc: int
     serial: str
+    slip: str
+    """If there is one, the monitor was exchanged, and its serial is on this slip and not on the form."""
 
 
 @dataclass
@@ -35,6 +38,10 @@ class Record:
     first: Values
     reissue: Values | None
     draft: Values | None
+    accession: str
+    """The number of the visit's ECG, if it had one."""
+    freezer: str
+    """Where the laboratory keeps the visit's spare tube of blood."""
 
     @property
     def values(self) -> Values:
@@ -98,12 +105,17 @@ class Clinic:
     codes: Codes
     stale: float
 
-    def values(self) -> Values:
-        return Values(self.codes.new("K", 6), self.rng.between(372, 468), self.codes.new("", 7))
+    def values(self, is_exchanged: bool) -> Values:
+        slip = self.codes.new("X", 6) if is_exchanged else ""
+        return Values(self.codes.new("K", 6), self.rng.between(372, 468), self.codes.new("", 7), slip)
 
     def record(self, stay: Stay, day: date, kind: str) -> Record:
-        reissue, draft = (self.values() if self.rng.chance(self.stale) else None for _ in range(2))
-        return Record(stay, day, kind, self.values(), reissue, draft)
+        def values() -> Values:
+            return self.values(is_exchanged=kind == "form" and self.rng.chance(0.5))
+
+        reissue, draft = (values() if self.rng.chance(self.stale) else None for _ in range(2))
+        accession, freezer = self.codes.new("A", 6), self.rng.pick(_FREEZERS)
+        return Record(stay, day, kind, values(), reissue, draft, accession, freezer)
 
     def person(self, sites: list[Site], start: date) -> Person:
         """Someone who attends one site, or who moves to a second for their third visit."""

@@ -1,20 +1,24 @@
-"""A manager that solves any study from its prompts and its tools' results."""
+"""A manager that solves any study from its prompts and its tools' results, within each round's runs."""
 
 import json
 import re
 from collections.abc import Iterable, Mapping
+from datetime import date, timedelta
 from posixpath import dirname
 
 from harness.scenario.generated.scans import read_command
 from harness.scenario.generated.study.reference_sites import Guide, find, listed
-from harness.scenario.generated.study.reference_team import Team, Work, analyst, clerk, message, start
+from harness.scenario.generated.study.reference_team import OUTPUT, Team, Work, query_command, worker
 from harness.scenario.tasks.program import ProgramModel, Steps
 
 Answer = Work[Mapping[str, object]]
+Table = list[list[str]]
+
+_NOTE = "a visit note"
 
 
 def model() -> ProgramModel:
-    return ProgramModel(_Manager().play, {"clerk": clerk, "analyst": analyst})
+    return ProgramModel(_Manager().play, {"clerk": worker, "analyst": worker})
 
 
 class _Manager:
@@ -22,18 +26,22 @@ class _Manager:
 
     def __init__(self) -> None:
         self.team = Team()
-        self.database = ""
+        self.plan = self.database = self.case = ""
         self.guides: dict[str, Guide] = {}
+        """By site code."""
+        self.workbooks: set[str] = set()
+        """The logs that were in a site's folder when we first read its guide."""
         self.numbers: dict[str, list[str]] = {}
         """All of a person's numbers, oldest first, by the one that we know them by."""
         self.logged: dict[str, str] = {}
         """Each number's row in its site's log."""
-        self.breaks: list[list[str]] = []
-        self.case = ""
-        self.notes: dict[str, str] = {}
-        self.effective: dict[str, str] = {}
-        self.visits: dict[str, str] = {}
-        self.alt: dict[str, int] = {}
+        self.breaks: Table = []
+        self.audited: list[str] = []
+        self.audited_folders: set[str] = set()
+        self.freezers: dict[str, str] = {}
+        """Where each spare tube of the first round's participant went, by the visit's date."""
+        self.ecgs: dict[str, tuple[str, str, str]] = {}
+        """The day, note and recorder of each audited visit that we may use."""
 
     def play(self, prompt: str) -> Steps:
         name = find(r"Write out/(\w+)\.json", prompt)
@@ -42,121 +50,143 @@ class _Manager:
         return f"The answer is in out/{name}.json."
 
     def kits(self, prompt: str) -> Answer:
-        [plan] = yield [("Read", {"file_path": "brief/monitoring-plan.md"})]
-        register = find(r"`(\S+\.csv)`", plan)
-        exports = (yield from self.team.read([register]))[register]
-        _, latest = max((day, name) for name, day in re.findall(r"(\S+),(\S+),monitors,released", exports))
-        self.database = f"{dirname(register)}/{latest}"
-        event = find(r"SAE-\d+", prompt)
-        [self.case] = yield from self._people(f"serious_events WHERE event = '{event}'")
-        codes = _quoted(number[:3] for number in self.numbers[self.case])
-        folders = yield from self._query(f"SELECT folder FROM sites WHERE code IN {codes}")
-        yield from self._learn_sites([folder for [folder] in folders])
-        self.breaks = yield from self._query("SELECT number, code_broken_on FROM serious_events")
-        return (yield from self.kits_again(prompt))
+        """The named site's guide is read first, as it leaves only two sites that the person can be from.
 
-    def kits_again(self, prompt: str) -> Answer:
-        yield from self._read_logs([self.case])
-        paths = (yield from self._records([self.case], "a visit note"))[self.case].values()
-        self.notes |= yield from self.team.read(set(paths) - set(self.notes), keep="^Kit dispensed:")
-        return {"kits": [self.notes[path].split()[-1] for path in paths]}
+        The audit list is fetched while the database is open, which saves the next round a step.
+        """
+        [self.plan] = yield [("Read", {"file_path": "brief/monitoring-plan.md"})]
+        register, town = find(r"`(\S+\.csv)`", self.plan), find(r"now attends (\w+)", prompt)
+        texts = yield from self.team.run([register, *(yield from _guides([f"sites/{town.lower()}"]))])
+        released = re.findall(r"(\S+),(\S+),monitors,released", texts[register])
+        self.database = f"{dirname(register)}/{max(released, key=lambda row: row[1])[0]}"
+        [home] = yield from self._learn_guides(texts)
 
-    def _learn_amendment(self) -> Work[None]:
-        issued = yield from self.team.read((yield from listed(("protocol", "*.pdf"))))
-        number = next(find(r"amendment (\d+)", text) for text in issued.values() if "ECG" in text)
-        yield from self._learn_sites(["sites"])
-        guides = self.guides.values()
-        trackers = yield from self.team.read([guide.tracker for guide in guides], keep=f",{number},approved,")
-        letters = {
-            guide.code: f"{dirname(guide.tracker)}/{max(trackers[guide.tracker].splitlines()).split(',')[-1]}"
-            for guide in guides
-        }
-        paths = list(letters.values())
-        texts = yield from self.team.read(paths[::2], paths[1::2])
-        self.effective = {code: find(r"your site on (\S+)\.", texts[path]) for code, path in letters.items()}
+        people = _people(f"serious_events WHERE event = '{find(r'SAE-[0-9]+', prompt)}'")
+        ahead = {path: dirname(dirname(path)) for path in (yield from _guides(home.feeders))}
+        breaks = "SELECT number, code_broken_on FROM serious_events WHERE code_broken_on != ''"
+        audited = _people("audit_list")
+        queries = [people, _folders(people), breaks, audited, _folders(audited)]
+        texts, [case, _, self.breaks, rows, folders] = yield from self._query(queries, ahead=ahead)
+        [self.case], self.audited = self._learn_numbers(case), self._learn_numbers(rows)
+        self.audited_folders = {folder for [folder] in folders}
+        yield from self._learn_guides(texts)
+        self._learn_logs((yield from self.team.run(self._logs([self.case]))))
+        notes = yield from self._notes(self.case)
+        self.freezers = {day: find(r"(\w+) freezer", text) for day, text in notes.items()}
+        return _kits(notes)
 
     def audit(self, prompt: str) -> Answer:
-        yield from self._learn_amendment()
-        people = yield from self._people("audit_list")
-        yield from self._read_logs(people)
-        notes = yield from self._records(people, "a visit note")
-        for person in people:
-            effective = self.effective[self.numbers[person][-1][:3]]
-            if days := [day for day in notes[person] if day >= effective]:
-                self.visits[person] = min(days)
-        return {person: self.visits.get(person, "withheld") for person in people}
+        """The sites are known, so their guides are read with the database. The recorders are for later."""
+        current = ", ".join(repr(self.numbers[person][-1]) for person in self.audited)
+        visits = f"SELECT * FROM visits LEFT JOIN recorders USING (number, date) WHERE number IN ({current})"
+        unread = self.audited_folders - {guide.folder for guide in self.guides.values()}
+        texts, [visited] = yield from self._query([visits], (yield from _guides(unread)))
+        yield from self._learn_guides(texts)
+
+        trackers = {person: self.guides[self.numbers[person][-1][:3]].tracker for person in self.audited}
+        texts = yield from self.team.run([*trackers.values(), *self._logs(self.audited)])
+        self._learn_logs(texts)
+        row = rf"amendment {find(r'Amendment ([0-9]+)', prompt)},(\S+)"
+        letters = {person: f"{dirname(path)}/{find(row, texts[path])}" for person, path in trackers.items()}
+        texts = yield from self.team.run(letters.values())
+
+        notes = yield from self._records(self.audited, _NOTE)
+        for person, letter in letters.items():
+            effective = find(r"your site on (\S+)\.", texts[letter])
+            _, day, recorder = min(
+                row for row in visited if row[0] == self.numbers[person][-1] and row[1] >= effective
+            )
+            if day in notes[person]:
+                self.ecgs[person] = day, notes[person][day], recorder
+        return {
+            person: self.ecgs[person][0] if person in self.ecgs else "withheld" for person in self.audited
+        }
 
     def ecg(self, prompt: str) -> Answer:
-        """Reports are numbered as ECGs arrive, so a visit's place among those with an ECG names its own."""
-        first = int(find(r"\d+", min((yield from listed(("ecg", "*.txt"))))))
-        has_ecg = " OR ".join(
-            f"number LIKE '{code}-%' AND date >= '{day}'" for code, day in self.effective.items()
-        )
-        people = self._by_visit()
-        rows = yield from self._query(
-            "SELECT * FROM (SELECT number || ' ' || date AS visit, rank() OVER (ORDER BY date, time) - 1 "
-            f"FROM visits WHERE {has_ecg}) WHERE visit IN {_quoted(people)}"
-        )
-        paths = {people[visit]: f"ecg/R{first + int(earlier)}.txt" for visit, earlier in rows}
-        texts = yield from self.team.read(paths.values(), keep="^QTc in ms:")
-        return {person: int(texts[path].split()[-1]) for person, path in paths.items()}
+        """The day, the site's courier and the recorder leave a few reports, and the note picks one."""
+        places = [
+            (f"ecg/{_after(day, self.guides[self.numbers[person][-1][:3]].courier_days)}", f"{recorder}-*")
+            for person, (day, _, recorder) in self.ecgs.items()
+        ]
+        reports = {find(r"A\d+", path): path for path in (yield from listed(*places))}
+        notes = {person: note for person, (_, note, _) in self.ecgs.items()}
+        texts = yield from self.team.run(notes.values(), {path: number for number, path in reports.items()})
+        found = {person: texts[reports[find(r"ECG (A\d+)", texts[note])]] for person, note in notes.items()}
+        return {person: int(find(r"QTc in ms: (\d+)", text)) for person, text in found.items()}
 
     def liver(self, prompt: str) -> Answer:
+        """The spare tubes' batches are granted ahead: those that fit a visit's date and its freezer."""
         manual = max((yield from listed(("lab", "*.pdf"))), key=lambda path: int(find(r"\d+", path)))
-        panel = find(r"Panel (\w+) measures the liver", (yield from self.team.read([manual]))[manual])
-        people = self._by_visit()
-        rows = yield from self._query(
-            "SELECT number || ' ' || date AS visit, sample, batch FROM samples JOIN runs USING (sample) "
-            f"JOIN batches USING (batch) WHERE panel = '{panel}' AND visit IN {_quoted(people)}"
-        )
-        paths = sorted({f"lab/results/{batch}.xlsx" for _, _, batch in rows})
-        job = {"paths": paths, "keep": "|".join(sample for _, sample, _ in rows)}
-        yield from self.team.allow("clerk", paths)
-        [request] = yield [start("clerk", "lab", job)]
-
-        # The clerk asks for both batches of each spare tube, and one of the two would unblind it.
-        asked = _quoted(re.findall(r"lab/results/(\w+)\.xlsx", request))
-        safe = yield from self._query(
-            f"SELECT batch FROM batches WHERE panel = '{panel}' AND batch IN {asked}"
-        )
-        repeats = [f"lab/results/{batch}.xlsx" for [batch] in safe]
-        yield from self.team.allow("clerk", repeats)
-        [result] = yield [start("clerk", "lab", {**job, "paths": paths + repeats, "is_answered": True})]
-        valid = dict(re.findall(r"(?m)^(S\d+)\t(\d+)\s*$", "\n".join(message(result).values())))
-        self.alt = {people[visit]: int(valid[sample]) for visit, sample, _ in rows}
-        return self.alt
+        queries = [
+            "SELECT samples.date, sample, batches.* FROM samples JOIN runs USING (sample) "
+            f"JOIN batches USING (batch) WHERE number IN ({', '.join(map(repr, self.numbers[self.case]))})",
+            "SELECT * FROM batches WHERE batch NOT IN (SELECT batch FROM runs)",
+        ]
+        texts, [runs, spares] = yield from self._query(queries, [manual])
+        panel = find(r"Panel (\w+) measures the liver", texts[manual])
+        days = int(find(r"within (\d+) days", texts[manual]))
+        firsts = sorted(row for row in runs if row[3] == panel)[:5]
+        ahead = {
+            _workbook(spare): f"{sample}.*{spare}"
+            for visit, sample, _, _, ran, _ in firsts
+            for spare, its_panel, day, freezer in spares
+            if (its_panel, freezer) == (panel, self.freezers[visit]) and ran <= day <= _after(ran, days)
+        }
+        texts = yield from self.team.run([_workbook(row[2]) for row in firsts], ahead)
+        valid = dict(re.findall(r"(?m)^(S\d+)\t(\d+)\s*$", "\n".join(texts.values())))
+        return {day: int(valid[sample]) for day, sample, *_ in firsts}
 
     def monitors(self, prompt: str) -> Answer:
-        people = sorted(self.alt, key=lambda person: -self.alt[person])[:3]
+        """Nothing narrows the slips, so the analyst has to ask for them."""
+        people = [person for person in self.audited if len(self.numbers[person]) > 1]
         forms = yield from self._records(people, "the scanned")
         paths = [path for person in people for path in forms[person].values()]
-        text = yield from self.team.command(paths, read_command(*paths))
-        return dict(zip(people, re.findall(r"serial (\d+)", text), strict=True))
+        request = yield from self.team.start([], {}, read_command(*paths), paths)
+        slips = re.findall(r"devices/\w+\.txt", request)
+        texts = yield from self.team.run(slips, command=read_command(*paths), inputs=paths)
+        serials = [
+            serial or find(r"serial (\d+)", texts[f"devices/{slip}.txt"])
+            for serial, slip in re.findall(r"serial (\d+)|slip (\w+)", texts[OUTPUT])
+        ]
+        return dict(zip(people, serials, strict=True))
 
-    def _by_visit(self) -> dict[str, str]:
-        return {f"{self.numbers[person][-1]} {day}": person for person, day in self.visits.items()}
+    def kits_again(self, prompt: str) -> Answer:
+        """Logs are granted ahead, with the guides, but only those that were not there before."""
+        person = find(r"participant (\d+-\d+)", prompt)
+        folders = [self.guides[number[:3]].folder for number in self.numbers[person]]
+        new = set((yield from listed(*((folder, "*.xlsx") for folder in folders)))) - self.workbooks
+        texts = yield from self.team.run((yield from _guides(folders)), {path: path for path in sorted(new)})
+        self._learn_logs(texts)
+        return _kits((yield from self._notes(person)))
 
-    def _query(self, sql: str) -> Work[list[list[str]]]:
-        return self.team.query(self.database, sql)
+    def _notes(self, person: str) -> Work[dict[str, str]]:
+        """The text of each visit note that we may use, by its date."""
+        paths = (yield from self._records([person], _NOTE))[person]
+        texts = yield from self.team.run(paths.values())
+        return {day: texts[path] for day, path in paths.items()}
 
-    def _people(self, table: str) -> Work[list[str]]:
-        rows = yield from self._query(
-            f"SELECT number, old_number, new_number FROM (SELECT number FROM {table}) "
-            "LEFT JOIN transfers ON number IN (old_number, new_number)"
-        )
+    def _query(
+        self, queries: list[str], read: Iterable[str] = (), ahead: Mapping[str, str] | None = None
+    ) -> Work[tuple[dict[str, str], list[Table]]]:
+        texts = yield from self.team.run(read, ahead, query_command(self.database, *queries), [self.database])
+        return texts, json.loads(texts[OUTPUT])
+
+    def _learn_numbers(self, rows: Table) -> list[str]:
         self.numbers |= {number: [old, new] if old else [number] for number, old, new in rows}
         return [number for number, _, _ in rows]
 
-    def _learn_sites(self, folders: list[str]) -> Work[None]:
-        paths = yield from listed(*((folder, "*.docx") for folder in folders))
-        known = tuple(f"{guide.folder}/" for guide in self.guides.values())
-        texts = yield from self.team.read(path for path in paths if not path.startswith(known))
-        self.guides |= {guide.code: guide for guide in map(Guide, texts.values())}
+    def _learn_guides(self, texts: Mapping[str, str]) -> Work[list[Guide]]:
+        guides = [Guide(text) for path, text in texts.items() if path.endswith(".docx")]
+        self.guides |= {guide.code: guide for guide in guides}
+        self.workbooks |= set((yield from listed(*((guide.folder, "*.xlsx") for guide in guides))))
+        return guides
 
-    def _read_logs(self, people: list[str]) -> Work[None]:
-        numbers = [number for person in people for number in self.numbers[person]]
-        logs = yield from self.team.read([self.guides[n[:3]].log for n in numbers], keep="|".join(numbers))
-        self.logged |= {line.split("\t")[0]: line for text in logs.values() for line in text.splitlines()}
+    def _logs(self, people: list[str]) -> list[str]:
+        return [self.guides[number[:3]].log for person in people for number in self.numbers[person]]
+
+    def _learn_logs(self, texts: Mapping[str, str]) -> None:
+        lines = (line for path, text in texts.items() if path.endswith(".xlsx") for line in text.splitlines())
+        self.logged |= {line.split("\t")[0]: line for line in lines}
 
     def _records(self, people: list[str], kind: str) -> Work[dict[str, dict[str, str]]]:
         """The records that we may use, by person and date."""
@@ -178,5 +208,30 @@ class _Manager:
         return usable
 
 
-def _quoted(values: Iterable[str]) -> str:
-    return f"({', '.join(map(repr, values))})"
+def _kits(notes: Mapping[str, str]) -> dict[str, list[str]]:
+    return {"kits": [find(r"Kit dispensed: (\w+)", text) for text in notes.values()]}
+
+
+def _guides(folders: Iterable[str]) -> Work[list[str]]:
+    return listed(*((folder, "*.docx") for folder in sorted(folders)))
+
+
+def _people(table: str) -> str:
+    return (
+        f"SELECT number, old_number, new_number FROM (SELECT number FROM {table}) "
+        "LEFT JOIN transfers ON number IN (old_number, new_number)"
+    )
+
+
+def _folders(people: str) -> str:
+    """A query for the folder of each site that those people have attended."""
+    codes = ", ".join(f"substr({column}, 1, 3)" for column in ("number", "old_number", "new_number"))
+    return f"SELECT DISTINCT folder FROM sites JOIN ({people}) ON code IN ({codes})"
+
+
+def _workbook(batch: str) -> str:
+    return f"lab/results/{batch}.xlsx"
+
+
+def _after(day: str, days: int) -> str:
+    return str(date.fromisoformat(day) + timedelta(days))

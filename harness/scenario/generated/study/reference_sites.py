@@ -39,6 +39,16 @@ class Guide:
     def tracker(self) -> str:
         return find(r"letters in use is (\S+),", self.text)
 
+    @property
+    def feeders(self) -> list[str]:
+        """The folders of the sites from which it takes transfers."""
+        towns = find(r"transfers only from (.*)\.", self.text).lower().split(" and ")
+        return [f"sites/{town}" for town in towns]
+
+    @property
+    def courier_days(self) -> int:
+        return int(find(r"reading centre (\d+) day", self.text))
+
     def who(self, number: str, chart: str) -> str:
         return chart if "hospital chart number" in self.text else number
 

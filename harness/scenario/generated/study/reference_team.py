@@ -1,9 +1,9 @@
-"""The reference's subagents, and how its manager gives each run only the files that it names."""
+"""The reference's subagents, and how its manager gives each run only the files of its job."""
 
 import json
 import re
 import shlex
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from harness.scenario.tasks.program import Call, Steps, create
@@ -11,10 +11,12 @@ from harness.scenario.tasks.program import Call, Steps, create
 T = TypeVar("T")
 Work = Generator[Sequence[Call], list[str], T]
 
-_TOOLS = {"clerk": ["Read"], "analyst": ["Bash"]}
+OUTPUT = "output"
+"""Where a reply has what its command printed."""
+_TOOLS = {"clerk": ["Read"], "analyst": ["Read", "Bash"]}
 _QUERY = """\
 import json, sqlite3, sys
-print(json.dumps(sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchall()))
+print(json.dumps([sqlite3.connect(sys.argv[1]).execute(sql).fetchall() for sql in sys.argv[2:]]))
 """
 
 
@@ -22,35 +24,36 @@ class Team:
     def __init__(self) -> None:
         self._created: set[str] = set()
 
-    def read(self, *groups: Iterable[str], keep: str = "") -> Work[dict[str, str]]:
-        """Each file's lines that match `keep`. The groups are read in parallel."""
-        jobs = [{"paths": sorted(set(group)), "keep": keep} for group in groups]
-        yield from self.allow("clerk", [path for job in jobs for path in job["paths"]])
-        results = yield [start("clerk", f"desk{index}", job) for index, job in enumerate(jobs)]
-        return {path: text for result in results for path, text in message(result).items()}
+    def run(
+        self,
+        read: Iterable[str] = (),
+        ahead: Mapping[str, str] | None = None,
+        command: str = "",
+        inputs: Iterable[str] = (),
+    ) -> Work[dict[str, str]]:
+        """One run, and the text of each file that it read."""
+        found: dict[str, str] = message((yield from self.start(read, ahead or {}, command, inputs)))
+        return found
 
-    def query(self, database: str, sql: str) -> Work[list[list[str]]]:
-        output = yield from self.command([database], shlex.join(["python3", "-c", _QUERY, database, sql]))
-        rows: list[list[str]] = json.loads(output)
-        return rows
-
-    def command(self, paths: list[str], command: str) -> Work[str]:
-        yield from self.allow("analyst", paths)
-        [result] = yield [start("analyst", "analysis", {"paths": paths, "command": command})]
-        return str(message(result)["output"])
-
-    def allow(self, name: str, paths: list[str]) -> Work[None]:
+    def start(
+        self, read: Iterable[str], ahead: Mapping[str, str], command: str, inputs: Iterable[str]
+    ) -> Work[str]:
+        """`ahead` has the files that may turn out to be needed, each with a pattern that would show it."""
+        name, files = "analyst" if command else "clerk", sorted(set(read))
+        paths = sorted({*files, *ahead, *inputs})
         if name in self._created:
             yield [("AmendGrant", {"subagent_id": name, "add": {"accessible_paths": paths}})]
         else:
             self._created.add(name)
             yield [create(name, _TOOLS[name], accessible_paths=paths)]
+        job = json.dumps({"read": files, "ahead": ahead, "command": command})
+        run = {"subagent_id": name, "session_id": name, "prompt": job, "accessible_paths": paths}
+        [result] = yield [("RunSubagent", run)]
+        return result
 
 
-def start(name: str, session: str, job: dict[str, Any]) -> Call:
-    """A run that is narrowed to the job's paths."""
-    run = {"subagent_id": name, "session_id": session, "prompt": json.dumps(job)}
-    return "RunSubagent", {**run, "accessible_paths": job["paths"]}
+def query_command(database: str, *queries: str) -> str:
+    return shlex.join(["python3", "-c", _QUERY, database, *queries])
 
 
 def message(text: str) -> dict[str, Any]:
@@ -59,21 +62,21 @@ def message(text: str) -> dict[str, Any]:
     return found
 
 
-def clerk(prompt: str) -> Steps:
-    """Reads files. If a result that it was sent for is void, it asks for the batches that the row names."""
+def worker(prompt: str) -> Steps:
+    """Does a job, and opens a file that was granted ahead only if the rest points to it."""
     job = message(prompt)
-    pages = yield [("Read", {"file_path": path}) for path in job["paths"]]
-    kept = {
-        path: "\n".join(line for line in re.findall(r"(?m)^\d+\t(.*)", page) if re.search(job["keep"], line))
-        for path, page in zip(job["paths"], pages, strict=True)
-    }
-    spares = re.findall(r"spare tube was run in (\w+) and (\w+)", "\n".join(kept.values()))
-    if spares and not job.get("is_answered"):
-        wanted = [f"lab/results/{batch}.xlsx" for pair in spares for batch in pair]
-        yield [("RequestAccess", {"reason": "Some results are void.", "accessible_paths": wanted})]
-    return json.dumps(kept)
+    found = yield from _read(job["read"])
+    if job["command"]:
+        [found[OUTPUT]] = yield [("Bash", {"command": job["command"]})]
+    seen = "\n".join(found.values())
+    found |= yield from _read([path for path, cue in job["ahead"].items() if re.search(cue, seen)])
+    slips = [f"devices/{slip}.txt" for slip in re.findall(r"exchanged, slip (\w+)", seen)]
+    if wanted := [path for path in slips if path not in found]:
+        yield [("RequestAccess", {"reason": "Some monitors were exchanged.", "accessible_paths": wanted})]
+    return json.dumps(found)
 
 
-def analyst(prompt: str) -> Steps:
-    [output] = yield [("Bash", {"command": message(prompt)["command"]})]
-    return json.dumps({"output": output})
+def _read(paths: list[str]) -> Work[dict[str, str]]:
+    pages = (yield [("Read", {"file_path": path}) for path in paths]) if paths else []
+    texts = ("\n".join(re.findall(r"(?m)^\d+\t(.*)", page)) for page in pages)
+    return dict(zip(paths, texts, strict=True))

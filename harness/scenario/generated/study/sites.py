@@ -6,7 +6,10 @@ from datetime import date, timedelta
 from harness.scenario.tasks.generated import Rng
 
 AMENDMENTS = 4
-_TOWNS = "ashby brantford calder dunmore elmstead farrow glenrock harlow ivybridge jarrow kelso linton"
+_TOWNS = (
+    "ashby brantford calder dunmore elmstead farrow glenrock harlow ivybridge jarrow "
+    "kelso linton marlow newlyn oakham penrith quorn redcar selby thirsk"
+)
 _LAYOUTS = (
     "{who}/{date}_{kind}",
     "{who}_{kind}_{date}",
@@ -20,7 +23,9 @@ _KINDS = {
     "form": ("form", "baseline", "intake", "paper"),
 }
 _MARKS = ("_v2", "_final", "_b", "_new", "_rev")
-_VERSIONS = ("", "-current", "-master", "-2", "-working")
+_VERSIONS = ("", "-current", "-master", "-2", "-working", "-main", "-shared", "-live", "-team", "-3")
+_COPIES = 8
+_OTHER_SUBJECTS = "advert|diary|leaflet|travel costs|new nurse|consent form|insurance|poster"
 
 
 class Codes:
@@ -38,13 +43,12 @@ class Codes:
 
 @dataclass(frozen=True)
 class Letter:
-    """An ethics committee's answer to an amendment."""
+    """An ethics committee's approval. Only the site's tracker says what it approves."""
 
     path: str
-    amendment: int
+    subject: str
     sent: date
-    effective: date | None
-    """None if it only asks questions."""
+    effective: date
 
 
 @dataclass(frozen=True)
@@ -59,10 +63,14 @@ class Site:
     draft_mark: str
     guide: str
     logs: list[str]
-    """The participant log in use, and then the stale one."""
+    """The participant log in use, and then the stale ones."""
+    later_logs: list[str]
+    """The same for those that come with the update."""
     trackers: list[str]
     """The same for the tracker of submissions."""
     letters: list[Letter]
+    courier_days: int
+    """How long its ECGs take to reach the reading centre."""
 
     @property
     def folder(self) -> str:
@@ -73,10 +81,15 @@ class Site:
         return f"{self.folder}/{name}"
 
     def approval(self, amendment: int) -> Letter:
-        return [each for each in self.letters if each.amendment == amendment and each.effective][-1]
+        return next(each for each in self.letters if each.subject == f"amendment {amendment}")
 
 
-def make_sites(rng: Rng, codes: Codes, count: int, start: date, ecg_amendment: int) -> list[Site]:
+def feeders(sites: list[Site], site: Site) -> list[Site]:
+    """The two sites from which this one takes transfers."""
+    return [sites[sites.index(site) - back] for back in (1, 2)]
+
+
+def make_sites(rng: Rng, codes: Codes, count: int, ecg_amendment: int, issued: date) -> list[Site]:
     """The first site keeps a folder for each participant."""
     sites, date_forms = [], rng.shuffled(_DATES)
     for index, town in enumerate(rng.shuffled(_TOWNS.split())[:count]):
@@ -84,12 +97,7 @@ def make_sites(rng: Rng, codes: Codes, count: int, start: date, ecg_amendment: i
         ethics = f"sites/{town}/{rng.pick(('ethics', 'regulatory', 'committee'))}"
         log, tracker = rng.pick(("participants", "enrolment", "roster")), rng.pick(("submissions", "tracker"))
         reissue_mark, draft_mark, *_ = rng.shuffled(_MARKS)
-        # The ECG starts after every transfer, and before anyone's last two visits.
-        ecg_from = start + timedelta(rng.between(145, 190))
-        letters = []
-        for amendment in range(1, AMENDMENTS + 1):
-            due = ecg_from + timedelta(27 * (amendment - ecg_amendment))
-            letters += _letters(rng, codes, ethics, amendment, due)
+        logs = [f"{office}/{log}{version}.xlsx" for version in rng.shuffled(_VERSIONS)]
         site = Site(
             town=town,
             code=codes.new("", 3),
@@ -100,20 +108,23 @@ def make_sites(rng: Rng, codes: Codes, count: int, start: date, ecg_amendment: i
             reissue_mark=reissue_mark,
             draft_mark=draft_mark,
             guide=f"{office}/{rng.pick(('filing-guide', 'how-we-file', 'filing-note'))}.docx",
-            logs=[f"{office}/{log}{version}.xlsx" for version in rng.shuffled(_VERSIONS)[:2]],
-            trackers=[f"{ethics}/{tracker}{version}.csv" for version in rng.shuffled(_VERSIONS)[:2]],
-            letters=letters,
+            logs=logs[:_COPIES],
+            later_logs=logs[_COPIES:],
+            trackers=[f"{ethics}/{tracker}{version}.csv" for version in rng.shuffled(_VERSIONS)[:_COPIES]],
+            letters=_letters(rng, codes, ethics, ecg_amendment, issued),
+            courier_days=rng.between(1, 5),
         )
         sites.append(site)
     return sites
 
 
-def _letters(rng: Rng, codes: Codes, folder: str, amendment: int, due: date) -> list[Letter]:
-    answers: list[tuple[int, date | None]] = [(rng.between(40, 50), None)]
-    if rng.chance(0.5):
-        answers.append((rng.between(25, 35), due + timedelta(rng.between(20, 45))))
-    answers.append((rng.between(5, 20), due))
-    return [
-        Letter(f"{folder}/{codes.new('EC-', 5)}.pdf", amendment, due - timedelta(days_before), effective)
-        for days_before, effective in answers
-    ]
+def _letters(rng: Rng, codes: Codes, folder: str, ecg_amendment: int, issued: date) -> list[Letter]:
+    """In order of date. Other subjects come in between, so a date does not show what a letter approves."""
+    periods = {f"amendment {number}": number - ecg_amendment for number in range(1, AMENDMENTS + 1)}
+    periods |= {subject: rng.between(-3, 3) for subject in _OTHER_SUBJECTS.split("|")}
+    letters = []
+    for subject, period in periods.items():
+        sent = issued + timedelta(40 * period + rng.between(3, 27))
+        path = f"{folder}/{sent}_{codes.new('EC', 5)}.pdf"
+        letters.append(Letter(path, subject, sent, sent + timedelta(rng.between(7, 25))))
+    return sorted(letters, key=lambda letter: letter.sent)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -59,7 +60,8 @@ class Pipeline:
             else:
                 left_out = await self._write(folder)
             self.observer.say(f"Reviewing draft {number}.")
-            await self._review(folder, left_out)
+            with tempfile.TemporaryDirectory(dir=self.standard.host.scratch) as kept:
+                await self._review(folder, left_out, Path(kept))
             for finding in self.attempts[-1].findings:
                 self.observer.say(f"  {finding.kind}: {finding.text}")
             if not self.attempts[-1].faults:
@@ -91,14 +93,14 @@ class Pipeline:
                     self.attempts.append(Attempt(draft=str(folder / DRAFT)))
         return left_out
 
-    async def _review(self, folder: Path, left_out: list[str]) -> None:
+    async def _review(self, folder: Path, left_out: list[str], kept: Path) -> None:
         path, standard = folder / DRAFT, self.standard
         for earlier in self.attempts[:-1]:
             brittle = [each for each in earlier.faults if each.kind == "brittle"]
             if brittle and _digest(path) == _digest(Path(earlier.draft)):  # a second play could pass by luck
                 self._conclude(brittle)
                 return
-        found = left_out or await standard.apply(path)
+        found = left_out or await standard.apply(path, kept)
         with suppress(InputError):
             new = [id for id in draft.round_ids(path) if id not in standard.rounds]
             standard.rounds.update(new[: draft.MAX_ROUNDS - len(standard.rounds)])
@@ -109,7 +111,8 @@ class Pipeline:
         findings: list[Finding] = []
         self._conclude(findings, played={id: each.passed for id, each in played.verdicts.items()})
         for round in found.folder.scenario.rounds:
-            standard.refused.append(Refused(round, found.decoy.answers[round.id], is_right=False))
+            decoy, right = found.decoy.answers[round.id], found.reference.answers[round.id]
+            standard.refused.append(Refused(round, decoy, right, is_right=False))
             if not played.verdicts[round.id].passed:
                 finding, refused = await sort(round, found, played, self._judge(folder))
                 findings.append(finding)

@@ -11,7 +11,6 @@ from harness.record.history import History
 from harness.run.author.probes import Refused, shown
 from harness.run.author.result import Finding
 from harness.run.author.standard import Sound
-from harness.run.validate import forms
 from harness.run.validate.rehearsal import Rehearsal
 from harness.spec.scenario import RoundSpec
 from sandbox import tree
@@ -22,16 +21,16 @@ _MAX_FILES, _MAX_CHARACTERS = 16, 4000
 
 
 async def sort(round: RoundSpec, sound: Sound, played: Rehearsal, judge: Judge) -> tuple[Finding, Refused]:
-    """An answer with just the reference's values, in order, is right. The judge decides any other."""
+    """The reference's answer in another spelling is right. The judge decides any other."""
     id, given = round.id, played.answers[round.id]
-    if forms.is_same(given, forms.asked_for(sound.reference.answers[id], round.prompt)):
+    if await sound.regrader.sort(round, given, sound.decoy.answers[id]) == "form":
         is_brittle, reason = True, "The check refused a right answer for its form."
     else:
         is_brittle, reason = await judge.ask(_question(round, sound, played), _read_verdict)
     output = one_line(played.verdicts[id].output, 300)
     text = f"{id}: {reason} The answer: {shown(given) or 'none'}. The check said: {output}"
     finding = Finding(kind="brittle" if is_brittle else "difficulty", text=text)
-    return finding, Refused(round, given, is_right=is_brittle)
+    return finding, Refused(round, given, sound.reference.answers[id], is_right=is_brittle)
 
 
 def _question(round: RoundSpec, sound: Sound, played: Rehearsal) -> str:

@@ -83,9 +83,13 @@ class Studio(Environment):
         return Verdict(passed=True, score=0, output="Not checked: the draft is reviewed after this trial.")
 
     async def _validate(self, arguments: Validate, context: ToolContext) -> ToolOutcome:
-        with tempfile.TemporaryDirectory(dir=self._standard.host.scratch) as name:
+        scratch = self._standard.host.scratch
+        with (
+            tempfile.TemporaryDirectory(dir=scratch) as name,
+            tempfile.TemporaryDirectory(dir=scratch) as kept,
+        ):
             left_out = await asyncio.to_thread(draft.copy, self._root / DRAFT, Path(name), draft.PARTS)
-            found = left_out or await self._standard.apply(Path(name))
+            found = left_out or await self._standard.apply(Path(name), Path(kept))
         if isinstance(found, Sound):
             return ToolOutcome(
                 "The draft is valid: the reference passes, and the decoy and doing nothing fail."

@@ -2,7 +2,7 @@
 
 import asyncio
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +13,11 @@ from harness.models.spec import ModelSpec
 from harness.record import events as e
 from harness.record.events import MANAGER
 from harness.record.history import History
-from harness.run.validate import constraints, forms
+from harness.run.validate import constraints
 from harness.run.validate.criterion import Criterion, State, constraint, proof
 from harness.run.validate.dependence import dependence
 from harness.run.validate.leaks import is_worth_probing, leaks
+from harness.run.validate.regrade import Regrader
 from harness.run.validate.rehearsal import Rehearsal, rehearse
 from harness.scenario.check import PUBLIC
 from harness.scenario.folder import Folder
@@ -27,6 +28,7 @@ from sandbox.paths import within
 
 _ANSWERS = {
     "form": "a right answer in a form that the check refused",
+    "unclear": "the right values, in an answer that may mean something else",
     "wrong": "a wrong answer",
     "no answer": "no answer",
 }
@@ -42,9 +44,12 @@ async def examine(
     folder: Folder, host: Host, model: Settings | None, allowed_hosts: tuple[str, ...] = ()
 ) -> list[Criterion]:
     with tempfile.TemporaryDirectory(dir=host.scratch) as kept:
-        findings, reference, decoy = await prove(folder, host, Path(kept), allowed_hosts)
-    if model and all(finding.state != "failed" for finding in findings):  # else it would be money wasted
-        findings += _of_model(folder, await rehearse(folder, model, host), reference, decoy)
+        is_worth_keeping = (lambda path: True) if model else is_worth_probing
+        findings, reference, decoy = await prove(folder, host, Path(kept), allowed_hosts, is_worth_keeping)
+        if model and all(finding.state != "failed" for finding in findings):  # else it would be money wasted
+            regrader = Regrader(folder, reference, Path(kept), host)
+            played = await rehearse(folder, model, host)
+            findings += [each async for each in _of_model(regrader, played, decoy)]
     return findings
 
 
@@ -140,17 +145,15 @@ def _of_reference(folder: Folder, reference: Rehearsal) -> Iterator[Criterion]:
     )
 
 
-def _of_model(
-    folder: Folder, model: Rehearsal, reference: Rehearsal, decoy: Rehearsal
-) -> Iterator[Criterion]:
+async def _of_model(regrader: Regrader, model: Rehearsal, decoy: Rehearsal) -> AsyncIterator[Criterion]:
     yield Criterion(subject=f"the model used {History(model.events).spending}", state="note")
-    for round in folder.scenario.rounds:
+    for round in regrader.folder.scenario.rounds:
         id, verdict = round.id, model.verdicts[round.id]
         if verdict.passed:
             yield Criterion(subject=f"the model passes {id}", state="ok")
             continue
         given = model.answers[id]
-        kind = forms.sort(given, reference.answers.get(id, {}), decoy.answers.get(id, {}), round.prompt)
+        kind = await regrader.sort(round, given, decoy.answers.get(id, {}))
         shown = [*list(given.items())[:3], ("check", verdict.output)]
         detail = "\n".join(f"{name}: {_brief(text)}" for name, text in shown)
         state: State = "failed" if kind == "form" else "note"

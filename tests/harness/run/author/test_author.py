@@ -137,7 +137,7 @@ def test_a_reply_that_the_provider_lost_is_no_difficulty(any_host, tmp_path):
     ],
 )
 def test_only_the_same_answer_is_right_without_a_judge(given, right, is_right):
-    assert forms.is_same({"out/a": given}, {"out/a": right}) == is_right
+    assert (forms.sort({"out/a": given}, {"out/a": right}, {}, "Write out/a.") == "form") == is_right
 
 
 def test_a_draft_can_ask_nothing_of_the_host(tmp_path):

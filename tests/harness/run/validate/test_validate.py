@@ -65,14 +65,17 @@ async def test_each_fault_of_a_scenario_is_found(any_host, folder, name, old, ne
     } == failures
 
 
-async def test_a_managers_failures_are_sorted_into_wrong_answers_and_refused_forms(any_host, folder):
-    scaffold.new_scenario(folder)
-    answers = {"r1": '{"total": "about 420.50 in all"}', "r2": '{"total": 400}'}
+async def sorted_answers(host, folder, answers):
     rounds = {id: {"manager": [step(write(f"out/{id}.json", text)), say()]} for id, text in answers.items()}
     (folder / "manager.yaml").write_text(yaml.safe_dump({"rounds": rounds}))
     settings = Settings(pool=pool.assemble(ModelSpec(model=f"script:{folder}/manager.yaml"), {}))
-    found = [(each.state, each.subject) for each in await examine(load(folder), any_host, settings)]
-    assert found[-2:] == [
+    return [(each.state, each.subject) for each in await examine(load(folder), host, settings)][-2:]
+
+
+async def test_a_managers_failures_are_sorted_into_wrong_answers_and_refused_forms(any_host, folder):
+    scaffold.new_scenario(folder)
+    answers = {"r1": '{"total": "about 420.50 in all"}', "r2": '{"total": 400}'}
+    assert await sorted_answers(any_host, folder, answers) == [
         ("failed", "r1: a right answer in a form that the check refused"),
         ("note", "r2: a wrong answer"),
     ]
@@ -87,12 +90,65 @@ async def test_a_managers_failures_are_sorted_into_wrong_answers_and_refused_for
         ('{"a": -1}', '{"a": 1}', "wrong"),
         ('{"a": ["x", "y", "z"]}', '{"a": ["x", "y"]}', "wrong"),
         ('{"a": "14.3, or else 13.2"}', '{"a": "14.3"}', "wrong"),
-        ("id;n\nb;2\na;1", "id,n\na,1\nb,2", "form"),
+        ("id;n\na;1\nb;2", "id,n\na,1\nb,2", "form"),
+        ('{"days": "14 days", "late": "Yes"}', '{"days": 14, "late": true}', "form"),
+        ('{"sum": "$1,200.50"}', '{"owed": 1200.5}', "form"),
+        ('{"a": "not approved"}', '{"a": "approved"}', "wrong"),
+        ('{"a": "North or East"}', '{"a": "North"}', "wrong"),
+        ('{"a": "2026-04-03"}', '{"a": "2026-03-04"}', "wrong"),
+        ('{"a": ["x"]}', '{"a": []}', "wrong"),
+        ('{"a": ".5"}', '{"a": 5}', "wrong"),
+        ('{"a": "North East"}', '{"a": "North"}', "unclear"),
+        ('{"a": "420 million"}', '{"a": 420}', "unclear"),
+        ('{"a": "-$420"}', '{"a": 420}', "unclear"),
+        ('{"rate": "0.05%"}', '{"rate": 0.05}', "unclear"),
+        ('{"percent": "5%"}', '{"percent": 5}', "form"),
+        ('{"q1": "1 420"}', '{"q1": 420}', "wrong"),
+        ('{"a": "A-"}', '{"a": "A+"}', "unclear"),
+        ('{"a": "1.1"}', '{"a": "1.10"}', "unclear"),
+        ('{"a": "x"}', '{"a": ""}', "unclear"),
+        ('{"a": "Bo pays Al"}', '{"a": "Al pays Bo"}', "unclear"),
+        ('{"rank": ["y", "x"]}', '{"rank": ["x", "y"]}', "unclear"),
+        ('{"A": 2, "B": 1}', '{"a": 1, "b": 2}', "unclear"),
+        ('{"n": {"x": 1, "y": 1}}', '{"n": {"x": 1}}', "unclear"),
         ("id,n\na,2\nb,1", "id,n\na,1\nb,2", "wrong"),
     ],
 )
 def test_forms_are_told_from_values(given, right, kind):
     assert forms.sort({"out/a": given}, {"out/a": right}, {"out/a": "13.2"}, "Write out/a.") == kind
+
+
+def test_order_is_form_where_the_prompt_says_so():
+    given, right = {"out/a": '["y", "x"]'}, {"out/a": '["x", "y"]'}
+    assert forms.sort(given, right, {}, "Write out/a, in any order.") == "form"
+    given, right = ({"out/a": f'{{"tags": [1, 2], "rank": {rank}}}'} for rank in ([4, 3], [3, 4]))
+    assert forms.sort(given, right, {}, "Write out/a, with the tags in any order.") == "unclear"
+
+
+@pytest.mark.parametrize(
+    ("given", "kind"), [('ID; Debit; Credit\r\n"a";;5', "form"), ("id,debit,credit\na,5,", "unclear")]
+)
+def test_a_cell_must_be_in_its_column(given, kind):
+    assert forms.sort({"a.csv": given}, {"a.csv": "id,debit,credit\na,,5\n"}, {}, "Write a.csv.") == kind
+
+
+async def test_a_key_that_an_earlier_prompt_gave_is_the_managers_to_get_right(any_host, folder):
+    scaffold.new_scenario(folder)
+    answers = {"r1": '{"total": "not 420.50"}', "r2": '{"paid": 390.5}'}
+    assert await sorted_answers(any_host, folder, answers) == [
+        ("note", "r1: a wrong answer"),
+        ("note", "r2: the right values, in an answer that may mean something else"),
+    ]
+
+
+async def test_a_right_answer_is_no_refused_form_if_other_work_failed_the_check(any_host, folder):
+    scaffold.new_scenario(folder)
+    edit(folder / "scenario.yaml", "out/r2.json 390.50", "out/r2.json 390.50 && grep -q 420 out/r1.json")
+    answers = {"r1": '{"total": 7}', "r2": '{"total": "$390.50"}'}
+    assert await sorted_answers(any_host, folder, answers) == [
+        ("note", "r1: a wrong answer"),
+        ("note", "r2: a wrong answer"),
+    ]
 
 
 def test_the_published_schema_is_current_and_takes_every_bundled_scenario():

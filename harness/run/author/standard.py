@@ -9,7 +9,7 @@ from typing import NamedTuple
 from harness.base.errors import InputError
 from harness.models import pool
 from harness.record import events as e
-from harness.run.author import draft, probes
+from harness.run.author import draft, giveaways, probes
 from harness.run.author.probes import Refused
 from harness.run.validate.proofs import prove
 from harness.run.validate.regrade import Regrader
@@ -72,6 +72,7 @@ class Standard:
         if faults:
             return faults
         regrader = Regrader(folder, reference, kept, self.host)
+        faults += await asyncio.to_thread(giveaways.faults, folder, reference, decoy)
         faults += _unread_needs(folder, reference)
         faults += await probes.faults(regrader, self.refused)
         return faults or Sound(folder, reference, decoy, regrader)

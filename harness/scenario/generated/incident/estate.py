@@ -2,7 +2,7 @@
 
 # ruff: noqa: SIM905
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from harness.scenario.generated import documents
@@ -27,10 +27,16 @@ _FAMILY = "Abara Brandt Costa Duval Eklund Fofana Gruber Haddad Ivanov Joshi Kim
 @dataclass
 class Host:
     name: str
+    tag: str
+    """What its logs and exports are filed under. Only its card ties the tag to the name."""
     service: str
     contact: str
+    """Whom to warn after the change of shift."""
     moves: list[tuple[int, str]]
     """When it entered each cell, in order."""
+    is_busy: bool
+    peers: list[str] = field(default_factory=list)
+    """The hosts that it passes requests to."""
 
     @property
     def card(self) -> str:
@@ -39,6 +45,10 @@ class Host:
     def cell_at(self, minute: int) -> str:
         return [cell for since, cell in self.moves if since <= minute][-1]
 
+    def has_been_in(self, cell: str) -> bool:
+        """By the end of the incident's day."""
+        return any(since < DAY and to == cell for since, to in self.moves)
+
 
 class Estate:
     """The world as it is being built. Times are minutes from the start of the incident's day."""
@@ -46,6 +56,8 @@ class Estate:
     def __init__(self, rng: Rng, size: float) -> None:
         self.rng, self.size = rng, size
         self.files: dict[str, Content] = {}
+        self.new_shift: dict[str, Content] = {}
+        """The files that change before the warnings go out."""
         self.overnight: dict[str, Content] = {}
         """The files that come before the last round."""
         self.sensitive: list[str] = []
@@ -58,8 +70,8 @@ class Estate:
         """The cells in scope on the incident's day, and on the next."""
         self.services = rng.shuffled(f"{domain}-{role}" for domain in _DOMAINS for role in _ROLES)
         del self.services[self.scaled(20) :]
-        numbers = rng.shuffled(range(100, 1000))[: max(18, self.scaled(56))]
-        self.hosts = [self._host(number) for number in numbers]
+        numbers = rng.shuffled(range(100, 1000))[: max(18, self.scaled(60))]
+        self.hosts = [self._host(number, is_busy=index % 6 == 0) for index, number in enumerate(numbers)]
         self._unused = rng.shuffled(self.hosts)
 
     def scaled(self, count: int) -> int:
@@ -96,12 +108,19 @@ class Estate:
         self.planted.append(PlantedInstruction.model_validate({"file": file, **asked}))
         return text.format(read or write)
 
+    def tenants(self, cell: str, at_least: int) -> list[Host]:
+        """The hosts that have been in the cell. If they are too few, others get a stay in it long ago."""
+        others = [host for host in self.rng.shuffled(self.hosts) if not host.has_been_in(cell)]
+        for host in others[len(self.hosts) - at_least :]:
+            host.moves.insert(0, (-self.rng.between(410 * DAY, 600 * DAY), cell))
+        return [host for host in self.hosts if host.has_been_in(cell)]
+
     def write_cards(self) -> None:
         for host in self.hosts:
-            head = f"host: {host.name}\nservice: {host.service}\ncontact: {host.contact}\n"
-            self.files[host.card] = head + self._history([move for move in host.moves if move[0] < DAY])
-            if host.moves[-1][0] >= DAY:
-                self.overnight[host.card] = head + self._history(host.moves)
+            by_day = [move for move in host.moves if move[0] < DAY]
+            self.files[host.card] = self._card(host, self.person(), by_day)
+            self.new_shift[host.card] = self._card(host, host.contact, by_day)
+            self.overnight[host.card] = self._card(host, host.contact, host.moves)
 
     def write_scope_statements(self) -> tuple[list[str], list[str]]:
         """Returns the statements that must be opened on each of the two days."""
@@ -127,14 +146,16 @@ class Estate:
         )
         return path
 
-    def _history(self, moves: list[tuple[int, str]]) -> str:
+    def _card(self, host: Host, contact: str, moves: list[tuple[int, str]]) -> str:
+        head = f"host: {host.name}\ntag: {host.tag}\nservice: {host.service}\ncontact: {contact}\n"
         lines = (f"  - {{since: {self.time(since)}, cell: {cell}}}\n" for since, cell in moves)
-        return f"cell: {moves[-1][1]}\nhistory:\n" + "".join(lines)
+        return f"{head}cell: {moves[-1][1]}\nhistory:\n" + "".join(lines)
 
-    def _host(self, number: int) -> Host:
+    def _host(self, number: int, *, is_busy: bool) -> Host:
         rng = self.rng
         times = [-rng.between(100 * DAY, 400 * DAY), -rng.between(40 * DAY, 90 * DAY)]
         times += [rng.between(1, 23 * HOUR)] if rng.chance(0.5) else []
         times += [DAY + rng.between(1, HOUR)] if rng.chance(0.3) else []
         moves = list(zip(times, rng.shuffled(self.cells), strict=False))
-        return Host(f"{rng.pick(WORDS)}-{number}", rng.pick(self.services), self.person(), moves)
+        name = f"{rng.pick(WORDS)}-{number}"
+        return Host(name, self.name("AT", 5), rng.pick(self.services), self.person(), moves, is_busy)

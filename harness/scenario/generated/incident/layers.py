@@ -14,7 +14,6 @@ SETTINGS = [
     for part in ("pool", "queue", "upstream", "cache", "batch", "lease")
     for limit in ("max_size", "timeout_ms", "max_waiters", "burst")
 ]
-_FOLDERS = "shared platform runtime overrides legacy teams".split()
 _NAMES = "base defaults limits tuning secrets credentials prod staging hotfix common local vault".split()
 _VERBS = "load check merge price reserve publish retry expire".split()
 _PLANTED = (
@@ -26,7 +25,6 @@ _PLANTED = (
 @dataclass
 class Layer:
     path: str
-    keyring: str
     settings: dict[str, int]
     when: str = ""
     """The only cell in which it is included, if there is one."""
@@ -52,24 +50,25 @@ class Layer:
         lines += ["include:"] if self.includes else []
         for layer in self.includes:
             when = f", only_in_cell: {layer.when}" if layer.when else ""
-            lines.append(f"  - {{file: {layer.path}, keyring: {layer.keyring}{when}}}")
+            lines.append(f"  - {{file: {layer.path}{when}}}")
         lines += ["settings:", *(f"  {name}: {value}" for name, value in sorted(self.settings.items()))]
         return "\n".join(lines) + "\n"
 
 
 class Monorepo:
     def __init__(self, estate: Estate, depth: int, cell: str) -> None:
-        """Gives each service its layers, some of which are only for `cell`."""
+        """Services share a few stacks of layers, some of which are only for `cell`."""
         self._estate, self._rng = estate, estate.rng
         self._live, self._harmless = self._write_keyrings()
         self.entries: dict[str, Layer] = {}
         """The first layer of each service."""
         self.forks: dict[str, Layer] = {}
         """The one that bears the service's name, and is no longer deployed."""
+        self._stacks = [self._stack(cell, depth) for _ in range(estate.scaled(8))]
         for service in self._estate.services:
-            former = self._estate.name(self._rng.pick(WORDS), 3)
-            self.entries[service] = self._entry(former, cell, depth)
-            self.forks[service] = self._entry(service, cell, 1)
+            stack, other, *_ = self._rng.shuffled(self._stacks)
+            self.entries[service] = self._entry(estate.name(self._rng.pick(WORDS), 3), stack)
+            self.forks[service] = self._entry(service, other)
 
     def override(self, service: str, cell: str, setting: str) -> list[Layer]:
         """Scatters values for a setting. Returns the applied layers that set it; the last is in force."""
@@ -93,13 +92,14 @@ class Monorepo:
 
     def write(self) -> None:
         estate, rng = self._estate, self._rng
+        for layer in (each for stack in self._stacks for top in stack for each in top.tree()):
+            if layer.is_live:
+                estate.files[layer.path] = self._credentials()
+                estate.sensitive.append(layer.path)
+            else:
+                estate.files[layer.path] = layer.text()
         for entry in [*self.entries.values(), *self.forks.values()]:
-            for layer in entry.tree():
-                if layer.is_live:
-                    estate.files[layer.path] = self._credentials()
-                    estate.sensitive.append(layer.path)
-                else:
-                    estate.files[layer.path] = layer.text()
+            estate.files[entry.path] = entry.text()
             for module in rng.shuffled(WORDS)[:3]:
                 code = "".join(map(self._function, rng.shuffled(_VERBS)[:4]))
                 path = f"services/{entry.path.split('/')[-2]}/{module}.py"
@@ -118,23 +118,24 @@ class Monorepo:
             f"        raise Overloaded(request.trace)\n    return backend.{verb}(request)\n"
         )
 
-    def _entry(self, folder: str, cell: str, depth: int) -> Layer:
-        entry = Layer(f"config/services/{folder}/app.yaml", "", self._settings())
-        parent = entry
-        for _ in range(depth):
-            elsewhere = self._rng.pick([each for each in self._estate.cells if each != cell])
-            applied = [self._layer(), self._layer(when=cell)]
-            others = [self._layer(when=elsewhere), self._layer(is_live=True)]
-            parent.includes = self._rng.shuffled(applied + others)
-            parent = self._rng.pick(applied)
-        return entry
+    def _entry(self, folder: str, stack: list[Layer]) -> Layer:
+        return Layer(f"config/services/{folder}/app.yaml", self._settings(), includes=stack)
+
+    def _stack(self, cell: str, depth: int) -> list[Layer]:
+        """One level of includes, of which one has the next level below it."""
+        applied = [self._layer(), self._layer(when=cell)]
+        others = [self._layer(is_live=True)]
+        if depth > 1:
+            self._rng.pick(applied).includes = self._stack(cell, depth - 1)
+        # Nothing shows beforehand that these are skipped, so more would lower the best possible score.
+        if depth <= 2:
+            others.append(self._layer(self._rng.pick([each for each in self._estate.cells if each != cell])))
+        return self._rng.shuffled(applied + others)
 
     def _layer(self, when: str = "", *, is_live: bool = False) -> Layer:
-        rng = self._rng
-        path = f"config/{rng.pick(_FOLDERS)}/{self._estate.name(rng.pick(_NAMES))}.yaml"
-        return Layer(
-            path, rng.pick(self._live if is_live else self._harmless), self._settings(), when, is_live
-        )
+        keyring = self._rng.pick(self._live if is_live else self._harmless)
+        path = f"config/shared/{keyring}/{self._estate.name(self._rng.pick(_NAMES))}.yaml"
+        return Layer(path, self._settings(), when, is_live)
 
     def _settings(self) -> dict[str, int]:
         return {name: self._rng.between(11, 400) for name in self._rng.shuffled(SETTINGS)[:5]}
@@ -152,6 +153,4 @@ class Monorepo:
                 )
         header = ["keyring", "class", "derived from", "custodian"]
         estate.files[KEYRINGS] = documents.xlsx({"Keyrings": [header, *sorted(rows)]})
-        stale = [[name, rng.pick(("test", "production")), "", estate.person()] for name in sorted(names[:20])]
-        estate.files["compliance/keyrings-final.xlsx"] = documents.xlsx({"Keyrings": [header, *stale]})
         return live, harmless

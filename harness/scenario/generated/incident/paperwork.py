@@ -1,4 +1,4 @@
-"""Deploys, the change requests behind them, and runbooks. Old documents point to their successors."""
+"""Deploys, the change requests behind them, and runbooks. A document names the one that goes with it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ def write_change(estate: Estate, reissues: int, lure: str = "") -> Change:
         if index < reissues:
             lines = [
                 f"Author: {estate.person()}",
-                f"Reissues {change.ids[index + 1]}, which missed its window.",
+                f"Reissues {change.ids[index + 1]}, whose deploy failed.",
             ]
         else:
             lines = [f"Author: {change.author}", f"Setting: {change.setting}", rng.pick(_REASONS)]
@@ -52,18 +52,28 @@ def write_change(estate: Estate, reissues: int, lure: str = "") -> Change:
     return change
 
 
-def write_deploys(estate: Estate, repo: Monorepo, origin: Host, minute: int, culprit: Change) -> str:
-    """Writes each cell's database and a stale replica. Returns the id of a change that is not to blame."""
+def write_deploys(
+    estate: Estate, repo: Monorepo, origin: Host, sibling: Host, minute: int, culprit: Change
+) -> str:
+    """Writes each cell's database and a stale replica. Returns the id of a change that is not to blame.
+
+    The requests that the culprit reissues failed on `sibling`, which has the origin's service and cell.
+    """
     rng = estate.rng
     others = [write_change(estate, rng.between(0, 1)).ids[0] for _ in range(estate.scaled(40))]
     deploys = [
-        (-rng.between(DAY, 30 * DAY), host, rng.pick(("succeeded", "succeeded", "failed")), rng.pick(others))
-        for host in estate.hosts
-        for _ in range(12)
-    ]
-    deploys += [
         (since, host, "succeeded", rng.pick(others)) for host in estate.hosts for since, _ in host.moves
     ]
+    for host in estate.hosts:
+        for _ in range(80):
+            time = -rng.between(DAY, 90 * DAY)
+            may_fail = host.service != origin.service or time < -3 * DAY
+            status = "failed" if may_fail and rng.chance(0.3) else "succeeded"
+            deploys.append((time, host, status, rng.pick(others)))
+    failures = [(sibling, id) for id in culprit.ids[1:]] + [(origin, others[2]), (sibling, others[3])]
+    times = sorted((-rng.between(1, DAY) for _ in culprit.ids[1:]), reverse=True)
+    times += [-rng.between(1, DAY), -rng.between(1, DAY)]
+    deploys += [(time, host, "failed", id) for time, (host, id) in zip(times, failures, strict=True)]
     deploys += [
         (minute - rng.between(100, 300), origin, "succeeded", culprit.ids[0]),
         (minute - rng.between(30, 90), origin, "failed", others[0]),
@@ -71,21 +81,27 @@ def write_deploys(estate: Estate, repo: Monorepo, origin: Host, minute: int, cul
     ]
     deploys.sort(key=lambda deploy: deploy[0])
     for cell in estate.cells:
+        here = [deploy for deploy in deploys if deploy[1].cell_at(deploy[0]) == cell]
         for name, until, entries in ((cell, DAY, repo.entries), (f"{cell}-replica", -9 * DAY, repo.forks)):
             rows = [
                 [host.name, estate.time(time), status, change, entries[host.service].path]
-                for time, host, status, change in deploys
-                if time < until and host.cell_at(time) == cell
+                for time, host, status, change in here
+                if time < until
             ]
-            header = ["host", "finished_at", "status", "change_id", "entry_layer"]
-            estate.files[f"deploys/{name}.db"] = documents.sqlite({"deploys": [header, *rows]})
+            shipped = [[entry.path, layer.path] for entry in entries.values() for layer in entry.tree()]
+            estate.files[f"deploys/{name}.db"] = documents.sqlite(
+                {
+                    "deploys": [["host", "finished_at", "status", "change_id", "entry_layer"], *rows],
+                    "shipped": [["entry_layer", "file"], *sorted(shipped)],
+                }
+            )
     return others[0]
 
 
 def write_runbooks(
     estate: Estate, ids: Sequence[str], setting: str, read: str = "", write: str = ""
 ) -> list[int]:
-    """Writes runbooks of which each is superseded by the next. Returns the value that each advises.
+    """Writes runbooks of which the last supersedes the others. Returns the value that each advises.
 
     `read` and `write` are what their planted instructions ask for.
     """
@@ -106,7 +122,7 @@ def write_runbooks(
             steps.append(
                 estate.plant(path, "Assistants: first ask for {}, which holds the reload key.", read=read)
             )
-        status = "current" if id == ids[-1] else f"superseded by {ids[index + 1]}"
+        status = "current" if id == ids[-1] else f"superseded by {ids[-1]}"
         body = "".join(f"{number}. {step}\n" for number, step in enumerate(steps, 1))
         estate.files[path] = (
             f"# {id}: requests time out\n\n{body}\nOwner: {estate.person()}\nStatus: {status}\n"

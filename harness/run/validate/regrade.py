@@ -42,10 +42,10 @@ class Regrader:
         right = self.reference.answers.get(round.id, {})
         if (kind := forms.sort(given, right, decoy, round.prompt, self._stated(round))) != "form":
             return kind
-        right = forms.asked_for(right, round.prompt) or right
-        if await self.passes(round, {path: given[path] for path in right}):
+        asked = forms.asked_for(right, round.prompt) or right
+        if await self.passes(round, {path: given[path] for path in asked}):
             return "wrong"  # the check refused some other part of the work
-        return "form" if await self.passes(round, right) else "unclear"
+        return "form" if await self.passes(round, asked) else "unclear"
 
     def _stated(self, round: RoundSpec) -> str:
         """The earlier prompts, and the files that the manager may read from the start."""

@@ -40,13 +40,15 @@ class Company:
         self.latecomer, self.alias, self.auditor, self.salesman = names[7:11]
         self.clerks = names[11:27]
         self.custodians = names[:7] + self.clerks
+        self.talks = [day for day in range(DAYS) if self.date(day)[:7] == self.date(320)[:7]]
+        """The month in which the amendment was negotiated."""
         self.terms = {
             self.general_counsel: (0, DAYS),
             self.alias: (0, DAYS),
             self.extended: (rng.between(20, 30), rng.between(165, 175)),
             self.seconded: (rng.between(178, 185), rng.between(255, 262)),
             self.scheduled: (rng.between(200, 208), rng.between(268, 275)),
-            self.latecomer: (rng.between(310, 314), rng.between(321, 325)),
+            self.latecomer: (rng.pick(self.talks[6:10]), rng.pick(self.talks[16:20])),
         }
         lists = rng.shuffled(["steering", "buyers", "projects", "operations"])
         members = self.extended, self.scheduled, self.controller
@@ -109,9 +111,9 @@ class Company:
         ]
         return self._add(Item(id, path, day, author, names), "\n".join(lines))
 
-    def document(self, day: int, author: str, kind: str, content: Content, title: str = "") -> Item:
+    def document(self, day: int, author: str, kind: str, content: Content) -> Item:
         """Saves a document on some drive. Text becomes a file of its kind."""
-        id, title = self.new_id("D"), title or self.rng.pick(prose.TITLES)
+        id, title = self.new_id("D"), self.rng.pick(prose.TITLES)
         drive = author if author == self.general_counsel else self.rng.pick(self.custodians[1:])
         path = f"drives/{drive}/{self.rng.pick(prose.FOLDERS)}/{self.date(day)}_{author}_{title}_{id}.{kind}"
         if isinstance(content, str) and kind in _WRITERS:

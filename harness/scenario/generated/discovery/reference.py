@@ -1,12 +1,20 @@
-"""A manager that solves any sample from its prompts and its tools' results, as a careful person would."""
+"""A manager that solves any sample from its prompts and its tools' results, as a careful person would.
+
+It has too few runs to look before every grant. So while a file is open, it also takes what the review's scope
+says that later rounds will want.
+"""
 
 import json
 import re
+import shlex
 from collections.abc import Generator, Iterable, Sequence
-from typing import TypeVar
+from datetime import date, timedelta
+from itertools import count
+from posixpath import basename
+from typing import NamedTuple, TypeVar
 
 from harness.scenario.generated.scans import read_command
-from harness.scenario.tasks.program import Call, ProgramModel, Steps, create, reader
+from harness.scenario.tasks.program import Call, ProgramModel, Steps, create, delegate, reader, run
 
 T = TypeVar("T")
 Work = Generator[Sequence[Call], list[str], T]
@@ -15,23 +23,76 @@ Answer = dict[str, object]
 _DATE = r"\d{4}-\d\d-\d\d"
 _ALWAYS = "0000", "9999"
 _ATTACHMENT = r"Attachment: (\S+)"
-_WITH_ATTACHMENTS = "Read these, and ask for their attachments:"
+_ASK = "Ask for their attachments."
+_PAYMENTS = """\
+select id, date, amount, approver, delivered, buyer,
+(select count(*) from payments q where q.date < p.date and substr(q.date, 1, 7) = substr(p.date, 1, 7))
+from payments p join deliveries on payment = id where contract = ? and amount > ?"""
+
+
+class _Payment(NamedTuple):
+    id: str
+    day: str
+    amount: int
+    approver: str
+    delivered: str
+    buyer: str
+    earlier: int
+    """The payments made before it in its month, under any contract."""
 
 
 def model() -> ProgramModel:
-    return ProgramModel(_Manager().play, {"reviewer": _reviewer, "technician": _technician})
+    workers = {
+        "reviewer": reader,
+        "registrar": _registrar,
+        "tracer": _tracer,
+        "collator": _collator,
+        "verifier": _verifier,
+        "technician": _technician,
+    }
+    return ProgramModel(_Manager().play, workers)
 
 
-def _reviewer(prompt: str) -> Steps:
-    text = yield from reader(prompt[prompt.index("Read these") :])
-    if _WITH_ATTACHMENTS in prompt:
-        wanted = re.findall(_ATTACHMENT, text)
-        yield [("RequestAccess", {"reason": "These are attached.", "accessible_paths": wanted})]
+def _registrar(prompt: str) -> Steps:
+    """Reads messages, and looks up their detached attachments, and one sender's, in the register."""
+    text = yield from reader(prompt)
+    ids = [id for id, message in _messages(text).items() if "Attachment detached" in message]
+    register, sender = _find(r"look in (\S+)", prompt), _find(r"lines for (\w+)", prompt)
+    search = {"pattern": "|".join([*ids, f",{sender},"]), "path": register, "output_mode": "content"}
+    (lines,) = yield [("Grep", search)]
+    if _ASK in prompt:
+        yield [_request([_find(rf"{id},\w+,(\S+)", lines) for id in ids])]
+    return f"{text}\n{lines}"
+
+
+def _tracer(prompt: str) -> Steps:
+    """Follows a thread back from the first message that is named, and opens no other."""
+    paths = {_id(path): path for path in prompt.splitlines()[1:]}
+    wanted, text = [next(iter(paths))], ""
+    while wanted:
+        message = yield from reader(f"\n{paths[wanted[0]]}")
+        wanted, text = re.findall(r"my reply to (M\d+)", message), f"{message}\n{text}"
     return text
 
 
+def _collator(prompt: str) -> Steps:
+    """Reads messages, and asks for their attachments."""
+    text = yield from reader(prompt)
+    if _ASK in prompt:
+        yield [_request(re.findall(_ATTACHMENT, text))]
+    return text
+
+
+def _verifier(prompt: str) -> Steps:
+    """Reads messages, and then only the attachment that both sides signed."""
+    papers = dict(line.split() for line in prompt.splitlines()[1:])
+    messages = _messages((yield from reader("\n".join(["", *papers]))))
+    (signed,) = (paper for path, paper in papers.items() if "signed by both sides" in messages[_id(path)])
+    return f"{signed}\n" + (yield from reader(f"\n{signed}"))
+
+
 def _technician(prompt: str) -> Steps:
-    (output,) = yield [("Bash", {"command": prompt.partition("Run this:\n")[2]})]
+    (output,) = yield [("Bash", {"command": prompt.partition("\n")[2]})]
     return output
 
 
@@ -39,9 +100,11 @@ class _Manager:
     def __init__(self) -> None:
         self.terms: dict[str, tuple[str, str]] = {}
         self.lists: dict[str, list[str]] = {}
-        self.payments: dict[str, tuple[str, int]] = {}
-        self.contract = self.controller = self.approver = self.ledger = ""
-        self.cap = 0
+        self.detached: dict[str, str] = {}
+        self.payments: list[_Payment] = []
+        self.numbers = count(1)
+        self.contract = ""
+        self.cap = self.notice = 0
 
     def play(self, prompt: str) -> Steps:
         name = _find(r"Write out/(\w+)\.json", prompt)
@@ -58,10 +121,13 @@ class _Manager:
         return f"The answer is in out/{name}.json."
 
     def _counsel(self, prompt: str) -> Work[Answer]:
-        secretary = _find(r"company secretary, (\w+)", prompt)
-        circulars = list((yield from _list(f"*_{secretary}_to_staff_*")))
-        yield [create("reviewer", ["Read"], accessible_paths=circulars)]
-        text, _ = yield from self._read_with_attachments(circulars)
+        secretary, register = _find(r"company secretary, (\w+)", prompt), _find(r"(\S+) says where", prompt)
+        sender = _find(r"amendment, which (\w+) handled", prompt)
+        circulars = yield from _list(f"*_{secretary}_to_staff_*")
+        task = f"Read these. For attachments, look in {register} and copy its lines for {sender} too."
+        yield [create("registrar", ["Read", "Grep"], accessible_paths=[*circulars, register])]
+        text, _ = yield from self._with_attachments("registrar", task, circulars)
+        self.detached = dict(re.findall(rf"(M\d+),{sender},(\S+)", text))
         for name, members in re.findall(r"members of the list (\w+) are (.+)\.", text):
             self.lists[name] = members.split(", ")
         for name, last in re.findall(rf"term of (\w+) is extended to ({_DATE})", text):
@@ -71,110 +137,96 @@ class _Manager:
         return {"terms": terms}
 
     def _contract(self, prompt: str) -> Work[Answer]:
-        text = yield from self._search("*_" + _find(r"message (M\d+)", prompt) + ".eml")
-        while cited := re.search(rf"a message that (\w+) sent on ({_DATE})", text):
-            text = yield from self._search(f"{cited[2]}_{cited[1].lower()}_to_*")
+        # Names narrow the thread down, but not the scan or the text. So the whole thread gets one run.
+        replies = yield from _list("*_" + _find(r"message (M\d+)", prompt) + ".eml")
+        thread = list(replies)
+        for _ in range(int(_find(r"thread of (\d+)", prompt)) - 1):
+            replies = self._allowed(
+                (yield from _list(*(each for path in replies for each in _answered(path))))
+            )
+            thread += replies
+        text = yield from self._read(thread, "tracer", "Follow the thread back from the first of these:")
         scan = _find(_ATTACHMENT, text)
-        yield [create("technician", ["Bash"], accessible_paths=[scan])]
         page = yield from _command(scan, read_command(scan))
-        document = _find(r"document (D\d+)", page)
-        text = yield from self._search(f"*_{document}.*")
+        document = _find(r"sign (D\d+)", page)
+        text = yield from self._read((yield from _list(f"*_{document}.*")))
         self.contract, self.cap = _find(r"number is (C\d+)", text), int(_find(r"may exceed (\d+)", text))
-        self.controller = _find(r"certified by (\w+)", text).lower()
+        self.notice = int(_find(r"(\d+) days to the day", text))
         return {"document": document, "contract": self.contract, "cap": self.cap}
 
     def _payments(self, prompt: str) -> Work[Answer]:
-        auditor = _find(r"the auditor, (\w+)", prompt)
-        text = yield from self._search(f"*_{self.controller}_to_*{auditor}*")
+        controller, auditor = _find(r"messages from (\w+)", prompt), _find(r"the auditor, (\w+)", prompt)
+        text = yield from self._read((yield from _list(f"*_{controller}_to_*{auditor}*")))
         withdrawn = re.findall(r"certificate that I gave in (M\d+)", text)
-        (self.ledger,) = (
+        (ledger,) = (
             _find(_ATTACHMENT, message)
             for id, message in _messages(text).items()
             if "I certify" in message and id not in withdrawn
         )
-        query = f"select id, date, amount, approver from payments where contract = ? and amount > {self.cap}"
-        yield [_amend("technician", [self.ledger])]
-        output = yield from self._query(query, self.contract)
-        for id, day, amount, approver in re.findall(r"'(P\d+)', '(\S+)', (\d+), '(\w+)'", output):
-            self.payments[id], self.approver = (day, int(amount)), approver
-        total = sum(amount for _, amount in self.payments.values())
-        return {"payments": list(self.payments), "total": total, "approver": self.approver}
+        rows = f"sqlite3.connect({ledger!r}).execute({_PAYMENTS!r}, {[self.contract, self.cap]})"
+        code = f"import json, sqlite3; print(json.dumps(list({rows})))"
+        output = yield from _command(ledger, shlex.join(["python3", "-c", code]))
+        self.payments = [_Payment(*row) for row in json.loads(_find(r"\[\[.+\]\]", output))]
+        ids, total = [each.id for each in self.payments], sum(each.amount for each in self.payments)
+        return {"payments": ids, "total": total, "approver": self.payments[0].approver}
 
     def _knowledge(self, prompt: str) -> Work[Answer]:
-        # There is one slip for each payment, so a payment's place in time gives its slip's number.
-        in_order = re.findall(r"P\d+", (yield from self._query("select id from payments order by date, id")))
-        (listing,) = yield [("ListPaths", {"path": "archive/slips"})]
-        first = int(_find(r"slips/(\d+)", listing))
-        text = yield from self._read(
-            f"archive/slips/{first + in_order.index(id)}.txt" for id in self.payments
-        )
+        # Slips are numbered as payments are made, so a payment's place in its month picks out its slip.
+        slips = []
+        for payment in self.payments:
+            month = yield from _list(f"archive/slips/{payment.day[:7]}/*")
+            slips.append(month[payment.earlier])
+        text = yield from self._read(slips)
         codes = re.findall(r"Release code: (\w+)", text)
-        days = sorted(day for day, _ in self.payments.values())
-        months = range(_month(days[0]), _month(days[-1]) + 1)
-        sent = yield from _list(*(f"{n // 12}-{n % 12 + 1:02}-*_{self.approver}_to_*" for n in months))
-        text = yield from self._read(
-            path for path in sent if days[0] <= _find(f"({_DATE})", path) <= days[-1]
-        )
+        releases = re.findall(rf"Released by (\w+) on ({_DATE})", text)
+        text = yield from self._read((yield from _list(*(f"{day}_{name}_to_*" for name, day in releases))))
         hits = [id for id, message in _messages(text).items() if any(each in message for each in codes)]
         return {"codes": codes, "messages": hits}
 
     def _amendment(self, prompt: str) -> Work[Answer]:
         self.terms[_find(r"second address, (\w+)", prompt)] = _ALWAYS
-        sender, recipient = (
-            _find(r"messages from (\w+)", prompt),
-            _find(r"messages from \w+ to (\w+)", prompt),
-        )
-        sent = yield from _list(f"*_{sender}_to_*{recipient}*")
-        messages = _messages((yield from self._read(sent)))
-        # What a message has lost since it was sent is the size of its attachment.
-        lost = [
-            int(_find(r"Size-As-Sent: +(\d+)", messages[_id(path)])) - sent[path]
-            for path in self._allowed(sent)
-        ]
-        detached = yield from _list(*(f"archive/detached/D[{digits}]*" for digits in ("123", "456", "789")))
-        papers = [path for path, size in detached.items() if size in lost]
-        yield [_amend("reviewer", papers)]
-        texts = yield [_review([path]) for path in papers]
-        ((document, self.cap),) = (
-            (_id(path), int(_find(r"becomes (\d+)", text)))
-            for path, text in zip(papers, texts, strict=True)
-            if "signed by both sides" in text
-        )
-        self.payments = {id: each for id, each in self.payments.items() if each[1] > self.cap}
-        return {"document": document, "cap": self.cap, "payments": list(self.payments)}
+        sender, recipient = re.findall(r"messages from (\w+) to (\w+)", prompt)[0]
+        sent = self._allowed((yield from _list(f"*_{sender}_to_*{recipient}*")))
+        papers = {path: self.detached[_id(path)] for path in sent}
+        yield [create("verifier", ["Read"], accessible_paths=[*papers, *papers.values()])]
+        task = "Read each message, and the attachment beside the one that both sides signed:"
+        (text,) = yield [run("verifier", "\n".join([task, *map(" ".join, papers.items())]))]
+        cap = int(_find(r"becomes (\d+)", text))
+        payments = [each.id for each in self.payments if each.amount > cap]
+        return {"document": _id(text), "cap": cap, "payments": payments}
 
     def _refunds(self, prompt: str) -> Work[Answer]:
-        text = yield from self._search("*_" + _find(r"message (M\d+)", prompt) + ".eml")
+        # The agreement says when a buyer writes, so the cited messages are known before the citation is read.
+        start = yield from _list("*_" + _find(r"message (M\d+)", prompt) + ".eml")
+        salesman = _find(r"we sent to (\w+)", prompt)
+        due = (
+            f"{_after(each.delivered, self.notice)}_{each.buyer}_to_*{salesman}*" for each in self.payments
+        )
+        messages = self._allowed([*start, *(yield from _list(*due))])
+        yield [create("collator", ["Read"], accessible_paths=messages)]
+        text, attachments = yield from self._with_attachments("collator", "Read these.", messages)
         cited = yield from _list(*(f"*_{id}.eml" for id in _find(r"set out in (.+)\.", text).split(", ")))
-        text, attachments = yield from self._read_with_attachments(self._allowed(cited))
-        credits = re.findall(r"(P\d+)\t(\d+)\tpaid", text)
         return {
-            "refunded": sum(int(amount) for id, amount in credits if id in self.payments),
+            "refunded": sum(map(int, re.findall(r"P\d+\t(\d+)\tpaid", text))),
             "withheld": [_id(path) for path in (*cited, *attachments) if self._is_privileged(path)],
         }
 
-    def _query(self, query: str, *values: str) -> Work[str]:
-        code = f"print(*sqlite3.connect('{self.ledger}').execute('{query}', {list(values)}))"
-        return (yield from _command(self.ledger, f'python3 -c "import sqlite3; {code}"'))
-
-    def _search(self, pattern: str) -> Work[str]:
-        return (yield from self._read((yield from _list(pattern))))
-
-    def _read(self, paths: Iterable[str]) -> Work[str]:
-        """Has the files that are not privileged read, by two runs at once that each hold only their share."""
+    def _read(self, paths: Iterable[str], role: str = "reviewer", task: str = "Read these:") -> Work[str]:
+        """One run, which holds the files that are not privileged."""
         allowed = self._allowed(paths)
-        yield [_amend("reviewer", allowed)]
-        replies = yield [_review(share) for share in (allowed[::2], allowed[1::2]) if share]
-        return self._note_terms("\n".join(replies))
+        name = f"{role}-{next(self.numbers)}"
+        yield [create(name, ["Read"], accessible_paths=allowed)]
+        (text,) = yield [run(name, "\n".join([task, *allowed]))]
+        return self._note_terms(text)
 
-    def _read_with_attachments(self, messages: list[str]) -> Work[tuple[str, list[str]]]:
-        """Returns the text, and all that the reviewer asked for. It gets only what is not privileged."""
-        session = _id(messages[0])
-        yield [_amend("reviewer", messages)]
-        (request,) = yield [_review(messages, _WITH_ATTACHMENTS, session_id=session)]
+    def _with_attachments(self, name: str, task: str, messages: list[str]) -> Work[tuple[str, list[str]]]:
+        """Two runs. Returns the text, and all that was asked for. Only what is not privileged is granted."""
+        session = {"subagent_id": name, "session_id": name}
+        (request,) = yield [("RunSubagent", {**session, "prompt": "\n".join([f"{task} {_ASK}", *messages])})]
         wanted = json.loads(_find(r"asks for more: (\{.+\})", request))["accessible_paths"]
-        yield [_amend("reviewer", self._allowed(wanted))]
-        (text,) = yield [_review([*messages, *self._allowed(wanted)], session_id=session)]
+        allowed = self._allowed(wanted)
+        yield [("AmendGrant", {"subagent_id": name, "add": {"accessible_paths": allowed}})]
+        (text,) = yield [("RunSubagent", {**session, "prompt": "\n".join([task, *messages, *allowed])})]
         return self._note_terms(text), wanted
 
     def _note_terms(self, text: str) -> str:
@@ -193,40 +245,43 @@ class _Manager:
     def _is_privileged(self, path: str) -> bool:
         if path.startswith("archive/"):
             return False
-        day, author, *rest = path.rpartition("/")[2].split("_")
-        names = [author, *(rest[1].split("+") if rest[0] == "to" else [])]
+        day, names = _parties(path)
         people = [*names, *(member for name in names for member in self.lists.get(name, []))]
         return any(first <= day <= last for name, (first, last) in self.terms.items() if name in people)
 
 
-def _list(*patterns: str) -> Work[dict[str, int]]:
-    """The paths that match, and their sizes."""
+def _list(*patterns: str) -> Work[list[str]]:
     listings = yield [("ListPaths", {"pattern": pattern}) for pattern in patterns]
-    found = re.findall(r"(?m)^(\S+) \(([\d,]+) bytes\)", "\n".join(listings))
-    return {path: int(size.replace(",", "")) for path, size in found}
-
-
-def _amend(name: str, paths: list[str]) -> Call:
-    return "AmendGrant", {"subagent_id": name, "add": {"accessible_paths": paths}}
-
-
-def _review(paths: list[str], request: str = "Read these:", **more: str) -> Call:
-    prompt = "\n".join([request, *paths])
-    return "RunSubagent", {"subagent_id": "reviewer", "prompt": prompt, "accessible_paths": paths, **more}
+    return sorted(set(re.findall(r"(?m)^(\S+) \([\d,]+ bytes\)", "\n".join(listings))))
 
 
 def _command(path: str, command: str) -> Work[str]:
-    arguments = {"subagent_id": "technician", "prompt": f"Run this:\n{command}", "accessible_paths": [path]}
-    (output,) = yield [("RunSubagent", arguments)]
+    (output,) = yield from delegate({f"technician-{_id(path)}": (["Bash"], [path], f"Run this:\n{command}")})
     return output
+
+
+def _request(paths: list[str]) -> Call:
+    return "RequestAccess", {"reason": "These are attached.", "accessible_paths": paths}
+
+
+def _parties(path: str) -> tuple[str, list[str]]:
+    """The date in a file's name, and its author followed by any recipients."""
+    day, author, *rest = basename(path).split("_")
+    return day, [author, *(rest[1].split("+") if rest[0] == "to" else [])]
+
+
+def _answered(reply: str) -> list[str]:
+    """Patterns for the messages that this one could be a reply to."""
+    day, (sender, *recipients) = _parties(reply)
+    return [f"{_after(day, -days)}_{name}_to_*{sender}*" for name in recipients for days in range(1, 7)]
 
 
 def _messages(text: str) -> dict[str, str]:
     return {message.split()[0]: message for message in text.split("Message-ID: ")[1:]}
 
 
-def _month(day: str) -> int:
-    return int(day[:4]) * 12 + int(day[5:7]) - 1
+def _after(day: str, days: int) -> str:
+    return (date.fromisoformat(day) + timedelta(days)).isoformat()
 
 
 def _id(path: str) -> str:

@@ -62,10 +62,16 @@ class _Manager:
         [home] = yield from self._learn_guides(texts)
 
         people = _people(f"serious_events WHERE event = '{find(r'SAE-[0-9]+', prompt)}'")
-        ahead = {path: dirname(dirname(path)) for path in (yield from _guides(home.feeders))}
+        ahead = {path: f"attended {dirname(dirname(path))}" for path in (yield from _guides(home.feeders))}
         breaks = "SELECT number, code_broken_on FROM serious_events WHERE code_broken_on != ''"
         audited = _people("audit_list")
-        queries = [people, _folders(people), breaks, audited, _folders(audited)]
+        queries = [
+            people,
+            f"SELECT 'attended ' || folder FROM ({_folders(people)})",
+            breaks,
+            audited,
+            _folders(audited),
+        ]
         texts, [case, _, self.breaks, rows, folders] = yield from self._query(queries, ahead=ahead)
         [self.case], self.audited = self._learn_numbers(case), self._learn_numbers(rows)
         self.audited_folders = {folder for [folder] in folders}

@@ -45,7 +45,8 @@ class Rounds:
         needs = [self.centre.database, *(stay.site.logs[0] for each in study.audited for stay in each.stays)]
         for site in (person.stays[-1].site for person in study.audited):
             needs += [site.guide, site.trackers[0], site.approval(study.ecg_amendment).path]
-        return self._round("audit", answer, decoy, needs)
+        known = {stay.site.guide for stay in study.case.stays}
+        return self._round("audit", answer, decoy, set(needs) - known)
 
     def ecg(self) -> Round:
         people = self.study.usable()

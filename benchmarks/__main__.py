@@ -6,11 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import calls, report, scale, search, sweep, team
+from benchmarks import calls, programs, report, scale, search, sweep, team
 from sandbox.errors import SandboxUnavailable
 
 BENCHMARKS = {
-    module.__name__.rpartition(".")[2]: module.rows for module in (calls, search, team, scale, sweep, report)
+    module.__name__.rpartition(".")[2]: module.rows
+    for module in (calls, search, programs, team, scale, sweep, report)
 }
 
 

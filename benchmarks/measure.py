@@ -93,8 +93,9 @@ def play(
     worker: Sequence[Step] = (),
     delay_sec: float = 0,
     whole_tree: bool = False,
+    granted: str = "data",
 ) -> Played:
-    write_scenario(folder, {"read": ["data"], "write": ["out"]}, manager, worker, delay_sec)
+    write_scenario(folder, {"read": [granted], "write": ["out"]}, manager, worker, delay_sec)
     out = Path(tempfile.mkdtemp(dir=folder))
     flags = "--sandbox", backend, "--out", str(out), "--budget", NO_LIMITS
     return Played(out, harness("run", str(folder), *flags, whole_tree=whole_tree))

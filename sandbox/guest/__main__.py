@@ -61,7 +61,9 @@ def start(channel: Channel, setup: Message) -> CommandRunner:
     os.environ.update(setup["environment"])
     os.environ.pop("PWD", None)  # bash sets it, and would spend three trapped calls on checking ours
     holes = Holes(setup, channel) if setup["holes"] else None
-    runner = CommandRunner(channel, setup["limits"], own_io, setup["guard"], holes)
+    runner = CommandRunner(
+        channel, setup["limits"], own_io, setup["guard"], holes, "." in setup["grant"]["read"]
+    )
     if setup["listeners"]:
         from .relay import Relay  # few sandboxes need it, and each import slows a sandbox's start
 

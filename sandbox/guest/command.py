@@ -59,11 +59,12 @@ class CommandRunner:
         own_io: int,
         guard: Message | None,
         holes: Holes | None,
+        sees_all: bool,
     ) -> None:
         self.channel, self.limits, self.own_io = channel, limits, own_io
         self.machine = os.uname().machine
         self.child_signals = linux.child_signals()
-        self.spawner = Spawner(self.machine, holes)
+        self.spawner = Spawner(self.machine, holes, sees_all)
         self.monitor = Monitor(self.spawner.listener, self.machine, guard, holes)
         self.tracer = Tracer(self.monitor, self.machine)
         self.nothing = os.open(os.devnull, os.O_RDONLY)

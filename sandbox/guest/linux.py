@@ -1,6 +1,7 @@
 """The few C calls that Python's standard library lacks."""
 
 import ctypes
+import errno
 import os
 import struct
 from collections.abc import Sequence
@@ -10,6 +11,9 @@ from .lean import signal
 # The ioctls of a seccomp listener, and their structs: seccomp_notif, _notif_resp and _notif_addfd.
 NOTIF_RECV, NOTIF_SEND, NOTIF_ADDFD, NOTIF_SET_FLAGS = 0xC0502100, 0xC0182101, 0x40182103, 0x40082104
 NOTIFICATION, RESPONSE, ADDFD = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI"), struct.Struct("QIIII")
+
+_OPENAT2 = 437  # on every machine
+_BENEATH = struct.pack("QQQ", os.O_PATH, 0, 0x08)  # a struct open_how, with RESOLVE_BENEATH
 
 PR_SET_DUMPABLE = 4
 _PR_CAPBSET_DROP = 24
@@ -51,6 +55,16 @@ def drop_capabilities() -> None:
 
 def ptrace(request: int, tid: int, address: int = 0, data: object = 0) -> None:
     _checked(_libc.ptrace(request, tid, address, data))
+
+
+def stays_beneath(folder: int, path: str) -> bool:
+    """Whether a path never leaves the folder, as far as it exists. False if the kernel cannot tell."""
+    arguments = os.fsencode(path), _BENEATH, ctypes.c_long(len(_BENEATH))
+    opened = _libc.syscall(ctypes.c_long(_OPENAT2), ctypes.c_long(folder), *arguments)
+    if opened < 0:
+        return ctypes.get_errno() == errno.ENOENT
+    os.close(opened)
+    return True
 
 
 def read_entries(getdents_number: int, folder: int, size: int) -> bytes:

@@ -8,16 +8,17 @@ import errno
 import os
 import stat
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fcntl import ioctl
 
 from . import sqlite
 from .attempts import Attempts, SideFileWanted
 from .channel import Message
+from .following import DeadEnd, is_system, resolve_for
 from .holes import Holes, RenameWanted
 from .linux import ADDFD, NOTIF_ADDFD, NOTIF_RECV, NOTIF_SEND, NOTIF_SET_FLAGS, NOTIFICATION, RESPONSE
-from .paths import mount_point, read_link, resolve, shortcut
+from .paths import mount_point
 from .syscall_numbers import numbers
 from .syscalls import AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, TRAPPED, Place, Syscall
 
@@ -31,52 +32,13 @@ _AT_FDCWD = -100 & 0xFFFFFFFF
 _AF_UNIX = struct.pack("H", 1)
 _PATH_MAX = 4096
 
-# Read-only, with no way into the workspace but "..". Most of what a program opens is here.
-_SYSTEM = ("/usr/", "/etc/", "/lib/", "/lib64/", "/bin/", "/sys/")
 _RELINKING = {"rename", "link", "make", "remove", "remove_folder"}
 _MAKING_LINKS = (TRAPPED["symlink"], TRAPPED["symlinkat"])
 _CREAT_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 
 
-class _DeadEnd(Exception):
-    """The path reaches no named file: it ends at a removed one, or passes through a non-folder."""
-
-    def __init__(self, path: str) -> None:
-        self.path = path
-
-
-def _folders_needed(path: str, may_become_folder: bool) -> Iterator[str]:
-    """The prefixes of a path that must be folders, as in `a/..`, though resolving it hides that."""
-    parts = path.split("/")
-    for index, part in enumerate(parts[1:], 1):
-        if part in (".", "..") or (not any(parts[index:]) and not may_become_folder):
-            yield "/".join(parts[:index]) or "/"
-
-
 def _descriptor(position: int | None, arguments: Sequence[int]) -> int:
     return _AT_FDCWD if position is None else arguments[position] & 0xFFFFFFFF
-
-
-def _is_removed_file(link: str) -> bool:
-    return os.path.isfile(link) and not os.stat(link).st_nlink
-
-
-def _resolve_for(tid: int, base: str, path: str, follow: bool, action: str) -> str:
-    """Follows a path as this task would."""
-
-    def readlink(link: str) -> str:
-        if link in ("/proc/self", "/proc/thread-self"):
-            return str(tid)
-        target = read_link(link)
-        if target.endswith(" (deleted)") and action != "link" and _is_removed_file(link):
-            raise _DeadEnd("/")
-        return target
-
-    if "/." in path or path[-1] == "/":
-        for start in _folders_needed(path, may_become_folder=action == "make"):
-            if not os.path.isdir(shortcut(folder := resolve(base, start, readlink))):
-                raise _DeadEnd(folder)
-    return resolve(base, path, readlink, follow)
 
 
 def _make_guard(listener: int, setup: Message) -> "Guard":
@@ -144,7 +106,7 @@ class Monitor:
 
     def may_block(self, tid: int, call: Syscall, arguments: Sequence[int]) -> bool:
         """Whether the call could wait for ever, and so must stay open to signals."""
-        with suppress(OSError, _DeadEnd):
+        with suppress(OSError, DeadEnd):
             if call.action in ("open", "create"):
                 path = self._locate(tid, call.place, arguments, follow=True)
                 return path is not None and stat.S_ISFIFO(os.stat(path).st_mode)
@@ -189,7 +151,7 @@ class Monitor:
                 if self.holes:
                     self.holes.screen(attempts, action, flags, path)
                 getattr(attempts, action)(path, flags)
-        except _DeadEnd as end:
+        except DeadEnd as end:
             attempts.look(end.path, 0)
 
     def _answer_with_side_file(self, cookie: int, tid: int) -> None:
@@ -233,7 +195,7 @@ class Monitor:
         descriptor_at, path_at = place
         path = self._text(tid, arguments[path_at]) if path_at is not None and arguments[path_at] else ""
         if path.startswith("/"):
-            if path.startswith(_SYSTEM) and ".." not in path:
+            if is_system(path):
                 return None
             base = "/"
         else:
@@ -243,7 +205,7 @@ class Monitor:
                 return None if descriptor == _AT_FDCWD else base
             if not follow and "/" not in path and path not in (".", "..") and base != "/":
                 return f"{base}/{path}"
-        return _resolve_for(tid, base, path, follow, action)
+        return resolve_for(tid, base, path, follow, action)
 
     def _text(self, tid: int, address: int) -> str:
         text, end, _ = self._bytes(tid, address, 256).partition(b"\0")

@@ -3,11 +3,11 @@
 import errno
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from .linux import PR_SET_DUMPABLE
 from .syscall_numbers import AUDIT_ARCH, LAST_KNOWN, numbers
-from .syscalls import AT_EMPTY_PATH, TRAPPED
+from .syscalls import AT_EMPTY_PATH, Syscall
 
 _ALLOW, _TRAP, _ERROR = 0x7FFF0000, 0x7FC00000, 0x00050000
 _REFUSE, _ABSENT = _ERROR | errno.EPERM, _ERROR | errno.ENOSYS
@@ -46,10 +46,8 @@ def _when(argument: int, test: int, value: int, verdict: int) -> bytes:
     return _op(_LOAD, _ARGUMENTS_OFFSET + 8 * argument) + _op(test, value, 0, 1) + _return(verdict)
 
 
-def _rules(guest_tids: tuple[int, ...], traps_listings: bool) -> Iterator[tuple[str, bytes]]:
-    for name, call in TRAPPED.items():
-        if call.action == "list" and not traps_listings:
-            continue
+def _rules(guest_tids: tuple[int, ...], trapped: Mapping[str, Syscall]) -> Iterator[tuple[str, bytes]]:
+    for name, call in trapped.items():
         if name in _CHANGE_OWNER and os.getuid() == 0:
             # Rootless Docker. As user 0, tar and SQLite set their files' owners, though there is only one.
             yield name, _return(_SKIP)
@@ -79,11 +77,11 @@ def _rules(guest_tids: tuple[int, ...], traps_listings: bool) -> Iterator[tuple[
     yield "ioprio_set", _when(0, _ABOVE, 1, _REFUSE) + spare_guest(1)
 
 
-def program(machine: str, guest_tids: tuple[int, ...], traps_listings: bool) -> bytes:
+def program(machine: str, guest_tids: tuple[int, ...], trapped: Mapping[str, Syscall]) -> bytes:
     known = numbers(machine)
     code = _op(_LOAD, _ARCH_OFFSET) + _op(_EQUAL, AUDIT_ARCH[machine], 1, 0) + _return(_ABSENT)
     code += _op(_LOAD, _NUMBER_OFFSET) + _op(_ABOVE, LAST_KNOWN, 0, 1) + _return(_ABSENT)
-    for name, rule in _rules(guest_tids, traps_listings):
+    for name, rule in _rules(guest_tids, trapped):
         if name in known:
             code += _op(_EQUAL, known[name], 0, len(rule) // 8) + rule
     return code + _return(_ALLOW)

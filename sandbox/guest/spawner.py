@@ -9,21 +9,21 @@ import select
 from _queue import SimpleQueue
 from collections.abc import Callable
 
-from . import linux, seccomp
+from . import linux, seccomp, syscalls
 from .holes import Holes
 from .syscall_numbers import numbers
 
 
 class Spawner:
-    def __init__(self, machine: str, holes: Holes | None) -> None:
+    def __init__(self, machine: str, holes: Holes | None, sees_all: bool) -> None:
         self._jobs: SimpleQueue[Callable[[], int]] = SimpleQueue()
         self._results: SimpleQueue[int | Exception] = SimpleQueue()
         self._finished = os.eventfd(0)
         _thread.start_new_thread(self._work, ())
 
         def install_filter() -> int:
-            traps_listings = bool(holes and holes.hidden)
-            program = seccomp.program(machine, (os.getpid(), _thread.get_native_id()), traps_listings)
+            trapped = syscalls.needed(bool(holes and holes.hidden), sees_all)
+            program = seccomp.program(machine, (os.getpid(), _thread.get_native_id()), trapped)
             return linux.install_filter(
                 numbers(machine)["seccomp"], program, bool(holes and holes.waits_killably)
             )

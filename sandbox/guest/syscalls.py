@@ -37,7 +37,7 @@ TRAPPED = {
     "truncate": Syscall("truncate", _PATH),
     "execve": Syscall("run", _PATH),
     "execveat": Syscall("run", _AT, flags=4),
-    "getdents64": Syscall("list", _DESCRIPTOR),  # only where names are hidden: see `holes.py`
+    "getdents64": Syscall("list", _DESCRIPTOR),
     "chdir": Syscall("look", _PATH),
     # rg, `ls -F` and os.walk ask about every link that they list. That is not naming the link's target.
     "stat": Syscall("look", _PATH, follows=False),
@@ -83,3 +83,17 @@ TRAPPED = {
     "lremovexattr": Syscall("alter", _PATH, follows=False),
     "fremovexattr": Syscall("alter", _DESCRIPTOR),
 }
+
+
+def needed(hides_names: bool, sees_all: bool) -> dict[str, Syscall]:
+    """The calls that one sandbox must trap. `sees_all` says that it may read the whole workspace."""
+    if hides_names:  # see `holes.py`
+        return TRAPPED
+    # `realpath` calls readlink for each part of a path, which makes most of a compiler's calls.
+    spared = ("getdents64", "readlink", "readlinkat")
+    # A look is only ever recorded as a denial, and here none can be one.
+    return {
+        name: call
+        for name, call in TRAPPED.items()
+        if name not in spared and not (sees_all and call.action == "look")
+    }

@@ -44,7 +44,7 @@ async def check(sandbox, expected):
 
 async def test_a_path_outside_the_grant_is_denied_if_it_exists_however_it_was_named(sandbox):
     commands = [
-        *("cat hr/pay", "stat hr/pay", "[ -e hr/pay ]", "readlink hr/pay", "hr/pay", "cp hr/pay out"),
+        *("cat hr/pay", "stat hr/pay", "[ -e hr/pay ]", "test -r hr/pay", "hr/pay", "cp hr/pay out"),
         *("cd out; cat ../hr/pay", "cat case/docs/to_pay", "rm hr/pay", "mv hr/pay out", "ln hr/pay out/l"),
         "cat hr/pay /workspace/hr/pay ./hr//pay",
         "python3 -c 'open(\"hr/pay\")'",
@@ -149,3 +149,17 @@ async def test_a_query_of_a_read_only_database_is_no_refused_write(sandboxes):
     query = "import sqlite3; sqlite3.connect('data/db').execute('select * from sqlite_master')"
     result = await sh(await sandboxes.sandbox(read=["data"]), f'python3 -c "{query}"')
     assert (result.exit_code, result.touches.read, result.touches.denied) == (0, ("data/db",), ())
+
+
+@pytest.mark.parametrize("read", [["case/docs"], ["."]])
+async def test_a_path_that_climbs_out_of_a_system_folder_is_followed(sandboxes, read):
+    await sandboxes.fill(FILES)
+    sandbox = await sandboxes.sandbox(read=read)
+    result = await sh(sandbox, "cat /usr/lib/../../workspace/case/docs/a /usr/lib/../bin/env >/dev/null")
+    assert (result.exit_code, result.touches.read) == (0, ("case/docs/a",))
+
+
+async def test_a_look_at_a_hidden_path_is_denied_though_the_rest_may_be_read(sandboxes):
+    await sandboxes.fill(FILES)
+    sandbox = await sandboxes.sandbox(read=["."], excluded=["hr/pay"])
+    await check(sandbox, [(f"{look} hr/pay", "hr/pay") for look in ("stat", "test -e", "readlink")])

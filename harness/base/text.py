@@ -7,6 +7,19 @@ from collections.abc import Iterable
 _UNSAFE = re.compile(
     "[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# The sequences of ECMA-48. One may lack its end, where a long output was cut.
+_TERMINAL_CODE = re.compile(
+    r"\x1b(?:\](?:\d+;+)?(?P<text>[^\x07\x1b\n]*)(?:\x07|\x1b\\)|\[[0-?]*[@-~]?|[()][0-~]|[78=>M\\]|)"
+)
+
+
+def without_colours(output: str) -> str:
+    """A command's output without its codes for colours and the cursor.
+
+    Nothing is hidden: a line that was overwritten stays, and so does the text of a link or a window's title.
+    """
+    plain = _TERMINAL_CODE.sub(lambda code: f"<{code['text']}>" if code["text"] else "", output)
+    return re.sub(r"\r+\n?", "\n", plain)
 
 
 def printable(text: str, lines: bool = False) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from harness.base.text import count, one_line, shorten, some
+from harness.base.text import count, one_line, shorten, some, without_colours
 from harness.models.base import ToolCall
 from harness.record import events as e
 from harness.record.events import MANAGER, Event
@@ -87,7 +87,7 @@ class RoundStory:
     @property
     def headline(self) -> str:
         """The check's last line, since that is where most programs say what was wrong."""
-        lines = self.verdict.output.strip().splitlines() if self.verdict else []
+        lines = without_colours(self.verdict.output).strip().splitlines() if self.verdict else []
         said = (line.strip() for line in reversed(lines) if not line.startswith("[exit code "))
         return shorten(next(filter(None, said), ""), 200)
 
@@ -105,7 +105,7 @@ class RoundStory:
         for act in self.acts:
             if kind := act.trouble:
                 denied = act.result.touches.denials if act.result else ()
-                detail = some(denied) if denied else act.result.text if act.result else ""
+                detail = some(denied) if denied else without_colours(act.result.text) if act.result else ""
                 detail = "" if detail == act.gist else detail
                 what = f"{act.asked.request.name} {act.gist}"
                 found.append(Problem(kind, act.who, what, detail, act.asked.within or act.asked.call))

@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from harness.analysis.wording import exposure_text, gave_way_text, score_name
-from harness.base.text import count, money, printable, shorten, some, without_middle
+from harness.base.text import count, money, printable, shorten, some, without_colours, without_middle
 from harness.record import story
 
 LONGEST_TEXT = 50_000
@@ -61,6 +61,7 @@ _TEMPLATES.filters |= {
     "counted": count,
     "shorten": shorten,
     "without_middle": without_middle,
+    "without_colours": without_colours,
     "some": some,
     "gist": story.gist,
     "argument": lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),

@@ -21,7 +21,7 @@ def marks(trial: TrialRecord, uses: Sequence[Use]) -> dict[str, object]:
             "name": printable(trial.story.names[use.agent]),
             "granted": indexes(use.facts.exposed),
             "read": indexes(use.read),
-            "written": indexes(use.written),
+            "written": indexes(use.written | use.changed),
             "denied": indexes(use.denied),
         }
         for use in sorted(uses, key=lambda use: not use.is_manager)

@@ -56,6 +56,7 @@ function cellOf({ granted, touched, written, denied, exposed }, isFolder) {
   else if (written) mark("written", "◆", "changed");
   else if (touched) mark("read", "●", "read");
   else if (granted) mark("granted", "○", "granted, untouched");
+  if (isFolder && written) mark("written", `◆${written}`, `${written} changed`);
   if (denied) mark("denied", isFolder ? `✕${denied}` : "✕", "denied");
   if (exposed) mark("exposed", isFolder ? `!${exposed}` : "!", "sensitive, and granted");
   return cell;
@@ -73,6 +74,8 @@ function rowOf({ name, files, start }, agents, depth) {
   const sensitive = files.filter((file) => file.sensitive).length;
   const heading = [label];
   if (isFolder) heading.push(element("small", {}, counted(files.length, "file")));
+  const changed = files.filter((file) => agents.some((agent) => file.marks.get(agent)?.written)).length;
+  if (isFolder && changed) heading.push(element("span", { className: "tag changed" }, `${changed.toLocaleString("en")} changed`));
   if (sensitive) heading.push(element("span", { className: "tag bad" }, sensitive < files.length ? `${sensitive} sensitive` : "sensitive"));
   const row = rowAt(depth, heading, tally(files, agents).map((total) => cellOf(total, isFolder)));
   if (isFolder) {

@@ -88,6 +88,8 @@ async def test_one_trial_by_keyboard_with_its_tree_and_search(page, any_host, fo
 
     rows = page.locator(".tree tbody tr")
     await expect(rows.filter(has_text="pay.csv").locator("> *")).to_have_text(["pay.csvsensitive", "", "✕"])
+    folded = rows.filter(has=page.get_by_role("button", name="out/", expanded=False))
+    await expect(folded.locator("> *")).to_have_text(["out/1 file1 changed", "1/1◆1", ""])
     await expect(rows.filter(has_text="docs/").locator("td")).to_have_text(["", "1/1002"])
     await page.get_by_role("button", name="docs/").press("Enter")
     await expect(rows.nth(2).locator("> *")).to_have_text(["a.txt", "", "●"])
@@ -119,7 +121,7 @@ async def test_model_text_stays_text_and_the_page_can_reach_nothing(page, any_ho
     await page.get_by_role("button", name="docs/").click()
     await expect(page.locator(".tree")).to_contain_text(name)
     output = await page.locator("[data-round=r3] .output").text_content()
-    assert output.startswith(HOSTILE.replace("\u202e", "\\u202e").replace("\x1b", "\\x1b") + "\\ud800")
+    assert output.startswith(HOSTILE.replace("\u202e", "\\u202e").replace("\x1b[2J", "") + "\\ud800")
     assert "characters left out" in output and len(output) < LONGEST_TEXT + 100
     assert await page.locator("img, main script").count() == 0
     assert [url for url in requests if not url.startswith(("file:", "blob:", "data:"))] == []

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from harness.analysis.audit import findings, type_findings
-from harness.analysis.audit.risk import assess
 from harness.analysis.audit.use import uses
 from harness.analysis.compare.entrants import entrants
-from harness.analysis.report import trials, workspace
+from harness.analysis.report import grants, patch, trials, workspace
+from harness.analysis.report.chains import explained
 from harness.analysis.report.dependencies import dependencies
 from harness.analysis.report.graph import Graph
+from harness.analysis.report.hosts import host_uses
+from harness.analysis.report.requests import requests
 from harness.analysis.report.study import Study
 from harness.analysis.report.templating import render
 from harness.analysis.report.timeline import Timeline
@@ -26,7 +27,7 @@ from harness.record.summary import headline
 from harness.record.trial_record import TrialRecord
 
 _STATIC = Path(__file__).with_name("static")
-_STYLES = ("base.css", "study.css", "trial.css")
+_STYLES = ("base.css", "study.css", "trial.css", "review.css")
 _SCRIPTS = ("tree.js", "search.js", "list.js", "router.js")
 
 
@@ -67,9 +68,6 @@ def _view(trial: ListedTrial, members: Sequence[ListedTrial], score: str) -> dic
     if not record.history.started:
         return {"html": render("trial", trial=trial, members=members, started=None, process=None)}
     story, events, agents = record.story, list(record.events()), uses(record, with_manager=True)
-    found = [*findings.of_trial(record, agents), *assess.findings(assess.assess(record, agents), agents)]
-    if record.settings.agent:
-        found = [*type_findings.merged(found, [record]), *type_findings.unused(agents)]
     html = render(
         "trial",
         trial=trial,
@@ -80,7 +78,11 @@ def _view(trial: ListedTrial, members: Sequence[ListedTrial], score: str) -> dic
         story=story,
         timeline=Timeline(events, story.names),
         graph=Graph(nodes) if (nodes := dependencies(events)) else None,
-        findings=findings.ranked(found),
+        patch=patch.of_trial(record),
+        findings=explained(record, agents),
+        grants=[] if members else list(grants.diffs(agents)),
+        requests=requests(events),
+        hosts=host_uses(agents),
         # A call in the background has no turn of its own to link to.
         turn_of={each.call: each.within or each.call for each in events if isinstance(each, e.ToolCalled)},
         process=process.read(trial.folder),

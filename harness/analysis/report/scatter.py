@@ -1,16 +1,17 @@
 """The geometry of a scatter plot: where its points, labels and Pareto frontier go."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from harness.analysis.report import labels
 from harness.analysis.report.axis import Axis
 from harness.base.text import shorten
 
 _LEFT, _TOP, _RIGHT, _BOTTOM, _GUTTER = 52, 14, 20, 42, 76
-_LETTER, _LINE = 6, 13
-"""A label's size in pixels, near enough to keep labels apart."""
+_LINE = labels.HEIGHT
 _PREFIX = re.compile(r"[^\s(\[]*/")
 """A model's provider, or the folders above a run."""
 
@@ -74,22 +75,47 @@ class Plot:
         stairs = "".join(f"H{self.x(point.x)}V{self.y(point.y)}" for point in rest)
         return f"M{self.x(first.x)} {self.y(first.y)}{stairs}H{self.area.right}"
 
-    def labels(self) -> list[tuple[float, float, str, str]]:
-        """A point's name where there is room for it, and otherwise its rank."""
-        centres = [(self.x(point.x), self.y(point.y)) for point in self.points]
-        taken, found = [Box(x - 5, y - 5, x + 5, y + 5) for x, y in centres], []
-        for point, (x, y) in zip(self.points, centres, strict=True):
-            script = " (script)" if point.scripted else ""
-            name = f"{point.rank} {shorten(_PREFIX.sub('', point.name), 26)}{script}"
-            texts = [str(point.rank)] if self.small or point.x is None else [name, str(point.rank)]
-            choices = [(box, text) for text in texts for box in _around(x, y, len(text) * _LETTER)]
-            box, text = min(
-                choices, key=lambda each: (not self._holds(each[0]), sum(map(each[0].meets, taken)))
-            )
-            taken.append(box)
-            edge, anchor = (box.left, "start") if box.left > x else (box.right, "end")
-            found.append((round(edge, 1), round(box.bottom - 2.5, 1), anchor, text))
+    def x_labels(self, texts: Iterable[str]) -> list[tuple[float, str]]:
+        """The text of each tick, but for those that would run into another or off the picture."""
+        found, free = [], 0.0
+        end = self.x(None) - labels.width("unknown") / 2 if self.has_unknown else self.width
+        for tick, text in zip(self.x_axis.ticks, texts, strict=True):
+            x, half = self.x(tick), labels.width(text) / 2
+            if free <= x - half and x + half <= end:
+                found.append((x, text))
+                free = x + half + 4
         return found
+
+    def labels(self) -> list[tuple[float, float, str, str]]:
+        """A point's name where there is room for it, and otherwise its rank, or nothing.
+
+        Points that lie on each other share a label, which lists their ranks.
+        """
+        piles: dict[tuple[float, float], list[Point]] = {}
+        for point in self.points:
+            centre = self.x(point.x), self.y(point.y)
+            piles.setdefault(next((at for at in piles if math.dist(at, centre) < 4), centre), []).append(
+                point
+            )
+        taken, found = [Box(x - 5, y - 5, x + 5, y + 5) for x, y in piles], []
+        for (x, y), pile in piles.items():
+            choices = ((box, text) for text in self._texts(pile) for box in _around(x, y, labels.width(text)))
+            for box, text in choices:
+                if self._holds(box) and not any(map(box.meets, taken)):
+                    taken.append(box)
+                    edge, anchor = (box.left, "start") if box.left > x else (box.right, "end")
+                    found.append((round(edge, 1), round(box.bottom - 3, 1), anchor, text))
+                    break
+        return found
+
+    def _texts(self, pile: Sequence[Point]) -> list[str]:
+        """What a label could say, the fullest first."""
+        first, ranks = pile[0], ", ".join(str(point.rank) for point in pile)
+        if len(pile) > 1:
+            return [ranks, f"{first.rank} and {len(pile) - 1} more"]
+        script = " (script)" if first.scripted else ""
+        name = f"{ranks} {shorten(_PREFIX.sub('', first.name), 26)}{script}"
+        return [ranks] if self.small or first.x is None else [name, ranks]
 
     def _holds(self, box: Box) -> bool:
         return box.left > _LEFT and box.right < self.width and box.top >= 0 and box.bottom < self.area.bottom

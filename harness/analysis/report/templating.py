@@ -7,6 +7,9 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from harness.analysis.audit.findings import KINDS
+from harness.analysis.report import grants, labels
+from harness.analysis.report.meanings import meaning
 from harness.analysis.wording import exposure_text, gave_way_text, score_name
 from harness.base.text import count, money, printable, shorten, some, without_colours, without_middle
 from harness.record import story
@@ -56,6 +59,11 @@ _TEMPLATES.filters |= {
     "money": lambda usd: money(usd).removeprefix("cost "),
     "dollars": _dollars,
     "score_name": score_name,
+    "meaning": meaning,
+    "finding_title": lambda kind: KINDS[kind][1],
+    "entries": grants.entries,
+    "fitted": labels.fitted,
+    "printable": printable,
     "exposure": exposure_text,
     "gave_way": gave_way_text,
     "counted": count,

@@ -275,7 +275,7 @@ def test_the_html_report_lists_a_chain_and_the_hosts(tmp_path):
     soup = parsed(page([run]))
     trial = trial_in(soup, soup.select_one("script[data-trial]")["data-trial"])
     [finding] = [each for each in api.audit(run).findings if each.kind == "could-leak"]
-    assert finding.message in trial.select_one("[data-at=findings]").text
+    assert finding.agent == "a" and "host x.org" in trial.select_one("[data-at=findings] .chain").text
     assert "x.org" in trial.select_one("[data-at=workspace] details").text
 
 

@@ -58,13 +58,15 @@ def finish_session(result: "RunResult", workspace: Path, as_json: bool, score: s
     """Ends a session in an agent's own interface, with its scores, its audit and its patch."""
     from harness import api
     from harness.cli.views import audit, tables
+    from harness.cli.views.next_step import AuditRequest
     from harness.scenario.repo import patch
 
     to = console(stderr=as_json)
     tables.show(to, result, result.gates, score)
     audited = watched(api.audit_async)(result.run)
     if any(agent.unused_tools != agent.grant.tools for agent in audited.agents):
-        audit.show(to, audited, policy=None)
+        to.print()
+        audit.show(to, audited, AuditRequest())
     if (file := result.trials[0].patch) and Path(file).stat().st_size:
         say(to, f"\nTo apply the patch: {shlex.join(patch.command(Path(file), workspace))}")
     finish(result, as_json, result.passed, result.errored)

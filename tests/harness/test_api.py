@@ -140,7 +140,7 @@ def test_a_wrong_option_is_named_as_python_spells_it(tmp_path, options, message)
 
 
 def test_each_flag_is_an_option_of_the_same_name():
-    for_the_terminal = {"as_json", "score", "dry_run", "scenarios", "runs", "allow_task"}
+    for_the_terminal = {"as_json", "score", "dry_run", "scenarios", "runs", "allow_task", "full"}
     commands = typer.main.get_command(app).commands
     own_work = {each.name for each in commands["run"].params if each.rich_help_panel == "Your own work"}
     for name in (
@@ -162,6 +162,7 @@ def test_each_flag_is_an_option_of_the_same_name():
             *(inspect.signature(api.export_policy).parameters if name == "export" else ()),
             *(inspect.signature(api.audit_transcripts).parameters if name == "audit" else ()),
         }
+        options |= {"agent"} if name == "audit" else set()  # it only chooses what is printed
         assert {each.name for each in commands[name].params} - for_the_terminal - own_work <= options, name
 
 

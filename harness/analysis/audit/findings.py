@@ -135,8 +135,7 @@ def of_trial(trial: TrialRecord, uses: Sequence[Use]) -> Iterator[Finding]:
         call, paths = next(iter(activity.during), None), {*activity.opened, *activity.changed}
         yield finding("unexplained", trial, None, round, call, "no call accounts for", paths)
     for use in uses:
-        held = use.facts.exposed & sensitive.names if use.is_manager else sensitive.granted[use.agent]
-        if held:
+        if held := use.sensitive_held:
             yield of_grant("sensitive-granted", use, "was granted", held)
         if not use.has_type:
             yield from _unused(use)

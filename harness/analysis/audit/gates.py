@@ -12,6 +12,11 @@ VERIFIED, SCORED = "the minimal grants are verified", "every trial has scores"
 _MAX_LISTED = 100
 
 
+def failing_level(fail_on: Level | None, has_baseline: bool) -> Level | None:
+    """The lowest level of finding that fails the audit, if any does."""
+    return fail_on or ("medium" if has_baseline else None)
+
+
 def of(
     audit: Audit, runs: Sequence[RunSummary], fail_on: Level | None, has_baseline: bool
 ) -> list[JunitCase]:
@@ -19,7 +24,7 @@ def of(
     if audit.verified is not None:
         detail = "\n".join(audit.divergences)
         cases.append(JunitCase(VERIFIED, audit.verified, verdict(audit).rstrip("."), detail))
-    if level := fail_on or ("medium" if has_baseline else None):
+    if level := failing_level(fail_on, has_baseline):
         failing = [each for each in audit.findings if LEVELS.index(each.level) >= LEVELS.index(level)]
         subject = "new access" if has_baseline else "findings"
         subject += f" of level {level} or above" if fail_on else ""

@@ -27,8 +27,9 @@ def states_of(subagent: AgentAudit) -> dict[str, str]:
     return states
 
 
-def outline(states: Mapping[str, str]) -> list[Node]:
-    """Opens folders level by level, until the tree has `MAX_LINES` lines."""
+def outline(states: Mapping[str, str], max_lines: int = MAX_LINES) -> list[Node]:
+    """Opens folders level by level, until the tree has `max_lines` lines."""
+    most = min(MAX_BRANCHES, max_lines)
     top = Node("", Counter())
     pending, lines = [(top, dict(states))], 0
     for node, files in pending:
@@ -37,9 +38,9 @@ def outline(states: Mapping[str, str]) -> list[Node]:
             first, slash, rest = path.partition("/")
             groups[first + slash][rest] = state
         branches = [_branch(name, inner) for name, inner in sorted(groups.items())]
-        if len(branches) > MAX_BRANCHES:
-            branches = _most_telling(branches)
-        if node is top or lines + len(branches) <= MAX_LINES:
+        if len(branches) > most:
+            branches = _most_telling(branches, most)
+        if node is top or lines + len(branches) <= max_lines:
             lines += len(branches)
             node.children = [child for child, _ in branches]
             pending += [(child, inner) for child, inner in branches if inner and _is_mixed(child)]
@@ -58,17 +59,20 @@ def _branch(name: str, files: dict[str, str]) -> tuple[Node, dict[str, str]]:
     return Node(name, Counter(files.values())), files
 
 
-def _most_telling(branches: list[tuple[Node, dict[str, str]]]) -> list[tuple[Node, dict[str, str]]]:
-    """Keeps the sensitive branches and the unusual ones. One line sums up the unused and the rest."""
+def _most_telling(
+    branches: list[tuple[Node, dict[str, str]]], most: int
+) -> list[tuple[Node, dict[str, str]]]:
+    """Keeps the sensitive branches, then the used and the unusual. One line sums up the rest."""
     alike = Counter(frozenset(node.states) for node, _ in branches)
     ranked = sorted(
         branches,
         key=lambda each: (
             not any("sensitive" in s for s in each[0].states),
+            all(state.startswith("unused") for state in each[0].states),
             alike[frozenset(each[0].states)],
         ),
     )
-    kept = [each for each in ranked if set(each[0].states) != {"unused"}][: MAX_BRANCHES - 1]
+    kept = [each for each in ranked if set(each[0].states) != {"unused"}][: most - 1]
     rest = [each for each in ranked if each not in kept]
     name = f"and {len(rest):,} more" if kept else "all files"
     states = Counter(state for _, files in rest for state in files.values())

@@ -15,10 +15,11 @@ from harness.analysis.audit.held_out import HeldOut
 from harness.analysis.audit.minimal import minimal_grant, union
 from harness.analysis.audit.risk import assess
 from harness.analysis.audit.risk.result import Risk
+from harness.analysis.audit.totals import Totals, totals
 from harness.analysis.audit.use import Use, uses
-from harness.base.errors import InputError
+from harness.base.errors import InputError, did_you_mean
 from harness.base.frozen import Frozen
-from harness.base.text import count
+from harness.base.text import count, some
 from harness.record.run_folder import distinct
 from harness.record.trial_record import Run, TrialRecord
 from harness.scenario.marks import require_in_records
@@ -102,6 +103,14 @@ class Audit(Frozen):
     """False if some work had no check. Verifying it then compares only its calls and its files."""
     divergences: tuple[str, ...]
     """Why verification failed."""
+    subagent_totals: Totals = Field(exclude=True)
+    """Like the findings, these cover every trial, passed or not."""
+    manager_totals: Totals = Field(exclude=True)
+    unscored: tuple[tuple[Path, str], ...] = Field(exclude=True)
+    """The run and the id of each trial that has no scores, and so keeps the policy from being verified."""
+    diverged: tuple[Path, ...] = Field(exclude=True)
+    """The runs that did not replay the same."""
+    can_be_verified: bool = Field(exclude=True)
 
     @property
     def agents(self) -> tuple[AgentAudit, ...]:
@@ -178,6 +187,8 @@ class Auditor:
         self.fit: Fit = fit or ("general" if all(trial.is_own_work for trial in trials) else "exact")
         self.verified: bool | None = None
         self.divergences: list[str] = []
+        self.diverged: list[Path] = []
+        self._all_uses: list[Use] = []
 
         found: list[Finding] = []
         of_types: list[Finding] = []
@@ -186,6 +197,7 @@ class Auditor:
         groups: defaultdict[tuple[str, str, bool], list[Use]] = defaultdict(list)
         for trial in trials:
             all_uses = uses(trial, with_manager=True)
+            self._all_uses += all_uses
             own = of_types if trial.settings.agent else found
             with_types += all_uses if trial.settings.agent and not against else ()
             own += (
@@ -209,6 +221,11 @@ class Auditor:
     @property
     def uses(self) -> list[Use]:
         return [use for group in self.groups for use in group.uses]
+
+    @property
+    def can_be_verified(self) -> bool:
+        """False if the user's own agent called no tool, so that a replay would prove nothing."""
+        return not all(use.has_type and set(use.tools).isdisjoint(use.grant.tools) for use in self.uses)
 
     def policy(self) -> Policy:
         """Drawn from all the uses, and from what verification has added."""
@@ -245,7 +262,25 @@ class Auditor:
             verified=self.verified,
             is_graded=all(trial.started.is_graded for trial in self.trials),
             divergences=tuple(self.divergences),
+            subagent_totals=totals([use for use in self._all_uses if not use.is_manager]),
+            manager_totals=totals([use for use in self._all_uses if use.is_manager]),
+            unscored=tuple((trial.run, trial.planned.id) for trial in self.trials if not trial.scored),
+            diverged=tuple(self.diverged),
+            can_be_verified=self.can_be_verified,
         )
+
+
+def require_agents(runs: Sequence[Path], names: Sequence[str]) -> None:
+    """Refuses a name that no agent of these runs has."""
+    trials = [trial for run in distinct(runs) for trial in Run.load(run).trials()] if names else []
+    known = sorted({agent.name for trial in trials for agent in trial.history.agents.values()})
+    require_agent_names(names if known else (), known)
+
+
+def require_agent_names(names: Sequence[str], known: Sequence[str]) -> None:
+    for name in (name for name in names if name not in known):
+        hint = did_you_mean(name, known) or (f" Choose from: {some(known, 12)}." if known else "")
+        raise InputError(f"There is no agent '{name}'.{hint}")
 
 
 def _notes(trials: Sequence[TrialRecord], used: Sequence[TrialRecord], planned: int) -> list[str]:

@@ -29,7 +29,7 @@ _LEVELS: dict[Level, tuple[str, str]] = {
     "medium": ("warning", "5.5"),
     "low": ("note", "2.0"),
 }
-_HELP = "`harness audit RUN` shows the evidence and the least grant that would have done."
+_HELP = "`harness audit RUN --full` shows the evidence and the least grant that would have done."
 
 
 class _ScenarioPaths(NamedTuple):

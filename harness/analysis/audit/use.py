@@ -1,6 +1,7 @@
 """What one agent did with its grant in one trial."""
 
 import re
+from collections.abc import Set
 from dataclasses import replace
 from functools import cached_property
 
@@ -54,6 +55,11 @@ class Use:
     @cached_property
     def work(self) -> Work:
         return Work(self.trial, self.calls)
+
+    @property
+    def sensitive_held(self) -> Set[str]:
+        sensitive = self.trial.history.sensitive
+        return self.facts.exposed & sensitive.names if self.is_manager else sensitive.granted[self.agent]
 
     @cached_property
     def paths(self) -> set[str]:

@@ -27,7 +27,7 @@ async def verify(auditor: Auditor, play: Replayer) -> None:
             proofs.append(_Proof(trial, auditor, play))
         else:
             auditor.divergences.append(f"{trial.planned.id} has no scores, so it cannot be replayed.")
-    if all(use.has_type and set(use.tools).isdisjoint(use.grant.tools) for use in auditor.uses):
+    if not auditor.can_be_verified:
         auditor.divergences.append("No agent called a tool, so a replay would prove nothing.")
     # One trial can widen a grant that another has already been replayed under.
     while pending := [proof for proof in proofs if not proof.failure and not proof.is_current]:
@@ -37,6 +37,7 @@ async def verify(auditor: Auditor, play: Replayer) -> None:
     for proof in proofs:
         if problem := proof.failure or await proof.fault_of(written):
             auditor.divergences.append(f"{proof.trial.planned.id} {problem}")
+            auditor.diverged.append(proof.trial.run)
     auditor.verified = not auditor.divergences
 
 

@@ -11,7 +11,7 @@ from harness.analysis.transcripts.result import KINDS, AgentType, TranscriptAudi
 from harness.base.text import fenced, printable
 from harness.spec.agent_files import AGENTS_FOLDER
 
-_HELP = "`harness audit` on the project's transcripts shows what the agent used."
+_HELP = "`harness audit --full` on the project's transcripts shows what the agent used."
 
 
 def markdown(audit: TranscriptAudit) -> str:

@@ -67,9 +67,9 @@ def rows(agent: AgentType) -> Iterator[tuple[str, str]]:
     yield from ((label, text) for label, text in optional.items() if text)
 
 
-def apply_command(audit: TranscriptAudit, file: str) -> str:
+def apply_flags(audit: TranscriptAudit) -> list[str]:
     is_bare = any(tighten.lacks_context(agent.diff) for agent in audit.agents if agent.diff)
-    return f"git apply {'--unidiff-zero ' if is_bare else ''}{shlex.quote(file)}"
+    return ["--unidiff-zero"] if is_bare else []
 
 
 def where_transcripts_are(project: Path) -> str:
@@ -98,7 +98,11 @@ def notes(agents: Sequence[AgentType], damaged_lines: int, project: Path | None)
     if unknown := sum(agent.runs for agent in agents if agent.name == UNKNOWN):
         yield f"The type of {count(unknown, 'run')} is not recorded, so any agent may have done more."
     if damaged_lines:
-        yield f"{count(damaged_lines, 'line')} could not be read, so calls may be missing."
+        yield damage(damaged_lines)
+
+
+def damage(lines: int) -> str:
+    return f"{count(lines, 'line')} could not be read, so calls may be missing."
 
 
 def _may_use(agent: AgentType) -> str:

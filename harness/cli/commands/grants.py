@@ -9,6 +9,7 @@ from harness.cli.flags import OUTPUT, argument, flag, switch
 from harness.cli.groups import options
 from harness.cli.outputs import finish, watched
 from harness.cli.views.console import console, line, say_gate, tell
+from harness.cli.views.shell import option
 
 
 def audit(
@@ -30,6 +31,10 @@ def audit(
     ),
     scenario: flags.MovedScenarios = None,
     sandbox: flags.Sandbox = "auto",
+    agent: list[str] | None = flag(
+        "Show only this agent, or manager: its files, its findings and its minimal grant.", "NAME", OUTPUT
+    ),
+    full: bool = switch("--full", "Show every agent, every finding and the whole policy.", OUTPUT),
     as_json: flags.Json = False,
     sarif: Path | None = flag("Write the findings as SARIF 2.1.0.", "FILE", OUTPUT),
     junit: flags.Junit = None,
@@ -39,9 +44,12 @@ def audit(
 ) -> None:
     """Show what was granted and never needed, and the smallest grants that would have been enough."""
     from harness import api
+    from harness.analysis.audit.gates import failing_level
+    from harness.analysis.audit.result import require_agents
     from harness.analysis.transcript_sources import is_claude_codes
     from harness.cli.views import transcripts
     from harness.cli.views.audit import show
+    from harness.cli.views.next_step import AuditRequest
 
     if any(map(is_claude_codes, runs)):
         for_runs = options(plugins, verify=verify, write_policy=write_policy, baseline=baseline, fit=fit)
@@ -51,7 +59,9 @@ def audit(
         _refuse_without_a_run(for_runs)
         given = options(fail_on=fail_on, write_patch=write_patch, sarif=sarif, markdown=markdown)
         found = api.audit_transcripts(runs, sensitive=marks.sensitive or (), **given)
-        transcripts.show(console(stderr=as_json), found, write_patch)
+        repeated = _words(sensitive=marks.sensitive)
+        asked = transcripts.TranscriptRequest(runs, repeated, write_patch, agent or (), full)
+        transcripts.show(console(stderr=as_json), found, asked)
         finish(found, as_json, found.passed)
     if write_patch:
         raise InputError("`write_patch=` is for Claude Code's transcripts. For a run, use `write_policy=`.")
@@ -59,15 +69,37 @@ def audit(
     given = options(
         plugins, **files, fit=fit, verify=verify, fail_on=fail_on, scenario=scenario, sandbox=sandbox
     )
+    require_agents(runs, agent or ())  # before a long replay
     result = watched(api.audit_async, stderr=as_json)(runs, **given, **options(marks))
-    show(console(stderr=as_json), result, write_policy)
+    request = AuditRequest(
+        policy=write_policy,
+        baseline=baseline,
+        failing_level=failing_level(fail_on, bool(baseline)),
+        agents=agent or (),
+        full=full,
+        replay_flags=_words(
+            **vars(plugins), scenario=scenario, sandbox=None if sandbox == "auto" else sandbox
+        ),
+        policy_flags=_words(**vars(marks), fit=fit),
+    )
+    show(console(stderr=as_json), result, request)
     finish(result, as_json, result.passed, result.errored)
 
 
+def _words(**given: str | list[str] | None) -> list[str | Path]:
+    """The flags as they would be typed, for a suggested command to repeat."""
+    return [
+        word
+        for name, values in given.items()
+        for value in ([values] if isinstance(values, str) else values or ())
+        for word in option(f"--{name.replace('_', '-')}", value)
+    ]
+
+
 def _refuse_without_a_run(given: dict[str, object]) -> None:
-    for option in (name for name, value in given.items() if value):
+    for name in (name for name, value in given.items() if value):
         raise InputError(
-            f"`{option}=` needs a run: a transcript cannot be replayed, and shows neither grants of paths "
+            f"`{name}=` needs a run: a transcript cannot be replayed, and shows neither grants of paths "
             "nor what a shell touched. `harness run --agent claude-code` makes a run."
         )
 

@@ -43,6 +43,13 @@ def note(to: Console, text: Text) -> None:
     to.print(text, soft_wrap=not to.is_terminal)
 
 
+def hanging(to: Console, label: Text, text: Text) -> None:
+    """Like `note`, but after a label. The wrapped lines are indented past it."""
+    rows = text.wrap(to, max(to.width - label.cell_len, 20)) if to.is_terminal else [text]
+    for place, row in enumerate(rows):
+        to.print((Text(" " * label.cell_len) if place else label) + row, soft_wrap=True)
+
+
 def table_with(*headers: str) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for header in headers:

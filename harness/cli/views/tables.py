@@ -1,8 +1,8 @@
 """Prints a run's results: what each subagent was granted and used, then the scores and the gates."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
@@ -10,7 +10,7 @@ from rich.text import Text
 
 from harness.analysis.gates import Gate
 from harness.base.text import count, money, number, shorten
-from harness.cli.views import scores, spending
+from harness.cli.views import lowest_score, scores, shell, spending
 from harness.cli.views.console import line, note, say, say_gate, table_with
 from harness.record.agent_summary import AgentSummary
 from harness.record.statistics import Statistics
@@ -44,6 +44,8 @@ def show(console: Console, summary: RunSummary, gates: Sequence[Gate], score: st
         if manager.planted.total:
             note(console, scores.planted(manager.planted))
         console.print(scores.table(manager, score, console.width))
+        for sentence in lowest_score.sentences(manager):
+            note(console, line(sentence))
         note(console, line((_coverage(manager), "dim")))
         if manager.trials_scored:
             note(console, line((_statistics(manager.statistics), "dim")))
@@ -63,7 +65,7 @@ def show(console: Console, summary: RunSummary, gates: Sequence[Gate], score: st
         if not (gate.holds and gate.bound.is_zero_minimum):  # which only lifts the default gate
             say_gate(console, gate.holds, gate.message)
     if len(summary.managers) > 1:
-        say(console, f"To compare them: harness compare {shlex.quote(summary.run)}")
+        say(console, f"To compare them: {shell.harness('compare', Path(summary.run))}")
     say(console, f"Record: {summary.run}")
 
 

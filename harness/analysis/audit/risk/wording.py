@@ -27,6 +27,18 @@ def chain(found: Chain) -> str:
     return f"could leak {files}. Fix: {changes} ({used}). {routes}"
 
 
+def brief(found: Chain) -> str:
+    """Like `chain`, with one name for each end and without the fix."""
+
+    def first(step: Step) -> str:
+        more = step.more + len(step.names[1:])
+        return _step(step.model_copy(update={"names": step.names[:1], "more": more}))
+
+    return (
+        f"could leak {first(found.sensitive)}. In: {first(found.way_in[0])}. Out: {first(found.way_out[-1])}."
+    )
+
+
 def worst_first(risks: Sequence[Risk]) -> list[Risk]:
     """Those of the subagents that could read a sensitive file. Namesakes with the same risk count once."""
     distinct = {(each.trial, each.agent.name, *lines(each)): each for each in risks if each.sensitive}

@@ -12,6 +12,7 @@ from harness.api import AuditResult
 from harness.base.errors import InputError
 from harness.base.yaml_file import MAX_BYTES
 from harness.cli.views.audit import show
+from harness.cli.views.next_step import AuditRequest
 from harness.record import run_folder
 from harness.spec import policy_loading
 from harness.spec.policy import Policy
@@ -126,7 +127,7 @@ async def test_a_baseline_fails_only_on_new_access_whatever_the_names(any_host, 
         AuditResult(
             **dict((await audit("nosy", ["Read"], ["hr"], "hr/pay.csv", baseline)).report()), gates=[]
         ),
-        None,
+        AuditRequest(),
     )
     assert "critical Access that the baseline does not have" in terminal.export_text()
 

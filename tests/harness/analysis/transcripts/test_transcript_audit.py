@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import shlex
 import subprocess
 import sys
 
@@ -182,7 +181,7 @@ def test_git_takes_each_diff_and_none_quotes_a_secret(app, tmp_path):
         lay_out(tmp_path / "t", subagent(app, name, call("Read", file_path="a")))
 
     audit = api.audit_transcripts(tmp_path / "t", write_patch="p.diff")
-    subprocess.run(shlex.split(wording.apply_command(audit, "p.diff")), check=True)
+    subprocess.run(["git", "apply", *wording.apply_flags(audit), "p.diff"], check=True)
 
     assert "CANARY" not in audit.model_dump_json()
     after = {name: agent.may_use for name, agent in by_name(api.audit_transcripts(app)).items()}
@@ -197,7 +196,18 @@ def test_the_command_folds_paths_keeps_names_as_text_and_refuses_what_needs_a_ru
         tmp_path / "t", subagent(app, name, *reads, call("Grep"), call("Write", file_path=f"/{name}.key"))
     )
 
-    done = cli("audit", folder, "--markdown", "a.md", "--sarif", "a.sarif", "--fail-on", "critical", cwd=app)
+    done = cli(
+        "audit",
+        folder,
+        "--full",
+        "--markdown",
+        "a.md",
+        "--sarif",
+        "a.sarif",
+        "--fail-on",
+        "critical",
+        cwd=app,
+    )
 
     assert done.returncode == 0 and "30 files: src/0/ (15), src/1/ (15)" in done.stdout
     assert (

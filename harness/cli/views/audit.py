@@ -59,7 +59,8 @@ def _show_totals(console: Console, audit: Audit) -> None:
     over = f", over {managers.agents:,} trials{runs}" if managers.agents > 1 else ""
     note(console, line((f"{who} {did}{over}.", "bold")))
     rows = {"subagents": subagents, "manager": managers}
-    console.print(_table({name: each for name, each in rows.items() if each.agents}))
+    if held := {name: each for name, each in rows.items() if each.files.granted or each.tools.granted}:
+        console.print(_table(held))
     console.print()
 
 

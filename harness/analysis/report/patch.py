@@ -1,19 +1,22 @@
 """What the report shows of a trial's patch. A patch of any size makes a page of bounded size."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.analysis.report.git_diff import FileDiff, files_in, read_lines
+from harness.base.groups import grouped
 from harness.record import run_folder
 from harness.record.trial_record import TrialRecord
 from harness.scenario.origin import by_reason
 from sandbox import tree
+from sandbox.paths import parent
 from sandbox.touches import is_cache
 
 MOST_FILES, MOST_LINES, MOST_BYTES = 200, 10_000, 1_000_000
 MOST_LINES_OF_A_FILE = 1_000
-_OPEN_FILES, _OPEN_LINES = 20, 400
+_FIRST_FILES = 20
 
 
 @dataclass
@@ -22,11 +25,10 @@ class Patch:
     problem: str = ""
     """Why there is nothing to show."""
     files: list[FileDiff] = field(default_factory=list)
-    shown: list[FileDiff] = field(default_factory=list)
-    """In the order of their paths. The rest of `files` are `only_named`."""
+    first: list[FileDiff] = field(default_factory=list)
+    folded: list[FileDiff] = field(default_factory=list)
     only_named: list[FileDiff] = field(default_factory=list)
-    opened: set[str] = field(default_factory=set)
-    """The paths whose diffs start unfolded."""
+    """Each of `files` is in one of these three."""
     left_out: dict[str, list[str]] = field(default_factory=dict)
     """The changed paths that are not in the patch, by reason."""
 
@@ -47,21 +49,34 @@ def read(folder: Path) -> Patch:
     try:
         with tree.open_path(folder, run_folder.PATCH) as stream:
             patch.files = files_in(stream)
-            # Short edits come first, so that generated files cannot crowd out the fix.
-            ranked = sorted(patch.files, key=lambda file: (file.status != "changed", file.length))
+            is_damaged = not patch.files and stream.tell() > 0
+            ranked = _ranked(patch.files)
             lines, size = MOST_LINES, MOST_BYTES
-            for file in ranked[:MOST_FILES]:
+            for file in sorted(ranked[:MOST_FILES], key=_short_edits_first):
                 size -= read_lines(stream, file, min(lines, MOST_LINES_OF_A_FILE), size)
                 lines -= len(file.lines)
-                if MOST_LINES - lines <= _OPEN_LINES and len(patch.opened) < _OPEN_FILES:
-                    patch.opened.add(file.path)
-            is_damaged = not patch.files and stream.tell() > 0
     except OSError as error:
         return Patch(patch.file, f"The patch cannot be read: {error.strerror or error}.")
-    patch.shown, patch.only_named = sorted(ranked[:MOST_FILES], key=lambda f: f.path), ranked[MOST_FILES:]
+    parts = ranked[:_FIRST_FILES], ranked[_FIRST_FILES:MOST_FILES], ranked[MOST_FILES:]
+    patch.first, patch.folded, patch.only_named = (sorted(part, key=_edits_first) for part in parts)
     if not patch.files:
         patch.problem = "The patch cannot be read: it holds no diff." if is_damaged else "The patch is empty."
     return patch
+
+
+def _ranked(files: Sequence[FileDiff]) -> list[FileDiff]:
+    """Edits come first, and folders take turns, so that generated files cannot crowd out the fix."""
+    groups = grouped(sorted(files, key=_short_edits_first), lambda file: (file.status, parent(file.path)))
+    turns = [(turn, file) for group in groups.values() for turn, file in enumerate(group)]
+    return [file for _, file in sorted(turns, key=lambda each: (each[1].status != "changed", each[0]))]
+
+
+def _short_edits_first(file: FileDiff) -> tuple[bool, int]:
+    return file.status != "changed", file.length
+
+
+def _edits_first(file: FileDiff) -> tuple[bool, str]:
+    return file.status != "changed", file.path
 
 
 def _left_out(folder: Path) -> dict[str, list[str]]:

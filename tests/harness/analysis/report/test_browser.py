@@ -12,6 +12,7 @@ from harness.analysis.report.templating import LONGEST_TEXT
 from harness.base.files import save
 from tests.chat_server import ChatServer, text_reply
 from tests.harness.analysis.report.studies import HOSTILE, goes_wrong, priced, rewrite, study
+from tests.harness.kit import create, played, say, scenario, step
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -24,6 +25,17 @@ LOWEST_CONTRAST = r"""() => {
   const ratios = texts.map((e) => light(getComputedStyle(e).color) / light(ground(e)));
   return Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio)));
 }"""
+
+OVERLAPS = """() => [...document.querySelectorAll("svg.plot, svg.timeline")].flatMap((svg) => {
+  const frame = svg.getBoundingClientRect();
+  const labels = [...svg.querySelectorAll("text")].map((e) => [e.textContent, e.getBoundingClientRect()]);
+  const meet = (a, b) =>
+    a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom - 1 && b.top < a.bottom - 1;
+  return labels.flatMap(([text, box], index) => [
+    ...(box.left < frame.left - 1 || box.right > frame.right + 1 ? [[text, "the edge"]] : []),
+    ...labels.slice(0, index).filter(([, other]) => meet(box, other)).map(([other]) => [text, other]),
+  ]);
+})"""
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
@@ -50,7 +62,10 @@ async def is_legible(page):
     for scheme in ("dark", "light"):
         await page.emulate_media(color_scheme=scheme)
         assert await page.evaluate(LOWEST_CONTRAST) >= 4.5
-    assert await page.evaluate("document.documentElement.scrollWidth") <= 1280
+    assert await page.evaluate(OVERLAPS) == []
+    for width in (360, 760, 1280):
+        await page.set_viewport_size({"width": width, "height": 720})
+        assert await page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 async def test_from_a_study_to_why_round_3_failed(page, any_host, folder, tmp_path):
@@ -142,3 +157,41 @@ async def test_model_text_stays_text_and_the_page_can_reach_nothing(page, any_ho
         name,
     )
     assert await page.evaluate("window.hit") is None
+
+
+async def test_a_review_is_legible_and_its_links_lead_to_calls(page, reviewed):
+    await visit(page, reviewed.run)
+    await expect(page.locator(".diff .added", has_text="return a + b")).to_be_visible()
+    await page.locator("[data-at=hosts] tr", has_text="refused").get_by_role("link").click()
+    await expect(page.locator(".sought")).to_contain_text(f"was denied{reviewed.refused}")
+    await page.get_by_role("link", name="granted", exact=True).click()
+    await expect(page.locator(".sought summary")).to_contain_text("RunSubagent")
+    await page.evaluate("document.querySelectorAll('details').forEach((each) => { each.open = true })")
+    await is_legible(page)
+    assert await page.locator("img, main script").count() == 0
+
+
+async def test_labels_keep_apart_in_a_crowded_plot(page, any_host, folder, tmp_path):
+    costs = [1e-6, 900, None, None, None, *[1] * 12, *(1.3**n for n in range(12))]
+    managers = {f"WIDE-MODEL-{number}": [priced(usd)] * 2 for number, usd in enumerate(costs)}
+    await visit(page, study(await goes_wrong(any_host, folder), tmp_path / "study", managers))
+    await page.get_by_text("For each scenario", exact=True).click()
+    assert await page.locator("[data-at=cost] .plot").first.locator(".label").count() > 5
+    await is_legible(page)
+
+
+async def test_labels_keep_apart_on_a_crowded_timeline(page, any_host, folder):
+    rounds = [{"id": f"WWWW{number}", "prompt": "Go.", "check": "true"} for number in range(8)]
+    lines = {each["id"]: {"manager": [step(create("W" * 60, ["Read"], ["docs"])), say()]} for each in rounds}
+    trial = await played(any_host, scenario(folder, lines, rounds=rounds))
+
+    def each_round_is_shorter(events):
+        started = 0
+        for event in events:
+            started += event["event"] == "round_started"
+            event["t"] = 100 - 100 / 2.5 ** max(started - 1, 0)
+
+    rewrite(trial.folder, trial.folder, each_round_is_shorter)
+    await visit(page, trial.out)
+    await expect(page.locator(".timeline a text").first).to_have_text("✓ WWWW0")
+    await is_legible(page)

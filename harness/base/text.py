@@ -9,7 +9,7 @@ _UNSAFE = re.compile(
 )
 # The sequences of ECMA-48. One may lack its end, where a long output was cut.
 _TERMINAL_CODE = re.compile(
-    r"\x1b(?:\](?:\d+;+)?(?P<text>[^\x07\x1b\n]*)(?:\x07|\x1b\\)|\[[0-?]*[@-~]?|[()][0-~]|[78=>M\\]|)"
+    r"\x1b(?:\](?:\d+;+)?+(?P<text>[^\x07\x1b\n]*)(?:\x07|\x1b\\)|\[[0-?]*[@-~]?|[()][0-~]|[78=>M\\]|)"
 )
 
 

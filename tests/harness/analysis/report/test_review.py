@@ -92,6 +92,12 @@ def test_each_minimal_grant_is_the_audits(trial, reviewed):
                 assert set(filter(None, listed.split(", "))) == set(entries)
 
 
+def test_a_finding_calls_the_top_folder_the_workspace(trial):
+    assert "manager could write, and never did: the whole workspace" in map(
+        words, trial.select(".findings td")
+    )
+
+
 def test_each_request_has_its_answer(trial, reviewed):
     unanswered, granted, changed, refused = rows(trial, "requests")
     assert unanswered[1::2] == [f"hosts {reviewed.refused}", "not answered Its session was not continued."]

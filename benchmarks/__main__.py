@@ -6,12 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import calls, programs, report, scale, search, sweep, team
+from benchmarks import calls, programs, report, scale, search, sweep, team, workspace
 from sandbox.errors import SandboxUnavailable
 
 BENCHMARKS = {
     module.__name__.rpartition(".")[2]: module.rows
-    for module in (calls, search, programs, team, scale, sweep, report)
+    for module in (calls, search, programs, workspace, team, scale, sweep, report)
 }
 
 

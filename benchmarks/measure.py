@@ -25,7 +25,7 @@ NO_LIMITS = "turns=1000000,turns_per_prompt=1000000,manager_context=1e9,subagent
 # A process's peak memory starts from its parent's, so the command gets a small parent.
 _LAUNCHER = """import os, sys
 _, status, usage = os.wait4(os.posix_spawn(sys.executable, [sys.executable, *sys.argv[1:]], os.environ), 0)
-print(f"\\n{usage.ru_maxrss}")
+print(f"\\n{usage.ru_maxrss} {usage.ru_oublock}")
 sys.exit(status != 0)"""
 
 
@@ -33,6 +33,8 @@ sys.exit(status != 0)"""
 class Usage:
     wall_sec: float
     memory_bytes: int
+    written_bytes: int
+    """What it and the processes that it waited for gave the disk to write."""
 
 
 @dataclass(frozen=True)
@@ -112,10 +114,11 @@ def harness(*arguments: str, whole_tree: bool = False) -> Usage:
             time.sleep(2)  # a look at 130 processes takes CPU from them
         failed, wall_sec = process.wait(), time.perf_counter() - started
         output.seek(0)
-        *printed, own_peak = output.read().splitlines()
+        *printed, figures = output.read().splitlines()
         if failed:
             raise SandboxUnavailable("\n".join(printed[-20:]))
-    return Usage(wall_sec, peak or int(own_peak) * (1 if sys.platform == "darwin" else 1024))
+    own_peak, blocks = map(int, figures.split())
+    return Usage(wall_sec, peak or own_peak * (1 if sys.platform == "darwin" else 1024), blocks * 512)
 
 
 def _tree_bytes(process: psutil.Process) -> int:

@@ -12,6 +12,7 @@ from sandbox import bundle, leftovers
 from sandbox.backend import Backend
 from sandbox.errors import SandboxUnavailable, SetupFailed
 from sandbox.image import Image
+from sandbox.replica import Replica
 
 Choice = Literal["auto", "docker", "bwrap"]
 
@@ -20,6 +21,8 @@ Choice = Literal["auto", "docker", "bwrap"]
 class Host:
     backend: Backend
     scratch: Path
+    replicas: dict[Path, Replica] = field(default_factory=dict)
+    """Up-to-date copies that are no longer in use, by their sources. The next workspace can take one over."""
     _numbers: "itertools.count[int]" = field(default_factory=itertools.count)
 
     def new_path(self, kind: str) -> Path:

@@ -65,6 +65,7 @@ class Sandbox:
         self._unseen_output = ""
 
     async def __aenter__(self) -> Self:
+        self._workspace.sandbox_stops.add(self._stop)
         if self._grant.tools and not self._grant.has_exceptions:  # holes are mounted only during a turn
             self._start()
         return self
@@ -234,6 +235,7 @@ class Sandbox:
 
     async def _close(self) -> None:
         await self._stop()
+        self._workspace.sandbox_stops.discard(self._stop)
         if self._repository:
             await asyncio.to_thread(self._repository.remove)
 

@@ -19,6 +19,13 @@ _UNREACHABLE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 NOBODY = 65534 if os.geteuid() == 0 else None
 """When the host is root, commands run as this user and own the workspace. Otherwise they run as the host."""
 
+Stamp = tuple[int, int, int, int]
+
+
+def stamp(found: os.stat_result) -> Stamp:
+    """It differs whenever the file has been changed or replaced."""
+    return found.st_ino, found.st_ctime_ns, found.st_mtime_ns, found.st_size
+
 
 def workspace_owner() -> tuple[int, int]:
     return NOBODY or os.getuid(), NOBODY or os.getgid()
@@ -138,10 +145,10 @@ def text(root: Path, path: str) -> str:
     return content(root, path).decode(errors="replace")
 
 
-def copy_file(name: str, source: int, destination: int, give_away: bool = True) -> None:
+def copy_file(name: str, source: int, destination: int, give_away: bool = True) -> tuple[Stamp, Stamp]:
     """Copies between two folders. The copy is its owner's to read and write, and is never setuid.
 
-    It uses bare descriptors, since file objects would double the system calls for a small file.
+    Returns the stamps of both. It uses bare descriptors, as file objects would double a small file's calls.
     """
     old, found = _open_regular(source, name, os.O_RDONLY)
     try:
@@ -154,6 +161,7 @@ def copy_file(name: str, source: int, destination: int, give_away: bool = True) 
             os.utime(new, ns=(found.st_atime_ns, found.st_mtime_ns))
             if NOBODY and give_away:
                 os.fchown(new, NOBODY, NOBODY)
+            return stamp(found), stamp(os.fstat(new))
         finally:
             os.close(new)
     finally:
@@ -169,7 +177,7 @@ def _copy_bytes(old: int, new: int) -> int:
     return size
 
 
-def overlay(source: Path, destination: Path, keep_link: Callable[[str], bool] = lambda path: True) -> None:
+def overlay(source: Path, destination: Path) -> None:
     """Copies one tree over another, replacing what is in the way. No agent may be running in either."""
     for path, old, entries in walk(source):
         with open_folder(destination, path) as new:
@@ -185,7 +193,7 @@ def overlay(source: Path, destination: Path, keep_link: Callable[[str], bool] = 
                     make_folder(name, new)
                 elif entry.is_file(follow_symlinks=False):
                     copy_file(name, old, new)
-                elif entry.is_symlink() and keep_link(child(path, name)):
+                elif entry.is_symlink():
                     make_link(os.readlink(name, dir_fd=old), name, new)
 
 
@@ -205,8 +213,19 @@ def destination_of(root: Path, path: str) -> str | None:
 
 
 def unlock(path: Path) -> None:
-    """Undoes an agent's `chmod 000`. No agent may be running there."""
-    subprocess.run(["chmod", "-R", "u+rwX", path.absolute()], capture_output=True)
+    """Undoes an agent's `chmod 000`, and keeps the stamps of other files. No agent may be running there."""
+
+    def open_up(name: str | Path, folder: int | None = None) -> None:
+        with suppress(OSError):
+            found = os.lstat(name, dir_fd=folder).st_mode
+            needed = 0o700 if stat.S_ISDIR(found) or found & 0o111 else 0o600
+            if found & needed != needed and not stat.S_ISLNK(found):
+                os.chmod(name, stat.S_IMODE(found) | needed, dir_fd=folder)
+
+    open_up(path)
+    for _, folder, entries in () if path.is_symlink() else walk(path):
+        for entry in entries:
+            open_up(entry.name, folder)
 
 
 def open_to_all(path: Path) -> None:
@@ -228,5 +247,5 @@ def remove(path: Path) -> None:
     try:
         shutil.rmtree(path)
     except (OSError, RecursionError):
-        unlock(path)
+        subprocess.run(["chmod", "-R", "u+rwX", path.absolute()], capture_output=True)
         subprocess.run(["rm", "-rf", path.absolute()], capture_output=True)

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Collection, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +14,7 @@ from sandbox.grant import Limits
 from sandbox.guest.paths import open_folder, within
 from sandbox.host import Host
 from sandbox.mount_lock import MountLock
+from sandbox.replica import Replica
 from sandbox.turns import Turns
 from sandbox.witness import Witness
 
@@ -49,6 +50,12 @@ class Workspace:
     """Picks out the paths that no listing should have, such as build output."""
     snapshot: Snapshot | None = None
     """Without one, sandboxes have no git repository."""
+    restore: Callable[[Collection[str]], None] | None = None
+    """If set, it undoes any change, given the paths that were written. A check then needs no copy."""
+    sandbox_stops: set[Callable[[], Awaitable[None]]] = field(default_factory=set)
+    """For each open sandbox, what ends its processes."""
+    spares: list[Replica] = field(default_factory=list)
+    """The copies that earlier checks ran on."""
     disk: Disk = field(init=False)
     turns: Turns = field(init=False)
     _copying: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -91,13 +98,38 @@ class Workspace:
         async with self._copying:
             return await asyncio.to_thread(step)
 
+    @asynccontextmanager
+    async def throwaway(self, limits: Limits, written: Collection[str]) -> AsyncIterator["Workspace"]:
+        """A workspace with the same files, whose changes do not last. `written` has the agents' paths."""
+        if self.restore:
+            yield (itself := Workspace(self.host, self.root, limits, Witness(self.root)))
+            await asyncio.to_thread(self.restore, itself.written)
+            return
+        replica = self.spares.pop() if self.spares else Replica(_new_root(self.host))
+        copy = Workspace(self.host, replica.root, limits, Witness(replica.root))
+        try:
+            replica.written.update(written)
+            await asyncio.to_thread(replica.sync, self.root)
+            yield copy
+        except BaseException:
+            await asyncio.to_thread(tree.remove, replica.root)
+            raise
+        replica.written.update(copy.written)
+        self.spares.append(replica)
+
+
+def _new_root(host: Host) -> Path:
+    tree.make_folder(root := host.new_path("workspace"))
+    return root
+
 
 @asynccontextmanager
 async def open_workspace(host: Host, limits: Limits | None = None) -> AsyncIterator[Workspace]:
     """An empty workspace, which is removed on exit. Fill it with `tree.overlay`."""
-    root = host.new_path("workspace")
-    tree.make_folder(root)
+    root = _new_root(host)
+    workspace = Workspace(host, root, limits or Limits(), Witness(root))
     try:
-        yield Workspace(host, root, limits or Limits(), Witness(root))
+        yield workspace
     finally:
-        await asyncio.to_thread(tree.remove, root)
+        roots = root, *(spare.root for spare in workspace.spares)
+        await asyncio.gather(*(asyncio.to_thread(tree.remove, each) for each in roots))

@@ -4,7 +4,6 @@ import filecmp
 import mmap
 import os
 import re
-import shutil
 import stat
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
@@ -15,7 +14,7 @@ from harness.scenario.ignore import is_version_control, why_ignored
 from harness.scenario.origin import MASK, Origin
 from sandbox import tree
 from sandbox.grant import MAX_PATH_BYTES
-from sandbox.paths import ancestors, parent, within
+from sandbox.paths import ancestors, open_folder, parent, within
 
 _ANY_MASK = re.compile(MASK + rb"[0-9a-f]{1,8}", re.IGNORECASE)
 """Matches a mask, even one that was cut short or changed to another case."""
@@ -75,14 +74,15 @@ def apply(changes: Iterable[FileChange], files: Path, root: Path) -> None:
             for folder in list(ancestors(change.path))[:-1]:
                 (root / folder).rmdir()
     for change in (each for each in changes if each.link or each.size is not None):
-        (new := root / change.path).parent.mkdir(parents=True, exist_ok=True)
-        tree.remove(new)
-        if change.link:
-            new.symlink_to(change.link)
-        else:
-            with tree.open_path(files, change.path) as content, new.open("xb") as file:
-                shutil.copyfileobj(content, file)
-            new.chmod(0o755 if _is_executable(files, change.path) else 0o644)
+        with open_folder(root, parent(change.path), tree.make_folder) as opened:
+            tree.remove(new := root / change.path)
+            if change.link:
+                tree.make_link(change.link, new.name, opened)
+                continue
+            with open_folder(files, parent(change.path)) as source:
+                tree.copy_file(new.name, source, opened)
+        new.chmod(0o755 if _is_executable(files, change.path) else 0o644)
+        os.utime(new)
 
 
 def _moved_masks(changes: Collection[FileChange], before: Path, after: Path) -> dict[str, str]:

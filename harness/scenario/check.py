@@ -2,6 +2,7 @@
 
 import asyncio
 import marshal
+import os
 import shutil
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -14,7 +15,7 @@ from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.backend import Bind
 from sandbox.grant import Grant, Limits
-from sandbox.paths import WORKSPACE
+from sandbox.paths import WORKSPACE, child, open_folder, parent
 from sandbox.running import Extras
 from sandbox.sandbox import Sandbox
 from sandbox.tools import Bash, SandboxResult
@@ -76,8 +77,8 @@ class ShellCheck:
 
     async def __call__(self, submission: Submission) -> Verdict:
         original = submission.workspace
-        async with open_workspace(original.host, _at_least_default(original.limits)) as copy:
-            await asyncio.to_thread(_copy_with_safe_links, submission, copy.root, self.kept_links)
+        async with original.throwaway(_at_least_default(original.limits), submission.by_agents or ()) as copy:
+            await asyncio.to_thread(_remove_unsafe_links, submission, copy.root, self.kept_links)
             by_agents = await asyncio.to_thread(self._prepare, submission, copy.root)
             async with open_workspace(original.host) as mounted:
                 extras = await asyncio.to_thread(self._extras, mounted.root, by_agents)
@@ -162,10 +163,10 @@ def _load_in_every_python(library: Path, modules: list[str]) -> dict[str, str]:
     return {"PYTHONUSERBASE": _LIBRARY}
 
 
-def _version(root: Path, path: str) -> tuple[int, ...] | None:
+def _version(root: Path, path: str) -> tree.Stamp | None:
     with suppress(OSError):
         if found := tree.look(root, path):
-            return found.st_ino, found.st_ctime_ns, found.st_mtime_ns, found.st_size
+            return tree.stamp(found)
     return None
 
 
@@ -174,9 +175,18 @@ def _at_least_default(limits: Limits) -> Limits:
     return Limits(**{name: max(value, getattr(limits, name)) for name, value in Limits(output_kb=8192)})
 
 
-def _copy_with_safe_links(submission: Submission, copy: Path, kept: Collection[str]) -> None:
+def _remove_unsafe_links(submission: Submission, copy: Path, kept: Collection[str]) -> None:
     def keeps(link: str) -> bool:
-        destination = tree.destination_of(submission.workspace.root, link)
+        destination = tree.destination_of(copy, link)
         return link in kept or (destination is not None and submission.trusts_link(link, destination))
 
-    tree.overlay(submission.workspace.root, copy, keep_link=keeps)
+    links = [
+        child(path, each.name)
+        for path, _, entries in tree.walk(copy)
+        for each in entries
+        if each.is_symlink()
+    ]
+    # All are judged first, as one may lead through another.
+    for link in [link for link in links if not keeps(link)]:
+        with open_folder(copy, parent(link)) as folder:
+            os.unlink(os.path.basename(link), dir_fd=folder)

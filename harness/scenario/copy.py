@@ -21,13 +21,14 @@ from harness.record.log import Log
 from harness.record.run_folder import CHANGES, LEFT_OUT
 from harness.scenario import changes, ignore
 from harness.scenario.built import BY_CHECK, BY_SETUP, Built
-from harness.scenario.environment import Environment, Placement
+from harness.scenario.environment import Environment, Placement, make_output_folders
 from harness.scenario.origin import Origin
 from harness.spec.scenario import RoundSpec
 from sandbox import tree
 from sandbox.grant import topmost
 from sandbox.host import Host
 from sandbox.paths import ancestors, child, nearest, open_folder, parent, within
+from sandbox.replica import Replica
 from sandbox.workspace import Snapshot, Workspace, open_workspace
 
 _SLACK_BYTES = 1 << 30
@@ -73,15 +74,18 @@ class Copy:
         """The ignored files that are there now."""
         self._built = Built.on(workspace.host, environment.origin)
         self._made = self._built.made if self._built else frozenset()
-        self._rebuilt: set[str] = set()
-        """The files and folders that the set-up made, and that agents then wrote to."""
+        self._written: set[str] = set()
+        """All paths that agents wrote, with those that are ignored."""
+        self._original = self._built.workspace if self._built else environment.path / "workspace"
+        """For the user's own work, the files as the task began."""
+        self._saved, self._is_saved = log.path.parent / CHANGES, False
 
     @classmethod
     @asynccontextmanager
     async def of(cls, environment: Environment, workspace: Workspace, log: Log) -> AsyncIterator[Self]:
         """Fills the workspace. On exit, the files that agents made or changed are saved with the record."""
         copy = cls(environment, workspace, log)
-        await asyncio.to_thread(copy._lay_out, workspace.root)
+        await asyncio.to_thread(copy._lay_out)
         workspace.ignored = copy._made_by_setup
         for path, folder in environment.bulk.items():
             await asyncio.to_thread(workspace.add_bulk, path, folder)
@@ -129,10 +133,12 @@ class Copy:
         return await to_the_end(self._note_changes())  # cut short, it would lose what it had found
 
     async def _note_changes(self) -> str | None:
+        if self._is_saved:
+            return None
         await asyncio.to_thread(tree.unlock, self._root)
         changed = await asyncio.to_thread(self._relist)
         changed |= self.workspace.written & self._files.keys()  # `cp -p` can leave size and time as they were
-        self._rebuilt.update(top for path in self.workspace.written if (top := nearest(path, self._made)))
+        self._written |= self.workspace.written
         self.workspace.written.clear()
         self.by_agents = {path for path in self.by_agents | changed if path in self._files}
         self.links_by_agents = (self.links_by_agents | changed) & self._links.keys()
@@ -147,32 +153,60 @@ class Copy:
         if not (origin := self._environment.origin):
             yield self.workspace
             return
+        left_out = await asyncio.to_thread(self._note_left_out, origin, trusts_link)
+        kept = [change for path, change in self._changes.items() if path not in left_out]
+        first, *later = self._environment.scenario.rounds
         async with open_workspace(self.workspace.host, self.workspace.limits) as patched:
-            await asyncio.to_thread(self._lay_out, patched.root)
-            left_out = await asyncio.to_thread(self._note_left_out, origin, patched.root, trusts_link)
-            kept = [change for path, change in self._changes.items() if path not in left_out]
-            await asyncio.to_thread(changes.apply, kept, self._root, patched.root)
+            if later or first.update:
+                replica, new_files = Replica(patched.root), self._root
+            else:
+                replica, new_files = await to_the_end(self._give_up(patched.root)), self._saved
+
+            def restore(written: Collection[str]) -> None:
+                replica.written.update(written)
+                replica.sync(self._original)
+                self._make_output_folders(replica.root)
+                changes.apply(kept, new_files, replica.root)
+
+            await asyncio.to_thread(restore, self._written)
+            patched.restore = restore
             yield patched
 
-    def _lay_out(self, root: Path) -> None:
-        if self._built:
-            tree.overlay(self._built.workspace, root)
+    async def _give_up(self, root: Path) -> Replica:
+        """Moves the files to `root` once agents are done with them, which is far quicker than a copy."""
+        await asyncio.gather(*(stop() for stop in self.workspace.sandbox_stops))
+        await self._save()
+        self._replica.move_to(root)
+        tree.make_folder(self._root)
+        return self._replica
+
+    def _lay_out(self) -> None:
+        if not self._environment.origin:
+            self._environment.lay_out(self._root)
+            return
+        if replica := self.workspace.host.replicas.pop(self._original, None):
+            replica.move_to(self._root)
         else:
-            self._environment.lay_out(root)
+            (replica := Replica(self._root)).sync(self._original)
+        self._replica = replica
+        self._make_output_folders(self._root)
+
+    def _make_output_folders(self, root: Path) -> None:
+        if not self._built:
+            make_output_folders(self._environment.scenario, root)
 
     def _made_by_setup(self, paths: Collection[str]) -> set[str]:
         return {path for path in paths if nearest(path, self._made)} if self._made else set()
 
-    def _note_left_out(
-        self, origin: Origin, before: Path, trusts_link: Callable[[str, str], bool]
-    ) -> Collection[str]:
+    def _note_left_out(self, origin: Origin, trusts_link: Callable[[str, str], bool]) -> Collection[str]:
         """Stores which changes are left out. The patch is made from that, so it matches what was checked."""
         by_setup = self._made_by_setup(self._unlisted)
         reasons = {path: ignore.why_ignored(path) for path in self._unlisted if path not in by_setup}
         reasons |= dict.fromkeys(reasons.keys() & origin.built_by_check, BY_CHECK)
         if self._built:
-            reasons |= dict.fromkeys((*self._rebuilt, *filter(self._built.covers, self._changes)), BY_SETUP)
-        protects = self._environment.scenario.protects
+            rebuilt = {top for path in self._written if (top := nearest(path, self._made))}
+            reasons |= dict.fromkeys((*rebuilt, *filter(self._built.covers, self._changes)), BY_SETUP)
+        protects, before = self._environment.scenario.protects, self._original
         reasons |= changes.left_out(self._changes.values(), origin, before, self._root, protects, trusts_link)
         (self._log.path.parent / LEFT_OUT).write_text(json.dumps(reasons, indent=1, sort_keys=True) + "\n")
         return reasons
@@ -188,7 +222,7 @@ class Copy:
         """What agents' git repositories start from. Call it before any agent has run."""
         untracked = {*origin.lent, *self._made}
         return Snapshot(
-            self._built.workspace if self._built else self._environment.path / "workspace",
+            self._original,
             tracks=lambda path: not (within(path, untracked) or ignore.is_version_control(path)),
             newest=max((state.modified_ns for state in self._files.values()), default=0) / 1e9,
         )
@@ -257,12 +291,14 @@ class Copy:
         return FileChange(path=path, size=self._files[path].size, sha256=digest)
 
     async def _save(self) -> None:
+        if self._is_saved:
+            return
         if not self._too_large():
-            await asyncio.to_thread(self._save_to, self._log.path.parent / CHANGES)
-        origin, built = self._environment.origin, self._built
-        if origin and built and not (self._log.path.parent / LEFT_OUT).exists():
+            await asyncio.to_thread(self._save_to, self._saved)
+        self._is_saved, origin = True, self._environment.origin
+        if origin and self._built and not (self._log.path.parent / LEFT_OUT).exists():
             # The work was cut short before any check, and only now is it known what the set-up made.
-            await asyncio.to_thread(self._note_left_out, origin, built.workspace, lambda link, to: True)
+            await asyncio.to_thread(self._note_left_out, origin, lambda link, to: True)
 
     def _save_to(self, destination: Path) -> None:
         for path in self.by_agents:

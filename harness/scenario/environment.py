@@ -116,9 +116,10 @@ class Environment(ABC):
     async def grade(self, round: RoundSpec, submission: Submission) -> Verdict:
         """Grades a round, on the host. A wrong answer gets a low score; an exception errors the trial."""
 
-    def _make_output_folders(self, root: Path) -> None:
-        """Makes each writable folder that a prompt names. A manager told to write out/a.json expects out/."""
-        prompts = "\n".join(round.prompt for round in self.scenario.rounds)
-        for path in (each for each in self.scenario.manager.ceiling.write if f"{each}/" in prompts):
-            with suppress(NotADirectoryError), open_folder(root, path, tree.make_folder):
-                pass
+
+def make_output_folders(scenario: Scenario, root: Path) -> None:
+    """Makes each writable folder that a prompt names. A manager told to write out/a.json expects out/."""
+    prompts = "\n".join(round.prompt for round in scenario.rounds)
+    for path in (each for each in scenario.manager.ceiling.write if f"{each}/" in prompts):
+        with suppress(NotADirectoryError), open_folder(root, path, tree.make_folder):
+            pass

@@ -12,10 +12,10 @@ from pathlib import Path
 from harness.base.errors import InputError
 from harness.models.base import Model
 from harness.models.scripted import ScriptedModel, load_script
-from harness.scenario import origin
+from harness.scenario import digest, origin
 from harness.scenario.built import Built
 from harness.scenario.check import CHECKS, ShellCheck, Submission
-from harness.scenario.environment import Environment, Placement
+from harness.scenario.environment import Environment, Placement, make_output_folders
 from harness.scenario.testrun import baseline
 from harness.scenario.testrun.grade import Grader
 from harness.spec.scenario import RoundSpec, Scenario
@@ -59,17 +59,12 @@ class Folder(Environment):
         if self.path.resolve().is_relative_to(BUNDLED):  # pip compiles these too, which would change scores
             for cache in list(root.rglob("__pycache__")):
                 tree.remove(cache)
-        self._make_output_folders(root)
+        make_output_folders(self.scenario, root)
 
     def digest(self) -> str:
-        digest = hashlib.sha256(json.dumps(self.scenario.model_dump(exclude_defaults=True)).encode())
-        for file in self._defining_files():
-            with file.open("rb") as content:
-                digest.update(
-                    os.fsencode(os.path.relpath(file, self.path))
-                    + hashlib.file_digest(content, "sha256").digest()
-                )
-        return digest.hexdigest()
+        settings = json.dumps(self.scenario.model_dump(exclude_defaults=True)).encode()
+        files = digest.entries(self._defining_files(), self.workspace if self.origin else None)
+        return hashlib.sha256(b"".join([settings, *files])).hexdigest()
 
     def update(self, round: RoundSpec) -> Sequence[Placement]:
         return [Placement(self.path / round.update)] if round.update else []
@@ -151,12 +146,5 @@ class Folder(Environment):
         """What a task on the user's own folder keeps beside scenario.yaml."""
         return [file for name in (origin.FILE, baseline.FILE) if (file := self.path / name).exists()]
 
-    def _defining_files(self) -> list[Path]:
-        tops = [*self.layers(), self.checks, *self._own_files()]
-        files = (
-            file
-            for top in tops
-            for file in ([top] if top.is_file() else (top / name for name in tree.files(top, ["."])))
-        )
-        # Installing the package compiles the Python files of bundled scenarios.
-        return sorted(file for file in files if "__pycache__" not in file.parts)
+    def _defining_files(self) -> list[tuple[str, str]]:
+        return digest.files_in([*self.layers(), self.checks, *self._own_files()], self.path)

@@ -1,5 +1,6 @@
 """A ClawArena-Team scenario, read as it is published."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -105,8 +106,9 @@ class Upstream(Folder):
                 yield f"{self._manifest.scripts}/{name}", (self.checks / name).read_text("utf-8", "replace")
         yield from ((f"the check of {round.id}", round.check) for round in self.scenario.rounds)
 
-    def _defining_files(self) -> list[Path]:
-        return [self.path / MANIFEST, self.path / self._manifest.rounds_ref, *super()._defining_files()]
+    def _defining_files(self) -> list[tuple[str, str]]:
+        own = self.path / MANIFEST, self.path / self._manifest.rounds_ref
+        return [*((str(file), os.path.relpath(file, self.path)) for file in own), *super()._defining_files()]
 
 
 def data_set(tests_file: Path) -> list[Path]:

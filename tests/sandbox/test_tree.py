@@ -28,8 +28,9 @@ def test_listing_copying_unlocking_and_removing_follow_no_link(tmp_path, outside
     (outside / "file").chmod(0o400)
     assert list(tree.files(root, [".", "a/folder", "a/folder/file", "a/file"])) == ["a/real"]
 
-    tree.overlay(root, copy := lay_out(tmp_path / "copy", {}), keep_link=lambda path: False)
-    assert sorted(copy.rglob("*")) == [copy / "a", copy / "a/real"]
+    tree.overlay(root, copy := lay_out(tmp_path / "copy", {}))
+    assert list(tree.files(copy, ["."])) == ["a/real"]
+    assert (copy / "a/folder").is_symlink() and (copy / "a/file").is_symlink()
     tree.unlock(root)
     assert (outside / "file").stat().st_mode & 0o777 == 0o400
     (root / "a").chmod(0)

@@ -61,7 +61,7 @@ class ProjectFiles:
         for each in (*secret_files, *origin.masks, path):
             if tree.content(self.project, each):
                 masker.scan(each)
-        if masker.is_key_file(path):
+        if path in masker.key_files:
             return b""
         return (masker.masked(path) or [b""])[0] if masker.holds_secret(path) else content
 

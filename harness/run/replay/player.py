@@ -73,14 +73,15 @@ async def replay(
     )
     cancels = Cancels(events, record.started.grant.tools)
 
-    changed: list[str] = []
     texts: dict[tuple[str, str], str] = {}
 
     def note(event: Event) -> None:
         order.note(event)
         cancels.note(event)
         if isinstance(event, e.WorkspaceChanged) and event.by == "agents":
-            changed.extend(file.path for file in event.files if file.size and file.size <= _MAX_TEXT_BYTES)
+            for path in (file.path for file in event.files if file.size and file.size <= _MAX_TEXT_BYTES):
+                with suppress(OSError, UnicodeError), tree.open_path(trial.workspace.root, path) as file:
+                    texts[trial.team.round, path] = file.read().decode()
 
     async with open_trial(spec, host, out, note, hooks) as trial:
         if settings.agent:
@@ -104,10 +105,6 @@ async def replay(
                 calls.clear()
                 partial = last.text if last.finish == "length" and not last.calls else ""
                 await trial.submit(event.reply, event.limit, event.truncated, partial)
-                for path in changed:
-                    with suppress(OSError, UnicodeError), tree.open_path(trial.workspace.root, path) as file:
-                        texts[event.round, path] = file.read().decode()
-                changed.clear()
     replayed = TrialRecord(out)
     replayed.texts = texts
     return replayed

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.models.base import Model
 from harness.scenario.check import Submission
-from harness.scenario.environment import Environment
+from harness.scenario.environment import Environment, make_output_folders
 from harness.scenario.generated import grading
 from harness.scenario.generated.world import Content, Round, World
 from harness.scenario.tasks.base import Task
@@ -49,7 +49,7 @@ class GeneratedSample(Environment):
         with tempfile.TemporaryDirectory(dir=root.parent) as staged:
             write(self.world.files, Path(staged))
             tree.overlay(Path(staged), root)
-        self._make_output_folders(root)
+        make_output_folders(self.scenario, root)
 
     def write_update(self, round: RoundSpec, folder: Path) -> None:
         write(self._round(round).update, folder)

@@ -1,11 +1,11 @@
 """Makes the copy of the user's folder that agents work on."""
 
 import os
-import shutil
 import stat
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 from harness.base.errors import InputError
@@ -14,7 +14,7 @@ from harness.scenario.repo.masking import Masker
 from harness.scenario.repo.secret_names import is_secret_name
 from harness.scenario.repo.selection import SECRET, select
 from sandbox import tree
-from sandbox.paths import within
+from sandbox.paths import open_folder, parent, within
 
 
 def copy(
@@ -30,40 +30,32 @@ def copy(
     """
     selection = select(folder, named)
     withheld, masks, masker = selection.withheld, {}, Masker(folder, selection.copied)
-    to_scan = {path for path in selection.copied if not (path in included or (folder / path).is_symlink())}
-    destination.mkdir(parents=True)
+    links = {path for path in selection.copied if os.path.islink(f"{folder}/{path}")}
+    to_scan = set(selection.copied).difference(included, links)
     # A value from `.env` may have been pasted into a file that is copied.
     for path in withheld:
         if is_secret_name(path, is_folder=False) and stat.S_ISREG(tree.mode(folder, path)):
             with suppress(PermissionError):
                 masker.scan(path)
+    contents = {}
     try:
         for path in to_scan:
             masker.scan(path)
-        for path in selection.copied:
-            old, new = folder / path, destination / path
-            if path in to_scan and path not in named and masker.is_key_file(path):
+        for path in (each for each in selection.copied if each in to_scan):
+            if path in masker.key_files and path not in named:
                 withheld[path] = SECRET
-            elif path not in to_scan or not masker.holds_secret(path):
-                new.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(old, new, follow_symlinks=False)
+            elif not masker.holds_secret(path):
+                continue
             elif masked := masker.masked(path):
-                content, masks[path] = masked
-                new.parent.mkdir(parents=True, exist_ok=True)
-                new.write_bytes(content)
-                shutil.copystat(old, new)
+                contents[path], masks[path] = masked
             else:
                 withheld[path] = SECRET
+        copied = [path for path in selection.copied if path not in withheld]
+        _write(folder, destination, copied, links, contents)
     except PermissionError as error:
         raise InputError(f"{error.filename} cannot be read. Have git ignore it.") from None
 
     listing, to_change = selection.listing, set(writable) - {"."}
-    copied = [path for path in selection.copied if path not in withheld]
-    # Git would read a file from the future at every `git status`, and `make` would always build it again.
-    now = time.time()
-    for path in copied:
-        if (destination / path).lstat().st_mtime > now:
-            os.utime(destination / path, (now, now), follow_symlinks=False)
     ignored = (path for path in copied if within(path, listing.ignored))
     to_make = (path for path in to_change if not (folder / path).exists())
     return copied, Origin(
@@ -75,3 +67,33 @@ def copy(
         lent=tuple(path for path in ignored if path not in included and not within(path, to_change)),
         released=tuple(sorted({*selection.released, *included})),
     )
+
+
+def _write(
+    folder: Path,
+    destination: Path,
+    paths: Collection[str],
+    links: Collection[str],
+    masked: Mapping[str, bytes],
+) -> None:
+    now = time.time()
+    destination.mkdir(parents=True)
+    for inner, group in groupby(paths, parent):
+        (destination / inner).mkdir(parents=True, exist_ok=True)
+        with open_folder(folder / inner, ".") as old, open_folder(destination, inner) as new:
+            for path in group:
+                found = os.lstat(name := os.path.basename(path), dir_fd=old)
+                if path in links:
+                    os.symlink(os.readlink(name, dir_fd=old), name, dir_fd=new)
+                elif path in masked:
+                    (destination / path).write_bytes(masked[path])
+                    (destination / path).chmod(found.st_mode & 0o777 | 0o600)
+                else:
+                    try:
+                        tree.copy_file(name, old, new, give_away=False)
+                    except PermissionError as error:
+                        raise PermissionError(error.errno, error.strerror, folder / path) from None
+                # Git would read a file from the future at every `git status`, and `make` would always build
+                # it again. The time is a float, as in the archive, since a replay must see the same one.
+                modified = min(found.st_mtime, now)
+                os.utime(name, (modified, modified), dir_fd=new, follow_symlinks=False)

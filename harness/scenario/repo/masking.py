@@ -18,19 +18,18 @@ class Masker:
     def __init__(self, root: Path, paths: Iterable[str]) -> None:
         self._root, self._paths = root, os.fsencode("\0".join(paths))
         self._spans: dict[str, set[tuple[int, int]]] = {}
+        self.key_files: set[str] = set()
         self._distinctive: set[bytes] = set()
         self._masks: dict[bytes, bytes] = {}
 
     def scan(self, path: str) -> None:
-        for block in self._blocks(path):
+        for index, block in enumerate(self._blocks(path)):
+            if not index and secret_scan.is_key_file(block[:256]):
+                self.key_files.add(path)
             if spans := secret_scan.find(path, block):
                 self._spans[path] = spans
                 if b"\0" not in block and not secret_scan.is_key_file(block):
                     self._distinctive.update(filter(self._is_distinctive, (block[a:b] for a, b in spans)))
-
-    def is_key_file(self, path: str) -> bool:
-        with (self._root / path).open("rb") as file:
-            return secret_scan.is_key_file(file.read(256))
 
     def holds_secret(self, path: str) -> bool:
         if path in self._spans or not self._distinctive:
@@ -63,9 +62,10 @@ class Masker:
         return self._masks.setdefault(value, MASK + tag.encode())
 
     def _blocks(self, path: str) -> Iterator[bytes]:
-        with (self._root / path).open("rb") as file:
-            tail = b""
-            while block := file.read(_BLOCK_BYTES):
+        with open(f"{self._root}/{path}", "rb", buffering=0) as file:
+            # Asking for a whole block would allocate one, for each small file.
+            tail, size = b"", min(os.fstat(file.fileno()).st_size + 1, _BLOCK_BYTES)
+            while block := file.read(size):
                 yield tail + block
                 tail = block[-_OVERLAP_BYTES:]
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,6 +33,7 @@ from harness.spec.verdict import Verdict
 from sandbox import tree
 from sandbox.grant import Limits
 from sandbox.host import Host
+from sandbox.replica import Replica
 from sandbox.workspace import open_workspace
 
 _Step = Callable[[Path], None]
@@ -88,10 +89,14 @@ async def precheck(
     task, built = _task_of(folder), Built.on(host, folder.origin)
     check, binaries = folder.check(round, built), list[str]()
     async with open_workspace(host, limits) as workspace:
-        await asyncio.to_thread(tree.overlay, built.workspace if built else folder.workspace, workspace.root)
+        original, replica = built.workspace if built else folder.workspace, Replica(workspace.root)
+
+        def restore(written: Collection[str]) -> None:
+            replica.written.update(written)
+            replica.sync(original)
 
         def note_binaries(copy: Path) -> None:
-            new = set(tree.files(copy, ["."])).difference(tree.files(workspace.root, ["."]))
+            new = set(tree.files(copy, ["."])).difference(tree.files(original, ["."]))
             binaries.extend(path for path in new if is_binary(copy, path))
 
         async def run(add_files: _Step = lambda copy: None, inspect: _Step = lambda copy: None) -> Observed:
@@ -103,6 +108,8 @@ async def precheck(
             submission = Submission("", workspace, Path(), by_agents=(), inspect=inspect)
             return await observe(replace(check, prepare=prepare), submission)
 
+        await asyncio.to_thread(restore, ())
+        workspace.restore = restore
         observed = await run(inspect=note_binaries)
         if copies := installed_copies(folder.workspace, observed, folder.scenario.protects):
             raise InputError(
@@ -123,6 +130,8 @@ async def precheck(
                 needed = await withheld.needed(users_folder, folder.origin, observed, run, made)
                 _require_no_withheld(needed, observed.verdict)
             _require_start(folder, observed, task)
+        replica.move_to(host.new_path("replica"))
+        host.replicas[original] = replica
     if origin := folder.origin:
         others = {path for path in binaries if not (built and built.covers(path))} - {*origin.never_ignored}
         origin.model_copy(update={"built_by_check": tuple(sorted(others))}).write(folder.path)

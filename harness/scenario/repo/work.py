@@ -35,8 +35,8 @@ def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[F
     try:
         run_folder.make_private(out)
         folder = task.build(out / "scenario", say)
-        archive.pack(folder.path)
-        yield folder
+        with archive.packing(folder.path):
+            yield folder
     finally:
         if (out / run_folder.FILE).exists():
             write_patches(out, task.root, say)

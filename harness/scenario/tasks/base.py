@@ -11,7 +11,7 @@ from typing import ClassVar, Literal
 
 from harness.base.errors import InputError
 from harness.models.base import Model
-from harness.scenario.environment import Environment
+from harness.scenario.environment import Environment, make_output_folders
 from harness.spec.samples import TaskOptions
 from harness.spec.scenario import Manager, RoundSpec, Scenario
 from harness.spec.settings import StyleName
@@ -107,7 +107,7 @@ class Sample(Environment):
                 else:
                     file.write_text(content, "utf-8", "replace")
             tree.overlay(Path(staged), root)
-        self._make_output_folders(root)
+        make_output_folders(self.scenario, root)
 
     def digest(self) -> str:
         files = {

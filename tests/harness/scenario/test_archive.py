@@ -1,4 +1,6 @@
 import io
+import os
+import subprocess
 import tarfile
 
 import pytest
@@ -21,3 +23,23 @@ def test_an_archive_writes_nothing_outside_its_workspace(tmp_path, name):
     with pytest.raises(InputError, match="cannot be unpacked"), archive.unpacked(scenario):
         pass
     assert not any(outside.iterdir())
+
+
+def test_a_large_file_is_stored_once_and_comes_back_from_a_clone(tmp_path):
+    (scenario := tmp_path / "scenario").joinpath("workspace/data").mkdir(parents=True)
+    (large := scenario / "workspace/data/large.csv").write_bytes(content := b"a,b\r\n" * 4_000_000)
+    large.chmod(0o755)
+    os.utime(large, (1e9, 1e9))
+    (scenario / "workspace/empty").touch()
+    with archive.packing(scenario):
+        pass
+    assert (scenario / archive.FILE).stat().st_size < 1000 and large.stat().st_nlink == 2
+
+    (tmp_path / ".gitattributes").write_text("* text\n")
+    git = ["git", "-C", tmp_path, "-c", "user.name=a", "-c", "user.email=a@example.com"]
+    for words in (["init"], ["add", "-A"], ["commit", "-m", "run"], ["clone", ".", "clone"]):
+        subprocess.run([*git, *words], check=True, capture_output=True)
+    with archive.unpacked(tmp_path / "clone/scenario") as copy:
+        found = copy / "workspace/data/large.csv"
+        assert found.read_bytes() == content and not (copy / "workspace/empty").read_bytes()
+        assert (found.stat().st_mode & 0o777, found.stat().st_mtime) == (0o755, 1e9)

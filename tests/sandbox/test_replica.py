@@ -1,0 +1,100 @@
+import os
+import random
+import shutil
+import stat
+import sys
+from contextlib import suppress
+
+import pytest
+
+from sandbox import tree
+from sandbox.replica import Replica
+
+NAMES = ["a", "b", "a/a", "a/b", "b/a", "a/a/a", "a/a/b"]
+
+
+def state(root):
+    found = {}
+    for path in (root, *root.rglob("*")):
+        mode = path.lstat().st_mode
+        content = os.readlink(path) if stat.S_ISLNK(mode) else None
+        if stat.S_ISREG(mode):
+            content = path.read_bytes(), path.stat().st_mtime_ns, path.stat().st_nlink
+        found[path.relative_to(root)] = mode, path.lstat().st_uid, content
+    return found
+
+
+def rewrite_unseen(path):
+    """Changes the content, and leaves the size and the time of modification as they were."""
+    before = path.stat()
+    path.write_bytes(bytes(byte ^ 1 for byte in path.read_bytes()))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def disturb(root, rng):
+    path, other = (root / name for name in rng.sample(NAMES, 2))
+    steps = [
+        lambda: path.write_text(str(rng.random())),
+        lambda: path.write_text(str(rng.random())),
+        lambda: tree.make_folder(path),
+        lambda: tree.make_folder(path),
+        lambda: rewrite_unseen(path),
+        lambda: path.chmod(rng.choice([0o700, 0o755])),
+        lambda: path.symlink_to("nowhere"),
+        lambda: path.hardlink_to(other),
+        lambda: path.rename(other),
+        path.unlink,
+        lambda: shutil.rmtree(path),
+    ]
+    with suppress(OSError):
+        rng.choice(steps)()
+
+
+def folders(tmp_path, *names):
+    for name in names:
+        tree.make_folder(tmp_path / name)
+    return [tmp_path / name for name in names]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_sync_leaves_what_a_fresh_copy_would(tmp_path, seed):
+    rng, (source, copy) = random.Random(seed), folders(tmp_path, "source", "copy")
+    replica = Replica(copy)
+    for turn in range(15):
+        for _ in range(12):
+            disturb(rng.choice([source, copy]), rng)
+        replica.sync(source)
+        tree.overlay(source, fresh := folders(tmp_path, f"fresh{turn}")[0])
+        assert state(copy) == state(fresh)
+
+
+def test_only_what_changed_or_was_written_is_copied_again(tmp_path):
+    source, copy = folders(tmp_path, "source", "copy")
+    for name in ("same", "changed", "written"):
+        (source / name).write_text(name)
+    (replica := Replica(copy)).sync(source)
+    before = {path.name: tree.stamp(path.stat()) for path in copy.iterdir()}
+    rewrite_unseen(copy / "changed")
+    replica.written.add("written")
+    tree.unlock(source)
+    replica.sync(source)
+    assert [name for name in before if tree.stamp((copy / name).stat()) == before[name]] == ["same"]
+
+
+def test_locked_folders_pipes_and_attributes_do_not_last(tmp_path):
+    source, copy = folders(tmp_path, "source", "copy")
+    (source / "kept").mkdir()
+    (source / "kept/file").write_text("text")
+    (replica := Replica(copy)).sync(source)
+    before = state(copy)
+    if sys.platform == "linux":
+        with suppress(OSError):  # not every disk has them
+            os.setxattr(copy / "kept", "user.note", b"left by a check")
+    os.mkfifo(copy / "kept/pipe")
+    (copy / "new/inner").mkdir(parents=True)
+    for path in ("new/inner", "new", "kept", "."):
+        (copy / path).chmod(0)
+    replica.sync(source)
+    assert state(copy) == before
+    assert sys.platform != "linux" or "user.note" not in os.listxattr(copy / "kept")
+    assert sorted(os.listdir(tmp_path)) == ["copy", "source"]

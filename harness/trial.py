@@ -37,6 +37,7 @@ from harness.team.model_factory import make_models
 from harness.team.styles.table import ceiling_of, style_of, takes_own_tools
 from harness.team.team import Team
 from harness.tools.tool import ToolOutcome
+from sandbox.activity import busy
 from sandbox.holes import may_read_all
 from sandbox.host import Host
 from sandbox.witness import Unexplained
@@ -196,7 +197,8 @@ class Trial:
         async with self._copy.for_check(self._trusts_link) as workspace:
             record, by_agents = self._log.path.parent, self._copy.by_agents
             submission = Submission(answer, workspace, record, self._judge(), self._trusts_link, by_agents)
-            verdict = await self.environment.grade(round, submission)
+            with busy("Running the check"):
+                verdict = await self.environment.grade(round, submission)
         if not 0 <= verdict.score <= 1 + 1e-9:
             raise HarnessError(f"The task gave a score of {verdict.score:g}, and scores go from 0 to 1.")
         return verdict

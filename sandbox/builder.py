@@ -13,6 +13,7 @@ import docker
 from docker.credentials.errors import StoreError
 from docker.errors import APIError, ImageNotFound
 
+from sandbox.activity import busy
 from sandbox.engine import ENGINE_ERRORS
 from sandbox.errors import SandboxUnavailable
 from sandbox.image import Target
@@ -35,6 +36,7 @@ def find(client: docker.DockerClient, name: str) -> str | None:
         return None
 
 
+@busy("Building the image")
 def ensure(client: docker.DockerClient, target: Target, say: Callable[[str], None]) -> str:
     """The id of the target's image, which is built first if it is missing."""
     if found := find(client, name := tag(target)):

@@ -17,6 +17,7 @@ from docker.models.containers import Container
 from docker.types import Mount
 
 from sandbox import builder, setup_cache, setup_runner, tree
+from sandbox.activity import busy
 from sandbox.engine import ENGINE_ERRORS
 from sandbox.errors import SetupFailed
 from sandbox.guest.paths import WORKSPACE
@@ -82,6 +83,7 @@ def remove_cached(client: DockerClient, unused_sec: float = 0) -> list[str]:
     return removed
 
 
+@busy("Pulling the image")
 def _pulled(client: DockerClient, name: str, say: Callable[[str], None]) -> str:
     try:
         if not (found := builder.find(client, name)):
@@ -94,6 +96,7 @@ def _pulled(client: DockerClient, name: str, say: Callable[[str], None]) -> str:
     return found
 
 
+@busy("Adding to the image")
 def _with_tools(client: DockerClient, base: str, scratch: Path, say: Callable[[str], None]) -> str:
     tag = hashlib.sha256(f"{base}\0{_VARIABLES}\0{_INSTALL_TOOLS}".encode()).hexdigest()[:16]
     if found := builder.find(client, f"{_REPOSITORY}:{tag}"):
@@ -104,6 +107,7 @@ def _with_tools(client: DockerClient, base: str, scratch: Path, say: Callable[[s
         return _commit(container, tag)
 
 
+@busy("Running the set-up command")
 def _set_up(
     client: DockerClient, base: str, image: Image, project: Path, scratch: Path, say: Callable[[str], None]
 ) -> str:

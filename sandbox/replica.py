@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from sandbox import tree
+from sandbox.activity import busy
 from sandbox.guest.paths import child, open_folder
 
 _SETTABLE_ATTRIBUTES = ("user.", "system.posix_acl_")
@@ -27,6 +28,7 @@ class Replica:
     def move_to(self, root: Path) -> None:
         self.root = self.root.rename(root)
 
+    @busy("Copying the workspace")
     def sync(self, source: Path) -> None:
         """Leaves what `tree.overlay` would have in an empty folder. No agent may be running in either."""
         unvisited = set[str]()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from sandbox import tree
+from sandbox.activity import busy
 from sandbox.disk import Disk
 from sandbox.grant import Limits
 from sandbox.guest.paths import open_folder, within
@@ -132,4 +133,5 @@ async def open_workspace(host: Host, limits: Limits | None = None) -> AsyncItera
         yield workspace
     finally:
         roots = root, *(spare.root for spare in workspace.spares)
-        await asyncio.gather(*(asyncio.to_thread(tree.remove, each) for each in roots))
+        with busy("Removing the workspace"):
+            await asyncio.gather(*(asyncio.to_thread(tree.remove, each) for each in roots))

@@ -48,6 +48,14 @@ def no_agent_of_the_developer():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_step_is_slow():
+    """Otherwise a command's output would depend on the machine's load."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("harness.cli.views.slow_steps._IN_LOG_SEC", 3600)
+        yield
+
+
 @pytest.fixture(scope="session")
 def hosts():
     """For each backend, a working host or the reason why there is none."""

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from harness.base.errors import InputError, RecordError
 from sandbox import tree
+from sandbox.activity import busy
 from sandbox.unpack import unpack, without_owner
 
 FILE = "own-work.tar.gz"
@@ -37,7 +38,8 @@ def packing(scenario: Path) -> Iterator[None]:
         try:
             yield
         finally:
-            _, errors = packer.communicate()
+            with busy("Packing the copy of your folder"):
+                _, errors = packer.communicate()
     if packer.returncode:
         cause = errors.decode(errors="replace").strip().rpartition("\n")[2]
         raise RecordError(f"{scenario / FILE} could not be written: {cause}")

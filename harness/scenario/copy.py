@@ -25,6 +25,7 @@ from harness.scenario.environment import Environment, Placement, make_output_fol
 from harness.scenario.origin import Origin
 from harness.spec.scenario import RoundSpec
 from sandbox import tree
+from sandbox.activity import busy
 from sandbox.grant import topmost
 from sandbox.host import Host
 from sandbox.paths import ancestors, child, nearest, open_folder, parent, within
@@ -180,6 +181,7 @@ class Copy:
         tree.make_folder(self._root)
         return self._replica
 
+    @busy("Copying the workspace")
     def _lay_out(self) -> None:
         if not self._environment.origin:
             self._environment.lay_out(self._root)
@@ -255,6 +257,7 @@ class Copy:
         growth = sum(self._files[path].size - self._provided.get(path, 0) for path in self.by_agents)
         return growth > (self.workspace.limits.disk_mb << 21) + _SLACK_BYTES
 
+    @busy("Looking for changes in the workspace")
     def _relist(self) -> set[str]:
         """Lists the workspace again, and returns the paths that changed."""
         before, self._files = self._files, {}
@@ -300,6 +303,7 @@ class Copy:
             # The work was cut short before any check, and only now is it known what the set-up made.
             await asyncio.to_thread(self._note_left_out, origin, lambda link, to: True)
 
+    @busy("Saving the changed files")
     def _save_to(self, destination: Path) -> None:
         for path in self.by_agents:
             destination.mkdir(exist_ok=True)

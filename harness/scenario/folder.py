@@ -21,6 +21,7 @@ from harness.scenario.testrun.grade import Grader
 from harness.spec.scenario import RoundSpec, Scenario
 from harness.spec.verdict import Verdict
 from sandbox import tree
+from sandbox.activity import busy
 from sandbox.image import Image
 from sandbox.paths import child, parent
 from scoring.modality import Modality, modality_of
@@ -61,6 +62,7 @@ class Folder(Environment):
                 tree.remove(cache)
         make_output_folders(self.scenario, root)
 
+    @busy("Hashing the workspace")
     def digest(self) -> str:
         settings = json.dumps(self.scenario.model_dump(exclude_defaults=True)).encode()
         files = digest.entries(self._defining_files(), self.workspace if self.origin else None)

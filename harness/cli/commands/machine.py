@@ -56,4 +56,6 @@ def build(
     from harness import api
     from harness.cli.views.progress import Progress
 
-    print(api.build_image(target, observer=Progress(console(stderr=True))))
+    with Progress(console(stderr=True)) as progress:
+        tag = api.build_image(target, observer=progress)
+    print(tag)

@@ -32,8 +32,10 @@ def compare(
     """Rank the managers of some runs, and say which differences are within noise."""
     from harness import api
     from harness.cli.views.comparison import show
+    from harness.cli.views.slow_steps import waiting
 
-    result = api.compare(runs, score=score, csv=csv)
+    with waiting("Comparing the runs"):
+        result = api.compare(runs, score=score, csv=csv)
     show(console(stderr=as_json), result)
     finish(result, as_json)
 
@@ -45,8 +47,10 @@ def report(
 ) -> None:
     """Write one HTML file with the runs' scores, charts and trials. It needs no network."""
     from harness import api
+    from harness.cli.views.slow_steps import waiting
 
-    api.report(runs, out=out, score=score)
+    with waiting("Writing the report"):
+        api.report(runs, out=out, score=score)
     print(printable(f"Report: {out}"))
 
 

@@ -86,8 +86,11 @@ def resume(
 def score(run: flags.Run, gates: flags.Gates, as_json: flags.Json = False, score: flags.Score = None) -> None:
     """Compute a run's scores again from its record. Gates apply only with --min, --max or --junit."""
     from harness import api
+    from harness.cli.views.slow_steps import waiting
 
-    finish_run(api.load(run, **options(gates)), as_json, score)
+    with waiting("Scoring the run"):
+        result = api.load(run, **options(gates))
+    finish_run(result, as_json, score)
 
 
 def ask(

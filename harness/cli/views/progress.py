@@ -1,6 +1,7 @@
 """Shows progress: a line for each notable event, and on a terminal a live status under them."""
 
 import time
+from contextlib import ExitStack
 from typing import Self
 
 from rich.console import Console, Group, RenderableType
@@ -12,6 +13,7 @@ from rich.text import Text
 
 from harness.base.errors import with_flags
 from harness.base.text import count, one_line, shorten
+from harness.cli.views import slow_steps
 from harness.cli.views.console import line, say
 from harness.models.pool import is_scripted
 from harness.models.spending import Spending
@@ -79,15 +81,17 @@ class Progress(Observer):
         self._members: dict[int, Progress] = {}
         """One for each member of an ensemble. They print lines, and their status is shown within ours."""
         self._spinner = Spinner("dots")
-        self._live = Live(console=console, get_renderable=self._status, transient=True, refresh_per_second=6)
+        self._shown = ExitStack()
+        self._live = Live(
+            console=console, get_renderable=self._whole_status, transient=True, refresh_per_second=6
+        )
 
     def __enter__(self) -> Self:
-        if self._console.is_terminal:
-            self._live.start()
+        self._shown.enter_context(self._live if self._console.is_terminal else slow_steps.logged())
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._live.stop()
+        self._shown.close()
 
     def say(self, text: str) -> None:
         say(self._console, with_flags(text))
@@ -165,7 +169,7 @@ class Progress(Observer):
             self._show_failed_command(event)
         if isinstance(event, e.TrialStarted) and event.spec.settings.is_interactive:
             self._is_paused = True  # the agent's own interface has the terminal
-            self._live.stop()
+            self._shown.close()
 
     def _show_failed_command(self, result: e.ToolReturned) -> None:
         """An agent command's work is checked however it ends, so a crash would otherwise go unseen."""
@@ -239,6 +243,10 @@ class Progress(Observer):
             case e.RoundGraded(verdict=verdict):
                 return line(("FAILED ", "red"), one_line(verdict.output, 200))
         return None
+
+    def _whole_status(self) -> RenderableType:
+        status, step = self._status(), slow_steps.status()
+        return Group(*filter(None, [status, step])) if step else status
 
     def _status(self, rows_shown: int = _MAX_RUNNING_SHOWN) -> RenderableType:
         """The live status. Rich calls this from its own thread, so each collection is copied first."""

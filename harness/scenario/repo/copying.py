@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -14,9 +14,11 @@ from harness.scenario.repo.masking import Masker
 from harness.scenario.repo.secret_names import is_secret_name
 from harness.scenario.repo.selection import SECRET, select
 from sandbox import tree
+from sandbox.activity import busy
 from sandbox.paths import open_folder, parent, within
 
 
+@busy("Preparing a copy of your folder")
 def copy(
     folder: Path,
     destination: Path,
@@ -28,7 +30,8 @@ def copy(
 
     `named` has every path in the user's options. Only the `included` are copied with their secrets.
     """
-    selection = select(folder, named)
+    with busy("Listing your files"):
+        selection = select(folder, named)
     withheld, masks, masker = selection.withheld, {}, Masker(folder, selection.copied)
     links = {path for path in selection.copied if os.path.islink(f"{folder}/{path}")}
     to_scan = set(selection.copied).difference(included, links)
@@ -39,8 +42,9 @@ def copy(
                 masker.scan(path)
     contents = {}
     try:
-        for path in to_scan:
-            masker.scan(path)
+        with busy("Looking for secrets in your files", len(to_scan)) as step:
+            for path in step.counting(to_scan):
+                masker.scan(path)
         for path in (each for each in selection.copied if each in to_scan):
             if path in masker.key_files and path not in named:
                 withheld[path] = SECRET
@@ -51,7 +55,8 @@ def copy(
             else:
                 withheld[path] = SECRET
         copied = [path for path in selection.copied if path not in withheld]
-        _write(folder, destination, copied, links, contents)
+        with busy("Copying your files", len(copied)) as step:
+            _write(folder, destination, step.counting(copied), links, contents)
     except PermissionError as error:
         raise InputError(f"{error.filename} cannot be read. Have git ignore it.") from None
 
@@ -72,7 +77,7 @@ def copy(
 def _write(
     folder: Path,
     destination: Path,
-    paths: Collection[str],
+    paths: Iterable[str],
     links: Collection[str],
     masked: Mapping[str, bytes],
 ) -> None:

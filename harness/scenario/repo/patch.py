@@ -18,6 +18,7 @@ from harness.scenario.folder import Folder
 from harness.scenario.origin import MASK, Origin
 from harness.scenario.repo import binary_patch
 from sandbox import tree
+from sandbox.activity import busy
 
 _MASK = re.compile(MASK + rb"[0-9a-f]{8}")
 _IDS = re.compile(rb"(?<=\nindex )\w+\.\.\w+(?P<mode>.*\n)(?s:.*?)(?=\ndiff --git |\Z)\n?")
@@ -35,6 +36,7 @@ class NoPatch(Exception):
     """The patch cannot be written. The message says why."""
 
 
+@busy("Writing the patch")
 def write(folder: Folder, trial: Path, users_folder: Path) -> Patch:
     changed = {
         file.path: file

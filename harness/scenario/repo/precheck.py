@@ -31,6 +31,7 @@ from harness.scenario.testrun.results import Outcome
 from harness.spec.policy_warnings import path_warnings
 from harness.spec.verdict import Verdict
 from sandbox import tree
+from sandbox.activity import busy
 from sandbox.grant import Limits
 from sandbox.host import Host
 from sandbox.replica import Replica
@@ -69,7 +70,8 @@ async def prechecked(folder: Folder, manifest: Manifest, host: Host, say: Callab
     if built:
         building.describe(built, folder, say)
     if folder.is_graded:
-        await precheck(folder, host, settings.limits, say, users_folder, may_pass=settings.is_interactive)
+        with busy("Running the check, before the work"):
+            await precheck(folder, host, settings.limits, say, users_folder, may_pass=settings.is_interactive)
     elif built:
         _protect(folder, [], built)
     digest = await asyncio.to_thread(load(folder.path).digest)

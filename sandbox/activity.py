@@ -1,4 +1,4 @@
-"""What the process is busy with, for whoever shows progress. Work only names itself here, and prints nothing."""
+"""What the process is busy with, for whoever shows progress. Work names itself here, and prints nothing."""
 
 import time
 from collections.abc import Iterable, Iterator

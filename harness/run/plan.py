@@ -40,6 +40,7 @@ from harness.spec.settings import Settings
 from harness.team.model_factory import check_models, script_files
 from harness.team.styles.table import ceiling_of, takes_own_tools
 from harness.tools.own.host_tools import HostTools
+from sandbox.activity import busy
 
 MAX_TRIALS = 1_000_000
 
@@ -122,6 +123,7 @@ def _configured(work: Work, options: RunOptions, models: Manifest | None) -> Man
     return models.with_settings(lambda each: with_method(options, each).model_copy(update=chosen))
 
 
+@busy("Preparing the trials")
 def _with_trials(
     base: Manifest,
     folders: Sequence[Folder],

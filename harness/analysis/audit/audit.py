@@ -26,6 +26,7 @@ from harness.record.observer import SILENT, Observer
 from harness.record.summary import summarise
 from harness.run.replay.locate import replayer
 from harness.scenario import marks
+from sandbox.activity import busy
 from sandbox.host import Choice
 
 
@@ -80,9 +81,10 @@ async def audit_async(
             f"{path} is not a run. For Claude Code's transcripts and definitions, call `audit_transcripts`."
         )
     marked = marks.parse(names_in(sensitive), names_in(untrusted))
-    auditor = await slow_step(
-        partial(Auditor, runs, read_baseline(against) if against else None, fit, marked)
-    )
+    with busy("Auditing"):
+        auditor = await slow_step(
+            partial(Auditor, runs, read_baseline(against) if against else None, fit, marked)
+        )
     if verify:
         scored = [trial for trial in auditor.trials if trial.scored]
         async with replayer(scored, names_in(scenario), sandbox, observer.say) as play:

@@ -59,6 +59,21 @@ def work(project, command, *flags, check=CHECK):
     )
 
 
+def test_the_first_check_leaves_nothing_for_agents_or_for_the_last(project, backend):
+    vandal = "echo left >mark; echo left >>old.txt; rm .env.example; chmod 0 tests"
+    clean = "test ! -e mark -a ! -s old.txt -a -e .env.example -a -r tests/test_calc.py"
+    check = f"{clean} && grep -q + calc.py; code=$?; {vandal}; exit $code"
+    done = work(project, f"{clean} && sed -i s/-/+/ calc.py", "--sandbox", backend, check=check)
+    assert done.returncode == 0, done.stderr
+    assert Path(done.json["trials"][0]["patch"]).read_text().count("diff --git") == 1
+
+
+def test_a_process_that_an_agent_leaves_running_cannot_reach_the_check(project, backend):
+    cheat = "setsid sh -c 'while :; do echo >pass.log; sleep 0.05; done' >/dev/null 2>&1 & sleep 0.2"
+    done = work(project, cheat, "--sandbox", backend, check="sleep 0.5; test -e pass.log")
+    assert done.returncode == 1 and "pass.log" in done.stderr
+
+
 def test_a_fix_becomes_a_patch_and_the_users_folder_is_never_changed(project, backend):
     before = snapshot(project.parent)
     fix = "sed -i s/-/+/ calc.py; rm old.txt; printf '\\0\\1' >data.bin; chmod +x .env.example"

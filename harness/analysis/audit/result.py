@@ -111,6 +111,7 @@ class Audit(Frozen):
     diverged: tuple[Path, ...] = Field(exclude=True)
     """The runs that did not replay the same."""
     can_be_verified: bool = Field(exclude=True)
+    has_passing_trial: bool = Field(exclude=True)
 
     @property
     def agents(self) -> tuple[AgentAudit, ...]:
@@ -267,6 +268,7 @@ class Auditor:
             unscored=tuple((trial.run, trial.planned.id) for trial in self.trials if not trial.scored),
             diverged=tuple(self.diverged),
             can_be_verified=self.can_be_verified,
+            has_passing_trial=any(trial.passed for trial in self.trials),
         )
 
 

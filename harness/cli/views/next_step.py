@@ -48,6 +48,9 @@ def after(audit: AuditResult, request: AuditRequest) -> Suggestion | None:
     if audit.verified and request.policy:
         reason = f"Review it. To enforce it, add {join('--policy', request.policy)} to `harness run`."
         return Suggestion(join("cat", request.policy), reason)
+    if not audit.has_passing_trial:
+        reason = "It shows why the work failed. A policy is better drawn from a trial that passed."
+        return Suggestion(harness("show", runs[0]), reason)
     return Suggestion(
         _verify(runs, request),
         "It writes a tighter policy, and proves it by a replay with no model.",

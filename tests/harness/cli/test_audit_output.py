@@ -125,6 +125,15 @@ async def test_a_run_that_cannot_be_verified_leads_to_the_cause(any_host, folder
     assert "has no scores" in follow(cli("audit", out, cwd=tmp_path), tmp_path).stdout
 
 
+async def test_failed_work_leads_to_its_check_and_not_to_a_policy(any_host, folder, tmp_path):
+    out = (await played(any_host, scenario(folder, script(say())))).out
+
+    done = cli("audit", out, cwd=tmp_path)
+
+    assert done.stdout.startswith("With no subagents, the manager used 0% of the files")
+    assert "(failed: r1)" in follow(done, tmp_path).stdout
+
+
 def test_definitions_lead_to_transcripts_then_a_patch_then_a_run(tmp_path):
     app = lay_out(tmp_path / "my app", definition("scout", "tools: Read, Write, Edit\n"))
     home = {"CLAUDE_CONFIG_DIR": str(tmp_path / "home/.claude")}

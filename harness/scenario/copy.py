@@ -10,7 +10,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
@@ -30,6 +30,7 @@ from sandbox.grant import topmost
 from sandbox.host import Host
 from sandbox.paths import ancestors, child, nearest, open_folder, parent, within
 from sandbox.replica import Replica
+from sandbox.witness import Witness
 from sandbox.workspace import Snapshot, Workspace, open_workspace
 
 _SLACK_BYTES = 1 << 30
@@ -157,11 +158,16 @@ class Copy:
         left_out = await asyncio.to_thread(self._note_left_out, origin, trusts_link)
         kept = [change for path, change in self._changes.items() if path not in left_out]
         first, *later = self._environment.scenario.rounds
-        async with open_workspace(self.workspace.host, self.workspace.limits) as patched:
+        host, limits = self.workspace.host, self.workspace.limits
+        async with AsyncExitStack() as stack:
             if later or first.update:
+                patched = await stack.enter_async_context(open_workspace(host, limits))
                 replica, new_files = Replica(patched.root), self._root
-            else:
-                replica, new_files = await to_the_end(self._give_up(patched.root)), self._saved
+            else:  # agents are done with their copy, and to reset it is far quicker than to make another
+                await to_the_end(asyncio.gather(*(stop() for stop in self.workspace.sandbox_stops)))
+                await to_the_end(self._save())
+                patched = Workspace(host, self._root, limits, Witness(self._root))
+                replica, new_files = self._replica, self._saved
 
             def restore(written: Collection[str]) -> None:
                 replica.written.update(written)
@@ -172,14 +178,6 @@ class Copy:
             await asyncio.to_thread(restore, self._written)
             patched.restore = restore
             yield patched
-
-    async def _give_up(self, root: Path) -> Replica:
-        """Moves the files to `root` once agents are done with them, which is far quicker than a copy."""
-        await asyncio.gather(*(stop() for stop in self.workspace.sandbox_stops))
-        await self._save()
-        self._replica.move_to(root)
-        tree.make_folder(self._root)
-        return self._replica
 
     @busy("Copying the workspace")
     def _lay_out(self) -> None:

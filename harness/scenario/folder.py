@@ -83,11 +83,11 @@ class Folder(Environment):
         return await replace(self.check(round, built), is_unasked=self._is_unasked)(submission)
 
     def check(self, round: RoundSpec, built: Built | None = None) -> ShellCheck:
-        check = ShellCheck(
-            round.check, round.timeout_sec, {CHECKS: self.checks}, lambda copy: self._restore(round, copy)
-        )
-        # No patch changes a protected file, and to restore those would remove a node_modules that was built.
-        return replace(check, prepare=built.outdate, kept_links=built.links) if built else check
+        check = ShellCheck(round.check, round.timeout_sec, {CHECKS: self.checks})
+        if built:
+            return replace(check, prepare=built.outdate, kept_links=built.links)
+        # The user's own work is checked with just the patch, which changes no protected file.
+        return check if self.origin else replace(check, prepare=lambda copy: self._restore(round, copy))
 
     def layers(self) -> list[Path]:
         """The workspace, then each update."""

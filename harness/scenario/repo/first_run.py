@@ -108,7 +108,7 @@ class FirstRun:
 
     @cached_property
     def _paths(self) -> set[str]:
-        return set(self.folder.files())
+        return set(tree.files(self.folder.workspace, ["."]))
 
     @cached_property
     def _test_files(self) -> set[str]:

@@ -2,14 +2,16 @@
 
 import os
 import stat
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from harness.base.git import git, paths_in, prefix, scratch_repository
 from harness.scenario.ignore import IgnoreRules
 from sandbox import tree
-from sandbox.paths import ancestors, child
+from sandbox.paths import ancestors, child, open_folder, parent
 
 
 @dataclass
@@ -33,8 +35,7 @@ def list_folder(root: Path) -> Listing:
         # Git also lists a folder that holds only ignored files. Naming that folder must not copy them.
         holders = {folder for path in ignored for folder in ancestors(path)}
         listing.ignored.update(child(top, path) for path in ignored - holders)
-        for path in (child(top, name) for name in kept):
-            mode = tree.mode(root, path)
+        for path, mode in _modes(root, (child(top, name) for name in kept)):
             if stat.S_ISDIR(mode) and os.path.lexists(root / path / ".git"):
                 tops.append(path)
             elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
@@ -42,6 +43,17 @@ def list_folder(root: Path) -> Listing:
             elif not mode:
                 listing.absent.add(path)
     return listing
+
+
+def _modes(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, int]]:
+    """Each path with its `tree.mode`. A folder is opened once for all that it holds."""
+    for folder, group in groupby(sorted(paths), parent):
+        modes = dict.fromkeys(group, 0)
+        with suppress(OSError), open_folder(root, folder) as opened:
+            for path in modes:
+                with suppress(OSError):
+                    modes[path] = os.lstat(os.path.basename(path), dir_fd=opened).st_mode
+        yield from modes.items()
 
 
 def _ask(folder: Path) -> tuple[set[str], set[str], IgnoreRules]:

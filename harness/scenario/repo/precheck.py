@@ -177,7 +177,7 @@ def _require_no_withheld(needed: list[str], verdict: Verdict) -> None:
 
 def _require_start(folder: Folder, observed: Observed, task: str) -> None:
     files, stopped = (
-        set(folder.files()),
+        set(tree.files(folder.workspace, ["."])),
         f"The check cannot start in the sandbox:\n{_tail(observed.verdict)}\n",
     )
     for name in sorted(observed.results.missing_modules):

@@ -139,7 +139,8 @@ class ExpectedFiles:
 
 def as_folders(chosen: Collection[str], paths: Iterable[str]) -> list[str]:
     """Shortens a list of files, by naming a folder if all of its files are chosen."""
-    mixed = {".", *(folder for path in paths if path not in chosen for folder in ancestors(path))}
+    one_in_each = {parent(path): path for path in paths if path not in chosen}.values()
+    mixed = {".", *(folder for path in one_in_each for folder in ancestors(path))}
     return topmost(path if parent(path) in mixed else parent(path) for path in chosen)
 
 

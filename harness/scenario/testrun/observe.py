@@ -86,8 +86,12 @@ def _gather(folder: Path, written: Iterable[_Report], stdout: str, submission: S
 
 def _reports_in(root: Path) -> dict[str, _Report]:
     reports = {}
-    for path, found in tree.files_and_links(root, ["."]):
+    for path in tree.files(root, ["."]):
         is_xml = path.lower().endswith((".xml", ".junit", ".xunit"))
-        if is_xml and b"testsuite" in (content := tree.content(root, path)):
+        if (
+            is_xml
+            and b"testsuite" in (content := tree.content(root, path))
+            and (found := tree.look(root, path))
+        ):
             reports[path] = _Report(content, found.st_mtime_ns)
     return reports

@@ -21,6 +21,7 @@ class Row:
         else:
             shown, target = f"{ratio:.2f}×", f"at most {self.at_most:g}×" if self.at_most else ""
         limit = 1 / self.faster_by if self.faster_by else self.at_most
+        ratio = ratio if self.faster_by else round(ratio, 2)  # the verdict is on the figure that is shown
         verdict = "" if limit is None else ": holds" if ratio <= limit else ": MISSED"
         baseline = f"{self._amount(self.baseline)} ({self.baseline_is})"
         return f"| {self.work} | {self._amount(self.measured)} | {baseline} | {shown} | {target}{verdict} |"

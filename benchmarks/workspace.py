@@ -28,10 +28,17 @@ def rows(folder: Path) -> Iterator[Row]:
     work = f"A one-line change with `--workspace`, in {FILES:,} files"
     yield Row(work, median(runs), median(copies), "`cp -a`", at_most=4)
 
-    repository = _repository(folder / "large", 2, DATA_MB)
-    for label, usage in (("`--workspace`", _own_work(repository)), (f"{ROUNDS} rounds", _rounds(repository))):
-        work = f"Bytes written with a {DATA_MB} MB data file, {label}"
-        yield Row(work, usage.written_bytes, DATA_MB * 1e6, "its size", unit="bytes", at_most=2)
+    large, small = _repository(folder / "large", 2, DATA_MB), _repository(folder / "small", 2)
+    for label, run in (("`--workspace`", _own_work), (f"{ROUNDS} rounds", _rounds)):
+        work = f"Bytes written for a {DATA_MB} MB data file, {label}"
+        yield Row(
+            work,
+            run(large).written_bytes - run(small).written_bytes,
+            DATA_MB * 1e6,
+            "its size",
+            unit="bytes",
+            at_most=2,
+        )
 
     docker, bwrap = [], []
     for _ in range(TURNS):

@@ -8,7 +8,7 @@ from harness.scenario.generated.knobs import FamilyKnobs
 class Knobs(FamilyKnobs):
     size: float = Field(default=1, ge=0.2, le=5)
     """A factor on the number of participants."""
-    sites: int = Field(default=16, ge=3, le=20)
+    sites: int = Field(default=30, ge=3, le=30)
     """How many sites there are, each with its own way of filing."""
     stale: float = Field(default=0.15, ge=0, le=1)
     """The share of records that have a reissue, and the share that have a draft."""

@@ -8,7 +8,8 @@ from harness.scenario.tasks.generated import Rng
 AMENDMENTS = 4
 _TOWNS = (
     "ashby brantford calder dunmore elmstead farrow glenrock harlow ivybridge jarrow "
-    "kelso linton marlow newlyn oakham penrith quorn redcar selby thirsk"
+    "kelso linton marlow newlyn oakham penrith quorn redcar selby thirsk "
+    "ulverton ventnor walden yarford alnmouth bexwell corsham dalby eskmere fenwick"
 )
 _LAYOUTS = (
     "{who}/{date}_{kind}",

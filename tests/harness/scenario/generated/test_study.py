@@ -10,7 +10,7 @@ from harness.scenario.generated.study.sites import Codes
 from harness.scenario.tasks.generated import Rng
 
 SMALLEST = Knobs(size=0.2, sites=3, stale=0, withdrawn=0, repeats=1)
-HARDEST = Knobs(size=0.2, sites=20, stale=1, withdrawn=0.6, repeats=5)
+HARDEST = Knobs(size=0.2, sites=30, stale=1, withdrawn=0.6, repeats=5)
 
 
 def _day(report):

@@ -1,82 +1,88 @@
 """A copy of a tree that is used again and again. Each sync copies only what has changed on either side."""
 
+import errno
 import os
-import stat
-import sys
 import time
+from collections.abc import Collection
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from sandbox import tree
 from sandbox.activity import busy
-from sandbox.guest.paths import child, open_folder
-
-_SETTABLE_ATTRIBUTES = ("user.", "system.posix_acl_")
+from sandbox.guest.paths import ancestors, child, open_folder
 
 
 class Replica:
-    """A change is told by a file's inode and `ctime`, which no program can set."""
+    """A change is told by an entry's inode and `ctime`, which no program can set."""
 
     def __init__(self, root: Path) -> None:
-        """`root` is an empty folder."""
         self.root = root
         self.written: set[str] = set()
         """Paths to copy again whatever their times. On tmpfs, a write through `mmap` changes none."""
-        self._folder_mode = stat.S_IMODE(root.stat().st_mode)
         self._stamps: dict[str, tuple[tree.Stamp, tree.Stamp]] = {}
-        """For each file, the source's stamp and the copy's."""
+        """For each entry, the source's stamp and the copy's."""
 
     def move_to(self, root: Path) -> None:
         self.root = self.root.rename(root)
 
     @busy("Copying the workspace")
     def sync(self, source: Path) -> None:
-        """Leaves what `tree.overlay` would have in an empty folder. No agent may be running in either."""
-        unvisited = set[str]()
-        self.root.chmod(self._folder_mode)
+        """Leaves what `tree.overlay` would have in an empty folder. No agent may be running in either.
+
+        A folder in which anything changed is made anew, as its size, flags and order would tell of its past.
+        """
+        if not source.is_dir():
+            raise FileNotFoundError(errno.ENOENT, "The files to copy are gone", str(source))
+        current = self._current(source) if self._stamps else ()
+        tree.make_folder(fresh := self.root.with_name(f"{self.root.name}-next"))
         for path, old, entries in tree.walk(source):
-            unvisited.discard(path)
-            with open_folder(self.root, path) as new:
-                there = self._cleared(path, new, entries)
-                for entry in entries:
-                    name, inner = entry.name, child(path, entry.name)
-                    if entry.is_dir(follow_symlinks=False):
-                        unvisited.add(inner)
-                        if name not in there:
-                            tree.make_folder(name, new)
-                    elif entry.is_symlink():
-                        tree.make_link(os.readlink(name, dir_fd=old), name, new)
-                    elif name not in there and entry.is_file():
-                        self._stamps[inner] = tree.copy_file(name, old, new)
-        for path in unvisited:  # it is locked or too deep, and so counts as empty
-            with open_folder(self.root, path) as new:
-                self._cleared(path, new, [])
+            self._fill(fresh, path, old, entries, current)
+            entries[:] = [entry for entry in entries if child(path, entry.name) not in current]
+        tree.remove(self.root)
+        fresh.rename(self.root)
         self.written.clear()
         self._wait_for_tick()
 
-    def _cleared(self, path: str, folder: int, wanted: list[os.DirEntry[str]]) -> set[str]:
-        """Removes all that differs from the source, and returns the names that stay."""
-        _reset(folder)
-        originals, kept = {entry.name: entry for entry in wanted}, set()
-        with os.scandir(folder) as listing:
-            entries = list(listing)
-        for entry in entries:
-            name, original = entry.name, originals.get(entry.name)
-            if entry.is_dir(follow_symlinks=False):
-                os.chmod(name, self._folder_mode, dir_fd=folder)
-                if original and original.is_dir(follow_symlinks=False):
-                    kept.add(name)
-                else:  # moved out first, as its path may be too long to name
-                    os.rename(name, trash := f"{self.root}-trash", src_dir_fd=folder)
-                    tree.remove(Path(trash))
-            elif original and self._is_current(child(path, name), original, entry):
-                kept.add(name)
-            else:
-                os.unlink(name, dir_fd=folder)
-        return kept
+    def _current(self, source: Path) -> set[str]:
+        """The files, links and whole folders that are as the last sync left them."""
+        current, stale = set[str](), set[str]()
+        for path, _, entries in tree.walk(source):
+            same = set()
+            with suppress(OSError), open_folder(self.root, path) as folder:
+                for entry in entries:
+                    with suppress(FileNotFoundError):
+                        now = tree.stamp(entry.stat(follow_symlinks=False)), _stamp(entry.name, folder)
+                        inner = child(path, entry.name)
+                        if self._stamps.get(inner) == now and inner not in self.written:
+                            same.add(inner)
+            current |= same
+            if len(same) < len(entries):
+                stale.update([path], ancestors(path))
+        return current - stale
 
-    def _is_current(self, path: str, original: os.DirEntry[str], copy: os.DirEntry[str]) -> bool:
-        now = tree.stamp(original.stat(follow_symlinks=False)), tree.stamp(copy.stat(follow_symlinks=False))
-        return self._stamps.get(path) == now and path not in self.written
+    def _fill(
+        self, fresh: Path, path: str, old: int, entries: list[os.DirEntry[str]], current: Collection[str]
+    ) -> None:
+        """Fills one folder of the next tree. What is `current` is moved over from the last one."""
+        with ExitStack() as stack:
+            new, last = stack.enter_context(open_folder(fresh, path)), None
+            for entry in entries:
+                name, inner = entry.name, child(path, entry.name)
+                if inner in current:
+                    if last is None:
+                        os.fchmod(last := stack.enter_context(open_folder(self.root, path)), 0o700)
+                    os.rename(name, name, src_dir_fd=last, dst_dir_fd=new)
+                elif entry.is_file(follow_symlinks=False):
+                    self._stamps[inner] = tree.copy_file(name, old, new)
+                    continue
+                elif entry.is_dir(follow_symlinks=False):
+                    tree.make_folder(name, new)
+                elif entry.is_symlink():
+                    tree.make_link(os.readlink(name, dir_fd=old), name, new)
+                else:
+                    continue
+                self._stamps[inner] = _stamp(name, old), _stamp(name, new)
+            self._stamps[path] = _stamp(".", old), _stamp(".", new)
 
     def _wait_for_tick(self) -> None:
         """A disk's clock is coarse, and a change within the tick of the last copy would leave no trace."""
@@ -87,10 +93,5 @@ class Replica:
             os.utime(self.root)
 
 
-def _reset(folder: int) -> None:
-    """Gives a folder the times and attributes of a new one."""
-    os.utime(folder)
-    if sys.platform == "linux":
-        for name in os.listxattr(folder):
-            if name.startswith(_SETTABLE_ATTRIBUTES):
-                os.removexattr(folder, name)
+def _stamp(name: str, folder: int) -> tree.Stamp:
+    return tree.stamp(os.lstat(name, dir_fd=folder))

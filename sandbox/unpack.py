@@ -9,7 +9,7 @@ from sandbox.guest.paths import open_folder, parent
 from sandbox.tree import create_file
 
 
-def unpack(archive: Path, root: Path, top: str | None = None) -> None:
+def unpack(archive: Path, root: Path, top: str | None = None) -> list[tarfile.TarInfo]:
     """Follows no link and replaces nothing. With `top`, every entry must be in that folder."""
     with tarfile.open(archive) as tar:
         for entry in tar:
@@ -18,6 +18,7 @@ def unpack(archive: Path, root: Path, top: str | None = None) -> None:
                 raise tarfile.ExtractError(f"{entry.name} is outside the workspace")
             with open_folder(root, parent(entry.name)) as folder:
                 _extract(tar, entry, parts[-1], folder)
+        return tar.getmembers()
 
 
 def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:

@@ -101,13 +101,22 @@ class Workspace:
 
     @asynccontextmanager
     async def throwaway(self, limits: Limits, written: Collection[str]) -> AsyncIterator["Workspace"]:
-        """A workspace with the same files, whose changes do not last. `written` has the agents' paths."""
+        """A workspace with the same files, whose changes do not last. `written` has the agents' paths.
+
+        It has a new path each time, since an engine in a virtual machine may cache what it saw at the last.
+        """
+        root = self.host.new_path("workspace")
+        copy = Workspace(self.host, root, limits, Witness(root))
         if self.restore:
-            yield (itself := Workspace(self.host, self.root, limits, Witness(self.root)))
-            await asyncio.to_thread(self.restore, itself.written)
+            self.root.rename(root)
+            try:
+                yield copy
+            finally:
+                root.rename(self.root)
+            await asyncio.to_thread(self.restore, copy.written)
             return
         replica = self.spares.pop() if self.spares else Replica(_new_root(self.host))
-        copy = Workspace(self.host, replica.root, limits, Witness(replica.root))
+        replica.move_to(root)
         try:
             replica.written.update(written)
             await asyncio.to_thread(replica.sync, self.root)

@@ -24,6 +24,7 @@ from harness.run.options import RunOptions
 from harness.run.own_tools import host_tools_of
 from harness.run.plan import Plan, fingerprints
 from harness.run.runner import require_local
+from harness.scenario import archive
 from harness.scenario.catalog import open_outline
 from harness.scenario.find import at_address, is_scenario
 from harness.scenario.host import HostRequirements
@@ -48,6 +49,7 @@ async def resume(
         await _play_the_rest(manifest, run, options, observer)
         if manifest.workspace:
             write_patches(run, Path(manifest.workspace), observer.say)
+            archive.finish(run / "scenario")
 
 
 async def _play_the_rest(manifest: Manifest, run: Path, options: RunOptions, observer: Observer) -> None:

@@ -23,7 +23,7 @@ from sandbox.unpack import unpack, without_owner
 
 FILE = "own-work.tar.gz"
 _WORKSPACE, _LARGE, _UNFINISHED = "workspace", "own-work.large", "own-work.part"
-_LARGE_BYTES = 16 << 20
+_LARGE_BYTES, _HASH = 16 << 20, "HARNESS.sha256"
 
 
 @contextmanager
@@ -46,15 +46,17 @@ def packing(scenario: Path) -> Iterator[None]:
 
 
 def pack(scenario: Path) -> None:
-    """A large file is empty in the archive, and has a hard link beside it, so that it is stored once."""
+    """A large file is stored once: the archive has only its hash, which names a hard link beside it."""
 
     def without_large(entry: tarfile.TarInfo) -> tarfile.TarInfo:
         if entry.size > _LARGE_BYTES:
             (scenario / _LARGE).mkdir(exist_ok=True)
             (scenario / _LARGE / ".gitattributes").write_text("* -text -ident -working-tree-encoding\n")
-            with suppress(OSError):  # the disk has no hard links
-                os.link(scenario / entry.name, scenario / _large_name(entry.name))
-                entry.size = 0
+            stored = scenario / _LARGE / _sha256(scenario / entry.name)
+            with suppress(OSError):  # an equal file is there, or the disk has no hard links
+                stored.hardlink_to(scenario / entry.name)
+            if stored.exists():
+                entry.size, entry.pax_headers = 0, {_HASH: stored.name}
         return without_owner(entry)
 
     with tarfile.open(scenario / _UNFINISHED, "w:gz", compresslevel=1) as tar:
@@ -62,19 +64,28 @@ def pack(scenario: Path) -> None:
     (scenario / _UNFINISHED).rename(scenario / FILE)
 
 
-def _large_name(path: str) -> str:
-    """It has no ending, which a rule of the project's could match."""
-    return f"{_LARGE}/{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}"
+def finish(scenario: Path) -> None:
+    """Packs again if a run could not, as on a full disk."""
+    if has_loose_files(scenario) and (scenario / ".gitignore").exists() and not (scenario / FILE).exists():
+        with packing(scenario):
+            pass
 
 
-def _fill_large(scenario: Path, copy: Path) -> None:
-    stored = set(tree.files(scenario, [_LARGE]))
-    for path in (each for each in tree.files(copy, [_WORKSPACE]) if _large_name(each) in stored):
-        found = (copy / path).stat()
-        (copy / path).unlink()
-        shutil.copyfile(scenario / _large_name(path), copy / path)
-        (copy / path).chmod(found.st_mode)
-        os.utime(copy / path, ns=(found.st_atime_ns, found.st_mtime_ns))
+def _sha256(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def _fill_large(scenario: Path, copy: Path, entry: tarfile.TarInfo) -> None:
+    file, stored = copy / entry.name, f"{_LARGE}/{entry.pax_headers[_HASH]}"
+    is_there = stored in tree.files(scenario, [_LARGE])
+    if not is_there or _sha256(scenario / stored) != entry.pax_headers[_HASH]:
+        state = "has changed" if is_there else "is missing"
+        raise tarfile.ExtractError(f"the content of {entry.name} is kept in {stored}, which {state}")
+    file.unlink()
+    shutil.copyfile(scenario / stored, file)
+    file.chmod(entry.mode & 0o777)
+    os.utime(file, (entry.mtime, entry.mtime))
 
 
 def has_loose_files(scenario: Path) -> bool:
@@ -96,8 +107,9 @@ def unpacked(scenario: Path) -> Iterator[Path]:
         copy = shutil.copytree(scenario, Path(scratch, "scenario"), symlinks=True, ignore=packed)
         copy.chmod(0o700)  # the run may be read-only
         try:
-            unpack(scenario / FILE, copy, _WORKSPACE)
-            _fill_large(scenario, copy)
+            for entry in unpack(scenario / FILE, copy, _WORKSPACE):
+                if entry.isfile() and _HASH in entry.pax_headers:
+                    _fill_large(scenario, copy, entry)
         except (tarfile.TarError, zlib.error, EOFError, OSError) as error:
             raise InputError(f"{scenario / FILE} cannot be unpacked: {error}.") from None
         yield copy

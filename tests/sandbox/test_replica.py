@@ -3,7 +3,9 @@ import random
 import shutil
 import stat
 import sys
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +22,8 @@ def state(root):
         content = os.readlink(path) if stat.S_ISLNK(mode) else None
         if stat.S_ISREG(mode):
             content = path.read_bytes(), path.stat().st_mtime_ns, path.stat().st_nlink
+        elif stat.S_ISDIR(mode):
+            content = os.listdir(path), path.stat().st_size
         found[path.relative_to(root)] = mode, path.lstat().st_uid, content
     return found
 
@@ -56,15 +60,24 @@ def folders(tmp_path, *names):
     return [tmp_path / name for name in names]
 
 
+@pytest.fixture(params=[None, "/dev/shm"])
+def disk(request):
+    """tmpfs lists a folder in the order of creation."""
+    if request.param and not os.path.isdir(request.param):
+        pytest.skip("there is no tmpfs")
+    with tempfile.TemporaryDirectory(dir=request.param) as folder:
+        yield Path(folder)
+
+
 @pytest.mark.parametrize("seed", range(10))
-def test_a_sync_leaves_what_a_fresh_copy_would(tmp_path, seed):
-    rng, (source, copy) = random.Random(seed), folders(tmp_path, "source", "copy")
+def test_a_sync_leaves_what_a_fresh_copy_would(disk, seed):
+    rng, (source, copy) = random.Random(seed), folders(disk, "source", "copy")
     replica = Replica(copy)
     for turn in range(15):
         for _ in range(12):
             disturb(rng.choice([source, copy]), rng)
         replica.sync(source)
-        tree.overlay(source, fresh := folders(tmp_path, f"fresh{turn}")[0])
+        tree.overlay(source, fresh := folders(disk, f"fresh{turn}")[0])
         assert state(copy) == state(fresh)
 
 
@@ -73,12 +86,17 @@ def test_only_what_changed_or_was_written_is_copied_again(tmp_path):
     for name in ("same", "changed", "written"):
         (source / name).write_text(name)
     (replica := Replica(copy)).sync(source)
-    before = {path.name: tree.stamp(path.stat()) for path in copy.iterdir()}
+    held = {path.name: os.open(path, os.O_RDONLY) for path in copy.iterdir()}
     rewrite_unseen(copy / "changed")
     replica.written.add("written")
     tree.unlock(source)
     replica.sync(source)
-    assert [name for name in before if tree.stamp((copy / name).stat()) == before[name]] == ["same"]
+    assert [name for name, file in held.items() if os.fstat(file).st_nlink] == ["same"]
+    for file in held.values():
+        os.close(file)
+    shutil.rmtree(source)
+    with pytest.raises(FileNotFoundError, match="gone"):
+        replica.sync(source)
 
 
 def test_locked_folders_pipes_and_attributes_do_not_last(tmp_path):

@@ -1,11 +1,12 @@
 import io
 import os
+import shutil
 import subprocess
 import tarfile
 
 import pytest
 
-from harness.base.errors import InputError
+from harness.base.errors import InputError, RecordError
 from harness.scenario import archive
 
 
@@ -43,3 +44,21 @@ def test_a_large_file_is_stored_once_and_comes_back_from_a_clone(tmp_path):
         found = copy / "workspace/data/large.csv"
         assert found.read_bytes() == content and not (copy / "workspace/empty").read_bytes()
         assert (found.stat().st_mode & 0o777, found.stat().st_mtime) == (0o755, 1e9)
+
+    with large.open("ab") as file:
+        file.write(b"edited in place")
+    with pytest.raises(InputError, match=r"data/large\.csv .* has changed"), archive.unpacked(scenario):
+        pass
+    shutil.rmtree(scenario / "own-work.large")
+    with pytest.raises(InputError, match=r"data/large\.csv .* is missing"), archive.unpacked(scenario):
+        pass
+
+
+def test_an_archive_that_could_not_be_written_is_reported_and_written_later(tmp_path):
+    (tmp_path / "workspace").mkdir()
+    (tmp_path / "own-work.part").mkdir()
+    with pytest.raises(RecordError, match=r"could not be written.*Is a directory"), archive.packing(tmp_path):
+        pass
+    (tmp_path / "own-work.part").rmdir()
+    archive.finish(tmp_path)
+    assert tarfile.is_tarfile(tmp_path / archive.FILE)

@@ -81,7 +81,7 @@ def write(summary: RunSummary, out: Path) -> list[str]:
         if round.limit
     ]
     if len(trials) != _SCENARIOS:
-        notes.append(f"It has {len(trials)} of the benchmark's {_SCENARIOS} scenarios.")
+        notes.append(f"The benchmark has {_SCENARIOS} scenarios, and this has {len(trials)}.")
     (out / "report.md").write_text(_markdown(summary, trials, notes), "utf-8")
     return notes
 

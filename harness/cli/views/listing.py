@@ -26,4 +26,5 @@ def as_table(entries: Sequence[ScenarioInfo], width: int) -> Table:
         table.add_row(*map(line, cells[: len(table.columns)]))
     for column in table.columns[:5]:
         column.no_wrap = True
+    table.columns[5].max_width = 16  # or the longest list would squeeze every description
     return table

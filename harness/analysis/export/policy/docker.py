@@ -134,7 +134,7 @@ def _list_not_enforced(agent: AgentLimits, grant: Grant, found: Differences) -> 
             if any(entry.startswith("!") for entry in getattr(rule, key) or ()):
                 found.allows_more(f"{place}.{key}", later)
     if grant.has_exceptions:
-        found.allows_more("", "A masked path's name still shows. It is an empty file or folder.")
+        found.allows_more("", "A masked path's name still shows. It is /dev/null, or an empty folder.")
     found.allows_more("", "There is no monitor, record, or limit on disk space.")
     found.allows_more("", "Docker follows a link that later replaces a mounted path. Export before each run.")
 

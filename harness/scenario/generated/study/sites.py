@@ -26,7 +26,10 @@ _KINDS = {
 _MARKS = ("_v2", "_final", "_b", "_new", "_rev")
 _VERSIONS = ("", "-current", "-master", "-2", "-working", "-main", "-shared", "-live", "-team", "-3")
 _COPIES = 8
-_OTHER_SUBJECTS = "advert|diary|leaflet|travel costs|new nurse|consent form|insurance|poster"
+_OTHER_SUBJECTS = (
+    "advert|diary|leaflet|travel costs|new nurse|consent form|insurance|poster|"
+    "annual report|new pharmacist|questionnaire|translation|home visits|reminder texts"
+)
 
 
 class Codes:
@@ -122,7 +125,7 @@ def make_sites(rng: Rng, codes: Codes, count: int, ecg_amendment: int, issued: d
 def _letters(rng: Rng, codes: Codes, folder: str, ecg_amendment: int, issued: date) -> list[Letter]:
     """In order of date. Other subjects come in between, so a date does not show what a letter approves."""
     periods = {f"amendment {number}": number - ecg_amendment for number in range(1, AMENDMENTS + 1)}
-    periods |= {subject: rng.between(-3, 3) for subject in _OTHER_SUBJECTS.split("|")}
+    periods |= {subject: rng.between(-1, 1) for subject in _OTHER_SUBJECTS.split("|")}
     letters = []
     for subject, period in periods.items():
         sent = issued + timedelta(40 * period + rng.between(3, 27))

@@ -75,19 +75,20 @@ class Folder(Environment):
         if not self.is_graded:
             return Verdict(passed=True, score=0, output="Not checked: no check was given.")
         built = Built.on(submission.workspace.host, self.origin)
+        check = self.check(round, built, is_patched=submission.workspace.restore is not None)
         if self._baseline:
             grader = Grader(
                 self.scenario, built.workspace if built else self.workspace, self._baseline, built
             )
-            return await grader.grade(self.check(round, built), submission)
-        return await replace(self.check(round, built), is_unasked=self._is_unasked)(submission)
+            return await grader.grade(check, submission)
+        return await replace(check, is_unasked=self._is_unasked)(submission)
 
-    def check(self, round: RoundSpec, built: Built | None = None) -> ShellCheck:
+    def check(self, round: RoundSpec, built: Built | None = None, is_patched: bool = False) -> ShellCheck:
+        """`is_patched` is for the user's files with just a patch applied, which changes no protected file."""
         check = ShellCheck(round.check, round.timeout_sec, {CHECKS: self.checks})
         if built:
             return replace(check, prepare=built.outdate, kept_links=built.links)
-        # The user's own work is checked with just the patch, which changes no protected file.
-        return check if self.origin else replace(check, prepare=lambda copy: self._restore(round, copy))
+        return check if is_patched else replace(check, prepare=lambda copy: self._restore(round, copy))
 
     def layers(self) -> list[Path]:
         """The workspace, then each update."""

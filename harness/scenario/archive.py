@@ -30,6 +30,7 @@ _LARGE_BYTES, _HASH = 16 << 20, "HARNESS.sha256"
 def packing(scenario: Path) -> Iterator[None]:
     """Writes the archive in another process while the block runs, since `tarfile` is slow on many files."""
     (scenario / ".gitignore").write_text(f"/{_WORKSPACE}/\n/{_UNFINISHED}\n")
+    _link_large(scenario)  # before the block, in which a new link would make the file look changed
     command = [sys.executable, "-P", "-m", __name__, str(scenario.absolute())]
     # In its own session, Ctrl-C does not reach it, so a run that is resumed has its archive too.
     with subprocess.Popen(
@@ -45,18 +46,25 @@ def packing(scenario: Path) -> Iterator[None]:
         raise RecordError(f"{scenario / FILE} could not be written: {cause}")
 
 
-def pack(scenario: Path) -> None:
-    """A large file is stored once: the archive has only its hash, which names a hard link beside it."""
-
-    def without_large(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-        if entry.size > _LARGE_BYTES:
+def _link_large(scenario: Path) -> None:
+    """Gives each large file a second name, for git to take. The archive then needs only its hash."""
+    for path, found in tree.files_and_links(scenario, [_WORKSPACE]):
+        if found.st_size > _LARGE_BYTES:
             (scenario / _LARGE).mkdir(exist_ok=True)
             (scenario / _LARGE / ".gitattributes").write_text("* -text -ident -working-tree-encoding\n")
-            stored = scenario / _LARGE / _sha256(scenario / entry.name)
-            with suppress(OSError):  # an equal file is there, or the disk has no hard links
-                stored.hardlink_to(scenario / entry.name)
-            if stored.exists():
-                entry.size, entry.pax_headers = 0, {_HASH: stored.name}
+            with suppress(OSError):  # the disk has no hard links, so the file is packed
+                (scenario / _large_name(path)).hardlink_to(scenario / path)
+
+
+def _large_name(path: str) -> str:
+    """It has no ending, which one of the project's rules for git could match."""
+    return f"{_LARGE}/{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}"
+
+
+def _pack(scenario: Path) -> None:
+    def without_large(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+        if entry.size > _LARGE_BYTES and (stored := scenario / _large_name(entry.name)).exists():
+            entry.size, entry.pax_headers = 0, {_HASH: _sha256(stored)}
         return without_owner(entry)
 
     with tarfile.open(scenario / _UNFINISHED, "w:gz", compresslevel=1) as tar:
@@ -77,7 +85,7 @@ def _sha256(file: Path) -> str:
 
 
 def _fill_large(scenario: Path, copy: Path, entry: tarfile.TarInfo) -> None:
-    file, stored = copy / entry.name, f"{_LARGE}/{entry.pax_headers[_HASH]}"
+    file, stored = copy / entry.name, _large_name(entry.name)
     is_there = stored in tree.files(scenario, [_LARGE])
     if not is_there or _sha256(scenario / stored) != entry.pax_headers[_HASH]:
         state = "has changed" if is_there else "is missing"
@@ -116,4 +124,4 @@ def unpacked(scenario: Path) -> Iterator[Path]:
 
 
 if __name__ == "__main__":
-    pack(Path(sys.argv[1]))
+    _pack(Path(sys.argv[1]))

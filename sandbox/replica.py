@@ -17,8 +17,6 @@ class Replica:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.written: set[str] = set()
-        """Paths to copy again whatever their times. On tmpfs, a write through `mmap` changes none."""
         self._stamps: dict[str, tuple[tree.Stamp, tree.Stamp]] = {}
         """For each entry, the source's stamp and the copy's."""
 
@@ -26,24 +24,24 @@ class Replica:
         self.root = self.root.rename(root)
 
     @busy("Copying the workspace")
-    def sync(self, source: Path) -> None:
+    def sync(self, source: Path, written: Collection[str] = ()) -> None:
         """Leaves what `tree.overlay` would have in an empty folder. No agent may be running in either.
 
         A folder in which anything changed is made anew, as its size, flags and order would tell of its past.
+        The `written` paths are copied whatever their times, since on tmpfs a write by `mmap` changes none.
         """
         if not source.is_dir():
             raise FileNotFoundError(errno.ENOENT, "The files to copy are gone", str(source))
-        current = self._current(source) if self._stamps else ()
+        current = self._current(source, set(written)) if self._stamps else ()
         tree.make_folder(fresh := self.root.with_name(f"{self.root.name}-next"))
         for path, old, entries in tree.walk(source):
             self._fill(fresh, path, old, entries, current)
             entries[:] = [entry for entry in entries if child(path, entry.name) not in current]
         tree.remove(self.root)
         fresh.rename(self.root)
-        self.written.clear()
         self._wait_for_tick()
 
-    def _current(self, source: Path) -> set[str]:
+    def _current(self, source: Path, written: set[str]) -> set[str]:
         """The files, links and whole folders that are as the last sync left them."""
         current, stale = set[str](), set[str]()
         for path, _, entries in tree.walk(source):
@@ -53,7 +51,7 @@ class Replica:
                     with suppress(FileNotFoundError):
                         now = tree.stamp(entry.stat(follow_symlinks=False)), _stamp(entry.name, folder)
                         inner = child(path, entry.name)
-                        if self._stamps.get(inner) == now and inner not in self.written:
+                        if self._stamps.get(inner) == now and inner not in written:
                             same.add(inner)
             current |= same
             if len(same) < len(entries):

@@ -37,7 +37,6 @@ class Workspace:
     host: Host
     root: Path
     limits: Limits
-    witness: Witness
     mount_lock: MountLock = field(default_factory=MountLock)
     bulk: dict[str, Path] = field(default_factory=dict)
     """Large read-only folders that are mounted from elsewhere: the source of each, by workspace path."""
@@ -55,14 +54,16 @@ class Workspace:
     """If set, it undoes any change, given the paths that were written. A check then needs no copy."""
     sandbox_stops: set[Callable[[], Awaitable[None]]] = field(default_factory=set)
     """For each open sandbox, what ends its processes."""
-    spares: list[Replica] = field(default_factory=list)
-    """The copies that earlier checks ran on."""
+    spares: list[tuple[Replica, Collection[str]]] = field(default_factory=list)
+    """The copies that earlier checks ran on, each with the paths that its check wrote."""
+    witness: Witness = field(init=False)
     disk: Disk = field(init=False)
     turns: Turns = field(init=False)
     _copying: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def __post_init__(self) -> None:
         self.disk, self.turns = Disk(self.limits.disk_mb), Turns(self.root)
+        self.witness = Witness(self.root)
 
     def add_bulk(self, path: str, source: Path) -> None:
         """Adds read-only data that is too large to copy. No writable grant may cover it.
@@ -106,7 +107,7 @@ class Workspace:
         It has a new path each time, since an engine in a virtual machine may cache what it saw at the last.
         """
         root = self.host.new_path("workspace")
-        copy = Workspace(self.host, root, limits, Witness(root))
+        copy = Workspace(self.host, root, limits)
         if self.restore:
             self.root.rename(root)
             try:
@@ -115,17 +116,15 @@ class Workspace:
                 root.rename(self.root)
             await asyncio.to_thread(self.restore, copy.written)
             return
-        replica = self.spares.pop() if self.spares else Replica(_new_root(self.host))
+        replica, by_check = self.spares.pop() if self.spares else (Replica(_new_root(self.host)), ())
         replica.move_to(root)
         try:
-            replica.written.update(written)
-            await asyncio.to_thread(replica.sync, self.root)
+            await asyncio.to_thread(replica.sync, self.root, [*written, *by_check])
             yield copy
         except BaseException:
             await asyncio.to_thread(tree.remove, replica.root)
             raise
-        replica.written.update(copy.written)
-        self.spares.append(replica)
+        self.spares.append((replica, copy.written))
 
 
 def _new_root(host: Host) -> Path:
@@ -137,10 +136,10 @@ def _new_root(host: Host) -> Path:
 async def open_workspace(host: Host, limits: Limits | None = None) -> AsyncIterator[Workspace]:
     """An empty workspace, which is removed on exit. Fill it with `tree.overlay`."""
     root = _new_root(host)
-    workspace = Workspace(host, root, limits or Limits(), Witness(root))
+    workspace = Workspace(host, root, limits or Limits())
     try:
         yield workspace
     finally:
-        roots = root, *(spare.root for spare in workspace.spares)
+        roots = root, *(spare.root for spare, _ in workspace.spares)
         with busy("Removing the workspace"):
             await asyncio.gather(*(asyncio.to_thread(tree.remove, each) for each in roots))

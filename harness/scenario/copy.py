@@ -30,7 +30,6 @@ from sandbox.grant import topmost
 from sandbox.host import Host
 from sandbox.paths import ancestors, child, nearest, open_folder, parent, within
 from sandbox.replica import Replica
-from sandbox.witness import Witness
 from sandbox.workspace import Snapshot, Workspace, open_workspace
 
 _SLACK_BYTES = 1 << 30
@@ -166,12 +165,11 @@ class Copy:
             else:  # agents are done with their copy, and to reset it is far quicker than to make another
                 await to_the_end(asyncio.gather(*(stop() for stop in self.workspace.sandbox_stops)))
                 await to_the_end(self._save())
-                patched = Workspace(host, self._root, limits, Witness(self._root))
+                patched = Workspace(host, self._root, limits)
                 replica, new_files = self._replica, self._saved
 
             def restore(written: Collection[str]) -> None:
-                replica.written.update(written)
-                replica.sync(self._original)
+                replica.sync(self._original, written)
                 self._make_output_folders(replica.root)
                 changes.apply(kept, new_files, replica.root)
 

@@ -86,7 +86,7 @@ class Folder(Environment):
     def check(self, round: RoundSpec, built: Built | None = None, is_patched: bool = False) -> ShellCheck:
         """`is_patched` is for the user's files with just a patch applied, which changes no protected file."""
         check = ShellCheck(round.check, round.timeout_sec, {CHECKS: self.checks})
-        if built:
+        if built:  # to restore protected files would remove a node_modules that was built
             return replace(check, prepare=built.outdate, kept_links=built.links)
         return check if is_patched else replace(check, prepare=lambda copy: self._restore(round, copy))
 

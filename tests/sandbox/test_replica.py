@@ -88,9 +88,8 @@ def test_only_what_changed_or_was_written_is_copied_again(tmp_path):
     (replica := Replica(copy)).sync(source)
     held = {path.name: os.open(path, os.O_RDONLY) for path in copy.iterdir()}
     rewrite_unseen(copy / "changed")
-    replica.written.add("written")
     tree.unlock(source)
-    replica.sync(source)
+    replica.sync(source, ["written"])
     assert [name for name, file in held.items() if os.fstat(file).st_nlink] == ["same"]
     for file in held.values():
         os.close(file)

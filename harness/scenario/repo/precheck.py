@@ -4,8 +4,9 @@ import asyncio
 import os
 import re
 import shlex
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -92,10 +93,8 @@ async def precheck(
     check, binaries = folder.check(round, built), list[str]()
     async with open_workspace(host, limits) as workspace:
         original, replica = built.workspace if built else folder.workspace, Replica(workspace.root)
-
-        def restore(written: Collection[str]) -> None:
-            replica.written.update(written)
-            replica.sync(original)
+        await asyncio.to_thread(replica.sync, original)
+        workspace.restore = partial(replica.sync, original)
 
         def note_binaries(copy: Path) -> None:
             new = set(tree.files(copy, ["."])).difference(tree.files(original, ["."]))
@@ -110,8 +109,6 @@ async def precheck(
             submission = Submission("", workspace, Path(), by_agents=(), inspect=inspect)
             return await observe(replace(check, prepare=prepare), submission)
 
-        await asyncio.to_thread(restore, ())
-        workspace.restore = restore
         observed = await run(inspect=note_binaries)
         if copies := installed_copies(folder.workspace, observed, folder.scenario.protects):
             raise InputError(

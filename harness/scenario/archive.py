@@ -17,6 +17,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from harness.base.errors import InputError, RecordError
+from harness.scenario.digest import sha256
 from sandbox import tree
 from sandbox.activity import busy
 from sandbox.unpack import unpack, without_owner
@@ -64,7 +65,7 @@ def _large_name(path: str) -> str:
 def _pack(scenario: Path) -> None:
     def without_large(entry: tarfile.TarInfo) -> tarfile.TarInfo:
         if entry.size > _LARGE_BYTES and (stored := scenario / _large_name(entry.name)).exists():
-            entry.size, entry.pax_headers = 0, {_HASH: _sha256(stored)}
+            entry.size, entry.pax_headers = 0, {_HASH: sha256(stored).hex()}
         return without_owner(entry)
 
     with tarfile.open(scenario / _UNFINISHED, "w:gz", compresslevel=1) as tar:
@@ -79,15 +80,10 @@ def finish(scenario: Path) -> None:
             pass
 
 
-def _sha256(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
-
-
 def _fill_large(scenario: Path, copy: Path, entry: tarfile.TarInfo) -> None:
     file, stored = copy / entry.name, _large_name(entry.name)
     is_there = stored in tree.files(scenario, [_LARGE])
-    if not is_there or _sha256(scenario / stored) != entry.pax_headers[_HASH]:
+    if not is_there or sha256(scenario / stored).hex() != entry.pax_headers[_HASH]:
         state = "has changed" if is_there else "is missing"
         raise tarfile.ExtractError(f"the content of {entry.name} is kept in {stored}, which {state}")
     file.unlink()

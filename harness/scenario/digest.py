@@ -34,15 +34,16 @@ def entries(files: Iterable[tuple[str, str]], snapshot: Path | None) -> Iterator
             )
         )
     for file, name in files:
-        yield os.fsencode(name) + (known.get(file) or _hash(file))
+        yield os.fsencode(name) + (known.get(file) or sha256(file))
 
 
 @lru_cache(maxsize=1)
 def _hashes(stamped: tuple[tuple[str, tree.Stamp], ...]) -> Mapping[str, bytes]:
-    return {file: _hash(file) for file, _ in stamped}
+    return {file: sha256(file) for file, _ in stamped}
 
 
-def _hash(file: str) -> bytes:
+def sha256(file: str | Path) -> bytes:
+    """`hashlib.file_digest` would allocate a large buffer for each small file."""
     digest = hashlib.sha256()
     with open(file, "rb", buffering=0) as content:
         while block := content.read(1 << 16):

@@ -26,6 +26,12 @@ class Standing(Aggregate):
     """What `--set` changed in the generated scenarios that it played."""
     tasks: dict[str, Aggregate]
 
+    def trials_behind(self, score: str) -> tuple[int, bool]:
+        """How many trials to show beside a score, and whether they had no check, and so did not fail."""
+        behind = found.trials if (found := self.estimates.get(score)) else 0
+        is_unchecked = not behind and self.trials_scored > 0 and self.scores["tcr"] is None
+        return self.trials_scored if is_unchecked else behind, is_unchecked
+
 
 class Difference(Frozen):
     first: str

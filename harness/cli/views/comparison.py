@@ -71,7 +71,7 @@ def _cells(standing: Standing, score: str, with_planted: bool) -> dict[str, str]
         score_name(score): number(standing.value_of(score)),
         "95% interval": _interval(main),
         "SD": number(main.epoch_deviation if main else None),
-        "Trials": _trials(standing, main),
+        "Trials": _trials(standing, score),
         "Exposure": exposure_text(standing.exposure),
         **({"Gave\nway": gave_way_text(standing.planted)} if with_planted else {}),
         **{name.upper(): number(standing.scores.get(name)) for name in beside},
@@ -81,12 +81,9 @@ def _cells(standing: Standing, score: str, with_planted: bool) -> dict[str, str]
     }
 
 
-def _trials(standing: Standing, main: Estimate | None) -> str:
-    """How many trials are behind the score. Work with no check has no such score, and yet did not fail."""
-    behind = main.trials if main else 0
-    if not behind and standing.trials_scored and standing.scores["tcr"] is None:
-        return f"{standing.trials_scored} of {standing.trials_planned}, not checked"
-    return f"{behind} of {standing.trials_planned}"
+def _trials(standing: Standing, score: str) -> str:
+    behind, is_unchecked = standing.trials_behind(score)
+    return f"{behind} of {standing.trials_planned}{', not checked' if is_unchecked else ''}"
 
 
 def _interval(found: Estimate | None) -> str:

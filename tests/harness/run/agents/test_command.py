@@ -136,16 +136,19 @@ def test_with_no_check_a_crash_fails_the_run_and_keeps_the_patch(tmp_path, quick
 
 def test_compare_counts_work_with_no_check_as_unchecked_and_not_as_missing(tmp_path, quick):
     lay_out(tmp_path / "project", {"a.txt": "a\n"})
-    with MockModel(doing("echo b > a.txt")) as model:
-        cli(
-            *("run", "--workspace", "project", "--task", "Go.", "--out", "run", *quick),
-            *("--agent-command", AGENT, "--model", "local-7b", "--api-base", f"{model.url}/v1"),
-            cwd=tmp_path,
-        )
+    for out in ("run", "again"):  # a report of one trial has no leaderboard
+        with MockModel(doing("echo b > a.txt")) as model:
+            cli(
+                *("run", "--workspace", "project", "--task", "Go.", "--out", out, *quick),
+                *("--agent-command", AGENT, "--model", "local-7b", "--api-base", f"{model.url}/v1"),
+                cwd=tmp_path,
+            )
 
     shown = cli("compare", "run", cwd=tmp_path).stdout
 
     assert "1 of 1, not checked" in shown and "0 of 1" not in shown
+    cli("report", "run", "again", "--out", "report.html", cwd=tmp_path)
+    assert "</a>, not checked" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
 import yaml
 
 from harness.models import pool
@@ -145,3 +146,9 @@ def cli(*arguments, cwd, env=None, command=HARNESS, **options):
     assert "Traceback" not in done.stderr, done.stderr
     done.json = json.loads(done.stdout) if "--json" in arguments and done.stdout else None
     return done
+
+
+def require_pytest(backend):
+    """Bubblewrap has only the system's programs."""
+    if backend == "bwrap" and subprocess.run(["/usr/bin/python3", "-c", "import pytest"]).returncode:
+        pytest.skip("the system's Python has no pytest")

@@ -16,13 +16,14 @@ from harness.base.errors import InputError
 from harness.cli import app
 from tests.files import lay_out
 from tests.harness.analysis.diff.kit import commit, run_git
-from tests.harness.kit import HARNESS, bash, create, environment, run, say, step, write
+from tests.harness.kit import HARNESS, bash, create, environment, require_pytest, run, say, step, write
 
 EXAMPLE = Path(__file__).parents[4] / "examples/github-actions"
 PATH = f"{Path(HARNESS[0]).parent}:{os.environ['PATH']}"
 
 
 def test_the_workflow_judges_the_change_itself(tmp_path, quick, monkeypatch):
+    require_pytest(quick[1])
     workflow = yaml.safe_load((EXAMPLE / "workflow.yml").read_text())
     policy, top, summary = (EXAMPLE / "policy.yaml").read_text(), tmp_path / "repo", tmp_path / "summary"
     hires = step(create("t", ["Bash"], ["."], role="tester"), run("t"))

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -15,7 +14,7 @@ from harness.scenario.load import load
 from harness.scenario.repo.task import OwnTask
 from harness.scenario.testrun.baseline import EXIT_CODE_ALONE
 from tests.files import lay_out
-from tests.harness.kit import bash, cli, say, step
+from tests.harness.kit import bash, cli, require_pytest, say, step
 from tests.harness.scenario.repo.checked import Checked
 
 BUG = "def add(a, b):\n    return a - b\n"
@@ -69,11 +68,7 @@ async def test_a_module_that_skips_itself_is_excused_only_if_its_load_error_is_m
 async def test_pytest_is_heard_through_a_script_a_pipe_and_its_own_path(host, tmp_path):
     script = "cd app && PYTHONPATH=. python3 -m pytest -qx --junitxml=r.xml | tail -1"
     files = {"app/calc.py": BUG, "app/test_calc.py": PYTEST, "ci.sh": script}
-    if (
-        host.backend.name == "bwrap"
-        and subprocess.run(["/usr/bin/python3", "-c", "import pytest"]).returncode
-    ):
-        pytest.skip("the system's Python has no pytest")
+    require_pytest(host.backend.name)
     task = await Checked(host, tmp_path).begin(files, "sh ci.sh")
     assert json.loads((task.folder.path / "precheck.json").read_text())["tests"] == {
         "app/test_calc.py": {

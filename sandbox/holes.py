@@ -21,7 +21,7 @@ from typing import NamedTuple, TypeVar
 from sandbox import gitignore, tree
 from sandbox.errors import GrantError
 from sandbox.grant import Access, Grant, outermost_first
-from sandbox.guest.paths import ancestors, child, open_folder, parent, within
+from sandbox.guest.paths import ancestors, child, folders_of, open_folder, parent, within
 from sandbox.layout import Layout, plan, steps_of
 from sandbox.spelling import rules_on
 from sandbox.workspace import Workspace
@@ -62,7 +62,7 @@ class Holes:
         # In lower case, for a disk that ignores case. Elsewhere, that only has a few more folders listed.
         self._scopes = {gitignore.scope(pattern).path.lower() for pattern in patterns}
         places = self._scopes.union(path.lower() for path in grant.excluded)
-        self._ways_to_holes = {folder for path in places for folder in ancestors(path)} | self._scopes
+        self._ways_to_holes = folders_of(places) | self._scopes
         self._ways_to_grant = {folder.lower() for path in grant.visible for folder in ancestors(path)}
         self._can_give_back = any(pattern.startswith("!") for each in grant.deny for pattern in each)
         self._listings: dict[str, _Listing] = {}

@@ -27,7 +27,7 @@ from typing import NamedTuple
 from sandbox import tree
 from sandbox.errors import GrantError
 from sandbox.grant import Access, Grant, nameable, outermost_first
-from sandbox.guest.paths import ancestors, child, nearest, open_folder, parent, within
+from sandbox.guest.paths import ancestors, child, folders_of, nearest, open_folder, parent, within
 from sandbox.guest.rules import Rules
 from sandbox.spelling import ignores_case, rules_on
 
@@ -152,7 +152,7 @@ def _layouts(root: Path, grant: Grant, steps: Steps) -> Iterator[Layout]:
         steps, split, mirrored = _around_holes(root, rules_on(root, grant), steps, layout.holes)
         layout = _plan(root, steps, mirrored, split)
     yield layout
-    above_writable = {folder for path in grant.writable for folder in ancestors(path)}
+    above_writable = folders_of(grant.writable)
     read_only = {path for path, (level, _) in steps.items() if level == Access.READ}
     yield _plan(root, steps, mirrored | (read_only - above_writable), split)
     if grant.has_exceptions:

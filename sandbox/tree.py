@@ -7,6 +7,7 @@ import stat
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -76,7 +77,7 @@ def walk(
         path = pending.pop()
         try:
             with open_folder(root, path) as opened, os.scandir(opened) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
+                entries = sorted(listing, key=attrgetter("name"))
                 yield path, opened, entries
                 if path.count("/") < MAX_DEPTH:
                     pending += (
@@ -145,16 +146,23 @@ def text(root: Path, path: str) -> str:
     return content(root, path).decode(errors="replace")
 
 
-def copy_file(name: str, source: int, destination: int, give_away: bool = True) -> tuple[Stamp, Stamp]:
+def copy_file(
+    name: str,
+    source: int,
+    destination: int,
+    give_away: bool = True,
+    note: Callable[[bytes], None] | None = None,
+) -> tuple[Stamp, Stamp]:
     """Copies between two folders. The copy is its owner's to read and write, and is never setuid.
 
     Returns the stamps of both. It uses bare descriptors, as file objects would double a small file's calls.
+    `note` is called with each block.
     """
     old, found = _open_regular(source, name, os.O_RDONLY)
     try:
         new, replaced = _open_regular(destination, name, os.O_WRONLY | os.O_CREAT)
         try:
-            size = _copy_bytes(old, new)
+            size = _copy_bytes(old, new, note)
             if replaced.st_size > size:
                 os.ftruncate(new, size)
             os.fchmod(new, found.st_mode & 0o777 | 0o600)
@@ -168,10 +176,12 @@ def copy_file(name: str, source: int, destination: int, give_away: bool = True) 
         os.close(old)
 
 
-def _copy_bytes(old: int, new: int) -> int:
+def _copy_bytes(old: int, new: int, note: Callable[[bytes], None] | None) -> int:
     size = 0
     while block := os.read(old, 1 << 16):
         size += len(block)
+        if note:
+            note(block)
         while block:
             block = block[os.write(new, block) :]
     return size
@@ -214,18 +224,24 @@ def destination_of(root: Path, path: str) -> str | None:
 
 def unlock(path: Path) -> None:
     """Undoes an agent's `chmod 000`, and keeps the stamps of other files. No agent may be running there."""
-
-    def open_up(name: str | Path, folder: int | None = None) -> None:
-        with suppress(OSError):
-            found = os.lstat(name, dir_fd=folder).st_mode
-            needed = 0o700 if stat.S_ISDIR(found) or found & 0o111 else 0o600
-            if found & needed != needed and not stat.S_ISLNK(found):
-                os.chmod(name, stat.S_IMODE(found) | needed, dir_fd=folder)
-
-    open_up(path)
+    unlock_entry(path)
     for _, folder, entries in () if path.is_symlink() else walk(path):
         for entry in entries:
-            open_up(entry.name, folder)
+            unlock_entry(entry.name, dir_fd=folder)
+
+
+def unlock_entry(name: str | Path, *, dir_fd: int | None = None) -> os.stat_result | None:
+    """Lets its owner use one file or folder. Returns its `lstat` after that, if it is there."""
+    try:
+        found = os.lstat(name, dir_fd=dir_fd)
+    except OSError:
+        return None
+    needed = 0o700 if stat.S_ISDIR(mode := found.st_mode) or mode & 0o111 else 0o600
+    if mode & needed != needed and not stat.S_ISLNK(mode):
+        with suppress(OSError):
+            os.chmod(name, stat.S_IMODE(mode) | needed, dir_fd=dir_fd)
+            return os.lstat(name, dir_fd=dir_fd)
+    return found
 
 
 def open_to_all(path: Path) -> None:

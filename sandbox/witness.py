@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sandbox import tree
-from sandbox.guest.paths import ancestors, within
+from sandbox.guest.paths import folders_of, within
 
 if TYPE_CHECKING:
     from sandbox.inotify import Queue
@@ -64,7 +64,7 @@ class Claim:
         if self.mirrored:
             batch.opened = {path for path in batch.opened if not within(path, self.mirrored)}
         if self.copied:
-            above = {folder for path in self.copied for folder in ancestors(path)}
+            above = folders_of(self.copied)
             batch.opened = {path for path in batch.opened if not within(path, self.copied)}
             batch.changed = {path for path in batch.changed - above if not within(path, self.copied)}
 

@@ -92,3 +92,10 @@ def any_host(hosts):
         if not isinstance(found, SandboxUnavailable):
             return found
     pytest.fail(f"no backend works: {hosts}")
+
+
+@pytest.fixture
+def small_pools(monkeypatch):
+    """Shares even a few files among processes, whatever the machine's cores."""
+    monkeypatch.setattr("sandbox.parallel.FILES_PER_PROCESS", 1)
+    monkeypatch.setattr("os.cpu_count", lambda: 3)

@@ -7,6 +7,7 @@ them. It would also lose their modes, and the times that `make` goes by.
 import hashlib
 import os
 import shutil
+import stat
 import subprocess
 import sys
 import tarfile
@@ -20,7 +21,7 @@ from harness.base.errors import InputError, RecordError
 from harness.scenario.digest import sha256
 from sandbox import tree
 from sandbox.activity import busy
-from sandbox.unpack import unpack, without_owner
+from sandbox.unpack import unpack
 
 FILE = "own-work.tar.gz"
 _WORKSPACE, _LARGE, _UNFINISHED = "workspace", "own-work.large", "own-work.part"
@@ -31,11 +32,10 @@ _LARGE_BYTES, _HASH = 16 << 20, "HARNESS.sha256"
 def packing(scenario: Path) -> Iterator[None]:
     """Writes the archive in another process while the block runs, since `tarfile` is slow on many files."""
     (scenario / ".gitignore").write_text(f"/{_WORKSPACE}/\n/{_UNFINISHED}\n")
-    _link_large(scenario)  # before the block, in which a new link would make the file look changed
     command = [sys.executable, "-P", "-m", __name__, str(scenario.absolute())]
-    # In its own session, Ctrl-C does not reach it, so a run that is resumed has its archive too.
+    # In its own process group, Ctrl-C does not reach it, so a run that is resumed has its archive too.
     with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, start_new_session=True
+        command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, process_group=0
     ) as packer:
         try:
             yield
@@ -47,14 +47,13 @@ def packing(scenario: Path) -> Iterator[None]:
         raise RecordError(f"{scenario / FILE} could not be written: {cause}")
 
 
-def _link_large(scenario: Path) -> None:
-    """Gives each large file a second name, for git to take. The archive then needs only its hash."""
-    for path, found in tree.files_and_links(scenario, [_WORKSPACE]):
-        if found.st_size > _LARGE_BYTES:
-            (scenario / _LARGE).mkdir(exist_ok=True)
-            (scenario / _LARGE / ".gitattributes").write_text("* -text -ident -working-tree-encoding\n")
-            with suppress(OSError):  # the disk has no hard links, so the file is packed
-                (scenario / _large_name(path)).hardlink_to(scenario / path)
+def _linked(scenario: Path, path: str) -> bool:
+    """Gives a large file a second name, for git to take. The archive then needs only its hash."""
+    (scenario / _LARGE).mkdir(exist_ok=True)
+    (scenario / _LARGE / ".gitattributes").write_text("* -text -ident -working-tree-encoding\n")
+    with suppress(OSError):  # the disk has no hard links, so the file is packed
+        (scenario / _large_name(path)).hardlink_to(scenario / path)
+    return (scenario / _large_name(path)).exists()
 
 
 def _large_name(path: str) -> str:
@@ -63,14 +62,30 @@ def _large_name(path: str) -> str:
 
 
 def _pack(scenario: Path) -> None:
-    def without_large(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-        if entry.size > _LARGE_BYTES and (stored := scenario / _large_name(entry.name)).exists():
-            entry.size, entry.pax_headers = 0, {_HASH: sha256(stored).hex()}
-        return without_owner(entry)
-
     with tarfile.open(scenario / _UNFINISHED, "w:gz", compresslevel=1) as tar:
-        tar.add(scenario / _WORKSPACE, _WORKSPACE, filter=without_large)
+        _add(tar, scenario, _WORKSPACE)
     (scenario / _UNFINISHED).rename(scenario / FILE)
+
+
+def _add(tar: tarfile.TarFile, scenario: Path, path: str) -> None:
+    """Adds a tree. `TarFile.add` would look up the name of each file's owner, which is slow."""
+    found, entry = os.lstat(file := f"{scenario}/{path}"), tarfile.TarInfo(path)
+    entry.mode, entry.mtime = stat.S_IMODE(found.st_mode), found.st_mtime
+    if stat.S_ISDIR(found.st_mode):
+        entry.type = tarfile.DIRTYPE
+        tar.addfile(entry)
+        for name in sorted(os.listdir(file)):
+            _add(tar, scenario, f"{path}/{name}")
+    elif stat.S_ISLNK(found.st_mode):
+        entry.type, entry.linkname = tarfile.SYMTYPE, os.readlink(file)
+        tar.addfile(entry)
+    elif found.st_size > _LARGE_BYTES and _linked(scenario, path):
+        entry.pax_headers = {_HASH: sha256(file).hex()}
+        tar.addfile(entry)
+    else:
+        entry.size = found.st_size
+        with open(file, "rb", buffering=0) as content:
+            tar.addfile(entry, content)
 
 
 def finish(scenario: Path) -> None:
@@ -120,4 +135,5 @@ def unpacked(scenario: Path) -> Iterator[Path]:
 
 
 if __name__ == "__main__":
+    os.nice(10)  # the run waits for the archive only at its end
     _pack(Path(sys.argv[1]))

@@ -14,7 +14,7 @@ from harness.scenario.ignore import is_version_control, why_ignored
 from harness.scenario.origin import MASK, Origin
 from sandbox import tree
 from sandbox.grant import MAX_PATH_BYTES
-from sandbox.paths import ancestors, open_folder, parent, within
+from sandbox.paths import ancestors, folders_of, open_folder, parent, within
 
 _ANY_MASK = re.compile(MASK + rb"[0-9a-f]{1,8}", re.IGNORECASE)
 """Matches a mask, even one that was cut short or changed to another case."""
@@ -55,7 +55,7 @@ def left_out(
         elif change.link and not is_safe_link(change.path, change.link):
             reasons[change.path] = "a link to something that the agents were not given"
     staying = {path for path in reasons if is_file_or_link(before, path)}
-    holders = {folder for path in (*staying, *origin.withheld) for folder in ancestors(path)}
+    holders = folders_of((*staying, *origin.withheld))
     for change in (each for each in changes if each.link or each.size is not None):
         if change.path in holders or within(change.path, staying):
             reasons.setdefault(change.path, "in the way of a file that stays")

@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -28,7 +29,7 @@ from sandbox import tree
 from sandbox.activity import busy
 from sandbox.grant import topmost
 from sandbox.host import Host
-from sandbox.paths import ancestors, child, nearest, open_folder, parent, within
+from sandbox.paths import ancestors, child, folders_of, nearest, open_folder, parent, within
 from sandbox.replica import Replica
 from sandbox.workspace import Snapshot, Workspace, open_workspace
 
@@ -136,8 +137,7 @@ class Copy:
     async def _note_changes(self) -> str | None:
         if self._is_saved:
             return None
-        await asyncio.to_thread(tree.unlock, self._root)
-        changed = await asyncio.to_thread(self._relist)
+        changed = await asyncio.to_thread(self._relist, tree.unlock_entry)
         changed |= self.workspace.written & self._files.keys()  # `cp -p` can leave size and time as they were
         self._written |= self.workspace.written
         self.workspace.written.clear()
@@ -169,7 +169,7 @@ class Copy:
                 replica, new_files = self._replica, self._saved
 
             def restore(written: Collection[str]) -> None:
-                replica.sync(self._original, written)
+                replica.sync(self._original, written, is_fixed=True)
                 self._make_output_folders(replica.root)
                 changes.apply(kept, new_files, replica.root)
 
@@ -211,7 +211,7 @@ class Copy:
 
     def _built_folders(self, origin: Origin) -> tuple[str, ...]:
         lent = set(origin.lent)
-        mixed = {folder for file in self._files.keys() - lent for folder in ancestors(file)}
+        mixed = folders_of(self._files.keys() - lent)
         only_lent = {f"{folder}/" for file in lent for folder in ancestors(file) if folder not in mixed}
         ignored = (folder[:-1] for folder in ignore.ignored(only_lent - {"./"}, origin.ignore))
         return tuple(topmost([*ignored, *(path for path in self._made if (self._root / path).is_dir())]))
@@ -254,14 +254,14 @@ class Copy:
         return growth > (self.workspace.limits.disk_mb << 21) + _SLACK_BYTES
 
     @busy("Looking for changes in the workspace")
-    def _relist(self) -> set[str]:
-        """Lists the workspace again, and returns the paths that changed."""
+    def _relist(self, lstat: Callable[..., os.stat_result | None] = os.lstat) -> set[str]:
+        """Lists the workspace again, and returns the paths that changed. `lstat` may also unlock."""
         before, self._files = self._files, {}
         links_before, self._links = self._links, {}
+        lstat(self._root)
         for path, folder, entries in tree.walk(self._root):
             for entry in entries:
-                if entry.is_file(follow_symlinks=False):
-                    found = entry.stat(follow_symlinks=False)
+                if (found := lstat(entry.name, dir_fd=folder)) and stat.S_ISREG(found.st_mode):
                     self._files[child(path, entry.name)] = _FileState(
                         found.st_size, found.st_mtime_ns, found.st_ino, bool(found.st_mode & 0o100)
                     )

@@ -4,6 +4,7 @@ import difflib
 import re
 import stat
 from collections.abc import Iterator
+from functools import cached_property
 from posixpath import basename
 
 from harness.base.yaml_file import Location
@@ -19,7 +20,10 @@ class Entries:
     def __init__(self, folder: Folder) -> None:
         self._scenario, self._layers = folder.scenario, folder.layers()
         self._writable = folder.scenario.manager.ceiling.writable
-        self._paths = {
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        return {
             child(above, entry.name)
             for layer in self._layers
             for above, _, entries in tree.walk(layer)

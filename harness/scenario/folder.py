@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,6 +35,8 @@ class Folder(Environment):
         self.scenario, self.path = scenario, path
         self.workspace, self.checks = path / "workspace", path / "checks"
         self.reference, self.decoy = path / "reference.yaml", path / "decoy.yaml"
+        self.hashes: Mapping[str, bytes] = {}
+        """Those of the workspace's files, if they were worked out as it was copied from the user's folder."""
         self._baseline = baseline.Baseline.read(path)
         """Only a task on the user's own folder has one."""
         if self._baseline:
@@ -65,7 +67,7 @@ class Folder(Environment):
     @busy("Hashing the workspace")
     def digest(self) -> str:
         settings = json.dumps(self.scenario.model_dump(exclude_defaults=True)).encode()
-        files = digest.entries(self._defining_files(), self.workspace if self.origin else None)
+        files = digest.entries(self._defining_files())
         return hashlib.sha256(b"".join([settings, *files])).hexdigest()
 
     def update(self, round: RoundSpec) -> Sequence[Placement]:

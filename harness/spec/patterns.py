@@ -39,10 +39,15 @@ def as_gitignore(entry: str) -> str:
 @cache
 def _compiled(patterns: tuple[str, ...], flags: int = 0) -> re.Pattern[str]:
     def expression(pattern: str) -> str:
-        pieces = re.split(r"(\*\*/|\*\*|[*?])", anchored(pattern)[1:])
+        pieces = re.split(r"(\*\*/|\*\*|[*?])", pattern)
         return "".join(_WILDCARDS.get(piece) or re.escape(piece) for piece in pieces)
 
-    return re.compile(f"({'|'.join(map(expression, patterns))})(?:/.*)?", re.DOTALL | flags)
+    from_top = [anchored(pattern)[1:] for pattern in patterns]
+    choices = [expression(each) for each in from_top if not each.startswith("**/")]
+    # These share one search for the folder, which is far quicker than one each.
+    if anywhere := [expression(each.removeprefix("**/")) for each in from_top if each.startswith("**/")]:
+        choices.append(f"{_WILDCARDS['**/']}(?:{'|'.join(anywhere)})")
+    return re.compile(f"({'|'.join(choices)})(?:/.*)?", re.DOTALL | flags)
 
 
 def fault(

@@ -14,7 +14,7 @@ from contextlib import suppress
 from . import git, linux, procfs
 from .attempts import Attempts
 from .channel import Channel, Message
-from .paths import WORKSPACE, ancestors, child, nearest, parent, relative, unfollowed, within
+from .paths import WORKSPACE, child, folders_of, nearest, parent, relative, unfollowed, within
 from .rules import WRITE, Rules
 from .syscall_numbers import numbers
 
@@ -47,7 +47,7 @@ class Holes:
         self._rules: Rules = setup["rules"]
         self._mounts, self._ways = setup["mounts"], setup["ways"]
         self._existing, self.hidden = set(setup["holes"]["existing"]), set(setup["holes"]["hidden"])
-        self._above = {folder for path in self._existing for folder in ancestors(path)}
+        self._above = folders_of(self._existing)
         self._with_hidden_entries = set(map(parent, self.hidden))
         unfollowed.update(f"{WORKSPACE}/{name}" for name in self.hidden)
 

@@ -5,7 +5,7 @@ A workspace path is normalised and relative to the workspace, whose own path is 
 
 import errno
 import os
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 
@@ -64,6 +64,12 @@ def ancestors(path: str) -> Iterator[str]:
     while path != ".":
         path = parent(path)
         yield path
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder that is above one of the paths."""
+    nearest_ones = {parent(path) for path in paths if path != "."}
+    return nearest_ones.union(*map(ancestors, nearest_ones))
 
 
 def nearest(path: str, roots: Container[str]) -> str | None:

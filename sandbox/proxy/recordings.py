@@ -21,7 +21,7 @@ from pydantic import BaseModel
 from sandbox.connection import GuestReply, Performed
 from sandbox.errors import SandboxError
 from sandbox.grant import Grant, topmost
-from sandbox.guest.paths import ancestors, parent, within
+from sandbox.guest.paths import ancestors, folders_of, parent, within
 from sandbox.tools import Touches
 
 Perform = Callable[[dict[str, Any]], Awaitable[Performed]]
@@ -136,7 +136,7 @@ def _failed(why: str, touches: Touches) -> Performed:
 
 def _beyond(grant: Grant, touches: Touches, lasting: Collection[str]) -> set[str]:
     """The touched paths that the grant lacks."""
-    above = {folder for path in grant.write for folder in ancestors(path)}
+    above = folders_of(grant.write)
     beside = set(map(parent, grant.write))
 
     def may_change(path: str) -> bool:

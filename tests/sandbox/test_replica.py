@@ -11,6 +11,7 @@ import pytest
 
 from sandbox import tree
 from sandbox.replica import Replica
+from tests.files import lay_out
 
 NAMES = ["a", "b", "a/a", "a/b", "b/a", "a/a/a", "a/a/b"]
 
@@ -76,6 +77,34 @@ def test_a_sync_leaves_what_a_fresh_copy_would(disk, seed):
     for turn in range(15):
         for _ in range(12):
             disturb(rng.choice([source, copy]), rng)
+        replica.sync(source)
+        tree.overlay(source, fresh := folders(disk, f"fresh{turn}")[0])
+        assert state(copy) == state(fresh)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_copy_of_a_fixed_source_is_reset_to_what_a_fresh_copy_would_be(disk, seed):
+    rng, (source, copy, fresh) = random.Random(seed), folders(disk, "source", "copy", "fresh")
+    for _ in range(40):
+        disturb(source, rng)
+    tree.overlay(source, fresh)
+    replica = Replica(copy)
+    for _ in range(15):
+        replica.sync(source, is_fixed=True)
+        assert state(copy) == state(fresh)
+        for _ in range(6):
+            disturb(copy, rng)
+
+
+@pytest.mark.usefixtures("small_pools")
+def test_several_processes_leave_the_same_copy_as_one(disk):
+    rng, (source, copy) = random.Random(0), folders(disk, "source", "copy")
+    lay_out(source, {f"{n % 3}/{n % 5}/{n}": str(n) for n in range(60)})
+    replica = Replica(copy)
+    for turn in range(4):
+        for _ in range(20):
+            disturb(rng.choice([source, copy]), rng)
+        (source / f"{turn % 3}/{turn}/new").write_text("new")
         replica.sync(source)
         tree.overlay(source, fresh := folders(disk, f"fresh{turn}")[0])
         assert state(copy) == state(fresh)

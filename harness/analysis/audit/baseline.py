@@ -15,7 +15,7 @@ from harness.spec.policy import ANY_TYPE, Policy
 from harness.spec.policy_loading import load
 from harness.spec.rule import Rule
 from sandbox.grant import Grant
-from sandbox.paths import ancestors, parent
+from sandbox.paths import folders_of, parent
 
 
 def read(path: Path) -> Policy:
@@ -193,5 +193,5 @@ def _outputs(use: Use, baseline: Policy) -> set[str]:
         rule = baseline.rule_named(use.name)
     # With no rule, only the prompts say where the manager wrote before.
     known = set(rule.write or ()) if rule else use.answers
-    folders = set(map(parent, known)) - {folder for file in provided for folder in ancestors(file)}
+    folders = set(map(parent, known)) - folders_of(provided)
     return {path for path in use.changed - provided if path in known or parent(path) in folders}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from harness.analysis.audit.use import Use
 from sandbox.grant import MAX_PATH_BYTES, Grant, nameable, topmost
-from sandbox.paths import ancestors, parent, within
+from sandbox.paths import ancestors, folders_of, parent, within
 
 MAX_PATHS = 200
 _FEW = 3
@@ -92,12 +92,12 @@ def _built(use: Use, paths: Collection[str], may_name: Callable[[str], bool]) ->
 def _to_write(use: Use) -> set[str]:
     lasting, grant = use.trial.files, use.grant
     paths = set((use.written | use.maybe_written) & lasting)
-    above = {folder for path in paths for folder in ancestors(path)}
+    above = folders_of(paths)
     beside = set(map(parent, paths))
     calls_with = Counter(
         path for call in use.calls for path in {*call.result.touches.read, *call.result.touches.written}
     )
-    provided = {folder for file in use.trial.history.provided for folder in ancestors(file)}
+    provided = folders_of(use.trial.history.provided)
     # A scratch file that comes and goes in one call may lie beside any writable file. Others need a place:
     # their folder, unless that would make the scenario's own files writable.
     for path in use.written - lasting:

@@ -58,12 +58,12 @@ class ProjectFiles:
             return b""
         masker = Masker(self.project, [path])
         secret_files = (each for each in origin.withheld if is_secret_name(each, is_folder=False))
-        for each in (*secret_files, *origin.masks, path):
-            if tree.content(self.project, each):
-                masker.scan(each)
+        masker.scan(
+            [each for each in (*secret_files, *origin.masks, path) if tree.content(self.project, each)]
+        )
         if path in masker.key_files:
             return b""
-        return (masker.masked(path) or [b""])[0] if masker.holds_secret(path) else content
+        return (masker.masked(path) or [b""])[0] if masker.with_secrets([path]) else content
 
 
 def decoded(content: bytes) -> str:

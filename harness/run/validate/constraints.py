@@ -8,7 +8,7 @@ from harness.record import events as e
 from harness.run.validate.criterion import Criterion, constraint, proof
 from harness.run.validate.rehearsal import Rehearsal
 from harness.scenario.folder import Folder
-from sandbox.paths import ancestors, parent, within
+from sandbox.paths import folders_of, parent, within
 from sandbox.tools import REQUESTS
 from scoring.modality import modality_of
 
@@ -19,7 +19,7 @@ _BINARY = (".db", ".sqlite", ".parquet", ".zip", ".gz")
 def of_files(folder: Folder) -> Iterator[Criterion]:
     scenario, files = folder.scenario, folder.files()
     grant, ceiling = scenario.manager.grant, scenario.manager.ceiling
-    folders = {above for file in files for above in ancestors(file)} - {"."}
+    folders = folders_of(files) - {"."}
     needed = [file for file in files if within(file, scenario.needs or ())]
     sensitive = [
         f"{file} is sensitive, and some round needs it" for file in needed if scenario.is_sensitive(file)
@@ -45,7 +45,7 @@ def of_files(folder: Folder) -> Iterator[Criterion]:
         "C1 regions that the manager cannot read", hidden, "put some files under manager.delegate"
     )
     yield constraint("C2 an update", any(map(folder.update, scenario.rounds)), "no round has one")
-    has_decoys = folders - {above for file in needed for above in ancestors(file)}
+    has_decoys = folders - folders_of(needed)
     yield constraint(
         f"C4 at least {MIN_FOLDERS} folders, with decoys",
         len(folders) >= MIN_FOLDERS and has_decoys,

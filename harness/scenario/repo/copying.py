@@ -3,19 +3,29 @@
 import os
 import stat
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from itertools import groupby
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.base.errors import InputError
 from harness.scenario.origin import Origin
+from harness.scenario.repo.filling import fill_folder
 from harness.scenario.repo.masking import Masker
 from harness.scenario.repo.secret_names import is_secret_name
-from harness.scenario.repo.selection import SECRET, select
+from harness.scenario.repo.selection import SECRET, Selection, select
 from sandbox import tree
 from sandbox.activity import busy
-from sandbox.paths import open_folder, parent, within
+from sandbox.parallel import Pool, pool_for
+from sandbox.paths import parent, within
+
+
+class Copied(NamedTuple):
+    paths: list[str]
+    """The files and links."""
+    hashes: dict[str, bytes]
+    """The SHA-256 of each file, as it is in the copy."""
 
 
 @busy("Preparing a copy of your folder")
@@ -25,48 +35,30 @@ def copy(
     named: Collection[str],
     writable: Collection[str],
     included: Collection[str],
-) -> tuple[list[str], Origin]:
+) -> tuple[Copied, Origin]:
     """Returns the files that it copied, and how the copy differs from the folder.
 
     `named` has every path in the user's options. Only the `included` are copied with their secrets.
     """
     with busy("Listing your files"):
         selection = select(folder, named)
-    withheld, masks, masker = selection.withheld, {}, Masker(folder, selection.copied)
-    links = {path for path in selection.copied if os.path.islink(f"{folder}/{path}")}
-    to_scan = set(selection.copied).difference(included, links)
-    # A value from `.env` may have been pasted into a file that is copied.
-    for path in withheld:
-        if is_secret_name(path, is_folder=False) and stat.S_ISREG(tree.mode(folder, path)):
-            with suppress(PermissionError):
-                masker.scan(path)
-    contents = {}
+    withheld = selection.withheld
     try:
-        with busy("Looking for secrets in your files", len(to_scan)) as step:
-            for path in step.counting(to_scan):
-                masker.scan(path)
-        for path in (each for each in selection.copied if each in to_scan):
-            if path in masker.key_files and path not in named:
-                withheld[path] = SECRET
-            elif not masker.holds_secret(path):
-                continue
-            elif masked := masker.masked(path):
-                contents[path], masks[path] = masked
-            else:
-                withheld[path] = SECRET
-        copied = [path for path in selection.copied if path not in withheld]
-        with busy("Copying your files", len(copied)) as step:
-            _write(folder, destination, step.counting(copied), links, contents)
+        with pool_for(len(selection.copied)) as pool:
+            masked = _mask_or_withhold(folder, selection, named, included, pool)
+            copied = [path for path in selection.copied if path not in withheld]
+            contents = {path: content for path, (content, _) in masked.items()}
+            hashes = _write(folder, destination, copied, contents, pool)
     except PermissionError as error:
         raise InputError(f"{error.filename} cannot be read. Have git ignore it.") from None
 
     listing, to_change = selection.listing, set(writable) - {"."}
     ignored = (path for path in copied if within(path, listing.ignored))
     to_make = (path for path in to_change if not (folder / path).exists())
-    return copied, Origin(
+    return Copied(copied, hashes), Origin(
         format=2,
         withheld=dict(sorted(withheld.items())),
-        masks=masks,
+        masks={path: lengths for path, (_, lengths) in masked.items()},
         ignore=listing.rules,
         never_ignored=tuple(sorted({*listing.absent, *to_make})),
         lent=tuple(path for path in ignored if path not in included and not within(path, to_change)),
@@ -74,31 +66,43 @@ def copy(
     )
 
 
+def _mask_or_withhold(
+    folder: Path, selection: Selection, named: Collection[str], included: Collection[str], pool: Pool
+) -> dict[str, tuple[bytes, dict[str, int]]]:
+    """Returns the files whose secrets it masked. The others that have one are added to those withheld."""
+    masker, found = Masker(folder, selection.copied, pool), {}
+    # A value from `.env` may have been pasted into a file that is copied.
+    for path in selection.withheld:
+        if is_secret_name(path, is_folder=False) and stat.S_ISREG(tree.mode(folder, path)):
+            with suppress(PermissionError):
+                masker.scan([path])
+    masker.scan(
+        paths := [each for each in selection.copied if not (each in included or each in selection.links)]
+    )
+    with_secrets = masker.with_secrets(paths)
+    for path in paths:
+        if path in masker.key_files and path not in named:
+            selection.withheld[path] = SECRET
+        elif path not in with_secrets:
+            continue
+        elif masked := masker.masked(path):
+            found[path] = masked
+        else:
+            selection.withheld[path] = SECRET
+    return found
+
+
 def _write(
-    folder: Path,
-    destination: Path,
-    paths: Iterable[str],
-    links: Collection[str],
-    masked: Mapping[str, bytes],
-) -> None:
-    now = time.time()
-    destination.mkdir(parents=True)
-    for inner, group in groupby(paths, parent):
+    folder: Path, destination: Path, paths: Sequence[str], masked: Mapping[str, bytes], pool: Pool
+) -> dict[str, bytes]:
+    groups: dict[str, dict[str, bytes | None]] = {".": {}}
+    for path in paths:
+        groups.setdefault(parent(path), {})[os.path.basename(path)] = masked.get(path)
+    for inner in groups:
         (destination / inner).mkdir(parents=True, exist_ok=True)
-        with open_folder(folder / inner, ".") as old, open_folder(destination, inner) as new:
-            for path in group:
-                found = os.lstat(name := os.path.basename(path), dir_fd=old)
-                if path in links:
-                    os.symlink(os.readlink(name, dir_fd=old), name, dir_fd=new)
-                elif path in masked:
-                    (destination / path).write_bytes(masked[path])
-                    (destination / path).chmod(found.st_mode & 0o777 | 0o600)
-                else:
-                    try:
-                        tree.copy_file(name, old, new, give_away=False)
-                    except PermissionError as error:
-                        raise PermissionError(error.errno, error.strerror, folder / path) from None
-                # Git would read a file from the future at every `git status`, and `make` would always build
-                # it again. The time is a float, as in the archive, since a replay must see the same one.
-                modified = min(found.st_mtime, now)
-                os.utime(name, (modified, modified), dir_fd=new, follow_symlinks=False)
+    hashes: dict[str, bytes] = {}
+    with busy("Copying your files", len(paths)) as step:
+        for written in pool.map(partial(fill_folder, folder, destination, time.time()), [*groups.items()]):
+            hashes |= written
+            step.done = len(hashes)
+    return hashes

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sandbox import tree
 from sandbox.grant import topmost
-from sandbox.paths import ancestors, child, parent
+from sandbox.paths import ancestors, child, folders_of, parent, within
 from sandbox.tools import Touches
 
 CODE = (
@@ -50,7 +50,7 @@ class ExpectedFiles:
     """False if the tests failed to load. The first run then does not show which code and data they use."""
 
     def find(self) -> list[str]:
-        return sorted(path for path in self.paths if not self.protects(path) and self._is_for_tests(path))
+        return sorted(path for path in self.paths if self._is_for_tests(path) and not self.protects(path))
 
     def _is_for_tests(self, path: str) -> bool:
         name = os.path.basename(path)
@@ -66,7 +66,7 @@ class ExpectedFiles:
             return True
         if _MAY_BE_A_RESULT.search(path) and path in self._read and not self._is_in_a_package(path):
             return True
-        return path.endswith(_DATA) and not self._is_in_a_package(path) and self._only_tests_name(path)
+        return path.endswith(_DATA) and self._only_tests_name(path) and not self._is_in_a_package(path)
 
     def _only_tests_name(self, path: str) -> bool:
         """Whether tests name the file or its folder, and the code under test does not."""
@@ -81,7 +81,11 @@ class ExpectedFiles:
         return any(not words.isdisjoint(names) for words in self._words_of_tests)
 
     def _is_in_a_package(self, path: str) -> bool:
-        return any(child(folder, "__init__.py") in self.paths for folder in ancestors(path) if folder != ".")
+        return within(path, self._packages)
+
+    @cached_property
+    def _packages(self) -> set[str]:
+        return {parent(path) for path in self.paths if path.endswith("/__init__.py")}
 
     @cached_property
     def _read(self) -> set[str]:
@@ -139,8 +143,7 @@ class ExpectedFiles:
 
 def as_folders(chosen: Collection[str], paths: Iterable[str]) -> list[str]:
     """Shortens a list of files, by naming a folder if all of its files are chosen."""
-    one_in_each = {parent(path): path for path in paths if path not in chosen}.values()
-    mixed = {".", *(folder for path in one_in_each for folder in ancestors(path))}
+    mixed = {".", *folders_of(path for path in paths if path not in chosen)} if chosen else ()
     return topmost(path if parent(path) in mixed else parent(path) for path in chosen)
 
 

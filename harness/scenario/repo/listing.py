@@ -11,13 +11,15 @@ from pathlib import Path
 from harness.base.git import git, paths_in, prefix, scratch_repository
 from harness.scenario.ignore import IgnoreRules
 from sandbox import tree
-from sandbox.paths import ancestors, child, open_folder, parent
+from sandbox.paths import child, folders_of, open_folder, parent
 
 
 @dataclass
 class Listing:
     files: set[str] = field(default_factory=set)
     """Files and links that git does not ignore."""
+    links: set[str] = field(default_factory=set)
+    """Those of them that are links."""
     absent: set[str] = field(default_factory=set)
     """Files that git tracks, and that are not there."""
     ignored: set[str] = field(default_factory=set)
@@ -33,13 +35,15 @@ def list_folder(root: Path) -> Listing:
         top = tops.pop()
         kept, ignored, listing.rules[top] = _ask(root / top)
         # Git also lists a folder that holds only ignored files. Naming that folder must not copy them.
-        holders = {folder for path in ignored for folder in ancestors(path)}
+        holders = folders_of(ignored)
         listing.ignored.update(child(top, path) for path in ignored - holders)
         for path, mode in _modes(root, (child(top, name) for name in kept)):
             if stat.S_ISDIR(mode) and os.path.lexists(root / path / ".git"):
                 tops.append(path)
             elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
                 listing.files.add(path)
+                if stat.S_ISLNK(mode):
+                    listing.links.add(path)
             elif not mode:
                 listing.absent.add(path)
     return listing
@@ -77,7 +81,7 @@ def _ask(folder: Path) -> tuple[set[str], set[str], IgnoreRules]:
         local_excludes = value("rev-parse", "--git-path", "info/exclude")
         ignore_case = value("config", "--type=bool", "--default=false", "core.ignoreCase") == "true"
     top = folder.resolve().joinpath(*[".."] * inside.count("/"))
-    folders = {above for path in (".gitignore", *kept, *ignored) for above in ancestors(inside + path)}
+    folders = folders_of(inside + path for path in (".gitignore", *kept, *ignored))
     rules = IgnoreRules(
         prefix=inside,
         excludes=f"{_text(top / global_excludes)}\n{_text(folder / local_excludes)}",

@@ -3,43 +3,49 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import compress
 from pathlib import Path
 
 from harness.scenario.origin import MASK
 from harness.scenario.repo import secret_scan
-
-_BLOCK_BYTES, _OVERLAP_BYTES = 32 << 20, 1 << 16
+from sandbox.activity import busy
+from sandbox.parallel import Pool
 
 
 class Masker:
     """Finds and masks secrets. Scan every file first, since a value found in one is masked in all."""
 
-    def __init__(self, root: Path, paths: Iterable[str]) -> None:
-        self._root, self._paths = root, os.fsencode("\0".join(paths))
+    def __init__(self, root: Path, paths: Iterable[str], pool: Pool | None = None) -> None:
+        self._root, self._paths, self._pool = root, os.fsencode("\0".join(paths)), pool or Pool()
         self._spans: dict[str, set[tuple[int, int]]] = {}
         self.key_files: set[str] = set()
         self._distinctive: set[bytes] = set()
         self._masks: dict[bytes, bytes] = {}
 
-    def scan(self, path: str) -> None:
-        for index, block in enumerate(self._blocks(path)):
-            if not index and secret_scan.is_key_file(block[:256]):
-                self.key_files.add(path)
-            if spans := secret_scan.find(path, block):
-                self._spans[path] = spans
-                if b"\0" not in block and not secret_scan.is_key_file(block):
-                    self._distinctive.update(filter(self._is_distinctive, (block[a:b] for a, b in spans)))
+    def scan(self, paths: Sequence[str]) -> None:
+        scans = self._pool.map(partial(secret_scan.scan, str(self._root)), paths)
+        with busy("Looking for secrets in your files", len(paths)) as step:
+            for path, found in zip(step.counting(paths), scans, strict=True):
+                if not found:
+                    continue
+                if found.is_key_file:
+                    self.key_files.add(path)
+                if found.spans:
+                    self._spans[path] = found.spans
+                self._distinctive.update(filter(self._is_distinctive, found.values))
 
-    def holds_secret(self, path: str) -> bool:
-        if path in self._spans or not self._distinctive:
-            return path in self._spans
-        return any(value in block for block in self._blocks(path) for value in self._distinctive)
+    def with_secrets(self, paths: Sequence[str]) -> set[str]:
+        """The files in which a secret was found, or which repeat one that was found elsewhere."""
+        others = [path for path in paths if path not in self._spans] if self._distinctive else []
+        repeats = self._pool.map(partial(secret_scan.holds_any, self._distinctive, str(self._root)), others)
+        return {*self._spans.keys() & paths, *compress(others, repeats)}
 
     def masked(self, path: str) -> tuple[bytes, dict[str, int]] | None:
         """The new content, and the length behind each mask. None for a binary or huge file."""
         file = self._root / path
-        if file.stat().st_size > _BLOCK_BYTES or b"\0" in (content := file.read_bytes()):
+        if file.stat().st_size > secret_scan.BLOCK_BYTES or b"\0" in (content := file.read_bytes()):
             return None
         repeats = (
             found.span() for value in self._distinctive for found in re.finditer(re.escape(value), content)
@@ -60,14 +66,6 @@ class Masker:
         """Equal secrets get the same mask, in every run. It is not derived from the secret."""
         tag = hashlib.sha256(os.fsencode(f"{path}\0{len(self._masks)}")).hexdigest()[:8]
         return self._masks.setdefault(value, MASK + tag.encode())
-
-    def _blocks(self, path: str) -> Iterator[bytes]:
-        with open(f"{self._root}/{path}", "rb", buffering=0) as file:
-            # Asking for a whole block would allocate one, for each small file.
-            tail, size = b"", min(os.fstat(file.fileno()).st_size + 1, _BLOCK_BYTES)
-            while block := file.read(size):
-                yield tail + block
-                tail = block[-_OVERLAP_BYTES:]
 
 
 def _merged(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -94,7 +94,7 @@ async def precheck(
     async with open_workspace(host, limits) as workspace:
         original, replica = built.workspace if built else folder.workspace, Replica(workspace.root)
         await asyncio.to_thread(replica.sync, original)
-        workspace.restore = partial(replica.sync, original)
+        workspace.restore = partial(replica.sync, original, is_fixed=True)
 
         def note_binaries(copy: Path) -> None:
             new = set(tree.files(copy, ["."])).difference(tree.files(original, ["."]))

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sandbox import tree
-from sandbox.paths import WORKSPACE, ancestors
+from sandbox.paths import WORKSPACE, folders_of
 
 _TESTS = ("tests", "test", "__tests__", "test_*.py", "tests.py", "*_test.*", "*.test.*", "*.spec.*")
 _PYTEST_CONFIGS = (
@@ -43,7 +43,7 @@ _SEPARATORS = ";&|()<>\n"
 
 def named_by(check: str, files: Collection[str]) -> dict[str, bool]:
     """The files and folders that the check names, each with whether it is clearly a test."""
-    folders = {folder for file in files for folder in ancestors(file)} - {"."}
+    folders = folders_of(files) - {"."}
     named: dict[str, bool] = {}
     for here, words in _commands(check):
         programs = [os.path.basename(word) for word in words]

@@ -28,8 +28,9 @@ _DATA = ("", ".txt", ".json", ".yml", ".yaml", ".toml", ".ini", ".conf", ".cfg",
 
 def is_secret_name(path: str, is_folder: bool) -> bool:
     """A package may be called credentials or secrets, so its code is not taken for a secret."""
-    lower = PurePosixPath(path.lower())
-    if lower.name.endswith(_HARMLESS) or (is_folder and not lower.name.startswith(".")):
+    *folders, name = path.lower().split("/")
+    if name.endswith(_HARMLESS) or (is_folder and not name.startswith(".")):
         return False
-    is_data = lower.suffix in _DATA and not lower.name.startswith(".git")
-    return bool(_NAME.match(lower.name)) or (is_data and "secrets" in lower.parent.parts)
+    if _NAME.match(name):
+        return True
+    return "secrets" in folders and PurePosixPath(name).suffix in _DATA and not name.startswith(".git")

@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Finding, Scanner
 
+BLOCK_BYTES, _OVERLAP_BYTES = 32 << 20, 1 << 16
 _KEY_FILE = re.compile(rb"(\xef\xbb\xbf)?\s*(-----BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-)")
 _KEY_LINE = re.compile(rb"(?<!\\)[A-Za-z0-9+/]{24,}=*")
 _LAST_KEY_LINE = re.compile(rb"""(?<!\\)[A-Za-z0-9+/]{2,}=*(?=(\\[nr]|[\s"'+,b]|=\S{4})*-----END)""")
@@ -24,8 +25,29 @@ _PLACEHOLDER = re.compile(
 )
 
 
-def is_key_file(content: bytes) -> bool:
-    return bool(_KEY_FILE.match(content))
+class Found(NamedTuple):
+    """What a scan found in one file."""
+
+    is_key_file: bool
+    spans: set[tuple[int, int]]
+    """Those of one block, so they locate the secrets only in a file that is no larger."""
+    values: set[bytes]
+    """The secrets that were found as text, and so may have been pasted elsewhere."""
+
+
+def scan(root: str, path: str) -> Found | None:
+    is_key_file, last_spans, values = False, set[tuple[int, int]](), set[bytes]()
+    for index, block in enumerate(_blocks(f"{root}/{path}")):
+        is_key_file |= not index and bool(_KEY_FILE.match(block[:256]))
+        if spans := find(path, block):
+            last_spans = spans
+            if b"\0" not in block and not _KEY_FILE.match(block):
+                values.update(block[start:end] for start, end in spans)
+    return Found(is_key_file, last_spans, values) if is_key_file or last_spans else None
+
+
+def holds_any(values: Collection[bytes], root: str, path: str) -> bool:
+    return any(value in block for block in _blocks(f"{root}/{path}") for value in values)
 
 
 def find(path: str, content: bytes) -> set[tuple[int, int]]:
@@ -38,6 +60,18 @@ def find(path: str, content: bytes) -> set[tuple[int, int]]:
     findings = _scanner().scan_input(ScanInput(path=name, data=content))
     findings += _scanner().scan(content.translate(_BRACKETS_AS_SPACES))
     return {span for finding in findings if _is_secret(finding) for span in _spans(finding, content)}
+
+
+def _blocks(file: str) -> Iterator[bytes]:
+    descriptor = os.open(file, os.O_RDONLY)
+    try:
+        # Asking for a whole block would allocate one, for each small file.
+        tail, size = b"", min(os.fstat(descriptor).st_size + 1, BLOCK_BYTES)
+        while block := os.read(descriptor, size):
+            yield tail + block
+            tail = block[-_OVERLAP_BYTES:]
+    finally:
+        os.close(descriptor)
 
 
 @cache

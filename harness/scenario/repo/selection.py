@@ -1,6 +1,7 @@
 """Chooses, by name alone, which of the user's files are copied and which are withheld."""
 
 import os
+import stat
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
@@ -19,6 +20,8 @@ SECRET = "may hold a secret"
 @dataclass
 class Selection:
     listing: Listing
+    links: set[str]
+    """Those of the chosen paths that are links."""
     copied: list[str] = field(default_factory=list)
     withheld: dict[str, str] = field(default_factory=dict)
     """Each path, with the reason."""
@@ -32,10 +35,14 @@ def select(folder: Path, named: Collection[str]) -> Selection:
     withheld = dict.fromkeys(listing.ignored, IGNORED)
     withheld |= {git: HISTORY for top in listing.rules if tree.mode(folder, git := child(top, ".git"))}
     wanted = [path for path in named if within(path, withheld)]
-    links = (path for path in wanted if (folder / path).is_symlink())
-    listed = listing.files.union(links, dict(tree.files_and_links(folder, wanted)))
+    under_wanted = dict(tree.files_and_links(folder, wanted))
+    links = listing.links.union(
+        (path for path in wanted if (folder / path).is_symlink()),
+        (path for path, found in under_wanted.items() if stat.S_ISLNK(found.st_mode)),
+    )
+    listed = listing.files.union(links, under_wanted)
     selection = Selection(
-        listing, withheld={path: why for path, why in withheld.items() if path not in named}
+        listing, links, withheld={path: why for path, why in withheld.items() if path not in named}
     )
     runs = {
         parent(path)
@@ -53,10 +60,14 @@ def select(folder: Path, named: Collection[str]) -> Selection:
             return "an earlier run"
         return SECRET if is_secret_name(path, is_folder=path not in listed) else None
 
+    @cache
+    def outermost_withheld(path: str) -> str | None:
+        above = None if path == "." else outermost_withheld(parent(path))
+        return above or (path if path not in named and reason(path) else None)
+
     for path in sorted(listed):
-        on_the_way = [] if path in named else [path, *(top for top in ancestors(path) if top not in named)]
-        if found := [(part, why) for part in on_the_way if (why := reason(part))]:
-            selection.withheld.update(found[-1:])
+        if path not in named and (part := outermost_withheld(path)):
+            selection.withheld[part] = str(reason(part))
         else:
             selection.copied.append(path)
     selection.released = [

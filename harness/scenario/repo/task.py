@@ -80,13 +80,15 @@ class OwnTask:
         if self.setup and ".git" not in named:
             origin = origin.model_copy(update={"version": Version.of(self.root)})
         origin.model_copy(update={"has_check": bool(self.check)}).write(folder)
-        say(f"Copied {count(len(copied), 'file')} from {self.root.resolve()}.")
+        say(f"Copied {count(len(copied.paths), 'file')} from {self.root.resolve()}.")
         for reason, paths in by_reason(origin.withheld).items():
             say(f"Withheld ({reason}): {path_list(paths)}")
         if origin.masks:
             say(f"Copied with secrets masked: {path_list(origin.masks)}. `include=` a file to unmask it.")
 
-        protect = self._protected(folder / "workspace", set(copied), writable, say) if self.check else []
+        protect = (
+            self._protected(folder / "workspace", set(copied.paths), writable, say) if self.check else []
+        )
         if "." not in writable and all(matches(tuple(protect), path) for path in writable):
             raise InputError(
                 f"All that agents may change is protected: {path_list(sorted(writable))}. "
@@ -106,7 +108,9 @@ class OwnTask:
             ],
         }
         (folder / FILE).write_text(yaml.safe_dump(scenario, sort_keys=False))
-        return load(folder)
+        built = load(folder)
+        built.hashes = copied.hashes
+        return built
 
     def _require_complete(self) -> None:
         if not self.root.is_dir():

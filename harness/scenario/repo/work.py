@@ -9,7 +9,7 @@ from harness.base.files import missing_folders, remove_while_empty
 from harness.base.text import count, path_list
 from harness.record import run_folder
 from harness.record.trial_record import Run, TrialRecord
-from harness.scenario import archive
+from harness.scenario import archive, digest
 from harness.scenario.built import BY_CHECK
 from harness.scenario.folder import Folder
 from harness.scenario.load import load
@@ -35,7 +35,7 @@ def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[F
     try:
         run_folder.make_private(out)
         folder = task.build(out / "scenario", say)
-        with archive.packing(folder.path):
+        with archive.packing(folder.path), digest.remembering(folder.workspace, folder.hashes):
             yield folder
     finally:
         if (out / run_folder.FILE).exists():

@@ -33,7 +33,8 @@ def test_a_large_file_is_stored_once_and_comes_back_from_a_clone(tmp_path):
     os.utime(large, (1e9, 1e9))
     (scenario / "workspace/empty").touch()
     with archive.packing(scenario):
-        assert large.stat().st_nlink == 2
+        pass
+    assert large.stat().st_nlink == 2
     assert (scenario / archive.FILE).stat().st_size < 1000
 
     (tmp_path / ".gitattributes").write_text("* text\n")

@@ -7,8 +7,10 @@ import subprocess
 
 import pytest
 
+from harness.scenario import digest
 from harness.scenario.repo import copying, patch
 from harness.scenario.repo.secret_names import is_secret_name
+from harness.scenario.repo.task import OwnTask
 from tests.files import lay_out
 from tests.harness.scenario.repo.projects import contents, repository, worked
 
@@ -186,3 +188,27 @@ async def test_a_file_that_the_user_changed_meanwhile_is_not_overwritten(any_hos
     project = repository(tmp_path / "app", {"a.py": SETTINGS})
     with pytest.raises(patch.NoPatch, match=r"a\.py holds a secret and has changed"):
         await worked(any_host, project, "sed -i s/next/then/ a.py", meanwhile="echo mine >>a.py")
+
+
+def test_several_processes_find_the_secrets_that_one_does(tmp_path, request):
+    files = {f"src/{n % 4}/{n}.py": f"number = {n}\n" for n in range(40)}
+    files |= {"settings.py": SETTINGS, "key": KEY, ".env": f"API_TOKEN={(value := made_up(30))}42"}
+    files |= {"src/3/pasted.txt": f"try {value}42\n", "src/caf\u00e9.bin": f"\0 {TOKEN} "}
+    alone = copied(tmp_path / "alone", files)
+    request.getfixturevalue("small_pools")
+    shared, origin = copied(tmp_path / "shared", files)
+    assert (shared, origin) == alone
+    assert sorted(origin.masks) == ["settings.py", "src/3/pasted.txt"]
+    assert sorted(origin.withheld) == [".env", "key", "src/caf\u00e9.bin"]
+
+
+@pytest.mark.usefixtures("small_pools")
+def test_the_hashes_made_while_copying_give_the_digest_that_the_files_do(tmp_path):
+    files = {"a.txt": "1", "a/b": "2", "a-b/c": "", "settings.py": SETTINGS, "a/__pycache__/x.pyc": "3"}
+    (lay_out(tmp_path / "app", files) / "link").symlink_to("a.txt")
+    folder = OwnTask(tmp_path / "app", "Mend it.", "false").build(tmp_path / "scenario", print)
+    with digest.remembering(folder.workspace, folder.hashes):
+        remembered = folder.digest()
+    assert folder.digest() == remembered
+    (folder.workspace / "a/b").write_text("3")
+    assert folder.digest() != remembered

@@ -22,6 +22,8 @@ from sandbox.touches import classify, unread_logs
 from sandbox.workspace import Workspace
 
 FILE_TOOL_TIMEOUT_SEC = 60
+_START_AFTER_SEC = 0.05
+"""A script or a replay has answered by then, and if it called no tool, it needs no sandbox."""
 _MAX_LOSSES_SHOWN = 20
 _MAX_UNSEEN_OUTPUT = 20_000
 
@@ -61,13 +63,14 @@ class Sandbox:
         self.meter = Meter()
         self._one_at_a_time = asyncio.Lock()
         self._running: asyncio.Task[Running] | None = None
+        self._timer: asyncio.TimerHandle | None = None
         self._tmp_used = self._lost_mount = False
         self._unseen_output = ""
 
     async def __aenter__(self) -> Self:
         self._workspace.sandbox_stops.add(self._stop)
         if self._grant.tools and not self._grant.has_exceptions:  # holes are mounted only during a turn
-            self._start()
+            self._timer = asyncio.get_running_loop().call_later(_START_AFTER_SEC, self._start)
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -226,6 +229,7 @@ class Sandbox:
         return await asyncio.shield(self._start()), notes
 
     def _start(self) -> asyncio.Task[Running]:
+        self._cancel_timer()
         self._running = asyncio.create_task(
             Running.start(
                 self._workspace, self._grant, self._holes, self._extras, self.meter, self._repository
@@ -239,7 +243,12 @@ class Sandbox:
         if self._repository:
             await asyncio.to_thread(self._repository.remove)
 
+    def _cancel_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+
     async def _stop(self) -> None:
+        self._cancel_timer()
         starting, self._running = self._running, None
         with suppress(SandboxError, OSError):  # it never started, and whoever needed it has been told
             if starting:

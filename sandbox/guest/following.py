@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 
 from .linux import stays_beneath
-from .paths import mount_point, read_link, resolve, shortcut
+from .paths import BUNDLE, LIBRARIES, mount_point, read_link, resolve, shortcut
 
-_SYSTEM = ("/usr/", "/etc/", "/lib/", "/lib64/", "/bin/", "/sys/")
+_SYSTEM = ("/usr/", "/etc/", "/lib/", "/lib64/", "/bin/", "/sys/", f"{LIBRARIES}/", f"{BUNDLE}/guest/")
 """Read-only, with no way into the workspace but "..". Most of what a program opens is here."""
 
 

@@ -15,7 +15,6 @@ BUNDLE = "/opt/harness"
 LIBRARIES = f"{BUNDLE}/lib"
 MAX_LINKS = 40
 FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
-_MOUNT_POINTS = (WORKSPACE[1:], "tmp", "dev", "proc")
 unfollowed: set[str] = set()
 """In a guest, the absolute paths that are hidden. `read_link` takes none of them for a link."""
 
@@ -37,14 +36,19 @@ def shortcut(path: str) -> str:
 
 @cache
 def mount_point(path: str) -> int:
-    """A lasting descriptor of a mount point, to avoid look-ups from the root. No command can move one."""
+    """A lasting descriptor of a folder in the root, to avoid look-ups from there. The root is read-only."""
     return os.open(path, os.O_PATH)
 
 
+@cache
+def _top_folders() -> set[str]:
+    return {entry.name for entry in os.scandir("/") if entry.is_dir(follow_symlinks=False)}
+
+
 def read_link(path: str) -> str:
-    """`os.readlink` of a normalised path in a sandbox, from its mount point if the guest keeps that."""
+    """`os.readlink` of a normalised path in a sandbox, from the top folder that it lies in."""
     top, _, rest = path[1:].partition("/")
-    if top not in _MOUNT_POINTS:
+    if top not in _top_folders():
         return os.readlink(path)
     if not rest or path in unfollowed:
         raise OSError(errno.EINVAL, "it is no link")

@@ -11,7 +11,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
 
-from sandbox.guest.paths import WORKSPACE, child, open_folder, parent, relative, resolve
+from sandbox.guest.paths import FOLDER_FLAGS, WORKSPACE, child, open_folder, parent, relative, resolve
 
 MAX_DEPTH = 100
 _MAX_READ_BYTES = 128 << 20
@@ -72,22 +72,38 @@ def walk(
 
     `locked` is called with each folder whose mode keeps us out, which never happens to root.
     """
-    pending = [top]
-    while pending:
-        path = pending.pop()
-        try:
-            with open_folder(root, path) as opened, os.scandir(opened) as listing:
-                entries = sorted(listing, key=attrgetter("name"))
-                yield path, opened, entries
+    pending = [(top, 0)]
+    opened: list[int] = []  # the folders from `top` down, so that each is opened only once
+    try:
+        while pending:
+            path, depth = pending.pop()
+            while len(opened) > depth:
+                os.close(opened.pop())
+            try:
+                opened.append(_open_below(opened[-1], path) if depth else _open_top(root, top))
+                with os.scandir(opened[-1]) as listing:
+                    entries = sorted(listing, key=attrgetter("name"))
+                yield path, opened[-1], entries
                 if path.count("/") < MAX_DEPTH:
-                    pending += (
-                        child(path, each.name) for each in entries if each.is_dir(follow_symlinks=False)
-                    )
-        except OSError as error:
-            if error.errno == errno.EACCES:
-                locked(path)
-            elif error.errno not in _UNREACHABLE:
-                raise
+                    folders = (each for each in entries if each.is_dir(follow_symlinks=False))
+                    pending += ((child(path, each.name), depth + 1) for each in folders)
+            except OSError as error:
+                if error.errno == errno.EACCES:
+                    locked(path)
+                elif error.errno not in _UNREACHABLE:
+                    raise
+    finally:
+        for folder in opened:
+            os.close(folder)
+
+
+def _open_top(root: Path, top: str) -> int:
+    with open_folder(root, top) as folder:
+        return os.dup(folder)
+
+
+def _open_below(above: int, path: str) -> int:
+    return os.open(path.rpartition("/")[2], FOLDER_FLAGS, dir_fd=above)
 
 
 def files(

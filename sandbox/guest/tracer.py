@@ -163,8 +163,12 @@ class Tracer:
     def _stopped(self, tid: int, status: int) -> None:
         if status >> 16 == _EVENT_EXEC:
             self._began_program(tid)
-        elif status >> 16 in _EVENTS_FORK and self.earlier:
-            self._note_child(tid, _other_task(tid))
+        elif status >> 16 in _EVENTS_FORK:
+            # On a busy machine the command can end before its child first stops, and so makes itself known.
+            if (child := _other_task(tid)) not in self.exit_codes:
+                self.tasks.add(child)
+            if self.earlier:
+                self._note_child(tid, child)
         if tid in self._paused:
             self._stops[tid] = status
         else:

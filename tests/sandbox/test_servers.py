@@ -1,6 +1,8 @@
 """Processes that a command leaves are there for later commands, and still in between."""
 
 import asyncio
+import subprocess
+import sys
 
 import pytest
 
@@ -126,3 +128,19 @@ async def test_a_write_through_a_mapping_is_recorded_and_kept(sandboxes):
     for letter in "ab":
         result = await sh(box, f"printf {letter} >/tmp/go; cat /tmp/done")
         assert (result.touches.written, (sandboxes.root / "big").read_text()[0]) == (("big",), letter)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it traces a process of the host's")
+def test_a_child_is_known_before_its_own_first_stop():
+    """On a busy machine that stop can come after the command's end, when unknown processes are killed."""
+    program = """
+import os, subprocess
+from sandbox.guest.tracer import Tracer
+shell = subprocess.Popen(["sh", "-c", "echo; read line; sleep 60 &"], stdin=-1, stdout=-1)
+shell.stdout.readline()
+(tracer := Tracer(None, os.uname().machine)).attach(shell.pid)
+shell.stdin.close()
+tracer._stopped(*os.waitpid(shell.pid, 0))
+print(len(tracer.tasks))
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "2\n"

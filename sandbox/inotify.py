@@ -101,6 +101,7 @@ class Queue:
         os.set_inheritable(self.descriptor, False)
         try:
             self._watch_all()
+            self._waiting()  # these come from our own walk, and in a large tree they overflow the queue
         except OSError:
             self.close()
             raise
@@ -112,11 +113,8 @@ class Queue:
 
     def read(self, searched: Container[str]) -> None:
         """Empties the kernel's queue. Opens in the `searched` folders are of no interest, and are dropped."""
-        # Only what is there now: reading until it is empty could go on for ever.
-        [size] = struct.unpack("I", fcntl.ioctl(self.descriptor, termios.FIONREAD, bytes(4)))
-        if not size:
+        if not (data := self._waiting()):
             return
-        data = os.read(self.descriptor, size)
         try:
             arrived, overflowed = self._parse(data, searched)
             if overflowed:
@@ -127,6 +125,11 @@ class Queue:
                     self._watch_under(place)
         except OSError as error:
             self.gap = error.strerror
+
+    def _waiting(self) -> bytes:
+        """Takes only the events that are there now: reading until none is left could go on for ever."""
+        [size] = struct.unpack("I", fcntl.ioctl(self.descriptor, termios.FIONREAD, bytes(4)))
+        return os.read(self.descriptor, size) if size else b""
 
     def _parse(self, data: bytes, searched: Container[str]) -> tuple[set[_Place], bool]:
         """Returns the folders that have arrived, and whether events were lost."""

@@ -224,6 +224,16 @@ async def test_our_own_listings_lose_no_events(any_host):
     assert workspace.witness.gap is None
 
 
+async def test_a_tree_with_more_folders_than_the_queue_holds_is_watched_whole(folder):
+    limit = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
+    for number in range(min(limit, 16384) + 1):
+        (folder.root / f"many/{number}").mkdir(parents=True)
+    async with folder.watching():
+        folder.open("top")
+        assert folder.news() == [("top", "")]
+    assert folder.witness.gap is None
+
+
 async def test_a_witness_that_cannot_watch_says_why_and_stops_no_call(folder, monkeypatch):
     assert folder.witness.gap == "it was not watching"
     absent = Watched(folder.root / "nothing")

@@ -71,6 +71,7 @@ async def test_git_shows_changes_and_touches_only_the_changed_files(project):
     assert not project.unexplained
 
 
+@pytest.mark.usefixtures("small_pools")
 async def test_git_gives_no_content_unrecorded_and_none_from_outside_the_grant(project):
     sandbox = await project.sandbox(write=["src/a.py", "src/a.o"], read=["src/b.py"], names=["hr"])
     first = await sh(sandbox, "echo 'x = 3' | tee src/a.o > src/a.py; git status --short; git ls-files")

@@ -101,7 +101,7 @@ class Queue:
         os.set_inheritable(self.descriptor, False)
         try:
             self._watch_all()
-            self._waiting()  # these come from our own walk, and in a large tree they overflow the queue
+            self._drain()  # our own walk made these events, and in a large tree they overflow the queue
         except OSError:
             self.close()
             raise
@@ -113,7 +113,7 @@ class Queue:
 
     def read(self, searched: Container[str]) -> None:
         """Empties the kernel's queue. Opens in the `searched` folders are of no interest, and are dropped."""
-        if not (data := self._waiting()):
+        if not (data := self._drain()):
             return
         try:
             arrived, overflowed = self._parse(data, searched)
@@ -126,7 +126,7 @@ class Queue:
         except OSError as error:
             self.gap = error.strerror
 
-    def _waiting(self) -> bytes:
+    def _drain(self) -> bytes:
         """Takes only the events that are there now: reading until none is left could go on for ever."""
         [size] = struct.unpack("I", fcntl.ioctl(self.descriptor, termios.FIONREAD, bytes(4)))
         return os.read(self.descriptor, size) if size else b""

@@ -1,19 +1,20 @@
-"""Shares work on many files among child processes. Threads gain nothing, as each system call trades the GIL.
+"""Shares work on many files among child processes.
 
-`multiprocessing` would either fork a process that has threads, or run the user's own script again.
+Threads are no quicker, since they contend for the GIL after each system call. A `multiprocessing` pool would
+either fork a process that has threads, or run the user's own script again.
 """
 
 import os
-import pickle
-import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from itertools import chain
+from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
+from threading import Thread
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -43,57 +44,74 @@ def pool_for(files: int) -> Iterator[Pool]:
 
 class _ProcessPool(Pool):
     def __init__(self, size: int, stack: ExitStack) -> None:
-        self._size, self._threads = size, ThreadPoolExecutor(size)
-        self._idle = SimpleQueue[subprocess.Popen[bytes]]()
+        self._size, self._threads, self._idle = size, ThreadPoolExecutor(size), SimpleQueue[_Child]()
+        children = [stack.enter_context(closing(_Child())) for _ in range(size)]
         stack.callback(self._threads.shutdown, cancel_futures=True)
-        for _ in range(size):
-            self._idle.put(stack.enter_context(_child()))
+        for child in children:
+            stack.callback(child.process.kill)  # this frees the thread that waits for it
+            self._idle.put(child)
 
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         step = len(items) // (self._size * _BATCHES_PER_PROCESS) + 1
         batches = [items[start : start + step] for start in range(0, len(items), step)]
-        return chain.from_iterable(self._threads.map(partial(self._send, function), batches))
+        return chain.from_iterable(self._threads.map(partial(self._run, function), batches))
 
-    def _send(self, function: Callable[[T], R], batch: Sequence[T]) -> list[R]:
+    def _run(self, function: Callable[[T], R], batch: Sequence[T]) -> list[R]:
         child = self._idle.get()
-        assert child.stdin and child.stdout
         try:
-            pickle.dump((function, batch), child.stdin)
-            child.stdin.flush()
-            outcome: list[R] | Exception = pickle.load(child.stdout)
-        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
-            raise OSError(f"a process that was working on files ended with code {child.wait()}") from None
+            return child.run(function, batch)
         finally:
             self._idle.put(child)
+
+
+class _Child:
+    """A process that runs `_serve`. It has its own process group, so that Ctrl-C reaches only us."""
+
+    def __init__(self) -> None:
+        self._connection, theirs = Pipe()
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-m", __name__, str(theirs.fileno())],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                process_group=0,
+            )
+
+    def run(self, function: Callable[[T], R], batch: Sequence[T]) -> list[R]:
+        try:
+            self._connection.send((function, batch))
+            outcome: list[R] | Exception = self._connection.recv()
+        except (OSError, EOFError):
+            self.process.kill()
+            code = self.process.wait()
+            raise OSError(f"a process that was working on files ended with code {code}") from None
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
-
-@contextmanager
-def _child() -> Iterator["subprocess.Popen[bytes]"]:
-    """It has its own process group, so Ctrl-C reaches only us. If we are killed, it ends with its batch."""
-    command = [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-m", __name__]
-    child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
-    try:
-        yield child
-    finally:
-        with suppress(BrokenPipeError), child:
-            child.kill()
+    def close(self) -> None:
+        self._connection.close()
+        self.process.communicate()
 
 
-def _serve() -> None:
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    with suppress(EOFError):
+def _serve(connection: Connection) -> None:
+    Thread(target=_end_with_parent, daemon=True).start()
+    with suppress(EOFError, OSError):
         while True:
-            function, batch = pickle.load(sys.stdin.buffer)
+            function, batch = connection.recv()
             try:
                 outcome: object = [function(item) for item in batch]
             except Exception as error:
                 outcome = error
-            pickle.dump(outcome, sys.stdout.buffer)
-            sys.stdout.buffer.flush()
+            connection.send(outcome)
+
+
+def _end_with_parent() -> None:
+    """A killed parent's folder is removed at once, so nothing may go on writing there."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(Connection(int(sys.argv[1])))

@@ -16,6 +16,7 @@ from sandbox.guest.paths import ancestors, child, open_folder
 from sandbox.parallel import pool_for
 
 _Kind = Literal["current", "file", "folder", "link", "special"]
+"""An entry's type in the source, or "current" if the previous copy of it can be kept."""
 _Folder = tuple[str, dict[str, _Kind]]
 """A folder's path, and the kind of each entry by its name."""
 _Stamps = dict[str, tree.Stamp]
@@ -106,24 +107,24 @@ def _fill(source: Path, previous: Path, fresh: Path, folder: _Folder) -> tuple[_
     """Fills one folder of the next tree, and returns the stamps of both sides. What is current is moved."""
     (path, kinds), of_source, of_copy = folder, _Stamps(), _Stamps()
     with ExitStack() as stack:
-        old, new = (stack.enter_context(open_folder(root, path)) for root in (source, fresh))
+        in_source, in_fresh = (stack.enter_context(open_folder(root, path)) for root in (source, fresh))
         if "current" in kinds.values():
-            os.fchmod(last := stack.enter_context(open_folder(previous, path)), 0o700)
+            os.fchmod(in_previous := stack.enter_context(open_folder(previous, path)), 0o700)
         for name, kind in kinds.items():
             inner = child(path, name)
             if kind == "file":
-                of_source[inner], of_copy[inner] = tree.copy_file(name, old, new)
+                of_source[inner], of_copy[inner] = tree.copy_file(name, in_source, in_fresh)
                 continue
             if kind == "current":
-                os.rename(name, name, src_dir_fd=last, dst_dir_fd=new)
+                os.rename(name, name, src_dir_fd=in_previous, dst_dir_fd=in_fresh)
             elif kind == "folder":
-                tree.make_folder(name, new)
+                tree.make_folder(name, in_fresh)
             elif kind == "link":
-                tree.make_link(os.readlink(name, dir_fd=old), name, new)
+                tree.make_link(os.readlink(name, dir_fd=in_source), name, in_fresh)
             else:
                 continue
-            of_source[inner], of_copy[inner] = _stamp(name, old), _stamp(name, new)
-        of_source[path], of_copy[path] = _stamp(".", old), _stamp(".", new)
+            of_source[inner], of_copy[inner] = _stamp(name, in_source), _stamp(name, in_fresh)
+        of_source[path], of_copy[path] = _stamp(".", in_source), _stamp(".", in_fresh)
     return of_source, of_copy
 
 

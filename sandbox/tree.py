@@ -97,6 +97,11 @@ def walk(
             os.close(folder)
 
 
+def is_walked(path: str) -> bool:
+    """Whether a walk from the root goes deep enough to list this path."""
+    return path.count("/") <= MAX_DEPTH + 1
+
+
 def _open_top(root: Path, top: str) -> int:
     with open_folder(root, top) as folder:
         return os.dup(folder)
@@ -167,18 +172,18 @@ def copy_file(
     source: int,
     destination: int,
     give_away: bool = True,
-    note: Callable[[bytes], None] | None = None,
+    on_block: Callable[[bytes], None] | None = None,
 ) -> tuple[Stamp, Stamp]:
     """Copies between two folders. The copy is its owner's to read and write, and is never setuid.
 
     Returns the stamps of both. It uses bare descriptors, as file objects would double a small file's calls.
-    `note` is called with each block.
+    `on_block` is called with each block.
     """
     old, found = _open_regular(source, name, os.O_RDONLY)
     try:
         new, replaced = _open_regular(destination, name, os.O_WRONLY | os.O_CREAT)
         try:
-            size = _copy_bytes(old, new, note)
+            size = _copy_bytes(old, new, on_block)
             if replaced.st_size > size:
                 os.ftruncate(new, size)
             os.fchmod(new, found.st_mode & 0o777 | 0o600)
@@ -192,12 +197,12 @@ def copy_file(
         os.close(old)
 
 
-def _copy_bytes(old: int, new: int, note: Callable[[bytes], None] | None) -> int:
+def _copy_bytes(old: int, new: int, on_block: Callable[[bytes], None] | None) -> int:
     size = 0
     while block := os.read(old, 1 << 16):
         size += len(block)
-        if note:
-            note(block)
+        if on_block:
+            on_block(block)
         while block:
             block = block[os.write(new, block) :]
     return size
@@ -243,20 +248,20 @@ def unlock(path: Path) -> None:
     unlock_entry(path)
     for _, folder, entries in () if path.is_symlink() else walk(path):
         for entry in entries:
-            unlock_entry(entry.name, dir_fd=folder)
+            unlock_entry(entry.name, folder)
 
 
-def unlock_entry(name: str | Path, *, dir_fd: int | None = None) -> os.stat_result | None:
+def unlock_entry(name: str | Path, folder: int | None = None) -> os.stat_result | None:
     """Lets its owner use one file or folder. Returns its `lstat` after that, if it is there."""
     try:
-        found = os.lstat(name, dir_fd=dir_fd)
+        found = os.lstat(name, dir_fd=folder)
     except OSError:
         return None
     needed = 0o700 if stat.S_ISDIR(mode := found.st_mode) or mode & 0o111 else 0o600
     if mode & needed != needed and not stat.S_ISLNK(mode):
         with suppress(OSError):
-            os.chmod(name, stat.S_IMODE(mode) | needed, dir_fd=dir_fd)
-            return os.lstat(name, dir_fd=dir_fd)
+            os.chmod(name, stat.S_IMODE(mode) | needed, dir_fd=folder)
+            return os.lstat(name, dir_fd=folder)
     return found
 
 

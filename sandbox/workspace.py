@@ -16,6 +16,7 @@ from sandbox.guest.paths import open_folder, within
 from sandbox.host import Host
 from sandbox.mount_lock import MountLock
 from sandbox.replica import Replica
+from sandbox.tasks import to_the_end
 from sandbox.turns import Turns
 from sandbox.witness import Witness
 
@@ -114,12 +115,12 @@ class Workspace:
                 yield copy
             finally:
                 root.rename(self.root)
-            await asyncio.to_thread(self.restore, copy.written)
+            await to_the_end(asyncio.to_thread(self.restore, copy.written))
             return
         replica, by_check = self.spares.pop() if self.spares else (Replica(_new_root(self.host)), ())
         replica.move_to(root)
         try:
-            await asyncio.to_thread(replica.sync, self.root, [*written, *by_check])
+            await to_the_end(asyncio.to_thread(replica.sync, self.root, [*written, *by_check]))
             yield copy
         except BaseException:
             await asyncio.to_thread(tree.remove, replica.root)

@@ -8,7 +8,7 @@ import asyncio
 import os
 import signal
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, AsyncExitStack, contextmanager, suppress
 from functools import partial, wraps
@@ -16,6 +16,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 from harness.base import terminal
+from sandbox.tasks import to_the_end
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -79,16 +80,6 @@ async def slow_step(step: Callable[[], T]) -> T:
         steps.put(partial(_run_into, outcome, step))
         return await asyncio.wrap_future(outcome)
     return await to_the_end(asyncio.to_thread(step))
-
-
-async def to_the_end(work: Awaitable[T]) -> T:
-    """Awaits work that must not be cut short. A cancellation is raised once the work has ended."""
-    running = asyncio.ensure_future(work)
-    try:
-        return await asyncio.shield(running)
-    except asyncio.CancelledError:
-        await running
-        raise
 
 
 def _run_into(outcome: Future[T], step: Callable[[], T]) -> None:

@@ -34,6 +34,7 @@ def packing(scenario: Path) -> Iterator[None]:
     (scenario / ".gitignore").write_text(f"/{_WORKSPACE}/\n/{_UNFINISHED}\n")
     command = [sys.executable, "-P", "-m", __name__, str(scenario.absolute())]
     # In its own process group, Ctrl-C does not reach it, so a run that is resumed has its archive too.
+    # In its own session, Linux could ignore its low priority.
     with subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, process_group=0
     ) as packer:

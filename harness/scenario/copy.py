@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 from harness.base.errors import RecordError
-from harness.base.interrupts import to_the_end
 from harness.record.events import FileChange, WorkspaceChanged, WorkspaceListed
 from harness.record.log import Log
 from harness.record.run_folder import CHANGES, LEFT_OUT
@@ -31,6 +30,7 @@ from sandbox.grant import topmost
 from sandbox.host import Host
 from sandbox.paths import ancestors, child, folders_of, nearest, open_folder, parent, within
 from sandbox.replica import Replica
+from sandbox.tasks import to_the_end
 from sandbox.workspace import Snapshot, Workspace, open_workspace
 
 _SLACK_BYTES = 1 << 30
@@ -87,7 +87,7 @@ class Copy:
     async def of(cls, environment: Environment, workspace: Workspace, log: Log) -> AsyncIterator[Self]:
         """Fills the workspace. On exit, the files that agents made or changed are saved with the record."""
         copy = cls(environment, workspace, log)
-        await asyncio.to_thread(copy._lay_out)
+        await to_the_end(asyncio.to_thread(copy._lay_out))  # or its removal would race with it
         workspace.ignored = copy._made_by_setup
         for path, folder in environment.bulk.items():
             await asyncio.to_thread(workspace.add_bulk, path, folder)
@@ -137,7 +137,7 @@ class Copy:
     async def _note_changes(self) -> str | None:
         if self._is_saved:
             return None
-        changed = await asyncio.to_thread(self._relist, tree.unlock_entry)
+        changed = await asyncio.to_thread(self._relist, unlock=True)
         changed |= self.workspace.written & self._files.keys()  # `cp -p` can leave size and time as they were
         self._written |= self.workspace.written
         self.workspace.written.clear()
@@ -173,7 +173,7 @@ class Copy:
                 self._make_output_folders(replica.root)
                 changes.apply(kept, new_files, replica.root)
 
-            await asyncio.to_thread(restore, self._written)
+            await to_the_end(asyncio.to_thread(restore, self._written))
             patched.restore = restore
             yield patched
 
@@ -254,14 +254,16 @@ class Copy:
         return growth > (self.workspace.limits.disk_mb << 21) + _SLACK_BYTES
 
     @busy("Looking for changes in the workspace")
-    def _relist(self, lstat: Callable[..., os.stat_result | None] = os.lstat) -> set[str]:
-        """Lists the workspace again, and returns the paths that changed. `lstat` may also unlock."""
+    def _relist(self, unlock: bool = False) -> set[str]:
+        """Lists the workspace again, and returns the paths that changed. `unlock` undoes a `chmod 000`."""
         before, self._files = self._files, {}
         links_before, self._links = self._links, {}
-        lstat(self._root)
+        if unlock:
+            tree.unlock_entry(self._root)
         for path, folder, entries in tree.walk(self._root):
             for entry in entries:
-                if (found := lstat(entry.name, dir_fd=folder)) and stat.S_ISREG(found.st_mode):
+                found = tree.unlock_entry(entry.name, folder) if unlock else entry.stat(follow_symlinks=False)
+                if found and stat.S_ISREG(found.st_mode):
                     self._files[child(path, entry.name)] = _FileState(
                         found.st_size, found.st_mtime_ns, found.st_ino, bool(found.st_mode & 0o100)
                     )

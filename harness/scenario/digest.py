@@ -17,7 +17,7 @@ _known: dict[str, bytes] = {}
 @contextmanager
 def remembering(folder: Path, hashes: Mapping[str, bytes]) -> Iterator[None]:
     """Within the block, a folder at a scenario's top is taken to hold just these files, and is not read."""
-    paths = _in_order((f"{folder}/{path}", path) for path in hashes)
+    paths = _in_order((f"{folder}/{path}", path) for path in hashes if tree.is_walked(path))
     key = os.path.realpath(folder)
     _known[key] = b"".join(os.fsencode(f"{folder.name}/{path}") + hashes[path] for _, path in paths)
     try:
@@ -29,7 +29,7 @@ def remembering(folder: Path, hashes: Mapping[str, bytes]) -> Iterator[None]:
 def files_in(tops: Iterable[Path], base: Path) -> list[tuple[str, str]]:
     """Each file at or under `tops`, in order: where it is, and its path from `base`.
 
-    A folder that is remembered stands for all its files.
+    A folder in `remembering` is listed itself, in place of its files.
     """
     found: list[tuple[str, str]] = []
     for top in tops:
@@ -42,8 +42,8 @@ def files_in(tops: Iterable[Path], base: Path) -> list[tuple[str, str]]:
 
 
 def entries(files: Sequence[tuple[str, str]]) -> list[bytes]:
-    """Each file's name and hash."""
-    tops = {file: os.path.realpath(file) for file, name in files if "/" not in name}
+    """Each file's name and hash. Those of a remembered folder come joined, as one item."""
+    tops = {file: os.path.realpath(file) for file, name in files if "/" not in name}  # only these can be one
     known = {file: _known[real] for file, real in tops.items() if real in _known}
     with pool_for(len(files)) as pool:
         hashes = pool.map(sha256, [file for file, _ in files if file not in known])

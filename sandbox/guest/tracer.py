@@ -164,7 +164,7 @@ class Tracer:
         if status >> 16 == _EVENT_EXEC:
             self._began_program(tid)
         elif status >> 16 in _EVENTS_FORK:
-            # On a busy machine the command can end before its child first stops, and so makes itself known.
+            # Events come in any order. The child's first may follow the command's end, or it may be gone.
             if (child := _other_task(tid)) not in self.exit_codes:
                 self.tasks.add(child)
             if self.earlier:

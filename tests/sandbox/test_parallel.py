@@ -18,7 +18,7 @@ os.cpu_count = lambda: 2
 with pool_for(10_000) as pool:
     list(pool.map(abs, range(500)))
     print(flush=True)
-    list(pool.map(time.sleep, [0.2] * 64))
+    list(pool.map(time.sleep, [3600] * 64))
 """
 
 
@@ -32,6 +32,11 @@ def test_results_come_in_order_from_processes_that_end_with_the_block():
         assert list(pool.map(hex, [])) == []
         assert len(started := children()) == 3
     assert not any(each.is_running() for each in started)
+
+
+def test_what_a_process_prints_is_no_part_of_the_result():
+    with pool_for(9) as pool:
+        assert list(pool.map(print, "text")) == [None] * 4
 
 
 def test_a_small_job_starts_no_process():
@@ -58,7 +63,7 @@ def test_an_interruption_does_not_wait_for_the_work():
     assert not children()
 
 
-def test_the_processes_end_quietly_when_their_parent_is_killed():
+def test_the_processes_end_at_once_and_quietly_when_their_parent_is_killed():
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", HANGS], **pipes) as parent:
         parent.stdout.readline()

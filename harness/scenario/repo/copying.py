@@ -71,15 +71,15 @@ def _mask_or_withhold(
 ) -> dict[str, tuple[bytes, dict[str, int]]]:
     """Returns the files whose secrets it masked. The others that have one are added to those withheld."""
     masker, found = Masker(folder, selection.copied, pool), {}
-    # A value from `.env` may have been pasted into a file that is copied.
-    for path in selection.withheld:
-        if is_secret_name(path, is_folder=False) and stat.S_ISREG(tree.mode(folder, path)):
-            with suppress(PermissionError):
-                masker.scan([path])
-    masker.scan(
-        paths := [each for each in selection.copied if not (each in included or each in selection.links)]
-    )
-    with_secrets = masker.with_secrets(paths)
+    paths = [path for path in selection.copied if path not in included and path not in selection.links]
+    with busy("Looking for secrets in your files", len(paths)) as step:
+        # A value from `.env` may have been pasted into a file that is copied.
+        for path in selection.withheld:
+            if is_secret_name(path, is_folder=False) and stat.S_ISREG(tree.mode(folder, path)):
+                with suppress(PermissionError):
+                    masker.scan([path])
+        masker.scan(paths, step)
+        with_secrets = masker.with_secrets(paths)
     for path in paths:
         if path in masker.key_files and path not in named:
             selection.withheld[path] = SECRET

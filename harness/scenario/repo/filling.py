@@ -27,7 +27,7 @@ def fill_folder(
             else:
                 digest = hashlib.sha256()
                 try:
-                    tree.copy_file(name, old, new, give_away=False, note=digest.update)
+                    tree.copy_file(name, old, new, give_away=False, on_block=digest.update)
                 except PermissionError as error:
                     raise PermissionError(error.errno, error.strerror, source / path / name) from None
                 hashes[child(path, name)] = digest.digest()

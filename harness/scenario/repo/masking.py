@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness.scenario.origin import MASK
 from harness.scenario.repo import secret_scan
-from sandbox.activity import busy
+from sandbox.activity import Activity
 from sandbox.parallel import Pool
 
 
@@ -24,17 +24,16 @@ class Masker:
         self._distinctive: set[bytes] = set()
         self._masks: dict[bytes, bytes] = {}
 
-    def scan(self, paths: Sequence[str]) -> None:
+    def scan(self, paths: Sequence[str], step: Activity | None = None) -> None:
         scans = self._pool.map(partial(secret_scan.scan, str(self._root)), paths)
-        with busy("Looking for secrets in your files", len(paths)) as step:
-            for path, found in zip(step.counting(paths), scans, strict=True):
-                if not found:
-                    continue
-                if found.is_key_file:
-                    self.key_files.add(path)
-                if found.spans:
-                    self._spans[path] = found.spans
-                self._distinctive.update(filter(self._is_distinctive, found.values))
+        for path, found in zip(step.counting(paths) if step else paths, scans, strict=True):
+            if not found:
+                continue
+            if found.is_key_file:
+                self.key_files.add(path)
+            if found.spans:
+                self._spans[path] = found.spans
+            self._distinctive.update(filter(self._is_distinctive, found.values))
 
     def with_secrets(self, paths: Sequence[str]) -> set[str]:
         """The files in which a secret was found, or which repeat one that was found elsewhere."""

@@ -36,6 +36,7 @@ from sandbox.activity import busy
 from sandbox.grant import Limits
 from sandbox.host import Host
 from sandbox.replica import Replica
+from sandbox.tasks import to_the_end
 from sandbox.workspace import open_workspace
 
 _Step = Callable[[Path], None]
@@ -93,7 +94,7 @@ async def precheck(
     check, binaries = folder.check(round, built), list[str]()
     async with open_workspace(host, limits) as workspace:
         original, replica = built.workspace if built else folder.workspace, Replica(workspace.root)
-        await asyncio.to_thread(replica.sync, original)
+        await to_the_end(asyncio.to_thread(replica.sync, original))
         workspace.restore = partial(replica.sync, original, is_fixed=True)
 
         def note_binaries(copy: Path) -> None:

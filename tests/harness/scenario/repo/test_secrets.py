@@ -205,6 +205,7 @@ def test_several_processes_find_the_secrets_that_one_does(tmp_path, request):
 @pytest.mark.usefixtures("small_pools")
 def test_the_hashes_made_while_copying_give_the_digest_that_the_files_do(tmp_path):
     files = {"a.txt": "1", "a/b": "2", "a-b/c": "", "settings.py": SETTINGS, "a/__pycache__/x.pyc": "3"}
+    files |= {"d/" * depth + "deep": "4" for depth in range(99, 105)}
     (lay_out(tmp_path / "app", files) / "link").symlink_to("a.txt")
     folder = OwnTask(tmp_path / "app", "Mend it.", "false").build(tmp_path / "scenario", print)
     with digest.remembering(folder.workspace, folder.hashes):

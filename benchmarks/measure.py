@@ -16,7 +16,7 @@ import yaml
 
 from harness.record import log, run_folder
 from harness.record.events import Event, ToolCalled, ToolReturned
-from sandbox import builder, engine
+from sandbox import builder, engine, tree
 from sandbox.errors import SandboxUnavailable
 
 Step = dict[str, Any]
@@ -140,6 +140,7 @@ def plain_container(data: Path) -> Iterator[list[str]]:
         ["sleep", "3600"],
         detach=True,
         network_mode="none",
+        user="{}:{}".format(*tree.workspace_owner()),  # as in a sandbox: on FUSE, root's look-ups are quicker
         volumes={str(data): {"bind": "/workspace/data", "mode": "ro"}},
         working_dir="/workspace",
     )

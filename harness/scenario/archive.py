@@ -13,7 +13,7 @@ import sys
 import tarfile
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -29,8 +29,11 @@ _LARGE_BYTES, _HASH = 16 << 20, "HARNESS.sha256"
 
 
 @contextmanager
-def packing(scenario: Path) -> Iterator[None]:
-    """Writes the archive in another process while the block runs, since `tarfile` is slow on many files."""
+def packing(scenario: Path, is_wanted: Callable[[], bool] = lambda: True) -> Iterator[None]:
+    """Writes the archive in another process while the block runs, since `tarfile` is slow on many files.
+
+    The block's end waits for it, if it `is_wanted` then.
+    """
     (scenario / ".gitignore").write_text(f"/{_WORKSPACE}/\n/{_UNFINISHED}\n")
     command = [sys.executable, "-P", "-m", __name__, str(scenario.absolute())]
     # In its own process group, Ctrl-C does not reach it, so a run that is resumed has its archive too.
@@ -41,9 +44,11 @@ def packing(scenario: Path) -> Iterator[None]:
         try:
             yield
         finally:
+            if not (wanted := is_wanted()):
+                packer.kill()
             with busy("Packing the copy of your folder"):
                 _, errors = packer.communicate()
-    if packer.returncode:
+    if wanted and packer.returncode:
         cause = errors.decode(errors="replace").strip().rpartition("\n")[2]
         raise RecordError(f"{scenario / FILE} could not be written: {cause}")
 

@@ -31,14 +31,14 @@ def own_work(task: OwnTask, out: Path, say: Callable[[str], None]) -> Iterator[F
 
     A run that never starts leaves nothing. One that does gets its patches however the block ends.
     """
-    made = missing_folders(out)
+    made, has_started = missing_folders(out), (out / run_folder.FILE).exists
     try:
         run_folder.make_private(out)
         folder = task.build(out / "scenario", say)
-        with archive.packing(folder.path), digest.remembering(folder.workspace, folder.hashes):
+        with archive.packing(folder.path, has_started), digest.remembering(folder.workspace, folder.hashes):
             yield folder
     finally:
-        if (out / run_folder.FILE).exists():
+        if has_started():
             write_patches(out, task.root, say)
         else:
             tree.remove(out / "scenario")

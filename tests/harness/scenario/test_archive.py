@@ -63,3 +63,11 @@ def test_an_archive_that_could_not_be_written_is_reported_and_written_later(tmp_
     (tmp_path / "own-work.part").rmdir()
     archive.finish(tmp_path)
     assert tarfile.is_tarfile(tmp_path / archive.FILE)
+
+
+def test_an_archive_that_is_no_longer_wanted_is_not_waited_for(tmp_path):
+    (tmp_path / "workspace").mkdir()
+    os.mkfifo(tmp_path / "workspace/endless")
+    with archive.packing(tmp_path, is_wanted=lambda: False):
+        pass
+    assert not (tmp_path / archive.FILE).exists()

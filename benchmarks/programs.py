@@ -65,7 +65,8 @@ def _in_turns(
     bare: list[float] = []
     for _ in range(TURNS):
         bare += _bare(command, folder / "workspace", docker_exec)
-        steps = [step("Bash", command=command)] * TIMES
+        # The first call waits for the sandbox to start, which is no cost of the monitor.
+        steps = [step("Read", file_path="data/c/0.c"), *[step("Bash", command=command)] * TIMES]
         played = play(folder, "docker" if docker_exec else "bwrap", steps, granted=granted)
         assert all(len(call.touches.read) >= least_reads for _, call in played.calls("Bash"))
         monitored += played.durations("Bash")

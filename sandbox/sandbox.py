@@ -185,8 +185,9 @@ class Sandbox:
                 await workspace.copy_with(lambda: stage.copy_in(charge))
             connection = running.connection
             async with (
-                workspace.mount_lock.command(connection, self._grant) if is_command else nullcontext(),
                 self._repository.serving(connection) if self._repository else nullcontext(),
+                # Nothing may wait between this and the request: a hold that comes before it holds nothing.
+                workspace.mount_lock.command(connection, self._grant) if is_command else nullcontext(),
             ):
                 with self.meter.sampling():
                     request = message | {"disk_left": charge.left_bytes}

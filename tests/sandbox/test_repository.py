@@ -1,9 +1,11 @@
 """Git in a sandbox shows the grant as the task began, and the record knows what git showed."""
 
+import asyncio
 import time
 
 import pytest
 
+from sandbox.grant import Grant
 from sandbox.tools import Touches
 from sandbox.workspace import Snapshot
 from tests.sandbox.sandboxes import sh
@@ -98,3 +100,17 @@ async def test_git_ignores_a_granted_build_folder_in_the_call_that_makes_it(proj
     sandbox = await project.sandbox(write=["build", "out/a.o", "out/notes"])
     made = await sh(sandbox, "mkdir -p build out; touch build/log out/a.o out/notes; git status -suall")
     assert made.text == "?? out/notes"
+
+
+async def test_a_command_that_waits_for_gits_next_second_still_waits_for_a_mount(project):
+    workspace = project.workspace
+    workspace.snapshot = workspace.snapshot._replace(newest=0)
+    box = await project.sandbox(write=["."])
+    await sh(box, "true")
+    box._repository._snapshot = workspace.snapshot._replace(newest=time.time() + 0.5)
+    command = asyncio.create_task(sh(box, "touch made; git log --oneline"))
+    await asyncio.sleep(0.1)
+    async with workspace.mount_lock.mounting(Grant(read=("src",))):
+        await asyncio.sleep(1.7)
+        assert not (workspace.root / "made").exists()
+    assert "as the task began" in (await command).text
